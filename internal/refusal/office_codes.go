@@ -1,0 +1,65 @@
+package refusal
+
+import "net/http"
+
+// Refusals of a command or request as it was typed.
+var (
+	Usage          = define("USAGE", http.StatusBadRequest, "Add --help to the command to see how it is used.")
+	SeatRequired   = define("SEAT_REQUIRED", http.StatusForbidden, "Add --as SEAT, or set SAIPOST_SEAT.")
+	FileUnreadable = define("FILE_UNREADABLE", http.StatusBadRequest, "Check the path and its permissions.")
+	OutputFailed   = define("OUTPUT_FAILED", http.StatusInternalServerError, "Check where the output goes, then run the command again.")
+	BadRequest     = define("BAD_REQUEST", http.StatusBadRequest, "spec/openapi.yaml describes every request.")
+	RequestTooBig  = define("REQUEST_OVERSIZE", http.StatusRequestEntityTooLarge, "Send less in one request.")
+	UnknownRoute   = define("UNKNOWN_ROUTE", http.StatusNotFound, "spec/openapi.yaml lists the routes. An older daemon needs a restart after an upgrade.")
+)
+
+// Refusals about seats, keys and logins.
+var (
+	UnknownSeat      = define("UNKNOWN_SEAT", http.StatusNotFound, "`saipost seat list` shows the seats; `saipost seat add NAME` makes one.")
+	SeatNameConflict = define("SEAT_NAME_CONFLICT", http.StatusConflict, "Use the existing name, or one that differs in more than letter case.")
+	BadRole          = define("BAD_ROLE", http.StatusBadRequest, "The roles are agent and approver; a seat keeps the one that it was enrolled with.")
+	BadKeyFile       = define("BAD_KEY_FILE", http.StatusBadRequest, "Give a JSON object with any of ed25519_seed, ed25519_public, x25519_private and x25519_public, each 64 hex digits. `saipost seat card` writes one.")
+	WeakKey          = define("WEAK_KEY", http.StatusBadRequest, "Make a new key pair, for example with `saipost seat add`.")
+	TooManyKeys      = define("TOO_MANY_KEYS", http.StatusConflict, "Enrol further keys under a new seat.")
+	PrivateKeyAbsent = define("PRIVATE_KEY_MISSING", http.StatusForbidden, "Run this where the seat's keys live, or add them with `saipost seat import`.")
+	OfficeKeyMissing = define("OFFICE_KEY_MISSING", http.StatusInternalServerError, "Put the office's own keys/office.key back. To act as a seat, add --as SEAT.")
+	LoginRequired    = define("LOGIN_REQUIRED", http.StatusUnauthorized, "Sign a challenge from POST /v1/challenges, trade it at POST /v1/logins, and send the token as a bearer.")
+	LoginRefused     = define("LOGIN_REFUSED", http.StatusUnauthorized, "Sign a fresh challenge with a key that this office has enrolled for the seat.")
+	Forbidden        = define("FORBIDDEN", http.StatusForbidden, "This is the operator's to do: leave out --as and unset SAIPOST_SEAT.")
+)
+
+// Refusals about mail.
+var (
+	BadEnvelopeID       = define("BAD_ENVELOPE_ID", http.StatusBadRequest, "Give an id from `saipost scan`, or its first 8 or more hex digits.")
+	AmbiguousID         = define("AMBIGUOUS_ID", http.StatusConflict, "Give more digits of the id.")
+	UnknownEnvelope     = define("UNKNOWN_ENVELOPE", http.StatusNotFound, "`saipost scan --state all` lists the ids that this seat received.")
+	AlreadyExpired      = define("ALREADY_EXPIRED", http.StatusGone, "Only its header remains; see `saipost trace`. Ask the sender to send it again.")
+	OpenBudgetExhausted = define("OPEN_BUDGET_EXHAUSTED", http.StatusForbidden, "It refills at midnight UTC; `saipost seat set --open-budget` changes it.")
+	BadBudget           = define("BAD_BUDGET", http.StatusBadRequest, "Give a whole number in the stated range.")
+	BadCursor           = define("BAD_CURSOR", http.StatusBadRequest, "Scan without a cursor to get a new one.")
+	BadState            = define("BAD_STATE", http.StatusBadRequest, "The states are unread, read, expired and all.")
+	BadTime             = define("BAD_TIME", http.StatusBadRequest, "Write a time as 2026-03-01 or 2026-03-01T09:30:00Z, or a span as 36h or 7d.")
+	UnknownVerdict      = define("UNKNOWN_MODEL_VERDICT", http.StatusBadRequest, "From lowest to highest the verdicts are IGNORE, DEFER, OPEN_R2 and OPEN_R3.")
+	UnknownInterest     = define("UNKNOWN_HEADER_INTEREST", http.StatusBadRequest, "A rule gives OPEN_R3, OPEN_R2 or IGNORE to one topic, kind or sender.")
+	TooManyRules        = define("TOO_MANY_RULES", http.StatusConflict, "Remove some with `saipost interest remove`.")
+	ReceiverTTLRange    = define("RECEIVER_TTL_OUT_OF_RANGE", http.StatusBadRequest, "Give 7d to 30d. `saipost keep` holds a single message for longer.")
+)
+
+// Refusals about the office itself.
+var (
+	NoOffice          = define("NO_OFFICE", http.StatusNotFound, "Make one with `saipost init SEAT...`, or name yours with --home or SAIPOST_HOME.")
+	UnknownFormat     = define("UNKNOWN_FORMAT", http.StatusInternalServerError, "Open it with the saipost that wrote it, or a newer one. Nothing was changed.")
+	BadConfig         = define("BAD_CONFIG", http.StatusInternalServerError, "Correct or remove that line; docs/operating.md lists the settings.")
+	DaemonRunning     = define("DAEMON_RUNNING", http.StatusConflict, "Commands find it by themselves. To replace it, stop it first.")
+	ListenFailed      = define("LISTEN_FAILED", http.StatusInternalServerError, "Give a free address as HOST:PORT, and readable PEM files for TLS.")
+	TLSRequired       = define("TLS_REQUIRED", http.StatusBadRequest, "Off loopback, serve with --tls-cert and --tls-key and connect with https://.")
+	OfficeBusy        = define("OFFICE_BUSY", http.StatusServiceUnavailable, "Try again. With `saipost serve` running, commands do not queue for the office.")
+	OfficeUnreachable = define("OFFICE_UNREACHABLE", http.StatusServiceUnavailable, "Check the address and that the daemon runs, then try again.")
+	DiskFull          = define("DISK_FULL", http.StatusServiceUnavailable, "Free some space, for example with `saipost sweep`, then try again.")
+	StorageFailed     = define("STORAGE_FAILED", http.StatusServiceUnavailable, "Check the disk and the office's permissions, restart the daemon if one runs, then try again.")
+	JournalDamaged    = define("JOURNAL_DAMAGED", http.StatusInternalServerError, "Nothing was changed. Restore the journal from a copy; docs/operating.md has the steps.")
+	BundleInvalid     = define("BUNDLE_INVALID", http.StatusInternalServerError, "Delivering the same envelope again heals it; otherwise ask the sender to send it again.")
+	BadStatement      = define("BAD_STATEMENT", http.StatusInternalServerError, "The list of seats was changed outside the office. Restore the journal from a copy.")
+	QuarantineDamaged = define("QUARANTINE_DAMAGED", http.StatusInternalServerError, "Remove the entry with `saipost quarantine purge ID`.")
+	DemoFailed        = define("DEMO_FAILED", http.StatusInternalServerError, "The demo needs a writable temporary folder and leave to listen on a Unix socket.")
+)

@@ -1,0 +1,87 @@
+// Package testrig holds what the tests of several packages share.
+package testrig
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// Missing skips a test that needs something this machine lacks, or fails it under SAIPOST_TEST_ALL=1.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("SAIPOST_TEST_ALL") == "1" {
+		t.Fatalf("SAIPOST_TEST_ALL=1, but this test needs %s", what)
+	}
+	t.Skipf("needs %s", what)
+}
+
+// Repository returns the path of a file of this repository.
+func Repository(name string) string {
+	_, self, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(self), "..", "..", name)
+}
+
+// Vector reads one file of the test vectors that other implementations wrote.
+func Vector(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(Repository("../shared/vectors/" + name))
+	if errors.Is(err, os.ErrNotExist) {
+		Missing(t, "../shared/vectors/"+name)
+	}
+	Must(t, err)
+	return data
+}
+
+// Decode reads one JSON value.
+func Decode[T any](t testing.TB, data []byte) (value T) {
+	t.Helper()
+	Must(t, json.Unmarshal(data, &value))
+	return value
+}
+
+// Lines reads one JSON value a line, and demands at least one.
+func Lines[T any](t testing.TB, data []byte) (values []T) {
+	t.Helper()
+	for line := range bytes.Lines(data) {
+		values = append(values, Decode[T](t, line))
+	}
+	if len(values) == 0 {
+		t.Fatal("no cases")
+	}
+	return values
+}
+
+// Must stops the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Refused stops the test unless err is a refusal with the code, a message and a hint.
+func Refused(t testing.TB, err error, code refusal.Code) {
+	t.Helper()
+	var refused *refusal.Error
+	if !errors.As(err, &refused) || refused.Code != code {
+		t.Fatalf("got %v, want %s", err, code)
+	}
+	if refused.Message == "" || refused.Hint == "" {
+		t.Fatalf("%s lacks a message or a hint: %+v", code, refused)
+	}
+}
+
+// Equal stops the test unless got is want.
+func Equal[T comparable](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
