@@ -85,3 +85,29 @@ func Equal[T comparable](t testing.TB, what string, got, want T) {
 		t.Fatalf("%s: got %v, want %v", what, got, want)
 	}
 }
+
+// Read returns the bytes of a file.
+func Read(t testing.TB, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	Must(t, err)
+	return data
+}
+
+// Write gives a file these bytes.
+func Write(t testing.TB, path string, data []byte) {
+	t.Helper()
+	Must(t, os.WriteFile(path, data, 0o600))
+}
+
+// FilesHolding returns the plain files under dir that contain needle.
+func FilesHolding(t testing.TB, dir string, needle []byte) (paths []string) {
+	t.Helper()
+	Must(t, filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() && bytes.Contains(Read(t, path), needle) {
+			paths = append(paths, path)
+		}
+		return err
+	}))
+	return paths
+}

@@ -1,0 +1,174 @@
+// Package derived is an ordered key-value index that can be thrown away.
+//
+// Writes collect in memory and reach a bbolt file lazily, in one transaction
+// with a note of how much of the log they cover. Nothing in the file is
+// trusted: each entry has a checksum, and a fault of any sort, bbolt's panics
+// included, comes back as ErrDamaged, on which the owner rebuilds.
+package derived
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/google/btree"
+	"github.com/saipost/saipost/internal/disk"
+	bolt "go.etcd.io/bbolt"
+)
+
+// ErrDamaged means that the index must be rebuilt.
+var ErrDamaged = errors.New("the derived index is damaged")
+
+// coverKey sorts before every table.
+const coverKey Key = "\x00cover"
+
+// change is a write that the file does not hold yet.
+type change struct {
+	key     Key
+	value   []byte
+	deleted bool
+}
+
+type changes = btree.BTreeG[change]
+
+func noChanges() *changes {
+	return btree.NewG(16, func(a, b change) bool { return a.key < b.key })
+}
+
+// Index is an open index. Reads run side by side; the caller makes Write,
+// Flush and Close take turns.
+type Index struct {
+	db     *bolt.DB
+	bucket []byte
+
+	mu      sync.Mutex
+	pending *changes // never changed once it is here; a Write replaces it
+}
+
+// Open opens the index at path, or makes an empty one. An index that was
+// written under another layout name opens as empty.
+func Open(path, layout string) (*Index, error) {
+	x := &Index{bucket: []byte(layout), pending: noChanges()}
+	var file *os.File
+	err := guard(func() (err error) {
+		x.db, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout:      time.Second,
+			FreelistType: bolt.FreelistMapType,
+			OpenFile: func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
+				file, err = os.OpenFile(name, flag, perm)
+				return file, err
+			},
+		})
+		return err
+	})
+	var refusedByOS *fs.PathError
+	switch {
+	case err == nil:
+		return x, nil
+	case errors.As(err, &refusedByOS) && errors.As(err, new(syscall.Errno)):
+		return nil, err
+	}
+	_ = file.Close() // left open if bbolt panicked
+	return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+}
+
+// Create makes an empty index at path, in place of anything there.
+func Create(path, layout string) (*Index, error) {
+	if err := disk.IgnoreMissing(os.Remove(path)); err != nil {
+		return nil, err
+	}
+	return Open(path, layout)
+}
+
+// guard turns a panic, or a fault in the mapped file, into ErrDamaged.
+func guard(f func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+		}
+	}()
+	return f()
+}
+
+// Cover returns what the last Flush was given, or nil.
+func (x *Index) Cover() (cover []byte, err error) {
+	err = x.Read(func(v *View) error {
+		value, _ := v.Get(coverKey)
+		cover = append(cover, value...)
+		return nil
+	})
+	return cover, err
+}
+
+// Read calls read with a snapshot.
+func (x *Index) Read(read func(*View) error) error {
+	return guard(func() error {
+		pending, tx, err := x.snapshot()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = tx.Rollback() }()
+		return read(&View{pending: pending, bucket: tx.Bucket(x.bucket)})
+	})
+}
+
+// snapshot takes both halves under one lock, so that the file is never newer than the changes over it.
+func (x *Index) snapshot() (*changes, *bolt.Tx, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	tx, err := x.db.Begin(false)
+	return x.pending, tx, err
+}
+
+func (x *Index) publish(pending *changes) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.pending = pending
+}
+
+// Write calls write with a batch. Readers see none of it until write returns nil, and then all of it.
+func (x *Index) Write(write func(*Batch) error) error {
+	return x.Read(func(v *View) error {
+		v.pending = v.pending.Clone()
+		if err := write(&Batch{View: v}); err != nil {
+			return err
+		}
+		x.publish(v.pending)
+		return nil
+	})
+}
+
+// Flush moves the changes from memory into the file, together with cover.
+func (x *Index) Flush(cover []byte) error {
+	err := guard(func() error {
+		return x.db.Update(func(tx *bolt.Tx) error {
+			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
+			if err != nil {
+				return err
+			}
+			bucket.FillPercent = 0.9 // most tables only grow at their end
+			x.pending.Ascend(func(c change) bool {
+				if c.deleted {
+					err = bucket.Delete([]byte(c.key))
+				} else {
+					err = bucket.Put([]byte(c.key), withChecksum(c.key, c.value))
+				}
+				return err == nil
+			})
+			return errors.Join(err, bucket.Put([]byte(coverKey), withChecksum(coverKey, cover)))
+		})
+	})
+	if err == nil {
+		x.publish(noChanges())
+	}
+	return err
+}
+
+// Close drops what was not flushed.
+func (x *Index) Close() error { return guard(x.db.Close) }

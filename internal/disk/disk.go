@@ -1,0 +1,165 @@
+// Package disk is the file system as the stores see it: small enough that a
+// test can wrap it and fail any one operation.
+package disk
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// FS makes and finds files. Everything that it creates is private to the user.
+// A new, renamed or removed name survives power loss only after SyncDir.
+type FS interface {
+	// OpenFile takes the flags of os.OpenFile.
+	OpenFile(path string, flag int) (File, error)
+	Mkdir(path string) error
+	// List returns the size of each plain file in dir, by name.
+	List(dir string) (map[string]int64, error)
+	Rename(from, to string) error
+	Remove(path string) error
+	SyncDir(dir string) error
+}
+
+// File is an open file. Its bytes and size survive power loss only after Sync.
+type File interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Size() (int64, error)
+	Truncate(size int64) error
+	Sync() error
+}
+
+// OS is the real file system.
+type OS struct{}
+
+// OpenFile implements FS.
+func (OS) OpenFile(path string, flag int) (File, error) {
+	f, err := os.OpenFile(path, flag, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return osFile{f}, nil
+}
+
+// Mkdir implements FS.
+func (OS) Mkdir(path string) error { return os.Mkdir(path, 0o700) }
+
+// List implements FS.
+func (OS) List(dir string) (map[string]int64, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	sizes := make(map[string]int64, len(entries))
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if IgnoreMissing(err) != nil {
+			return nil, err
+		}
+		if err == nil && info.Mode().IsRegular() {
+			sizes[entry.Name()] = info.Size()
+		}
+	}
+	return sizes, nil
+}
+
+// Rename implements FS.
+func (OS) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Remove implements FS.
+func (OS) Remove(path string) error { return os.Remove(path) }
+
+// SyncDir implements FS. Windows has no such operation.
+func (OS) SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+type osFile struct{ *os.File }
+
+func (f osFile) Size() (int64, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// IgnoreMissing turns "no such file" into success.
+func IgnoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// EnsureDir makes dir and its missing parents, durably.
+func EnsureDir(fsys FS, dir string) error {
+	err := fsys.Mkdir(dir)
+	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
+		if err := EnsureDir(fsys, parent); err != nil {
+			return err
+		}
+		err = fsys.Mkdir(dir)
+	}
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		return nil
+	case err != nil:
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(dir))
+}
+
+// Use opens a file, hands it to use, and closes it.
+func Use(fsys FS, path string, flag int, use func(File) error) error {
+	f, err := fsys.OpenFile(path, flag)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(f), f.Close())
+}
+
+// ReadFile returns at most limit bytes from the start of a file.
+func ReadFile(fsys FS, path string, limit int64) (data []byte, err error) {
+	err = Use(fsys, path, os.O_RDONLY, func(f File) error {
+		data, err = io.ReadAll(io.NewSectionReader(f, 0, limit))
+		return err
+	})
+	return data, err
+}
+
+// Replace gives path this content, durably: after a crash it holds the old
+// bytes or the new. Writers in one folder must take turns, as they share one
+// staging file, which is how a crash leaves no more than one behind.
+func Replace(fsys FS, path string, content io.Reader) error {
+	dir := filepath.Dir(path)
+	staging := filepath.Join(dir, StagingName)
+	err := Use(fsys, staging, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(f File) error {
+		if _, err := io.Copy(io.NewOffsetWriter(f, 0), content); err != nil {
+			return err
+		}
+		return f.Sync()
+	})
+	if err == nil {
+		err = fsys.Rename(staging, path)
+	}
+	if err != nil {
+		return errors.Join(err, IgnoreMissing(fsys.Remove(staging)))
+	}
+	return fsys.SyncDir(dir)
+}
+
+// StagingName is the file that Replace fills before it renames it.
+const StagingName = ".staging"

@@ -1,0 +1,150 @@
+package journal
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// Apply receives the events of one whole commit, and where it ends.
+type Apply func(events [][]byte, end Position) error
+
+// stop is where a replay ended, and what it had read of the commit after that.
+type stop struct {
+	end    Position
+	lines  []byte
+	events [][]byte
+}
+
+func (s stop) badLine() int64 { return s.end.Lines + int64(len(s.events)) + 1 }
+
+// replay applies commits until limit, or the first line that fails.
+func (j *Journal) replay(from Position, limit int64, apply Apply) (stop, error) {
+	s := stop{end: from}
+	lines := scanLines(io.NewSectionReader(j.file, from.Offset, limit-from.Offset))
+	for lines.Scan() {
+		line := lines.Bytes()
+		event, ok := readLine(line)
+		if !ok {
+			break
+		}
+		if !bytes.HasPrefix(line, []byte(closerPrefix)) {
+			s.lines, s.events = append(s.lines, line...), append(s.events, event)
+			continue
+		}
+		next := s.end.after(s.lines)
+		if !bytes.Equal(line, next.closer()) {
+			break
+		}
+		if err := apply(s.events, next); err != nil {
+			return s, err
+		}
+		s = stop{end: next, lines: s.lines[:0]}
+	}
+	return s, lines.Err()
+}
+
+// Read applies every commit up to end, and refuses if any of it is damaged.
+func (j *Journal) Read(end Position, apply Apply) error {
+	s, err := j.replay(Position{}, end.Offset, apply)
+	if err == nil && s.end != end {
+		return j.damaged(s, end.Commit)
+	}
+	return err
+}
+
+// Recover applies the commits after from, which the journal must hold, and
+// makes them durable. A torn last commit was never acknowledged: it is moved
+// to the file that Recover returns. Any other fault is refused as damage, and
+// changes nothing.
+func (j *Journal) Recover(from Position, apply Apply) (setAside string, err error) {
+	size, err := j.file.Size()
+	if err != nil {
+		return "", err
+	}
+	mark, err := j.readMark()
+	if err != nil {
+		return "", err
+	}
+	s, err := j.replay(from, size, apply)
+	if err != nil {
+		return "", err
+	}
+	if s.end.after(s.lines) == mark && size <= mark.Offset {
+		// Only the closing line is spoilt, and the mark proves what it said.
+		if err := j.restoreCloser(mark); err != nil {
+			return "", err
+		}
+		if err := apply(s.events, mark); err != nil {
+			return "", err
+		}
+		s, size = stop{end: mark}, mark.Offset
+	}
+	if mark.Offset > s.end.Offset {
+		return "", j.damaged(s, mark.Commit)
+	}
+	if !j.Holds(mark) {
+		return "", refusal.JournalDamaged.New("line %d of %s is not the commit that its mark names", mark.Lines, j.path)
+	}
+	if s.end.Offset < size {
+		if setAside, err = j.setTailAside(s, size); err != nil {
+			return "", err
+		}
+	}
+	j.end = s.end
+	if j.end != mark {
+		// A killed writer may have left these commits in the page cache alone.
+		if err := j.file.Sync(); err != nil {
+			return "", err
+		}
+		j.mark()
+	}
+	return setAside, nil
+}
+
+func (j *Journal) restoreCloser(end Position) error {
+	closer := end.closer()
+	if _, err := j.file.WriteAt(closer, end.Offset-int64(len(closer))); err != nil {
+		return err
+	}
+	return j.file.Sync()
+}
+
+func (j *Journal) damaged(s stop, acknowledged int64) error {
+	return refusal.JournalDamaged.New("line %d of %s is damaged or missing, in commit %d of at least %d",
+		s.badLine(), j.path, s.end.Commit+1, acknowledged)
+}
+
+func (j *Journal) setTailAside(s stop, size int64) (string, error) {
+	tail := func() io.Reader { return io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset) }
+	// A commit begins only when the one before is synced. So a closing line
+	// with more after it, or one of a later commit, shows that this is no tear.
+	own := fmt.Appendf(nil, closerPrefix+"%d,", s.end.Commit+1)
+	lines := scanLines(tail())
+	for closed := false; lines.Scan(); {
+		line := lines.Bytes()
+		_, sound := readLine(line)
+		isCloser := sound && bytes.HasPrefix(line, []byte(closerPrefix))
+		if closed || isCloser && !bytes.HasPrefix(line, own) {
+			return "", j.damaged(s, s.end.Commit+2)
+		}
+		closed = isCloser
+	}
+	if err := lines.Err(); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(filepath.Dir(j.path), "torn")
+	if err := disk.EnsureDir(j.fs, dir); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, fmt.Sprintf("commit-%d-%d", s.end.Commit+1, time.Now().UnixNano()))
+	if err := disk.Replace(j.fs, path, tail()); err != nil {
+		return "", err
+	}
+	return path, j.cut(s.end.Offset)
+}

@@ -1,0 +1,179 @@
+package logstore
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/saipost/saipost/internal/disk"
+)
+
+const (
+	// bagSize is the size past which a bag takes no further commit. It bounds
+	// how long erasing or compacting one bag holds up the writers.
+	bagSize = 8 << 20
+	// reserveSize is room for a few thousand tombstones on a full disk.
+	reserveSize = 1 << 20
+)
+
+// bags is the folder of bag files. Only read may run beside the writer.
+type bags struct {
+	fs      disk.FS
+	dir     string
+	reserve string
+
+	// The bag being filled, and where its last commit ended.
+	file disk.File
+	next Place
+}
+
+func newBags(fsys disk.FS, root string) *bags {
+	return &bags{fs: fsys, dir: filepath.Join(root, "bags"), reserve: filepath.Join(root, "reserve")}
+}
+
+func bagName(bag int64) string { return fmt.Sprintf("%08d.bag", bag) }
+
+func (b *bags) path(bag int64) string { return filepath.Join(b.dir, bagName(bag)) }
+
+func (b *bags) sizes() (map[int64]int64, error) {
+	files, err := b.fs.List(b.dir)
+	sizes := make(map[int64]int64, len(files))
+	for name, size := range files {
+		if bag, err := strconv.ParseInt(strings.TrimSuffix(name, ".bag"), 10, 64); err == nil && bag > 0 && name == bagName(bag) {
+			sizes[bag] = size
+		}
+	}
+	return sizes, disk.IgnoreMissing(err)
+}
+
+func (b *bags) read(place Place) ([]byte, error) {
+	body := make([]byte, place.Size)
+	return body, disk.Use(b.fs, b.path(place.Bag), os.O_RDONLY, func(f disk.File) error {
+		_, err := f.ReadAt(body, place.Offset)
+		return err
+	})
+}
+
+// tail returns where the next commit's bodies go. A bag is continued only if
+// it ends exactly where the journal says, so bodies never land on an orphan or in a hole.
+func (b *bags) tail(v *View) (Place, error) {
+	if b.next.Bag != 0 && b.next.Offset < bagSize {
+		return b.next, nil
+	}
+	sizes, err := b.sizes()
+	if err != nil {
+		return Place{}, err
+	}
+	newest := newestBag(v.View)
+	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end == sizes[newest] && state.end < bagSize {
+		return Place{Bag: newest, Offset: state.end}, nil
+	}
+	for bag := range sizes {
+		newest = max(newest, bag)
+	}
+	return Place{Bag: newest + 1}, nil
+}
+
+// append writes bodies at a place that tail returned, durably.
+func (b *bags) append(at Place, bodies []byte) (err error) {
+	if at != b.next {
+		if err := errors.Join(b.leave(), disk.EnsureDir(b.fs, b.dir)); err != nil {
+			return err
+		}
+		if b.file, err = b.fs.OpenFile(b.path(at.Bag), os.O_WRONLY|os.O_CREATE); err != nil {
+			return err
+		}
+	}
+	if _, err := b.file.WriteAt(bodies, at.Offset); err != nil {
+		return err
+	}
+	if err := b.file.Sync(); err != nil {
+		return err
+	}
+	b.next = Place{Bag: at.Bag, Offset: at.Offset + int64(len(bodies))}
+	if at.Offset == 0 {
+		return b.fs.SyncDir(b.dir)
+	}
+	return nil
+}
+
+// takeBack undoes an append whose commit failed.
+func (b *bags) takeBack(at Place) error {
+	err := b.leave()
+	if at.Offset == 0 {
+		return errors.Join(err, b.remove(at.Bag))
+	}
+	return errors.Join(err, disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error { return f.Truncate(at.Offset) }))
+}
+
+// leave closes the bag being filled, so that the next commit chooses afresh.
+func (b *bags) leave() (err error) {
+	if b.file != nil {
+		err = b.file.Close()
+	}
+	b.file, b.next = nil, Place{}
+	return err
+}
+
+func (b *bags) remove(bag int64) error {
+	if err := disk.IgnoreMissing(b.fs.Remove(b.path(bag))); err != nil {
+		return err
+	}
+	return disk.IgnoreMissing(b.fs.SyncDir(b.dir))
+}
+
+// zero overwrites the dead places of a bag and cuts it at end, durably.
+func (b *bags) zero(bag int64, dead []Place, end int64) error {
+	return disk.IgnoreMissing(disk.Use(b.fs, b.path(bag), os.O_RDWR, func(f disk.File) error {
+		err := eachUnerased(f, dead, func(p Place) error {
+			_, err := f.WriteAt(make([]byte, p.Size), p.Offset)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		size, err := f.Size()
+		if err == nil && size > end {
+			err = f.Truncate(end)
+		}
+		if err != nil {
+			return err
+		}
+		return f.Sync()
+	}))
+}
+
+// eachUnerased calls found for every stretch of the dead places that is not all zeros.
+func eachUnerased(f disk.File, dead []Place, found func(Place) error) error {
+	chunk := make([]byte, 64<<10)
+	for _, place := range dead {
+		for offset := place.Offset; offset < place.end(); offset += int64(len(chunk)) {
+			n, err := f.ReadAt(chunk[:min(int64(len(chunk)), place.end()-offset)], offset)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if bytes.Count(chunk[:n], []byte{0}) != n {
+				if err := found(Place{Bag: place.Bag, Offset: offset, Size: int64(n)}); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// holdReserve sets space aside that UpdateUrgently can give back.
+func (b *bags) holdReserve() error {
+	return disk.Use(b.fs, b.reserve, os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
+		size, err := f.Size()
+		if err == nil && size < reserveSize {
+			_, err = f.WriteAt(make([]byte, reserveSize-size), size)
+		}
+		return err
+	})
+}

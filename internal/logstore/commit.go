@@ -1,0 +1,169 @@
+package logstore
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/saipost/saipost/internal/derived"
+)
+
+// maxGroup is the most updates that share one commit.
+const maxGroup = 512
+
+type request[E any] struct {
+	update func(*Tx[E]) error
+	err    error
+	done   chan struct{}
+}
+
+// Tx is a commit under construction. It sees the updates before it in the same commit.
+type Tx[E any] struct {
+	*View
+	store  *Store[E]
+	batch  *Batch
+	events [][]byte
+	start  Place  // where bodies goes; zero until the first Put
+	bodies []byte // what the commit appends to one bag
+}
+
+// Update runs update alone, and commits all that it emits or, if it fails,
+// none. A nil error means that this, and all that update saw, survives power
+// loss. Concurrent updates share one commit, and a lone one waits for no
+// timer. As with Read, update may run twice.
+func (s *Store[E]) Update(update func(*Tx[E]) error) error {
+	mine := &request[E]{update: update, done: make(chan struct{})}
+	s.queueMu.Lock()
+	s.queue = append(s.queue, mine)
+	s.queueMu.Unlock()
+	for {
+		select {
+		case <-mine.done:
+			return mine.err
+		case s.writer <- struct{}{}:
+			s.commitQueued()
+			<-s.writer
+		}
+	}
+}
+
+func (s *Store[E]) commitQueued() {
+	s.queueMu.Lock()
+	group := s.queue[:min(len(s.queue), maxGroup)]
+	s.queue = append([]*request[E](nil), s.queue[len(group):]...)
+	s.queueMu.Unlock()
+	if len(group) == 0 {
+		return
+	}
+	err := s.commit(func(tx *Tx[E]) error {
+		for _, r := range group {
+			r.err = tx.try(r.update)
+		}
+		return nil
+	})
+	for _, r := range group {
+		if err != nil {
+			r.err = err // even a refusal may rest on an update that was not stored
+		}
+		close(r.done)
+	}
+	if s.unflushed >= flushEvery && !s.closed {
+		s.flush()
+	}
+}
+
+func (tx *Tx[E]) try(update func(*Tx[E]) error) error {
+	events, bodies := len(tx.events), len(tx.bodies)
+	err := tx.batch.Try(func() error { return update(tx) })
+	if err != nil {
+		tx.events, tx.bodies = tx.events[:events], tx.bodies[:bodies]
+	}
+	return err
+}
+
+// commit stores what fill emits. The caller is the writer.
+func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
+	if s.closed {
+		return errClosed
+	}
+	return s.repairing(func() error {
+		return s.index.Write(func(b *derived.Batch) error {
+			tx := &Tx[E]{View: &View{b.View, s.bags}, store: s, batch: &Batch{b}}
+			if err := fill(tx); err != nil || len(tx.events) == 0 {
+				return err
+			}
+			return s.write(tx)
+		})
+	})
+}
+
+func (s *Store[E]) write(tx *Tx[E]) (err error) {
+	if len(tx.bodies) > 0 && !s.journal.Failed() {
+		defer func() {
+			// Bodies must stay if the lines that name them may have reached the disk.
+			if err != nil && !s.journal.Failed() {
+				err = errors.Join(err, s.bags.takeBack(tx.start))
+			}
+		}()
+		if err := s.bags.append(tx.start, tx.bodies); err != nil {
+			return err
+		}
+	}
+	if err := s.journal.Append(tx.events); err != nil {
+		return err
+	}
+	s.unflushed += len(tx.events)
+	return nil
+}
+
+// Emit adds an event to the commit and folds it into what tx sees.
+func (tx *Tx[E]) Emit(event E) error {
+	line, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	tx.events = append(tx.events, line)
+	return tx.store.config.Fold(tx.batch, event)
+}
+
+func (tx *Tx[E]) emitBagEvent(event bagEvent) error {
+	line, err := json.Marshal(event)
+	if err != nil {
+		return err
+	}
+	tx.events = append(tx.events, line)
+	return event.fold(tx.batch)
+}
+
+// Put adds a body to the commit. The event that names its place must Hold it when folded.
+func (tx *Tx[E]) Put(body []byte) (Place, error) {
+	if tx.start.Bag == 0 {
+		var err error
+		if tx.start, err = tx.bags.tail(tx.View); err != nil {
+			return Place{}, err
+		}
+	}
+	place := Place{Bag: tx.start.Bag, Offset: tx.start.Offset + int64(len(tx.bodies)), Size: int64(len(body))}
+	tx.bodies = append(tx.bodies, body...)
+	return place, nil
+}
+
+// Body is View.Body, and also finds a body that this commit has yet to write.
+func (tx *Tx[E]) Body(owner derived.Key) ([]byte, error) {
+	if place, ok := tx.Place(owner); ok && place.Bag == tx.start.Bag && place.Offset >= tx.start.Offset {
+		return tx.bodies[place.Offset-tx.start.Offset:][:place.Size], nil
+	}
+	return tx.View.Body(owner)
+}
+
+// Rewrite stores a fresh copy of owner's body, and leaves the old one to be erased.
+func (tx *Tx[E]) Rewrite(owner derived.Key, body []byte) error {
+	from, ok := tx.Place(owner)
+	if !ok {
+		return errNoBody
+	}
+	to, err := tx.Put(body)
+	if err != nil {
+		return err
+	}
+	return tx.emitBagEvent(bagEvent{Moved: &moved{From: from, To: to}})
+}

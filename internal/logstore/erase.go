@@ -1,0 +1,188 @@
+package logstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+func (s bagState) mostlyDead() bool { return s.live*2 < s.end }
+
+// UpdateUrgently is Update for an update that lets space be freed. On a full
+// disk it gives up the reserve, which the next Erase takes again.
+func (s *Store[E]) UpdateUrgently(update func(*Tx[E]) error) error {
+	err := s.Update(update)
+	if err != nil && refusal.From(err).Code == refusal.DiskFull && s.config.FS.Remove(s.bags.reserve) == nil {
+		return s.Update(update)
+	}
+	return err
+}
+
+// Erase removes from every bag the bytes that nothing holds: released bodies,
+// and orphans of commits that never finished. A mostly dead bag is compacted.
+// It returns one error for each bag that it could not finish; the next call tries those again.
+func (s *Store[E]) Erase(ctx context.Context) (failures []error) {
+	bags, err := s.allBags()
+	if err != nil {
+		return []error{err}
+	}
+	for _, bag := range bags {
+		if err := ctx.Err(); err != nil {
+			return append(failures, err)
+		}
+		if err := s.exclusive(func() error { return s.eraseBag(bag.number, bag.size) }); err != nil {
+			failures = append(failures, fmt.Errorf("erase %s: %w", s.bags.path(bag.number), err))
+		}
+	}
+	if err := s.exclusive(s.bags.holdReserve); err != nil {
+		s.config.Log.Warn("could not set space aside for the next sweep", "error", err)
+	}
+	return failures
+}
+
+type bagFile struct{ number, size int64 }
+
+// allBags lists the bags that are on disk or in the index, oldest first.
+func (s *Store[E]) allBags() (bags []bagFile, err error) {
+	sizes, err := s.bags.sizes()
+	if err != nil {
+		return nil, err
+	}
+	err = s.Read(func(v *View) error {
+		for key := range v.Range(bagTable, "") {
+			_, bag := key.CutInt()
+			sizes[bag] += 0
+		}
+		return nil
+	})
+	for _, bag := range slices.Sorted(maps.Keys(sizes)) {
+		bags = append(bags, bagFile{bag, sizes[bag]})
+	}
+	return bags, err
+}
+
+// survey returns a bag's state and, if wanted for that state, its dead places. The caller is the writer.
+func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState, dead []Place, err error) {
+	err = s.repairing(func() error {
+		return s.index.Read(func(v *derived.View) error {
+			state, _ = stateOf(v, bag)
+			if dead = nil; !wanted(state) {
+				return nil
+			}
+			var offset int64
+			gapUpTo := func(end int64) {
+				if end > offset {
+					dead = append(dead, Place{Bag: bag, Offset: offset, Size: end - offset})
+				}
+			}
+			for live := range extents(v, bag) {
+				gapUpTo(live.Offset)
+				offset = live.end()
+			}
+			gapUpTo(state.end)
+			return nil
+		})
+	})
+	return state, dead, err
+}
+
+// eraseBag erases one bag whose file had this size. The caller is the writer,
+// so no body is on its way in that could be taken for an orphan.
+func (s *Store[E]) eraseBag(bag, size int64) error {
+	unerased := func(state bagState) bool { return state.dirty > 0 || size > state.end }
+	state, dead, err := s.survey(bag, unerased)
+	if err != nil || state.live > 0 && !unerased(state) && !state.mostlyDead() {
+		return err
+	}
+	if s.journal.Failed() {
+		return s.journal.Append(nil) // what looks like an orphan may have its line on disk
+	}
+	if err := s.bags.leave(); err != nil {
+		return err
+	}
+	if state.live > 0 && state.mostlyDead() {
+		// If there is no room to copy, or a body is unreadable, erasing in place still works.
+		if err := s.commit(func(tx *Tx[E]) error { return tx.empty(bag) }); err != nil {
+			s.config.Log.Warn("could not compact a bag", "bag", bagName(bag), "error", err)
+		} else {
+			state.live = 0
+		}
+	}
+	s.outwaitReaders()
+	var done bagEvent
+	if state.live == 0 {
+		err = s.bags.remove(bag)
+		if state.end > 0 {
+			done.Removed = bag
+		}
+	} else {
+		err = s.bags.zero(bag, dead, state.end)
+		if state.dirty > 0 {
+			done.Erased = bag
+		}
+	}
+	if err != nil || done == (bagEvent{}) {
+		return err
+	}
+	return s.commit(func(tx *Tx[E]) error { return tx.emitBagEvent(done) })
+}
+
+// empty moves every live body out of a mostly dead bag, which tail never chooses.
+func (tx *Tx[E]) empty(bag int64) error {
+	var owners []derived.Key
+	for _, owner := range extents(tx.View.View, bag) {
+		owners = append(owners, owner)
+	}
+	for _, owner := range owners {
+		body, err := tx.Body(owner)
+		if err != nil {
+			return err
+		}
+		if err := tx.Rewrite(owner, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// outwaitReaders returns when every snapshot that could still name an erased place has ended.
+func (s *Store[E]) outwaitReaders() {
+	s.readers.Lock()
+	defer s.readers.Unlock()
+}
+
+// Unerased returns the bags that hold bytes which nothing holds. Those in
+// pending are work for the next Erase. Those in stray were recorded as erased,
+// so something else has written to them.
+func (s *Store[E]) Unerased() (pending, stray []string, err error) {
+	bags, err := s.allBags()
+	for _, bag := range bags {
+		path := s.bags.path(bag.number)
+		err = errors.Join(err, s.exclusive(func() error {
+			state, dead, err := s.survey(bag.number, func(bagState) bool { return true })
+			if err != nil {
+				return err
+			}
+			if state.dirty > 0 || bag.size > state.end {
+				pending = append(pending, path)
+				return nil
+			}
+			found := false
+			err = disk.Use(s.config.FS, path, os.O_RDONLY, func(f disk.File) error {
+				return eachUnerased(f, dead, func(Place) error { found = true; return nil })
+			})
+			if found {
+				stray = append(stray, path)
+			}
+			return disk.IgnoreMissing(err)
+		}))
+	}
+	return pending, stray, err
+}

@@ -1,0 +1,177 @@
+// Package logstore keeps a journal of events, the bodies that they refer to,
+// and an index folded from them, as one crash-safe store.
+//
+// What must hold:
+//   - The journal is the truth. The index is a pure function of it, and is
+//     rebuilt whenever it is missing, stale or damaged.
+//   - A commit writes its bodies, syncs, appends its events, syncs, and only
+//     then is seen by readers or acknowledged.
+//   - Bodies live in bag files alone, so that erasing one leaves no copy.
+//
+// The caller holds a lock that keeps other processes out.
+package logstore
+
+import (
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/journal"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+const (
+	// flushEvery bounds, in events, both the index's memory and the replay after a crash.
+	flushEvery = 8192
+	// flushOnClose is the tail, in events, that is cheaper for the next opener to replay than to flush.
+	flushOnClose = 32
+)
+
+// Config says where a store lives and what its events mean. E is marshalled
+// as a JSON object, whose first member must not start with "bag_" or be "commit".
+type Config[E any] struct {
+	FS      disk.FS
+	Journal string // bags/ and the reserve are beside it
+	Index   string // always on the real file system: bbolt maps it
+	Layout  string // names the index's tables; a new name makes every office rebuild
+	// Fold applies one event to the index. Tables that start with an upper-case letter are the store's own.
+	Fold func(*Batch, E) error
+	Log  *slog.Logger
+}
+
+// Store is safe for concurrent use.
+type Store[E any] struct {
+	config  Config[E]
+	journal *journal.Journal
+	bags    *bags
+
+	// readers is held shared by each Read, and exclusively to replace the index or outwait them.
+	readers sync.RWMutex
+	index   *derived.Index
+	closed  bool
+
+	queueMu sync.Mutex
+	queue   []*request[E]
+
+	auditMu sync.Mutex
+
+	// writer holds one token, which guards the fields below and all writing.
+	writer    chan struct{}
+	unflushed int
+}
+
+// Create makes an empty store at the journal's path, unless there is one.
+func Create(fsys disk.FS, journalPath string) error {
+	b := newBags(fsys, filepath.Dir(journalPath))
+	if err := disk.EnsureDir(fsys, b.dir); err != nil {
+		return err
+	}
+	if err := b.holdReserve(); err != nil {
+		return err
+	}
+	return journal.Create(fsys, journalPath)
+}
+
+// Open opens a store, heals a torn last commit, and brings the index up to date.
+func Open[E any](config Config[E]) (*Store[E], error) {
+	j, err := journal.Open(config.FS, config.Journal)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store[E]{config: config, journal: j, bags: newBags(config.FS, filepath.Dir(config.Journal)), writer: make(chan struct{}, 1)}
+	if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
+		err = s.rebuild(err, s.recoverJournal)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.closeFiles())
+	}
+	return s, nil
+}
+
+// Read calls read with a snapshot of all that has been acknowledged. If the
+// index proves damaged it is rebuilt and read runs again, so read must not keep
+// anything from an earlier run.
+func (s *Store[E]) Read(read func(*View) error) error {
+	index, err := s.tryRead(read)
+	if !errors.Is(err, derived.ErrDamaged) {
+		return err
+	}
+	err = s.exclusive(func() error {
+		if s.index != index {
+			return nil // another reader has rebuilt it
+		}
+		return s.rebuild(err, s.readJournal)
+	})
+	if err == nil {
+		_, err = s.tryRead(read)
+	}
+	return err
+}
+
+func (s *Store[E]) tryRead(read func(*View) error) (*derived.Index, error) {
+	s.readers.RLock()
+	defer s.readers.RUnlock()
+	if s.closed {
+		return nil, errClosed
+	}
+	return s.index, s.index.Read(func(v *derived.View) error { return read(&View{v, s.bags}) })
+}
+
+var errClosed = refusal.OfficeBusy.New("the office is closing")
+
+// exclusive runs f while nothing else writes.
+func (s *Store[E]) exclusive(f func() error) error {
+	s.writer <- struct{}{}
+	defer func() { <-s.writer }()
+	if s.closed {
+		return errClosed
+	}
+	return f()
+}
+
+// repairing runs f, and again after a rebuild if it finds the index damaged. The caller is the writer.
+func (s *Store[E]) repairing(f func() error) error {
+	err := f()
+	if !errors.Is(err, derived.ErrDamaged) {
+		return err
+	}
+	if err := s.rebuild(err, s.readJournal); err != nil {
+		return err
+	}
+	return f()
+}
+
+// flush may fail without harm: the journal holds everything, and the changes stay in memory.
+func (s *Store[E]) flush() {
+	err := s.repairing(func() error { return s.index.Flush(s.journal.End().Encode()) })
+	if err != nil {
+		s.config.Log.Warn("could not write the derived index", "error", err)
+	}
+	s.unflushed = 0
+}
+
+// Close waits for work in progress and closes the files.
+func (s *Store[E]) Close() error {
+	s.auditMu.Lock()
+	defer s.auditMu.Unlock()
+	return s.exclusive(func() error {
+		if s.unflushed > flushOnClose {
+			s.flush()
+		}
+		s.readers.Lock()
+		defer s.readers.Unlock()
+		s.closed = true
+		return s.closeFiles()
+	})
+}
+
+func (s *Store[E]) closeFiles() error {
+	var err error
+	if s.index != nil {
+		err = s.index.Close()
+	}
+	return errors.Join(err, s.bags.leave(), s.journal.Close())
+}

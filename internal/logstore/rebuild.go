@@ -1,0 +1,202 @@
+package logstore
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/journal"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// catchUp opens the index and folds in the commits that it lacks.
+func (s *Store[E]) catchUp() (err error) {
+	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
+		return err
+	}
+	if s.index, err = derived.Open(s.config.Index, s.config.Layout); err != nil {
+		return err
+	}
+	cover, err := s.index.Cover()
+	if err != nil {
+		return err
+	}
+	from := journal.DecodePosition(cover)
+	switch {
+	case cover == nil:
+		return errIndexAbsent
+	case !s.journal.Holds(from):
+		return fmt.Errorf("%w: it covers a commit that the journal does not have", derived.ErrDamaged)
+	}
+	return s.recoverFrom(from, func(events [][]byte, end journal.Position) error {
+		s.unflushed += len(events)
+		return s.fold(s.index, events, end)
+	})
+}
+
+var errIndexAbsent = fmt.Errorf("%w: it is missing or empty", derived.ErrDamaged)
+
+func (s *Store[E]) recoverFrom(from journal.Position, apply journal.Apply) error {
+	setAside, err := s.journal.Recover(from, apply)
+	if setAside != "" {
+		s.config.Log.Warn("set aside a torn commit, which was never acknowledged", "file", setAside)
+	}
+	return err
+}
+
+func (s *Store[E]) recoverJournal(apply journal.Apply) error {
+	return s.recoverFrom(journal.Position{}, apply)
+}
+
+func (s *Store[E]) readJournal(apply journal.Apply) error {
+	return s.journal.Read(s.journal.End(), apply)
+}
+
+// misfit is an event that the index cannot take. Which of the two is at fault
+// shows only when the index is built from nothing.
+type misfit struct {
+	line  int64
+	cause error
+}
+
+func (m misfit) Error() string { return fmt.Sprintf("line %d: %v", m.line, m.cause) }
+func (misfit) Unwrap() error   { return derived.ErrDamaged }
+
+func (s *Store[E]) fold(index *derived.Index, events [][]byte, end journal.Position) error {
+	return index.Write(func(b *derived.Batch) error {
+		for i, line := range events {
+			var err error
+			if bytes.HasPrefix(line, []byte(bagEventPrefix)) {
+				err = foldLine(&Batch{b}, line, func(b *Batch, e bagEvent) error { return e.fold(b) })
+			} else {
+				err = foldLine(&Batch{b}, line, s.config.Fold)
+			}
+			if err != nil {
+				return misfit{end.Lines - int64(len(events)-i), err}
+			}
+		}
+		return nil
+	})
+}
+
+func foldLine[E any](b *Batch, line []byte, fold func(*Batch, E) error) error {
+	var event E
+	if err := json.Unmarshal(line, &event); err != nil {
+		return err
+	}
+	return fold(b, event)
+}
+
+// build folds a whole journal into a new index file, and returns it open.
+func (s *Store[E]) build(path string, replay func(journal.Apply) error) (*derived.Index, error) {
+	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	index, err := derived.Create(path, s.config.Layout)
+	if err != nil {
+		return nil, err
+	}
+	var covered journal.Position
+	unflushed := 0
+	err = replay(func(events [][]byte, end journal.Position) error {
+		if err := s.fold(index, events, end); err != nil {
+			return err
+		}
+		if covered, unflushed = end, unflushed+len(events); unflushed < 4*flushEvery {
+			return nil
+		}
+		unflushed = 0
+		return index.Flush(end.Encode())
+	})
+	if bad := (misfit{}); errors.As(err, &bad) {
+		err = refusal.JournalDamaged.New("%s contradicts itself at %v", s.config.Journal, bad)
+	}
+	if err == nil {
+		err = index.Flush(covered.Encode())
+	}
+	if err != nil {
+		return nil, errors.Join(err, index.Close(), os.Remove(path))
+	}
+	return index, nil
+}
+
+// rebuild replaces the index, but only once the new one is whole. The caller is the writer.
+func (s *Store[E]) rebuild(why error, replay func(journal.Apply) error) error {
+	staging := s.config.Index + ".new"
+	fresh, err := s.build(staging, replay)
+	if err != nil {
+		return err
+	}
+	if err := fresh.Close(); err != nil {
+		return err
+	}
+	if why != nil && !errors.Is(why, errIndexAbsent) {
+		s.config.Log.Warn("rebuilt the derived index from the journal", "reason", why)
+	}
+	s.readers.Lock()
+	defer s.readers.Unlock()
+	if s.index != nil {
+		_ = s.index.Close() // it is being thrown away, and may be too damaged to close
+	}
+	if err := os.Rename(staging, s.config.Index); err != nil {
+		return err
+	}
+	if fresh, err = derived.Open(s.config.Index, s.config.Layout); err == nil {
+		s.index, s.unflushed = fresh, 0
+	}
+	return err
+}
+
+// Audit reads the whole journal, and proves that the index is what the journal
+// gives. If it is not, or if force is set, Audit rebuilds it. Writers wait only
+// while the index is hashed or rebuilt.
+func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
+	s.auditMu.Lock()
+	defer s.auditMu.Unlock()
+	var end journal.Position
+	var have [sha256.Size]byte
+	err = s.exclusive(func() (err error) {
+		end = s.journal.End()
+		have, err = digest(s.index)
+		return err
+	})
+	if err != nil && !errors.Is(err, derived.ErrDamaged) {
+		return 0, false, err
+	}
+	if err == nil && !force {
+		if want, err := s.digestOfJournal(ctx, end); err != nil || have == want {
+			return end.Commit, false, err
+		}
+	}
+	err = s.exclusive(func() error { return s.rebuild(nil, s.readJournal) })
+	return end.Commit, err == nil, err
+}
+
+func (s *Store[E]) digestOfJournal(ctx context.Context, end journal.Position) (sum [sha256.Size]byte, err error) {
+	path := s.config.Index + ".audit"
+	scratch, err := s.build(path, func(apply journal.Apply) error {
+		return s.journal.Read(end, func(events [][]byte, end journal.Position) error {
+			return errors.Join(ctx.Err(), apply(events, end))
+		})
+	})
+	if err != nil {
+		return sum, err
+	}
+	sum, err = digest(scratch)
+	return sum, errors.Join(err, scratch.Close(), os.Remove(path))
+}
+
+func digest(index *derived.Index) (sum [sha256.Size]byte, err error) {
+	err = index.Read(func(v *derived.View) error {
+		sum = v.Digest()
+		return nil
+	})
+	return sum, err
+}
