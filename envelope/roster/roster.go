@@ -1,0 +1,175 @@
+// Package roster is an office's list of seats and their public keys: a fold,
+// without I/O, over numbered statements that the office key signed.
+package roster
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// maxKeys is the most keys of one sort that a seat may have.
+const maxKeys = 64
+
+// Role is what a seat's signature counts as.
+type Role string
+
+// The roles.
+const (
+	Agent    Role = "agent"
+	Approver Role = "approver"
+)
+
+// Seat is one agent or person, as the office knows it.
+type Seat struct {
+	Name       string    `json:"seat"`
+	Role       Role      `json:"role"`
+	EnrolledAt time.Time `json:"enrolled_at,omitzero"`
+	envelope.PublicKeys
+}
+
+// Roster never changes: With returns a new one. The zero value is an office not yet founded.
+type Roster struct {
+	count     int64
+	head      envelope.Hash
+	id        envelope.Hash
+	officeKey envelope.VerifyingKey
+	seats     map[string]Seat // by lower-case name
+}
+
+// Count is the number of statements so far.
+func (r Roster) Count() int64 { return r.count }
+
+// OfficeID names the office for good: it is the id of the key that founded it.
+func (r Roster) OfficeID() envelope.Hash { return r.id }
+
+// OfficeKey is the operator's key.
+func (r Roster) OfficeKey() envelope.VerifyingKey { return r.officeKey }
+
+// Keys implements envelope.Directory. A signed name must match exactly.
+func (r Roster) Keys(seat string) envelope.PublicKeys {
+	if s := r.seats[strings.ToLower(seat)]; s.Name == seat {
+		return s.PublicKeys
+	}
+	return envelope.PublicKeys{}
+}
+
+// Seats lists every seat, by name.
+func (r Roster) Seats() []Seat {
+	seats := make([]Seat, 0, len(r.seats))
+	for _, name := range slices.Sorted(maps.Keys(r.seats)) {
+		seats = append(seats, r.seats[name])
+	}
+	return seats
+}
+
+// Find returns the seat that a typed name means, whatever its letter case. A refusal offers the nearest names.
+func (r Roster) Find(name string) (Seat, error) {
+	if err := envelope.CheckSeat(name); err != nil {
+		return Seat{}, err
+	}
+	typed := strings.ToLower(name)
+	if seat, ok := r.seats[typed]; ok {
+		return seat, nil
+	}
+	refused := refusal.UnknownSeat.New("this office has no seat named %s", name)
+	distance := make(map[string]int, len(r.seats))
+	for lower, seat := range r.seats {
+		distance[seat.Name] = levenshtein.ComputeDistance(typed, lower)
+	}
+	nearest := slices.SortedFunc(maps.Keys(distance), func(a, b string) int {
+		return cmp.Or(distance[a]-distance[b], strings.Compare(a, b))
+	})
+	if len(nearest) > 0 {
+		refused = refused.WithHint("Nearest names: %s. `saipost seat list` shows all.", strings.Join(nearest[:min(3, len(nearest))], ", "))
+	}
+	return Seat{}, refused
+}
+
+// With applies the statements that follow r's last. It checks their order and
+// chain, not their signatures: Verify is for statements that were out of the office's hands.
+func (r Roster) With(statements []Statement) (Roster, error) {
+	seats := make(map[string]Seat, len(r.seats)+len(statements))
+	maps.Copy(seats, r.seats)
+	r.seats = seats
+	for _, s := range statements {
+		var t text
+		if json.Unmarshal(s.Text, &t) != nil || t.Number != r.count+1 || t.Previous != r.head {
+			return Roster{}, refusal.BadStatement.New("statement %d does not follow the one before", r.count+1)
+		}
+		switch {
+		case t.Act == found && t.Number == 1 && len(t.Verifying) == 1:
+			r.officeKey, r.id = t.Verifying[0], t.Verifying[0].ID()
+		case t.Act == enrol && t.Number > 1:
+			seat, known := seats[strings.ToLower(t.Seat)]
+			if !known {
+				seat = Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At}
+			}
+			seat.Verifying, seat.Sealing = slices.Concat(seat.Verifying, t.Verifying), slices.Concat(seat.Sealing, t.Sealing)
+			seats[strings.ToLower(t.Seat)] = seat
+		default:
+			return Roster{}, refusal.BadStatement.New("statement %d makes no sense to this version", t.Number)
+		}
+		r.count, r.head = t.Number, envelope.HashOf(s.Text)
+	}
+	return r, nil
+}
+
+// Enrol makes the statement that gives the roster this seat with these keys.
+// It reports false if the roster has them all already. An empty role means the
+// seat's present one, or Agent.
+func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Statement, needed bool, err error) {
+	have, known := r.seats[strings.ToLower(want.Name)]
+	role := cmp.Or(want.Role, have.Role, Agent)
+	switch err := envelope.CheckSeat(want.Name); {
+	case err != nil:
+		return s, false, err
+	case known && have.Name != want.Name:
+		return s, false, refusal.SeatNameConflict.New("%s differs from the seat %s only in letter case", want.Name, have.Name)
+	case role != Agent && role != Approver:
+		return s, false, refusal.BadRole.New("%s is not a role", refusal.Quote(string(role)))
+	case known && role != have.Role:
+		return s, false, refusal.BadRole.New("%s is enrolled as %s, not %s", have.Name, have.Role, role)
+	}
+	t := text{Number: r.count + 1, Previous: r.head, At: now, Act: enrol, Seat: want.Name, Role: role}
+	if t.Verifying, err = newKeys(have.Verifying, want.Verifying); err != nil {
+		return s, false, err
+	}
+	if t.Sealing, err = newKeys(have.Sealing, want.Sealing); err != nil {
+		return s, false, err
+	}
+	if len(t.Verifying)+len(t.Sealing) == 0 {
+		if !known {
+			err = refusal.BadKeyFile.New("a new seat needs a key")
+		}
+		return s, false, err
+	}
+	s, err = t.signedBy(key)
+	return s, err == nil, err
+}
+
+func newKeys[K interface {
+	comparable
+	Check() error
+}](have, want []K) (added []K, err error) {
+	for _, key := range want {
+		if slices.Contains(have, key) || slices.Contains(added, key) {
+			continue
+		}
+		if len(have)+len(added) == maxKeys {
+			return nil, refusal.TooManyKeys.New("a seat has at most %d keys of one sort", maxKeys)
+		}
+		if err := key.Check(); err != nil {
+			return nil, err
+		}
+		added = append(added, key)
+	}
+	return added, nil
+}
