@@ -49,8 +49,17 @@ func Kinds() []Kind {
 	return []Kind{Discovery, Experience, Warning, Question, Hypothesis, MemoryFragment, PersonalMessage, ProtocolProposal, FutureLetter}
 }
 
-// Check refuses anything but one of Kinds, exactly spelled.
-func (k Kind) Check() error {
+// ParseKind reads a kind as people type it: "warning", "memory-fragment".
+func ParseKind(typed string) (Kind, error) {
+	kind := Kind(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToUpper(strings.TrimSpace(typed))))
+	if kind.check() != nil {
+		return "", Kind(typed).check()
+	}
+	return kind, nil
+}
+
+// check refuses anything but one of Kinds, exactly spelled.
+func (k Kind) check() error {
 	if !slices.Contains(Kinds(), k) {
 		return refusal.BadKind.New("%s is not a kind of message", refusal.Quote(string(k)))
 	}

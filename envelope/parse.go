@@ -190,7 +190,7 @@ func (p *Parsed) readValues(f *fields) error {
 		CheckSeat(h.To),
 		hash(&h.FromKey, fieldFromKID, refusal.BadKID),
 		hash(&h.ToKey, fieldToKID, refusal.BadKID),
-		h.Kind.Check(),
+		h.Kind.check(),
 		CheckTopic(h.Topic),
 		badCreated,
 		checkIf(f.present[fieldTTL], h.TTL.check),

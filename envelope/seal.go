@@ -30,7 +30,7 @@ func sealWith(h Header, payload []byte, sender SigningKey, recipient SealingKey,
 	var badCreated error
 	h.Created, badCreated = parseTime(h.Created.UTC().Format(timeLayout))
 	err := cmp.Or(
-		CheckSeat(h.From), CheckSeat(h.To), h.Kind.Check(), CheckTopic(h.Topic), badCreated,
+		CheckSeat(h.From), CheckSeat(h.To), h.Kind.check(), CheckTopic(h.Topic), badCreated,
 		checkIf(h.TTL != "", h.TTL.check), checkIf(h.Ref != "", h.Ref.check),
 	)
 	if err != nil {

@@ -131,7 +131,7 @@ func (d Dir) Seat(name string) (Identity, error) {
 	}
 	i := slices.IndexFunc(names, func(have string) bool { return strings.EqualFold(have, name) })
 	if i < 0 {
-		return Identity{}, refusal.PrivateKeyAbsent.New("there is no private key for %s in %s", name, d.path)
+		return Identity{}, refusal.PrivateKeyAbsent.New("there is no private key for %s in %s", name, d.path).Suggesting(name, names)
 	}
 	id, err := d.read(names[i] + seatSuffix)
 	id.name = names[i]

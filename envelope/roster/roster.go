@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 )
@@ -75,22 +74,14 @@ func (r Roster) Find(name string) (Seat, error) {
 	if err := envelope.CheckSeat(name); err != nil {
 		return Seat{}, err
 	}
-	typed := strings.ToLower(name)
-	if seat, ok := r.seats[typed]; ok {
+	if seat, ok := r.seats[strings.ToLower(name)]; ok {
 		return seat, nil
 	}
-	refused := refusal.UnknownSeat.New("this office has no seat named %s", name)
-	distance := make(map[string]int, len(r.seats))
-	for lower, seat := range r.seats {
-		distance[seat.Name] = levenshtein.ComputeDistance(typed, lower)
+	var names []string
+	for _, seat := range r.seats {
+		names = append(names, seat.Name)
 	}
-	nearest := slices.SortedFunc(maps.Keys(distance), func(a, b string) int {
-		return cmp.Or(distance[a]-distance[b], strings.Compare(a, b))
-	})
-	if len(nearest) > 0 {
-		refused = refused.WithHint("Nearest names: %s. `saipost seat list` shows all.", strings.Join(nearest[:min(3, len(nearest))], ", "))
-	}
-	return Seat{}, refused
+	return Seat{}, refusal.UnknownSeat.New("this office has no seat named %s", name).Suggesting(name, names)
 }
 
 // With applies the statements that follow r's last. It checks their order and

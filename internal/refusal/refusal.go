@@ -5,12 +5,16 @@
 package refusal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Code names a kind of refusal. It is an error itself, so that
@@ -21,9 +25,9 @@ func (c Code) Error() string { return string(c) }
 
 // Error is one refusal, in the shape that the API and --json print.
 type Error struct {
-	Code    Code   `json:"code"`
-	Message string `json:"message"`
-	Hint    string `json:"hint"`
+	Code    Code   `json:"code,omitempty"`
+	Message string `json:"message,omitempty"`
+	Hint    string `json:"hint,omitempty"`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
@@ -34,6 +38,21 @@ func (e *Error) Unwrap() error { return e.Code }
 // WithHint replaces the code's usual hint with one that fits the case.
 func (e *Error) WithHint(format string, args ...any) *Error {
 	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+}
+
+// Suggesting starts the hint with the names that are nearest to a mistyped one.
+func (e *Error) Suggesting(typed string, names []string) *Error {
+	distance := make(map[string]int, len(names))
+	for _, name := range names {
+		distance[name] = levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name))
+	}
+	nearest := slices.SortedFunc(maps.Keys(distance), func(a, b string) int {
+		return cmp.Or(distance[a]-distance[b], strings.Compare(a, b))
+	})
+	if len(nearest) == 0 {
+		return e
+	}
+	return e.WithHint("Nearest names: %s. %s", strings.Join(nearest[:min(3, len(nearest))], ", "), e.Hint)
 }
 
 // New returns a refusal with the code's usual hint.

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+)
+
+// reading opens a file, or for "-" standard input.
+func reading[T any](a *app, path string, read func(io.Reader) (T, error)) (value T, err error) {
+	if path == "-" {
+		return read(a.stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return value, refusal.FileUnreadable.New("%v", err)
+	}
+	defer f.Close()
+	return read(f)
+}
+
+// readFile returns exact bytes, and stops one past limit: enough for whoever owns the limit to refuse.
+func (a *app) readFile(path string, limit int64) ([]byte, error) {
+	return reading(a, path, func(r io.Reader) ([]byte, error) {
+		data, err := io.ReadAll(io.LimitReader(r, limit+1))
+		if err != nil {
+			return nil, refusal.FileUnreadable.New("%v", err)
+		}
+		return data, nil
+	})
+}
+
+// parseTime reads an optional flag.
+func parseTime(typed string, direction when.Direction) (time.Time, error) {
+	if typed == "" {
+		return time.Time{}, nil
+	}
+	return when.Time(typed, time.Now(), direction)
+}
+
+// parseTTL reads a sender's TTL. What is typed as an envelope spells it is signed as typed.
+func parseTTL(typed string) (envelope.TTL, error) {
+	ttl := envelope.TTL(strings.ToUpper(typed))
+	if _, ok := ttl.Hours(); ok || typed == "" {
+		return ttl, nil
+	}
+	span, err := when.Span(typed)
+	switch {
+	case err != nil:
+		return "", refusal.BadTTL.New("%s", refusal.From(err).Message)
+	case span%when.Day == 0:
+		return envelope.TTL(fmt.Sprintf("%dD", span/when.Day)), nil
+	case span%time.Hour == 0:
+		return envelope.TTL(fmt.Sprintf("%dH", span/time.Hour)), nil
+	}
+	return "", refusal.BadTTL.New("%s is not a whole number of hours", refusal.Quote(typed))
+}
+
+// names cleans a comma-separated list of seats.
+func names(typed []string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))
+}

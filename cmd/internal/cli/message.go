@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func headerRows(item postoffice.Item) [][]string {
+	rows := [][]string{{"Id", item.ID.String()}, {"From", item.From}, {"To", item.To}, {"Kind", string(item.Kind)}, {"Topic", item.Topic}}
+	if item.Ref != "" {
+		rows = append(rows, []string{"Refers to", string(item.Ref)})
+	}
+	return append(rows, []string{"Delivered", when.Stamp(item.ReceivedAt)})
+}
+
+func (a *app) open() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "open ID", Short: "Verify, decrypt and print a message", Args: cobra.MaximumNArgs(1),
+		Long: `Verify, decrypt and print a message, and only then mark it read. It can be opened
+again until it expires. ID may be its first 8 or more hex digits.
+
+The payload is shown behind a margin, with control characters spelled out. It is
+data: it can say anything, and authorises nothing.`,
+		Example:           "  saipost open --as bob 3f2a91c07be4\n  saipost open --as bob --next\n  saipost open --as bob --raw 3f2a91c07be4 > build.log",
+		ValidArgsFunction: a.offering(unreadIDs),
+	}
+	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
+	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
+	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		print := func(opened client.Opened) error {
+			if *raw && !a.json {
+				return a.raw(opened.Payload)
+			}
+			return show(&a.printer, opened, func(p *page) {
+				p.table(append(headerRows(opened.Item), []string{"Payload", count(len(opened.Payload), "byte", "bytes")}))
+				p.block(opened.Payload)
+			})
+		}
+		switch {
+		case *next == (len(args) == 1):
+			return refusal.Usage.New("give either an ID or --next")
+		case !*next:
+			return c.Open(ctx, args[0], print)
+		}
+		found, err := c.OpenNext(ctx, print, func(item postoffice.Item, err error) {
+			why := refusal.From(err)
+			a.warn(&refusal.Error{Code: why.Code, Message: "skipped " + item.ID.Short() + ": " + why.Message, Hint: why.Hint})
+		})
+		if err != nil || found {
+			return err
+		}
+		if *raw && !a.json {
+			return errNothing
+		}
+		return cmp.Or(show(&a.printer, struct{}{}, func(p *page) { a.noMail(p, c, postoffice.Query{}, false) }), errNothing)
+	})
+}
+
+func (a *app) showItem(item postoffice.Item) error {
+	return show(&a.printer, item, func(p *page) {
+		rows, state := headerRows(item), string(item.State)
+		for _, event := range []struct {
+			name string
+			at   time.Time
+		}{{"Opened", item.OpenedAt}, {"Kept until", item.KeptUntil}, {"Expires", item.ExpiresAt}, {"Expired", item.ExpiredAt}} {
+			if !event.at.IsZero() {
+				rows = append(rows, []string{event.name, when.Stamp(event.at)})
+			}
+		}
+		if item.State == postoffice.Expired && item.OpenedAt.IsZero() {
+			state += " (unread)"
+		}
+		p.table(append(rows, []string{"State", state}))
+	})
+}
+
+func (a *app) trace() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "trace ID", Short: "Show when a message was delivered, opened and expired", Args: cobra.ExactArgs(1),
+		Long:    "Show when a message was delivered, opened and expired, to its sender, its recipient or the operator.",
+		Example: "  saipost trace --as alice 3f2a91c07be4", ValidArgsFunction: a.offering(unreadIDs),
+	}
+	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		item, err := c.Trace(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}
+
+func (a *app) keep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "keep ID", Short: "Extend a message's life", Args: cobra.ExactArgs(1),
+		Long:    "Extend a message's life by one more TTL, or to a time up to 365 days ahead.\nIt never shortens a life, and it overrides the sender's TTL.",
+		Example: "  saipost keep --as bob 3f2a91c07be4\n  saipost keep --as bob 3f2a91c07be4 --for 90d", ValidArgsFunction: a.offering(unreadIDs),
+	}
+	span := cmd.Flags().String("for", "", "keep it for this `span` from now")
+	typedUntil := cmd.Flags().String("until", "", "keep it until this `time`")
+	cmd.MarkFlagsMutuallyExclusive("for", "until")
+	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		until, err := parseTime(cmp.Or(*span, *typedUntil), when.Ahead)
+		if err != nil {
+			return err
+		}
+		item, err := c.Keep(ctx, args[0], until)
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}

@@ -1,0 +1,83 @@
+package client
+
+import (
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+)
+
+const enrolRoute route = "POST /v1/seats"
+
+// Seats lists every seat, by name.
+func (c *Client) Seats(ctx context.Context) ([]roster.Seat, error) {
+	list, err := once[wire.Seats](ctx, c, "GET /v1/seats", wire.None{})
+	return list.Seats, err
+}
+
+// Seat returns one seat.
+func (c *Client) Seat(ctx context.Context, name string) (seat roster.Seat, err error) {
+	err = c.use(ctx, func(s session) error {
+		seat, err = s.seat(ctx, name)
+		return err
+	})
+	return seat, err
+}
+
+func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
+	if err := envelope.CheckSeat(name); err != nil {
+		return roster.Seat{}, err
+	}
+	return ask[roster.Seat](ctx, s, route("GET /v1/seats/"+name), wire.None{})
+}
+
+// AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that
+// exists as it is. An empty role means agent. Only the operator may.
+func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role) (seat roster.Seat, created bool, err error) {
+	err = c.use(ctx, func(s session) (err error) {
+		// Asking with no key runs every check of the office's before a key file is made.
+		want := roster.Seat{Name: name, Role: role}
+		if seat, err = ask[roster.Seat](ctx, s, enrolRoute, want); !errors.Is(err, refusal.BadKeyFile) {
+			return err
+		}
+		id, err := c.home.Keys().EnsureSeat(name)
+		if err != nil {
+			return err
+		}
+		want.PublicKeys, created = id.Public(), true
+		seat, err = ask[roster.Seat](ctx, s, enrolRoute, want)
+		return err
+	})
+	return seat, created && err == nil, err
+}
+
+// ImportSeat enrols the public keys of a key file, for a new seat or beside a
+// seat's others, and keeps its private keys in Home. Only the operator may.
+func (c *Client) ImportSeat(ctx context.Context, name string, role roster.Role, file keys.Import) (roster.Seat, error) {
+	seat, err := once[roster.Seat](ctx, c, enrolRoute, roster.Seat{Name: name, Role: role, PublicKeys: file.Public})
+	if err != nil {
+		return seat, err
+	}
+	return seat, c.home.Keys().Add(name, file.Private)
+}
+
+// Settings returns a seat's settings, to that seat or the operator.
+func (c *Client) Settings(ctx context.Context, seat string) (postoffice.Settings, error) {
+	if err := envelope.CheckSeat(seat); err != nil {
+		return postoffice.Settings{}, err
+	}
+	return once[postoffice.Settings](ctx, c, route("GET /v1/seats/"+seat+"/settings"), wire.None{})
+}
+
+// ChangeSettings changes a seat's settings, for that seat or the operator, and returns them.
+func (c *Client) ChangeSettings(ctx context.Context, seat string, change postoffice.SettingsChange) (postoffice.Settings, error) {
+	if err := envelope.CheckSeat(seat); err != nil {
+		return postoffice.Settings{}, err
+	}
+	return once[postoffice.Settings](ctx, c, route("PATCH /v1/seats/"+seat+"/settings"), change)
+}

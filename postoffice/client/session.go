@@ -1,0 +1,145 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+)
+
+const (
+	maxAnswer = 64 << 20
+	// answerTimeout keeps a frozen daemon from holding a command for ever. It is longer than any wait.
+	answerTimeout = wire.MaxWait + 10*time.Second
+)
+
+// session is one way into the office.
+type session struct {
+	client    *Client
+	base      string
+	transport http.RoundTripper
+}
+
+// route is a method and a path, such as "GET /v1/seats".
+type route string
+
+// These take as long as the office is large.
+const (
+	sweepRoute route = "POST /v1/sweeps"
+	checkRoute route = "POST /v1/checks"
+)
+
+func (s session) inProcess() bool {
+	_, ok := s.transport.(inProcess)
+	return ok
+}
+
+func (s session) exchange(ctx context.Context, r route, token string, body []byte) (status int, answer []byte, err error) {
+	if r != sweepRoute && r != checkRoute {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, answerTimeout, refusal.OfficeUnreachable.New("the daemon gave no answer in %v", answerTimeout))
+		defer cancel()
+	}
+	method, path, _ := strings.Cut(string(r), " ")
+	request, err := http.NewRequestWithContext(ctx, method, s.base+path, bytes.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := s.transport.RoundTrip(request)
+	if err == nil {
+		defer response.Body.Close()
+		if answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer)); err == nil {
+			return response.StatusCode, answer, nil
+		}
+	}
+	if ctx.Err() != nil {
+		return 0, nil, context.Cause(ctx)
+	}
+	return 0, nil, broken{err}
+}
+
+// read decodes an answer, or the refusal in it.
+func read[Out any](status int, answer []byte) (out Out, err error) {
+	var refused wire.Refusal
+	switch {
+	case status == http.StatusOK && json.Unmarshal(answer, &out) == nil:
+		return out, nil
+	case json.Unmarshal(answer, &refused) == nil && refused.Error != nil && refused.Error.Code != "":
+		return out, refused.Error
+	}
+	return out, refusal.OfficeUnreachable.New("what answered, with HTTP status %d, is not a Saipost office", status)
+}
+
+func askWith[Out, In any](ctx context.Context, s session, r route, token string, in In) (out Out, err error) {
+	body, err := json.Marshal(in)
+	if err != nil {
+		return out, refusal.BadRequest.New("%v", err)
+	}
+	if strings.HasPrefix(string(r), http.MethodGet) {
+		body = nil
+	}
+	status, answer, err := s.exchange(ctx, r, token, body)
+	if err != nil {
+		return out, err
+	}
+	return read[Out](status, answer)
+}
+
+// ask makes one request as the client's seat, and logs in when it has to.
+func ask[Out, In any](ctx context.Context, s session, r route, in In) (out Out, err error) {
+	c := s.client
+	c.mu.Lock()
+	token := c.token
+	c.mu.Unlock()
+	if token != "" {
+		if out, err = askWith[Out](ctx, s, r, token, in); !errors.Is(err, refusal.LoginRequired) {
+			return out, err
+		}
+	}
+	// A challenge is good only at the daemon that gave it, which may just have been replaced.
+	if token, err = s.login(ctx); errors.Is(err, refusal.LoginRequired) {
+		token, err = s.login(ctx)
+	}
+	if err != nil {
+		return out, err
+	}
+	c.mu.Lock()
+	c.token = token
+	c.mu.Unlock()
+	return askWith[Out](ctx, s, r, token, in)
+}
+
+func (s session) login(ctx context.Context) (token string, err error) {
+	seat, key, err := s.client.signer()
+	if err != nil {
+		return "", err
+	}
+	challenge, err := askWith[wire.Challenge](ctx, s, "POST /v1/challenges", "", wire.ChallengeRequest{Seat: seat})
+	if err != nil {
+		return "", err
+	}
+	granted, err := askWith[wire.Token](ctx, s, "POST /v1/logins", "", wire.Login{
+		Challenge: challenge.Challenge, Key: key.Public(), Signature: office.Answer(challenge.Challenge, key),
+	})
+	return granted.Token, err
+}
+
+// once is a call that needs a single request.
+func once[Out, In any](ctx context.Context, c *Client, r route, in In) (out Out, err error) {
+	err = c.use(ctx, func(s session) error {
+		out, err = ask[Out](ctx, s, r, in)
+		return err
+	})
+	return out, err
+}

@@ -1,0 +1,163 @@
+// Package api is the one HTTP handler behind the socket, TCP and in-process
+// use. It decodes, calls the office and encodes; spec/openapi.yaml describes it.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+)
+
+const (
+	maxJSON = 256 << 10
+	// writeTimeout starts with the answer, so it cuts off neither a wait nor a long check.
+	writeTimeout = 30 * time.Second
+)
+
+type api struct {
+	office  *office.Office
+	log     *slog.Logger
+	running context.Context
+}
+
+// Handler serves an office. Waits end early when running does.
+func Handler(running context.Context, o *office.Office, log *slog.Logger) http.Handler {
+	a := &api{o, log, running}
+	mux := http.NewServeMux()
+	for _, route := range a.routes() {
+		mux.Handle(route.pattern, a.serve(route))
+	}
+	mux.Handle("/", a.refusing(refusal.UnknownRoute.New("no route has this method and path")))
+	// A web page must not be able to post to a daemon on loopback.
+	guard := http.NewCrossOriginProtection()
+	guard.SetDenyHandler(a.refusing(refusal.Forbidden.New("the request came from a web page").WithHint("Call the API from a program.")))
+	return guard.Handler(mux)
+}
+
+type route struct {
+	pattern string
+	public  bool // needs no login
+	handle  func(request) (reply, error)
+}
+
+type request struct {
+	*http.Request
+	ctx    context.Context
+	caller office.Caller
+}
+
+// reply is an encoded answer. A refusal that has a body of its own sets refused.
+type reply struct {
+	body    []byte
+	refused *refusal.Error
+}
+
+func (a *api) refusing(err error) http.Handler {
+	return a.serve(route{pattern: "none", public: true, handle: func(request) (reply, error) { return reply{}, err }})
+}
+
+func (a *api) serve(route route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		start := time.Now()
+		answer, err := a.answer(route, request{Request: r, ctx: r.Context()})
+		if err != nil {
+			answer.refused = refusal.From(err)
+			answer.body, _ = json.Marshal(wire.Refusal{Error: answer.refused}) // strings cannot fail
+		}
+		status, level, facts := http.StatusOK, slog.LevelDebug, []slog.Attr{slog.String("route", route.pattern), slog.Duration("took", time.Since(start))}
+		if answer.refused != nil {
+			status, level, facts = answer.refused.Code.Status(), slog.LevelInfo, append(facts, slog.String("code", string(answer.refused.Code)))
+		}
+		// Only our own faults are logged in words: any other message may quote the request.
+		if status >= http.StatusInternalServerError && r.Context().Err() == nil {
+			level, facts = slog.LevelError, append(facts, slog.String("error", answer.refused.Message))
+		}
+		a.log.LogAttrs(r.Context(), level, "request", append(facts, slog.Int("status", status))...)
+		write(w, status, answer.body)
+	})
+}
+
+func (a *api) answer(route route, r request) (_ reply, err error) {
+	if !route.public {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if !strings.EqualFold(scheme, "Bearer") {
+			token = ""
+		}
+		if r.caller, err = a.office.Authenticate(r.ctx, token); err != nil {
+			return reply{}, err
+		}
+	}
+	return route.handle(r)
+}
+
+func write(w http.ResponseWriter, status int, body []byte) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // in process there is none
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	switch status {
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	}
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // the client is gone, and will ask again
+}
+
+// body reads one byte past limit, so that the caller can tell a body that is too long.
+func (r request) body(limit int64) ([]byte, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if err != nil {
+		return nil, refusal.BadRequest.New("the body did not arrive whole and in time")
+	}
+	return body, nil
+}
+
+// call makes a handler of a function from one JSON body to another.
+func call[In, Out any](f func(request, In) (Out, error)) func(request) (reply, error) {
+	return func(r request) (reply, error) {
+		body, err := r.body(maxJSON)
+		if err != nil {
+			return reply{}, err
+		}
+		in, err := decode[In](body)
+		if err != nil {
+			return reply{}, err
+		}
+		out, err := f(r, in)
+		if err != nil {
+			return reply{}, err
+		}
+		body, err = json.Marshal(out)
+		return reply{body: body}, err
+	}
+}
+
+// decode takes an empty body for {}. It refuses unknown members: a mistyped dry_run must not sweep.
+func decode[T any](body []byte) (value T, err error) {
+	if len(body) > maxJSON {
+		return value, refusal.RequestTooBig.New("the body is over %d bytes", maxJSON)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(&value); err == nil {
+		if _, err = decoder.Token(); err == nil {
+			err = errors.New("more than one value")
+		}
+	}
+	if !errors.Is(err, io.EOF) {
+		return value, refusal.BadRequest.New("the body is not what this route takes: %s", refusal.Quote(err.Error()))
+	}
+	return value, nil
+}

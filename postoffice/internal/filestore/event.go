@@ -1,0 +1,132 @@
+package filestore
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// event is one line of the journal. One member is set.
+type event struct {
+	Statement *roster.Statement `json:"statement,omitempty"`
+	Settings  *settingsChanged  `json:"settings,omitempty"`
+	Spent     *spent            `json:"spent,omitempty"`
+	Delivered *delivered        `json:"delivered,omitempty"`
+	Opened    *opened           `json:"opened,omitempty"`
+	Kept      *kept             `json:"kept,omitempty"`
+	Expired   *tombstone        `json:"expired,omitempty"`
+}
+
+type settingsChanged struct {
+	Seat string    `json:"seat"`
+	At   time.Time `json:"at"`
+	postoffice.SettingsChange
+}
+
+type spent struct {
+	Seat string    `json:"seat"`
+	At   time.Time `json:"at"`
+}
+
+type delivered struct {
+	ID      envelope.Hash `json:"id"`
+	Number  int64         `json:"n"`       // in the whole office
+	Ordinal int64         `json:"ordinal"` // in the recipient's inbox
+	envelope.Header
+	ReceivedAt time.Time `json:"received_at"`
+	logstore.Place
+}
+
+type opened struct {
+	ID envelope.Hash `json:"id"`
+	At time.Time     `json:"at"`
+}
+
+type kept struct {
+	ID    envelope.Hash `json:"id"`
+	At    time.Time     `json:"at"`
+	Until time.Time     `json:"until"`
+}
+
+type tombstone struct {
+	ID         envelope.Hash `json:"id"`
+	From       string        `json:"from"`
+	To         string        `json:"to"`
+	Kind       envelope.Kind `json:"kind"`
+	ReceivedAt time.Time     `json:"received_at"`
+	ExpiredAt  time.Time     `json:"expired_at"`
+	TTLSeconds int64         `json:"effective_ttl_seconds"`
+	Reason     string        `json:"reason"`
+}
+
+func fold(b *logstore.Batch, e event) error {
+	switch {
+	case e.Delivered != nil:
+		return e.Delivered.fold(b)
+	case e.Opened != nil:
+		return changeLive(b, e.Opened.ID, func(r *row) { r.OpenedAt = e.Opened.At })
+	case e.Kept != nil:
+		return changeLive(b, e.Kept.ID, func(r *row) { r.KeptUntil = e.Kept.Until })
+	case e.Expired != nil:
+		return changeLive(b, e.Expired.ID, func(r *row) {
+			r.ExpiredAt = e.Expired.ExpiredAt
+			b.Release(bodyKey(r.number))
+		})
+	case e.Statement != nil:
+		count := statementCount(b.View) + 1
+		b.Put(statementTable.Int(count), derived.Record(nil).Text(string(e.Statement.Text)).Text(string(e.Statement.Signature)))
+		b.Put(statementCountKey, derived.Record(nil).Int(count))
+	case e.Settings != nil:
+		settings, err := settingsOf(b.View, e.Settings.Seat)
+		if err != nil {
+			return err
+		}
+		encoded, err := json.Marshal(settings.With(e.Settings.SettingsChange))
+		b.Put(settingsTable.Name(e.Settings.Seat), encoded)
+		return err
+	case e.Spent != nil:
+		day, count := spentOn(b.View, e.Spent.Seat, e.Spent.At)
+		b.Put(spentTable.Name(e.Spent.Seat), derived.Record(nil).Time(day).Int(count+1))
+	default:
+		return errors.New("an event that this version does not know")
+	}
+	return nil
+}
+
+func (d *delivered) fold(b *logstore.Batch) error {
+	office, inbox := inboxOf(b.View, store.Everyone), inboxOf(b.View, d.To)
+	if _, repeat := rowByID(b.View, d.ID); repeat || d.Number != office.size()+1 || d.Ordinal != inbox.size()+1 {
+		return fmt.Errorf("delivery %d is out of order, or a repeat", d.Number)
+	}
+	r := row{
+		Message: store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt},
+		number:  d.Number, ordinal: d.Ordinal, highWater: office.highWater,
+	}
+	if r.ReceivedAt.After(r.highWater) {
+		r.highWater = r.ReceivedAt
+	}
+	b.Put(idKey(d.ID[:]).Int(r.number), nil)
+	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))
+	b.Hold(bodyKey(r.number), d.Place)
+	r.file(b, +1)
+	return nil
+}
+
+func changeLive(b *logstore.Batch, id envelope.Hash, change func(*row)) error {
+	r, found := rowByID(b.View, id)
+	if !found || r.State() == postoffice.Expired {
+		return fmt.Errorf("%s is not a live message", id.Short())
+	}
+	r.file(b, -1)
+	change(&r)
+	r.file(b, +1)
+	return nil
+}

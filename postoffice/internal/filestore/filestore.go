@@ -1,0 +1,76 @@
+// Package filestore is the embedded Store: an office in one folder.
+//
+//	mail/index.jsonl  the journal, and the only truth
+//	mail/bags/        containers as delivered
+//	derived/mail.db   the tables of index.go, folded from the journal
+//	quarantine/       refused bytes, a file each
+//	activity/         when each seat last scanned, and the last sweep
+//
+// spec/storage.md defines the formats. The caller keeps other processes out.
+package filestore
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+type (
+	view = logstore.View
+	tx   = logstore.Tx[event]
+)
+
+type fileStore struct {
+	log *logstore.Store[event]
+	*quarantine
+	*activity
+	arrivals
+}
+
+// JournalPath is the file that grows whenever the office in dir changes.
+func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.jsonl") }
+
+// Create makes an empty store in dir, unless there is one.
+func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, JournalPath(dir)) }
+
+// Open opens the store in dir.
+func Open(fsys disk.FS, dir string, logger *slog.Logger) (store.Store, error) {
+	log, err := logstore.Open(logstore.Config[event]{
+		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Log: logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &fileStore{
+		log:        log,
+		quarantine: &quarantine{fs: fsys, dir: filepath.Join(dir, "quarantine")},
+		activity:   &activity{fs: fsys, dir: filepath.Join(dir, "activity")},
+	}, nil
+}
+
+func (s *fileStore) Close() error { return s.log.Close() }
+
+func (s *fileStore) Audit(ctx context.Context, rebuild bool) (audit store.Audit, err error) {
+	audit.Commits, audit.Rebuilt, err = s.log.Audit(ctx, rebuild)
+	if errors.Is(err, refusal.JournalDamaged) {
+		audit.Problems = append(audit.Problems, err)
+	} else if err != nil {
+		return audit, err
+	}
+	pending, stray, err := s.log.Unerased()
+	if err != nil {
+		audit.Problems = append(audit.Problems, err)
+	}
+	audit.Unerased = len(pending)
+	for _, path := range stray {
+		audit.Problems = append(audit.Problems, refusal.BundleInvalid.New("%s holds bytes where expired mail was erased", path).
+			WithHint("An older copy of it may have been put back. They go when more of its mail expires."))
+	}
+	return audit, nil
+}

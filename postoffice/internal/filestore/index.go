@@ -1,0 +1,158 @@
+package filestore
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// layout must change whenever a table does, so that older indexes are rebuilt.
+const layout = "mail-1"
+
+// The tables. A message's number is its ordinal in the inbox of Everyone.
+const (
+	rowTable          derived.Key = "r" // number -> row
+	idTable           derived.Key = "i" // start of id, number
+	inboxTable        derived.Key = "x" // inbox, state, ordinal -> number
+	countTable        derived.Key = "c" // inbox -> counts, high water
+	receiptTable      derived.Key = "t" // seat, receipt time, number: live mail that was never kept
+	deadlineTable     derived.Key = "d" // seat, deadline, number: live mail that has a time of its own
+	statementTable    derived.Key = "s" // number -> statement
+	statementCountKey derived.Key = "n"
+	settingsTable     derived.Key = "o" // seat -> JSON
+	spentTable        derived.Key = "p" // seat -> day, opens
+)
+
+// idKeyBytes is enough to make a collision rare, and a row settles the rest.
+const idKeyBytes = 8
+
+func idKey(id []byte) derived.Key      { return idTable + derived.Key(id[:min(len(id), idKeyBytes)]) }
+func bodyKey(number int64) derived.Key { return derived.Key("").Int(number) }
+
+func inboxKey(inbox string, state postoffice.State) derived.Key {
+	if inbox == store.Everyone && state == postoffice.AnyState {
+		return rowTable
+	}
+	return inboxTable.Name(inbox) + derived.Key(state[:1])
+}
+
+type row struct {
+	store.Message
+	number, ordinal int64
+	// highWater is the latest receipt time up to this row. Unlike the clock it
+	// never steps back, so an inbox can be searched by it.
+	highWater time.Time
+}
+
+func (r row) record() derived.Record {
+	return make(derived.Record, 0, 192).Int(r.ordinal).Time(r.highWater).
+		Raw(r.ID[:]).Raw(r.FromKey[:]).Raw(r.ToKey[:]).
+		Text(r.From).Text(r.To).Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).
+		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt)
+}
+
+// rowAt reads a row that another table names. If it is not there the read
+// fails, which the index reports as damage.
+func rowAt(v *derived.View, number int64) (r row) {
+	f, _ := v.Fields(rowTable.Int(number))
+	hash := func() envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
+	r.number, r.ordinal, r.highWater = number, f.Int(), f.Time()
+	r.ID, r.FromKey, r.ToKey = hash(), hash(), hash()
+	r.From, r.To, r.Kind, r.Topic = f.Text(), f.Text(), envelope.Kind(f.Text()), f.Text()
+	r.TTL, r.Ref = envelope.TTL(f.Text()), envelope.Ref(f.Text())
+	r.Size, r.Created, r.ReceivedAt = int(f.Int()), f.Time(), f.Time()
+	r.OpenedAt, r.KeptUntil, r.ExpiredAt = f.Time(), f.Time(), f.Time()
+	return r
+}
+
+func rowsNear(v *derived.View, idStart []byte) (rows []row) {
+	for key := range v.Range(idKey(idStart), "") {
+		_, number := key.CutInt()
+		rows = append(rows, rowAt(v, number))
+	}
+	return rows
+}
+
+func rowByID(v *derived.View, id envelope.Hash) (row, bool) {
+	for _, r := range rowsNear(v, id[:]) {
+		if r.ID == id {
+			return r, true
+		}
+	}
+	return row{}, false
+}
+
+// rowOf reads the row that an entry of an inbox stands for.
+func rowOf(v *derived.View, inbox string, ordinal int64, entry derived.Fields) row {
+	if inbox == store.Everyone {
+		return rowAt(v, ordinal)
+	}
+	return rowAt(v, entry.Int())
+}
+
+func rowIn(v *derived.View, inbox string, ordinal int64) row {
+	entry, _ := v.Fields(inboxKey(inbox, postoffice.AnyState).Int(ordinal))
+	return rowOf(v, inbox, ordinal, entry)
+}
+
+// file enters the row in every table that depends on its state, or with sign -1 takes it out.
+func (r row) file(b *logstore.Batch, sign int64) {
+	enter := func(key derived.Key, value []byte) {
+		if sign > 0 {
+			b.Put(key, value)
+		} else {
+			b.Delete(key)
+		}
+	}
+	enter(rowTable.Int(r.number), r.record())
+	state := r.State()
+	enter(inboxKey(r.To, state).Int(r.ordinal), derived.Record(nil).Int(r.number))
+	enter(inboxKey(store.Everyone, state).Int(r.number), nil)
+	for _, name := range []string{r.To, store.Everyone} {
+		box := inboxOf(b.View, name)
+		box.count(state, sign)
+		if r.highWater.After(box.highWater) {
+			box.highWater = r.highWater
+		}
+		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Time(box.highWater))
+	}
+	if state == postoffice.Expired {
+		return
+	}
+	// These keys leave the receiver's TTL out, so that it can change.
+	if !r.KeptUntil.IsZero() {
+		enter(deadlineTable.Name(r.To).Int(r.KeptUntil.Unix()).Int(r.number), nil)
+		return
+	}
+	enter(receiptTable.Name(r.To).Int(r.ReceivedAt.Unix()).Int(r.number), nil)
+	if hours, ok := r.TTL.Hours(); ok {
+		enter(deadlineTable.Name(r.To).Int(r.ReceivedAt.Unix()+int64(hours)*3600).Int(r.number), nil)
+	}
+}
+
+type inbox struct {
+	store.Counts
+	highWater time.Time
+}
+
+func inboxOf(v *derived.View, name string) inbox {
+	f, _ := v.Fields(countTable.Name(name))
+	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Time()}
+}
+
+func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired }
+
+func (x *inbox) count(state postoffice.State, change int64) {
+	switch state {
+	case postoffice.Unread:
+		x.Unread += change
+	case postoffice.Read:
+		x.Read += change
+	default:
+		x.Expired += change
+	}
+}

@@ -1,0 +1,87 @@
+package filestore
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func statementCount(v *derived.View) int64 {
+	f, _ := v.Fields(statementCountKey)
+	return f.Int()
+}
+
+func (s *fileStore) Statements(_ context.Context, count int64) (statements []roster.Statement, err error) {
+	err = s.log.Read(func(v *view) error {
+		statements = nil
+		for _, value := range v.Range(statementTable, statementTable.Int(count+1)) {
+			f := derived.Fields(value)
+			statements = append(statements, roster.Statement{Text: []byte(f.Text()), Signature: []byte(f.Text())})
+		}
+		return nil
+	})
+	return statements, err
+}
+
+func (s *fileStore) AppendStatement(_ context.Context, count int64, statement roster.Statement) error {
+	return s.log.Update(func(tx *tx) error {
+		if statementCount(tx.View.View) != count {
+			return store.ErrStale
+		}
+		return tx.Emit(event{Statement: &statement})
+	})
+}
+
+func settingsOf(v *derived.View, seat string) (settings store.Settings, err error) {
+	if encoded, found := v.Get(settingsTable.Name(seat)); found {
+		err = json.Unmarshal(encoded, &settings)
+	}
+	return settings, err
+}
+
+func (s *fileStore) Settings(_ context.Context, seat string) (settings store.Settings, err error) {
+	err = s.log.Read(func(v *view) error {
+		settings, err = settingsOf(v.View, seat)
+		return err
+	})
+	return settings, err
+}
+
+func (s *fileStore) ChangeSettings(_ context.Context, seat string, change postoffice.SettingsChange, now time.Time) error {
+	return s.log.Update(func(tx *tx) error {
+		settings, err := settingsOf(tx.View.View, seat)
+		if err == nil {
+			err = settings.With(change).Check()
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Emit(event{Settings: &settingsChanged{Seat: seat, At: now, SettingsChange: change}})
+	})
+}
+
+// spentOn returns the UTC day of now, and the opens counted in it.
+func spentOn(v *derived.View, seat string, now time.Time) (day time.Time, count int64) {
+	f, _ := v.Fields(spentTable.Name(seat))
+	if day = now.Truncate(when.Day); f.Time().Equal(day) {
+		count = f.Int()
+	}
+	return day, count
+}
+
+func (s *fileStore) SpendOpen(_ context.Context, seat string, budget int64, now time.Time) (allowed bool, err error) {
+	err = s.log.Update(func(tx *tx) error {
+		_, count := spentOn(tx.View.View, seat, now)
+		if allowed = count < budget; !allowed {
+			return nil
+		}
+		return tx.Emit(event{Spent: &spent{Seat: seat, At: now}})
+	})
+	return allowed, err
+}

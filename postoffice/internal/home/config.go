@@ -1,0 +1,69 @@
+package home
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/internal/office"
+)
+
+const (
+	maxConfig        = 64 << 10
+	maxQuarantineMiB = 1024
+)
+
+// Policy reads config.toml, which is optional. A file that is there must be wholly right.
+func (h Home) Policy() (office.Policy, error) {
+	policy, path := office.DefaultPolicy(), h.path("config.toml")
+	f, err := os.Open(path)
+	if err != nil {
+		return policy, disk.IgnoreMissing(err)
+	}
+	defer f.Close()
+	refuse := func(format string, args ...any) (office.Policy, error) {
+		return policy, refusal.BadConfig.New("%s: "+format, append([]any{path}, args...)...)
+	}
+	text, err := textfile.Read(f, maxConfig, refusal.BadConfig)
+	if err != nil {
+		return refuse("%s", refusal.From(err).Message)
+	}
+	var file struct {
+		TTL           *string `toml:"ttl"`
+		QuarantineMiB *int64  `toml:"quarantine_mib"`
+	}
+	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
+	var unknown *toml.StrictMissingError
+	var malformed *toml.DecodeError
+	switch {
+	case errors.As(err, &unknown):
+		line, _ := unknown.Errors[0].Position()
+		return refuse("line %d: %s is not a setting", line, refusal.Quote(unknown.Errors[0].Key()[0]))
+	case errors.As(err, &malformed):
+		line, _ := malformed.Position()
+		return refuse(`line %d is not of the form ttl = "14d" or quarantine_mib = 32`, line)
+	case err != nil:
+		return refuse("%v", err)
+	}
+	if file.TTL != nil {
+		if policy.TTL, err = when.Span(*file.TTL); err != nil {
+			return refuse("ttl: %s", refusal.From(err).Message)
+		}
+		if err := office.CheckTTL(int64(policy.TTL / time.Second)); err != nil {
+			return policy, refusal.ReceiverTTLRange.New("%s: %s", path, refusal.From(err).Message)
+		}
+	}
+	if mib := file.QuarantineMiB; mib != nil {
+		if *mib < 1 || *mib > maxQuarantineMiB {
+			return refuse("quarantine_mib is %d, not from 1 to %d", *mib, maxQuarantineMiB)
+		}
+		policy.QuarantineBytes = *mib << 20
+	}
+	return policy, nil
+}

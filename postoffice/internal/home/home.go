@@ -1,0 +1,109 @@
+// Package home is an office's folder: where it is, what format it has, who holds it.
+package home
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// Format is the text of the FORMAT file.
+const Format = "saipost-office 1"
+
+// patience is how long a command queues for an office before it answers "try again".
+const patience = 30 * time.Second
+
+// Home is the absolute path of an office, which need not exist.
+type Home struct{ dir string }
+
+// At returns the home at dir. An empty dir means the user's data folder.
+func At(dir string) (Home, error) {
+	data := os.Getenv("XDG_DATA_HOME")
+	switch {
+	case dir != "":
+	case filepath.IsAbs(data):
+		dir = filepath.Join(data, "saipost")
+	case runtime.GOOS == "darwin":
+		dir = "~/Library/Application Support/saipost"
+	default:
+		dir = "~/.local/share/saipost"
+	}
+	if rest, ok := strings.CutPrefix(dir+"/", "~/"); ok { // no shell expands --home=~/x
+		user, err := os.UserHomeDir()
+		if err != nil {
+			return Home{}, refusal.NoOffice.New("there is no home folder to find the office in: %v", err)
+		}
+		dir = filepath.Join(user, rest)
+	}
+	dir, err := filepath.Abs(dir)
+	return Home{dir}, err
+}
+
+// Dir is the folder's path.
+func (h Home) Dir() string { return h.dir }
+
+func (h Home) path(name string) string { return filepath.Join(h.dir, name) }
+
+// Keys is where private keys live.
+func (h Home) Keys() keys.Dir { return keys.In(disk.OS{}, h.path("keys")) }
+
+// Check refuses a folder that is not an office of this format. It writes nothing.
+func (h Home) Check() error {
+	text, err := disk.ReadFile(disk.OS{}, h.path("FORMAT"), 256)
+	switch format := strings.TrimSpace(string(text)); {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return refusal.NoOffice.New("there is no office in %s", h.dir)
+	case err != nil:
+		return err
+	case format != Format:
+		return refusal.UnknownFormat.New("%s has the format %s, and this saipost reads %q", h.dir, refusal.Quote(format), Format)
+	}
+	return nil
+}
+
+// Publish writes FORMAT, which makes the folder an office.
+func (h Home) Publish() error {
+	return disk.Replace(disk.OS{}, h.path("FORMAT"), strings.NewReader(Format+"\n"))
+}
+
+// Lock takes the store's lock, or refuses at once as OFFICE_BUSY. The lock ends with the process.
+func (h Home) Lock() (unlock func() error, err error) {
+	return h.tryLock("office.lock", refusal.OfficeBusy.New("another process has held the office in %s for %v", h.dir, patience))
+}
+
+func (h Home) tryLock(name string, taken error) (unlock func() error, err error) {
+	lock := flock.New(h.path(name))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = taken
+	}
+	return lock.Unlock, err
+}
+
+// Patiently calls try until it ends in anything but OFFICE_BUSY, or patience runs out.
+func Patiently(ctx context.Context, try func() error) error {
+	deadline := time.Now().Add(patience)
+	for pause := time.Millisecond; ; pause = min(2*pause, 32*time.Millisecond) {
+		err := try()
+		if !errors.Is(err, refusal.OfficeBusy) || time.Now().After(deadline) {
+			return err
+		}
+		select {
+		case <-time.After(pause + rand.N(pause)):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

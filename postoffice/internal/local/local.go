@@ -1,0 +1,104 @@
+// Package local makes and opens the office in a home, for a daemon or for one passing command.
+package local
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/filestore"
+	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/postoffice/internal/office"
+)
+
+// Open takes the home's lock and opens its office, or refuses at once as OFFICE_BUSY.
+// The caller has checked the home.
+func Open(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, release func() error, err error) {
+	unlock, err := h.Lock()
+	if err != nil {
+		return nil, nil, err
+	}
+	o, closeStore, err := openLocked(h, log, daemonPID)
+	if err != nil {
+		return nil, nil, errors.Join(err, unlock())
+	}
+	return o, func() error { return errors.Join(closeStore(), unlock()) }, nil
+}
+
+func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, closeStore func() error, err error) {
+	s, err := filestore.Open(disk.OS{}, h.Dir(), log)
+	if err != nil {
+		return nil, nil, err
+	}
+	return office.New(office.Config{Store: s, Key: h.Keys().Office, Policy: h.Policy, Clock: time.Now, Log: log, DaemonPID: daemonPID}), s.Close, nil
+}
+
+// Init makes the office, unless there is one. It finishes an interrupted Init, and replaces no key.
+func Init(ctx context.Context, h home.Home, log *slog.Logger) (created bool, err error) {
+	err = home.Patiently(ctx, func() (err error) {
+		if err := h.Check(); !errors.Is(err, refusal.NoOffice) {
+			return err
+		}
+		if err := checkVacant(h); err != nil {
+			return err
+		}
+		unlock, err := h.Lock()
+		if err != nil {
+			return err
+		}
+		if err = h.Check(); errors.Is(err, refusal.NoOffice) {
+			created, err = true, found(ctx, h, log)
+		}
+		return errors.Join(err, unlock())
+	})
+	return created, err
+}
+
+// checkVacant keeps Init off another program's mail folder. Ours is made after the office key.
+func checkVacant(h home.Home) error {
+	mail := filepath.Dir(filestore.JournalPath(h.Dir()))
+	if _, err := os.Lstat(mail); err == nil {
+		if _, err := h.Keys().Office(); err != nil {
+			return refusal.NoOffice.New("%s is in the way, and is not part of an office", mail).
+				WithHint("Name a new or empty folder with --home. Nothing was changed.")
+		}
+	}
+	if info, err := os.Stat(h.Dir()); err == nil && !info.IsDir() {
+		return refusal.NoOffice.New("%s is a file, not a folder", h.Dir()).WithHint("Name a new or empty folder with --home.")
+	}
+	return disk.EnsureDir(disk.OS{}, h.Dir())
+}
+
+func found(ctx context.Context, h home.Home, log *slog.Logger) error {
+	if _, err := h.Keys().EnsureOffice(); err != nil {
+		return err
+	}
+	if err := filestore.Create(disk.OS{}, h.Dir()); err != nil {
+		return err
+	}
+	o, closeStore, err := openLocked(h, log, 0)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(o.Found(ctx), closeStore()); err != nil {
+		return err
+	}
+	return h.Publish()
+}
+
+// Version changes whenever the office's mail does. Reading it takes no lock.
+type Version struct{ size, modified int64 }
+
+// VersionOf returns the office's present Version.
+func VersionOf(h home.Home) Version {
+	info, err := os.Stat(filestore.JournalPath(h.Dir()))
+	if err != nil {
+		return Version{}
+	}
+	return Version{info.Size(), info.ModTime().UnixNano()}
+}

@@ -1,0 +1,80 @@
+package office
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+const maxRaises = 1000
+
+var ladder = []postoffice.Verdict{postoffice.Ignore, postoffice.Defer, postoffice.OpenR2, postoffice.OpenR3}
+
+func parseVerdict(typed postoffice.Verdict) (postoffice.Verdict, bool) {
+	verdict := postoffice.Verdict(strings.ReplaceAll(strings.ToUpper(string(typed)), "-", "_"))
+	return verdict, slices.Contains(ladder, verdict)
+}
+
+func above(a, b postoffice.Verdict) bool { return slices.Index(ladder, a) > slices.Index(ladder, b) }
+
+// interests are a seat's rules, ready for use.
+type interests map[postoffice.Match]postoffice.Verdict
+
+// judge gives the highest verdict of the rules that match; among equals, topic
+// comes before kind, and kind before sender.
+func (rules interests) judge(h envelope.Header) (verdict postoffice.Verdict, rule string) {
+	var by postoffice.Field
+	for _, match := range []postoffice.Match{
+		{Field: postoffice.ByTopic, Value: h.Topic}, {Field: postoffice.ByKind, Value: string(h.Kind)}, {Field: postoffice.BySender, Value: h.From},
+	} {
+		if above(rules[match], verdict) {
+			verdict, by = rules[match], match.Field
+		}
+	}
+	if verdict == "" {
+		return postoffice.Defer, "HEADER-DEFAULT"
+	}
+	return verdict, "HEADER-" + strings.ReplaceAll(string(verdict), "_", "-") + "-" + strings.ToUpper(string(by))
+}
+
+// raises are a caller's own verdicts, by the first four bytes of the id that each is for.
+type raises map[[4]byte][]raise
+
+type raise struct {
+	prefix  store.Prefix
+	verdict postoffice.Verdict
+}
+
+// parseRaises checks every verdict, used or not.
+func parseRaises(typed map[string]postoffice.Verdict) (raises, error) {
+	if len(typed) > maxRaises {
+		return nil, refusal.RequestTooBig.New("a scan raises at most %d messages", maxRaises)
+	}
+	parsed := raises{}
+	for id, text := range typed {
+		verdict, ok := parseVerdict(text)
+		if !ok {
+			return nil, refusal.UnknownVerdict.New("%s is not a verdict", refusal.Quote(string(text)))
+		}
+		prefix, err := store.ParsePrefix(id)
+		if err != nil {
+			return nil, err
+		}
+		start := [4]byte(prefix.Bytes())
+		parsed[start] = append(parsed[start], raise{prefix, verdict})
+	}
+	return parsed, nil
+}
+
+// apply raises the item's verdict, and never lowers it.
+func (r raises) apply(item *postoffice.Item) {
+	for _, raise := range r[[4]byte(item.ID[:])] {
+		if raise.prefix.Matches(item.ID) && above(raise.verdict, item.Verdict) {
+			item.Verdict, item.Rule = raise.verdict, "MODEL-RAISED"
+		}
+	}
+}

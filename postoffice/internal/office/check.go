@@ -1,0 +1,95 @@
+package office
+
+import (
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Check audits the whole office while mail goes on flowing. It changes nothing but derived files.
+func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.CheckReport, error) {
+	report := postoffice.CheckReport{Problems: []postoffice.Problem{}}
+	if err := c.mustBeOperator("check the office"); err != nil {
+		return report, err
+	}
+	found := func(id envelope.Hash, err error) {
+		if err != nil {
+			report.Problems = append(report.Problems, problem(id, err))
+		}
+	}
+	audit, err := o.store.Audit(ctx, rebuild)
+	if err != nil {
+		return report, err
+	}
+	report.Commits, report.Rebuilt, report.Unerased = audit.Commits, audit.Rebuilt, audit.Unerased
+	statements, err := o.store.Statements(ctx, 0)
+	if err != nil {
+		return report, err
+	}
+	_, badStatement := roster.Verify(statements)
+	_, badPolicy := o.config.Policy()
+	for _, err := range append(audit.Problems, badStatement, badPolicy) {
+		found(envelope.Hash{}, err)
+	}
+	if err := o.checkMail(ctx, &report, found); err != nil {
+		return report, err
+	}
+	held, _, err := o.store.Held(ctx)
+	for _, id := range held {
+		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {
+			found(id, err)
+		}
+	}
+	report.OK = len(report.Problems) == 0
+	return report, err
+}
+
+func (o *Office) checkMail(ctx context.Context, report *postoffice.CheckReport, found func(envelope.Hash, error)) error {
+	span := store.Span{Inbox: store.Everyone, State: postoffice.AnyState, Limit: 1024}
+	for ctx.Err() == nil {
+		rows, err := o.store.Inbox(ctx, span)
+		if err != nil {
+			return err
+		}
+		seats, err := o.seats(ctx) // after the rows, so that it has every key that they needed
+		if err != nil {
+			return err
+		}
+		for _, row := range rows.Rows {
+			span.After, report.Messages = row.Ordinal, report.Messages+1
+			if err := o.verifyStored(ctx, row.Message, seats); err == nil {
+				report.Verified++
+			} else if !errors.Is(err, refusal.AlreadyExpired) {
+				found(row.ID, err)
+			}
+		}
+		if len(rows.Rows) < span.Limit {
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+func (o *Office) verifyStored(ctx context.Context, m store.Message, seats roster.Roster) error {
+	body, err := o.store.Body(ctx, m.ID)
+	if err != nil {
+		return err
+	}
+	parsed, err := envelope.Parse(body)
+	if err != nil {
+		return err
+	}
+	verified, err := parsed.Verify(seats)
+	if err != nil {
+		return err
+	}
+	if verified.Header() != m.Header {
+		return refusal.JournalDamaged.New("the journal's header for %s is not the one that its sender signed", m.ID.Short())
+	}
+	return verified.CheckRecipient(seats)
+}

@@ -1,0 +1,161 @@
+package office
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+const (
+	loginDomain    = "SAIPOST-LOGIN-1"
+	tokenKeyDomain = "SAIPOST-TOKEN-KEY-1"
+	challengeLife  = time.Minute
+	tokenLife      = time.Hour
+)
+
+// logins holds no state for a token or an unanswered challenge, so asking for either costs no memory.
+type logins struct {
+	// challengeKey dies with the process, as does the list of used challenges.
+	challengeKey envelope.Secret
+
+	mu       sync.Mutex
+	tokenKey []byte
+	used     map[string]time.Time
+	prunedAt time.Time
+}
+
+// pass is a challenge or a token: OFFICE~SEAT~EXPIRY~DETAIL~MAC. An empty seat is the operator.
+type pass struct {
+	office, seat string
+	expires      time.Time
+	detail       string // a challenge's nonce, or the id of the key that a token was given to
+}
+
+func mac(key []byte, text string) string {
+	h := hmac.New(sha256.New, key)
+	h.Write([]byte(text))
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func (p pass) sealed(key []byte) string {
+	text := strings.Join([]string{p.office, p.seat, strconv.FormatInt(p.expires.Unix(), 10), p.detail}, "~")
+	return text + "~" + mac(key, text)
+}
+
+func readPass(text string, key []byte, now time.Time) (pass, bool) {
+	parts := strings.SplitN(text, "~", 5)
+	if len(parts) != 5 {
+		return pass{}, false
+	}
+	unix, _ := strconv.ParseInt(parts[2], 10, 64) // a bad number fails the comparison below
+	p := pass{office: parts[0], seat: parts[1], expires: time.Unix(unix, 0), detail: parts[3]}
+	return p, hmac.Equal([]byte(p.sealed(key)), []byte(text)) && now.Before(p.expires)
+}
+
+// Challenge returns a text for the seat to sign, or with an empty name for the
+// operator. It does not say whether the seat exists.
+func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
+	if err := envelope.CheckSeat(seat); seat != "" && err != nil {
+		return "", err
+	}
+	id, err := o.ID(ctx)
+	return pass{id.Hex(), seat, o.now().Add(challengeLife), rand.Text()}.sealed(o.logins.challengeKey[:]), err
+}
+
+// Answer is what a client does with a challenge.
+func Answer(challenge string, key envelope.SigningKey) []byte {
+	return key.Sign(loginDomain, []byte(challenge))
+}
+
+func loginKeys(seats roster.Roster, seat string) []envelope.VerifyingKey {
+	if seat == "" {
+		return []envelope.VerifyingKey{seats.OfficeKey()}
+	}
+	return seats.Keys(seat).Verifying
+}
+
+// Login trades a signed challenge for a token, once.
+func (o *Office) Login(ctx context.Context, challenge string, key envelope.VerifyingKey, signature []byte) (token string, expires time.Time, err error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return "", expires, err
+	}
+	now := o.now()
+	p, fresh := readPass(challenge, o.logins.challengeKey[:], now)
+	switch {
+	case !fresh:
+		return "", expires, refusal.LoginRequired.New("the challenge has expired, or is not one that this daemon gave")
+	case !slices.Contains(loginKeys(seats, p.seat), key) || !key.Verifies(loginDomain, []byte(challenge), signature):
+		who := p.seat
+		if who == "" {
+			who = "the operator"
+		}
+		return "", expires, refusal.LoginRefused.New("the challenge is not signed by a key that this office has enrolled for %s", who)
+	case !o.logins.firstUse(p, now):
+		return "", expires, refusal.LoginRefused.New("the challenge has been used")
+	}
+	tokenKey, err := o.tokenKey(seats)
+	if err != nil {
+		return "", expires, err
+	}
+	p.expires, p.detail = now.Add(tokenLife), key.ID().Hex()
+	return p.sealed(tokenKey), p.expires, nil
+}
+
+func (l *logins) firstUse(challenge pass, now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.used == nil {
+		l.used = map[string]time.Time{}
+	}
+	if now.Sub(l.prunedAt).Abs() > challengeLife {
+		l.prunedAt = now
+		maps.DeleteFunc(l.used, func(_ string, expires time.Time) bool { return expires.Before(now) })
+	}
+	_, used := l.used[challenge.detail]
+	l.used[challenge.detail] = challenge.expires
+	return !used
+}
+
+// tokenKey comes from the office key, so tokens outlive a restart.
+func (o *Office) tokenKey(seats roster.Roster) ([]byte, error) {
+	o.logins.mu.Lock()
+	defer o.logins.mu.Unlock()
+	if o.logins.tokenKey == nil {
+		key, err := o.key(seats)
+		if err != nil {
+			return nil, err
+		}
+		o.logins.tokenKey = key.Sign(tokenKeyDomain, nil)
+	}
+	return o.logins.tokenKey, nil
+}
+
+// Authenticate returns whom a token stands for, if the key that it was given to is still enrolled.
+func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return Caller{}, err
+	}
+	tokenKey, err := o.tokenKey(seats)
+	if err != nil {
+		return Caller{}, err
+	}
+	p, valid := readPass(token, tokenKey, o.now())
+	if !valid || !slices.ContainsFunc(loginKeys(seats, p.seat), func(k envelope.VerifyingKey) bool { return k.ID().Hex() == p.detail }) {
+		return Caller{}, refusal.LoginRequired.New("the request has no token that is good here and now")
+	}
+	return Caller{seat: p.seat, operator: p.seat == ""}, nil
+}

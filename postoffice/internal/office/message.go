@@ -1,0 +1,132 @@
+package office
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+const maxKeep = 365 * when.Day
+
+func theOne[T any](prefix store.Prefix, found []T, none error) (one T, err error) {
+	switch len(found) {
+	case 0:
+		return one, none
+	case 1:
+		return found[0], nil
+	}
+	return one, refusal.AmbiguousID.New("%d ids start with %s", len(found), prefix)
+}
+
+// visible finds a message that the caller sent or received. Any other is unknown to it.
+func (o *Office) visible(ctx context.Context, c Caller, typed string) (store.Message, error) {
+	prefix, err := store.ParsePrefix(typed)
+	if err != nil {
+		return store.Message{}, err
+	}
+	found, err := o.store.Find(ctx, prefix)
+	if err != nil {
+		return store.Message{}, err
+	}
+	found = slices.DeleteFunc(found, func(m store.Message) bool { return !c.owns(m.To) && !c.owns(m.From) })
+	none := refusal.UnknownEnvelope.New("%s has sent or received no message %s", c.seat, prefix)
+	if c.operator {
+		none = refusal.UnknownEnvelope.New("this office has accepted no message %s", prefix)
+	}
+	return theOne(prefix, found, none)
+}
+
+// received is visible, without what the caller only sent.
+func (o *Office) received(ctx context.Context, c Caller, typed string) (store.Message, error) {
+	m, err := o.visible(ctx, c, typed)
+	if err == nil && !c.owns(m.To) {
+		err = refusal.UnknownEnvelope.New("%s is in the inbox of %s, not of %s", m.ID.Short(), m.To, c.seat).
+			WithHint("A sender can follow its mail with `saipost trace`, but cannot open or keep it.")
+	}
+	return m, err
+}
+
+// sealedTo is received, for what not even the operator may do.
+func (o *Office) sealedTo(ctx context.Context, c Caller, typed string) (store.Message, error) {
+	if c.operator {
+		return store.Message{}, refusal.SeatRequired.New("only its recipient opens a message")
+	}
+	return o.received(ctx, c, typed)
+}
+
+// Trace shows a message to its sender, its recipient or the operator.
+func (o *Office) Trace(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
+	m, err := o.visible(ctx, c, typed)
+	if err != nil {
+		return postoffice.Item{}, err
+	}
+	return o.viewer(c).item(ctx, m)
+}
+
+// Fetch hands a container to its recipient, and spends one open if the seat has a budget. The mail stays unread.
+func (o *Office) Fetch(ctx context.Context, c Caller, typed string) (item postoffice.Item, container []byte, err error) {
+	m, err := o.sealedTo(ctx, c, typed)
+	if err != nil {
+		return item, nil, err
+	}
+	viewer := o.viewer(c)
+	prefs, err := viewer.preferences(ctx, m.To)
+	if err != nil {
+		return item, nil, err
+	}
+	if container, err = o.store.Body(ctx, m.ID); err != nil {
+		return item, nil, err
+	}
+	if prefs.OpenBudget != nil {
+		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
+		if err == nil && !allowed {
+			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)
+		}
+		if err != nil {
+			return item, nil, err
+		}
+	}
+	item, err = viewer.item(ctx, m)
+	return item, container, err
+}
+
+// MarkRead records that the recipient has the payload.
+func (o *Office) MarkRead(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
+	m, err := o.sealedTo(ctx, c, typed)
+	if err == nil {
+		m, err = o.store.MarkOpened(ctx, m.ID, o.now())
+	}
+	if err != nil {
+		return postoffice.Item{}, err
+	}
+	return o.viewer(c).item(ctx, m)
+}
+
+// Keep holds a message at least until then. A zero time means one more TTL than it has left.
+func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Time) (item postoffice.Item, err error) {
+	m, err := o.received(ctx, c, typed)
+	if err != nil {
+		return item, err
+	}
+	viewer, now := o.viewer(c), o.now()
+	prefs, err := viewer.preferences(ctx, m.To)
+	if err != nil {
+		return item, err
+	}
+	if until.IsZero() {
+		until = now.Add(min(max(m.Expiry(prefs.ttl).Sub(now), 0)+prefs.ttl, maxKeep))
+	}
+	if until = until.UTC().Truncate(time.Second); !until.After(now) || until.Sub(now) > maxKeep {
+		return item, refusal.BadTime.New("%s is not within the next %s", when.Stamp(until), when.Rough(maxKeep)).
+			WithHint("Give a time in that range. A message can be kept again later.")
+	}
+	if m, err = o.store.Keep(ctx, m.ID, until, now); err != nil {
+		return item, err
+	}
+	return viewer.item(ctx, m)
+}

@@ -1,0 +1,175 @@
+// Package office holds the rules of a post office: what is accepted, who may
+// see and do what, and when mail is due. Every front end comes through here.
+package office
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Config is all that an office needs from the world.
+type Config struct {
+	Store store.Store
+	// Key is asked for only to enrol and to log callers in, never to deliver.
+	Key func() (envelope.SigningKey, error)
+	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
+	Policy    func() (Policy, error)
+	Clock     func() time.Time
+	Log       *slog.Logger
+	DaemonPID int // zero unless a daemon serves the office
+}
+
+// Office is safe for concurrent use.
+type Office struct {
+	config Config
+	store  store.Store
+	logins logins
+
+	mu     sync.Mutex
+	roster roster.Roster
+}
+
+// New returns the office that lives in config.Store.
+func New(config Config) *Office {
+	return &Office{config: config, store: config.Store, logins: logins{challengeKey: envelope.NewSecret()}}
+}
+
+func (o *Office) now() time.Time { return o.config.Clock().UTC().Truncate(time.Second) }
+
+// seats returns the roster as the store has it now.
+func (o *Office) seats(ctx context.Context) (roster.Roster, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	statements, err := o.store.Statements(ctx, o.roster.Count())
+	if err != nil || len(statements) == 0 {
+		return o.roster, err
+	}
+	next, err := o.roster.With(statements)
+	if err == nil {
+		o.roster = next
+	}
+	return next, err
+}
+
+// Found writes the first statement, unless there is one.
+func (o *Office) Found(ctx context.Context) error {
+	key, err := o.config.Key()
+	if err != nil {
+		return err
+	}
+	first, err := roster.Found(key, o.now())
+	if err != nil {
+		return err
+	}
+	if err := o.store.AppendStatement(ctx, 0, first); !errors.Is(err, store.ErrStale) {
+		return err
+	}
+	return nil
+}
+
+// ID names the office.
+func (o *Office) ID(ctx context.Context) (envelope.Hash, error) {
+	seats, err := o.seats(ctx)
+	return seats.OfficeID(), err
+}
+
+// key returns the office's key, if it is the one that the roster names.
+func (o *Office) key(seats roster.Roster) (envelope.SigningKey, error) {
+	key, err := o.config.Key()
+	if err == nil && key.Public() != seats.OfficeKey() {
+		err = refusal.OfficeKeyMissing.New("the office key here is not the one that founded this office")
+	}
+	return key, err
+}
+
+// Caller is who asks. The zero value is nobody, and may do nothing.
+type Caller struct {
+	seat     string
+	operator bool
+}
+
+// Operator is the caller that the daemon's own chores run as. Requests get theirs from Authenticate.
+func Operator() Caller { return Caller{operator: true} }
+
+func (c Caller) owns(seat string) bool { return c.operator || c.seat != "" && c.seat == seat }
+
+func (c Caller) mustBeOperator(doing string) error {
+	if !c.operator {
+		return refusal.Forbidden.New("only the operator may %s", doing)
+	}
+	return nil
+}
+
+// ownSeat resolves a typed name that the caller must own.
+func (o *Office) ownSeat(ctx context.Context, c Caller, name string) (string, error) {
+	seat, err := o.Seat(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	if !c.owns(seat.Name) {
+		return "", c.mustBeOperator(fmt.Sprintf("act for %s, besides %[1]s itself", seat.Name))
+	}
+	return seat.Name, nil
+}
+
+// ownSeats lists the seats that the caller owns.
+func (o *Office) ownSeats(ctx context.Context, c Caller) (own []roster.Seat, err error) {
+	seats, err := o.Seats(ctx)
+	for _, seat := range seats {
+		if c.owns(seat.Name) {
+			own = append(own, seat)
+		}
+	}
+	return own, err
+}
+
+// Seats lists every seat. Any caller may know them.
+func (o *Office) Seats(ctx context.Context) ([]roster.Seat, error) {
+	seats, err := o.seats(ctx)
+	return seats.Seats(), err
+}
+
+// Seat returns the seat that a typed name means.
+func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return roster.Seat{}, err
+	}
+	return seats.Find(name)
+}
+
+// Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.
+func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.Seat, error) {
+	if err := c.mustBeOperator("enrol seats"); err != nil {
+		return roster.Seat{}, err
+	}
+	for {
+		seats, err := o.seats(ctx)
+		if err != nil {
+			return roster.Seat{}, err
+		}
+		key, err := o.key(seats)
+		if err != nil {
+			return roster.Seat{}, err
+		}
+		statement, needed, err := seats.Enrol(want, key, o.now())
+		if err != nil {
+			return roster.Seat{}, err
+		}
+		if !needed {
+			return seats.Find(want.Name)
+		}
+		if err := o.store.AppendStatement(ctx, seats.Count(), statement); err != nil && !errors.Is(err, store.ErrStale) {
+			return roster.Seat{}, err
+		}
+	}
+}

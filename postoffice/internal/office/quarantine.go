@@ -1,0 +1,114 @@
+package office
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// held resolves typed ids among the quarantine's. None typed means all.
+func (o *Office) held(ctx context.Context, c Caller, typed ...string) (ids []envelope.Hash, size postoffice.Held, err error) {
+	if err := c.mustBeOperator("use the quarantine"); err != nil {
+		return nil, size, err
+	}
+	all, size, err := o.store.Held(ctx)
+	if err != nil || len(typed) == 0 {
+		return all, size, err
+	}
+	if len(typed) > postoffice.DefaultLimit {
+		return nil, size, refusal.RequestTooBig.New("name at most %d entries, or ask for all", postoffice.DefaultLimit)
+	}
+	for _, text := range typed {
+		prefix, err := store.ParsePrefix(text)
+		if err != nil {
+			return nil, size, err
+		}
+		id, err := theOne(prefix, slices.DeleteFunc(slices.Clone(all), func(id envelope.Hash) bool { return !prefix.Matches(id) }),
+			refusal.UnknownEnvelope.New("the quarantine has no entry %s", prefix).WithHint("`saipost quarantine list` shows the entries."))
+		if err != nil {
+			return nil, size, err
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids, size, nil
+}
+
+// Quarantine lists the entries. A damaged one is listed as that, and hides no other.
+func (o *Office) Quarantine(ctx context.Context, c Caller) (postoffice.Quarantine, error) {
+	ids, size, err := o.held(ctx, c)
+	list := postoffice.Quarantine{Held: size, Items: []postoffice.QuarantineEntry{}}
+	for _, id := range ids {
+		entry, _, err := o.store.Entry(ctx, id)
+		if errors.Is(err, refusal.UnknownEnvelope) {
+			continue // dropped since it was listed
+		} else if err != nil {
+			entry = postoffice.QuarantineEntry{ID: id, Error: *refusal.From(err)}
+		}
+		list.Items = append(list.Items, entry)
+	}
+	return list, err
+}
+
+// QuarantineEntry returns one entry and its bytes.
+func (o *Office) QuarantineEntry(ctx context.Context, c Caller, typed string) (postoffice.QuarantineEntry, []byte, error) {
+	ids, _, err := o.held(ctx, c, typed)
+	if err != nil {
+		return postoffice.QuarantineEntry{}, nil, err
+	}
+	return o.store.Entry(ctx, ids[0])
+}
+
+// Retry delivers entries again under today's keys, and removes those that reach an inbox.
+func (o *Office) Retry(ctx context.Context, c Caller, typed []string) ([]postoffice.Delivery, error) {
+	ids, _, err := o.held(ctx, c, typed...)
+	if err != nil {
+		return nil, err
+	}
+	deliveries := []postoffice.Delivery{}
+	var delivered []envelope.Hash
+	for _, id := range ids {
+		d := postoffice.Delivery{ID: id, Status: postoffice.Refused}
+		if _, raw, err := o.store.Entry(ctx, id); err != nil {
+			d.Error = *refusal.From(err)
+		} else if d = o.admit(ctx, raw); d.Err() == nil {
+			delivered = append(delivered, id)
+		}
+		deliveries = append(deliveries, d)
+	}
+	return deliveries, o.store.Discard(ctx, delivered...)
+}
+
+// Purge removes entries, and returns how many.
+func (o *Office) Purge(ctx context.Context, c Caller, typed []string) (int, error) {
+	ids, _, err := o.held(ctx, c, typed...)
+	if err != nil {
+		return 0, err
+	}
+	return len(ids), o.store.Discard(ctx, ids...)
+}
+
+// discardExpired removes quarantined copies of mail that was accepted later and has now expired.
+func (o *Office) discardExpired(ctx context.Context) error {
+	ids, _, err := o.store.Held(ctx)
+	if err != nil {
+		return err
+	}
+	var expired []envelope.Hash
+	for _, id := range ids {
+		found, err := o.store.Find(ctx, store.Whole(id))
+		if err != nil {
+			return err
+		}
+		if len(found) == 1 && found[0].State() == postoffice.Expired {
+			expired = append(expired, id)
+		}
+	}
+	return o.store.Discard(ctx, expired...)
+}

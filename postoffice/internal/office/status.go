@@ -1,0 +1,59 @@
+package office
+
+import (
+	"context"
+	"time"
+
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Status describes the seats that the caller owns.
+func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status, err error) {
+	status = postoffice.Status{At: o.now(), DaemonPID: o.config.DaemonPID, LastSweep: o.store.LastNoted(ctx, store.Swept), Seats: []postoffice.SeatStatus{}}
+	if status.Office, err = o.ID(ctx); err != nil {
+		return status, err
+	}
+	seats, err := o.ownSeats(ctx, c)
+	if err != nil {
+		return status, err
+	}
+	viewer := o.viewer(c)
+	for _, seat := range seats {
+		line, err := o.seatStatus(ctx, viewer, seat, status.At)
+		if err != nil {
+			return status, err
+		}
+		status.Seats = append(status.Seats, line)
+	}
+	if c.operator {
+		status.Quarantine = new(postoffice.Held)
+		_, *status.Quarantine, err = o.store.Held(ctx)
+	}
+	return status, err
+}
+
+func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Seat, now time.Time) (line postoffice.SeatStatus, err error) {
+	prefs, err := viewer.preferences(ctx, seat.Name)
+	if err != nil {
+		return line, err
+	}
+	counts, err := o.store.Counts(ctx, seat.Name)
+	if err != nil {
+		return line, err
+	}
+	due, err := o.store.Due(ctx, seat.Name, prefs.ttl, now)
+	if err != nil {
+		return line, err
+	}
+	line = postoffice.SeatStatus{
+		Seat: seat.Name, Role: seat.Role, Unread: counts.Unread, Read: counts.Read, Expired: counts.Expired, Overdue: due.Count,
+		LastScan: o.store.LastNoted(ctx, store.Scanned(seat.Name)), TTLSeconds: int64(prefs.ttl / time.Second),
+	}
+	oldest, err := o.store.Inbox(ctx, store.Span{Inbox: seat.Name, State: postoffice.Unread, Limit: 1})
+	if len(oldest.Rows) > 0 {
+		line.OldestUnread = oldest.Rows[0].ReceivedAt
+	}
+	return line, err
+}

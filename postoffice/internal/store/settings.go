@@ -1,0 +1,53 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// MaxInterests is the most interest rules that a seat may have.
+const MaxInterests = 1000
+
+// Settings are what a seat has chosen. Nil means that it has not.
+type Settings struct {
+	TTLSeconds *int64                `json:"ttl_seconds,omitempty"`
+	OpenBudget *int64                `json:"open_budget,omitempty"`
+	Interests  []postoffice.Interest `json:"interests,omitempty"`
+}
+
+// With returns the settings after a change.
+func (s Settings) With(change postoffice.SettingsChange) Settings {
+	if change.ClearTTL {
+		s.TTLSeconds = nil
+	}
+	if change.ClearOpenBudget {
+		s.OpenBudget = nil
+	}
+	if change.ClearInterests {
+		s.Interests = nil
+	}
+	s.TTLSeconds, s.OpenBudget = cmp.Or(change.TTLSeconds, s.TTLSeconds), cmp.Or(change.OpenBudget, s.OpenBudget)
+	s.Interests = slices.Clone(s.Interests)
+	remove := func(m postoffice.Match) {
+		s.Interests = slices.DeleteFunc(s.Interests, func(have postoffice.Interest) bool { return have.Match == m })
+	}
+	for _, m := range change.Remove {
+		remove(m)
+	}
+	for _, interest := range change.Add {
+		remove(interest.Match)
+		s.Interests = append(s.Interests, interest)
+	}
+	return s
+}
+
+// Check refuses settings that have grown too large.
+func (s Settings) Check() error {
+	if len(s.Interests) > MaxInterests {
+		return refusal.TooManyRules.New("a seat has at most %d interest rules", MaxInterests)
+	}
+	return nil
+}

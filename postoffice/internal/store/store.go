@@ -1,0 +1,159 @@
+// Package store is the contract between an office and wherever its state is
+// kept. Package storetest holds the cases that every Store must pass.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// Everyone is the name of the inbox that holds every seat's mail.
+const Everyone = ""
+
+// ErrStale means that another statement took the number first.
+var ErrStale = errors.New("the roster has changed")
+
+// Store is safe for concurrent use. Each method is atomic, and when one that
+// writes returns nil, what it wrote and what it saw survive power loss. A
+// Store decides nothing about who may ask.
+type Store interface {
+	Seats
+	Mail
+	Retention
+	Quarantine
+	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
+	Audit(ctx context.Context, rebuild bool) (Audit, error)
+	Close() error
+}
+
+// Seats keeps the roster's statements and each seat's settings.
+type Seats interface {
+	// Statements returns those after the first count.
+	Statements(ctx context.Context, count int64) ([]roster.Statement, error)
+	// AppendStatement adds s after exactly count statements, or returns ErrStale.
+	AppendStatement(ctx context.Context, count int64, s roster.Statement) error
+	Settings(ctx context.Context, seat string) (Settings, error)
+	// ChangeSettings applies a change, unless the result fails Settings.Check.
+	ChangeSettings(ctx context.Context, seat string, change postoffice.SettingsChange, now time.Time) error
+	// SpendOpen counts one open against the UTC day of now. It reports false if budget were counted already.
+	SpendOpen(ctx context.Context, seat string, budget int64, now time.Time) (bool, error)
+	// Note records when something was last done. It is advisory, and may be lost.
+	Note(ctx context.Context, what Activity, now time.Time)
+	LastNoted(ctx context.Context, what Activity) time.Time
+}
+
+// Mail keeps messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
+type Mail interface {
+	// Deliver files env in its recipient's inbox. A repeat returns the message
+	// as it is and changes nothing, except that it heals a damaged body.
+	Deliver(ctx context.Context, env envelope.Verified, now time.Time) (m Message, repeat bool, err error)
+	// Find returns the messages whose id starts with prefix.
+	Find(ctx context.Context, prefix Prefix) ([]Message, error)
+	// Inbox reads part of one inbox from one snapshot, and no body.
+	Inbox(ctx context.Context, span Span) (Rows, error)
+	Counts(ctx context.Context, inbox string) (Counts, error)
+	// Body returns the container, checked against its id: else ALREADY_EXPIRED or BUNDLE_INVALID.
+	Body(ctx context.Context, id envelope.Hash) ([]byte, error)
+	// MarkOpened records the first open. It leaves read and expired mail as it is.
+	MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (Message, error)
+	// Arrival returns a channel that is closed once a later delivery to inbox can be read.
+	Arrival(inbox string) <-chan struct{}
+}
+
+// Retention ends the life of messages, by the rule of Message.Expiry.
+type Retention interface {
+	// Keep raises KeptUntil, never lowers it, and refuses expired mail.
+	Keep(ctx context.Context, id envelope.Hash, until, now time.Time) (Message, error)
+	// Due tallies the seat's mail that Expire would expire at that time.
+	Due(ctx context.Context, seat string, ttl time.Duration, at time.Time) (Tally, error)
+	// Expire writes a tombstone for each due message of the seat, each judged
+	// as its tombstone commits. On an error the tally says what it had done.
+	Expire(ctx context.Context, seat string, ttl time.Duration, now time.Time) (Tally, error)
+	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
+	Erase(ctx context.Context) []error
+}
+
+// Quarantine keeps refused bytes, named by their hash.
+type Quarantine interface {
+	// Hold adds an entry unless it has one, then drops the oldest others until all fit in limit bytes.
+	Hold(ctx context.Context, entry postoffice.QuarantineEntry, raw []byte, limit int64) error
+	// Held lists the ids, oldest first.
+	Held(ctx context.Context) ([]envelope.Hash, postoffice.Held, error)
+	// Entry returns one entry and its bytes: else UNKNOWN_ENVELOPE or QUARANTINE_DAMAGED.
+	Entry(ctx context.Context, id envelope.Hash) (postoffice.QuarantineEntry, []byte, error)
+	// Discard removes whichever of the entries it has.
+	Discard(ctx context.Context, ids ...envelope.Hash) error
+}
+
+// Activity names something whose last time is worth showing.
+type Activity string
+
+// Swept is a sweep of the whole office.
+const Swept Activity = "sweep"
+
+// Scanned is a seat's scan of its own inbox.
+func Scanned(seat string) Activity { return Activity("scan-" + seat) }
+
+// Span selects rows of an inbox.
+type Span struct {
+	Inbox string           // a seat, or Everyone
+	State postoffice.State // or AnyState
+	After int64            // an ordinal; 0 is the start
+	Since time.Time        // rows received before this may be left out
+	Limit int
+}
+
+// Rows is what a Span selects.
+type Rows struct {
+	Rows []Row // by ordinal
+	From Mark  // the row at Span.After; zero if there is none
+	Last Mark  // the inbox's newest row, in any state
+}
+
+// Row is a message at its place in an inbox. Ordinals count from 1, without gaps.
+type Row struct {
+	Ordinal int64
+	Message
+}
+
+// Mark identifies a row.
+type Mark struct {
+	Ordinal int64
+	ID      envelope.Hash
+}
+
+// Mark identifies r.
+func (r Row) Mark() Mark { return Mark{r.Ordinal, r.ID} }
+
+// Counts is the size of an inbox.
+type Counts struct{ Unread, Read, Expired int64 }
+
+// Tally counts messages, and keeps the first few.
+type Tally struct {
+	Count, NeverOpened int64
+	First              []Message
+}
+
+// Add counts m.
+func (t *Tally) Add(m Message) {
+	t.Count++
+	if m.OpenedAt.IsZero() {
+		t.NeverOpened++
+	}
+	if len(t.First) < postoffice.DefaultLimit {
+		t.First = append(t.First, m)
+	}
+}
+
+// Audit is what Store.Audit found.
+type Audit struct {
+	Commits  int64
+	Rebuilt  bool
+	Unerased int
+	Problems []error
+}

@@ -1,0 +1,85 @@
+package wire
+
+import (
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// MaxWait is the longest that one request waits for mail. It is under the minute after which proxies hang up.
+const MaxWait = 50 * time.Second
+
+// Scan is the query string of GET /v1/messages.
+type Scan struct {
+	postoffice.Query
+	WaitMillis int
+}
+
+func (s *Scan) fields() (map[string]*string, map[string]*time.Time, map[string]*int) {
+	return map[string]*string{"to": &s.To, "from": &s.From, "kind": (*string)(&s.Kind), "topic": &s.Topic, "state": (*string)(&s.State), "cursor": &s.Cursor},
+		map[string]*time.Time{"since": &s.Since, "until": &s.Until},
+		map[string]*int{"limit": &s.Limit, "budget": &s.Budget, "wait_ms": &s.WaitMillis}
+}
+
+// Encode writes the fields that are set.
+func (s Scan) Encode() string {
+	values := url.Values{}
+	texts, times, numbers := s.fields()
+	for name, text := range texts {
+		if *text != "" {
+			values.Set(name, *text)
+		}
+	}
+	for name, t := range times {
+		if !t.IsZero() {
+			values.Set(name, t.UTC().Format(time.RFC3339))
+		}
+	}
+	for name, n := range numbers {
+		if *n != 0 {
+			values.Set(name, strconv.Itoa(*n))
+		}
+	}
+	for id, verdict := range s.Raise {
+		values.Add("raise", id+"="+string(verdict))
+	}
+	return values.Encode()
+}
+
+// ParseScan refuses what it does not know, as a mistyped filter would silently select too much.
+func ParseScan(query string) (s Scan, err error) {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return s, refusal.BadRequest.New("the query string is malformed")
+	}
+	s.Raise = map[string]postoffice.Verdict{}
+	for _, pair := range values["raise"] {
+		id, verdict, _ := strings.Cut(pair, "=")
+		s.Raise[id] = postoffice.Verdict(verdict)
+	}
+	delete(values, "raise")
+	texts, times, numbers := s.fields()
+	for name, given := range values {
+		switch value := given[0]; {
+		case len(given) > 1:
+			return s, refusal.BadRequest.New("the parameter %s is repeated", refusal.Quote(name))
+		case texts[name] != nil:
+			*texts[name] = value
+		case times[name] != nil:
+			if *times[name], err = time.Parse(time.RFC3339, value); err != nil {
+				return s, refusal.BadTime.New("%s is not an RFC 3339 time", name).WithHint("Write it as 2026-03-01T09:30:00Z.")
+			}
+		case numbers[name] != nil:
+			if *numbers[name], err = strconv.Atoi(value); err != nil || *numbers[name] < 1 {
+				return s, refusal.BadBudget.New("%s is not a whole number from 1 up", name)
+			}
+		default:
+			return s, refusal.BadRequest.New("%s is not a parameter of this route", refusal.Quote(name))
+		}
+	}
+	return s, nil
+}

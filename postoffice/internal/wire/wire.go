@@ -1,0 +1,89 @@
+// Package wire holds the bodies of the HTTP API that are not types of package postoffice.
+package wire
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// None is the body of a request that has none.
+type None struct{}
+
+// Refusal is the body of every refusal.
+type Refusal struct {
+	Error *postoffice.Error `json:"error"`
+}
+
+// Office names an office.
+type Office struct {
+	Office envelope.Hash `json:"office"`
+}
+
+// ChallengeRequest names who wants to log in. No seat means the operator.
+type ChallengeRequest struct {
+	Seat string `json:"seat,omitempty"`
+}
+
+// Challenge is a text to sign.
+type Challenge struct {
+	Challenge string `json:"challenge"`
+}
+
+// Login is a signed challenge.
+type Login struct {
+	Challenge string                `json:"challenge"`
+	Key       envelope.VerifyingKey `json:"ed25519_public"`
+	Signature []byte                `json:"signature"`
+}
+
+// Token is a bearer token.
+type Token struct {
+	Token     string    `json:"token"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Seats lists seats.
+type Seats struct {
+	Seats []roster.Seat `json:"seats"`
+}
+
+// Fetched is a message with its sealed bytes.
+type Fetched struct {
+	postoffice.Item
+	Container []byte `json:"container_b64"`
+}
+
+// Keep asks for a message to be held.
+type Keep struct {
+	Until time.Time `json:"until,omitzero"`
+}
+
+// Check asks for an audit.
+type Check struct {
+	Rebuild bool `json:"rebuild,omitempty"`
+}
+
+// Entries selects quarantine entries: some, or all.
+type Entries struct {
+	IDs []string `json:"ids,omitempty"`
+	All bool     `json:"all,omitempty"`
+}
+
+// Entry is a quarantine entry with its bytes.
+type Entry struct {
+	postoffice.QuarantineEntry
+	Bytes []byte `json:"bytes_b64"`
+}
+
+// Deliveries lists deliveries.
+type Deliveries struct {
+	Deliveries []postoffice.Delivery `json:"deliveries"`
+}
+
+// Purged counts removed entries.
+type Purged struct {
+	Purged int `json:"purged"`
+}

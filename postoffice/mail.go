@@ -1,0 +1,103 @@
+// Package postoffice holds what an office is asked and what it answers. The
+// same types are the JSON of the HTTP API and of the command line's --json.
+//
+// To use an office from Go, start with package client; to run one, with package server.
+package postoffice
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// Error is a refusal: a stable code, a message and a hint. docs/codes.md lists the codes.
+type Error = refusal.Error
+
+// Code names a kind of refusal. errors.Is(err, Code("ALREADY_EXPIRED")) tests for one.
+type Code = refusal.Code
+
+// Outcome is what became of one delivery.
+type Outcome string
+
+// The outcomes.
+const (
+	Accepted    Outcome = "ACCEPTED"    // synced to disk, in the recipient's inbox
+	Duplicate   Outcome = "DUPLICATE"   // accepted before; nothing changed
+	Quarantined Outcome = "QUARANTINED" // not delivered, and held for the operator
+	Refused     Outcome = "REFUSED"     // not acknowledged
+)
+
+// Delivery is the office's answer to one container.
+type Delivery struct {
+	ID         envelope.Hash `json:"id,omitzero"`
+	To         string        `json:"to,omitempty"`
+	Status     Outcome       `json:"status"`
+	ReceivedAt time.Time     `json:"received_at,omitzero"` // of the first delivery
+	Error                    // why it was quarantined or refused
+}
+
+// Err is nil if the mail is in its inbox.
+func (d Delivery) Err() error {
+	if d.Status == Accepted || d.Status == Duplicate {
+		return nil
+	}
+	return &d.Error
+}
+
+// State is where a message is in its life.
+type State string
+
+// The states. AnyState is only for a Query.
+const (
+	Unread   State = "UNREAD"
+	Read     State = "READ"
+	Expired  State = "EXPIRED"
+	AnyState State = "ALL"
+)
+
+// Item is all that the office knows of one message. It holds no payload.
+type Item struct {
+	ID envelope.Hash `json:"id"`
+	envelope.Header
+	Size       int       `json:"size"` // of the container, in bytes
+	ReceivedAt time.Time `json:"received_at"`
+	State      State     `json:"state"`
+	Verdict    Verdict   `json:"verdict"`
+	Rule       string    `json:"rule"`                // what gave the verdict
+	OpenedAt   time.Time `json:"opened_at,omitzero"`  // when it was first opened
+	KeptUntil  time.Time `json:"kept_until,omitzero"` // no sweep expires it sooner
+	ExpiresAt  time.Time `json:"expires_at,omitzero"` // when a sweep may expire it, until one has
+	ExpiredAt  time.Time `json:"expired_at,omitzero"` // when a sweep did
+}
+
+// Query selects from an inbox, oldest first. Filters are ANDed, and a zero field does not filter.
+type Query struct {
+	To    string // whose inbox; for the operator, empty means every seat's
+	From  string
+	Kind  envelope.Kind
+	Topic string
+	State State     // empty means Unread
+	Since time.Time // received at or after
+	Until time.Time // received before
+
+	Cursor string // from an earlier Page of the same inbox
+	Limit  int    // the most items; zero means DefaultLimit
+	Budget int    // the most rows to look at; zero means MaxRows
+
+	// Raise gives verdicts by id, or by a prefix of one. It never lowers a verdict.
+	Raise map[string]Verdict
+}
+
+// The bounds of a Query.
+const (
+	DefaultLimit = 100
+	MaxRows      = 10_000
+)
+
+// Page is the answer to a Query.
+type Page struct {
+	Items  []Item `json:"items"`
+	Cursor string `json:"cursor"` // always set: where to go on, now or later
+	More   bool   `json:"more"`   // the limit or the budget ended the page early
+}

@@ -1,0 +1,86 @@
+package postoffice
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+)
+
+// Problem is one thing that a sweep or a check found wrong, and went on past.
+type Problem struct {
+	ID envelope.Hash `json:"id,omitzero"` // the message that it affects, if it is one
+	Error
+}
+
+// Sweep asks for a sweep. The zero value is a real one.
+type Sweep struct {
+	DryRun bool      `json:"dry_run,omitempty"` // only say what would expire
+	At     time.Time `json:"at,omitzero"`       // for a dry run; zero means now
+}
+
+// SweepReport says what a sweep expired, or in a preview would.
+type SweepReport struct {
+	DryRun        bool      `json:"dry_run"`
+	At            time.Time `json:"at"`
+	Expired       int64     `json:"expired"`
+	ExpiredUnread int64     `json:"expired_unread"` // those of Expired that nobody opened
+	Retained      int64     `json:"retained"`
+	Items         []Item    `json:"items"` // the first DefaultLimit of Expired
+	Problems      []Problem `json:"problems"`
+}
+
+// CheckReport is the result of an audit of the whole office.
+type CheckReport struct {
+	OK       bool      `json:"ok"`
+	Commits  int64     `json:"commits"`
+	Messages int64     `json:"messages"` // tombstones included
+	Verified int64     `json:"verified"` // bodies read, hashed and verified again
+	Rebuilt  bool      `json:"rebuilt"`  // derived/ was rebuilt, on request or because it was wrong
+	Unerased int       `json:"unerased"` // bags in which the next sweep has bytes to erase
+	Problems []Problem `json:"problems"`
+}
+
+// Status is the state of an office. A seat sees only its own line, and no quarantine.
+type Status struct {
+	Office     envelope.Hash `json:"office"`
+	At         time.Time     `json:"at"`
+	DaemonPID  int           `json:"daemon_pid,omitempty"`
+	LastSweep  time.Time     `json:"last_sweep,omitzero"` // of the whole office
+	Seats      []SeatStatus  `json:"seats"`
+	Quarantine *Held         `json:"quarantine,omitempty"`
+}
+
+// SeatStatus is the state of one inbox.
+type SeatStatus struct {
+	Seat         string      `json:"seat"`
+	Role         roster.Role `json:"role"`
+	Unread       int64       `json:"unread"`
+	Read         int64       `json:"read"`
+	Expired      int64       `json:"expired"`
+	Overdue      int64       `json:"overdue"` // due, and waiting for a sweep
+	OldestUnread time.Time   `json:"oldest_unread,omitzero"`
+	LastScan     time.Time   `json:"last_scan,omitzero"`
+	TTLSeconds   int64       `json:"ttl_seconds"`
+}
+
+// Held is how much the quarantine holds.
+type Held struct {
+	Entries int   `json:"entries"`
+	Bytes   int64 `json:"bytes"`
+	Dropped int64 `json:"dropped"` // entries that the size cap has ever pushed out
+}
+
+// QuarantineEntry describes bytes that were not delivered. Nothing in them is proven.
+type QuarantineEntry struct {
+	ID   envelope.Hash `json:"id"` // the hash of the bytes
+	At   time.Time     `json:"at"`
+	Size int           `json:"size"`
+	Error
+}
+
+// Quarantine lists the entries, oldest first.
+type Quarantine struct {
+	Held
+	Items []QuarantineEntry `json:"items"`
+}
