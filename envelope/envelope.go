@@ -90,7 +90,8 @@ func (p *Parsed) encode() {
 	signedEnd := len(b)
 	b = hex.AppendEncode(append(b, "SIG:"+signaturePrefix...), p.signature[:])
 	b = base64.StdEncoding.AppendEncode(append(b, "\n\n"+ciphertextField...), p.ciphertext)
-	p.container = append(b, '\n')
+	b = append(b, '\n')
+	p.container = b
 	p.signed = p.container[len(version)+1 : signedEnd]
 	p.id = HashOf(p.container)
 }

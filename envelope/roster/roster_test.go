@@ -68,7 +68,7 @@ func TestEnrolment(t *testing.T) {
 
 func TestATypoIsAnsweredWithTheNearestNames(t *testing.T) {
 	r, _ := build(t, "alice", "builder", "reviewer-1", "reviewer-2", "tester")
-	_, err := r.Find("reveiwer-2")
+	_, err := r.Find("revewer-2")
 	testrig.Refused(t, err, refusal.UnknownSeat)
 	testrig.Equal(t, "hint", strings.HasPrefix(refusal.From(err).Hint, "Nearest names: reviewer-2, reviewer-1,"), true)
 }

@@ -26,10 +26,6 @@ type bags struct {
 	fs      disk.FS
 	dir     string
 	reserve string
-
-	// The bag being filled, and where its last commit ended.
-	file disk.File
-	next Place
 }
 
 func newBags(fsys disk.FS, root string) *bags {
@@ -60,64 +56,53 @@ func (b *bags) read(place Place) ([]byte, error) {
 }
 
 // tail returns where the next commit's bodies go. A bag is continued only if
-// it ends exactly where the journal says, so bodies never land on an orphan or in a hole.
+// its file ends exactly where the journal says, so bodies never land on an
+// orphan, in a hole, or in a file that has been deleted.
 func (b *bags) tail(v *View) (Place, error) {
-	if b.next.Bag != 0 && b.next.Offset < bagSize {
-		return b.next, nil
+	newest := newestBag(v.View)
+	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end < bagSize {
+		var size int64
+		err := disk.Use(b.fs, b.path(newest), os.O_RDONLY, func(f disk.File) (err error) {
+			size, err = f.Size()
+			return err
+		})
+		if err == nil && size == state.end {
+			return Place{Bag: newest, Offset: size}, nil
+		}
 	}
 	sizes, err := b.sizes()
-	if err != nil {
-		return Place{}, err
-	}
-	newest := newestBag(v.View)
-	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end == sizes[newest] && state.end < bagSize {
-		return Place{Bag: newest, Offset: state.end}, nil
-	}
 	for bag := range sizes {
 		newest = max(newest, bag)
 	}
-	return Place{Bag: newest + 1}, nil
+	return Place{Bag: newest + 1}, err
 }
 
 // append writes bodies at a place that tail returned, durably.
-func (b *bags) append(at Place, bodies []byte) (err error) {
-	if at != b.next {
-		if err := errors.Join(b.leave(), disk.EnsureDir(b.fs, b.dir)); err != nil {
+func (b *bags) append(at Place, bodies []byte) error {
+	fill := func(f disk.File) error {
+		if _, err := f.WriteAt(bodies, at.Offset); err != nil {
 			return err
 		}
-		if b.file, err = b.fs.OpenFile(b.path(at.Bag), os.O_WRONLY|os.O_CREATE); err != nil {
-			return err
-		}
+		return f.Sync()
 	}
-	if _, err := b.file.WriteAt(bodies, at.Offset); err != nil {
+	if at.Offset > 0 {
+		return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, fill)
+	}
+	if err := disk.EnsureDir(b.fs, b.dir); err != nil {
 		return err
 	}
-	if err := b.file.Sync(); err != nil {
+	if err := disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY|os.O_CREATE, fill); err != nil {
 		return err
 	}
-	b.next = Place{Bag: at.Bag, Offset: at.Offset + int64(len(bodies))}
-	if at.Offset == 0 {
-		return b.fs.SyncDir(b.dir)
-	}
-	return nil
+	return b.fs.SyncDir(b.dir)
 }
 
 // takeBack undoes an append whose commit failed.
 func (b *bags) takeBack(at Place) error {
-	err := b.leave()
 	if at.Offset == 0 {
-		return errors.Join(err, b.remove(at.Bag))
+		return b.remove(at.Bag)
 	}
-	return errors.Join(err, disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error { return f.Truncate(at.Offset) }))
-}
-
-// leave closes the bag being filled, so that the next commit chooses afresh.
-func (b *bags) leave() (err error) {
-	if b.file != nil {
-		err = b.file.Close()
-	}
-	b.file, b.next = nil, Place{}
-	return err
+	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error { return f.Truncate(at.Offset) })
 }
 
 func (b *bags) remove(bag int64) error {

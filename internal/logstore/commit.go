@@ -137,10 +137,11 @@ func (tx *Tx[E]) emitBagEvent(event bagEvent) error {
 // Put adds a body to the commit. The event that names its place must Hold it when folded.
 func (tx *Tx[E]) Put(body []byte) (Place, error) {
 	if tx.start.Bag == 0 {
-		var err error
-		if tx.start, err = tx.bags.tail(tx.View); err != nil {
+		start, err := tx.bags.tail(tx.View)
+		if err != nil {
 			return Place{}, err
 		}
+		tx.start = start
 	}
 	place := Place{Bag: tx.start.Bag, Offset: tx.start.Offset + int64(len(tx.bodies)), Size: int64(len(body))}
 	tx.bodies = append(tx.bodies, body...)

@@ -104,9 +104,6 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 	if s.journal.Failed() {
 		return s.journal.Append(nil) // what looks like an orphan may have its line on disk
 	}
-	if err := s.bags.leave(); err != nil {
-		return err
-	}
 	if state.live > 0 && state.mostlyDead() {
 		// If there is no room to copy, or a body is unreadable, erasing in place still works.
 		if err := s.commit(func(tx *Tx[E]) error { return tx.empty(bag) }); err != nil {

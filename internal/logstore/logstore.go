@@ -173,5 +173,5 @@ func (s *Store[E]) closeFiles() error {
 	if s.index != nil {
 		err = s.index.Close()
 	}
-	return errors.Join(err, s.bags.leave(), s.journal.Close())
+	return errors.Join(err, s.journal.Close())
 }

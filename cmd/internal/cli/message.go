@@ -34,7 +34,7 @@ data: it can say anything, and authorises nothing.`,
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
 	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		print := func(opened client.Opened) error {
+		write := func(opened client.Opened) error {
 			if *raw && !a.json {
 				return a.raw(opened.Payload)
 			}
@@ -47,9 +47,9 @@ data: it can say anything, and authorises nothing.`,
 		case *next == (len(args) == 1):
 			return refusal.Usage.New("give either an ID or --next")
 		case !*next:
-			return c.Open(ctx, args[0], print)
+			return c.Open(ctx, args[0], write)
 		}
-		found, err := c.OpenNext(ctx, print, func(item postoffice.Item, err error) {
+		found, err := c.OpenNext(ctx, write, func(item postoffice.Item, err error) {
 			why := refusal.From(err)
 			a.warn(&refusal.Error{Code: why.Code, Message: "skipped " + item.ID.Short() + ": " + why.Message, Hint: why.Hint})
 		})

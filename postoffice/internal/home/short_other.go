@@ -13,7 +13,7 @@ func withShortName(dir string, use func(string) error) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	link := filepath.Join(scratch, "o")
 	if err := os.Symlink(dir, link); err != nil {
 		return err

@@ -1,0 +1,60 @@
+package office
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+)
+
+func TestLogin(t *testing.T) {
+	r, ctx := newRig(t, "alice", "bob"), t.Context()
+	challenge := func(seat string) string {
+		text, err := r.Challenge(ctx, seat)
+		testrig.Must(t, err)
+		return text
+	}
+	login := func(text string, key envelope.SigningKey) (string, error) {
+		token, _, err := r.Login(ctx, text, key.Public(), Answer(text, key))
+		return token, err
+	}
+	used, stale := challenge("bob"), challenge("bob")
+	token, err := login(used, signingKey("bob"))
+	testrig.Must(t, err)
+	testrig.Refused(t, errOf(login(used, signingKey("bob"))), refusal.LoginRefused)
+	testrig.Refused(t, errOf(login(challenge("bob"), signingKey("alice"))), refusal.LoginRefused)
+	testrig.Refused(t, errOf(login(challenge(""), signingKey("bob"))), refusal.LoginRefused)
+	testrig.Refused(t, errOf(login(challenge("nobody"), signingKey("nobody"))), refusal.LoginRefused)
+	testrig.Refused(t, errOf(login(strings.Replace(challenge("bob"), "bob", "alice", 1), signingKey("alice"))), refusal.LoginRequired)
+	_, _, err = r.Login(ctx, stale, signingKey("bob").Public(), Answer(used, signingKey("bob")))
+	testrig.Refused(t, err, refusal.LoginRefused)
+
+	for _, forged := range []string{"", used, strings.Replace(token, "~bob~", "~~", 1), token + "0"} {
+		testrig.Refused(t, errOf(r.Authenticate(ctx, forged)), refusal.LoginRequired)
+	}
+	r.clock = start.Add(challengeLife)
+	testrig.Refused(t, errOf(login(stale, signingKey("bob"))), refusal.LoginRequired)
+
+	beforeRestart := challenge("bob")
+	r.Office = New(r.config)
+	testrig.Refused(t, errOf(login(beforeRestart, signingKey("bob"))), refusal.LoginRequired)
+	r.clock = start.Add(tokenLife - time.Second)
+	caller, err := r.Authenticate(ctx, token)
+	testrig.Must(t, err)
+	testrig.Equal(t, "caller", caller, bob)
+	r.clock = start.Add(tokenLife)
+	testrig.Refused(t, errOf(r.Authenticate(ctx, token)), refusal.LoginRequired)
+}
+
+func TestOnlyItsTwoEndsAndTheOperatorKnowOfAMessage(t *testing.T) {
+	r := newRig(t, "alice", "bob", "carol")
+	id := r.send("alice", "bob", envelope.Warning, "ci", "")
+	for caller, known := range map[Caller]bool{alice: true, bob: true, Operator(): true, carol: false, {}: false} {
+		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id)) == nil, known)
+		_, _, err := r.Fetch(t.Context(), caller, id)
+		testrig.Equal(t, "fetched by "+caller.seat, err == nil, caller == bob)
+	}
+}

@@ -1,0 +1,111 @@
+// Package storetest is the conformance suite of store.Store.
+package storetest
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Backend makes an empty store, and returns a function that opens it. The
+// suite closes a store before it opens it again.
+type Backend func(t *testing.T) (open func() store.Store)
+
+// Run holds a backend to the contract. Each case ends with an audit.
+func Run(t *testing.T, backend Backend) {
+	for name, test := range map[string]func(*rig){
+		"a repeat changes nothing in any state":  repeatChangesNothing,
+		"racing deliveries land once, in order":  racingDeliveries,
+		"unverified mail is refused":             unverifiedMail,
+		"inboxes are read by ordinal and state":  inboxes,
+		"since skips no mail if time steps back": sinceWithBadClock,
+		"an arrival wakes only its own inbox":    arrival,
+		"expiry follows the one rule":            expiryFollowsRule,
+		"keep never shortens or revives":         keep,
+		"racing sweeps expire each message once": racingSweeps,
+		"statements take each number once":       statements,
+		"settings change whole or not at all":    settings,
+		"the open budget refills each day":       openBudget,
+		"the quarantine drops its oldest":        quarantine,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := &rig{t: t, open: backend(t)}
+			r.Store = r.open()
+			defer func() { testrig.Must(t, r.Close()) }()
+			test(r)
+			audit, err := r.Audit(t.Context(), false)
+			testrig.Must(t, errors.Join(append(audit.Problems, err)...))
+			testrig.Equal(t, "rebuilt", audit.Rebuilt, false)
+		})
+	}
+}
+
+const ttl = 14 * when.Day
+
+var (
+	start   = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
+	signing = envelope.NewSigningKey(envelope.Secret{1})
+	sealing = envelope.NewOpeningKey(envelope.Secret{2}).Public()
+)
+
+// anyone accepts the suite's one key for every seat.
+type anyone struct{}
+
+func (anyone) Keys(string) envelope.PublicKeys {
+	return envelope.PublicKeys{Verifying: []envelope.VerifyingKey{signing.Public()}}
+}
+
+// Mail seals a new envelope from alice.
+func Mail(t testing.TB, to string, senderTTL envelope.TTL) envelope.Verified {
+	header := envelope.Header{From: "alice", To: to, Kind: envelope.Warning, Topic: "ci", Created: start, TTL: senderTTL, Ref: envelope.Ref(envelope.HashOf(nil).String())}
+	parsed, err := envelope.Seal(header, []byte("payload"), signing, sealing)
+	testrig.Must(t, err)
+	verified, err := parsed.Verify(anyone{})
+	testrig.Must(t, err)
+	return verified
+}
+
+type rig struct {
+	store.Store
+	t    *testing.T
+	open func() store.Store
+}
+
+func (r *rig) reopen() {
+	testrig.Must(r.t, r.Close())
+	r.Store = r.open()
+}
+
+// sure returns the value of a call that cannot fail in a store that conforms.
+func sure[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (r *rig) deliver(env envelope.Verified, at time.Time) store.Message {
+	m, repeat, err := r.Deliver(r.t.Context(), env, at)
+	testrig.Must(r.t, err)
+	testrig.Equal(r.t, "repeat", repeat, false)
+	return m
+}
+
+func (r *rig) ordinals(span store.Span) string {
+	var ordinals []int64
+	for _, row := range sure(r.Inbox(r.t.Context(), span)).Rows {
+		ordinals = append(ordinals, row.Ordinal)
+	}
+	return fmt.Sprint(ordinals)
+}
+
+func whole(inbox string, state postoffice.State) store.Span {
+	return store.Span{Inbox: inbox, State: state, Limit: postoffice.MaxRows}
+}
