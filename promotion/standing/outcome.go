@@ -1,0 +1,103 @@
+package standing
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+)
+
+// Outcome is what a policy concludes about one claim. Receipts sign its JSON,
+// so it holds only ids, seat names and codes, every list is sorted and present,
+// and the encoding under a released policy never changes.
+type Outcome struct {
+	Policy      Policy      `json:"policy"`
+	Claim       string      `json:"claim"`
+	Standing    *Status     `json:"standing"`   // nil without a typed assertion
+	Raw         *Status     `json:"raw_status"` // reported, never used; nil if never asserted
+	Currentness Currentness `json:"currentness"`
+	Domain      Domain      `json:"domain,omitempty"`
+	Blockers    []Reason    `json:"blockers"`
+
+	Edges          []EdgeOutcome `json:"edges"`
+	Ratifications  []ActOutcome  `json:"ratifications"`       // of the claim, in v5
+	Contradictions []string      `json:"open_contradictions"` // edge ids, in v5
+
+	Audit     *Audit   `json:"audit,omitempty"`     // in v3
+	Inherited *Outcome `json:"inherited,omitempty"` // v2's in v3, and v3's in v4
+}
+
+// Currentness is whether a claim still applies. It never changes the standing.
+type Currentness string
+
+// The answers. Only v5 gives any but Unknown.
+const (
+	Unknown    Currentness = "unknown"
+	Current    Currentness = "current"
+	Withdrawn  Currentness = "withdrawn"
+	Superseded Currentness = "superseded"
+)
+
+// EdgeOutcome is how a policy judged one edge into the claim.
+type EdgeOutcome struct {
+	ID       string       `json:"id"`
+	Relation Relation     `json:"relation"`
+	Source   string       `json:"source"`
+	Kind     EvidenceKind `json:"evidence_kind,omitempty"`
+	Ceiling  *Status      `json:"ceiling"` // the most that it could give; nil unless it is a candidate
+	// Counts means that the edge does what its relation says: it supports, stands against or supersedes.
+	Counts  bool     `json:"counts"`
+	Rule    Rule     `json:"rule,omitempty"` // the rule under which it counts
+	Reasons []Reason `json:"reasons"`
+	Origin  string   `json:"origin_group,omitempty"`
+
+	Checks        []ActOutcome `json:"checks"`
+	Invalidations []ActOutcome `json:"invalidations"`
+}
+
+// ActOutcome is how v5 judged one check, ratification or invalidation.
+type ActOutcome struct {
+	ID     string `json:"id"`
+	Seat   string `json:"seat"`
+	Counts bool   `json:"counts"`
+	Reason Reason `json:"reason,omitempty"` // why not
+}
+
+// Audit is v3's account of the origin bindings in a history.
+type Audit struct {
+	Complete bool `json:"complete"` // the bytes of every binding were there
+	// Closure is a digest of what was asked of the content closure, and what it answered.
+	Closure  envelope.Hash    `json:"closure"`
+	Bindings []BindingOutcome `json:"bindings"`
+}
+
+// BindingOutcome is how v3 judged one anchored binding. Its claim, edge and
+// group are empty if its bytes are missing or cannot be read.
+type BindingOutcome struct {
+	Anchor     Anchor              `json:"anchor"`
+	Claim      string              `json:"claim"`
+	Edge       string              `json:"edge"`
+	Group      string              `json:"origin_group"`
+	Provenance []ProvenanceOutcome `json:"provenance"`
+	Admitted   bool                `json:"admitted"`
+	Reason     Reason              `json:"reason,omitempty"` // why not
+}
+
+// ProvenanceOutcome is how v3 judged a bundle that a binding cites.
+type ProvenanceOutcome struct {
+	Anchor Anchor `json:"anchor"`
+	Counts bool   `json:"counts"`
+	Reason Reason `json:"reason,omitempty"` // why not
+}
+
+// Reason is a stable code for why something does not count, or counts for less.
+type Reason string
+
+// Rule is a stable code for the way in which an edge counts.
+type Rule string
+
+// setOf sorts, drops repeats and never returns nil.
+func setOf[T ~string](values ...T) []T {
+	set := append([]T{}, values...)
+	slices.Sort(set)
+	return slices.Compact(set)
+}
