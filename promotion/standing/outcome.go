@@ -48,7 +48,9 @@ type EdgeOutcome struct {
 	Counts  bool     `json:"counts"`
 	Rule    Rule     `json:"rule,omitempty"` // the rule under which it counts
 	Reasons []Reason `json:"reasons"`
-	Origin  string   `json:"origin_group,omitempty"`
+	// Unmet is why a rule that fits the edge did not pass. It is never a blocker.
+	Unmet  Reason `json:"unmet,omitempty"`
+	Origin string `json:"origin_group,omitempty"`
 
 	Checks        []ActOutcome `json:"checks"`
 	Invalidations []ActOutcome `json:"invalidations"`
@@ -66,15 +68,15 @@ type ActOutcome struct {
 type Audit struct {
 	Complete bool `json:"complete"` // the bytes of every binding were there
 	// Closure is a digest of what was asked of the content closure, and what it answered.
-	Closure  envelope.Hash    `json:"closure"`
+	Closure envelope.Hash `json:"closure"`
+	// Bindings are those that name the claim, and those that cannot be read and so might.
 	Bindings []BindingOutcome `json:"bindings"`
 }
 
-// BindingOutcome is how v3 judged one anchored binding. Its claim, edge and
+// BindingOutcome is how v3 judged one anchored binding. Its edge and
 // group are empty if its bytes are missing or cannot be read.
 type BindingOutcome struct {
 	Anchor     Anchor              `json:"anchor"`
-	Claim      string              `json:"claim"`
 	Edge       string              `json:"edge"`
 	Group      string              `json:"origin_group"`
 	Provenance []ProvenanceOutcome `json:"provenance"`
@@ -89,11 +91,36 @@ type ProvenanceOutcome struct {
 	Reason Reason `json:"reason,omitempty"` // why not
 }
 
-// Reason is a stable code for why something does not count, or counts for less.
-type Reason string
-
 // Rule is a stable code for the way in which an edge counts.
 type Rule string
+
+const (
+	byOccurrence    Rule = "anchored_occurrence"
+	byWitness       Rule = "digest_witness"
+	byOrigin        Rule = "admitted_origin"
+	byOwnBytes      Rule = "claim_own_bytes"
+	byCheck         Rule = "independent_check"
+	byContradiction Rule = "open_contradiction"
+	byRefutation    Rule = "checked_contradiction"
+	bySupersession  Rule = "supersession"
+)
+
+func (o Outcome) stands(status Status) bool { return o.Standing != nil && *o.Standing == status }
+
+func (o Outcome) blockedBy(reason Reason) bool { return slices.Contains(o.Blockers, reason) }
+
+func (o *Outcome) block(reasons ...Reason) { o.Blockers = setOf(append(o.Blockers, reasons...)...) }
+
+func outcomeOf(edge Edge) EdgeOutcome {
+	return EdgeOutcome{
+		ID: edge.ID, Relation: edge.Relation, Source: edge.Source,
+		Reasons: []Reason{}, Checks: []ActOutcome{}, Invalidations: []ActOutcome{},
+	}
+}
+
+func (e *EdgeOutcome) count(rule Rule) { e.Counts, e.Rule, e.Reasons = true, rule, []Reason{} }
+
+func (e *EdgeOutcome) note(reasons ...Reason) { e.Reasons = setOf(append(e.Reasons, reasons...)...) }
 
 // setOf sorts, drops repeats and never returns nil.
 func setOf[T ~string](values ...T) []T {

@@ -1,0 +1,116 @@
+package standing
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// next says what would move a claim under the outcome's policy.
+func next(o Outcome) []string {
+	switch {
+	case o.blockedBy(unknownPolicy):
+		return []string{"Name one of the policies v0 to v5."}
+	case o.Raw == nil:
+		return []string{"Check the id and the space: `saipost ledger list` shows what is recorded."}
+	case o.Domain == "":
+		return []string{"No evidence can move a claim that lacks a valid domain. State it again with `saipost ledger claim`."}
+	case o.stands(Settled):
+		return nil
+	case o.Policy == v5:
+		return nextByChecks(o)
+	case o.stands(Refuted):
+		return []string{"Nothing moves it under v4. State the right digest in a new claim."}
+	default:
+		return nextByMachine(o)
+	}
+}
+
+// argument is the claim as it may be pasted into a shell.
+func argument(o Outcome) string {
+	if plainID.MatchString(o.Claim) {
+		return short(o.Claim)
+	}
+	return "CLAIM"
+}
+
+func nextByMachine(o Outcome) (steps []string) {
+	add := "`saipost ledger evidence FILE --supports " + argument(o) + "`"
+	if o.blockedBy(auditIncomplete) || o.blockedBy(unsafeToExtend) {
+		steps = append(steps, "Supply the bytes of every anchored binding: until then no origin is admitted and nothing is refuted.")
+	}
+	switch {
+	case o.Policy == v0:
+		steps = append(steps, "Nothing moves a claim under v0, which only explains.")
+	case o.stands(Supported):
+		steps = append(steps, fmt.Sprintf("Under %s it can go no higher.", o.Policy))
+	case o.Domain == Occurrence:
+		steps = append(steps, "If the claim names an anchor, record that with `saipost ledger anchor FILE`, and add a DeadboltAnchor reference to it with "+add+". That settles it.")
+	case o.Domain == ExactMachineCheckable && o.Policy != v1:
+		steps = append(steps, "If the claim states a digest, a DeterministicVerification witness with those bytes makes it Supported: "+add+".")
+	case o.Domain == ExternalReport && o.Inherited != nil:
+		steps = append(steps, "Two ExternalSource reports in different origin groups make it Supported. Add each with "+add+
+			", then its acquisition and its binding with `saipost ledger anchor FILE`.")
+	default:
+		steps = append(steps, fmt.Sprintf("No rule of %s supports a claim in the domain %s.", o.Policy, o.Domain))
+	}
+	return append(steps, "Checks and ratifications by other seats count only under v5.")
+}
+
+func nextByChecks(o Outcome) (steps []string) {
+	claim := argument(o)
+	switch {
+	case o.countsBy(byOwnBytes):
+		return []string{"The claim's own bytes refute it. State the right digest in a new claim, and supersede this one with `saipost ledger link`."}
+	case !o.stands(Supported):
+		steps = towardsSupported(o, claim)
+	case o.blockedBy(hypothesis):
+		steps = []string{"A hypothesis is never Settled. If it is now known, state it as a fact in a new claim."}
+	case o.blockedBy(tooFewChecks):
+		steps = []string{fmt.Sprintf("To settle it, two seats that are independent of the claim and of each other must check the same %s evidence: `saipost ledger check %s`.",
+			either(kindsReaching(o.Domain, Settled)), claim)}
+	case len(kindsReaching(o.Domain, Settled)) == 0:
+		steps = []string{fmt.Sprintf("Supported is as far as a claim in the domain %s can go.", o.Domain)}
+	}
+	for _, id := range o.Contradictions {
+		steps = append(steps, fmt.Sprintf("Contradiction %s closes if its author withdraws it, its evidence is invalidated with `saipost ledger link`, "+
+			"or an approver runs `saipost ledger ratify %s`.", short(id), claim))
+	}
+	return steps
+}
+
+func towardsSupported(o Outcome, claim string) (steps []string) {
+	reaching := kindsReaching(o.Domain, Supported, Settled)
+	if len(reaching) == 0 {
+		return []string{fmt.Sprintf("No evidence lifts a claim in the domain %s above Conjectured. State what can be observed as a claim of its own.", o.Domain)}
+	}
+	some := func(reason Reason) bool {
+		return slices.ContainsFunc(o.Edges, func(e EdgeOutcome) bool {
+			return slices.Contains(e.Reasons, reason) && !slices.Contains(e.Reasons, lowCeiling)
+		})
+	}
+	checkable := slices.DeleteFunc(slices.Clone(reaching), func(kind EvidenceKind) bool { return kind == HumanRatification })
+	switch {
+	case some(unchecked):
+		steps = append(steps, "Have a seat that is independent of the claim's sender and promoter examine the evidence and run `saipost ledger check "+claim+"`.")
+	case len(checkable) > 0:
+		steps = append(steps, fmt.Sprintf("Add %s evidence with `saipost ledger evidence FILE --supports %s`, and have an independent seat run `saipost ledger check %s`.",
+			either(checkable), claim, claim))
+	}
+	if o.Domain == ExternalReport || o.blockedBy(tooFewOrigins) || some(noOrigin) {
+		steps = append(steps, "External sources count in pairs: two checked ones with different bytes, brought by seats of different origin groups. "+
+			"The operator sets a group with `saipost seat group NAME GROUP`.")
+	}
+	if slices.Contains(reaching, HumanRatification) {
+		steps = append(steps, "An approver can make it Supported with `saipost ledger ratify "+claim+"`.")
+	}
+	return steps
+}
+
+func either(kinds []EvidenceKind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, " or ")
+}

@@ -1,0 +1,100 @@
+package standing
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+)
+
+// seats answers who is who, and asks the history once for each name.
+type seats struct {
+	h     History
+	known map[string]Seat
+}
+
+func (s seats) get(name string) Seat {
+	seat, ok := s.known[name]
+	if !ok {
+		seat = s.h.Seat(name)
+		s.known[name] = seat
+	}
+	return seat
+}
+
+// sameParty reports whether two names cannot be taken for independent voices.
+func (s seats) sameParty(a, b string) bool {
+	first, second := s.get(a), s.get(b)
+	return a == b || (first.Group != "" && first.Group == second.Group) ||
+		slices.ContainsFunc(first.Keys, func(key envelope.Hash) bool { return slices.Contains(second.Keys, key) })
+}
+
+func (s seats) among(name string, parties []string) bool {
+	return slices.ContainsFunc(parties, func(party string) bool { return s.sameParty(name, party) })
+}
+
+func (s seats) twoParties(names []string) bool {
+	return anyPair(setOf(names...), func(a, b string) bool { return !s.sameParty(a, b) })
+}
+
+func (s seats) approves(act Act) bool { return !act.Withdrawn && s.get(act.Seat).Approver }
+
+// authorises reports whether one of the owners or an approver signed an edge, or an approver ratified it.
+func (s seats) authorises(edge Edge, owners ...string) bool {
+	return slices.Contains(owners, edge.Seat) || s.approves(edge.Act) || slices.ContainsFunc(edge.Ratifications, s.approves)
+}
+
+// checks judges an edge's checks, and refuses those of the interested parties for the reason given.
+func (s seats) checks(edge Edge, interested []string, reason Reason) []ActOutcome {
+	return judgeActs(edge.Checks, func(check Act) Reason {
+		if s.among(check.Seat, interested) {
+			return reason
+		}
+		return ""
+	})
+}
+
+// partiesOf names everyone who asserted or sent a claim. Withdrawing does not make a seat an outsider.
+func partiesOf(claim Claim) (names []string) {
+	for _, assertion := range claim.Assertions {
+		names = append(names, assertion.Seat)
+		if assertion.Sender != "" {
+			names = append(names, assertion.Sender)
+		}
+	}
+	return setOf(names...)
+}
+
+// judgeActs counts each act that is not withdrawn and has no fault.
+func judgeActs(acts []Act, faultOf func(Act) Reason) []ActOutcome {
+	judged := make([]ActOutcome, len(acts))
+	for i, act := range acts {
+		fault := withdrawn
+		if !act.Withdrawn {
+			fault = faultOf(act)
+		}
+		judged[i] = ActOutcome{ID: act.Entry.String(), Seat: act.Seat, Counts: fault == "", Reason: fault}
+	}
+	slices.SortFunc(judged, func(a, b ActOutcome) int { return cmp.Or(strings.Compare(a.ID, b.ID), strings.Compare(a.Seat, b.Seat)) })
+	return slices.Compact(judged)
+}
+
+// signers returns the seats of the acts that count.
+func signers(acts []ActOutcome) (names []string) {
+	for _, act := range acts {
+		if act.Counts {
+			names = append(names, act.Seat)
+		}
+	}
+	return names
+}
+
+func anyPair[T comparable](items []T, fits func(a, b T) bool) bool {
+	for i, a := range items {
+		if slices.ContainsFunc(items[:i], func(b T) bool { return fits(a, b) }) {
+			return true
+		}
+	}
+	return false
+}
