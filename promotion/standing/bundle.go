@@ -122,10 +122,10 @@ func (r *bundleReader) readDerivation(v value) {
 	transformed := false
 	for _, m := range v.members {
 		switch {
-		case strings.Contains(m.name, "transform"):
+		case strings.Contains(m.name, "transform") && !strings.Contains(m.name, "transformed"):
 			transformed = true
 		case m.isString:
-		case strings.Contains(m.name, "parent"):
+		case strings.Contains(m.name, "parent"), strings.Contains(m.name, "input"):
 			parents = append(parents, r.digest(m.value))
 		default:
 			outputs = append(outputs, r.digest(m.value))

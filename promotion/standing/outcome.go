@@ -43,7 +43,7 @@ type EdgeOutcome struct {
 	Relation Relation     `json:"relation"`
 	Source   string       `json:"source"`
 	Kind     EvidenceKind `json:"evidence_kind,omitempty"`
-	Ceiling  *Status      `json:"ceiling"` // the most that it could give; nil unless it is a candidate
+	Ceiling  *Status      `json:"ceiling"` // the most that a candidate could give, or in v5 Refuted if it could refute
 	// Counts means that the edge does what its relation says: it supports, stands against or supersedes.
 	Counts  bool     `json:"counts"`
 	Rule    Rule     `json:"rule,omitempty"` // the rule under which it counts
