@@ -85,12 +85,15 @@ func Create(path, layout string) (*Index, error) {
 	return Open(path, layout)
 }
 
+// Scratch returns an index that lives in memory alone. It is never flushed or closed.
+func Scratch() *Index { return &Index{pending: noChanges()} }
+
 // guard turns a panic, or a fault in the mapped file, into ErrDamaged.
 func guard(f func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w: %v", ErrDamaged, cause)
+			err = fmt.Errorf("%w (reading it failed: %v)", ErrDamaged, cause)
 		}
 	}()
 	return f()
@@ -108,6 +111,9 @@ func (x *Index) Cover() (cover []byte, err error) {
 
 // Read calls read with a snapshot.
 func (x *Index) Read(read func(*View) error) error {
+	if x.db == nil {
+		return read(&View{pending: x.pending})
+	}
 	return guard(func() error {
 		pending, tx, err := x.snapshot()
 		if err != nil {

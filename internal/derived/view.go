@@ -22,7 +22,6 @@ func (v *View) Get(key Key) (value []byte, found bool) {
 	if c, ok := v.pending.Get(change{key: key}); ok {
 		return c.value, !c.deleted
 	}
-	// On a miss this checks the next entry, which may be this one with a spoilt key.
 	if stored := v.seek(key); stored.more && stored.key == key {
 		return stored.value, true
 	}
@@ -74,10 +73,25 @@ type cursor struct {
 	value []byte
 }
 
+// seek trusts a miss only if the entries on both sides of it are sound and in
+// order. Either could be the one that was sought, with a spoilt key.
 func (v *View) seek(key Key) (c cursor) {
-	if v.bucket != nil {
-		c.bolt = v.bucket.Cursor()
-		c.load(c.bolt.Seek([]byte(key)))
+	if v.bucket == nil {
+		return c
+	}
+	c.bolt = v.bucket.Cursor()
+	if c.load(c.bolt.Seek([]byte(key))); c.more && c.key == key {
+		return c
+	}
+	before := cursor{bolt: c.bolt}
+	if c.more {
+		before.load(c.bolt.Prev())
+		c.bolt.Seek([]byte(key))
+	} else {
+		before.load(c.bolt.Last())
+	}
+	if before.more && before.key >= key || c.more && c.key < key {
+		panic("its entries are out of order")
 	}
 	return c
 }

@@ -32,6 +32,8 @@ type File interface {
 	Size() (int64, error)
 	Truncate(size int64) error
 	Sync() error
+	// Release gives the blocks of a run of zeros back to the file system, where it can. They still read as zeros.
+	Release(offset, size int64)
 }
 
 // OS is the real file system.
@@ -129,6 +131,15 @@ func Use(fsys FS, path string, flag int, use func(File) error) error {
 		return err
 	}
 	return errors.Join(use(f), f.Close())
+}
+
+// SizeOf returns the size of the file that path names now.
+func SizeOf(fsys FS, path string) (size int64, err error) {
+	err = Use(fsys, path, os.O_RDONLY, func(f File) error {
+		size, err = f.Size()
+		return err
+	})
+	return size, err
 }
 
 // ReadFile returns at most limit bytes from the start of a file.

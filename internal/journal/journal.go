@@ -22,6 +22,11 @@ import (
 
 // Journal is an open journal. Its caller makes writers take turns; Read may run beside them.
 type Journal struct {
+	// Strict keeps Recover from writing a spoilt closing line again.
+	Strict bool
+	// Seen is an end that the journal once had, by evidence other than its mark.
+	Seen Position
+
 	fs       disk.FS
 	path     string
 	file     disk.File
@@ -100,6 +105,10 @@ func (j *Journal) Append(events [][]byte) error {
 		return err
 	}
 	if j.failed = j.file.Sync(); j.failed != nil {
+		return j.failed
+	}
+	if size, err := disk.SizeOf(j.fs, j.path); disk.IgnoreMissing(err) == nil && size != next.Offset {
+		j.failed = refusal.StorageFailed.New("%s was replaced or removed while it was open", j.path)
 		return j.failed
 	}
 	j.end, j.appended = next, true

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -24,9 +26,9 @@ type stop struct {
 func (s stop) badLine() int64 { return s.end.Lines + int64(len(s.events)) + 1 }
 
 // replay applies commits until limit, or the first line that fails.
-func (j *Journal) replay(from Position, limit int64, apply Apply) (stop, error) {
+func replay(file io.ReaderAt, from Position, limit int64, apply Apply) (stop, error) {
 	s := stop{end: from}
-	lines := scanLines(io.NewSectionReader(j.file, from.Offset, limit-from.Offset))
+	lines := scanLines(io.NewSectionReader(file, from.Offset, limit-from.Offset))
 	for lines.Scan() {
 		line := lines.Bytes()
 		event, ok := readLine(line)
@@ -49,10 +51,14 @@ func (j *Journal) replay(from Position, limit int64, apply Apply) (stop, error) 
 	return s, lines.Err()
 }
 
-// Read applies every commit up to end, and refuses if any of it is damaged.
+// Read applies every commit up to end, from the file that has the journal's name now. It refuses if any of it is damaged.
 func (j *Journal) Read(end Position, apply Apply) error {
-	s, err := j.replay(Position{}, end.Offset, apply)
-	if err == nil && s.end != end {
+	var s stop
+	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) (err error) {
+		s, err = replay(f, Position{}, end.Offset, apply)
+		return err
+	})
+	if disk.IgnoreMissing(err) == nil && s.end != end {
 		return j.damaged(s, end.Commit)
 	}
 	return err
@@ -71,11 +77,11 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if err != nil {
 		return "", err
 	}
-	s, err := j.replay(from, size, apply)
+	s, err := replay(j.file, from, size, apply)
 	if err != nil {
 		return "", err
 	}
-	if s.end.after(s.lines) == mark && size <= mark.Offset {
+	if !j.Strict && s.end.after(s.lines) == mark && size <= mark.Offset {
 		// Only the closing line is spoilt, and the mark proves what it said.
 		if err := j.restoreCloser(mark); err != nil {
 			return "", err
@@ -88,6 +94,10 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if mark.Offset > s.end.Offset {
 		return "", j.damaged(s, mark.Commit)
 	}
+	// A journal that ends at its own mark was put back whole, on purpose.
+	if j.Seen.Offset > s.end.Offset && (mark != s.end || mark == Position{}) {
+		return "", j.damaged(s, j.Seen.Commit)
+	}
 	if !j.Holds(mark) {
 		return "", refusal.JournalDamaged.New("line %d of %s is not the commit that its mark names", mark.Lines, j.path)
 	}
@@ -99,12 +109,34 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	j.end = s.end
 	if j.end != mark {
 		// A killed writer may have left these commits in the page cache alone.
+		// After a failed sync they even count as clean there, until written again.
+		unmarked := io.NewSectionReader(j.file, mark.Offset, j.end.Offset-mark.Offset)
+		if _, err := io.Copy(io.NewOffsetWriter(j.file, mark.Offset), unmarked); err != nil {
+			return "", err
+		}
 		if err := j.file.Sync(); err != nil {
 			return "", err
 		}
 		j.mark()
 	}
 	return setAside, nil
+}
+
+// CountSound counts the lines that start with prefix, up to the first line of the journal at path that fails its checksum.
+func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
+	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
+		lines := scanLines(io.NewSectionReader(f, 0, math.MaxInt64))
+		for lines.Scan() {
+			if _, sound := readLine(lines.Bytes()); !sound {
+				break
+			}
+			if bytes.HasPrefix(lines.Bytes(), []byte(prefix)) {
+				count++
+			}
+		}
+		return lines.Err()
+	})
+	return count, disk.IgnoreMissing(err)
 }
 
 func (j *Journal) restoreCloser(end Position) error {

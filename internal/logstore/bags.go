@@ -61,12 +61,7 @@ func (b *bags) read(place Place) ([]byte, error) {
 func (b *bags) tail(v *View) (Place, error) {
 	newest := newestBag(v.View)
 	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end < bagSize {
-		var size int64
-		err := disk.Use(b.fs, b.path(newest), os.O_RDONLY, func(f disk.File) (err error) {
-			size, err = f.Size()
-			return err
-		})
-		if err == nil && size == state.end {
+		if size, err := disk.SizeOf(b.fs, b.path(newest)); err == nil && size == state.end {
 			return Place{Bag: newest, Offset: size}, nil
 		}
 	}
@@ -126,10 +121,15 @@ func (b *bags) zero(bag int64, dead []Place, end int64) error {
 		if err == nil && size > end {
 			err = f.Truncate(end)
 		}
-		if err != nil {
-			return err
+		if err == nil {
+			err = f.Sync()
 		}
-		return f.Sync()
+		for _, place := range dead {
+			if err == nil { // only once the zeros are on the disk
+				f.Release(place.Offset, place.Size)
+			}
+		}
+		return err
 	}))
 }
 

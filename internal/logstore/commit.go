@@ -136,6 +136,9 @@ func (tx *Tx[E]) emitBagEvent(event bagEvent) error {
 
 // Put adds a body to the commit. The event that names its place must Hold it when folded.
 func (tx *Tx[E]) Put(body []byte) (Place, error) {
+	if len(body) == 0 {
+		return Place{}, errors.New("an empty body would share its place with the next")
+	}
 	if tx.start.Bag == 0 {
 		start, err := tx.bags.tail(tx.View)
 		if err != nil {

@@ -76,7 +76,7 @@ func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState
 			if dead = nil; !wanted(state) {
 				return nil
 			}
-			var offset int64
+			var offset, held int64
 			gapUpTo := func(end int64) {
 				if end > offset {
 					dead = append(dead, Place{Bag: bag, Offset: offset, Size: end - offset})
@@ -84,7 +84,10 @@ func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState
 			}
 			for live := range extents(v, bag) {
 				gapUpTo(live.Offset)
-				offset = live.end()
+				offset, held = live.end(), held+live.Size
+			}
+			if held != state.live { // never erase on one table's word
+				return fmt.Errorf("%w: its tables disagree about %s", derived.ErrDamaged, bagName(bag))
 			}
 			gapUpTo(state.end)
 			return nil
@@ -96,9 +99,11 @@ func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState
 // eraseBag erases one bag whose file had this size. The caller is the writer,
 // so no body is on its way in that could be taken for an orphan.
 func (s *Store[E]) eraseBag(bag, size int64) error {
-	unerased := func(state bagState) bool { return state.dirty > 0 || size > state.end }
-	state, dead, err := s.survey(bag, unerased)
-	if err != nil || state.live > 0 && !unerased(state) && !state.mostlyDead() {
+	needsWork := func(state bagState) bool {
+		return state.live == 0 || state.dirty > 0 || size > state.end || state.mostlyDead()
+	}
+	state, dead, err := s.survey(bag, needsWork)
+	if err != nil || !needsWork(state) {
 		return err
 	}
 	if s.journal.Failed() {

@@ -40,6 +40,8 @@ type Config[E any] struct {
 	// Fold applies one event to the index. Tables that start with an upper-case letter are the store's own.
 	Fold func(*Batch, E) error
 	Log  *slog.Logger
+	// Strict reports even a spoilt closing line, which could be written again, as damage.
+	Strict bool
 }
 
 // Store is safe for concurrent use.
@@ -81,6 +83,7 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	if err != nil {
 		return nil, err
 	}
+	j.Strict = config.Strict
 	s := &Store[E]{config: config, journal: j, bags: newBags(config.FS, filepath.Dir(config.Journal)), writer: make(chan struct{}, 1)}
 	if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
 		err = s.rebuild(err, s.recoverJournal)

@@ -113,17 +113,23 @@ func (r *rig) expect(live, count int) {
 	testrig.Equal(r.t, "rebuilt, unerased", fmt.Sprint(rebuilt, pending, stray), "false [] []")
 }
 
-func (r *rig) erase() { testrig.Must(r.t, errors.Join(r.Erase(r.t.Context())...)) }
-
-func TestACommitSyncsBodiesBeforeItWritesTheirLines(t *testing.T) {
-	r := newRig(t)
+// record lists the operations from now on.
+func (r *rig) record() *[]string {
 	var ops []string
 	r.fs.Watch(func(op disktest.Op, path string) error {
 		ops = append(ops, string(op)+" "+filepath.Base(path))
 		return nil
 	})
+	return &ops
+}
+
+func (r *rig) erase() { testrig.Must(r.t, errors.Join(r.Erase(r.t.Context())...)) }
+
+func TestACommitSyncsBodiesBeforeItWritesTheirLines(t *testing.T) {
+	r := newRig(t)
+	ops := r.record()
 	r.each(0, 1, putting)
-	testrig.Equal(t, "operations", strings.Join(ops, ", "),
+	testrig.Equal(t, "operations", strings.Join(*ops, ", "),
 		"write 00000001.bag, sync 00000001.bag, syncdir bags, write log.jsonl, sync log.jsonl, write log.mark")
 }
 
@@ -196,15 +202,24 @@ func TestAnIndexThatIsNotTheJournalsIsRebuilt(t *testing.T) {
 	other.each(100, 150, putting)
 	testrig.Must(t, other.Close())
 	for how, spoil := range map[string]func([]byte) []byte{
-		"empty":            func([]byte) []byte { return nil },
-		"cut":              func(b []byte) []byte { return b[:3*4096] },
-		"a changed key":    func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("Pn7"), []byte("Pn8")) },
+		"empty":         func([]byte) []byte { return nil },
+		"cut":           func(b []byte) []byte { return b[:3*4096] },
+		"a changed key": func(b []byte) []byte { return bytes.ReplaceAll(b, []byte("Pn7"), []byte("Pn8")) },
+		"a hidden bag": func(b []byte) []byte {
+			return bytes.ReplaceAll(b, []byte("B\x80\x00\x00\x00"), []byte("@\x80\x00\x00\x00"))
+		},
+		"a hidden body": func(b []byte) []byte {
+			first := Place{Bag: 1}.extentKey()
+			return bytes.ReplaceAll(b, []byte(first), []byte("W"+first[1:]))
+		},
 		"another office's": func([]byte) []byte { return testrig.Read(t, other.config.Index) },
 	} {
 		t.Run(how, func(t *testing.T) {
 			r := newRig(t)
-			r.each(0, 40, putting)
+			r.each(0, 41, putting)
+			r.each(40, 41, releasing)
 			r.reopen(func() { testrig.Write(t, r.config.Index, spoil(testrig.Read(t, r.config.Index))) })
+			r.erase()
 			r.expect(0, 40)
 		})
 	}
@@ -272,4 +287,68 @@ func TestAFullDiskCanStillRelease(t *testing.T) {
 	r.erase()
 	r.expect(1, 2)
 	testrig.Equal(t, "reserve", len(testrig.Read(t, r.bags.reserve)), reserveSize)
+}
+
+func TestErasingIsSyncedBeforeItIsRecorded(t *testing.T) {
+	for released, want := range map[int]string{
+		1: "write 00000001.bag, sync 00000001.bag, release 00000001.bag, write log.jsonl, sync log.jsonl, write log.mark",
+		3: "remove 00000001.bag, syncdir bags, write log.jsonl, sync log.jsonl, write log.mark",
+	} {
+		r := newRig(t)
+		r.each(0, 3, putting)
+		r.each(0, released, releasing)
+		ops := r.record()
+		r.erase()
+		testrig.Equal(t, "operations", strings.Join(*ops, ", "), want)
+	}
+}
+
+func TestErasingOutwaitsAReaderOfTheBody(t *testing.T) {
+	r := newRig(t)
+	r.each(0, 1, putting)
+	erased := make(chan []error)
+	testrig.Must(t, r.Read(func(v *View) error {
+		r.each(0, 1, releasing)
+		go func() { erased <- r.Erase(t.Context()) }()
+		for r.readers.TryRLock() { // until the eraser waits for us
+			r.readers.RUnlock()
+			select {
+			case <-erased:
+				return errors.New("the body was erased under its reader")
+			default:
+				runtime.Gosched()
+			}
+		}
+		_, err := v.Body(name(0))
+		return err
+	}))
+	testrig.Must(t, errors.Join(<-erased...))
+}
+
+func TestAJournalThatIsReplacedWhileOpenAcknowledgesNothing(t *testing.T) {
+	r := newRig(t)
+	r.each(0, 1, putting)
+	testrig.Write(t, r.path("copy"), testrig.Read(t, r.config.Journal))
+	testrig.Must(t, os.Rename(r.path("copy"), r.config.Journal))
+	testrig.Refused(t, r.Update(putting(1)), refusal.StorageFailed)
+	r.reopen(func() {})
+	r.erase()
+	r.expect(0, 1)
+}
+
+func TestTheIndexWitnessesALossThatTheMarkCannot(t *testing.T) {
+	r := newRig(t)
+	r.each(0, 1, putting)
+	journal, mark := testrig.Read(t, r.config.Journal), testrig.Read(t, r.path("log.mark"))
+	r.each(1, 2*flushOnClose, putting)
+	testrig.Must(t, r.Close())
+	testrig.Write(t, r.config.Journal, journal)
+	testrig.Must(t, os.Remove(r.path("log.mark")))
+	_, err := Open(r.config)
+	testrig.Refused(t, err, refusal.JournalDamaged)
+
+	testrig.Write(t, r.path("log.mark"), mark) // both together are a restored copy
+	r.open()
+	r.erase()
+	r.expect(0, 1)
 }

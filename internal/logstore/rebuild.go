@@ -33,6 +33,7 @@ func (s *Store[E]) catchUp() (err error) {
 	case cover == nil:
 		return errIndexAbsent
 	case !s.journal.Holds(from):
+		s.journal.Seen = from
 		return fmt.Errorf("%w: it covers a commit that the journal does not have", derived.ErrDamaged)
 	}
 	return s.recoverFrom(from, func(events [][]byte, end journal.Position) error {

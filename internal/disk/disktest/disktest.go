@@ -18,6 +18,7 @@ const (
 	Rename   Op = "rename"
 	Remove   Op = "remove"
 	SyncDir  Op = "syncdir"
+	Release  Op = "release"
 )
 
 // Hook runs before an operation. If it returns an error the operation fails
@@ -93,4 +94,8 @@ func (f file) Sync() error { return f.fs.do(Sync, f.path, f.File.Sync) }
 
 func (f file) Truncate(size int64) error {
 	return f.fs.do(Truncate, f.path, func() error { return f.File.Truncate(size) })
+}
+
+func (f file) Release(offset, size int64) {
+	_ = f.fs.do(Release, f.path, func() error { f.File.Release(offset, size); return nil })
 }
