@@ -52,3 +52,29 @@ func decodeLowerHex(dst []byte, digits string) bool {
 	_, err := hex.Decode(dst, []byte(digits))
 	return err == nil
 }
+
+// Prefix is the start of an id: 8 to 64 hex digits.
+type Prefix struct{ digits string }
+
+// ParsePrefix reads an id or its start, with or without "sha256:", in either case.
+func ParsePrefix(typed string) (Prefix, error) {
+	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "sha256:")
+	if len(digits) < 8 || len(digits) > 64 || strings.Trim(digits, "0123456789abcdef") != "" {
+		return Prefix{}, refusal.BadEnvelopeID.New("%s is not 8 to 64 hex digits", refusal.Quote(typed))
+	}
+	return Prefix{digits}, nil
+}
+
+// Prefix returns the prefix that matches only h.
+func (h Hash) Prefix() Prefix { return Prefix{h.Hex()} }
+
+func (p Prefix) String() string { return p.digits }
+
+// Matches reports whether id starts with p.
+func (p Prefix) Matches(id Hash) bool { return strings.HasPrefix(id.Hex(), p.digits) }
+
+// Bytes returns the whole bytes that p fixes.
+func (p Prefix) Bytes() []byte {
+	b, _ := hex.DecodeString(p.digits[:len(p.digits)&^1]) // checked by ParsePrefix
+	return b
+}

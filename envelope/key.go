@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"crypto/rand"
 	"encoding/hex"
+	"errors"
 	"fmt"
 
 	"filippo.io/edwards25519"
@@ -50,6 +51,15 @@ func (k SigningKey) Public() VerifyingKey { return VerifyingKey((*k.private)[ed2
 // purpose is worthless for any other.
 func (k SigningKey) Sign(domain string, message []byte) []byte {
 	return ed25519.Sign(*k.private, labelled(domain, message))
+}
+
+// SignText signs text as it is, for formats that are not ours. It refuses a
+// NUL, which every labelled message has, so neither can pass for the other.
+func (k SigningKey) SignText(text []byte) ([]byte, error) {
+	if bytes.IndexByte(text, 0) >= 0 {
+		return nil, errors.New("text to be signed holds a NUL")
+	}
+	return ed25519.Sign(*k.private, text), nil
 }
 
 // VerifyingKey is a public Ed25519 key.

@@ -54,10 +54,11 @@ func (v Verified) CheckRecipient(directory Directory) error {
 	return nil
 }
 
-// Opened is a verified envelope with its payload. Only Open makes one.
+// Opened is a verified envelope with its payload. Only decrypting makes one.
 type Opened struct {
 	Verified
 	payload []byte
+	key     *Secret // a pointer, so that printing the struct shows no key
 }
 
 // Open decrypts the payload with whichever of keys it was sealed to.
@@ -70,13 +71,31 @@ func (v Verified) Open(directory Directory, keys ...OpeningKey) (Opened, error) 
 	if i < 0 {
 		return Opened{}, refusal.RecipientKeyMismatch.New("the envelope is sealed to key %s of %s, whose private half is not here", p.header.ToKey.Short(), p.header.To)
 	}
-	if shared, ok := keys[i].agree(p.ephemeral); ok {
-		if payload, err := p.cipher(shared[:]).Open(nil, p.nonce[:], p.ciphertext, p.senderBinding()); err == nil {
-			return Opened{v, payload}, nil
-		}
+	shared, ok := keys[i].agree(p.ephemeral)
+	if !ok {
+		return Opened{}, v.undecryptable()
 	}
-	return Opened{}, refusal.DecryptionFailed.New("the payload does not decrypt as one from %s", p.header.From)
+	return v.OpenDisclosed(p.messageKey(shared[:]))
 }
+
+// OpenDisclosed decrypts the payload with a key that its recipient disclosed.
+// The cipher does not commit to its key, so a dishonest sender can seal bytes
+// that decrypt under two. Trust only a payload that carries its own hash.
+func (v Verified) OpenDisclosed(key Secret) (Opened, error) {
+	p := &v.parsed
+	payload, err := cipherOf(key).Open(nil, p.nonce[:], p.ciphertext, p.senderBinding())
+	if err != nil {
+		return Opened{}, v.undecryptable()
+	}
+	return Opened{v, payload, &key}, nil
+}
+
+func (v Verified) undecryptable() error {
+	return refusal.DecryptionFailed.New("the payload does not decrypt as one from %s", v.Header().From)
+}
+
+// Disclose returns the key of this one message. It opens no other.
+func (o Opened) Disclose() Secret { return *o.key }
 
 // Payload returns a copy of the plaintext. It is data: it can say anything and authorises nothing.
 func (o Opened) Payload() []byte { return bytes.Clone(o.payload) }

@@ -45,17 +45,21 @@ func sealWith(h Header, payload []byte, sender SigningKey, recipient SealingKey,
 	}
 	h.FromKey, h.ToKey = sender.Public().ID(), recipient.ID()
 	p := Parsed{header: h, ephemeral: ephemeral.Public(), nonce: nonce}
-	p.ciphertext = p.cipher(shared[:]).Seal(nil, nonce[:], payload, p.senderBinding())
+	p.ciphertext = cipherOf(p.messageKey(shared[:])).Seal(nil, nonce[:], payload, p.senderBinding())
 	p.cipherHash = HashOf(p.ciphertext)
 	copy(p.signature[:], sender.Sign(signatureDomain, p.appendSignedLines(nil)))
 	p.encode()
 	return p, nil
 }
 
-// cipher derives the key of this one message. Neither call can fail at these fixed sizes.
-func (p *Parsed) cipher(shared []byte) cipher.AEAD {
-	key, _ := hkdf.Key(sha256.New, shared, p.ephemeral[:], payloadKeyInfo, chacha20poly1305.KeySize)
-	aead, _ := chacha20poly1305.New(key)
+// messageKey derives the key of this one message.
+func (p *Parsed) messageKey(shared []byte) Secret {
+	key, _ := hkdf.Key(sha256.New, shared, p.ephemeral[:], payloadKeyInfo, chacha20poly1305.KeySize) // cannot fail at this size
+	return Secret(key)
+}
+
+func cipherOf(key Secret) cipher.AEAD {
+	aead, _ := chacha20poly1305.New(key[:]) // cannot fail at this size
 	return aead
 }
 

@@ -56,6 +56,10 @@ const (
 	AnyState State = "ALL"
 )
 
+// EvidenceTopic marks an envelope that carries part of the evidence for the
+// message that it refers to. Only a scan for AnyState and this topic lists one.
+const EvidenceTopic = "saipost.evidence"
+
 // Item is all that the office knows of one message. It holds no payload.
 type Item struct {
 	ID envelope.Hash `json:"id"`

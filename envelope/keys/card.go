@@ -34,11 +34,12 @@ func newest[K comparable](keys []K) *K {
 
 // Import is what a key file holds. Each private key has its public half in Public.
 type Import struct {
+	Seat    string // the name on the card, if it has one
 	Public  envelope.PublicKeys
 	Private Identity
 }
 
-// ReadImport reads a card, or a file like one with private keys.
+// ReadImport reads a card, a file like one with private keys, or a seat's own key file.
 func ReadImport(r io.Reader) (Import, error) {
 	text, err := textfile.Read(r, maxKeyFile, refusal.BadKeyFile)
 	if err != nil {
@@ -46,6 +47,7 @@ func ReadImport(r io.Reader) (Import, error) {
 	}
 	var file struct {
 		Card
+		stored
 		Seed      *envelope.Secret `json:"ed25519_seed"`
 		SeedAlias *envelope.Secret `json:"ed25519_private"` // SAIMAIL's name for it
 		Opening   *envelope.Secret `json:"x25519_private"`
@@ -53,7 +55,7 @@ func ReadImport(r io.Reader) (Import, error) {
 	if err := decode(text, &file); err != nil {
 		return Import{}, err
 	}
-	var in Import
+	in := Import{Seat: file.Seat, Private: Identity{seeds: file.Seeds, openings: file.Openings}}
 	if seed := cmp.Or(file.Seed, file.SeedAlias); seed != nil {
 		in.Private.seeds = []envelope.Secret{*seed}
 	}

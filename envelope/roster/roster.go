@@ -32,6 +32,8 @@ type Seat struct {
 	Role       Role      `json:"role"`
 	EnrolledAt time.Time `json:"enrolled_at,omitzero"`
 	envelope.PublicKeys
+	Group  string   `json:"group,omitempty"`  // seats of one origin group count as one
+	Spaces []string `json:"spaces,omitempty"` // those that it was admitted to, sorted
 }
 
 // Roster never changes: With returns a new one. The zero value is an office not yet founded.
@@ -53,11 +55,24 @@ func (r Roster) OfficeID() envelope.Hash { return r.id }
 func (r Roster) OfficeKey() envelope.VerifyingKey { return r.officeKey }
 
 // Keys implements envelope.Directory. A signed name must match exactly.
-func (r Roster) Keys(seat string) envelope.PublicKeys {
-	if s := r.seats[strings.ToLower(seat)]; s.Name == seat {
-		return s.PublicKeys
+func (r Roster) Keys(seat string) envelope.PublicKeys { return r.Seat(seat).PublicKeys }
+
+// Seat returns the seat with exactly this name, or the zero Seat.
+func (r Roster) Seat(name string) Seat {
+	if s := r.seats[strings.ToLower(name)]; s.Name == name {
+		return s
 	}
-	return envelope.PublicKeys{}
+	return Seat{}
+}
+
+func (r Roster) has(name string) bool { return r.Seat(name).Name != "" }
+
+// Signers returns the keys that may sign for a seat, or with an empty name for the operator.
+func (r Roster) Signers(seat string) []envelope.VerifyingKey {
+	if seat == "" {
+		return []envelope.VerifyingKey{r.officeKey}
+	}
+	return r.Keys(seat).Verifying
 }
 
 // Seats lists every seat, by name.
@@ -105,6 +120,8 @@ func (r Roster) With(statements []Statement) (Roster, error) {
 			}
 			seat.Verifying, seat.Sealing = slices.Concat(seat.Verifying, t.Verifying), slices.Concat(seat.Sealing, t.Sealing)
 			seats[strings.ToLower(t.Seat)] = seat
+		case (t.Act == group || t.Act == admit || t.Act == expel) && r.has(t.Seat):
+			seats[strings.ToLower(t.Seat)] = seats[strings.ToLower(t.Seat)].placed(t)
 		default:
 			return Roster{}, refusal.BadStatement.New("statement %d makes no sense to this version", t.Number)
 		}

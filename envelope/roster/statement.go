@@ -22,6 +22,9 @@ type act string
 const (
 	found act = "found" // the first statement, which names the office key
 	enrol act = "enrol" // a new seat, or more keys for one
+	group act = "group" // a seat's origin group
+	admit act = "admit" // a seat joins a space of the ledger
+	expel act = "expel" // and leaves it
 )
 
 // text is what a Statement says.
@@ -33,11 +36,18 @@ type text struct {
 	Seat     string        `json:"seat,omitempty"`
 	Role     Role          `json:"role,omitempty"`
 	envelope.PublicKeys
+	Group string `json:"group,omitempty"`
+	Space string `json:"space,omitempty"`
 }
 
 func (t text) signedBy(key envelope.SigningKey) (Statement, error) {
 	encoded, err := json.Marshal(t)
 	return Statement{Text: encoded, Signature: key.Sign(statementDomain, encoded)}, err
+}
+
+// SignedBy reports whether key signed the statement.
+func (s Statement) SignedBy(key envelope.VerifyingKey) bool {
+	return key.Verifies(statementDomain, s.Text, s.Signature)
 }
 
 // Found makes the first statement of a new office.
@@ -52,7 +62,7 @@ func Verify(statements []Statement) (Roster, error) {
 		return Roster{}, err
 	}
 	for i, s := range statements {
-		if !r.officeKey.Verifies(statementDomain, s.Text, s.Signature) {
+		if !s.SignedBy(r.officeKey) {
 			return Roster{}, refusal.BadStatement.New("the office key did not sign statement %d", i+1)
 		}
 	}

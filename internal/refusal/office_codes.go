@@ -22,9 +22,9 @@ var (
 	WeakKey          = define("WEAK_KEY", http.StatusBadRequest, "Make a new key pair, for example with `saipost seat add`.")
 	TooManyKeys      = define("TOO_MANY_KEYS", http.StatusConflict, "Enrol further keys under a new seat.")
 	PrivateKeyAbsent = define("PRIVATE_KEY_MISSING", http.StatusForbidden, "Run this where the seat's keys live, or add them with `saipost seat import`.")
-	OfficeKeyMissing = define("OFFICE_KEY_MISSING", http.StatusInternalServerError, "Put the office's own keys/office.key back. To act as a seat, add --as SEAT.")
+	OfficeKeyMissing = define("OFFICE_KEY_MISSING", http.StatusInternalServerError, "At the office, put keys/office.key back: without it nobody can log in. On another machine, add --as SEAT.")
 	LoginRequired    = define("LOGIN_REQUIRED", http.StatusUnauthorized, "Sign a challenge from POST /v1/challenges, trade it at POST /v1/logins, and send the token as a bearer.")
-	LoginRefused     = define("LOGIN_REFUSED", http.StatusUnauthorized, "Sign a fresh challenge with a key that this office has enrolled for the seat.")
+	LoginRefused     = define("LOGIN_REFUSED", http.StatusUnauthorized, "Have the operator enrol this seat's card with `saipost seat import`. A program must sign a fresh challenge each time.")
 	Forbidden        = define("FORBIDDEN", http.StatusForbidden, "This is the operator's to do: leave out --as and unset SAIPOST_SEAT.")
 )
 

@@ -30,7 +30,7 @@ var term = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) *([A-Za-z]*) *`)
 // Span reads a length of time, such as 36h, 7D, 1d12h or "2 weeks".
 func Span(text string) (time.Duration, error) {
 	refuse := func(why string) (time.Duration, error) {
-		return 0, refusal.BadTime.New("%s %s", refusal.Quote(text), why)
+		return 0, refusal.BadTime.New("%s %s", refusal.Quote(text), why).WithHint("Write a span as 30s, 10m, 36h or 7d, and a time as 2026-03-01T09:30:00Z.")
 	}
 	rest := strings.TrimSpace(text)
 	if rest == "0" {
@@ -83,11 +83,17 @@ var (
 	yearLast     = regexp.MustCompile(`^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}\b`)
 )
 
-// Time reads a date, a date and time, "now", or a span from now. With no zone it is UTC.
+// Time reads a date, a date and time, "now", "yesterday" and the like, or a span from now. With no zone it is UTC.
 func Time(text string, now time.Time, direction Direction) (time.Time, error) {
 	clean := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(text, ",", " "))), " ")
-	if clean == "NOW" {
-		return now.UTC(), nil
+	today := now.UTC().Truncate(Day)
+	if t, ok := map[string]time.Time{"NOW": now.UTC(), "TODAY": today, "YESTERDAY": today.Add(-Day), "TOMORROW": today.Add(Day)}[clean]; ok {
+		return t, nil
+	}
+	for _, layout := range []string{"Mon Jan 2 15:04:05 UTC 2006", "Mon 2 Jan 2006 15:04:05 -0700", "Mon 2 Jan 2006 15:04:05 GMT"} { // date, date -R, HTTP
+		if t, err := time.Parse(layout, clean); err == nil {
+			return t.UTC(), nil
+		}
 	}
 	for _, date := range dateLayouts {
 		for _, clock := range clockLayouts {
@@ -99,7 +105,7 @@ func Time(text string, now time.Time, direction Direction) (time.Time, error) {
 		}
 	}
 	if yearLast.MatchString(clean) {
-		return time.Time{}, refusal.BadTime.New("in %s the day and the month could be either way round", refusal.Quote(text))
+		return time.Time{}, refusal.BadTime.New("%s has its year last, and such dates are read either way round", refusal.Quote(text))
 	}
 	relative := strings.TrimSpace(text)
 	if span, ok := strings.CutPrefix(relative, "+"); ok {
@@ -109,7 +115,7 @@ func Time(text string, now time.Time, direction Direction) (time.Time, error) {
 	}
 	span, err := Span(relative)
 	if err != nil && strings.ContainsAny(relative, "-/:") {
-		err = refusal.BadTime.New("%s is not a real date or time", refusal.Quote(text))
+		err = refusal.BadTime.New("%s is not a real time with no zone, UTC or an offset", refusal.Quote(text))
 	}
 	return now.Add(span * time.Duration(direction)).UTC(), err
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/local"
-	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
@@ -20,7 +19,7 @@ func scanRoute(scan wire.Scan) route { return route("GET /v1/messages?" + scan.E
 
 // about is the route for one thing named by a typed id.
 func about(collection route, id, action string) (route, error) {
-	prefix, err := store.ParsePrefix(id)
+	prefix, err := envelope.ParsePrefix(id)
 	return collection + route("/"+prefix.String()+action), err
 }
 
@@ -76,12 +75,31 @@ func (c *Client) Trace(ctx context.Context, id string) (postoffice.Item, error) 
 }
 
 // Keep holds a message at least until then. A zero time means one more TTL than it has left.
-func (c *Client) Keep(ctx context.Context, id string, until time.Time) (postoffice.Item, error) {
-	r, err := about("POST /v1/messages", id, "/keep")
+func (c *Client) Keep(ctx context.Context, id string, until time.Time) (item postoffice.Item, err error) {
+	trace, err := about("GET /v1/messages", id, "")
+	if err != nil {
+		return item, err
+	}
+	var before *time.Time
+	err = c.use(ctx, func(s session) (err error) {
+		// If our answer is lost, a second try must not add a second TTL.
+		if item, err = ask[postoffice.Item](ctx, s, trace, wire.None{}); err != nil || before != nil && until.IsZero() && item.KeptUntil.After(*before) {
+			return err
+		}
+		before = new(item.KeptUntil)
+		item, err = ask[postoffice.Item](ctx, s, route("POST /v1/messages/"+item.ID.Hex()+"/keep"), wire.Keep{Until: until})
+		return err
+	})
+	return item, err
+}
+
+// Dismiss marks a message read without opening it.
+func (c *Client) Dismiss(ctx context.Context, id string) (postoffice.Item, error) {
+	r, err := about("POST /v1/messages", id, "/read")
 	if err != nil {
 		return postoffice.Item{}, err
 	}
-	return once[postoffice.Item](ctx, c, r, wire.Keep{Until: until})
+	return once[postoffice.Item](ctx, c, r, wire.None{})
 }
 
 // Opened is a verified message with its payload, which is data: it can say anything and authorises nothing.
@@ -98,7 +116,7 @@ func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) er
 	if err != nil {
 		return err
 	}
-	prefix, err := store.ParsePrefix(id)
+	prefix, err := envelope.ParsePrefix(id)
 	if err != nil {
 		return err
 	}
@@ -127,7 +145,7 @@ func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) er
 	if err := use(Opened{item, append([]byte{}, opened.Payload()...)}); err != nil || fetched.State == postoffice.Read {
 		return err
 	}
-	_, err = once[postoffice.Item](ctx, c, route("POST /v1/messages/"+item.ID.Hex()+"/read"), wire.None{})
+	_, err = c.Dismiss(ctx, item.ID.Hex())
 	return err
 }
 

@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
@@ -59,11 +61,22 @@ func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role) (se
 // ImportSeat enrols the public keys of a key file, for a new seat or beside a
 // seat's others, and keeps its private keys in Home. Only the operator may.
 func (c *Client) ImportSeat(ctx context.Context, name string, role roster.Role, file keys.Import) (roster.Seat, error) {
+	if file.Seat != "" && !strings.EqualFold(file.Seat, name) {
+		if seat, err := c.Seat(ctx, name); err == nil && !hasAll(seat.PublicKeys, file.Public) {
+			return roster.Seat{}, refusal.SeatNameConflict.New("this is the card of %s, and would let that seat read and sign the mail of %s", refusal.Quote(file.Seat), seat.Name).
+				WithHint("Check the name and the file. If you mean it, take the seat's name out of the file.")
+		}
+	}
 	seat, err := once[roster.Seat](ctx, c, enrolRoute, roster.Seat{Name: name, Role: role, PublicKeys: file.Public})
 	if err != nil {
 		return seat, err
 	}
 	return seat, c.home.Keys().Add(name, file.Private)
+}
+
+func hasAll(have, want envelope.PublicKeys) bool {
+	return !slices.ContainsFunc(want.Verifying, func(k envelope.VerifyingKey) bool { return !slices.Contains(have.Verifying, k) }) &&
+		!slices.ContainsFunc(want.Sealing, func(k envelope.SealingKey) bool { return !slices.Contains(have.Sealing, k) })
 }
 
 // Settings returns a seat's settings, to that seat or the operator.

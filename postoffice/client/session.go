@@ -48,6 +48,9 @@ func (s session) exchange(ctx context.Context, r route, token string, body []byt
 		ctx, cancel = context.WithTimeoutCause(ctx, answerTimeout, refusal.OfficeUnreachable.New("the daemon gave no answer in %v", answerTimeout))
 		defer cancel()
 	}
+	if len(r) > wire.MaxTarget {
+		return 0, nil, refusal.RequestTooBig.New("the request's path and query are over %d bytes", wire.MaxTarget)
+	}
 	method, path, _ := strings.Cut(string(r), " ")
 	request, err := http.NewRequestWithContext(ctx, method, s.base+path, bytes.NewReader(body))
 	if err != nil {

@@ -20,13 +20,14 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
 const (
 	headerTimeout = 10 * time.Second
 	readTimeout   = 30 * time.Second
 	idleTimeout   = 2 * time.Minute
-	maxHeader     = 128 << 10
+	maxHeader     = wire.MaxTarget + 8<<10
 	// stopGrace is how long requests in progress get to finish.
 	stopGrace = 3 * time.Second
 )

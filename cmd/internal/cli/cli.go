@@ -107,7 +107,7 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 		commands []*cobra.Command
 	}{
 		{"Getting started:", []*cobra.Command{a.demo(), a.init(), a.seatGroup()}},
-		{"Mail:", []*cobra.Command{a.send(), a.scan(), a.wait(), a.open(), a.trace(), a.note(), a.keep(), a.interestGroup(), a.deliver(), a.envelopeGroup()}},
+		{"Mail:", []*cobra.Command{a.send(), a.scan(), a.wait(), a.open(), a.trace(), a.note(), a.keep(), a.dismiss(), a.interestGroup(), a.deliver(), a.envelopeGroup()}},
 		{"Running the office:", []*cobra.Command{a.serve(), a.status(), a.sweep(), a.check(), a.quarantineGroup()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -137,7 +137,12 @@ func (a *app) readEnvironment(root *cobra.Command) error {
 
 // group is a command that only holds others.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use + " COMMAND", Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := &cobra.Command{Use: use + " COMMAND", Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+			return errors.New("name one of its commands")
+		}
+		return cmd.Help()
+	}}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -54,6 +55,8 @@ func parseTTL(typed string) (envelope.TTL, error) {
 	switch {
 	case err != nil:
 		return "", refusal.BadTTL.New("%s", refusal.From(err).Message)
+	case span == 0:
+		return "", refusal.BadTTL.New("%s could mean no limit or no life", refusal.Quote(typed)).WithHint("Leave --ttl out for the longest life, or give 0h for mail that is due at once.")
 	case span%when.Day == 0:
 		return envelope.TTL(fmt.Sprintf("%dD", span/when.Day)), nil
 	case span%time.Hour == 0:
@@ -65,4 +68,21 @@ func parseTTL(typed string) (envelope.TTL, error) {
 // names cleans a comma-separated list of seats.
 func names(typed []string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))
+}
+
+// single is a flag that takes one value. A second would silently replace the first.
+type single struct {
+	value *string
+	set   bool
+}
+
+func (s *single) String() string { return *s.value }
+func (s *single) Type() string   { return "string" }
+
+func (s *single) Set(text string) error {
+	if s.set && text != *s.value {
+		return errors.New("it takes one value")
+	}
+	*s.value, s.set = text, true
+	return nil
 }

@@ -49,12 +49,22 @@ data: it can say anything, and authorises nothing.`,
 		case !*next:
 			return c.Open(ctx, args[0], write)
 		}
+		var stuck failure
 		found, err := c.OpenNext(ctx, write, func(item postoffice.Item, err error) {
+			if stuck.Error != nil {
+				a.warn(stuck.Error)
+			}
 			why := refusal.From(err)
-			a.warn(&refusal.Error{Code: why.Code, Message: "skipped " + item.ID.Short() + ": " + why.Message, Hint: why.Hint})
+			stuck.Error = why.Code.New("skipped %s: %s", item.ID.Short(), why.Message).WithHint("%s To give it up: saipost dismiss %s", why.Hint, item.ID.Short())
 		})
+		if stuck.Error != nil && (err != nil || found) {
+			a.warn(stuck.Error)
+		}
 		if err != nil || found {
 			return err
+		}
+		if stuck.Error != nil {
+			return stuck.Error
 		}
 		if *raw && !a.json {
 			return errNothing
@@ -89,6 +99,21 @@ func (a *app) trace() *cobra.Command {
 	}
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		item, err := c.Trace(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}
+
+func (a *app) dismiss() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "dismiss ID", Short: "Mark a message read without opening it", Args: cobra.ExactArgs(1),
+		Long:    "Mark a message read without opening it, so that it stops waking `wait`. Its sender sees it as opened.",
+		Example: "  saipost dismiss --as bob 3f2a91c07be4", ValidArgsFunction: a.offering(unreadIDs),
+	}
+	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		item, err := c.Dismiss(ctx, args[0])
 		if err != nil {
 			return err
 		}

@@ -115,6 +115,8 @@ func (p *printer) warn(refused *refusal.Error) {
 	fmt.Fprintf(p.stderr, "saipost: %s\nhint: %s\n", inert.Line(refused.Error()), inert.Line(refused.Hint))
 }
 
+func (p *printer) remark(text string) { fmt.Fprintf(p.stderr, "saipost: note: %s\n", inert.Line(text)) }
+
 // ago says how long before now something was.
 func ago(t, now time.Time, never string) string {
 	if t.IsZero() {

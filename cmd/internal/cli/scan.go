@@ -17,10 +17,10 @@ import (
 func (a *app) queryFlags(cmd *cobra.Command) func() (postoffice.Query, error) {
 	var q postoffice.Query
 	flags := cmd.Flags()
-	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
-	flags.StringVar(&q.To, "to", "", "for the operator: only this `seat`'s inbox")
-	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
-	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
+	flags.Var(&single{value: &q.From}, "from", "only mail from this `seat`")
+	flags.Var(&single{value: &q.To}, "to", "for the operator: only this `seat`'s inbox")
+	flags.Var(&single{value: (*string)(&q.Kind)}, "kind", "only this `kind`")
+	flags.Var(&single{value: &q.Topic}, "topic", "only this `topic`, exactly as spelled")
 	since := flags.String("since", "", "only mail received at or after this `time`, or span ago")
 	until := flags.String("until", "", "only mail received before this `time`, or span ago")
 	flags.StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
@@ -54,7 +54,8 @@ func (a *app) scan() *cobra.Command {
   saipost scan --as bob --json --limit 20 --cursor 14c0ffee2a91`,
 	}
 	read := a.queryFlags(cmd)
-	state := cmd.Flags().String("state", "unread", "which mail: unread, read, expired or all")
+	state := new("unread")
+	cmd.Flags().Var(&single{value: state}, "state", "which mail: unread, read, expired or all")
 	completeWords(cmd, "state", "unread", "read", "expired", "all")
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		q, err := read()

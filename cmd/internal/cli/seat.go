@@ -27,7 +27,7 @@ func (s addedSeat) describe(p *page) {
 	if s.Created {
 		p.linef("Added the seat %s (%s).", s.Name, s.Role)
 	} else {
-		p.linef("The seat %s (%s) is here already; its keys are unchanged.", s.Name, s.Role)
+		p.linef("The seat %s (%s) is enrolled already; nothing was changed.", s.Name, s.Role)
 	}
 }
 

@@ -38,6 +38,8 @@ func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter
 			return letter, err
 		}
 		switch {
+		case slices.ContainsFunc(*to, func(name string) bool { return strings.TrimSpace(name) == "" }):
+			err = refusal.Usage.New("--to has an empty name; after a space, the next name would be sent as text").WithHint("Write --to bob,carol without spaces.")
 		case (*file == "") == (len(args) == 0):
 			err = refusal.Usage.New("give the payload once: as TEXT, with --file, or as - for standard input")
 		case *file != "" || slices.Equal(args, []string{"-"}):
@@ -64,6 +66,9 @@ func (a *app) send() *cobra.Command {
 		deliveries, err := c.Send(ctx, letter)
 		if err != nil {
 			return err
+		}
+		if len(letter.Payload) == 0 {
+			a.remark("the payload was empty")
 		}
 		return a.showDeliveries(deliveries, nil)
 	})

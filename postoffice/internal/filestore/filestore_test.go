@@ -3,10 +3,12 @@ package filestore
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -64,7 +66,7 @@ func ciphertext(env envelope.Verified) []byte {
 	return bytes.TrimSpace(text)
 }
 
-func TestTheTombstoneIsSyncedBeforeTheBodyGoes(t *testing.T) {
+func TestAnInterruptedErasureIsFinishedByTheNext(t *testing.T) {
 	var fsys disktest.FS
 	s, dir, mail := filled(t, &fsys, "", "0H", "")
 	fsys.Watch(func(_ disktest.Op, path string) error {
@@ -73,7 +75,7 @@ func TestTheTombstoneIsSyncedBeforeTheBodyGoes(t *testing.T) {
 		}
 		return nil
 	})
-	_, err := s.Expire(t.Context(), "bob", time.Hour, now)
+	_, err := s.Expire(t.Context(), store.TTLs{"bob": time.Hour}, now)
 	testrig.Must(t, err)
 	testrig.Equal(t, "failures", len(s.Erase(t.Context())), 1)
 	_, err = s.Body(t.Context(), mail[1].ID())
@@ -116,4 +118,42 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 			testrig.Must(t, err)
 		})
 	}
+}
+
+func TestAFullDiskIsSweptInTurns(t *testing.T) {
+	const messages = 3 * tombstonesPerCommit
+	var fsys disktest.FS
+	s, _, _ := filled(t, &fsys)
+	var group sync.WaitGroup
+	for seat := range 64 {
+		group.Go(func() {
+			for range messages / 64 {
+				_, _, err := s.Deliver(t.Context(), storetest.Mail(t, fmt.Sprint("seat", seat), ""), now)
+				testrig.Must(t, err)
+			}
+		})
+	}
+	group.Wait()
+	ttls, room, reserve := store.TTLs{}, 0, 1 // in commits
+	for seat := range 64 {
+		ttls[fmt.Sprint("seat", seat)] = time.Hour
+	}
+	fsys.Watch(func(op disktest.Op, path string) error {
+		switch name := filepath.Base(path); {
+		case op == disktest.Remove && name == "reserve":
+			room, reserve = room+reserve, 0
+		case op == disktest.Release:
+			room = 2
+		case op == disktest.Write && (name == "reserve" || name != "00000001.bag" && name != "index.mark" && room == 0):
+			return syscall.ENOSPC
+		case op == disktest.Write && name == "index.jsonl":
+			room--
+		case op == disktest.Write && name == "00000002.bag":
+			return syscall.ENOSPC
+		}
+		return nil
+	})
+	tally, err := s.Expire(t.Context(), ttls, now.Add(time.Hour))
+	testrig.Must(t, err)
+	testrig.Equal(t, "expired", tally.Count, messages)
 }

@@ -21,6 +21,7 @@ const (
 	countTable        derived.Key = "c" // inbox -> counts, high water
 	receiptTable      derived.Key = "t" // seat, receipt time, number: live mail that was never kept
 	deadlineTable     derived.Key = "d" // seat, deadline, number: live mail that has a time of its own
+	partTable         derived.Key = "a" // what it refers to, sender, recipient, number: live parts
 	statementTable    derived.Key = "s" // number -> statement
 	statementCountKey derived.Key = "n"
 	settingsTable     derived.Key = "o" // seat -> JSON
@@ -110,15 +111,19 @@ func (r row) file(b *logstore.Batch, sign int64) {
 	}
 	enter(rowTable.Int(r.number), r.record())
 	state := r.State()
-	enter(inboxKey(r.To, state).Int(r.ordinal), derived.Record(nil).Int(r.number))
-	enter(inboxKey(store.Everyone, state).Int(r.number), nil)
+	if !r.IsPart() {
+		enter(inboxKey(r.To, state).Int(r.ordinal), derived.Record(nil).Int(r.number))
+		enter(inboxKey(store.Everyone, state).Int(r.number), nil)
+	} else if state != postoffice.Expired {
+		enter(partKey(r.Ref, r.Header).Int(r.number), nil)
+	}
 	for _, name := range []string{r.To, store.Everyone} {
 		box := inboxOf(b.View, name)
-		box.count(state, sign)
+		box.count(r.Message, sign)
 		if r.highWater.After(box.highWater) {
 			box.highWater = r.highWater
 		}
-		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Time(box.highWater))
+		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.parts).Time(box.highWater))
 	}
 	if state == postoffice.Expired {
 		return
@@ -136,23 +141,43 @@ func (r row) file(b *logstore.Batch, sign int64) {
 
 type inbox struct {
 	store.Counts
+	parts     int64
 	highWater time.Time
 }
 
 func inboxOf(v *derived.View, name string) inbox {
 	f, _ := v.Fields(countTable.Name(name))
-	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Time()}
+	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Int(), f.Time()}
 }
 
-func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired }
+func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired + x.parts }
 
-func (x *inbox) count(state postoffice.State, change int64) {
-	switch state {
-	case postoffice.Unread:
+func (x *inbox) count(m store.Message, change int64) {
+	switch state := m.State(); {
+	case m.IsPart():
+		x.parts += change
+	case state == postoffice.Unread:
 		x.Unread += change
-	case postoffice.Read:
+	case state == postoffice.Read:
 		x.Read += change
 	default:
 		x.Expired += change
 	}
+}
+
+// partKey has both seats, so that nobody else can attach anything to a message.
+func partKey(ref envelope.Ref, h envelope.Header) derived.Key {
+	return partTable.Name(string(ref)).Name(h.From).Name(h.To)
+}
+
+// withParts returns a row, then its live parts.
+func withParts(v *derived.View, r row) []row {
+	rows := []row{r}
+	for key := range v.Range(partKey(envelope.Ref(r.ID.String()), r.Header), "") {
+		_, number := key.CutInt()
+		if rows = append(rows, rowAt(v, number)); len(rows) > store.MaxParts {
+			break
+		}
+	}
+	return rows
 }

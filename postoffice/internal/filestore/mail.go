@@ -52,7 +52,7 @@ func heal(tx *tx, r row, container []byte) error {
 	return tx.Rewrite(bodyKey(r.number), container)
 }
 
-func (s *fileStore) Find(_ context.Context, prefix store.Prefix) (found []store.Message, err error) {
+func (s *fileStore) Find(_ context.Context, prefix envelope.Prefix) (found []store.Message, err error) {
 	err = s.log.Read(func(v *view) error {
 		found = nil
 		for _, r := range rowsNear(v.View, prefix.Bytes()) {
@@ -92,6 +92,20 @@ func (s *fileStore) Inbox(_ context.Context, span store.Span) (rows store.Rows, 
 		return nil
 	})
 	return rows, err
+}
+
+func (s *fileStore) Parts(_ context.Context, id envelope.Hash) (parts []store.Message, err error) {
+	err = s.log.Read(func(v *view) error {
+		r, err := knownRow(v.View, id)
+		if parts = nil; err != nil {
+			return err
+		}
+		for _, part := range withParts(v.View, r)[1:] {
+			parts = append(parts, part.Message)
+		}
+		return nil
+	})
+	return parts, err
 }
 
 func (s *fileStore) Counts(_ context.Context, name string) (counts store.Counts, err error) {

@@ -1,12 +1,16 @@
 package filestore
 
 import (
+	"cmp"
 	"context"
-	"iter"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -20,81 +24,110 @@ func (s *fileStore) Keep(_ context.Context, id envelope.Hash, until, now time.Ti
 			return err
 		}
 		m.KeptUntil = until
-		return tx.Emit(event{Kept: &kept{ID: id, At: now, Until: until}})
+		for _, r := range withParts(tx.View.View, r) {
+			if until.After(r.KeptUntil) {
+				err = errors.Join(err, tx.Emit(event{Kept: &kept{ID: r.ID, At: now, Until: until}}))
+			}
+		}
+		return err
 	})
 	return m, err
 }
 
-// due yields each of the seat's due messages once. The tables only say where to look.
-func due(v *derived.View, seat string, ttl time.Duration, at time.Time) iter.Seq[row] {
-	upTo := func(table derived.Key, limit time.Time, each func(row) bool) bool {
-		for key := range v.Range(table.Name(seat), "") {
+// candidates returns, oldest first, the numbers of the mail that may be due. The tables only say where to look.
+func candidates(v *derived.View, ttls store.TTLs, at time.Time) (numbers []int64) {
+	upTo := func(table derived.Key, limit time.Time) {
+		for key := range v.Range(table, "") {
 			key, number := key.CutInt()
 			if _, unix := key.CutInt(); unix > limit.Unix() {
-				break
+				return
 			}
-			if !each(rowAt(v, number)) {
-				return false
-			}
-		}
-		return true
-	}
-	return func(yield func(row) bool) {
-		ifDue := func(r row) bool { return r.Expiry(ttl).After(at) || yield(r) }
-		oldest := at.Add(-ttl)
-		if upTo(receiptTable, oldest, ifDue) {
-			upTo(deadlineTable, at, func(r row) bool {
-				seen := r.KeptUntil.IsZero() && !r.ReceivedAt.After(oldest)
-				return seen || ifDue(r)
-			})
+			numbers = append(numbers, number)
 		}
 	}
+	for seat, ttl := range ttls {
+		upTo(receiptTable.Name(seat), at.Add(-ttl))
+		upTo(deadlineTable.Name(seat), at)
+	}
+	slices.Sort(numbers)
+	return slices.Compact(numbers)
 }
 
-func (s *fileStore) Due(_ context.Context, seat string, ttl time.Duration, at time.Time) (tally store.Tally, err error) {
+func (r row) due(ttls store.TTLs, at time.Time) bool {
+	return r.State() != postoffice.Expired && !r.Expiry(ttls[r.To]).After(at)
+}
+
+func (s *fileStore) Due(_ context.Context, ttls store.TTLs, at time.Time) (tally store.Tally, err error) {
 	err = s.log.Read(func(v *view) error {
 		tally = store.Tally{}
-		for r := range due(v.View, seat, ttl, at) {
-			tally.Add(r.Message)
+		for _, number := range candidates(v.View, ttls, at) {
+			if r := rowAt(v.View, number); r.due(ttls, at) {
+				tally.Add(r.Message)
+			}
 		}
 		return nil
 	})
 	return tally, err
 }
 
-func (s *fileStore) Expire(ctx context.Context, seat string, ttl time.Duration, now time.Time) (tally store.Tally, err error) {
-	for ctx.Err() == nil {
-		var batch []store.Message
-		err := s.log.UpdateUrgently(func(tx *tx) error {
-			batch = nil
-			for r := range due(tx.View.View, seat, ttl, now) {
-				if batch = append(batch, r.Message); len(batch) == tombstonesPerCommit {
-					break
-				}
-			}
-			for _, m := range batch {
-				err := tx.Emit(event{Expired: &tombstone{
-					ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: now,
-					TTLSeconds: m.Expiry(ttl).Unix() - m.ReceivedAt.Unix(), Reason: "TTL_EXPIRED",
-				}})
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return tally, err
+func (s *fileStore) Expire(ctx context.Context, ttls store.TTLs, now time.Time) (tally store.Tally, err error) {
+	var numbers []int64
+	err = s.log.Read(func(v *view) error {
+		numbers = candidates(v.View, ttls, now)
+		return nil
+	})
+	for turn := range slices.Chunk(numbers, tombstonesPerCommit) {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			break
 		}
-		for _, m := range batch {
-			m.ExpiredAt = now
-			tally.Add(m)
-		}
-		if len(batch) < tombstonesPerCommit {
-			return tally, nil
+		// The oldest bodies lie together, so erasing them frees more than their tombstones took.
+		if err = s.expire(turn, ttls, now, &tally); err != nil && refusal.From(err).Code == refusal.DiskFull {
+			s.log.Erase(ctx)
+			err = s.expire(turn, ttls, now, &tally)
 		}
 	}
-	return tally, ctx.Err()
+	return tally, err
+}
+
+func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tally *store.Tally) error {
+	var expired []store.Message
+	err := s.log.UpdateUrgently(func(tx *tx) (err error) {
+		expired = nil
+		for _, number := range numbers {
+			if r := rowAt(tx.View.View, number); r.due(ttls, now) {
+				err, expired = errors.Join(err, bury(tx, r.Message, r.Expiry(ttls[r.To]), now, "TTL_EXPIRED")), append(expired, r.Message)
+			}
+		}
+		return err
+	})
+	for _, m := range expired {
+		if m.ExpiredAt = now; err == nil {
+			tally.Add(m)
+		}
+	}
+	return err
+}
+
+func bury(tx *tx, m store.Message, due, now time.Time, reason string) error {
+	return tx.Emit(event{Expired: &tombstone{
+		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: now,
+		TTLSeconds: max(0, due.Unix()-m.ReceivedAt.Unix()), Reason: reason,
+	}})
+}
+
+func (s *fileStore) Recall(_ context.Context, id envelope.Hash, now time.Time) error {
+	return s.log.UpdateUrgently(func(tx *tx) error {
+		r, err := knownRow(tx.View.View, id)
+		if err != nil {
+			return err
+		}
+		for _, r := range withParts(tx.View.View, r) {
+			if r.State() != postoffice.Expired {
+				err = errors.Join(err, bury(tx, r.Message, now, now, "ERASED"))
+			}
+		}
+		return err
+	})
 }
 
 func (s *fileStore) Erase(ctx context.Context) []error { return s.log.Erase(ctx) }

@@ -47,7 +47,7 @@ func (h Home) Policy() (office.Policy, error) {
 		return refuse("line %d: %s is not a setting", line, refusal.Quote(unknown.Errors[0].Key()[0]))
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
-		return refuse(`line %d is not of the form ttl = "14d" or quarantine_mib = 32`, line)
+		return refuse(`line %d is not like ttl = "14d", with its quotes and unit, or quarantine_mib = 32`, line)
 	case err != nil:
 		return refuse("%v", err)
 	}

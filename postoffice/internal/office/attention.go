@@ -7,7 +7,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 const maxRaises = 1000
@@ -45,7 +44,7 @@ func (rules interests) judge(h envelope.Header) (verdict postoffice.Verdict, rul
 type raises map[[4]byte][]raise
 
 type raise struct {
-	prefix  store.Prefix
+	prefix  envelope.Prefix
 	verdict postoffice.Verdict
 }
 
@@ -60,7 +59,7 @@ func parseRaises(typed map[string]postoffice.Verdict) (raises, error) {
 		if !ok {
 			return nil, refusal.UnknownVerdict.New("%s is not a verdict", refusal.Quote(string(text)))
 		}
-		prefix, err := store.ParsePrefix(id)
+		prefix, err := envelope.ParsePrefix(id)
 		if err != nil {
 			return nil, err
 		}

@@ -79,13 +79,6 @@ func Answer(challenge string, key envelope.SigningKey) []byte {
 	return key.Sign(loginDomain, []byte(challenge))
 }
 
-func loginKeys(seats roster.Roster, seat string) []envelope.VerifyingKey {
-	if seat == "" {
-		return []envelope.VerifyingKey{seats.OfficeKey()}
-	}
-	return seats.Keys(seat).Verifying
-}
-
 // Login trades a signed challenge for a token, once.
 func (o *Office) Login(ctx context.Context, challenge string, key envelope.VerifyingKey, signature []byte) (token string, expires time.Time, err error) {
 	seats, err := o.seats(ctx)
@@ -97,7 +90,7 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 	switch {
 	case !fresh:
 		return "", expires, refusal.LoginRequired.New("the challenge has expired, or is not one that this daemon gave")
-	case !slices.Contains(loginKeys(seats, p.seat), key) || !key.Verifies(loginDomain, []byte(challenge), signature):
+	case !slices.Contains(seats.Signers(p.seat), key) || !key.Verifies(loginDomain, []byte(challenge), signature):
 		who := p.seat
 		if who == "" {
 			who = "the operator"
@@ -154,7 +147,7 @@ func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error)
 		return Caller{}, err
 	}
 	p, valid := readPass(token, tokenKey, o.now())
-	if !valid || !slices.ContainsFunc(loginKeys(seats, p.seat), func(k envelope.VerifyingKey) bool { return k.ID().Hex() == p.detail }) {
+	if !valid || !slices.ContainsFunc(seats.Signers(p.seat), func(k envelope.VerifyingKey) bool { return k.ID().Hex() == p.detail }) {
 		return Caller{}, refusal.LoginRequired.New("the request has no token that is good here and now")
 	}
 	return Caller{seat: p.seat, operator: p.seat == ""}, nil

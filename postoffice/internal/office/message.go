@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
@@ -13,7 +14,7 @@ import (
 
 const maxKeep = 365 * when.Day
 
-func theOne[T any](prefix store.Prefix, found []T, none error) (one T, err error) {
+func theOne[T any](prefix envelope.Prefix, found []T, none error) (one T, err error) {
 	switch len(found) {
 	case 0:
 		return one, none
@@ -25,7 +26,7 @@ func theOne[T any](prefix store.Prefix, found []T, none error) (one T, err error
 
 // visible finds a message that the caller sent or received. Any other is unknown to it.
 func (o *Office) visible(ctx context.Context, c Caller, typed string) (store.Message, error) {
-	prefix, err := store.ParsePrefix(typed)
+	prefix, err := envelope.ParsePrefix(typed)
 	if err != nil {
 		return store.Message{}, err
 	}
@@ -82,7 +83,7 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string) (item postof
 	if container, err = o.store.Body(ctx, m.ID); err != nil {
 		return item, nil, err
 	}
-	if prefs.OpenBudget != nil {
+	if prefs.OpenBudget != nil && !m.IsPart() {
 		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
 		if err == nil && !allowed {
 			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)

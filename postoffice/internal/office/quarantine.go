@@ -8,7 +8,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // held resolves typed ids among the quarantine's. None typed means all.
@@ -24,7 +23,7 @@ func (o *Office) held(ctx context.Context, c Caller, typed ...string) (ids []env
 		return nil, size, refusal.RequestTooBig.New("name at most %d entries, or ask for all", postoffice.DefaultLimit)
 	}
 	for _, text := range typed {
-		prefix, err := store.ParsePrefix(text)
+		prefix, err := envelope.ParsePrefix(text)
 		if err != nil {
 			return nil, size, err
 		}
@@ -102,7 +101,7 @@ func (o *Office) discardExpired(ctx context.Context) error {
 	}
 	var expired []envelope.Hash
 	for _, id := range ids {
-		found, err := o.store.Find(ctx, store.Whole(id))
+		found, err := o.store.Find(ctx, id.Prefix())
 		if err != nil {
 			return err
 		}

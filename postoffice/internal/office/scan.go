@@ -50,7 +50,7 @@ func (o *Office) parseQuery(ctx context.Context, c Caller, q postoffice.Query) (
 }
 
 func (s scan) matches(m store.Message) bool {
-	return (s.From == "" || s.From == m.From) && (s.Kind == "" || s.Kind == m.Kind) && (s.Topic == "" || s.Topic == m.Topic) &&
+	return (s.From == "" || s.From == m.From) && (s.Kind == "" || s.Kind == m.Kind) && (s.Topic == "" || s.Topic == m.Topic) && (s.Topic != "" || !m.IsPart()) &&
 		!m.ReceivedAt.Before(s.Since) && (s.Until.IsZero() || m.ReceivedAt.Before(s.Until))
 }
 

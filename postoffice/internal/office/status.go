@@ -43,7 +43,7 @@ func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Sea
 	if err != nil {
 		return line, err
 	}
-	due, err := o.store.Due(ctx, seat.Name, prefs.ttl, now)
+	due, err := o.store.Due(ctx, store.TTLs{seat.Name: prefs.ttl}, now)
 	if err != nil {
 		return line, err
 	}

@@ -29,49 +29,51 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 	if err != nil {
 		return report, err
 	}
-	viewer := o.viewer(c)
-	var failures []error
+	viewer, ttls := o.viewer(c), store.TTLs{}
 	for _, seat := range seats {
 		prefs, err := viewer.preferences(ctx, seat.Name)
 		if err != nil {
 			return report, err // with no TTL to trust, nothing is due
 		}
-		failures = append(failures, o.sweepSeat(ctx, viewer, seat.Name, prefs.ttl, &report))
+		ttls[seat.Name] = prefs.ttl
 	}
+	var tally store.Tally
+	if sweep.DryRun {
+		tally, err = o.store.Due(ctx, ttls, report.At)
+		report.Retained -= tally.Count
+	} else {
+		tally, err = o.store.Expire(ctx, ttls, report.At)
+	}
+	failures := []error{err, o.describeSweep(ctx, viewer, ttls, tally, &report)}
 	if !sweep.DryRun {
 		failures = append(append(failures, o.store.Erase(ctx)...), o.discardExpired(ctx))
-		if c.operator {
-			o.store.Note(ctx, store.Swept, report.At)
-		}
 	}
 	for _, err := range failures {
 		if err != nil {
 			report.Problems = append(report.Problems, problem(envelope.Hash{}, err))
 		}
 	}
+	if c.operator && !sweep.DryRun && len(report.Problems) == 0 {
+		o.store.Note(ctx, store.Swept, report.At)
+	}
 	return report, nil
 }
 
-func (o *Office) sweepSeat(ctx context.Context, viewer *viewer, seat string, ttl time.Duration, report *postoffice.SweepReport) error {
-	sweep := o.store.Expire
-	if report.DryRun {
-		sweep = o.store.Due
-	}
-	tally, failure := sweep(ctx, seat, ttl, report.At)
-	report.Expired, report.ExpiredUnread = report.Expired+tally.Count, report.ExpiredUnread+tally.NeverOpened
-	for _, m := range tally.First[:min(len(tally.First), postoffice.DefaultLimit-len(report.Items))] {
+func (o *Office) describeSweep(ctx context.Context, viewer *viewer, ttls store.TTLs, tally store.Tally, report *postoffice.SweepReport) error {
+	report.Expired, report.ExpiredUnread = tally.Count, tally.NeverOpened
+	for _, m := range tally.First {
 		item, err := viewer.item(ctx, m)
 		if err != nil {
 			return err
 		}
 		report.Items = append(report.Items, item)
 	}
-	counts, err := o.store.Counts(ctx, seat)
-	if err != nil {
-		return err
+	for seat := range ttls {
+		counts, err := o.store.Counts(ctx, seat)
+		if err != nil {
+			return err
+		}
+		report.Retained += counts.Unread + counts.Read
 	}
-	if report.Retained += counts.Unread + counts.Read; report.DryRun {
-		report.Retained -= tally.Count
-	}
-	return failure
+	return nil
 }

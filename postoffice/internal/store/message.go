@@ -1,8 +1,6 @@
 package store
 
 import (
-	"encoding/hex"
-	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -33,6 +31,12 @@ func (m Message) State() postoffice.State {
 	return postoffice.Unread
 }
 
+// MaxParts is the most parts that one message has.
+const MaxParts = 1024
+
+// IsPart reports whether m only carries evidence for the message that it refers to.
+func (m Message) IsPart() bool { return m.Topic == postoffice.EvidenceTopic && m.Ref != "" }
+
 // Expiry is when m becomes due, under its receiver's TTL. Life counts from
 // receipt. The sender's TTL can only shorten it, and the receiver's keep overrides both.
 func (m Message) Expiry(receiverTTL time.Duration) time.Time {
@@ -51,30 +55,4 @@ func (m Message) CheckLive() error {
 		return refusal.AlreadyExpired.New("%s expired at %s", m.ID.Short(), when.Stamp(m.ExpiredAt))
 	}
 	return nil
-}
-
-// Prefix is the start of an id: 8 to 64 hex digits. Only ParsePrefix and Whole make one.
-type Prefix struct{ digits string }
-
-// ParsePrefix reads an id or its start, with or without "sha256:", in either case.
-func ParsePrefix(typed string) (Prefix, error) {
-	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "sha256:")
-	if len(digits) < 8 || len(digits) > 64 || strings.Trim(digits, "0123456789abcdef") != "" {
-		return Prefix{}, refusal.BadEnvelopeID.New("%s is not 8 to 64 hex digits", refusal.Quote(typed))
-	}
-	return Prefix{digits}, nil
-}
-
-// Whole is the prefix that matches only id.
-func Whole(id envelope.Hash) Prefix { return Prefix{id.Hex()} }
-
-func (p Prefix) String() string { return p.digits }
-
-// Matches reports whether id starts with p.
-func (p Prefix) Matches(id envelope.Hash) bool { return strings.HasPrefix(id.Hex(), p.digits) }
-
-// Bytes returns the whole bytes that p fixes.
-func (p Prefix) Bytes() []byte {
-	b, _ := hex.DecodeString(p.digits[:len(p.digits)&^1]) // checked by ParsePrefix
-	return b
 }

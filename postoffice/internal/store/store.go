@@ -53,9 +53,11 @@ type Mail interface {
 	// as it is and changes nothing, except that it heals a damaged body.
 	Deliver(ctx context.Context, env envelope.Verified, now time.Time) (m Message, repeat bool, err error)
 	// Find returns the messages whose id starts with prefix.
-	Find(ctx context.Context, prefix Prefix) ([]Message, error)
+	Find(ctx context.Context, prefix envelope.Prefix) ([]Message, error)
 	// Inbox reads part of one inbox from one snapshot, and no body.
 	Inbox(ctx context.Context, span Span) (Rows, error)
+	// Parts returns the live parts that a message's sender sent with it, oldest first: at most MaxParts.
+	Parts(ctx context.Context, id envelope.Hash) ([]Message, error)
 	Counts(ctx context.Context, inbox string) (Counts, error)
 	// Body returns the container, checked against its id: else ALREADY_EXPIRED or BUNDLE_INVALID.
 	Body(ctx context.Context, id envelope.Hash) ([]byte, error)
@@ -67,13 +69,15 @@ type Mail interface {
 
 // Retention ends the life of messages, by the rule of Message.Expiry.
 type Retention interface {
-	// Keep raises KeptUntil, never lowers it, and refuses expired mail.
+	// Keep raises KeptUntil, of the message and its parts. It never lowers it, and refuses expired mail.
 	Keep(ctx context.Context, id envelope.Hash, until, now time.Time) (Message, error)
-	// Due tallies the seat's mail that Expire would expire at that time.
-	Due(ctx context.Context, seat string, ttl time.Duration, at time.Time) (Tally, error)
-	// Expire writes a tombstone for each due message of the seat, each judged
+	// Due tallies the mail that Expire would expire at that time.
+	Due(ctx context.Context, ttls TTLs, at time.Time) (Tally, error)
+	// Expire writes a tombstone for each due message, oldest first, each judged
 	// as its tombstone commits. On an error the tally says what it had done.
-	Expire(ctx context.Context, seat string, ttl time.Duration, now time.Time) (Tally, error)
+	Expire(ctx context.Context, ttls TTLs, now time.Time) (Tally, error)
+	// Recall expires a message and its parts at once, whatever their time. It leaves expired mail as it is.
+	Recall(ctx context.Context, id envelope.Hash, now time.Time) error
 	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
 	Erase(ctx context.Context) []error
 }
@@ -90,6 +94,9 @@ type Quarantine interface {
 	Discard(ctx context.Context, ids ...envelope.Hash) error
 }
 
+// TTLs gives the receiver's TTL of each seat whose mail is meant.
+type TTLs map[string]time.Duration
+
 // Activity names something whose last time is worth showing.
 type Activity string
 
@@ -102,7 +109,7 @@ func Scanned(seat string) Activity { return Activity("scan-" + seat) }
 // Span selects rows of an inbox.
 type Span struct {
 	Inbox string           // a seat, or Everyone
-	State postoffice.State // or AnyState
+	State postoffice.State // or AnyState, which alone has parts too
 	After int64            // an ordinal; 0 is the start
 	Since time.Time        // rows received before this may be left out
 	Limit int
@@ -130,7 +137,7 @@ type Mark struct {
 // Mark identifies r.
 func (r Row) Mark() Mark { return Mark{r.Ordinal, r.ID} }
 
-// Counts is the size of an inbox.
+// Counts is the size of an inbox, without parts.
 type Counts struct{ Unread, Read, Expired int64 }
 
 // Tally counts messages, and keeps the first few.
@@ -139,8 +146,11 @@ type Tally struct {
 	First              []Message
 }
 
-// Add counts m.
+// Add counts m, unless it is a part.
 func (t *Tally) Add(m Message) {
+	if m.IsPart() {
+		return
+	}
 	t.Count++
 	if m.OpenedAt.IsZero() {
 		t.NeverOpened++

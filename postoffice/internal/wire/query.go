@@ -13,6 +13,9 @@ import (
 // MaxWait is the longest that one request waits for mail. It is under the minute after which proxies hang up.
 const MaxWait = 50 * time.Second
 
+// MaxTarget is the size of the longest path and query, in bytes.
+const MaxTarget = 120 << 10
+
 // Scan is the query string of GET /v1/messages.
 type Scan struct {
 	postoffice.Query

@@ -36,7 +36,7 @@ func repeatChangesNothing(r *rig) {
 	testrig.Equal(t, "body", string(sure(r.Body(ctx, env.ID()))), string(env.Bytes()))
 
 	want.ExpiredAt = start.Add(ttl)
-	sure(r.Expire(ctx, "bob", ttl, want.ExpiredAt))
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, want.ExpiredAt))
 	testrig.Must(t, errors.Join(r.Erase(ctx)...))
 	repeat(store.Counts{Expired: 1})
 	_, err := r.Body(ctx, env.ID())
@@ -68,7 +68,7 @@ func racingDeliveries(r *rig) {
 	testrig.Equal(r.t, "rows", len(rows), messages)
 	for i, row := range rows {
 		testrig.Equal(r.t, "ordinal", row.Ordinal, int64(i+1))
-		found := sure(r.Find(r.t.Context(), sure(store.ParsePrefix(row.ID.Hex()[:9+i]))))
+		found := sure(r.Find(r.t.Context(), sure(envelope.ParsePrefix(row.ID.Hex()[:9+i]))))
 		testrig.Equal(r.t, "found by prefix", len(found) == 1 && found[0] == row.Message, true)
 	}
 }
@@ -89,7 +89,7 @@ func inboxes(r *rig) {
 		all = append(all, r.deliver(Mail(t, m.to, m.ttl), start))
 	}
 	sure(r.MarkOpened(ctx, all[3].ID, start))
-	sure(r.Expire(ctx, "bob", ttl, start))
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start))
 	for span, want := range map[store.Span]string{
 		whole("bob", postoffice.AnyState):                              "[1 2 3 4]",
 		whole("bob", postoffice.Unread):                                "[1 4]",
@@ -156,8 +156,8 @@ func expiryFollowsRule(r *rig) {
 				delete(live, id)
 			}
 		}
-		testrig.Equal(t, "due", sure(r.Due(ctx, "bob", receiverTTL, now)).Count, want)
-		expired := sure(r.Expire(ctx, "bob", receiverTTL, now))
+		testrig.Equal(t, "due", sure(r.Due(ctx, store.TTLs{"bob": receiverTTL}, now)).Count, want)
+		expired := sure(r.Expire(ctx, store.TTLs{"bob": receiverTTL}, now))
 		testrig.Equal(t, "expired", expired.Count, want)
 		testrig.Must(t, errors.Join(r.Erase(ctx)...))
 	}
@@ -172,8 +172,8 @@ func keep(r *rig) {
 	sure(r.Keep(ctx, m.ID, until, start))
 	testrig.Equal(t, "kept until", sure(r.Keep(ctx, m.ID, start.Add(when.Day), start)).KeptUntil, until)
 	r.reopen()
-	testrig.Equal(t, "expired a second early", sure(r.Expire(ctx, "bob", ttl, until.Add(-time.Second))).Count, 0)
-	testrig.Equal(t, "expired unread on time", sure(r.Expire(ctx, "bob", ttl, until)).NeverOpened, 1)
+	testrig.Equal(t, "expired a second early", sure(r.Expire(ctx, store.TTLs{"bob": ttl}, until.Add(-time.Second))).Count, 0)
+	testrig.Equal(t, "expired unread on time", sure(r.Expire(ctx, store.TTLs{"bob": ttl}, until)).NeverOpened, 1)
 	_, err := r.Keep(ctx, m.ID, until.Add(ttl), until)
 	testrig.Refused(t, err, refusal.AlreadyExpired)
 	testrig.Equal(t, "opened after expiry", sure(r.MarkOpened(ctx, m.ID, until)).State(), postoffice.Expired)
@@ -193,11 +193,33 @@ func racingSweeps(r *rig) {
 	var expired atomic.Int64
 	for range 2 {
 		group.Go(func() {
-			expired.Add(sure(r.Expire(r.t.Context(), "bob", ttl, start.Add(ttl))).Count)
+			expired.Add(sure(r.Expire(r.t.Context(), store.TTLs{"bob": ttl}, start.Add(ttl))).Count)
 			testrig.Must(r.t, errors.Join(r.Erase(r.t.Context())...))
 		})
 	}
 	group.Wait()
 	testrig.Equal(r.t, "expired", expired.Load(), senders*each)
 	testrig.Equal(r.t, "counts", sure(r.Counts(r.t.Context(), "bob")), store.Counts{Expired: senders * each})
+}
+
+func parts(r *rig) {
+	t, ctx, whole := r.t, r.t.Context(), Mail(r.t, "bob", "")
+	header := whole.Header()
+	header.Topic, header.Ref = postoffice.EvidenceTopic, envelope.Ref(whole.ID().String())
+	part := r.deliver(seal(t, header), start)
+	header.From = "mallory"
+	r.deliver(seal(t, header), start)
+	r.deliver(whole, start)
+	testrig.Equal(t, "counts", sure(r.Counts(ctx, "bob")), store.Counts{Unread: 1})
+	testrig.Equal(t, "unread", r.ordinals(store.Span{Inbox: "bob", State: postoffice.Unread, Limit: 9}), "[3]")
+
+	sure(r.Keep(ctx, whole.ID(), start.Add(2*ttl), start))
+	testrig.Equal(t, "expired", sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl))).Count, 0)
+	found := sure(r.Parts(ctx, whole.ID()))
+	testrig.Equal(t, "only its sender's part, kept with it", len(found) == 1 && found[0].ID == part.ID, true)
+
+	testrig.Must(t, errors.Join(r.Recall(ctx, whole.ID(), start), r.Recall(ctx, whole.ID(), start)))
+	_, err := r.Body(ctx, part.ID)
+	testrig.Refused(t, err, refusal.AlreadyExpired)
+	testrig.Equal(t, "counts", sure(r.Counts(ctx, "bob")), store.Counts{Expired: 1})
 }

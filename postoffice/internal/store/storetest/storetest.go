@@ -30,6 +30,7 @@ func Run(t *testing.T, backend Backend) {
 		"expiry follows the one rule":            expiryFollowsRule,
 		"keep never shortens or revives":         keep,
 		"racing sweeps expire each message once": racingSweeps,
+		"parts follow their message, unlisted":   parts,
 		"statements take each number once":       statements,
 		"settings change whole or not at all":    settings,
 		"the open budget refills each day":       openBudget,
@@ -64,7 +65,10 @@ func (anyone) Keys(string) envelope.PublicKeys {
 
 // Mail seals a new envelope from alice.
 func Mail(t testing.TB, to string, senderTTL envelope.TTL) envelope.Verified {
-	header := envelope.Header{From: "alice", To: to, Kind: envelope.Warning, Topic: "ci", Created: start, TTL: senderTTL, Ref: envelope.Ref(envelope.HashOf(nil).String())}
+	return seal(t, envelope.Header{From: "alice", To: to, Kind: envelope.Warning, Topic: "ci", Created: start, TTL: senderTTL, Ref: envelope.Ref(envelope.HashOf(nil).String())})
+}
+
+func seal(t testing.TB, header envelope.Header) envelope.Verified {
 	parsed, err := envelope.Seal(header, []byte("payload"), signing, sealing)
 	testrig.Must(t, err)
 	verified, err := parsed.Verify(anyone{})
