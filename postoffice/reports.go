@@ -34,10 +34,11 @@ type SweepReport struct {
 type CheckReport struct {
 	OK       bool      `json:"ok"`
 	Commits  int64     `json:"commits"`
-	Messages int64     `json:"messages"` // tombstones included
-	Verified int64     `json:"verified"` // bodies read, hashed and verified again
-	Rebuilt  bool      `json:"rebuilt"`  // derived/ was rebuilt, on request or because it was wrong
-	Unerased int       `json:"unerased"` // bags in which the next sweep has bytes to erase
+	Messages int64     `json:"messages"`       // tombstones included
+	Verified int64     `json:"verified"`       // bodies read, hashed and verified again
+	Ledger   int64     `json:"ledger_entries"` // replayed through the gate
+	Rebuilt  bool      `json:"rebuilt"`        // derived/ was rebuilt, on request or because it was wrong
+	Unerased int       `json:"unerased"`       // bags in which the next sweep has bytes to erase
 	Problems []Problem `json:"problems"`
 }
 

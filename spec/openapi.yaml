@@ -9,7 +9,7 @@ info:
     confined to its own mail; the operator, who holds the office key, sees every
     header and no payload. Sealing and opening happen in the client (envelope.md).
 
-    A JSON body is at most 256 KiB, and an empty one means `{}`. Unknown members
+    A JSON body is at most 256 KiB (ledger entries: 256 MiB), and an empty one means `{}`. Unknown members
     and query parameters are refused. Headers must arrive in 10 s, a body in 30 s.
     Later versions may add members to answers. Status 503 means "try again".
     docs/codes.md lists every code with its status.
@@ -22,10 +22,15 @@ paths:
       security: []
       responses:
         "200":
-          description: The id of the key that founded the office.
+          description: The key that founded the office, and its id.
           content:
             application/json:
-              schema: {type: object, required: [office], properties: {office: {$ref: "#/components/schemas/Hash"}}}
+              schema:
+                type: object
+                required: [office, ed25519_public]
+                properties:
+                  office: {$ref: "#/components/schemas/Hash"}
+                  ed25519_public: {$ref: "#/components/schemas/Key"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/challenges:
     post:
@@ -116,6 +121,24 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Seat"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/seats/{seat}/placings:
+    parameters: [{$ref: "#/components/parameters/Seat"}]
+    post:
+      summary: Set a seat's origin group, or admit it to a space or expel it. Operator only.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: Give one of the three. An empty group means none.
+              properties:
+                group: {type: string}
+                admit: {type: string}
+                expel: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Seat"}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/seats/{seat}/settings:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     get:
@@ -191,6 +214,17 @@ paths:
                 allOf:
                   - $ref: "#/components/schemas/Item"
                   - {type: object, required: [container_b64], properties: {container_b64: {type: string, format: byte}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/messages/{id}/parts:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      summary: List the envelopes that carry its evidence (ledger.md). Recipient only; fetching one spends no open.
+      responses:
+        "200":
+          description: Their ids, oldest first.
+          content:
+            application/json:
+              schema: {type: object, required: [parts], properties: {parts: {type: array, maxItems: 1024, items: {$ref: "#/components/schemas/Hash"}}}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/messages/{id}/read:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -296,6 +330,7 @@ paths:
                   commits: {type: integer}
                   messages: {type: integer, description: Tombstones included.}
                   verified: {type: integer, description: "Bodies read, hashed and verified again."}
+                  ledger_entries: {type: integer, description: Replayed through the gate.}
                   rebuilt: {type: boolean}
                   unerased: {type: integer, description: Bags in which the next sweep has bytes to erase.}
                   problems: {$ref: "#/components/schemas/Problems"}
@@ -349,12 +384,228 @@ paths:
             application/json:
               schema: {type: object, required: [purged], properties: {purged: {type: integer}}}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/entries:
+    post:
+      summary: Pass entries that the caller signed through the gate, and store all or none. A repeat adds nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [entries]
+              properties:
+                entries:
+                  type: array
+                  maxItems: 100000
+                  items:
+                    type: object
+                    required: [text, signature]
+                    properties:
+                      text: {$ref: "#/components/schemas/Specified"}
+                      signature: {type: string, format: byte}
+                contents: {type: array, items: {type: string, format: byte}, description: All the content that the entries name.}
+      responses:
+        "200":
+          description: One answer for each entry.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      required: [entry, position, type, added]
+                      description: If it added nothing, the id and position are those of the entry that stands for it.
+                      properties:
+                        entry: {$ref: "#/components/schemas/Hash"}
+                        position: {type: integer}
+                        type: {type: string}
+                        added: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/head:
+    get:
+      summary: Get the newest checkpoint, and the proof that it extends the one of an earlier size.
+      parameters: [{$ref: "#/components/parameters/Size"}]
+      responses:
+        "200":
+          description: The checkpoint is empty while the log is.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ed25519_public, checkpoint]
+                properties:
+                  ed25519_public: {$ref: "#/components/schemas/Key"}
+                  checkpoint: {type: string}
+                  proof: {type: array, items: {type: string, format: byte}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/log:
+    get:
+      summary: List a space's entries.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, items, next, more]
+                properties:
+                  space: {type: string}
+                  items: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  next: {type: integer, description: "The position to go on from, now or later."}
+                  more: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/claims:
+    get:
+      summary: List a space's claims.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, items, next, more]
+                properties:
+                  space: {type: string}
+                  items: {type: array, items: {$ref: "#/components/schemas/Claim"}}
+                  next: {type: integer, description: "The position to go on from, now or later."}
+                  more: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/subject:
+    get:
+      summary: Describe a claim, a piece of evidence or any entry.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
+      responses:
+        "200":
+          description: All that the space says about it.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, entries, evidence, links, verdicts]
+                properties:
+                  space: {type: string}
+                  claim: {$ref: "#/components/schemas/Claim"}
+                  entries: {type: array, items: {$ref: "#/components/schemas/Entry"}, description: Those that the id stands for.}
+                  evidence: {type: array, items: {$ref: "#/components/schemas/Citation"}}
+                  links: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  verdicts: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  damage: {$ref: "#/components/schemas/Error"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/content:
+    get:
+      summary: Get a claim's record, or the bytes of evidence.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
+      responses:
+        "200":
+          description: If `original` is set, the bytes are a redacted copy of that.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [digest, bytes_b64]
+                properties:
+                  digest: {$ref: "#/components/schemas/Hash"}
+                  bytes_b64: {type: string, format: byte}
+                  original: {$ref: "#/components/schemas/Hash"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/why:
+    get:
+      summary: Resolve a claim's standing under a policy.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Policy"}]
+      responses:
+        "200":
+          description: The members of the outcome in standing.md, and these.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [standing, blockers, explanation, statement, erased, space, checkpoint]
+                additionalProperties: true
+                properties:
+                  standing: {type: string, nullable: true}
+                  blockers: {type: array, items: {type: string}}
+                  explanation:
+                    type: object
+                    description: In words, which may change.
+                    properties:
+                      summary: {type: string}
+                      edges: {type: array, items: {type: string}}
+                      next: {type: array, items: {type: string}}
+                  statement: {type: string}
+                  erased: {type: boolean}
+                  space: {type: string}
+                  checkpoint: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/receipt:
+    get:
+      summary: Get the office's signed word on a claim's standing.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Policy"}]
+      responses:
+        "200":
+          description: The receipt's exact text.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [receipt]
+                properties:
+                  receipt: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/export:
+    get:
+      summary: Get one page of an export. With no space, the operator gets the whole log and a seat gets main.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Size"}]
+      responses:
+        "200":
+          description: Ask first with no `size`, then with the members of `next` while there is one.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [lines]
+                properties:
+                  lines: {type: array, items: {$ref: "#/components/schemas/Specified"}}
+                  next:
+                    type: object
+                    properties:
+                      space: {type: string}
+                      from: {type: integer}
+                      size: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/audits:
+    post:
+      summary: Read the ledger's own file from end to end.
+      responses:
+        "200":
+          description: It has `damage`, a report with status BROKEN, only if the file is damaged.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  damage: {$ref: "#/components/schemas/Specified"}
+        default: {$ref: "#/components/responses/Refusal"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
   parameters:
     Seat: {name: seat, in: path, required: true, schema: {type: string}, description: In any letter case.}
     ID: {name: id, in: path, required: true, schema: {type: string}, description: "An id, or its first 8 or more hex digits."}
+    Space: {name: space, in: query, schema: {type: string, default: main}, description: The caller must be a member.}
+    Subject: {name: id, in: query, schema: {type: string}, description: "An imported id, or 8 or more hex digits of the id of an entry, a record, some evidence or a promoted envelope."}
+    Policy: {name: policy, in: query, required: true, schema: {type: string}, description: v0 to v5.}
+    From: {name: from, in: query, schema: {type: integer, minimum: 0}, description: A position in the log.}
+    Size: {name: size, in: query, schema: {type: integer, minimum: 0}, description: Of a checkpoint.}
+    Limit: {name: limit, in: query, schema: {type: integer, maximum: 10000, default: 100}}
   requestBodies:
     Entries:
       required: true
@@ -425,6 +676,8 @@ components:
         enrolled_at: {$ref: "#/components/schemas/Time"}
         ed25519: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Key"}, description: Oldest first.}
         x25519: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Key"}, description: Oldest first.}
+        group: {type: string, readOnly: true}
+        spaces: {type: array, readOnly: true, items: {type: string}, description: Besides main.}
     Match:
       type: object
       required: [field, value]
@@ -486,3 +739,56 @@ components:
             id: {$ref: "#/components/schemas/Hash"}
             at: {$ref: "#/components/schemas/Time"}
             size: {type: integer}
+    Specified: {type: object, additionalProperties: true, description: As ledger.md defines it.}
+    Entry:
+      type: object
+      required: [entry, position, at, type, seat, imported, withdrawn, erased]
+      properties:
+        entry: {$ref: "#/components/schemas/Hash"}
+        position: {type: integer}
+        at: {$ref: "#/components/schemas/Time"}
+        type: {type: string, description: "A record's class, a verdict's act, link, anchor or note."}
+        seat: {type: string, description: Empty for the operator.}
+        record: {$ref: "#/components/schemas/Specified"}
+        link: {$ref: "#/components/schemas/Specified"}
+        verdict: {$ref: "#/components/schemas/Specified"}
+        note: {$ref: "#/components/schemas/Specified"}
+        text: {type: string, description: "A claim's statement, or what an imported event says."}
+        reason: {type: string}
+        override: {type: string}
+        imported: {type: boolean}
+        withdrawn: {type: boolean}
+        erased: {type: boolean}
+    Claim:
+      type: object
+      required: [id, statement, seat, currentness, imported, erased]
+      properties:
+        id: {type: string}
+        statement: {type: string}
+        kind: {type: string, enum: [F, O, H, G, V]}
+        domain: {type: string}
+        scope: {type: string}
+        fields: {type: object, additionalProperties: true, description: Those of its record (record.md).}
+        sender: {type: string}
+        seat: {type: string, description: Who first asserted or imported it.}
+        currentness: {type: string, enum: [current, withdrawn, superseded]}
+        imported: {type: boolean}
+        erased: {type: boolean}
+    Citation:
+      type: object
+      required: [link, relation, claim, id, evidence_kind, state, available, erased, checks]
+      properties:
+        link: {$ref: "#/components/schemas/Hash"}
+        relation: {type: string, enum: [supports, contradicts]}
+        claim: {type: string}
+        id: {type: string}
+        digest: {$ref: "#/components/schemas/Hash"}
+        evidence_kind: {type: string}
+        state: {type: string, enum: [cited, available, checked]}
+        available: {type: boolean, description: Checked evidence may be here or not.}
+        erased: {type: boolean}
+        redacted: {$ref: "#/components/schemas/Hash"}
+        withheld: {type: array, items: {type: object, properties: {category: {type: string}, line: {type: integer}}}}
+        checks:
+          type: array
+          items: {type: object, properties: {id: {type: string}, seat: {type: string}, counts: {type: boolean}, reason: {type: string}}}

@@ -38,7 +38,7 @@ const noRacePause = "atexit_sleep_ms=0"
 
 func command(home string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), program, args...)
-	cmd.Env = []string{"SAIPOST_HOME=" + home, "GORACE=" + noRacePause}
+	cmd.Env = []string{"SAIPOST_HOME=" + home, "XDG_STATE_HOME=" + filepath.Dir(program), "GORACE=" + noRacePause}
 	return cmd
 }
 

@@ -31,6 +31,7 @@ type Options struct {
 	Seat    string         // empty means the operator
 	Office  string         // the URL of a daemon to use instead of the office in Home
 	RootCAs *x509.CertPool // for Office; nil means the system's
+	State   string         // where the last checkpoint seen is kept; empty means the user's state folder
 	Log     *slog.Logger   // hears of repairs made while the office's files are open here; may be nil
 }
 
@@ -38,6 +39,7 @@ type Options struct {
 type Client struct {
 	home   home.Home
 	seat   string
+	state  string
 	log    *slog.Logger
 	remote bool
 	daemon session // the way to the socket, or to Options.Office
@@ -52,7 +54,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{home: h, seat: options.Seat, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
+	c := &Client{home: h, seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
 	if c.remote {
 		c.daemon, err = c.overTCP(options.Office, options.RootCAs)
 	} else {

@@ -112,16 +112,29 @@ type Opened struct {
 // hands it to use. The message is marked read only after use has returned nil.
 // It can be opened again until it expires.
 func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) error {
-	me, err := c.identity("open mail")
+	fetched, opened, err := c.unseal(ctx, id)
 	if err != nil {
 		return err
+	}
+	item := fetched.Item
+	item.Header, item.State = opened.Header(), postoffice.Read
+	if err := use(Opened{item, append([]byte{}, opened.Payload()...)}); err != nil || fetched.State == postoffice.Read {
+		return err
+	}
+	_, err = c.Dismiss(ctx, item.ID.Hex())
+	return err
+}
+
+// unseal fetches, checks and decrypts a message, and leaves it as it is.
+func (c *Client) unseal(ctx context.Context, id string) (fetched wire.Fetched, opened envelope.Opened, err error) {
+	me, err := c.identity("open mail")
+	if err != nil {
+		return fetched, opened, err
 	}
 	prefix, err := envelope.ParsePrefix(id)
 	if err != nil {
-		return err
+		return fetched, opened, err
 	}
-	var fetched wire.Fetched
-	var opened envelope.Opened
 	err = c.use(ctx, func(s session) (err error) {
 		if fetched.Container == nil { // fetching again would spend another open
 			if fetched, err = ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/fetch"), wire.None{}); err != nil {
@@ -137,16 +150,7 @@ func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) er
 		}
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	item := fetched.Item
-	item.Header, item.State = opened.Header(), postoffice.Read
-	if err := use(Opened{item, append([]byte{}, opened.Payload()...)}); err != nil || fetched.State == postoffice.Read {
-		return err
-	}
-	_, err = c.Dismiss(ctx, item.ID.Hex())
-	return err
+	return fetched, opened, err
 }
 
 // OpenNext opens the oldest unread message that can be opened, and reports

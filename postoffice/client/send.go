@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/promotion"
 )
 
 // What a Letter has unless it says otherwise.
@@ -31,6 +32,8 @@ type Letter struct {
 	TTL     envelope.TTL
 	Ref     envelope.Ref
 	Payload []byte
+	// Evidence is for a payload that is a record which cites it. Send sends its bytes too, in parts.
+	Evidence []promotion.Exhibit
 }
 
 // Seal makes one envelope for each recipient, and delivers none.
@@ -53,6 +56,9 @@ func (s session) seal(ctx context.Context, letter Letter) (sealed []envelope.Par
 	}
 	header := envelope.Header{From: id.Seat(), Topic: cmp.Or(letter.Topic, DefaultTopic), Created: time.Now(), TTL: letter.TTL, Ref: letter.Ref}
 	if header.Kind, err = envelope.ParseKind(string(cmp.Or(letter.Kind, DefaultKind))); err != nil {
+		return nil, err
+	}
+	if err := promotion.CheckSendable(letter.Payload, letter.Evidence); err != nil {
 		return nil, err
 	}
 	recipients, err := s.recipients(ctx, letter.To)
@@ -105,7 +111,7 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 			}
 		}
 		for _, env := range sealed[len(deliveries):] {
-			d, err := s.deliver(ctx, env.Bytes())
+			d, err := s.deliverWithParts(ctx, env, letter.Evidence)
 			if err != nil {
 				return err
 			}

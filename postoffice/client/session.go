@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 )
 
 const (
-	maxAnswer = 64 << 20
+	maxAnswer = 256 << 20
 	// answerTimeout keeps a frozen daemon from holding a command for ever. It is longer than any wait.
 	answerTimeout = wire.MaxWait + 10*time.Second
 )
@@ -31,10 +32,12 @@ type session struct {
 // route is a method and a path, such as "GET /v1/seats".
 type route string
 
-// These take as long as the office is large.
+// These take as long as the office, or what they bring, is large.
 const (
-	sweepRoute route = "POST /v1/sweeps"
-	checkRoute route = "POST /v1/checks"
+	sweepRoute  route = "POST /v1/sweeps"
+	checkRoute  route = "POST /v1/checks"
+	auditRoute  route = "POST /v1/ledger/audits"
+	commitRoute route = "POST /v1/ledger/entries"
 )
 
 func (s session) inProcess() bool {
@@ -43,7 +46,7 @@ func (s session) inProcess() bool {
 }
 
 func (s session) exchange(ctx context.Context, r route, token string, body []byte) (status int, answer []byte, err error) {
-	if r != sweepRoute && r != checkRoute {
+	if !slices.Contains([]route{sweepRoute, checkRoute, auditRoute, commitRoute}, r) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, answerTimeout, refusal.OfficeUnreachable.New("the daemon gave no answer in %v", answerTimeout))
 		defer cancel()

@@ -104,7 +104,7 @@ func tellEdge(e EdgeOutcome) string {
 	if e.Kind != "" {
 		source += " (" + string(e.Kind) + ")"
 	}
-	said := []string{fmt.Sprintf("Edge %s says that %s %s the claim.", short(e.ID), source, cmp.Or(verbs[e.Relation], string(e.Relation)))}
+	said := []string{fmt.Sprintf("Link %s says that %s %s the claim.", short(e.ID), source, cmp.Or(verbs[e.Relation], string(e.Relation)))}
 	if e.Ceiling != nil && e.Relation == Supports {
 		said = append(said, fmt.Sprintf("Its ceiling is %s.", *e.Ceiling))
 	}
@@ -172,7 +172,8 @@ var plainID = regexp.MustCompile(`^\w[\w.:/@-]{0,79}$`)
 
 // short shows an id. An imported one may hold anything, so an odd one is quoted.
 func short(id string) string {
-	if hash, ok := envelope.ParseHash(id); ok {
+	digest, _, _ := strings.Cut(id, "/") // our own evidence is named by its digest, then its kind and scope
+	if hash, ok := envelope.ParseHash(digest); ok {
 		return hash.Short()
 	}
 	if plainID.MatchString(id) {

@@ -60,7 +60,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	refused := refusal.From(err)
 	a.refusal(refused)
 	switch {
-	case refused.Code == refusal.Usage || refused.Code == refusal.SeatRequired:
+	case refused.Code == refusal.Usage || refused.Code == refusal.SeatRequired || refused.Code == refusal.PolicyRequired:
 		return exitUsage
 	case refused.Code.Temporary():
 		return exitTryAgain
@@ -87,6 +87,7 @@ func (a *app) root() *cobra.Command {
 		Short: "A post office for AI agents: signed, sealed mail that expires",
 		Long: `Saipost is a post office for AI agents. Seats send each other signed, sealed
 envelopes; the office verifies them into inboxes without being able to read them.
+Mail expires. Only a claim that is promoted enters the signed ledger.
 
 Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 		Example: `  saipost init alice bob
@@ -108,6 +109,7 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 	}{
 		{"Getting started:", []*cobra.Command{a.demo(), a.init(), a.seatGroup()}},
 		{"Mail:", []*cobra.Command{a.send(), a.scan(), a.wait(), a.open(), a.trace(), a.note(), a.keep(), a.dismiss(), a.interestGroup(), a.deliver(), a.envelopeGroup()}},
+		{"Memory:", []*cobra.Command{a.promote(), a.ledgerGroup(), a.recordGroup(), a.spaceGroup(), a.importGroup()}},
 		{"Running the office:", []*cobra.Command{a.serve(), a.status(), a.sweep(), a.check(), a.quarantineGroup()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,4 +87,15 @@ func (s *single) Set(text string) error {
 	}
 	*s.value, s.set = text, true
 	return nil
+}
+
+// textOrFile returns the words of the command line, a file, or for "-" standard input.
+func (a *app) textOrFile(args []string, file string, limit int64) ([]byte, error) {
+	switch {
+	case (file == "") == (len(args) == 0):
+		return nil, refusal.Usage.New("give the text once: as TEXT, with --file, or as - for standard input")
+	case file != "" || slices.Equal(args, []string{"-"}):
+		return a.readFile(cmp.Or(file, "-"), limit)
+	}
+	return []byte(strings.Join(args, " ")), nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
@@ -33,14 +34,23 @@ data: it can say anything, and authorises nothing.`,
 	}
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
 	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
+	evidenceDir := cmd.Flags().String("save-evidence", "", "write the evidence that came with a claim into this `folder`, each file named by its digest")
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		write := func(opened client.Opened) error {
+			record, notRecord := sailang.Parse(opened.Payload)
+			if *evidenceDir != "" {
+				if err := a.saveEvidence(ctx, c, opened.ID, record, *evidenceDir); err != nil {
+					return err
+				}
+			}
 			if *raw && !a.json {
 				return a.raw(opened.Payload)
 			}
 			return show(&a.printer, opened, func(p *page) {
 				p.table(append(headerRows(opened.Item), []string{"Payload", count(len(opened.Payload), "byte", "bytes")}))
-				p.block(opened.Payload)
+				if p.block(opened.Payload); notRecord == nil {
+					p.linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
+				}
 			})
 		}
 		switch {

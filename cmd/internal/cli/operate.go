@@ -74,7 +74,7 @@ func (a *app) check() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "check", Short: "Audit the whole office", Args: cobra.NoArgs,
 		Long: `Audit the whole office: the journal's checksums and chain, the signed list of
-seats, every stored envelope, that expired mail is gone, and the quarantine.
+seats, every stored envelope, that expired mail is gone, the quarantine and the ledger.
 
 It rebuilds derived/ if that disagrees with the journal, and changes nothing else.`,
 		Example: "  saipost check\n  saipost check --rebuild",
@@ -100,8 +100,8 @@ It rebuilds derived/ if that disagrees with the journal, and changes nothing els
 			if !report.OK {
 				verdict = count(len(report.Problems), "problem", "problems")
 			}
-			p.linef("%s: %s, %s, %s verified.", verdict, count(report.Commits, "commit", "commits"),
-				count(report.Messages, "message", "messages"), count(report.Verified, "stored envelope", "stored envelopes"))
+			p.linef("%s: %s, %s, %s and %s verified.", verdict, count(report.Commits, "commit", "commits"),
+				count(report.Messages, "message", "messages"), count(report.Verified, "stored envelope", "stored envelopes"), count(report.Ledger, "ledger entry", "ledger entries"))
 		}), failed.err())
 	})
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -73,7 +74,7 @@ func (a *app) init() *cobra.Command {
 }
 
 func (a *app) seatGroup() *cobra.Command {
-	return group("seat", "Add, list, export and set up seats", a.seatAdd(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet())
+	return group("seat", "Add, list, export and set up seats", a.seatAdd(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin())
 }
 
 func roleFlag(cmd *cobra.Command) func() roster.Role {
@@ -110,9 +111,9 @@ func newestKey[K interface{ ID() envelope.Hash }](keys []K) string {
 }
 
 func seatTable(p *page, seats ...roster.Seat) {
-	rows := [][]string{{"SEAT", "ROLE", "SIGNING KEY", "SEALING KEY", "ENROLLED"}}
+	rows := [][]string{{"SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED"}}
 	for _, seat := range seats {
-		rows = append(rows, []string{seat.Name, string(seat.Role), newestKey(seat.Verifying), newestKey(seat.Sealing), when.Stamp(seat.EnrolledAt)})
+		rows = append(rows, []string{seat.Name, string(seat.Role), cmp.Or(seat.Group, "-"), newestKey(seat.Verifying), newestKey(seat.Sealing), when.Stamp(seat.EnrolledAt)})
 	}
 	p.table(rows)
 }

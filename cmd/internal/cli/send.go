@@ -24,26 +24,32 @@ func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter
 	ttl := flags.String("ttl", "", "expire it sooner than the receiver would: a `span` such as 36h or 7d")
 	ref := flags.String("ref", "", "the whole `id` of something that it refers to")
 	file := flags.String("file", "", "take the payload from this `file`, byte for byte")
+	isClaim := flags.Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
+	claim := declareRecord(cmd, "claim-kind")
 	_ = cmd.MarkFlagRequired("to") // declared above
 	a.completeSeats(cmd, "to")
 	completeWords(cmd, "kind", kindNames()...)
 	cmd.Long += "\n\nThe payload is TEXT, a file, or with - standard input: up to 256 KiB of any bytes.\n\nKinds: " +
 		strings.Join(kindNames()[:5], ", ") + ",\n" + strings.Join(kindNames()[5:], ", ") + "."
 	return func(args []string) (letter client.Letter, err error) {
-		letter = client.Letter{To: names(*to), Kind: envelope.Kind(*kind), Topic: *topic, Payload: []byte(strings.Join(args, " "))}
+		letter = client.Letter{To: names(*to), Kind: envelope.Kind(*kind), Topic: *topic}
 		if *ref != "" {
 			letter.Ref = envelope.Ref("sha256:" + strings.TrimPrefix(strings.ToLower(*ref), "sha256:"))
 		}
 		if letter.TTL, err = parseTTL(*ttl); err != nil {
 			return letter, err
 		}
-		switch {
-		case slices.ContainsFunc(*to, func(name string) bool { return strings.TrimSpace(name) == "" }):
-			err = refusal.Usage.New("--to has an empty name; after a space, the next name would be sent as text").WithHint("Write --to bob,carol without spaces.")
-		case (*file == "") == (len(args) == 0):
-			err = refusal.Usage.New("give the payload once: as TEXT, with --file, or as - for standard input")
-		case *file != "" || slices.Equal(args, []string{"-"}):
-			letter.Payload, err = a.readFile(cmp.Or(*file, "-"), envelope.MaxPayload)
+		if slices.ContainsFunc(*to, func(name string) bool { return strings.TrimSpace(name) == "" }) {
+			return letter, refusal.Usage.New("--to has an empty name; after a space, the next name would be sent as text").WithHint("Write --to bob,carol without spaces.")
+		}
+		letter.Payload, err = a.textOrFile(args, *file, envelope.MaxPayload)
+		if err != nil || !*isClaim && !claim.shaped() && len(*claim.evidence) == 0 {
+			return letter, err
+		}
+		record, evidence, err := claim.from(a, letter.Payload)
+		if err == nil {
+			a.remarkOnGate(record)
+			letter.Payload, letter.Evidence = record.Bytes(), evidence
 		}
 		return letter, err
 	}
@@ -52,9 +58,10 @@ func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter
 func (a *app) send() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "send --to SEAT[,SEAT...] TEXT", Short: "Seal a message and deliver it",
-		Long: "Seal a message and deliver it. Each recipient gets an envelope of its own.",
+		Long: "Seal a message and deliver it. Each recipient gets an envelope of its own.\nWith --evidence the text goes as a claim that its recipient can promote, and the files go with it.",
 		Example: `  saipost send --as alice --to bob "The build is green"
   saipost send --as alice --to bob,carol --kind warning --topic ci --ttl 36h --file build.log
+  saipost send --as alice --to bob --evidence test.log "The retry test fails on arm64"
   git diff | saipost send --as alice --to reviewer -`,
 	}
 	read := a.letterFlags(cmd)
@@ -168,6 +175,9 @@ func (a *app) envelopeSeal() *cobra.Command {
 		}
 		if len(sealed) > 1 {
 			return refusal.Usage.New("an envelope has one recipient").WithHint("Seal one for each, into a file each.")
+		}
+		if len(letter.Evidence) > 0 {
+			a.remark("one envelope only cites its evidence; `saipost send` sends the bytes too")
 		}
 		container := string(sealed[0].Bytes())
 		return show(&a.printer, struct {

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 )
 
 var shortID = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
@@ -21,12 +22,13 @@ func Run(ctx context.Context, transcript io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s.say("An office with three seats, in a temporary folder, and its daemon.")
-	s.run(0, "mallory", "init", "alice", "bob", "mallory")
+	s.say("An office with four seats, in a temporary folder, and its daemon.")
+	s.run(0, "mallory", "init", "alice", "bob", "carol", "mallory")
 	s.startDaemon()
-	s.mail()
+	prose := s.mail()
 	s.forgery()
 	s.expiry()
+	s.memory(prose)
 	s.say("The office audits itself.")
 	s.run(0, "pid", "status")
 	s.run(0, "ok:", "check")
@@ -34,16 +36,17 @@ func Run(ctx context.Context, transcript io.Writer) error {
 	return s.close()
 }
 
-func (s *shell) mail() {
+func (s *shell) mail() (id string) {
 	const text = "The cache key leaves out the lockfile, so builds reuse stale packages."
 	s.say("Alice seals a message that only bob can open.")
-	id := shortID.FindString(s.run(0, "ACCEPTED", "send", "--as", "alice", "--to", "bob", "--kind", "warning", "--topic", "ci", text))
+	id = shortID.FindString(s.run(0, "ACCEPTED", "send", "--as", "alice", "--to", "bob", "--kind", "warning", "--topic", "ci", text))
 	s.expectOnDisk([]byte(text), false)
 	s.say("Bob scans headers, and opens what matters.")
 	s.run(0, id, "scan", "--as", "bob")
 	s.run(0, text, "open", "--as", "bob", id)
 	s.say("A person follows the traffic in a SAINOTE, without seeing the payload.")
 	s.run(0, "bob read it", "note", id)
+	return id
 }
 
 func (s *shell) forgery() {
@@ -64,6 +67,27 @@ func (s *shell) expiry() {
 	s.say("Its bytes are gone from the office. The tombstone stays, so a replay revives nothing.")
 	s.run(0, "DUPLICATE", "deliver", "brief.senv")
 	s.run(0, "EXPIRED (unread)", "trace", "--as", "alice", id)
+}
+
+func (s *shell) memory(prose string) {
+	s.say("Mail is not memory. The gate refuses prose.")
+	s.run(1, "prose is never promoted", "promote", "--as", "bob", prose, "--reason", "sounds right")
+	s.say("Alice states a claim, with a log as evidence. Bob reads it, and promotes it.")
+	s.write("test.log", []byte("--- FAIL: TestRetry (0.41s)\n    lease outlived recovery\n"))
+	id := shortID.FindString(s.run(0, "ACCEPTED", "send", "--as", "alice", "--to", "bob", "--ttl", "0h", "--evidence", "test.log", "The retry test fails on arm64"))
+	s.run(0, "This is a claim", "open", "--as", "bob", id)
+	claim := shortID.FindString(s.run(0, "available", "promote", "--as", "bob", id, "--reason", "explains the flaky build"))
+	s.run(0, "is Conjectured", "ledger", "why", claim, "--policy", "v5")
+	s.say("Carol, who neither sent nor promoted it, checks the log's exact bytes.")
+	s.run(0, "checked (by carol)", "ledger", "check", "--as", "carol", claim, "test.log")
+	s.run(0, "is Supported", "ledger", "why", claim, "--policy", "v5")
+	s.say("The mail expires. The promotion can still be proved.")
+	s.run(0, "Expired 1 message", "sweep", "--verbose")
+	s.run(0, "1 promotion proved again", "ledger", "verify")
+	s.say("Anyone with the office's public key can check a receipt, with no office.")
+	s.save("claim.receipt", "ledger", "receipt", claim, "--policy", "v5")
+	key := strings.TrimSpace(string(s.save("office.pub", "ledger", "key")))
+	s.run(0, "is Supported", "ledger", "check-receipt", "claim.receipt", "--home", "nowhere", "--key", key)
 }
 
 // expectOnDisk searches every file of the office.

@@ -68,7 +68,7 @@ func (s *shell) command(suffix string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.ctx, s.program, args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SAIPOST_") }),
-		"SAIPOST_HOME="+filepath.Join(s.dir, officeDir))
+		"SAIPOST_HOME="+filepath.Join(s.dir, officeDir), "XDG_STATE_HOME="+s.dir)
 	return cmd
 }
 

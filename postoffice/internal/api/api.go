@@ -126,10 +126,17 @@ func (r request) body(limit int64) ([]byte, error) {
 
 // call makes a handler of a function from one JSON body to another.
 func call[In, Out any](f func(request, In) (Out, error)) func(request) (reply, error) {
+	return callUpTo(maxJSON, f)
+}
+
+func callUpTo[In, Out any](limit int64, f func(request, In) (Out, error)) func(request) (reply, error) {
 	return func(r request) (reply, error) {
-		body, err := r.body(maxJSON)
+		body, err := r.body(limit)
 		if err != nil {
 			return reply{}, err
+		}
+		if int64(len(body)) > limit {
+			return reply{}, refusal.RequestTooBig.New("the body is over %d bytes", limit)
 		}
 		in, err := decode[In](body)
 		if err != nil {
@@ -146,9 +153,6 @@ func call[In, Out any](f func(request, In) (Out, error)) func(request) (reply, e
 
 // decode takes an empty body for {}. It refuses unknown members: a mistyped dry_run must not sweep.
 func decode[T any](body []byte) (value T, err error) {
-	if len(body) > maxJSON {
-		return value, refusal.RequestTooBig.New("the body is over %d bytes", maxJSON)
-	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&value); err == nil {

@@ -18,12 +18,14 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
 )
 
 // rig holds every exchange to spec/openapi.yaml.
@@ -92,6 +94,28 @@ func (r *rig) mail(ttl envelope.TTL) (id, container string) {
 	return env.ID().Hex(), string(env.Bytes())
 }
 
+func (r *rig) draft(seat, space string) *promotion.Draft {
+	office, _ := r.home.Keys().Office()
+	id, _ := r.home.Keys().Seat(seat)
+	key, _ := id.Signing()
+	return &promotion.Draft{Office: office.Public().ID(), Space: space, Seat: seat, Key: key}
+}
+
+func (r *rig) submission(d *promotion.Draft) string {
+	submission, err := d.Submission()
+	testrig.Must(r.t, err)
+	return encode(r.t, submission)
+}
+
+func (r *rig) claim(seat, space string) (id, submission string) {
+	log := promotion.ExhibitOf([]byte("a log"))
+	record, err := sailang.Build(sailang.Fields{Claim: "kept in " + space, Evidence: []envelope.Hash{log.Digest()}}.WithDefaults(seat, time.Now()))
+	testrig.Must(r.t, err)
+	d := r.draft(seat, space)
+	d.Claim(record, "why", promotion.Filing{}, []promotion.Exhibit{log})
+	return record.ID().Hex(), r.submission(d)
+}
+
 // call makes a request, and demands the refusal want or, if that is empty, success.
 func (r *rig) call(as, route, body string, want refusal.Code) []byte {
 	r.t.Helper()
@@ -151,10 +175,11 @@ func (r *rig) allDescribed(value json.RawMessage, schema *openapi3.Schema) {
 			maps.Copy(properties, parts[0].Value.Properties)
 		}
 		for name, member := range testrig.Decode[map[string]json.RawMessage](r.t, value) {
-			if properties[name] == nil {
+			if properties[name] != nil {
+				r.allDescribed(member, properties[name].Value)
+			} else if schema.AdditionalProperties.Has == nil { // unless another page defines the rest
 				r.t.Fatalf("the specification lacks %q of %s", name, value)
 			}
-			r.allDescribed(member, properties[name].Value)
 		}
 	}
 }
@@ -163,6 +188,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 	r := newRig(t)
 	id, container := r.mail("")
 	_, brief := r.mail("0H")
+	claim, submission := r.claim("bob", "main")
 	junk := envelope.HashOf([]byte("a secret payload")).Hex()
 	for _, c := range []struct {
 		as, route, body string
@@ -192,6 +218,21 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"operator", "POST /v1/sweeps", `{"at":"2100-01-01T00:00:00Z"}`, refusal.Usage},
 		{"operator", "POST /v1/sweeps", "{}", ""},
 		{"operator", "GET /v1/status", "", ""},
+		{"bob", "GET /v1/messages/" + id + "/parts", "", ""},
+		{"operator", "POST /v1/seats/bob/placings", `{"group":"east"}`, ""},
+		{"operator", "POST /v1/seats/bob/placings", `{"admit":"research"}`, ""},
+		{"bob", "POST /v1/ledger/entries", submission, ""},
+		{"bob", "GET /v1/ledger/head?size=1", "", ""},
+		{"bob", "GET /v1/ledger/log?limit=2", "", ""},
+		{"bob", "GET /v1/ledger/claims?space=main&from=1", "", ""},
+		{"bob", "GET /v1/ledger/subject?id=" + claim, "", ""},
+		{"bob", "GET /v1/ledger/content?id=" + claim, "", ""},
+		{"bob", "GET /v1/ledger/why?policy=v5&id=" + claim, "", ""},
+		{"bob", "GET /v1/ledger/why?id=" + claim, "", refusal.PolicyRequired},
+		{"bob", "GET /v1/ledger/receipt?policy=v5&id=" + claim, "", ""},
+		{"bob", "GET /v1/ledger/export", "", ""},
+		{"bob", "GET /v1/ledger/export?size=99", "", refusal.BadCursor},
+		{"bob", "POST /v1/ledger/audits", "", ""},
 		{"operator", "POST /v1/checks", `{"rebuild":true}`, ""},
 		{"operator", "GET /v1/quarantine", "", ""},
 		{"operator", "GET /v1/quarantine/" + junk, "", ""},
@@ -269,3 +310,52 @@ func TestAWebPageCannotPost(t *testing.T) {
 	r.handler.ServeHTTP(w, request)
 	testrig.Equal(t, "status", w.Code, http.StatusForbidden)
 }
+
+func TestNothingCrossesASpace(t *testing.T) {
+	r := newRig(t)
+	claim, submission := r.claim("bob", "research")
+	r.call("bob", "POST /v1/ledger/entries", submission, refusal.NotAMember)
+	r.call("bob", "POST /v1/seats/bob/placings", `{"admit":"research"}`, refusal.Forbidden)
+	r.call("operator", "POST /v1/seats/bob/placings", `{"admit":"research"}`, "")
+	for _, other := range []string{"alice", "operator"} {
+		r.call(other, "POST /v1/ledger/entries", submission, refusal.NotAllowed)
+	}
+	r.call("bob", "POST /v1/ledger/entries", submission, "")
+	for _, what := range []string{"log", "claims", "subject", "content", "why", "receipt", "export"} {
+		r.call("alice", "GET /v1/ledger/"+what+"?space=Research&policy=v5&id="+claim, "", refusal.NotAMember)
+	}
+	r.call("alice", "GET /v1/ledger/subject?id="+claim, "", refusal.UnknownEntry)
+	for seat, sees := range map[string]bool{"alice": false, "operator": true} {
+		testrig.Equal(t, "in the export of "+seat, bytes.Contains(r.call(seat, "GET /v1/ledger/export", "", ""), []byte(claim)), sees)
+	}
+	r.call("operator", "POST /v1/seats/bob/placings", `{"expel":"research"}`, "")
+	r.call("bob", "GET /v1/ledger/log?space=research", "", refusal.NotAMember)
+}
+
+func TestTheOfficeItselfDemandsThatPromotedMailWasOpened(t *testing.T) {
+	r := newRig(t)
+	record, err := sailang.Build(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}.WithDefaults("alice", time.Now()))
+	testrig.Must(t, err)
+	bob, _ := r.home.Keys().Seat("bob")
+	alice := r.draft("alice", "main").Key
+	header := envelope.Header{From: "alice", To: "bob", Kind: envelope.Warning, Topic: "ci", Created: time.Now()}
+	env, err := envelope.Seal(header, record.Bytes(), alice, bob.Public().Sealing[0])
+	testrig.Must(t, err)
+	seats := directory{"alice": {Verifying: []envelope.VerifyingKey{alice.Public()}}, "bob": bob.Public()}
+	verified, err := env.Verify(seats)
+	testrig.Must(t, err)
+	opened, err := verified.Open(seats, bob.Opening()...)
+	testrig.Must(t, err)
+	d := r.draft("bob", "main")
+	d.Promote(opened, "why", promotion.Filing{}, nil)
+
+	r.call("bob", "POST /v1/ledger/entries", r.submission(d), refusal.UnknownEnvelope)
+	r.call("", "POST /v1/envelopes", string(env.Bytes()), "")
+	r.call("bob", "POST /v1/ledger/entries", r.submission(d), refusal.NotOpened)
+	r.call("bob", "POST /v1/messages/"+env.ID().Hex()+"/read", "", "")
+	r.call("bob", "POST /v1/ledger/entries", r.submission(d), "")
+}
+
+type directory map[string]envelope.PublicKeys
+
+func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat] }

@@ -12,12 +12,16 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
-func (a *api) routes() []route {
+const public, login = true, false
+
+func (a *api) routes() []route { return append(a.mailRoutes(), a.ledgerRoutes()...) }
+
+func (a *api) mailRoutes() []route {
 	o := a.office
-	const public, login = true, false
 	return []route{
 		{"GET /v1/office", public, call(func(r request, _ wire.None) (out wire.Office, err error) {
-			out.Office, err = o.ID(r.ctx)
+			out.Key, err = o.PublicKey(r.ctx)
+			out.Office = out.Key.ID()
 			return out, err
 		})},
 		{"POST /v1/challenges", public, call(func(r request, in wire.ChallengeRequest) (out wire.Challenge, err error) {
@@ -40,6 +44,9 @@ func (a *api) routes() []route {
 		{"GET /v1/seats/{seat}", login, call(func(r request, _ wire.None) (roster.Seat, error) {
 			return o.Seat(r.ctx, r.PathValue("seat"))
 		})},
+		{"POST /v1/seats/{seat}/placings", login, call(func(r request, in roster.Placing) (roster.Seat, error) {
+			return o.Place(r.ctx, r.caller, r.PathValue("seat"), in)
+		})},
 		{"GET /v1/seats/{seat}/settings", login, call(func(r request, _ wire.None) (postoffice.Settings, error) {
 			return o.Settings(r.ctx, r.caller, r.PathValue("seat"))
 		})},
@@ -53,6 +60,10 @@ func (a *api) routes() []route {
 		})},
 		{"POST /v1/messages/{id}/fetch", login, call(func(r request, _ wire.None) (out wire.Fetched, err error) {
 			out.Item, out.Container, err = o.Fetch(r.ctx, r.caller, r.PathValue("id"))
+			return out, err
+		})},
+		{"GET /v1/messages/{id}/parts", login, call(func(r request, _ wire.None) (out wire.Parts, err error) {
+			out.Parts, err = o.Parts(r.ctx, r.caller, r.PathValue("id"))
 			return out, err
 		})},
 		{"POST /v1/messages/{id}/read", login, call(func(r request, _ wire.None) (postoffice.Item, error) {

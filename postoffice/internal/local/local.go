@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Open takes the home's lock and opens its office, or refuses at once as OFFICE_BUSY.
@@ -35,7 +36,9 @@ func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office,
 	if err != nil {
 		return nil, nil, err
 	}
-	return office.New(office.Config{Store: s, Key: h.Keys().Office, Policy: h.Policy, Clock: time.Now, Log: log, DaemonPID: daemonPID}), s.Close, nil
+	l := ledger.In(disk.OS{}, h.Dir(), log)
+	o = office.New(office.Config{Store: s, Ledger: l, Key: h.Keys().Office, Policy: h.Policy, Clock: time.Now, Log: log, DaemonPID: daemonPID})
+	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
 }
 
 // Init makes the office, unless there is one. It finishes an interrupted Init, and replaces no key.
@@ -78,7 +81,7 @@ func found(ctx context.Context, h home.Home, log *slog.Logger) error {
 	if _, err := h.Keys().EnsureOffice(); err != nil {
 		return err
 	}
-	if err := filestore.Create(disk.OS{}, h.Dir()); err != nil {
+	if err := errors.Join(filestore.Create(disk.OS{}, h.Dir()), ledger.In(disk.OS{}, h.Dir(), log).Create()); err != nil {
 		return err
 	}
 	o, closeStore, err := openLocked(h, log, 0)

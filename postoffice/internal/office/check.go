@@ -39,6 +39,7 @@ func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.
 	if err := o.checkMail(ctx, &report, found); err != nil {
 		return report, err
 	}
+	found(envelope.Hash{}, o.checkLedger(ctx, rebuild, &report))
 	held, _, err := o.store.Held(ctx)
 	for _, id := range held {
 		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {

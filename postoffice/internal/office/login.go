@@ -70,8 +70,8 @@ func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
 	if err := envelope.CheckSeat(seat); seat != "" && err != nil {
 		return "", err
 	}
-	id, err := o.ID(ctx)
-	return pass{id.Hex(), seat, o.now().Add(challengeLife), rand.Text()}.sealed(o.logins.challengeKey[:]), err
+	key, err := o.PublicKey(ctx)
+	return pass{key.ID().Hex(), seat, o.now().Add(challengeLife), rand.Text()}.sealed(o.logins.challengeKey[:]), err
 }
 
 // Answer is what a client does with a challenge.

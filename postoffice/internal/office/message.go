@@ -96,6 +96,20 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string) (item postof
 	return item, container, err
 }
 
+// Parts lists the envelopes that carry a message's evidence, for its recipient.
+func (o *Office) Parts(ctx context.Context, c Caller, typed string) ([]envelope.Hash, error) {
+	m, err := o.sealedTo(ctx, c, typed)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := o.store.Parts(ctx, m.ID)
+	ids := []envelope.Hash{}
+	for _, part := range parts {
+		ids = append(ids, part.ID)
+	}
+	return ids, err
+}
+
 // MarkRead records that the recipient has the payload.
 func (o *Office) MarkRead(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
 	m, err := o.sealedTo(ctx, c, typed)

@@ -14,12 +14,14 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Config is all that an office needs from the world.
 type Config struct {
-	Store store.Store
-	// Key is asked for only to enrol and to log callers in, never to deliver.
+	Store  store.Store
+	Ledger *ledger.Ledger
+	// Key is asked for only to sign and to log callers in, never to deliver.
 	Key func() (envelope.SigningKey, error)
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
 	Policy    func() (Policy, error)
@@ -76,10 +78,10 @@ func (o *Office) Found(ctx context.Context) error {
 	return nil
 }
 
-// ID names the office.
-func (o *Office) ID(ctx context.Context) (envelope.Hash, error) {
+// PublicKey returns the office's key, whose id names the office.
+func (o *Office) PublicKey(ctx context.Context) (envelope.VerifyingKey, error) {
 	seats, err := o.seats(ctx)
-	return seats.OfficeID(), err
+	return seats.OfficeKey(), err
 }
 
 // key returns the office's key, if it is the one that the roster names.
@@ -149,7 +151,28 @@ func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
 
 // Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.
 func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.Seat, error) {
-	if err := c.mustBeOperator("enrol seats"); err != nil {
+	if want.Group != "" || want.Spaces != nil {
+		return roster.Seat{}, refusal.BadRequest.New("a seat is placed in a group or a space after it is enrolled")
+	}
+	return o.state(ctx, c, want.Name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		return seats.Enrol(want, key, o.now())
+	})
+}
+
+// Place changes a seat's origin group, or its membership of a space. A repeat changes nothing.
+func (o *Office) Place(ctx context.Context, c Caller, name string, change roster.Placing) (roster.Seat, error) {
+	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		return seats.Place(name, change, key, o.now())
+	})
+}
+
+// state appends the statement that draft makes, until it needs none, and returns the seat that it is about.
+func (o *Office) state(ctx context.Context, c Caller, name string, draft func(roster.Roster, envelope.SigningKey) (roster.Statement, bool, error)) (roster.Seat, error) {
+	if err := c.mustBeOperator("change the list of seats"); err != nil {
+		return roster.Seat{}, err
+	}
+	w, err := o.writer(ctx)
+	if err != nil {
 		return roster.Seat{}, err
 	}
 	for {
@@ -157,16 +180,15 @@ func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.
 		if err != nil {
 			return roster.Seat{}, err
 		}
-		key, err := o.key(seats)
-		if err != nil {
-			return roster.Seat{}, err
-		}
-		statement, needed, err := seats.Enrol(want, key, o.now())
+		statement, needed, err := draft(seats, w.Key)
 		if err != nil {
 			return roster.Seat{}, err
 		}
 		if !needed {
-			return seats.Find(want.Name)
+			if err := o.config.Ledger.CopyStatements(w); err != nil { // a damaged ledger must not stop enrolment
+				o.config.Log.Warn("the ledger will learn of this at its next commit", "error", err)
+			}
+			return seats.Find(name)
 		}
 		if err := o.store.AppendStatement(ctx, seats.Count(), statement); err != nil && !errors.Is(err, store.ErrStale) {
 			return roster.Seat{}, err

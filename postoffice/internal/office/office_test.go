@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/filestore"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 var (
@@ -44,8 +45,11 @@ func newRig(t testing.TB, seats ...string) *rig {
 	s, err := filestore.Open(disk.OS{}, r.dir, log)
 	testrig.Must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
+	l := ledger.In(disk.OS{}, r.dir, log)
+	testrig.Must(t, l.Create())
+	t.Cleanup(func() { _ = l.Close() })
 	r.Office = New(Config{
-		Store: s, Log: log, Clock: func() time.Time { return r.clock },
+		Ledger: l, Store: s, Log: log, Clock: func() time.Time { return r.clock },
 		Key:    func() (envelope.SigningKey, error) { return officeKey, nil },
 		Policy: func() (Policy, error) { return DefaultPolicy(), nil },
 	})

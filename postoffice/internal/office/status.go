@@ -12,7 +12,8 @@ import (
 // Status describes the seats that the caller owns.
 func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status, err error) {
 	status = postoffice.Status{At: o.now(), DaemonPID: o.config.DaemonPID, LastSweep: o.store.LastNoted(ctx, store.Swept), Seats: []postoffice.SeatStatus{}}
-	if status.Office, err = o.ID(ctx); err != nil {
+	key, err := o.PublicKey(ctx)
+	if status.Office = key.ID(); err != nil {
 		return status, err
 	}
 	seats, err := o.ownSeats(ctx, c)

@@ -48,6 +48,9 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 	if !sweep.DryRun {
 		failures = append(append(failures, o.store.Erase(ctx)...), o.discardExpired(ctx))
 	}
+	if c.operator && !sweep.DryRun {
+		failures = append(failures, o.config.Ledger.FinishErasing(ctx))
+	}
 	for _, err := range failures {
 		if err != nil {
 			report.Problems = append(report.Problems, problem(envelope.Hash{}, err))

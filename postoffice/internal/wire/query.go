@@ -53,11 +53,26 @@ func (s Scan) Encode() string {
 	return values.Encode()
 }
 
-// ParseScan refuses what it does not know, as a mistyped filter would silently select too much.
+var errMalformedQuery = refusal.BadRequest.New("the query string is malformed")
+
+// eachParameter refuses what set does not know, as a mistyped filter would silently select too much.
+func eachParameter(values url.Values, set func(name, value string) (known bool, err error)) error {
+	for name, given := range values {
+		switch known, err := set(name, given[0]); {
+		case err != nil:
+			return err
+		case !known || len(given) > 1:
+			return refusal.BadRequest.New("%s is not a parameter of this route, or is repeated", refusal.Quote(name))
+		}
+	}
+	return nil
+}
+
+// ParseScan reads a query string.
 func ParseScan(query string) (s Scan, err error) {
 	values, err := url.ParseQuery(query)
 	if err != nil {
-		return s, refusal.BadRequest.New("the query string is malformed")
+		return s, errMalformedQuery
 	}
 	s.Raise = map[string]postoffice.Verdict{}
 	for _, pair := range values["raise"] {
@@ -66,23 +81,22 @@ func ParseScan(query string) (s Scan, err error) {
 	}
 	delete(values, "raise")
 	texts, times, numbers := s.fields()
-	for name, given := range values {
-		switch value := given[0]; {
-		case len(given) > 1:
-			return s, refusal.BadRequest.New("the parameter %s is repeated", refusal.Quote(name))
+	err = eachParameter(values, func(name, value string) (known bool, err error) {
+		switch {
 		case texts[name] != nil:
 			*texts[name] = value
 		case times[name] != nil:
 			if *times[name], err = time.Parse(time.RFC3339, value); err != nil {
-				return s, refusal.BadTime.New("%s is not an RFC 3339 time", name).WithHint("Write it as 2026-03-01T09:30:00Z.")
+				err = refusal.BadTime.New("%s is not an RFC 3339 time", name).WithHint("Write it as 2026-03-01T09:30:00Z.")
 			}
 		case numbers[name] != nil:
 			if *numbers[name], err = strconv.Atoi(value); err != nil || *numbers[name] < 1 {
-				return s, refusal.BadBudget.New("%s is not a whole number from 1 up", name)
+				err = refusal.BadBudget.New("%s is not a whole number from 1 up", name)
 			}
 		default:
-			return s, refusal.BadRequest.New("%s is not a parameter of this route", refusal.Quote(name))
+			return false, nil
 		}
-	}
-	return s, nil
+		return true, err
+	})
+	return s, err
 }

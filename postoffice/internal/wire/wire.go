@@ -19,7 +19,8 @@ type Refusal struct {
 
 // Office names an office.
 type Office struct {
-	Office envelope.Hash `json:"office"`
+	Office envelope.Hash         `json:"office"`
+	Key    envelope.VerifyingKey `json:"ed25519_public"`
 }
 
 // ChallengeRequest names who wants to log in. No seat means the operator.

@@ -1,0 +1,120 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// Ledger is one space of the office's ledger. An id may also be one that was imported into the space.
+type Ledger struct {
+	client *Client
+	space  string
+	// AllowSecret, if set, is why what looks like a credential in a write is none. It is recorded with the entry.
+	AllowSecret string
+}
+
+// Ledger returns a space. Empty means main, or for the operator's Export and Verify the whole log.
+func (c *Client) Ledger(space string) Ledger { return Ledger{client: c, space: space} }
+
+// Office is the folder or URL of the office, for showing to people.
+func (l Ledger) Office() string { return l.client.Office() }
+
+func lookUp[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) (Out, error) {
+	q.Space = cmp.Or(q.Space, l.space)
+	return once[Out](ctx, l.client, route("GET /v1/ledger/"+what+"?"+q.Encode()), wire.None{})
+}
+
+// witnessed looks something up, and trusts neither answer nor refusal from a log that has gone back.
+func witnessed[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) (Out, error) {
+	out, err := lookUp[Out](ctx, l, what, q)
+	if err != nil && !errors.Is(err, refusal.UnknownEntry) {
+		return out, err
+	}
+	if _, err := l.client.Checkpoint(ctx); err != nil {
+		return *new(Out), err
+	}
+	return out, err
+}
+
+// Show describes a claim, a piece of evidence or any entry.
+func (l Ledger) Show(ctx context.Context, id string) (ledger.Subject, error) {
+	return witnessed[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id})
+}
+
+// Content returns a claim's record, or the bytes of evidence.
+func (l Ledger) Content(ctx context.Context, id string) (ledger.Content, error) {
+	return witnessed[ledger.Content](ctx, l, "content", wire.Lookup{ID: id})
+}
+
+// Claims lists claims from a position. A zero limit means 100.
+func (l Ledger) Claims(ctx context.Context, from, limit int64) (ledger.Listing[ledger.Claim], error) {
+	return witnessed[ledger.Listing[ledger.Claim]](ctx, l, "claims", wire.Lookup{From: from, Limit: limit})
+}
+
+// Log lists entries from a position. A zero limit means 100.
+func (l Ledger) Log(ctx context.Context, from, limit int64) (ledger.Listing[ledger.Item], error) {
+	return witnessed[ledger.Listing[ledger.Item]](ctx, l, "log", wire.Lookup{From: from, Limit: limit})
+}
+
+// Why explains a claim's standing under a policy. There is no default one.
+func (l Ledger) Why(ctx context.Context, id, policy string) (ledger.Why, error) {
+	return witnessed[ledger.Why](ctx, l, "why", wire.Lookup{ID: id, Policy: policy})
+}
+
+// Receipt returns the office's signed word on a claim's standing, for ledger.CheckReceipt.
+func (l Ledger) Receipt(ctx context.Context, id, policy string) ([]byte, error) {
+	receipt, err := witnessed[wire.Receipt](ctx, l, "receipt", wire.Lookup{ID: id, Policy: policy})
+	return []byte(receipt.Receipt), err
+}
+
+// Verify audits the office's own file, then exports the log and verifies it here.
+func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (ledger.Report, error) {
+	audited, err := once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
+	if err != nil || audited.Damage != nil {
+		return *cmp.Or(audited.Damage, &ledger.Report{}), err
+	}
+	return l.export(ctx, io.Discard, expected)
+}
+
+// Export writes the log for ledger.Verify, and verifies it on the way. It stops at the first fault.
+func (l Ledger) Export(ctx context.Context, w io.Writer) (ledger.Report, error) {
+	return l.export(ctx, w, ledger.Expected{})
+}
+
+func (l Ledger) export(ctx context.Context, w io.Writer, expected ledger.Expected) (report ledger.Report, err error) {
+	head, rolledBack := l.client.Checkpoint(ctx)
+	if errors.Is(rolledBack, refusal.LedgerRolledBack) {
+		return ledger.Report{Status: ledger.Broken, Checkpoint: head.Checkpoint, Problem: refusal.From(rolledBack)}, nil
+	} else if rolledBack != nil && !errors.Is(rolledBack, refusal.BadCheckpoint) { // which Verify reports
+		return report, rolledBack
+	}
+	if expected.Checkpoint == "" && !expected.Exact && rolledBack == nil {
+		expected.Checkpoint = head.Checkpoint
+	}
+	lines := ledger.Fetch(l.space, func(span ledger.Span) (ledger.Page, error) {
+		page, err := lookUp[ledger.Page](ctx, l, "export", wire.Lookup{Space: span.Space, From: span.From, Size: span.Size})
+		for _, line := range page.Lines {
+			if _, err := w.Write(append(line, '\n')); err != nil {
+				return page, refusal.OutputFailed.New("%v", err)
+			}
+		}
+		return page, err
+	})
+	return ledger.Verify(lines, head.Key, expected)
+}
+
+// Place puts a seat in an origin group, or admits it to a space or expels it. Only the operator may.
+func (c *Client) Place(ctx context.Context, seat string, change roster.Placing) (roster.Seat, error) {
+	if err := envelope.CheckSeat(seat); err != nil {
+		return roster.Seat{}, err
+	}
+	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat+"/placings"), change)
+}

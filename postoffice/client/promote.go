@@ -1,0 +1,168 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// Recorded is the result of a write: its main entry, and what the space now says about that.
+type Recorded struct {
+	ledger.Written
+	Subject ledger.Subject `json:"subject"`
+}
+
+// draft starts a write as the client's seat, from a log that has not gone back.
+func (l Ledger) draft(ctx context.Context, needsSeat bool) (*promotion.Draft, error) {
+	if needsSeat && l.client.seat == "" {
+		return nil, refusal.SeatRequired.New("only a seat can write to the ledger")
+	}
+	space, err := roster.ParseSpace(l.space)
+	if err != nil {
+		return nil, err
+	}
+	head, err := l.client.Checkpoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	seat, key, err := l.client.signer()
+	return &promotion.Draft{Office: head.Key.ID(), Space: space, Seat: seat, Key: key, AllowSecret: l.AllowSecret}, err
+}
+
+func (l Ledger) submit(ctx context.Context, d *promotion.Draft) ([]ledger.Written, error) {
+	submission, err := d.Submission()
+	if err != nil {
+		return nil, err
+	}
+	committed, err := once[wire.Committed](ctx, l.client, commitRoute, submission)
+	if err == nil && len(committed.Entries) != len(submission.Entries) {
+		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries", len(committed.Entries), len(submission.Entries))
+	}
+	return committed.Entries, err
+}
+
+// record submits a draft whose last entry is its main one.
+func (l Ledger) record(ctx context.Context, d *promotion.Draft) (r Recorded, err error) {
+	written, err := l.submit(ctx, d)
+	if err != nil {
+		return r, err
+	}
+	r.Written = written[len(written)-1]
+	r.Added = slices.ContainsFunc(written, func(w ledger.Written) bool { return w.Added })
+	r.Subject, err = l.Show(ctx, r.Entry.Hex())
+	return r, err
+}
+
+// filing makes a claim that the space has already be filed as it was.
+func (l Ledger) filing(ctx context.Context, record sailang.Record, want promotion.Filing) (promotion.Filing, error) {
+	subject, err := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: record.ID().String()})
+	switch {
+	case errors.Is(err, refusal.UnknownEntry) || err == nil && subject.Claim == nil:
+		return want, nil
+	case err != nil:
+		return want, err
+	case subject.Claim.Erased:
+		return want, refusal.ContentErased.New("this record was erased from the space %s", subject.Space)
+	}
+	return want.Join(*subject.Entries[0].Record)
+}
+
+// Assertion is what goes with a claim into the ledger.
+type Assertion struct {
+	Reason string
+	promotion.Filing
+	Evidence []promotion.Exhibit // bytes for digests that the record cites
+}
+
+// Claim enters a record of the seat's own. It passes the same gate as a promoted one.
+func (l Ledger) Claim(ctx context.Context, record sailang.Record, a Assertion) (Recorded, error) {
+	d, err := l.draft(ctx, true)
+	if err == nil {
+		a.Filing, err = l.filing(ctx, record, a.Filing)
+	}
+	if err != nil {
+		return Recorded{}, err
+	}
+	d.Claim(record, a.Reason, a.Filing, a.Evidence)
+	return l.record(ctx, d)
+}
+
+// Promoted is what the gate made of a message and, unless it was a dry run, the entry.
+type Promoted struct {
+	promotion.Proposal
+	Entry     envelope.Hash     `json:"entry,omitzero"`
+	Citations []ledger.Citation `json:"citations,omitempty"` // the claim's evidence, as the space has it now
+}
+
+// Promote makes an opened message's record a claim, with the evidence that came
+// with it. The gate runs here first, so a refusal or a dry run discloses
+// nothing; otherwise the office gets the key of this one message. A repeat adds nothing.
+func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool) (p Promoted, err error) {
+	d, err := l.draft(ctx, true)
+	if err != nil {
+		return p, err
+	}
+	item, err := l.client.Trace(ctx, id)
+	if err != nil {
+		return p, err
+	}
+	if item.State == postoffice.Expired {
+		if p, ok := l.promotedBefore(ctx, item, d.Seat); ok {
+			return p, nil
+		}
+	} else if item.To == d.Seat {
+		if err := office.CheckOpened(item); err != nil {
+			return p, err
+		}
+	}
+	_, opened, err := l.client.unseal(ctx, id)
+	if err != nil {
+		return p, err
+	}
+	proposal, record, err := promotion.Propose(opened, a.Reason)
+	if err == nil {
+		a.Filing, err = l.filing(ctx, record, a.Filing)
+	}
+	if err != nil {
+		return p, err
+	}
+	sent, err := l.client.Evidence(ctx, id, record)
+	if err != nil {
+		return p, err
+	}
+	d.Promote(opened, a.Reason, a.Filing, append(sent, a.Evidence...))
+	if dryRun {
+		_, err := d.Submission()
+		return Promoted{Proposal: proposal}, err
+	}
+	recorded, err := l.record(ctx, d)
+	proposal.Written = recorded.Added
+	return Promoted{proposal, recorded.Entry, recorded.Subject.Evidence}, err
+}
+
+// promotedBefore answers from the ledger for mail that is gone.
+func (l Ledger) promotedBefore(ctx context.Context, item postoffice.Item, seat string) (Promoted, bool) {
+	subject, err := l.Show(ctx, item.ID.Hex())
+	if err != nil || subject.Claim == nil || subject.Claim.Record == nil {
+		return Promoted{}, false
+	}
+	for _, e := range subject.Entries {
+		if p := e.Record.Promotion; p != nil && p.Envelope == item.ID && e.Seat == seat && !e.Withdrawn {
+			record, errBuild := sailang.Build(*subject.Claim.Record)
+			proposal, err := promotion.Describe(record, item.ID, item.From, e.Reason)
+			return Promoted{proposal, e.ID, subject.Evidence}, cmp.Or(errBuild, err) == nil
+		}
+	}
+	return Promoted{}, false
+}

@@ -1,0 +1,98 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// OfficeKey returns the key that signs the office's checkpoints and receipts. Its id is the office's.
+func (c *Client) OfficeKey(ctx context.Context) (key envelope.VerifyingKey, err error) {
+	err = c.use(ctx, func(s session) error {
+		key, err = s.officeKey(ctx)
+		return err
+	})
+	return key, err
+}
+
+func (s session) officeKey(ctx context.Context) (envelope.VerifyingKey, error) {
+	named, err := askWith[wire.Office](ctx, s, "GET /v1/office", "", wire.None{})
+	return named.Key, err
+}
+
+// Checkpoint returns the ledger's newest checkpoint. Like every use of the
+// ledger it remembers that, and refuses if the log does not extend the one remembered before.
+func (c *Client) Checkpoint(ctx context.Context) (ledger.Head, error) { return c.witness(ctx, false) }
+
+// AcceptCheckpoint remembers the newest checkpoint whatever was seen before. It is for after a deliberate restore.
+func (c *Client) AcceptCheckpoint(ctx context.Context) (ledger.Head, error) {
+	return c.witness(ctx, true)
+}
+
+func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, err error) {
+	err = c.use(ctx, func(s session) error {
+		key, err := s.officeKey(ctx)
+		if err != nil {
+			return err
+		}
+		path, lock, err := c.memory(key)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = lock.Unlock() }() // the lock also ends with the process
+		seen, err := disk.ReadFile(disk.OS{}, path, ledger.MaxCheckpoint)
+		if disk.IgnoreMissing(err) != nil {
+			return err
+		}
+		earlier := ledger.Checkpoint(seen)
+		if forget {
+			earlier = ""
+		}
+		if head, err = ask[ledger.Head](ctx, s, route("GET /v1/ledger/head?"+wire.Lookup{Size: max(0, earlier.Size())}.Encode()), wire.None{}); err != nil {
+			return err
+		}
+		if err := head.Extends(earlier); err != nil || string(head.Checkpoint) == string(seen) {
+			return err
+		}
+		if err := disk.Replace(disk.OS{}, path, strings.NewReader(string(head.Checkpoint))); err != nil {
+			c.log.Warn("could not remember the ledger's checkpoint", "error", err)
+			if forget {
+				return err
+			}
+		}
+		return nil
+	})
+	return head, err
+}
+
+// memory locks the file that holds the last checkpoint seen. It lies outside the
+// office, so that putting back a copy of the whole office does not undo it; only
+// a sandbox that forbids that place keeps it in Home. A new office in an old
+// folder starts afresh, but a URL must go on serving the same one.
+func (c *Client) memory(key envelope.VerifyingKey) (path string, lock *flock.Flock, err error) {
+	place := c.Office()
+	if !c.remote {
+		place += "\x00" + key.ID().Hex()
+	}
+	user, _ := os.UserHomeDir()
+	state := cmp.Or(c.state, filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(user, ".local", "state")), "saipost"))
+	for _, root := range []string{state, c.home.Dir()} {
+		dir := filepath.Join(root, "seen", envelope.HashOf([]byte(place)).Hex()[:32])
+		lock = flock.New(filepath.Join(dir, "lock"))
+		if filepath.IsAbs(dir) {
+			if err = errors.Join(disk.EnsureDir(disk.OS{}, dir), lock.Lock()); err == nil {
+				return filepath.Join(dir, "checkpoint"), lock, nil
+			}
+		}
+	}
+	return "", nil, err
+}

@@ -1,0 +1,190 @@
+package office
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// writer is what the ledger needs of this office.
+func (o *Office) writer(ctx context.Context) (w ledger.Office, err error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return w, err
+	}
+	w = ledger.Office{Now: o.now(), Statements: func(count int64) ([]roster.Statement, error) { return o.store.Statements(ctx, count) }}
+	w.Key, err = o.key(seats)
+	return w, err
+}
+
+// Commit is the one way into the ledger. A caller submits only entries that it signed, and promotes only mail that it has opened.
+func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Submission) ([]ledger.Written, error) {
+	screened, err := promotion.Screen(submission)
+	if err != nil {
+		return nil, err
+	}
+	for _, verified := range screened.Entries() {
+		if err := o.maySubmit(ctx, c, verified.Entry()); err != nil {
+			return nil, err
+		}
+	}
+	w, err := o.writer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	written, err := o.config.Ledger.Commit(ctx, w, screened)
+	for _, verified := range screened.Entries() {
+		if e := verified.Entry(); err == nil && e.Does(entry.Erase) {
+			err = o.recallErased(ctx, e)
+		}
+	}
+	return written, err
+}
+
+func (o *Office) maySubmit(ctx context.Context, c Caller, e entry.Entry) error {
+	if e.Seat != c.seat || c == (Caller{}) {
+		return refusal.NotAllowed.New("an entry is submitted only by the seat that signed it")
+	}
+	if e.Record == nil || e.Record.Promotion == nil {
+		return nil
+	}
+	m, err := o.sealedTo(ctx, c, e.Record.Promotion.Envelope.Hex())
+	if err != nil {
+		return err
+	}
+	return CheckOpened(postoffice.Item{ID: m.ID, OpenedAt: m.OpenedAt})
+}
+
+// CheckOpened refuses to promote what its recipient has not read.
+func CheckOpened(item postoffice.Item) error {
+	if item.OpenedAt.IsZero() {
+		return refusal.NotOpened.New("%s has not been opened", item.ID.Short()).WithHint("Read it first: saipost open %s", item.ID.Short())
+	}
+	return nil
+}
+
+// recallErased expires the mail that an erased claim was promoted from, which holds the same words.
+func (o *Office) recallErased(ctx context.Context, erase entry.Entry) error {
+	subject, err := o.config.Ledger.Show(erase.Space, erase.Verdict.Target.Hex())
+	if err != nil || subject.Claim == nil {
+		return err
+	}
+	for _, item := range subject.Entries {
+		if p := item.Record.Promotion; p != nil && item.Erased {
+			if err := o.store.Recall(ctx, p.Envelope, o.now()); err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
+				return err
+			}
+		}
+	}
+	return errors.Join(append(o.store.Erase(ctx), o.discardExpired(ctx))...)
+}
+
+// Space is a space of the ledger that a caller may read. Only Office.Space makes one.
+type Space struct {
+	ledger *ledger.Ledger
+	name   string
+}
+
+// Space refuses a caller that is not a member.
+func (o *Office) Space(ctx context.Context, c Caller, typed string) (Space, error) {
+	name, err := roster.ParseSpace(typed)
+	if err != nil {
+		return Space{}, err
+	}
+	seats, err := o.seats(ctx)
+	if err == nil && c.seat == "" {
+		err = c.mustBeOperator("read the ledger without a seat")
+	}
+	if err := cmp.Or(err, ledger.CheckMember(seats, c.seat, name)); err != nil {
+		return Space{}, err
+	}
+	return Space{o.config.Ledger, name}, nil
+}
+
+// Show describes what an id stands for.
+func (s Space) Show(typed string) (ledger.Subject, error) { return s.ledger.Show(s.name, typed) }
+
+// Content returns the bytes of a record.
+func (s Space) Content(typed string) (ledger.Content, error) { return s.ledger.Content(s.name, typed) }
+
+// Why resolves a claim under a typed policy.
+func (s Space) Why(typed, policy string) (ledger.Why, error) {
+	return s.ledger.Why(s.name, typed, policy)
+}
+
+// Log lists entries.
+func (s Space) Log(from, limit int64) (ledger.Listing[ledger.Item], error) {
+	return s.ledger.Log(s.name, from, limit)
+}
+
+// Claims lists claims.
+func (s Space) Claims(from, limit int64) (ledger.Listing[ledger.Claim], error) {
+	return s.ledger.Claims(s.name, from, limit)
+}
+
+// Receipt signs a claim's standing.
+func (o *Office) Receipt(ctx context.Context, s Space, typed, policy string) ([]byte, error) {
+	w, err := o.writer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.ledger.Receipt(s.name, typed, policy, w.Key)
+}
+
+// Export gives a member one space, and only the operator the whole log.
+func (o *Office) Export(ctx context.Context, c Caller, span ledger.Span) (ledger.Page, error) {
+	if span.Space != "" || !c.operator {
+		s, err := o.Space(ctx, c, span.Space)
+		if err != nil {
+			return ledger.Page{}, err
+		}
+		span.Space = s.name
+	}
+	return o.config.Ledger.Export(span)
+}
+
+// Head returns the newest checkpoint, with a proof that it extends the one of an earlier size.
+func (o *Office) Head(ctx context.Context, earlier int64) (ledger.Head, error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return ledger.Head{}, err
+	}
+	head, err := o.config.Ledger.Head(earlier)
+	head.Key = seats.OfficeKey()
+	return head, err
+}
+
+// AuditLedger reads the ledger's file from end to end, and returns a report if it is damaged.
+func (o *Office) AuditLedger(ctx context.Context) (*ledger.Report, error) {
+	damage, _, err := o.config.Ledger.Audit(ctx, false)
+	return damage, err
+}
+
+func (o *Office) checkLedger(ctx context.Context, rebuild bool, report *postoffice.CheckReport) error {
+	damage, rebuilt, err := o.config.Ledger.Audit(ctx, rebuild)
+	if err != nil {
+		return err
+	}
+	if damage == nil {
+		seats, err := o.seats(ctx)
+		if err != nil {
+			return err
+		}
+		verified, err := ledger.Verify(ledger.Fetch("", o.config.Ledger.Export), seats.OfficeKey(), ledger.Expected{})
+		if damage = &verified; err != nil {
+			return err
+		}
+	}
+	if report.Rebuilt, report.Ledger = report.Rebuilt || rebuilt, damage.Entries; damage.Problem != nil {
+		report.Problems = append(report.Problems, problem(envelope.Hash{}, damage.Problem))
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+package promotion
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// maxWithheld is the most findings that an entry lists. The redacted copy marks them all.
+const maxWithheld = 32
+
+// Draft gathers the entries of one submission. The first fault is kept for Submission to return.
+type Draft struct {
+	Office envelope.Hash
+	Space  string
+	Seat   string
+	Key    envelope.SigningKey
+	// AllowSecret, if set, is why what looks like a credential is none. It is recorded where it is used.
+	AllowSecret string
+
+	submission Submission
+	contents   Contents
+	err        error
+}
+
+// Submission returns the signed entries, once they have passed Screen.
+func (d *Draft) Submission() (Submission, error) {
+	if d.err == nil {
+		_, d.err = Screen(d.submission)
+	}
+	return d.submission, d.err
+}
+
+func (d *Draft) attach(data []byte) envelope.Hash {
+	before := len(d.contents.bytes)
+	digest := d.contents.Add(data)
+	if len(d.contents.bytes) > before {
+		d.submission.Contents = append(d.submission.Contents, append([]byte{}, data...))
+	}
+	return digest
+}
+
+func (d *Draft) add(e entry.Entry, reason string) {
+	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, rand.Text()
+	words := entry.Words{Salt: rand.Text(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
+	if e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents) != ""; e.Override {
+		words.Override = strings.ToValidUTF8(d.AllowSecret, "\ufffd")
+	}
+	if reason != "" || e.Override {
+		data, _ := json.Marshal(words) // strings cannot fail
+		e.Words = d.attach(data)
+	}
+	signed, err := entry.Sign(e, d.Key)
+	d.submission.Entries, d.err = append(d.submission.Entries, signed), cmp.Or(d.err, err)
+}
+
+// Exhibit is a piece of evidence: its bytes, or only their digest.
+type Exhibit struct {
+	digest envelope.Hash
+	bytes  []byte
+	here   bool
+}
+
+// ExhibitOf returns the exhibit with these bytes.
+func ExhibitOf(data []byte) Exhibit { return Exhibit{envelope.HashOf(data), data, true} }
+
+// Cite returns an exhibit whose bytes are elsewhere.
+func Cite(digest envelope.Hash) Exhibit { return Exhibit{digest: digest} }
+
+// Digest is the hash of the exhibit's bytes.
+func (x Exhibit) Digest() envelope.Hash { return x.digest }
+
+// Bytes reports false for an exhibit that is only cited.
+func (x Exhibit) Bytes() ([]byte, bool) { return x.bytes, x.here }
+
+// Promote adds an opened envelope's record with its evidence and links, and the proof that it was sealed.
+// The claim is the last entry.
+func (d *Draft) Promote(opened envelope.Opened, reason string, filing Filing, evidence []Exhibit) {
+	_, record, err := Propose(opened, reason)
+	if d.err = cmp.Or(d.err, err); err == nil {
+		key := opened.Disclose()
+		proof := d.attach(append(key[:], opened.Bytes()...))
+		d.claim(record, reason, filing, evidence, &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: proof})
+	}
+}
+
+// Claim adds a record of the seat's own, with its evidence and links. The claim is the last entry.
+func (d *Draft) Claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit) {
+	if d.err = cmp.Or(d.err, Judge(record)); d.err == nil {
+		d.claim(record, reason, filing, evidence, nil)
+	}
+}
+
+// checkCited refuses evidence that the record does not cite.
+func checkCited(record sailang.Record, evidence []Exhibit) error {
+	cited := record.Fields().Evidence
+	for _, x := range evidence {
+		if !slices.Contains(cited, x.digest) {
+			return refusal.EvidenceMismatch.New("the record does not cite the evidence with digest %s", x.digest.Short()).
+				WithHint("Give the very files that the record was made with.")
+		}
+	}
+	return nil
+}
+
+func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit, promotion *entry.Promotion) {
+	f := record.Fields()
+	filing, err := filing.settled(defaultDomain(f))
+	d.err = cmp.Or(d.err, err, checkCited(record, evidence))
+	for _, digest := range f.Evidence {
+		x := Cite(digest)
+		if i := slices.IndexFunc(evidence, func(x Exhibit) bool { return x.digest == digest && x.here }); i >= 0 {
+			x = evidence[i]
+		}
+		d.evidence(x, filing, "", true) // an override is for the record, and must not let a real secret in beside it
+	}
+	claim := claimRecord(record, filing, promotion)
+	for _, link := range impliedLinks(claim, f) {
+		d.Link(link, "")
+	}
+	d.attach(record.Bytes())
+	d.add(entry.Entry{Record: &claim}, reason)
+}
+
+// Evidence adds a piece of evidence, and returns its record. Bytes that hold
+// something like a credential stay out of the submission, and a redacted copy goes instead.
+func (d *Draft) Evidence(x Exhibit, filing Filing, reason string) entry.Record {
+	filing, err := filing.settled(standing.OperationalObservation)
+	d.err = cmp.Or(d.err, err)
+	return d.evidence(x, filing, reason, blank(d.AllowSecret))
+}
+
+func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) entry.Record {
+	r := entry.Record{Class: entry.Evidence, Name: evidenceName(x.digest, filing.EvidenceKind, filing.Scope), Scope: filing.Scope, Digest: x.digest, EvidenceKind: filing.EvidenceKind}
+	if x.here {
+		data := x.bytes
+		if redact {
+			data, r.Withheld = Redact(data)
+		}
+		r.Content, r.Size = d.attach(data), len(data)
+	}
+	d.add(entry.Entry{Record: &r}, reason)
+	return r
+}
+
+// Redact returns the copy of data that the ledger would keep, and what it withholds.
+func Redact(data []byte) (kept []byte, withheld []entry.Secret) {
+	findings := secrets.Scan(data)
+	if len(findings) == 0 {
+		return data, nil
+	}
+	for _, finding := range findings[:min(len(findings), maxWithheld)] {
+		withheld = append(withheld, entry.Secret{Category: finding.Category, Line: finding.Line})
+	}
+	return secrets.Redact(data, findings), withheld
+}
+
+// Link adds a link.
+func (d *Draft) Link(link entry.Link, reason string) { d.add(entry.Entry{Link: &link}, reason) }
+
+// Verdict adds a verdict.
+func (d *Draft) Verdict(verdict entry.Verdict, reason string) {
+	d.add(entry.Entry{Verdict: &verdict}, reason)
+}
+
+// Anchor adds an anchor, after its bundle's bytes if those are not nil.
+func (d *Draft) Anchor(anchor standing.Anchor, bundle []byte, reason string) {
+	if bundle != nil {
+		d.bundle(anchor, bundle)
+	}
+	d.add(entry.Entry{Note: &entry.Note{Anchor: &anchor}}, reason)
+}
+
+func (d *Draft) bundle(anchor standing.Anchor, data []byte) {
+	d.add(entry.Entry{Record: &entry.Record{Class: entry.Bundle, Anchor: &anchor, Content: d.attach(data), Size: len(data)}}, "")
+}

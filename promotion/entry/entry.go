@@ -1,0 +1,165 @@
+// Package entry is the vocabulary of the ledger, and the bytes that a seat
+// signs. It does no I/O. spec/ledger.md defines the format.
+//
+// An entry holds what a fold needs and no prose. Anything that people wrote is
+// content: named by its digest, kept outside the log, and erasable.
+package entry
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// Entry is one act of one seat. Exactly one of Record, Link, Verdict and Note is set.
+type Entry struct {
+	Office envelope.Hash         `json:"office"`
+	Space  string                `json:"space"`
+	Seat   string                `json:"seat,omitempty"` // empty for the operator, who only imports
+	Key    envelope.VerifyingKey `json:"key"`
+	Nonce  string                `json:"nonce"`
+
+	Record  *Record  `json:"record,omitempty"`
+	Link    *Link    `json:"link,omitempty"`
+	Verdict *Verdict `json:"verdict,omitempty"`
+	Note    *Note    `json:"note,omitempty"`
+
+	Words    envelope.Hash `json:"words,omitzero"`     // content: a Words
+	Override bool          `json:"override,omitempty"` // its content looks like a credential, and Words says why it is not
+	Import   *Import       `json:"import,omitempty"`
+}
+
+// Class is the sort of a record. Each has ids of its own.
+type Class string
+
+// The classes. Artifacts and bundles are the content closure of policy v3.
+const (
+	Claim    Class = "claim"
+	Evidence Class = "evidence"
+	Artifact Class = "artifact"
+	Bundle   Class = "bundle"
+)
+
+// Record brings something into a space.
+type Record struct {
+	Class   Class         `json:"class"`
+	Name    string        `json:"name,omitempty"` // its id, which links use
+	Scope   string        `json:"scope,omitempty"`
+	Digest  envelope.Hash `json:"digest,omitzero"`  // the bytes that evidence or an artifact stands for
+	Content envelope.Hash `json:"content,omitzero"` // the bytes that come with it, if any
+	Size    int           `json:"size,omitempty"`   // of Content
+
+	Kind         sailang.Kind          `json:"kind,omitempty"`
+	Domain       standing.Domain       `json:"domain,omitempty"`
+	EvidenceKind standing.EvidenceKind `json:"evidence_kind,omitempty"` // of evidence, or of what a claim cites
+	Cites        []envelope.Hash       `json:"cites,omitempty"`
+	Promotion    *Promotion            `json:"promotion,omitempty"`
+
+	Withheld []Secret         `json:"withheld,omitempty"` // why Content is a redacted copy of Digest
+	Anchor   *standing.Anchor `json:"anchor,omitempty"`   // the key of a bundle
+	Untyped  standing.Status  `json:"untyped,omitempty"`  // the status that an imported claim without a scope states
+}
+
+// Promotion says that a claim came by mail.
+type Promotion struct {
+	Envelope envelope.Hash `json:"envelope"`
+	Sender   string        `json:"sender"`
+	Proof    envelope.Hash `json:"proof"` // content: the message's key, then its container
+}
+
+// Secret says where something like a credential was found, and never what.
+type Secret struct {
+	Category string `json:"category"`
+	Line     int    `json:"line"`
+}
+
+// Link relates two records by name. Its ends need not exist.
+type Link struct {
+	Name     string            `json:"name,omitempty"` // only if imported; otherwise its id is its entry's
+	Relation standing.Relation `json:"relation"`
+	Source   string            `json:"source,omitempty"`
+	Target   string            `json:"target"`
+	Scope    string            `json:"scope"`
+}
+
+// Act is what a verdict does.
+type Act string
+
+// The acts.
+const (
+	Check    Act = "check"    // on a link: I examined exactly these bytes, and they bear on its target as it says
+	Ratify   Act = "ratify"   // by an approver, on a claim or a link
+	Withdraw Act = "withdraw" // on an entry of one's own: I no longer stand behind it
+	Erase    Act = "erase"    // removes an entry's content
+)
+
+// Verdict acts on one exact entry of the same space.
+type Verdict struct {
+	Act    Act           `json:"act"`
+	Target envelope.Hash `json:"target"`
+	Digest envelope.Hash `json:"digest,omitzero"` // the bytes that a check examined
+}
+
+// Note says that something happened, and never changes trust by itself. An imported one may be empty.
+type Note struct {
+	Anchor *standing.Anchor `json:"anchor,omitempty"`
+	Claim  string           `json:"claim,omitempty"`  // an imported change of raw status: whose,
+	Status standing.Status  `json:"status,omitempty"` // and to what
+}
+
+// Import marks an entry as a copy of another system's event. Its seat vouches only for the copying.
+type Import struct {
+	Format string                `json:"format"`
+	Key    envelope.VerifyingKey `json:"key"`
+	Seq    uint64                `json:"seq"`
+	Hash   envelope.Hash         `json:"hash"` // the event's, in its own chain
+	Line   envelope.Hash         `json:"line"` // content: the event as it was written
+}
+
+// Words is the content that holds an entry's prose.
+type Words struct {
+	Salt     string `json:"salt"` // so that the digest does not let erased words be guessed
+	Reason   string `json:"reason,omitempty"`
+	Override string `json:"override,omitempty"`
+}
+
+// Contents lists the digests of the content that e names, each once.
+func (e Entry) Contents() (digests []envelope.Hash) {
+	add := func(digest envelope.Hash) {
+		if digest != (envelope.Hash{}) && !slices.Contains(digests, digest) {
+			digests = append(digests, digest)
+		}
+	}
+	if e.Record != nil {
+		if add(e.Record.Content); e.Record.Promotion != nil {
+			add(e.Record.Promotion.Proof)
+		}
+	}
+	if add(e.Words); e.Import != nil {
+		add(e.Import.Line)
+	}
+	return digests
+}
+
+// Is reports whether e is a record of the class.
+func (e Entry) Is(class Class) bool { return e.Record != nil && e.Record.Class == class }
+
+// Does reports whether e is a verdict with the act.
+func (e Entry) Does(act Act) bool { return e.Verdict != nil && e.Verdict.Act == act }
+
+// Type names what e is in one word: its class or act, or "link", "anchor" or "note".
+func (e Entry) Type() string {
+	switch {
+	case e.Record != nil:
+		return string(e.Record.Class)
+	case e.Verdict != nil:
+		return string(e.Verdict.Act)
+	case e.Link != nil:
+		return "link"
+	case e.Note != nil && e.Note.Anchor != nil:
+		return "anchor"
+	}
+	return "note"
+}

@@ -1,0 +1,49 @@
+package promotion
+
+import (
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+const magpieFormat = "magpie"
+
+// imported is the body of the entry that stands for a Magpie event.
+func imported(p magpie.Payload) (e entry.Entry) {
+	switch p.Kind {
+	case magpie.ClaimAsserted:
+		e.Record = &entry.Record{Class: entry.Claim, Name: p.ClaimID, Untyped: standing.Status(p.Status)}
+	case magpie.ClaimAssertedV2:
+		e.Record = &entry.Record{Class: entry.Claim, Name: p.ClaimID, Scope: p.Scope}
+	case magpie.EvidenceRegistered:
+		e.Record = &entry.Record{Class: entry.Evidence, Name: p.EvidenceID, Scope: p.Scope, EvidenceKind: standing.EvidenceKind(p.EvidenceKind)}
+		if digest, ok := envelope.ParseHash("sha256:" + p.ContentHash); ok {
+			e.Record.Digest = digest
+		}
+	case magpie.JustificationEdgeRecorded:
+		e.Link = &entry.Link{Name: p.EdgeID, Relation: standing.Relation(p.EdgeKind), Source: p.SourceID, Target: p.TargetID, Scope: p.Scope}
+	case magpie.SegmentAnchored:
+		e.Note = &entry.Note{Anchor: &p.Anchor}
+	case magpie.ClaimStatusChanged:
+		e.Note = &entry.Note{Claim: p.ClaimID, Status: standing.Status(p.To)}
+	default:
+		e.Note = &entry.Note{}
+	}
+	return e
+}
+
+// Import adds an entry for each event of a verified Magpie history, then one for each item of its closure.
+func (d *Draft) Import(key envelope.VerifyingKey, events []magpie.Event, closure magpie.Closure) {
+	for _, event := range events {
+		e := imported(event.Payload)
+		e.Import = &entry.Import{Format: magpieFormat, Key: key, Seq: event.Seq, Hash: event.Hash, Line: d.attach(event.Line)}
+		d.add(e, "")
+	}
+	for _, artifact := range closure.Artifacts {
+		d.add(entry.Entry{Record: &entry.Record{Class: entry.Artifact, Digest: artifact.Digest, Content: d.attach(artifact.Bytes), Size: len(artifact.Bytes)}}, "")
+	}
+	for _, bundle := range closure.Bundles {
+		d.bundle(bundle.Anchor, bundle.Bytes)
+	}
+}

@@ -1,0 +1,173 @@
+package promotion
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+var none envelope.Hash
+
+func malformed(e entry.Entry, why string) error {
+	return refusal.BadEntry.New("the %s entry %s", e.Type(), why)
+}
+
+// Inspect checks that an entry has the shape of its type and agrees with its
+// content, and returns the links that must come before it. Content that is
+// absent, as erased content is, is not held against it.
+func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
+	bodies := 0
+	for _, set := range []bool{e.Record != nil, e.Link != nil, e.Verdict != nil, e.Note != nil} {
+		if set {
+			bodies++
+		}
+	}
+	if space, _ := roster.ParseSpace(e.Space); bodies != 1 || space == "" || space != e.Space || e.Override && e.Words == none {
+		return nil, malformed(e, "needs a space in lower case, exactly one body, and words if it is an override")
+	}
+	if _, err := wordsOf(e, contents); err != nil {
+		return nil, err
+	}
+	switch {
+	case e.Import != nil:
+		return nil, inspectImport(e, contents)
+	case e.Seat == "" && !e.Is(entry.Artifact) && !e.Is(entry.Bundle):
+		return nil, refusal.SeatRequired.New("the operator only imports; any other entry needs a seat")
+	case e.Is(entry.Claim):
+		return inspectClaim(e, contents)
+	case !wellFormed(e, contents):
+		return nil, malformed(e, "lacks a member, has one that its type may not, or does not fit its content")
+	}
+	return nil, nil
+}
+
+// wellFormed builds each body again from the members that its type has, so that any other shows.
+func wellFormed(e entry.Entry, contents Contents) bool {
+	switch r, l, v := e.Record, e.Link, e.Verdict; {
+	case l != nil:
+		return l.Name == "" && slices.Contains(relations, l.Relation) && l.Target != "" && l.Scope != "" && l.Source != l.Target &&
+			(l.Source != "" || l.Relation == standing.Invalidates)
+	case v != nil:
+		return slices.Contains([]entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase}, v.Act) && (v.Digest != none) == (v.Act == entry.Check)
+	case e.Note != nil:
+		return validAnchor(e.Note.Anchor) && *e.Note == entry.Note{Anchor: e.Note.Anchor}
+	default:
+		want := entry.Record{Class: r.Class, Content: r.Content, Size: r.Size}
+		fits := r.Content != none
+		switch r.Class {
+		case entry.Evidence:
+			want.Name, want.Digest, want.EvidenceKind, want.Scope, want.Withheld = evidenceName(r.Digest, r.EvidenceKind, r.Scope), r.Digest, r.EvidenceKind, r.Scope, r.Withheld
+			fits = r.Digest != none && r.Scope != "" && slices.Contains(standing.EvidenceKinds(), r.EvidenceKind) &&
+				(len(r.Withheld) > 0) == (r.Content != none && r.Content != r.Digest)
+		case entry.Artifact:
+			want.Digest = r.Digest
+		case entry.Bundle:
+			want.Anchor, fits = r.Anchor, fits && r.Anchor != nil
+		default:
+			return false
+		}
+		data, present := contents.Get(r.Content)
+		return fits && reflect.DeepEqual(*r, want) && (!present || len(data) == r.Size)
+	}
+}
+
+func validAnchor(a *standing.Anchor) bool {
+	if a == nil {
+		return false
+	}
+	_, isHex := envelope.ParseHash("sha256:" + a.Root)
+	return isHex && a.BundleKind != "" && a.Algorithm != "" && a.Profile != "" && a.Run != ""
+}
+
+func claimRecord(record sailang.Record, filing Filing, promotion *entry.Promotion) entry.Record {
+	f, text := record.Fields(), record.Bytes()
+	return entry.Record{
+		Class: entry.Claim, Name: record.ID().String(), Content: envelope.HashOf(text), Size: len(text), Kind: f.Kind, Cites: f.Evidence,
+		Domain: filing.Domain, Scope: filing.Scope, EvidenceKind: filing.EvidenceKind, Promotion: promotion,
+	}
+}
+
+func inspectClaim(e entry.Entry, contents Contents) ([]entry.Link, error) {
+	r := *e.Record
+	filing := FilingOf(r)
+	if settled, err := filing.settled(""); err != nil || settled != filing || r.Content == none || r.Promotion != nil && (r.Promotion.Proof == none || e.Words == none) {
+		return nil, malformed(e, "needs a record, a domain, a scope and a kind of evidence, and as a promotion a proof and a reason")
+	}
+	text, present := contents.Get(r.Content)
+	if !present {
+		return nil, nil
+	}
+	record, err := sailang.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	want := claimRecord(record, filing, r.Promotion)
+	if len(want.Cites) == 0 {
+		want.Cites = nil
+	}
+	if !reflect.DeepEqual(r, want) {
+		return nil, malformed(e, "does not say what its record says")
+	}
+	return impliedLinks(r, record.Fields()), Judge(record)
+}
+
+// Prove shows that a promoted claim is exactly what its sender sealed to its
+// promoter. Any other entry passes, as does one whose proof is absent.
+func Prove(e entry.Entry, contents Contents, seats envelope.Directory) error {
+	if e.Record == nil || e.Record.Promotion == nil {
+		return nil
+	}
+	p := e.Record.Promotion
+	proof, present := contents.Get(p.Proof)
+	if !present {
+		return nil
+	}
+	var key envelope.Secret
+	parsed, err := envelope.Parse(proof[copy(key[:], proof):])
+	if err != nil {
+		return err
+	}
+	verified, err := parsed.Verify(seats)
+	if err != nil {
+		return err
+	}
+	if h := verified.Header(); verified.ID() != p.Envelope || h.From != p.Sender || h.To != e.Seat {
+		return malformed(e, "is not of an envelope that its sender sealed to its promoter")
+	}
+	opened, err := verified.OpenDisclosed(key)
+	if err != nil {
+		return err
+	}
+	if envelope.HashOf(opened.Payload()) != e.Record.Content {
+		return refusal.PayloadMismatch.New("the record is not the payload of %s", p.Envelope.Short())
+	}
+	words, _ := wordsOf(e, contents)
+	_, _, err = Propose(opened, words.Reason)
+	return err
+}
+
+func inspectImport(e entry.Entry, contents Contents) error {
+	if e.Import.Format != magpieFormat || e.Import.Line == none {
+		return malformed(e, "is imported from no format that this version knows")
+	}
+	line, present := contents.Get(e.Import.Line)
+	if !present {
+		return nil
+	}
+	payload, err := magpie.Read(line)
+	if err != nil {
+		return err
+	}
+	if want := imported(payload); bytes.ContainsAny(line, "\r\n") || !reflect.DeepEqual(entry.Entry{Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note}, want) {
+		return malformed(e, "does not say what the imported event says")
+	}
+	return nil
+}

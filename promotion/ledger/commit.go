@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
+)
+
+// Office is what a ledger needs of its office in order to write.
+type Office struct {
+	Key envelope.SigningKey
+	Now time.Time
+	// Statements returns the roster's statements after the first count.
+	Statements func(count int64) ([]roster.Statement, error)
+}
+
+// Written says what became of one submitted entry.
+type Written struct {
+	Entry    envelope.Hash `json:"entry"` // its id, or if it added nothing that of the entry that stands for it
+	Position int64         `json:"position"`
+	Type     string        `json:"type"`
+	Added    bool          `json:"added"`
+}
+
+type tx = logstore.Tx[event]
+
+// errNothingNew takes back an update that would write only a checkpoint.
+var errNothingNew = errors.New("nothing new")
+
+// update copies in the statements that the log lacks, lets write add entries, and signs a checkpoint.
+func (l *Ledger) update(o Office, write func(tx *tx, seats roster.Roster) error) error {
+	store, err := l.open()
+	if err != nil {
+		return err
+	}
+	err = store.UpdateUrgently(func(tx *tx) error {
+		statements, err := o.Statements(number(tx.View.View, countTable.Name("")))
+		if err != nil {
+			return err
+		}
+		for _, statement := range statements {
+			if err := emit(tx, leaf{At: o.Now, Statement: &statement}, nil); err != nil {
+				return err
+			}
+		}
+		seats, err := l.seatsOf(tx.View.View)
+		if err != nil {
+			return err
+		}
+		if err := write(tx, seats); err != nil {
+			return err
+		}
+		checkpoint, err := signCheckpoint(tree{tx.View.View}, o.Key)
+		if err != nil {
+			return err
+		}
+		return tx.Emit(event{Checkpoint: checkpoint})
+	})
+	if errors.Is(err, errNothingNew) {
+		return nil
+	}
+	return err
+}
+
+func emit(tx *tx, l leaf, bodies []body) error {
+	text, err := json.Marshal(l)
+	if err != nil {
+		return err
+	}
+	return tx.Emit(event{Leaf: text, Bodies: bodies})
+}
+
+// CopyStatements makes the office's newest statements count at once, and not only from the next commit. An empty log stays empty.
+func (l *Ledger) CopyStatements(o Office) error {
+	return l.update(o, func(tx *tx, _ roster.Roster) error {
+		if signed := checkpointOf(tx.View.View).Size(); signed == 0 || signed == (tree{tx.View.View}).size() {
+			return errNothingNew
+		}
+		return nil
+	})
+}
+
+// Commit passes each entry through the gate, and stores all of them or none. A
+// nil error means that they survive power loss, and that what they erase is
+// gone from every file. Committing the same entries again adds nothing.
+func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
+	err = l.update(o, func(tx *tx, seats roster.Roster) error {
+		written = nil
+		for _, verified := range screened.Entries() {
+			w, err := appendEntry(tx, seats, verified, screened.Contents(), o.Now)
+			if err != nil {
+				return err
+			}
+			written = append(written, w)
+		}
+		if !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
+			return errNothingNew
+		}
+		return nil
+	})
+	if err == nil && slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) }) {
+		err = l.FinishErasing(ctx)
+	}
+	return written, err
+}
+
+func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
+	e, signed := verified.Entry(), verified.Signed()
+	s := space{tx.View.View, e.Space}
+	earlier, err := admit(s.View, seats, verified, contents)
+	if err != nil {
+		return Written{}, err
+	}
+	if earlier != nil {
+		return Written{Entry: earlier.id, Position: earlier.position, Type: e.Type()}, nil
+	}
+	var bodies []body
+	for _, digest := range e.Contents() {
+		if digest == emptyDigest || s.has(s.naming(digest)) { // held already, or erased for good
+			continue
+		}
+		data, _ := contents.Get(digest)
+		place, err := tx.Put(data)
+		if err != nil {
+			return Written{}, err
+		}
+		bodies = append(bodies, body{digest, place})
+	}
+	written := Written{Entry: signed.ID(), Position: tree{s.View}.size(), Type: e.Type(), Added: true}
+	return written, emit(tx, leaf{At: now, Number: number(s.View, countTable.Name(s.name)) + 1, Entry: &signed}, bodies)
+}

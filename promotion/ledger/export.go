@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"iter"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+const (
+	exportFormat = "saipost-ledger-export 1"
+	// pageBytes is where a page ends. Its last line may take it far past that.
+	pageBytes = 4 << 20
+	// maxLine has room for a piece of the largest content in base64.
+	maxLine = 2 * promotion.MaxContent
+)
+
+// header is the first line of an export.
+type header struct {
+	Format     string     `json:"format"`
+	Space      string     `json:"space,omitempty"` // empty for the whole log
+	Checkpoint Checkpoint `json:"checkpoint"`
+}
+
+// line is one leaf of an export. A leaf of another space has only its hash.
+type line struct {
+	Hash     tlog.Hash       `json:"hash"`
+	Leaf     json.RawMessage `json:"leaf,omitempty"`
+	Contents [][]byte        `json:"contents,omitempty"` // in the order that the entry names them, without what was erased
+}
+
+// Span asks for one page of an export.
+type Span struct {
+	Space string `json:"space,omitempty"` // empty for the whole log
+	From  int64  `json:"from,omitempty"`
+	Size  int64  `json:"size,omitempty"` // of the checkpoint on the first page; zero asks for that page
+}
+
+// Page is some lines of an export.
+type Page struct {
+	Lines []json.RawMessage `json:"lines"`
+	Next  *Span             `json:"next,omitempty"`
+}
+
+// Export returns one page. Content that is damaged is left out, for Verify to find.
+func (l *Ledger) Export(span Span) (Page, error) {
+	return read(l, span.Space, func(r *reader) (page Page, err error) {
+		next, total := span, 0
+		add := func(text []byte, err error) error {
+			page.Lines, total = append(page.Lines, text), total+len(text)
+			return err
+		}
+		if next.Size == 0 {
+			next.Size = tree{r.View}.size()
+			err = add(json.Marshal(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
+		}
+		if next.From < 0 || next.From > next.Size || next.Size > (tree{r.View}).size() {
+			return page, refusal.BadCursor.New("the log has no leaves from %d to %d", next.From, next.Size).WithHint("Start the export again.")
+		}
+		for ; err == nil && next.From < next.Size && total < pageBytes; next.From++ {
+			err = add(r.exportLine(next))
+		}
+		if next.From < next.Size {
+			page.Next = &next
+		}
+		return page, err
+	})
+}
+
+func (r *reader) exportLine(at Span) ([]byte, error) {
+	text, _ := r.Get(leafTable.Int(at.From))
+	out := line{Hash: tlog.RecordHash(text)}
+	if l, e := leafAt(r.View, at.From); l.Entry == nil || at.Space == "" || at.Space == e.Space {
+		out.Leaf = text
+		own := reader{space: space{r.View, e.Space}, body: r.body}
+		for _, digest := range e.Contents() {
+			if position, erased := own.erasedAt(digest); erased && position >= at.Size {
+				return nil, refusal.LedgerMoved.New("content was erased while the log was being exported")
+			}
+			if data, ok := own.content(digest); ok {
+				out.Contents = append(out.Contents, data)
+			}
+		}
+	}
+	return json.Marshal(out)
+}
+
+// Lines is an export, line by line, each with its LF. An error ends it.
+type Lines = iter.Seq2[[]byte, error]
+
+// Fetch makes an export of a space, or with no name of the whole log, from its pages.
+func Fetch(space string, export func(Span) (Page, error)) Lines {
+	return func(yield func([]byte, error) bool) {
+		for span := (&Span{Space: space}); span != nil; {
+			page, err := export(*span)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, text := range page.Lines {
+				if !yield(append(text, '\n'), nil) {
+					return
+				}
+			}
+			span = page.Next
+		}
+	}
+}
+
+// ReadLines reads an export from a file.
+func ReadLines(file io.Reader) Lines {
+	return func(yield func([]byte, error) bool) {
+		scanner := bufio.NewScanner(file)
+		scanner.Buffer(nil, 2*maxLine)
+		searched := 0
+		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+			end := bytes.IndexByte(data[searched:], '\n') + 1
+			switch {
+			case end > 0:
+				end += searched
+			case atEOF && len(data) > 0 || len(data) > maxLine: // it cannot be canonical, and is refused as that
+				end = len(data)
+			default:
+				searched = len(data)
+				return 0, nil, nil
+			}
+			searched = 0
+			return end, data[:end], nil
+		})
+		for scanner.Scan() {
+			if !yield(scanner.Bytes(), nil) {
+				return
+			}
+		}
+		if err := scanner.Err(); err != nil {
+			yield(nil, refusal.FileUnreadable.New("%v", err))
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package ledger
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/entry"
+)
+
+func (s space) unknown(typed string) error {
+	return refusal.UnknownEntry.New("the space %s has nothing with the id %s", s.name, refusal.Quote(typed))
+}
+
+// find returns the entries that a typed id stands for: an imported id, or the
+// start of the id of an entry, a record, some evidence or a promoted envelope.
+// For a claim they are all its assertions, and for evidence all records of its bytes.
+func (s space) find(typed string) ([]logged, error) {
+	for _, list := range []derived.Key{s.named(entry.Claim, typed), s.named(entry.Evidence, typed), s.edge(typed)} {
+		if s.has(list) {
+			return slices.Collect(s.entries(list)), nil
+		}
+	}
+	prefix, err := envelope.ParsePrefix(typed)
+	if err != nil {
+		return nil, s.unknown(typed)
+	}
+	var id envelope.Hash
+	var found []logged
+	for key := range s.Range(s.idKey(prefix.Bytes()), "") {
+		key, position := key.CutInt()
+		if hash := envelope.Hash([]byte(key[len(key)-len(id):])); prefix.Matches(hash) {
+			if len(found) > 0 && hash != id {
+				return nil, refusal.AmbiguousID.New("several ids start with %s", prefix)
+			}
+			_, e := leafAt(s.View, position)
+			id, found = hash, append(found, e)
+		}
+	}
+	// Evidence may cite the id of an entry, a record or an envelope, which then still means that.
+	if i := slices.IndexFunc(found, func(e logged) bool { return e.id == id || e.Is(entry.Claim) }); i >= 0 {
+		if found = found[i : i+1]; found[0].Is(entry.Claim) {
+			return slices.Collect(s.entries(s.named(entry.Claim, found[0].Record.Name))), nil
+		}
+	}
+	if len(found) == 0 {
+		return nil, s.unknown(typed)
+	}
+	return found, nil
+}
+
+// findClaim returns the id of the claim that is meant. In an imported history,
+// which may speak of claims that it never asserts, any id will do.
+func (s space) findClaim(typed string) (string, error) {
+	if s.has(s.named(entry.Claim, typed)) || s.has(s.event(0)) && !isPrefix(typed) {
+		return typed, nil
+	}
+	found, err := s.find(typed)
+	if err != nil {
+		return "", err
+	}
+	if !found[0].Is(entry.Claim) {
+		return "", refusal.UnknownEntry.New("%s is not a claim, but an entry of the type %s", refusal.Quote(typed), found[0].Type())
+	}
+	return found[0].Record.Name, nil
+}
+
+func isPrefix(typed string) bool {
+	_, err := envelope.ParsePrefix(typed)
+	return err == nil
+}

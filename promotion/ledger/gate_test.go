@@ -1,0 +1,211 @@
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
+)
+
+// Each case starts from an honest promotion, and changes its claim as a client that skips the gate could.
+func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
+	r := newRig(t)
+	log := exhibit("a log")
+	record := r.record(sailang.Fields{Claim: "it might", Falsify: "it does not"}, log)
+	opened := r.mail("bob", record.Bytes())
+	type forgery struct {
+		*entry.Entry
+		signer string
+		*promotion.Submission
+	}
+	attach := func(f *forgery, data []byte) envelope.Hash {
+		f.Submission.Contents = append(f.Submission.Contents, data)
+		return envelope.HashOf(data)
+	}
+	proving := func(opened envelope.Opened, key envelope.Secret) func(*forgery) {
+		return func(f *forgery) {
+			f.Record.Promotion = &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: attach(f, append(key[:], opened.Bytes()...))}
+		}
+	}
+	other, overheard := r.mail("bob", r.record(sailang.Fields{Kind: sailang.Goal, Claim: "another"}).Bytes()), r.mail("carol", record.Bytes())
+	for name, c := range map[string]struct {
+		forge func(*forgery)
+		want  refusal.Code
+	}{
+		"another envelope's proof":       {proving(other, other.Disclose()), refusal.PayloadMismatch},
+		"a wrong message key":            {proving(opened, other.Disclose()), refusal.DecryptionFailed},
+		"mail to another seat":           {proving(overheard, overheard.Disclose()), refusal.BadEntry},
+		"another sender":                 {func(f *forgery) { f.Record.Promotion.Sender = "lead" }, refusal.BadEntry},
+		"a hypothesis called a fact":     {func(f *forgery) { f.Record.Kind = sailang.Fact }, refusal.BadEntry},
+		"no reason":                      {func(f *forgery) { f.Words = attach(f, []byte(`{"salt":"s"}`)) }, refusal.BadReason},
+		"no link from its evidence":      {func(f *forgery) { f.Entries = f.Entries[:1] }, refusal.BadEntry},
+		"content left out":               {func(f *forgery) { f.Submission.Contents = f.Submission.Contents[1:] }, refusal.BadEntry},
+		"another office":                 {func(f *forgery) { f.Office = envelope.Hash{1} }, refusal.BadEntry},
+		"another space":                  {func(f *forgery) { f.Space = "research" }, refusal.NotAMember},
+		"another seat's key":             {func(f *forgery) { f.signer = "carol" }, refusal.BadEntry},
+		"the operator":                   {func(f *forgery) { f.Seat, f.signer = "", "" }, refusal.SeatRequired},
+		"an unknown domain":              {func(f *forgery) { f.Record.Domain = "Truth" }, refusal.BadEntry},
+		"two bodies":                     {func(f *forgery) { f.Note = &entry.Note{} }, refusal.BadEntry},
+		"an override without its reason": {func(f *forgery) { f.Override = true }, refusal.BadEntry},
+		"a fact without evidence": {func(f *forgery) {
+			bare := r.record(sailang.Fields{Claim: "trust me"})
+			f.Record.Name, f.Record.Kind, f.Record.Cites, f.Record.Promotion = bare.ID().String(), sailang.Fact, nil, nil
+			f.Record.Content, f.Record.Size = attach(f, bare.Bytes()), len(bare.Bytes())
+		}, refusal.EvidenceRequired},
+		"evidence under the name of other bytes": {func(f *forgery) {
+			f.Record = &entry.Record{Class: entry.Evidence, Name: log.Digest().String() + "/ExecutionEvidence/general", Scope: "general", EvidenceKind: "ExecutionEvidence", Digest: envelope.Hash{1}}
+		}, refusal.BadEntry},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := draft("bob", "main")
+			d.Promote(opened, "a reason", promotion.Filing{}, []promotion.Exhibit{log})
+			submission := must[promotion.Submission](t)(d.Submission())
+			last := len(submission.Entries) - 1
+			f := forgery{new(testrig.Decode[entry.Entry](t, submission.Entries[last].Text)), "bob", &submission}
+			f.Entries = f.Entries[:last]
+			c.forge(&f)
+			f.Entries = append(f.Entries, must[entry.Signed](t)(entry.Sign(*f.Entry, keyOf(f.signer))))
+			_, err := r.submit(submission, nil)
+			testrig.Refused(t, err, c.want)
+			testrig.Equal(t, "the log", verify(t, r.export(""), Expected{}).Status, Empty)
+		})
+	}
+}
+
+func TestARepeatAddsNothing(t *testing.T) {
+	r := newRig(t)
+	log := exhibit("a log")
+	record := r.record(sailang.Fields{Claim: "it fails", Refutes: &envelope.Hash{1}}, log)
+	promoting := func(to string, filing promotion.Filing) func(*promotion.Draft) {
+		return func(d *promotion.Draft) {
+			d.Promote(r.mail(to, record.Bytes()), "a reason", filing, []promotion.Exhibit{log})
+		}
+	}
+	d := draft("bob", "main")
+	promoting("bob", promotion.Filing{})(d)
+	first := must[[]Written](t)(r.submit(d.Submission()))
+	before := r.export("")
+	must[[]Written](t)(r.submit(d.Submission()))
+	testrig.Equal(t, "the entry", r.write("bob", promoting("bob", promotion.Filing{})).Entry, first[len(first)-1].Entry)
+	testrig.Equal(t, "the log", string(r.export("")), string(before))
+
+	_, err := r.try("carol", promoting("carol", promotion.Filing{Scope: "elsewhere"}))
+	testrig.Refused(t, err, refusal.LedgerConflict)
+	r.write("carol", promoting("carol", promotion.Filing{}))
+	subject := r.show(record.ID().Short())
+	testrig.Equal(t, "assertions and citations", fmt.Sprint(len(subject.Entries), len(subject.Evidence)), "2 1")
+	testrig.Equal(t, "promotions", r.intact().Promotions, 2)
+}
+
+func TestWhoMayGiveAVerdict(t *testing.T) {
+	r := newRig(t)
+	subject := r.show(r.promote(sailang.Fields{Claim: "it fails"}, promotion.Filing{}, exhibit("a log")))
+	claim, link := subject.Entries[0].ID, subject.Evidence[0].Link
+	for name, c := range map[string]struct {
+		seat    string
+		verdict entry.Verdict
+		want    refusal.Code
+	}{
+		"a check of other bytes":   {"carol", entry.Verdict{Act: entry.Check, Target: link, Digest: claim}, refusal.EvidenceMismatch},
+		"a check of no bytes":      {"carol", entry.Verdict{Act: entry.Check, Target: link}, refusal.BadEntry},
+		"an agent ratifies":        {"carol", entry.Verdict{Act: entry.Ratify, Target: claim}, refusal.NotAllowed},
+		"an approver withdraws":    {"lead", entry.Verdict{Act: entry.Withdraw, Target: claim}, refusal.NotAllowed},
+		"the sender erases":        {"alice", entry.Verdict{Act: entry.Erase, Target: claim}, refusal.NotAllowed},
+		"a verdict on no entry":    {"lead", entry.Verdict{Act: entry.Ratify, Target: envelope.Hash{1}}, refusal.UnknownEntry},
+		"an act that there is not": {"lead", entry.Verdict{Act: "bless", Target: claim}, refusal.BadEntry},
+	} {
+		_, err := r.try(c.seat, func(d *promotion.Draft) { d.Verdict(c.verdict, "") })
+		t.Run(name, func(t *testing.T) { testrig.Refused(t, err, c.want) })
+	}
+	twin := r.write("carol", func(d *promotion.Draft) { d.Evidence(exhibit("a log"), promotion.Filing{Scope: "mine"}, "") })
+	_, err := r.try("carol", verdict(entry.Erase, twin.Entry))
+	testrig.Refused(t, err, refusal.NotAllowed)
+}
+
+var credential = "ghp_" + strings.Repeat("aB3", 12)
+
+func TestNoCredentialBecomesPermanent(t *testing.T) {
+	r := newRig(t)
+	leaky := r.record(sailang.Fields{Kind: sailang.Goal, Claim: "rotate " + credential})
+	for where, write := range map[string]func(*promotion.Draft){
+		"claim has github-token on line 5":  func(d *promotion.Draft) { d.Claim(leaky, "", promotion.Filing{}, nil) },
+		"reason has github-token on line 2": func(d *promotion.Draft) { d.Evidence(exhibit("x"), promotion.Filing{}, "see\n"+credential) },
+		"scope has github-token on line 1":  func(d *promotion.Draft) { d.Evidence(exhibit("x"), promotion.Filing{Scope: credential}, "") },
+	} {
+		d := draft("bob", "main")
+		write(d)
+		submission, _ := d.Submission()
+		_, err := r.submit(submission, nil)
+		testrig.Refused(t, err, refusal.SecretFound)
+		testrig.Equal(t, err.Error(), strings.Contains(err.Error(), where) && !strings.Contains(err.Error(), credential), true)
+	}
+
+	log := exhibit("started\nusing " + credential + "\nfailed\n")
+	claim := r.promote(sailang.Fields{Claim: "it fails"}, promotion.Filing{}, log)
+	c := r.show(claim).Evidence[0]
+	testrig.Equal(t, "citation", fmt.Sprint(c.Digest == log.Digest(), c.State, c.Available, c.Withheld), "truecitedfalse [{github-token 2}]")
+	served := must[Content](t)(r.Content("main", log.Digest().Short()))
+	testrig.Equal(t, "served", string(served.Bytes), "started\nusing [REDACTED:github-token:v1]\nfailed\n")
+	testrig.Equal(t, "bound to", served.Original == log.Digest() && served.Digest == c.Redacted, true)
+	testrig.Equal(t, "files with the credential", len(testrig.FilesHolding(t, r.dir, []byte(credential))), 0)
+
+	r.write("bob", func(d *promotion.Draft) {
+		d.AllowSecret = "a made-up example"
+		d.Claim(leaky, "", promotion.Filing{}, nil)
+	})
+	testrig.Equal(t, "override", r.show(leaky.ID().String()).Entries[0].Override, "a made-up example")
+	r.intact()
+}
+
+func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
+	r := newRig(t)
+	log := exhibit("a private log")
+	record := r.record(sailang.Fields{Claim: "a private matter"}, log)
+	private := [][]byte{[]byte("a private matter"), []byte("a private reason")}
+	promoting := func(seat string) func(*promotion.Draft) {
+		opened := r.mail(seat, record.Bytes())
+		key := opened.Disclose()
+		private = append(private, key[:], opened.Bytes()[len(opened.Bytes())-60:])
+		return func(d *promotion.Draft) {
+			d.Promote(opened, "a private reason", promotion.Filing{}, []promotion.Exhibit{log})
+		}
+	}
+	first := r.write("bob", promoting("bob"))
+	r.write("carol", promoting("carol"))
+	r.check("dave", record.ID().String())
+	copies := func(want int) {
+		t.Helper()
+		for _, needle := range private {
+			testrig.Equal(t, "files", len(testrig.FilesHolding(t, r.dir, needle)), want)
+		}
+	}
+	copies(1)
+	_, err := r.try("bob", verdict(entry.Erase, first.Entry))
+	testrig.Refused(t, err, refusal.NotAllowed)
+	r.write("lead", verdict(entry.Erase, first.Entry))
+	copies(0)
+	testrig.Equal(t, "erased entries", r.intact().Erased, 2)
+
+	r.rebuild()
+	subject := r.show(record.ID().String())
+	testrig.Equal(t, "reads as erased", subject.Claim.Erased && r.stands(record.ID().String(), "v5", "Supported").Erased, true)
+	_, err = r.Content("main", record.ID().String())
+	testrig.Refused(t, err, refusal.ContentErased)
+	_, err = r.try("dave", promoting("dave"))
+	testrig.Refused(t, err, refusal.ContentErased)
+
+	r.write("bob", verdict(entry.Erase, r.show(log.Digest().String()).Entries[0].ID))
+	r.write("dave", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "again"}, "") })
+	private = append(private, []byte("a private log"))
+	copies(0)
+	shown, _ := json.Marshal(r.show(record.ID().String()))
+	testrig.Equal(t, "shown", strings.Contains(string(shown), "private"), false)
+	r.intact()
+}

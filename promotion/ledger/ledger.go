@@ -1,0 +1,170 @@
+// Package ledger is the office's memory: one append-only Merkle log of entries
+// that seats signed, with signed checkpoints. Everything that it answers is a
+// fold over that log. Verify and CheckReceipt need no office, only its public key.
+//
+// spec/ledger.md defines the formats.
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/logstore"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+// emptyDigest names the one content that takes no room in a bag.
+var emptyDigest = envelope.HashOf(nil)
+
+// event is one line of the journal: a leaf with the places of its new content, or a checkpoint.
+type event struct {
+	Leaf       json.RawMessage `json:"leaf,omitempty"`
+	Bodies     []body          `json:"bodies,omitempty"`
+	Checkpoint Checkpoint      `json:"checkpoint,omitempty"`
+}
+
+type body struct {
+	Digest envelope.Hash `json:"digest"`
+	logstore.Place
+}
+
+func foldEvent(b *logstore.Batch, ev event) error {
+	if ev.Checkpoint != "" {
+		b.Put(checkpointKey, []byte(ev.Checkpoint))
+		return nil
+	}
+	e, erases, err := fold(b.Batch, ev.Leaf)
+	s := space{b.View, e.Space}
+	for _, body := range ev.Bodies {
+		b.Hold(s.contentKey(body.Digest), body.Place)
+	}
+	for _, digest := range erases {
+		b.Release(s.contentKey(digest))
+	}
+	return err
+}
+
+// Ledger is the ledger of the office in one folder. It opens its files at first
+// use, so mail neither waits for it nor suffers its damage. It is safe for
+// concurrent use; the caller keeps other processes out, and decides who may read.
+type Ledger struct {
+	fs  disk.FS
+	dir string
+	log *slog.Logger
+
+	mu    sync.Mutex
+	store *logstore.Store[event]
+	seats roster.Roster // a cache: statements never change, so their count names a roster
+}
+
+// In returns the ledger of the office in dir.
+func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
+	return &Ledger{fs: fsys, dir: dir, log: log}
+}
+
+func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "log.jsonl") }
+
+// Create makes an empty ledger, unless there is one.
+func (l *Ledger) Create() error { return logstore.Create(l.fs, l.journalPath()) }
+
+func (l *Ledger) open() (_ *logstore.Store[event], err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.store == nil {
+		l.store, err = logstore.Open(logstore.Config[event]{
+			FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: layout, Fold: foldEvent, Log: l.log, Strict: true,
+		})
+	}
+	return l.store, err
+}
+
+// Close waits for work in progress and closes the files.
+func (l *Ledger) Close() error {
+	l.mu.Lock()
+	store := l.store
+	l.mu.Unlock()
+	if store == nil {
+		return nil
+	}
+	return store.Close()
+}
+
+// seatsOf returns the roster that the statements in v give.
+func (l *Ledger) seatsOf(v *derived.View) (roster.Roster, error) {
+	l.mu.Lock()
+	seats := l.seats
+	l.mu.Unlock()
+	count := number(v, countTable.Name(""))
+	if seats.Count() == count {
+		return seats, nil
+	}
+	if seats.Count() > count {
+		seats = roster.Roster{}
+	}
+	var statements []roster.Statement
+	for _, position := range slices.Collect(positions(v, statementList, 0))[seats.Count():] {
+		leaf, _ := leafAt(v, position)
+		statements = append(statements, *leaf.Statement)
+	}
+	seats, err := seats.With(statements)
+	if err == nil {
+		l.mu.Lock()
+		l.seats = seats
+		l.mu.Unlock()
+	}
+	return seats, err
+}
+
+// read answers from one snapshot of a space. As the store may run it twice, answer keeps nothing.
+func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value T, err error) {
+	store, err := l.open()
+	if err != nil {
+		return value, err
+	}
+	err = store.Read(func(v *logstore.View) (err error) {
+		r := &reader{space: space{v.View, name}, body: v.Body}
+		if r.seats, err = l.seatsOf(v.View); err != nil {
+			return err
+		}
+		if value, err = answer(r); err != nil {
+			return err
+		}
+		return r.err
+	})
+	return value, err
+}
+
+func checkpointOf(v *derived.View) Checkpoint {
+	text, _ := v.Get(checkpointKey)
+	return Checkpoint(text)
+}
+
+// Head returns the newest checkpoint and, if the log has that many leaves, the
+// proof that it extends the checkpoint of an earlier size. It leaves Key to the caller.
+func (l *Ledger) Head(earlier int64) (Head, error) {
+	return read(l, "", func(r *reader) (head Head, err error) {
+		head.Checkpoint = checkpointOf(r.View)
+		if t := (tree{r.View}); earlier > 0 && earlier <= t.size() {
+			head.Proof, err = tlog.ProveTree(t.size(), earlier, t)
+		}
+		return head, err
+	})
+}
+
+// FinishErasing removes from the files whatever content an interrupted erasure left.
+func (l *Ledger) FinishErasing(ctx context.Context) error {
+	store, err := l.open()
+	if err != nil {
+		return err
+	}
+	return errors.Join(store.Erase(ctx)...)
+}

@@ -1,0 +1,220 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// daily is the policy whose view of independence and currentness the listings show. They never show a standing.
+const daily standing.Policy = "v5"
+
+// Item is one entry, with its words.
+type Item struct {
+	ID       envelope.Hash `json:"entry"`
+	Position int64         `json:"position"`
+	At       time.Time     `json:"at"`
+	Type     string        `json:"type"`
+	Seat     string        `json:"seat"` // empty for the operator
+
+	Record  *entry.Record  `json:"record,omitempty"`
+	Link    *entry.Link    `json:"link,omitempty"`
+	Verdict *entry.Verdict `json:"verdict,omitempty"`
+	Note    *entry.Note    `json:"note,omitempty"`
+
+	Text      string `json:"text,omitempty"` // a claim's statement, or what an imported event says
+	Reason    string `json:"reason,omitempty"`
+	Override  string `json:"override,omitempty"` // why its content was let in although it looks like a credential
+	Imported  bool   `json:"imported"`
+	Withdrawn bool   `json:"withdrawn"`
+	Erased    bool   `json:"erased"`
+}
+
+func (r *reader) item(e logged) Item {
+	item := Item{
+		ID: e.id, Position: e.position, At: e.at, Type: e.Type(), Seat: e.Seat, Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note,
+		Imported: e.Import != nil, Withdrawn: r.withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.erased),
+	}
+	if data, ok := r.content(e.Words); ok {
+		var words entry.Words
+		_ = json.Unmarshal(data, &words) // checked at the gate
+		item.Reason, item.Override = words.Reason, words.Override
+	}
+	if e.Import != nil {
+		p := r.payload(e)
+		item.Text = cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text)
+	} else if e.Is(entry.Claim) {
+		f, _ := r.record(e)
+		item.Text = f.Claim
+	}
+	return item
+}
+
+// Claim is a claim as it was asserted.
+type Claim struct {
+	ID          string               `json:"id"`
+	Statement   string               `json:"statement"`
+	Kind        sailang.Kind         `json:"kind,omitempty"`
+	Domain      standing.Domain      `json:"domain,omitempty"`
+	Scope       string               `json:"scope,omitempty"`
+	Record      *sailang.Fields      `json:"fields,omitempty"`
+	Sender      string               `json:"sender,omitempty"` // of its first assertion, if that came by mail
+	Seat        string               `json:"seat"`             // who first asserted or imported it
+	Currentness standing.Currentness `json:"currentness"`
+	Imported    bool                 `json:"imported"`
+	Erased      bool                 `json:"erased"`
+}
+
+func (r *reader) claim(assertions []logged) Claim {
+	e := assertions[max(0, slices.IndexFunc(assertions, func(e logged) bool { return e.Record.Untyped == "" }))]
+	item, outcome := r.item(e), standing.Resolve(r, daily, e.Record.Name)
+	c := Claim{
+		ID: e.Record.Name, Statement: item.Text, Kind: e.Record.Kind, Domain: cmp.Or(e.Record.Domain, outcome.Domain), Scope: e.Record.Scope,
+		Seat: e.Seat, Currentness: outcome.Currentness, Imported: item.Imported, Erased: item.Erased,
+	}
+	if e.Record.Promotion != nil {
+		c.Sender = e.Record.Promotion.Sender
+	}
+	if fields, ok := r.record(e); ok {
+		c.Record = &fields
+	}
+	return c
+}
+
+// State is how much is known of a piece of evidence.
+type State string
+
+// The states.
+const (
+	Cited     State = "cited"     // only its digest is here
+	Available State = "available" // its exact bytes are here
+	Checked   State = "checked"   // a seat independent of the claim has signed that it examined them
+)
+
+// Citation is a piece of evidence as it bears on one claim.
+type Citation struct {
+	Link      envelope.Hash         `json:"link"` // the entry that a check names
+	Relation  standing.Relation     `json:"relation"`
+	Claim     string                `json:"claim"`
+	ID        string                `json:"id"`
+	Digest    envelope.Hash         `json:"digest,omitzero"`
+	Kind      standing.EvidenceKind `json:"evidence_kind"`
+	State     State                 `json:"state"`
+	Available bool                  `json:"available"` // checked evidence may be here or not
+	Erased    bool                  `json:"erased"`
+	Redacted  envelope.Hash         `json:"redacted,omitzero"` // the copy that is here in place of withheld bytes
+	Withheld  []entry.Secret        `json:"withheld,omitempty"`
+	Checks    []standing.ActOutcome `json:"checks"`
+}
+
+// citations returns those of the links whose source is evidence.
+func (r *reader) citations(links []logged) []Citation {
+	citations, outcomes := []Citation{}, map[string]standing.Outcome{}
+	for _, link := range links {
+		l := link.Link
+		source, ok := r.first(r.named(entry.Evidence, l.Source))
+		if !ok || l.Relation != standing.Supports && l.Relation != standing.Contradicts {
+			continue
+		}
+		c := Citation{Link: link.id, Relation: l.Relation, Claim: l.Target, ID: l.Source, Digest: source.Record.Digest, Kind: source.Record.EvidenceKind, State: Cited, Checks: []standing.ActOutcome{}}
+		if c.Available, c.Erased = r.holds(c.Digest), r.erased(c.Digest); c.Available {
+			c.State = Available
+		} else if copied, ok := r.redacted(c.Digest); ok {
+			c.Redacted, c.Withheld, c.Erased = copied.Content, copied.Withheld, r.erased(copied.Content)
+		}
+		if _, known := outcomes[l.Target]; !known {
+			outcomes[l.Target] = standing.Resolve(r, daily, l.Target)
+		}
+		edges := outcomes[l.Target].Edges
+		if i := slices.IndexFunc(edges, func(edge standing.EdgeOutcome) bool { return edge.ID == link.edgeID() }); i >= 0 {
+			c.Checks = edges[i].Checks
+		}
+		if slices.ContainsFunc(c.Checks, func(check standing.ActOutcome) bool { return check.Counts }) {
+			c.State = Checked
+		}
+		citations = append(citations, c)
+	}
+	return citations
+}
+
+// redacted returns the first record that withheld these bytes.
+func (s space) redacted(digest envelope.Hash) (*entry.Record, bool) {
+	for e := range s.entries(s.evidenceOf(digest)) {
+		if len(e.Record.Withheld) > 0 {
+			return e.Record, true
+		}
+	}
+	return nil, false
+}
+
+// Subject is all that a space says about one id.
+type Subject struct {
+	Space    string     `json:"space"`
+	Claim    *Claim     `json:"claim,omitempty"`
+	Entries  []Item     `json:"entries"`  // those that the id stands for; never empty
+	Evidence []Citation `json:"evidence"` // of a claim, of a link, or the uses of evidence
+	Links    []Item     `json:"links"`    // into it and out of it
+	Verdicts []Item     `json:"verdicts"` // on the entries and the links
+
+	Damage *refusal.Error `json:"damage,omitempty"` // some content could not be read, and is left out
+}
+
+// Show describes what a typed id stands for.
+func (l *Ledger) Show(space, typed string) (Subject, error) {
+	return read(l, space, func(r *reader) (Subject, error) {
+		found, err := r.find(typed)
+		if err != nil {
+			return Subject{}, err
+		}
+		subject, links := Subject{Space: space, Entries: r.items(found)}, r.linksOf(found)
+		if found[0].Is(entry.Claim) {
+			subject.Claim = new(r.claim(found))
+		}
+		var verdicts []logged
+		for _, e := range slices.Concat(found, links) {
+			for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
+				verdicts = slices.AppendSeq(verdicts, r.entries(r.verdicts(act, e.id)))
+			}
+		}
+		subject.Links, subject.Verdicts = r.items(links), r.items(verdicts)
+		if found[0].Link != nil {
+			links = found[:1]
+		}
+		subject.Evidence = r.citations(links)
+		if r.err != nil { // it must still be shown, or it could not be erased
+			subject.Damage, r.err = refusal.From(r.err), nil
+		}
+		return subject, nil
+	})
+}
+
+func byPosition(entries []logged) []logged {
+	slices.SortFunc(entries, func(a, b logged) int { return cmp.Compare(a.position, b.position) })
+	return slices.CompactFunc(entries, func(a, b logged) bool { return a.position == b.position })
+}
+
+func (s space) linksOf(records []logged) (links []logged) {
+	seen := map[string]bool{}
+	for _, e := range records {
+		if (e.Is(entry.Claim) || e.Is(entry.Evidence)) && !seen[e.Record.Name] {
+			seen[e.Record.Name] = true
+			links = slices.AppendSeq(slices.AppendSeq(links, s.entries(s.into(e.Record.Name))), s.entries(s.outOf(e.Record.Name)))
+		}
+	}
+	return byPosition(links)
+}
+
+func (r *reader) items(entries []logged) []Item {
+	items := []Item{}
+	for _, e := range byPosition(slices.Clone(entries)) {
+		items = append(items, r.item(e))
+	}
+	return items
+}

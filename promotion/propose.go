@@ -1,0 +1,101 @@
+// Package promotion is the gate between mail and memory, as far as it needs no
+// ledger: what a record must have to be remembered, and what any entry must be.
+// A client runs it before it discloses anything, the office before it stores
+// anything, and an auditor on every entry of a log. It does no I/O.
+package promotion
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// MaxCites is the most evidence that one claim may cite.
+const MaxCites = 256
+
+// Proposal is what the gate makes of a message that it would let through. Making one writes nothing.
+type Proposal struct {
+	Proposal string        `json:"proposal"` // always KNOWLEDGE_CARD
+	Kind     sailang.Kind  `json:"kind"`
+	Subject  *string       `json:"subject"`
+	Claim    string        `json:"claim"`
+	Rung     *string       `json:"rung"`
+	Evidence string        `json:"evidence"` // how the kind's need for evidence was met
+	Envelope envelope.Hash `json:"envelope"`
+	Reason   string        `json:"reason"`
+	Written  bool          `json:"written_by_this_call"` // false in a proposal
+
+	Record  envelope.Hash   `json:"record"`
+	Sender  string          `json:"sender"`
+	Falsify string          `json:"falsify,omitempty"`
+	Cites   []envelope.Hash `json:"cites,omitempty"`
+}
+
+// Propose judges an opened envelope by its record's kind. It ignores the envelope's own kind and topic.
+func Propose(opened envelope.Opened, reason string) (Proposal, sailang.Record, error) {
+	record, err := sailang.Parse(opened.Payload())
+	if err != nil {
+		if !bytes.HasPrefix(opened.Payload(), []byte("SAIL1")) && !errors.Is(err, refusal.BOMPresent) {
+			err = refusal.From(err).Code.New("the message is prose, not a record, and prose is never promoted").WithHint(
+				"State it as a claim of your own that cites the message: saipost ledger claim --as %s --evidence %s 'what it shows'", opened.Header().To, opened.ID())
+		}
+		return Proposal{}, record, err
+	}
+	if !bytes.Equal(record.Bytes(), opened.Payload()) {
+		return Proposal{}, record, refusal.PayloadMismatch.New("the payload is a record, but not in its canonical bytes")
+	}
+	proposal, err := Describe(record, opened.ID(), opened.Header().From, reason)
+	return proposal, record, err
+}
+
+// Describe is Propose for a record that is known to be the payload of an envelope.
+func Describe(record sailang.Record, id envelope.Hash, sender, reason string) (Proposal, error) {
+	if blank(reason) {
+		return Proposal{}, refusal.BadReason.New("the reason is empty")
+	}
+	f := record.Fields()
+	evidence, err := judge(f)
+	return Proposal{
+		Proposal: "KNOWLEDGE_CARD", Kind: f.Kind, Subject: orNull(f.Subject), Claim: f.Claim, Rung: orNull(f.Rung), Evidence: evidence,
+		Envelope: id, Reason: reason, Record: record.ID(), Sender: sender, Falsify: f.Falsify, Cites: f.Evidence,
+	}, err
+}
+
+// Judge refuses a record that could never be promoted. A hypothesis without a falsification condition is no record at all.
+func Judge(record sailang.Record) error {
+	_, err := judge(record.Fields())
+	return err
+}
+
+func judge(f sailang.Fields) (evidence string, err error) {
+	switch cited := len(f.Evidence); {
+	case cited > MaxCites:
+		return "", refusal.ContentOversize.New("a claim cites at most %d pieces of evidence", MaxCites)
+	case f.Kind == sailang.Goal || f.Kind == sailang.Value:
+		return "NOT_REQUIRED", nil
+	case f.Kind == sailang.Hypothesis && cited == 0:
+		return "UNEVIDENCED_HYPOTHESIS", nil
+	case f.Kind == sailang.Hypothesis:
+		return "EVIDENCE_SUPPORTS_WITHOUT_CONVERTING", nil
+	case cited == 0:
+		return "", refusal.EvidenceRequired.New("the %s cites no evidence", f.Kind.Word())
+	}
+	return "EVIDENCE_REF_REQUIRED_AND_PRESENT", nil
+}
+
+// blank also takes the four ASCII separators for space, as SAIMAIL does.
+func blank(text string) bool {
+	return strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }) == ""
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,138 @@
+package promotion
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/promotion/entry"
+)
+
+// The limits of one submission.
+const (
+	MaxContent    = 64 << 20
+	MaxSubmission = 128 << 20 // all its content together
+	MaxEntries    = 100_000
+	maxWords      = 64 << 10
+)
+
+// Submission is entries that commit together or not at all, with all the content that they name.
+type Submission struct {
+	Entries  []entry.Signed `json:"entries"`
+	Contents [][]byte       `json:"contents,omitempty"`
+}
+
+// Contents is content by its digest. Only Add fills it, so the digests are right.
+type Contents struct{ bytes map[envelope.Hash][]byte }
+
+// Add keeps data, and returns its digest.
+func (c *Contents) Add(data []byte) envelope.Hash {
+	if c.bytes == nil {
+		c.bytes = map[envelope.Hash][]byte{}
+	}
+	digest := envelope.HashOf(data)
+	c.bytes[digest] = data
+	return digest
+}
+
+// Get returns the content with a digest.
+func (c Contents) Get(digest envelope.Hash) (data []byte, ok bool) {
+	data, ok = c.bytes[digest]
+	return data, ok
+}
+
+// Screened is a submission whose entries are well formed and signed, and whose
+// content is all there and holds no credential. Only Screen makes one.
+type Screened struct {
+	entries  []entry.Verified
+	contents Contents
+}
+
+// Entries returns the entries, in order.
+func (s Screened) Entries() []entry.Verified { return s.entries }
+
+// Contents returns their content.
+func (s Screened) Contents() Contents { return s.contents }
+
+// Screen makes every check that needs neither the ledger nor the list of seats.
+func Screen(submission Submission) (s Screened, err error) {
+	if count := len(submission.Entries); count == 0 || count > MaxEntries {
+		return s, refusal.BadEntry.New("a submission has 1 to %d entries, not %d", MaxEntries, count)
+	}
+	total := 0
+	for _, data := range submission.Contents {
+		if total += len(data); len(data) > MaxContent || total > MaxSubmission {
+			return s, refusal.ContentOversize.New("content is at most %d MiB a piece, and %d MiB together", MaxContent>>20, MaxSubmission>>20)
+		}
+		s.contents.Add(data)
+	}
+	for _, signed := range submission.Entries {
+		verified, err := signed.Verify()
+		if err != nil {
+			return Screened{}, err
+		}
+		e := verified.Entry()
+		if slices.ContainsFunc(e.Contents(), func(digest envelope.Hash) bool { _, ok := s.contents.Get(digest); return !ok }) {
+			return Screened{}, refusal.BadEntry.New("entry %s names content that does not come with it", signed.ID().Short())
+		}
+		if _, err := Inspect(e, s.contents); err != nil {
+			return Screened{}, err
+		}
+		words, _ := wordsOf(e, s.contents)
+		if found := secretsIn(e, words.Reason, s.contents); found != "" && !e.Override {
+			return Screened{}, refusal.SecretFound.New("%s", found)
+		}
+		if found := secrets.Scan([]byte(words.Override)); len(found) > 0 {
+			return Screened{}, refusal.SecretFound.New("the reason for the override has %s", secrets.Describe(found))
+		}
+		s.entries = append(s.entries, verified)
+	}
+	return s, nil
+}
+
+// wordsOf returns e's words, which are empty if it has none or they were erased.
+func wordsOf(e entry.Entry, contents Contents) (words entry.Words, err error) {
+	data, ok := contents.Get(e.Words)
+	if !ok {
+		return words, nil
+	}
+	if len(data) > maxWords {
+		return words, refusal.BadReason.New("a reason is at most %d bytes", maxWords).WithHint("Shorten it, and give the rest as evidence.")
+	}
+	err = json.Unmarshal(data, &words)
+	if canonical, _ := json.Marshal(words); err != nil || !bytes.Equal(canonical, data) || e.Override == blank(words.Override) {
+		return words, refusal.BadEntry.New("an entry's words are malformed, or do not agree with it about an override")
+	}
+	return words, nil
+}
+
+// secretsIn says where e would make something like a credential permanent, and never what.
+func secretsIn(e entry.Entry, reason string, contents Contents) string {
+	var found []string
+	scan := func(what string, data []byte) {
+		if findings := secrets.Scan(data); len(findings) > 0 {
+			found = append(found, fmt.Sprintf("the %s has %s", what, secrets.Describe(findings)))
+		}
+	}
+	scan("reason", []byte(reason))
+	switch {
+	case e.Import != nil:
+		line, _ := contents.Get(e.Import.Line)
+		scan(fmt.Sprintf("event on line %d of the history", e.Import.Seq+1), line)
+	case e.Record != nil:
+		data, _ := contents.Get(e.Record.Content)
+		scan(string(e.Record.Class), data)
+		scan("scope", []byte(e.Record.Scope))
+	case e.Link != nil:
+		scan("link", []byte(strings.Join([]string{e.Link.Source, e.Link.Target, e.Link.Scope}, "\n")))
+	case e.Note != nil && e.Note.Anchor != nil:
+		a := e.Note.Anchor
+		scan("anchor", []byte(strings.Join([]string{a.BundleKind, a.Algorithm, a.Profile, a.Run}, "\n")))
+	}
+	return strings.Join(found, "; ")
+}
