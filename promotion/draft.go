@@ -144,7 +144,7 @@ func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) e
 	if x.here {
 		data := x.bytes
 		if redact {
-			data, r.Withheld = Redact(data)
+			data, r.Withheld = redacted(data)
 		}
 		r.Content, r.Size = d.attach(data), len(data)
 	}
@@ -152,8 +152,8 @@ func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) e
 	return r
 }
 
-// Redact returns the copy of data that the ledger would keep, and what it withholds.
-func Redact(data []byte) (kept []byte, withheld []entry.Secret) {
+// redacted returns the copy of data that the ledger would keep, and what it withholds.
+func redacted(data []byte) (kept []byte, withheld []entry.Secret) {
 	findings := secrets.Scan(data)
 	if len(findings) == 0 {
 		return data, nil

@@ -84,11 +84,12 @@ func (v *View) seek(key Key) (c cursor) {
 		return c
 	}
 	before := cursor{bolt: c.bolt}
-	if c.more {
-		before.load(c.bolt.Prev())
-		c.bolt.Seek([]byte(key))
-	} else {
+	if !c.more {
 		before.load(c.bolt.Last())
+	} else if before.load(c.bolt.Prev()); before.more {
+		c.bolt.Next()
+	} else {
+		c.bolt.First()
 	}
 	if before.more && before.key >= key || c.more && c.key < key {
 		panic("its entries are out of order")

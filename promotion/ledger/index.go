@@ -55,17 +55,7 @@ func (l logged) edgeID() string {
 	return l.id.String()
 }
 
-// list names a list of positions. Its parts are hashed, as imported names may be of any length.
-func list(parts ...string) derived.Key {
-	var joined derived.Record
-	for _, part := range parts {
-		joined = joined.Text(part)
-	}
-	sum := sha256.Sum256(joined)
-	return listTable + derived.Key(sum[:20])
-}
-
-var statementList = list("statements")
+const statementList derived.Key = "s" // position
 
 // space is the tables of one space.
 type space struct {
@@ -73,35 +63,42 @@ type space struct {
 	name string
 }
 
-func (s space) everything() derived.Key { return list(s.name, "all") }
-func (s space) claims() derived.Key     { return list(s.name, "claims") }
+// list names a list of positions. It is hashed, as imported names may be of any
+// length, and in two halves, so that the lists about one digest share a page of the index.
+func (s space) list(about string, which ...string) derived.Key {
+	const digestLength = len("sha256:") + 2*sha256.Size
+	near := derived.Record(nil).Text(s.name).Text(about[:min(len(about), digestLength)])
+	exact := derived.Record(nil).Text(s.name).Text(about)
+	for _, part := range which {
+		exact = exact.Text(part)
+	}
+	page, rest := sha256.Sum256(near), sha256.Sum256(exact)
+	return listTable + derived.Key(page[:4]) + derived.Key(rest[:16])
+}
 
+func (s space) everything() derived.Key { return s.list("", "all") }
+func (s space) claims() derived.Key     { return s.list("", "claims") }
 func (s space) named(class entry.Class, name string) derived.Key {
-	return list(s.name, "record", string(class), name)
+	return s.list(name, "record", string(class))
 }
-
-func (s space) edge(id string) derived.Key              { return list(s.name, "edge", id) }
-func (s space) into(target string) derived.Key          { return list(s.name, "into", target) }
-func (s space) outOf(source string) derived.Key         { return list(s.name, "out", source) }
-func (s space) statusChanges(claim string) derived.Key  { return list(s.name, "status", claim) }
-func (s space) anchorsOf(bundleKind string) derived.Key { return list(s.name, "anchors", bundleKind) }
-func (s space) evidenceOf(d envelope.Hash) derived.Key  { return list(s.name, "evidence", d.Hex()) }
-func (s space) artifact(digest envelope.Hash) derived.Key {
-	return list(s.name, "artifact", digest.Hex())
+func (s space) edge(id string) derived.Key              { return s.list(id, "edge") }
+func (s space) into(target string) derived.Key          { return s.list(target, "into") }
+func (s space) outOf(source string) derived.Key         { return s.list(source, "out") }
+func (s space) statusChanges(claim string) derived.Key  { return s.list(claim, "status") }
+func (s space) anchorsOf(bundleKind string) derived.Key { return s.list(bundleKind, "anchors") }
+func (s space) evidenceOf(digest envelope.Hash) derived.Key {
+	return s.list(digest.String(), "evidence")
 }
-func (s space) naming(content envelope.Hash) derived.Key {
-	return list(s.name, "content", content.Hex())
-}
-func (s space) event(seq uint64) derived.Key {
-	return list(s.name, "event", strconv.FormatUint(seq, 10))
-}
+func (s space) artifact(digest envelope.Hash) derived.Key { return s.list(digest.String(), "artifact") }
+func (s space) naming(content envelope.Hash) derived.Key  { return s.list(content.String(), "content") }
+func (s space) event(seq uint64) derived.Key              { return s.list("", "event", strconv.FormatUint(seq, 10)) }
 
 func (s space) verdicts(act entry.Act, target envelope.Hash) derived.Key {
-	return list(s.name, "verdict", string(act), target.Hex())
+	return s.list(target.String(), "verdict", string(act))
 }
 
 func (s space) anchored(what string, a standing.Anchor) derived.Key {
-	return list(s.name, what, a.BundleKind, a.Root, a.Algorithm, a.Profile, a.Run)
+	return s.list(a.Root, what, a.BundleKind, a.Algorithm, a.Profile, a.Run)
 }
 
 // alike lists the links that say the same. Support is shared, so that a claim
@@ -110,7 +107,7 @@ func (s space) alike(seat string, l entry.Link) derived.Key {
 	if l.Relation == standing.Supports {
 		seat = ""
 	}
-	return list(s.name, "link", seat, string(l.Relation), l.Source, l.Target, l.Scope)
+	return s.list(l.Target, "link", seat, string(l.Relation), l.Source, l.Scope)
 }
 
 func (s space) contentKey(digest envelope.Hash) derived.Key {
