@@ -82,15 +82,23 @@ func (x Exhibit) Digest() envelope.Hash { return x.digest }
 // Bytes reports false for an exhibit that is only cited.
 func (x Exhibit) Bytes() ([]byte, bool) { return x.bytes, x.here }
 
+// Filed is what a draft would make permanent about a claim.
+type Filed struct {
+	Space string `json:"space"`
+	Filing
+	Exhibits []entry.Record `json:"exhibits"` // one for each digest cited: without content if only cited, or withheld
+}
+
 // Promote adds an opened envelope's record with its evidence and links, and the proof that it was sealed.
 // The claim is the last entry.
-func (d *Draft) Promote(opened envelope.Opened, reason string, filing Filing, evidence []Exhibit) {
+func (d *Draft) Promote(opened envelope.Opened, reason string, filing Filing, evidence []Exhibit) Filed {
 	_, record, err := Propose(opened, reason)
-	if d.err = cmp.Or(d.err, err); err == nil {
-		key := opened.Disclose()
-		proof := d.attach(append(key[:], opened.Bytes()...))
-		d.claim(record, reason, filing, evidence, &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: proof})
+	if d.err = cmp.Or(d.err, err); err != nil {
+		return Filed{}
 	}
+	key := opened.Disclose()
+	proof := d.attach(append(key[:], opened.Bytes()...))
+	return d.claim(record, reason, filing, evidence, &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: proof})
 }
 
 // Claim adds a record of the seat's own, with its evidence and links. The claim is the last entry.
@@ -112,16 +120,18 @@ func checkCited(record sailang.Record, evidence []Exhibit) error {
 	return nil
 }
 
-func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit, promotion *entry.Promotion) {
+func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit, promotion *entry.Promotion) Filed {
 	f := record.Fields()
 	filing, err := filing.settled(defaultDomain(f))
 	d.err = cmp.Or(d.err, err, checkCited(record, evidence))
+	filed := Filed{d.Space, filing, []entry.Record{}}
 	for _, digest := range f.Evidence {
 		x := Cite(digest)
 		if i := slices.IndexFunc(evidence, func(x Exhibit) bool { return x.digest == digest && x.here }); i >= 0 {
 			x = evidence[i]
 		}
-		d.evidence(x, filing, "", true) // an override is for the record, and must not let a real secret in beside it
+		// An override is for the record, and must not let a real secret in beside it.
+		filed.Exhibits = append(filed.Exhibits, d.evidence(x, filing, "", true))
 	}
 	claim := claimRecord(record, filing, promotion)
 	for _, link := range impliedLinks(claim, f) {
@@ -129,6 +139,7 @@ func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evide
 	}
 	d.attach(record.Bytes())
 	d.add(entry.Entry{Record: &claim}, reason)
+	return filed
 }
 
 // Evidence adds a piece of evidence, and returns its record. Bytes that hold

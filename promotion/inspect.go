@@ -149,6 +149,9 @@ func Prove(e entry.Entry, contents Contents, seats envelope.Directory) error {
 	if envelope.HashOf(opened.Payload()) != e.Record.Content {
 		return refusal.PayloadMismatch.New("the record is not the payload of %s", p.Envelope.Short())
 	}
+	if _, present := contents.Get(e.Words); !present {
+		return nil // with the record's own checks, the payload's are done
+	}
 	words, _ := wordsOf(e, contents)
 	_, _, err = Propose(opened, words.Reason)
 	return err
@@ -157,6 +160,10 @@ func Prove(e entry.Entry, contents Contents, seats envelope.Directory) error {
 func inspectImport(e entry.Entry, contents Contents) error {
 	if e.Import.Format != magpieFormat || e.Import.Line == none {
 		return malformed(e, "is imported from no format that this version knows")
+	}
+	// This holds even without the line, or an office could slip a verdict in as an erased import.
+	if r := e.Record; e.Verdict != nil || r != nil && (r.Class != entry.Claim && r.Class != entry.Evidence || r.Content != none || r.Promotion != nil) {
+		return malformed(e, "is of a type that no import has")
 	}
 	line, present := contents.Get(e.Import.Line)
 	if !present {

@@ -42,7 +42,7 @@ func Propose(opened envelope.Opened, reason string) (Proposal, sailang.Record, e
 	if err != nil {
 		if !bytes.HasPrefix(opened.Payload(), []byte("SAIL1")) && !errors.Is(err, refusal.BOMPresent) {
 			err = refusal.From(err).Code.New("the message is prose, not a record, and prose is never promoted").WithHint(
-				"State it as a claim of your own that cites the message: saipost ledger claim --as %s --evidence %s 'what it shows'", opened.Header().To, opened.ID())
+				"State it as a claim of your own that cites the message: saipost ledger claim --as %s --evidence %s 'what it shows'. Others can check it only if you add a file with a second --evidence.", opened.Header().To, opened.ID())
 		}
 		return Proposal{}, record, err
 	}

@@ -2,6 +2,7 @@ package promotion
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/secrets"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 // The limits of one submission.
@@ -28,12 +31,15 @@ type Submission struct {
 }
 
 // Contents is content by its digest. Only Add fills it, so the digests are right.
-type Contents struct{ bytes map[envelope.Hash][]byte }
+type Contents struct {
+	bytes   map[envelope.Hash][]byte
+	scanned map[envelope.Hash]string // so that content is scanned once, however many entries name it
+}
 
 // Add keeps data, and returns its digest.
 func (c *Contents) Add(data []byte) envelope.Hash {
 	if c.bytes == nil {
-		c.bytes = map[envelope.Hash][]byte{}
+		c.bytes, c.scanned = map[envelope.Hash][]byte{}, map[envelope.Hash]string{}
 	}
 	digest := envelope.HashOf(data)
 	c.bytes[digest] = data
@@ -114,25 +120,48 @@ func wordsOf(e entry.Entry, contents Contents) (words entry.Words, err error) {
 // secretsIn says where e would make something like a credential permanent, and never what.
 func secretsIn(e entry.Entry, reason string, contents Contents) string {
 	var found []string
-	scan := func(what string, data []byte) {
-		if findings := secrets.Scan(data); len(findings) > 0 {
-			found = append(found, fmt.Sprintf("the %s has %s", what, secrets.Describe(findings)))
+	report := func(what, findings string) {
+		if findings != "" {
+			found = append(found, fmt.Sprintf("the %s has %s", what, findings))
 		}
 	}
-	scan("reason", []byte(reason))
-	switch {
-	case e.Import != nil:
-		line, _ := contents.Get(e.Import.Line)
-		scan(fmt.Sprintf("event on line %d of the history", e.Import.Seq+1), line)
-	case e.Record != nil:
-		data, _ := contents.Get(e.Record.Content)
-		scan(string(e.Record.Class), data)
-		scan("scope", []byte(e.Record.Scope))
+	report("reason", describeSecrets(reason))
+	names, anchor := []string{e.Nonce}, (*standing.Anchor)(nil)
+	switch r := e.Record; {
+	case r != nil:
+		report(string(r.Class), contents.describeSecrets(r.Content))
+		names, anchor = append(names, r.Name, r.Scope), r.Anchor
+		for _, secret := range r.Withheld {
+			names = append(names, secret.Category)
+		}
 	case e.Link != nil:
-		scan("link", []byte(strings.Join([]string{e.Link.Source, e.Link.Target, e.Link.Scope}, "\n")))
-	case e.Note != nil && e.Note.Anchor != nil:
-		a := e.Note.Anchor
-		scan("anchor", []byte(strings.Join([]string{a.BundleKind, a.Algorithm, a.Profile, a.Run}, "\n")))
+		names = append(names, e.Link.Name, e.Link.Source, e.Link.Target, e.Link.Scope)
+	case e.Note != nil:
+		names, anchor = append(names, e.Note.Claim), e.Note.Anchor
+	}
+	if anchor != nil {
+		names = append(names, anchor.BundleKind, anchor.Root, anchor.Algorithm, anchor.Profile, anchor.Run)
+	}
+	if findings := secrets.Scan([]byte(strings.Join(names, "\n"))); len(findings) > 0 {
+		report("id, scope or anchor", findings[0].Category)
+	}
+	if e.Import != nil {
+		line, _ := contents.Get(e.Import.Line)
+		p, _ := magpie.Read(line) // escapes in the line could hide what these spell
+		report(fmt.Sprintf("event on line %d of the history", e.Import.Seq+1),
+			cmp.Or(contents.describeSecrets(e.Import.Line), describeSecrets(p.Statement, p.Summary, p.Reason, p.Text, p.Rationale, p.Metadata)))
 	}
 	return strings.Join(found, "; ")
+}
+
+func describeSecrets(texts ...string) string {
+	return secrets.Describe(secrets.Scan([]byte(strings.Join(slices.DeleteFunc(texts, blank), "\n"))))
+}
+
+func (c Contents) describeSecrets(digest envelope.Hash) string {
+	data, present := c.Get(digest)
+	if _, done := c.scanned[digest]; present && !done {
+		c.scanned[digest] = secrets.Describe(secrets.Scan(data))
+	}
+	return c.scanned[digest]
 }

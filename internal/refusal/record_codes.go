@@ -16,7 +16,7 @@ func badRecord(code Code, hint string) Code {
 var (
 	RecordOversize            = define("RECORD_OVERSIZE", http.StatusRequestEntityTooLarge, "Keep the claim short, and cite long material as evidence by its hash.")
 	LoneCR                    = badRecord("LONE_CR", "End each line with LF or CRLF, and keep carriage returns out of values.")
-	BadMarker                 = badRecord("BAD_MARKER", "Plain text is not a record. `saipost record new` makes one from a claim.")
+	BadMarker                 = badRecord("BAD_MARKER", "A record starts with the line SAIL1, exactly. `saipost record new` makes one from a claim.")
 	BlankLine                 = badRecord("BLANK_LINE", "Remove the empty line. A record has none, even at its end.")
 	BadKey                    = badRecord("BAD_KEY", rewriteRecord)
 	FieldRemoved              = badRecord("FIELD_REMOVED", "Cite evidence of the source's interest in INTEREST_REF instead.")

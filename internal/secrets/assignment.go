@@ -59,6 +59,21 @@ func findAssignments(text []byte, found report) {
 	}
 }
 
+// findFlags finds the value after a flag such as --password.
+func findFlags(text []byte, found report) {
+	done := 0
+	for at := range occurrences(text, " --") {
+		nameEnd := nameChar.skip(text[:min(len(text), at+mostName)], at+1)
+		if at < done || !letter.at(text, nameEnd-1) || !hasPrefix(text[nameEnd:], " ") || hasPrefix(text[nameEnd:], " -") {
+			continue
+		}
+		if start, end := assigned(text, nameEnd, nameEnd); end > start && !isWord(text[start:end]) {
+			found("assigned-secret", start, end)
+			done = end
+		}
+	}
+}
+
 // assigned returns the range of the secret after the operator at op, or an empty one.
 func assigned(text []byte, nameEnd, op int) (start, end int) {
 	before := text[max(0, nameEnd-mostName):nameEnd]

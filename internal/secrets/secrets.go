@@ -37,7 +37,7 @@ type Finding struct {
 type report func(category string, start, end int)
 
 // The most telling detector comes first: it names the range where several overlap.
-var detectors = []func([]byte, report){findPrivateKeys, findVendorTokens, findBearers, findURLPasswords, findAssignments, findInPaths}
+var detectors = []func([]byte, report){findPrivateKeys, findVendorTokens, findBearers, findURLPasswords, findAssignments, findFlags, findInPaths}
 
 // Scan returns the credentials in data, in order and without overlaps.
 // Data may be any bytes, and the time taken is linear in their number.
@@ -86,7 +86,24 @@ type match struct {
 	rank, start, end int
 }
 
+var colour = regexp.MustCompile(`^\x1b\[[0-9;]{0,32}[A-Za-z]`)
+
+// uncoloured puts spaces where a terminal's codes were, since their last letter would join the word after.
+func uncoloured(text []byte) []byte {
+	if bytes.IndexByte(text, 0x1b) < 0 {
+		return text
+	}
+	plain := bytes.Clone(text)
+	for at := range occurrences(text, "\x1b[") {
+		for i := range colour.Find(text[at:]) {
+			plain[at+i] = ' '
+		}
+	}
+	return plain
+}
+
 func detect(text []byte) []match {
+	text = uncoloured(text)
 	var matches []match
 	var rank int
 	add := func(category string, start, end int) { matches = append(matches, match{category, rank, start, end}) }

@@ -177,3 +177,12 @@ func BenchmarkScan(b *testing.B) {
 		})
 	}
 }
+
+func TestColoursAndFlagsHideNothing(t *testing.T) {
+	value := strings.Repeat("Zk39dkq0Lx8w", 3)
+	for _, text := range []string{"\x1b[32mghp_" + value + "\x1b[0m", "\x1b[36mpassword\x1b[0m=" + value, "login --password " + value + " --user bob"} {
+		redacted := Redact([]byte(text), Scan([]byte(text)))
+		testrig.Equal(t, string(redacted), bytes.Contains(redacted, []byte("Zk39")), false)
+	}
+	testrig.Equal(t, "findings in prose", len(Scan([]byte("give --password interactively, or --token --stdin"))), 0)
+}

@@ -25,6 +25,11 @@ func (c *Client) Check(ctx context.Context, rebuild bool) (postoffice.CheckRepor
 	if errors.Is(err, refusal.JournalDamaged) { // too damaged to open is still a finding
 		return postoffice.CheckReport{Problems: []postoffice.Problem{{Error: *refusal.From(err)}}}, nil
 	}
+	if err == nil {
+		if _, err := c.Checkpoint(ctx); errors.Is(err, refusal.LedgerRolledBack) { // only a client can know
+			report.OK, report.Problems = false, append(report.Problems, postoffice.Problem{Error: *refusal.From(err)})
+		}
+	}
 	return report, err
 }
 

@@ -64,18 +64,31 @@ func (l Ledger) record(ctx context.Context, d *promotion.Draft) (r Recorded, err
 	return r, err
 }
 
-// filing makes a claim that the space has already be filed as it was.
+// filing files a claim that the space has already as it was, and a new one in
+// the scope of a claim that it links to, where alone that link counts.
 func (l Ledger) filing(ctx context.Context, record sailang.Record, want promotion.Filing) (promotion.Filing, error) {
-	subject, err := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: record.ID().String()})
-	switch {
-	case errors.Is(err, refusal.UnknownEntry) || err == nil && subject.Claim == nil:
-		return want, nil
-	case err != nil:
-		return want, err
-	case subject.Claim.Erased:
-		return want, refusal.ContentErased.New("this record was erased from the space %s", subject.Space)
+	// The gate would refuse this too, but only after it had been given the message's key.
+	for _, id := range []envelope.Hash{record.ID(), envelope.HashOf(record.Bytes())} {
+		if _, err := lookUp[ledger.Content](ctx, l, "content", wire.Lookup{ID: id.String()}); errors.Is(err, refusal.ContentErased) {
+			return want, refusal.ContentErased.New("this record was erased from the space")
+		}
 	}
-	return want.Join(*subject.Entries[0].Record)
+	f, own := record.Fields(), record.ID()
+	for _, id := range []*envelope.Hash{&own, f.Refutes, f.Conflicts, f.Supports} {
+		if id == nil {
+			continue
+		}
+		switch subject, err := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id.String()}); {
+		case err != nil && !errors.Is(err, refusal.UnknownEntry):
+			return want, err
+		case subject.Claim == nil:
+		case id == &own:
+			return want.Join(*subject.Entries[0].Record)
+		default:
+			want.Scope = cmp.Or(want.Scope, subject.Claim.Scope)
+		}
+	}
+	return want, nil
 }
 
 // Assertion is what goes with a claim into the ledger.
@@ -101,6 +114,7 @@ func (l Ledger) Claim(ctx context.Context, record sailang.Record, a Assertion) (
 // Promoted is what the gate made of a message and, unless it was a dry run, the entry.
 type Promoted struct {
 	promotion.Proposal
+	Filed     *promotion.Filed  `json:"filed,omitempty"` // what this call would make permanent, or did
 	Entry     envelope.Hash     `json:"entry,omitzero"`
 	Citations []ledger.Citation `json:"citations,omitempty"` // the claim's evidence, as the space has it now
 }
@@ -141,14 +155,14 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 	if err != nil {
 		return p, err
 	}
-	d.Promote(opened, a.Reason, a.Filing, append(sent, a.Evidence...))
+	filed := d.Promote(opened, a.Reason, a.Filing, append(sent, a.Evidence...))
 	if dryRun {
 		_, err := d.Submission()
-		return Promoted{Proposal: proposal}, err
+		return Promoted{Proposal: proposal, Filed: &filed}, err
 	}
 	recorded, err := l.record(ctx, d)
 	proposal.Written = recorded.Added
-	return Promoted{proposal, recorded.Entry, recorded.Subject.Evidence}, err
+	return Promoted{proposal, &filed, recorded.Entry, recorded.Subject.Evidence}, err
 }
 
 // promotedBefore answers from the ledger for mail that is gone.
@@ -161,7 +175,7 @@ func (l Ledger) promotedBefore(ctx context.Context, item postoffice.Item, seat s
 		if p := e.Record.Promotion; p != nil && p.Envelope == item.ID && e.Seat == seat && !e.Withdrawn {
 			record, errBuild := sailang.Build(*subject.Claim.Record)
 			proposal, err := promotion.Describe(record, item.ID, item.From, e.Reason)
-			return Promoted{proposal, e.ID, subject.Evidence}, cmp.Or(errBuild, err) == nil
+			return Promoted{proposal, nil, e.ID, subject.Evidence}, cmp.Or(errBuild, err) == nil
 		}
 	}
 	return Promoted{}, false

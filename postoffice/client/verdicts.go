@@ -105,7 +105,7 @@ func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibi
 			WithHint("Add one with `saipost ledger evidence FILE --supports CLAIM`.")
 	case len(found) > 1:
 		return Recorded{}, refusal.AmbiguousID.New("%s has %d links from evidence to a claim", refusal.Quote(id), len(found)).
-			WithHint("Give the file that you examined, or the id of one link from `saipost ledger show`.")
+			WithHint("Give the claim's id and the file that you examined, or the id of one link, such as %s or %s.", found[0].Link.Short(), found[1].Link.Short())
 	}
 	if err := l.confirm(ctx, found[0], examined); err != nil {
 		return Recorded{}, err
@@ -122,6 +122,9 @@ func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibi
 func (l Ledger) confirm(ctx context.Context, c ledger.Citation, examined *promotion.Exhibit) error {
 	if examined == nil {
 		content, err := l.Content(ctx, c.ID)
+		if errors.Is(err, refusal.ContentAbsent) {
+			return refusal.ContentAbsent.New("the evidence %s is only cited", c.Digest.Short())
+		}
 		if err == nil && envelope.HashOf(content.Bytes) != c.Digest {
 			err = refusal.ContentAbsent.New("the ledger has only a redacted copy of the evidence %s", c.Digest.Short()).WithHint("Give your own copy of the original file.")
 		}
@@ -180,7 +183,7 @@ func (l Ledger) Anchor(ctx context.Context, anchor standing.Anchor, bundle []byt
 }
 
 // Import enters the events of a Magpie history that key signed, and a closure,
-// whole or not at all. It returns how many entries were new. The operator may call it.
+// whole or not at all. It returns how many entries were new. Only the operator or an approver may.
 func (l Ledger) Import(ctx context.Context, key envelope.VerifyingKey, events []magpie.Event, closure magpie.Closure) (added int, err error) {
 	d, err := l.draft(ctx, false)
 	if err != nil || len(events)+len(closure.Artifacts)+len(closure.Bundles) == 0 {

@@ -143,6 +143,11 @@ func (e Entry) Contents() (digests []envelope.Hash) {
 	return digests
 }
 
+// Fits reports whether an item of a closure has the bytes that its key names.
+func (r Record) Fits() bool {
+	return r.Class == Artifact && r.Content == r.Digest || r.Class == Bundle && r.Content.Hex() == r.Anchor.Root
+}
+
 // Is reports whether e is a record of the class.
 func (e Entry) Is(class Class) bool { return e.Record != nil && e.Record.Class == class }
 

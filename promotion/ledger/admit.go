@@ -3,6 +3,7 @@ package ledger
 import (
 	"slices"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
@@ -40,6 +41,10 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 	if same, ok := g.byID(verified.Signed().ID()); ok {
 		return &same, nil
 	}
+	// An import chooses its own ids, and a closure its own keys, so either could take another's.
+	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
+		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Leave out --as, and unset SAIPOST_SEAT.")
+	}
 	switch {
 	case e.Import != nil:
 		return g.imported()
@@ -76,6 +81,8 @@ func (g gate) standing(list derived.Key, fits func(logged) bool) *logged {
 	}
 	return nil
 }
+
+func (g gate) approver() bool { return g.seats.Seat(g.e.Seat).Role == roster.Approver }
 
 func (g gate) mine(e logged) bool { return e.Seat == g.e.Seat && e.Import == nil }
 
@@ -121,15 +128,16 @@ func (g gate) evidence() (*logged, error) {
 	return g.standing(records, func(e logged) bool { return r.Content == none || e.Record.Content == r.Content }), nil
 }
 
+// closureItem lets the right bytes replace wrong ones, and nothing else.
 func (g gate) closureItem(key derived.Key) (*logged, error) {
-	first, ok := g.first(key)
+	have, ok := g.supplied(key)
 	switch {
-	case !ok:
-		return nil, nil
-	case first.Record.Content != g.e.Record.Content:
-		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.name, first.id.Short())
+	case ok && have.Record.Content == g.e.Record.Content:
+		return &have, nil
+	case ok && !g.e.Record.Fits():
+		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.name, have.id.Short())
 	}
-	return &first, nil
+	return nil, nil
 }
 
 func (g gate) verdict() (*logged, error) {
@@ -138,7 +146,6 @@ func (g gate) verdict() (*logged, error) {
 	if !ok {
 		return nil, refusal.UnknownEntry.New("the space %s has no entry %s", g.name, v.Target.Short())
 	}
-	approver := g.seats.Seat(g.e.Seat).Role == roster.Approver
 	switch v.Act {
 	case entry.Check:
 		if target.Link == nil {
@@ -151,7 +158,7 @@ func (g gate) verdict() (*logged, error) {
 		if !target.Is(entry.Claim) && target.Link == nil {
 			return nil, refusal.NotAllowed.New("only a claim or a link can be ratified")
 		}
-		if !approver {
+		if !g.approver() {
 			return nil, refusal.NotAllowed.New("%s is not an approver", g.e.Seat)
 		}
 		return nil, nil // a repeat answers the contradictions that came since
@@ -160,24 +167,35 @@ func (g gate) verdict() (*logged, error) {
 			return nil, refusal.NotAllowed.New("a seat withdraws only its own entries, and never an import, a withdrawal or an erasure")
 		}
 	case entry.Erase:
-		return g.erase(target, approver)
+		return g.erase(target)
 	}
 	return g.standing(g.verdicts(v.Act, v.Target), g.mine), nil
 }
 
-func (g gate) erase(target logged, approver bool) (*logged, error) {
+func (g gate) erase(target logged) (*logged, error) {
 	digests := g.erasure(target)
 	if len(digests) == 0 {
 		return &target, nil
 	}
 	for _, digest := range digests {
-		for e := range g.entries(g.naming(digest)) {
-			if !approver && e.Seat != g.e.Seat {
-				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, has that content, so only an approver may erase it", e.id.Short(), g.e.Seat)
+		for _, e := range g.relyingOn(digest) {
+			if e.Seat != g.e.Seat && !g.approver() {
+				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.id.Short(), g.e.Seat)
 			}
 		}
 	}
 	return nil, nil
+}
+
+// relyingOn returns the entries that name some content, and the links from it as evidence.
+func (s space) relyingOn(digest envelope.Hash) []logged {
+	entries, names := slices.Collect(s.entries(s.naming(digest))), map[string]bool{}
+	for _, e := range slices.AppendSeq(slices.Clone(entries), s.entries(s.evidenceOf(digest))) {
+		if e.Is(entry.Evidence) && !names[e.Record.Name] {
+			names[e.Record.Name], entries = true, slices.AppendSeq(entries, s.entries(s.outOf(e.Record.Name)))
+		}
+	}
+	return entries
 }
 
 // imported holds a space to one history, whose own chain and signatures are checked again.

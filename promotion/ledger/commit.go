@@ -112,6 +112,21 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	return written, err
 }
 
+// ErasedMail returns the envelopes of the promotions whose proof went with the content of an entry.
+func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash, error) {
+	return read(l, name, func(r *reader) (envelopes []envelope.Hash, _ error) {
+		erased, _ := r.byID(target)
+		for _, digest := range erased.Contents() {
+			for e := range r.entries(r.naming(digest)) {
+				if e.Record != nil && e.Record.Promotion != nil && r.erased(e.Record.Promotion.Proof) && !slices.Contains(envelopes, e.Record.Promotion.Envelope) {
+					envelopes = append(envelopes, e.Record.Promotion.Envelope)
+				}
+			}
+		}
+		return envelopes, nil
+	})
+}
+
 func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
 	e, signed := verified.Entry(), verified.Signed()
 	s := space{tx.View.View, e.Space}

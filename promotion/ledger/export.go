@@ -7,8 +7,11 @@ import (
 	"io"
 	"iter"
 
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -55,6 +58,9 @@ func (l *Ledger) Export(span Span) (Page, error) {
 			page.Lines, total = append(page.Lines, text), total+len(text)
 			return err
 		}
+		if span.Space != "" && span.Space != roster.MainSpace && !r.has(r.everything()) {
+			return page, refusal.UnknownEntry.New("the space %s has no entries", span.Space).WithHint("Check its name with `saipost space list`.")
+		}
 		if next.Size == 0 {
 			next.Size = tree{r.View}.size()
 			err = add(json.Marshal(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
@@ -82,12 +88,26 @@ func (r *reader) exportLine(at Span) ([]byte, error) {
 			if position, erased := own.erasedAt(digest); erased && position >= at.Size {
 				return nil, refusal.LedgerMoved.New("content was erased while the log was being exported")
 			}
+			if own.exportedBefore(e.Entry, digest, at.From) {
+				continue
+			}
 			if data, ok := own.content(digest); ok {
 				out.Contents = append(out.Contents, data)
 			}
 		}
 	}
 	return json.Marshal(out)
+}
+
+// exportedBefore reports whether an earlier entry named the bytes of this evidence or closure item, which may be large.
+func (s space) exportedBefore(e entry.Entry, digest envelope.Hash, position int64) bool {
+	if e.Record == nil || e.Is(entry.Claim) || digest != e.Record.Content || digest == e.Words {
+		return false
+	}
+	for first := range positions(s.View, s.naming(digest), 0) {
+		return first < position
+	}
+	return false
 }
 
 // Lines is an export, line by line, each with its LF. An error ends it.

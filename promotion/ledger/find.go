@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
@@ -17,11 +18,19 @@ func (s space) unknown(typed string) error {
 // start of the id of an entry, a record, some evidence or a promoted envelope.
 // For a claim they are all its assertions, and for evidence all records of its bytes.
 func (s space) find(typed string) ([]logged, error) {
+	found, err := s.findByPrefix(typed)
+	if err == nil && (found[0].Import == nil || strings.Contains(found[0].id.String(), typed) && len(typed) >= len(none.Hex())) {
+		return found, nil // no imported name takes the place of an id of ours
+	}
 	for _, list := range []derived.Key{s.named(entry.Claim, typed), s.named(entry.Evidence, typed), s.edge(typed)} {
 		if s.has(list) {
 			return slices.Collect(s.entries(list)), nil
 		}
 	}
+	return found, err
+}
+
+func (s space) findByPrefix(typed string) ([]logged, error) {
 	prefix, err := envelope.ParsePrefix(typed)
 	if err != nil {
 		return nil, s.unknown(typed)
@@ -53,7 +62,7 @@ func (s space) find(typed string) ([]logged, error) {
 // findClaim returns the id of the claim that is meant. In an imported history,
 // which may speak of claims that it never asserts, any id will do.
 func (s space) findClaim(typed string) (string, error) {
-	if s.has(s.named(entry.Claim, typed)) || s.has(s.event(0)) && !isPrefix(typed) {
+	if !isPrefix(typed) && s.has(s.event(0)) {
 		return typed, nil
 	}
 	found, err := s.find(typed)

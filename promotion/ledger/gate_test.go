@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 // Each case starts from an honest promotion, and changes its claim as a client that skips the gate could.
@@ -137,7 +138,7 @@ func TestNoCredentialBecomesPermanent(t *testing.T) {
 	for where, write := range map[string]func(*promotion.Draft){
 		"claim has github-token on line 5":  func(d *promotion.Draft) { d.Claim(leaky, "", promotion.Filing{}, nil) },
 		"reason has github-token on line 2": func(d *promotion.Draft) { d.Evidence(exhibit("x"), promotion.Filing{}, "see\n"+credential) },
-		"scope has github-token on line 1":  func(d *promotion.Draft) { d.Evidence(exhibit("x"), promotion.Filing{Scope: credential}, "") },
+		"scope or anchor has github-token":  func(d *promotion.Draft) { d.Evidence(exhibit("x"), promotion.Filing{Scope: credential}, "") },
 	} {
 		d := draft("bob", "main")
 		write(d)
@@ -207,5 +208,47 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 	copies(0)
 	shown, _ := json.Marshal(r.show(record.ID().String()))
 	testrig.Equal(t, "shown", strings.Contains(string(shown), "private"), false)
+	r.intact()
+}
+
+func TestNoMemberCanBreakTheLogByErasingSharedWords(t *testing.T) {
+	r := newRig(t)
+	d := draft("bob", "main")
+	d.Promote(r.mail("bob", r.record(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}).Bytes()), "a reason", promotion.Filing{}, nil)
+	submission := must[promotion.Submission](t)(d.Submission())
+	e := testrig.Decode[entry.Entry](t, submission.Entries[0].Text)
+	e.Record, e.Link = nil, &entry.Link{Relation: standing.Relates, Source: "a", Target: "b", Scope: "c"}
+	submission.Entries = append(submission.Entries, must[entry.Signed](t)(entry.Sign(e, keyOf("bob"))))
+	r.write("bob", verdict(entry.Erase, must[[]Written](t)(r.submit(submission, nil))[1].Entry))
+	testrig.Equal(t, "erased entries", r.intact().Erased, 2)
+}
+
+func TestAnImportIsNeverAVerdict(t *testing.T) {
+	e := entry.Entry{Space: "main", Verdict: &entry.Verdict{Act: entry.Withdraw}, Import: &entry.Import{Format: "magpie", Line: envelope.Hash{1}}}
+	_, err := promotion.Inspect(e, promotion.Contents{})
+	testrig.Refused(t, err, refusal.BadEntry)
+}
+
+func TestEvidenceThatAnotherSeatReliesOnTakesAnApproverToErase(t *testing.T) {
+	r := newRig(t)
+	log := exhibit(strings.Repeat("a long log\n", 1000))
+	first := r.write("carol", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{}, "") })
+	r.promote(sailang.Fields{Claim: "it fails"}, promotion.Filing{}, log)
+	_, err := r.try("carol", verdict(entry.Erase, first.Entry))
+	testrig.Refused(t, err, refusal.NotAllowed)
+
+	before := len(r.export(""))
+	r.write("dave", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "another"}, "") })
+	testrig.Equal(t, "exported twice", len(r.export(""))-before > 5000, false)
+	r.intact()
+}
+
+func TestErasingARecordAsEvidenceNamesItsMailToo(t *testing.T) {
+	r := newRig(t)
+	subject := r.show(r.promote(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}, promotion.Filing{}))
+	text := must[Content](t)(r.Content("main", subject.Claim.ID)).Bytes
+	twin := r.write("lead", func(d *promotion.Draft) { d.Evidence(promotion.ExhibitOf(text), promotion.Filing{}, "") })
+	r.write("lead", verdict(entry.Erase, twin.Entry))
+	testrig.Equal(t, "mail", fmt.Sprint(r.ErasedMail("main", twin.Entry)), fmt.Sprint([]envelope.Hash{subject.Entries[0].Record.Promotion.Envelope}, nil))
 	r.intact()
 }

@@ -25,7 +25,8 @@ type reader struct {
 	body  func(key derived.Key) ([]byte, error)
 	err   error
 
-	bytesRead int
+	bytesRead     int
+	invalidations map[envelope.Hash][]standing.Edge // by digest, as one may be cited under many names
 }
 
 // content returns bytes that the space holds, checked against their digest.
@@ -156,15 +157,27 @@ func (r *reader) EdgesInto(id string) (edges []standing.Edge) {
 	return edges
 }
 
-func (r *reader) Invalidations(evidence standing.Evidence) (edges []standing.Edge) {
-	names := []string{evidence.ID}
-	if digest, ok := envelope.ParseHash("sha256:" + evidence.ContentHash); ok {
+func (r *reader) Invalidations(evidence standing.Evidence) []standing.Edge {
+	digest, ok := envelope.ParseHash("sha256:" + evidence.ContentHash)
+	if !ok || digest == none {
+		return r.invalidationsOf(evidence.ID)
+	}
+	if r.invalidations == nil {
+		r.invalidations = map[envelope.Hash][]standing.Edge{}
+	}
+	if _, known := r.invalidations[digest]; !known {
+		var names []string
 		for e := range r.entries(r.evidenceOf(digest)) {
 			names = append(names, e.Record.Name)
 		}
+		slices.Sort(names)
+		r.invalidations[digest] = r.invalidationsOf(slices.Compact(names)...)
 	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	return slices.Clone(r.invalidations[digest])
+}
+
+func (r *reader) invalidationsOf(names ...string) (edges []standing.Edge) {
+	for _, name := range names {
 		for e := range r.entries(r.into(name)) {
 			if e.Link.Relation == standing.Invalidates {
 				edges = append(edges, r.edgeOf(e))
@@ -183,17 +196,17 @@ func (r *reader) Anchors(bundleKind string) (anchors []standing.Anchor) {
 	return anchors
 }
 
-// Artifact prefers what a closure supplied under the digest, and otherwise is any content that has it.
+// Artifact is any content that has the digest, and otherwise whatever a closure supplied under it.
 func (r *reader) Artifact(hex string) ([]byte, bool) {
 	digest, _ := envelope.ParseHash("sha256:" + hex)
-	if e, ok := r.first(r.artifact(digest)); ok {
+	if e, ok := r.supplied(r.artifact(digest)); ok && !r.holds(digest) {
 		digest = e.Record.Content
 	}
 	return r.content(digest)
 }
 
 func (r *reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
-	if e, ok := r.first(r.anchored("bundle", anchor)); ok {
+	if e, ok := r.supplied(r.anchored("bundle", anchor)); ok {
 		return r.content(e.Record.Content)
 	}
 	return nil, false

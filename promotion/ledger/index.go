@@ -174,6 +174,14 @@ func (s space) has(list derived.Key) bool {
 	return false
 }
 
+// supplied returns the item that stands under a key of the closure: the last, as only the right bytes can follow others.
+func (s space) supplied(key derived.Key) (last logged, ok bool) {
+	for last = range s.entries(key) {
+		ok = true
+	}
+	return last, ok
+}
+
 func (s space) byID(id envelope.Hash) (logged, bool) {
 	for e := range s.entries(s.idKey(id[:])) {
 		if e.id == id {

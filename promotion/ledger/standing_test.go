@@ -205,3 +205,43 @@ func TestEveryValidHistoryImportsWholeAndOnce(t *testing.T) {
 	}
 	r.intact()
 }
+
+func TestRepeatingAClaimGivesNoSayOverIt(t *testing.T) {
+	r := newRig(t)
+	for _, seat := range []string{"carol", "dave"} {
+		r.place(seat, roster.Placing{Group: new("east")})
+	}
+	fields, log := sailang.Fields{Claim: "it fails"}, exhibit("a log")
+	claim := r.promote(fields, promotion.Filing{}, log)
+	r.check("carol", claim)
+	successor := r.record(sailang.Fields{Kind: sailang.Goal, Claim: "forget it"})
+	r.write("dave", func(d *promotion.Draft) {
+		d.Claim(r.record(fields, log), "", promotion.Filing{}, nil)
+		d.Claim(successor, "", promotion.Filing{}, nil)
+		d.Link(entry.Link{Relation: standing.Supersedes, Source: successor.ID().String(), Target: claim, Scope: promotion.DefaultScope}, "")
+	})
+	testrig.Equal(t, "currentness", r.stands(claim, "v5", standing.Supported).Currentness, standing.Current)
+	r.write("carol", func(d *promotion.Draft) { d.Claim(r.record(fields, log), "", promotion.Filing{}, nil) })
+	r.stands(claim, "v5", standing.Conjectured)
+}
+
+func TestAnImportTakesNothingOfOurs(t *testing.T) {
+	r := newRig(t)
+	claim := r.promote(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}, promotion.Filing{})
+	artifact := func(data string) func(*promotion.Draft) {
+		closure := magpie.Closure{Artifacts: []magpie.Artifact{{Digest: exhibit("right").Digest(), Bytes: []byte(data)}}}
+		return func(d *promotion.Draft) { d.Import(officeKey, nil, closure) }
+	}
+	_, err := r.try("dave", artifact("wrong"))
+	testrig.Refused(t, err, refusal.NotAllowed)
+	r.write("", artifact("wrong"))
+	r.write("lead", artifact("right"))
+	_, err = r.try("", artifact("wrong again"))
+	testrig.Refused(t, err, refusal.LedgerConflict)
+	r.intact()
+
+	short := r.show(claim).Claim.ID[7:19]
+	decoy := must[entry.Signed](t)(entry.Sign(entry.Entry{Space: "main", Record: &entry.Record{Class: entry.Claim, Name: short}, Import: &entry.Import{}}, keyOf("")))
+	testrig.Must(t, r.store.Update(func(tx *tx) error { return emit(tx, leaf{Entry: &decoy}, nil) }))
+	testrig.Equal(t, "the claim meant", r.stands(short, "v5", standing.Conjectured).Claim, claim)
+}

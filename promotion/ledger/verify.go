@@ -178,6 +178,9 @@ func (a *auditor) entry(v *derived.View, l leaf, supplied [][]byte) error {
 	var contents promotion.Contents
 	whole := true
 	for _, digest := range e.Contents() {
+		if s.exportedBefore(e, digest, a.report.Entries) {
+			continue
+		}
 		key := s.contentKey(digest)
 		if len(supplied) > 0 && supplied[0] != nil && envelope.HashOf(supplied[0]) == digest {
 			if contents.Add(supplied[0]); a.pause != nil {

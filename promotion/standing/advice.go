@@ -67,13 +67,13 @@ func nextByChecks(o Outcome) (steps []string) {
 	case o.blockedBy(hypothesis):
 		steps = []string{"A hypothesis is never Settled. If it is now known, state it as a fact in a new claim."}
 	case o.blockedBy(tooFewChecks):
-		steps = []string{fmt.Sprintf("To settle it, two seats that are independent of the claim and of each other must check the same %s evidence: `saipost ledger check %s`.",
+		steps = []string{fmt.Sprintf("To settle it, two seats that are independent of the claim and of each other must check the same %s evidence: `saipost ledger check %s FILE`.",
 			either(kindsReaching(o.Domain, Settled)), claim)}
 	case len(kindsReaching(o.Domain, Settled)) == 0:
 		steps = []string{fmt.Sprintf("Supported is as far as a claim in the domain %s can go.", o.Domain)}
 	}
 	for _, id := range o.Contradictions {
-		steps = append(steps, fmt.Sprintf("Contradiction %s closes if its author withdraws it, its evidence is invalidated with `saipost ledger link`, "+
+		steps = append(steps, fmt.Sprintf("Contradiction %s closes if its author withdraws it, its author or an approver runs `saipost ledger link invalidates` on its evidence, "+
 			"or an approver runs `saipost ledger ratify %s`.", short(id), claim))
 	}
 	return steps
@@ -84,22 +84,25 @@ func towardsSupported(o Outcome, claim string) (steps []string) {
 	if len(reaching) == 0 {
 		return []string{fmt.Sprintf("No evidence lifts a claim in the domain %s above Conjectured. State what can be observed as a claim of its own.", o.Domain)}
 	}
+	has := func(e EdgeOutcome, reason Reason) bool {
+		return slices.Contains(e.Reasons, reason) && !slices.Contains(e.Reasons, lowCeiling)
+	}
 	some := func(reason Reason) bool {
-		return slices.ContainsFunc(o.Edges, func(e EdgeOutcome) bool {
-			return slices.Contains(e.Reasons, reason) && !slices.Contains(e.Reasons, lowCeiling)
-		})
+		return slices.ContainsFunc(o.Edges, func(e EdgeOutcome) bool { return has(e, reason) })
 	}
 	checkable := slices.DeleteFunc(slices.Clone(reaching), func(kind EvidenceKind) bool { return kind == HumanRatification })
 	switch {
 	case some(unchecked):
-		steps = append(steps, "Have a seat that is independent of the claim's sender and promoter examine the evidence and run `saipost ledger check "+claim+"`.")
+		i := slices.IndexFunc(o.Edges, func(e EdgeOutcome) bool { return has(e, unchecked) })
+		steps = append(steps, fmt.Sprintf("Have a seat that is independent of the claim's sender and promoter examine the evidence %s and run `saipost ledger check %s FILE` with it.",
+			short(o.Edges[i].Source), claim))
 	case len(checkable) > 0:
-		steps = append(steps, fmt.Sprintf("Add %s evidence with `saipost ledger evidence FILE --supports %s`, and have an independent seat run `saipost ledger check %s`.",
+		steps = append(steps, fmt.Sprintf("Add %s evidence with `saipost ledger evidence FILE --supports %s`, and have an independent seat run `saipost ledger check %s FILE`.",
 			either(checkable), claim, claim))
 	}
 	if o.Domain == ExternalReport || o.blockedBy(tooFewOrigins) || some(noOrigin) {
 		steps = append(steps, "External sources count in pairs: two checked ones with different bytes, brought by seats of different origin groups. "+
-			"The operator sets a group with `saipost seat group NAME GROUP`.")
+			"The operator sets a group with `saipost seat group NAME GROUP`. What the operator imported has no group.")
 	}
 	if slices.Contains(reaching, HumanRatification) {
 		steps = append(steps, "An approver can make it Supported with `saipost ledger ratify "+claim+"`.")

@@ -5,8 +5,7 @@ import "slices"
 // hearing is v5 at work on one claim.
 type hearing struct {
 	subject
-	seats   seats
-	parties []string
+	seats seats
 
 	supported bool                // by something that needs no second origin
 	reports   []report            // the external sources that count and have an origin
@@ -18,7 +17,7 @@ type report struct{ bytes, broughtBy string }
 
 // byChecks is v5.
 func (s subject) byChecks() Outcome {
-	h := hearing{subject: s, seats: seats{s.h, map[string]Seat{}}, parties: partiesOf(s.claim), checkers: map[string][]string{}}
+	h := hearing{subject: s, seats: seats{s.h, map[string]Seat{}}, checkers: map[string][]string{}}
 	o := s.start(v5)
 	o.block(s.faults()...)
 	if s.asserted {
@@ -70,7 +69,7 @@ func (h *hearing) ratificationFault(act Act) Reason {
 // can take back neither somebody else's check nor a digest that matches.
 func (h *hearing) support(edge Edge) EdgeOutcome {
 	e, evidence := h.candidate(edge)
-	e.Checks = h.seats.checks(edge, h.parties, selfCheck)
+	e.Checks = h.seats.checks(edge, func(check Act) []string { return partiesAt(h.claim, check) }, selfCheck)
 	if e.Ceiling == nil {
 		return e
 	}

@@ -112,7 +112,7 @@ func tellEdge(e EdgeOutcome) string {
 	case !e.Counts:
 		said = append(said, "It does not count, because "+because(e.Reasons...)+".")
 	case len(e.Reasons) > 0:
-		said = append(said, effects[e.Rule], "But "+because(e.Reasons...)+".")
+		said = append(said, effects[e.Rule], "Yet it cannot move the claim alone, because "+because(e.Reasons...)+".")
 	default:
 		said = append(said, effects[e.Rule])
 	}
@@ -135,6 +135,9 @@ func tellAct(what string, act ActOutcome) string {
 	signer := "the operator"
 	if act.Seat != "" {
 		signer = short(act.Seat)
+	}
+	if what == "ratification" && act.Reason == noCeiling {
+		return fmt.Sprintf("The ratification %s by %s closes earlier contradictions, but gives no support in this domain.", short(act.ID), signer)
 	}
 	if act.Counts {
 		return fmt.Sprintf("The %s %s by %s counts.", what, short(act.ID), signer)

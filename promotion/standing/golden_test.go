@@ -32,7 +32,7 @@ func TestAnExplanationTellsEveryEdgeAndTheNextStep(t *testing.T) {
 		policy Policy
 		want   []string
 	}{
-		{observed("ann"), v5, []string{"Claim c is Conjectured under v5.", "by ann does not count, because that seat is the same party", "`saipost ledger check c`"}},
+		{observed("ann"), v5, []string{"Claim c is Conjectured under v5.", "by ann does not count, because that seat is the same party", "`saipost ledger check c FILE`"}},
 		{busyWorld(), v5, []string{"Supported under v5, with 1 open contradiction. It has been superseded", "Contradiction e3 closes", "bob does not count"}},
 		{reported("west", "more", "cat"), v5, []string{"Its origin group is west.", "`saipost seat group NAME GROUP`"}},
 		{oneBound(), v4, []string{"puts edge e1 in origin group east. It is admitted.", "no admitted binding", "`saipost ledger anchor FILE`"}},

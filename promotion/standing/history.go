@@ -131,7 +131,7 @@ type Claim struct {
 	StatusChanged    bool
 	Hypothesis       bool // its record is of kind H
 
-	Assertions    []Assertion
+	Assertions    []Assertion // oldest first
 	Ratifications []Act
 }
 

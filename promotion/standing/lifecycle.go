@@ -23,7 +23,7 @@ func (h *hearing) invalidations(edge Edge, evidence Evidence) []ActOutcome {
 // contradiction judges a contradicts edge, and reports whether it is open.
 func (h *hearing) contradiction(edge Edge) (e EdgeOutcome, open bool) {
 	e = outcomeOf(edge)
-	e.Checks = h.seats.checks(edge, []string{edge.Seat, edge.BroughtBy}, authorsCheck)
+	e.Checks = h.seats.checks(edge, func(Act) []string { return []string{edge.Seat, edge.BroughtBy} }, authorsCheck)
 	evidence, fromEvidence := h.h.Evidence(edge.Source)
 	var sourceFault Reason
 	if fromEvidence {
@@ -107,7 +107,7 @@ func (h *hearing) supersessionFault(claim Claim, edge Edge) Reason {
 		return supersedesItself
 	case !claim.Typed || !successor.Typed || edge.Scope != claim.Scope || successor.Scope != claim.Scope:
 		return scopeMismatch
-	case !h.seats.authorises(edge, partiesOf(claim)...):
+	case !h.seats.authorises(edge, owners(claim)...):
 		return noAuthority
 	}
 	return ""

@@ -46,24 +46,34 @@ func (s seats) authorises(edge Edge, owners ...string) bool {
 }
 
 // checks judges an edge's checks, and refuses those of the interested parties for the reason given.
-func (s seats) checks(edge Edge, interested []string, reason Reason) []ActOutcome {
+func (s seats) checks(edge Edge, interested func(check Act) []string, reason Reason) []ActOutcome {
 	return judgeActs(edge.Checks, func(check Act) Reason {
-		if s.among(check.Seat, interested) {
+		if s.among(check.Seat, interested(check)) {
 			return reason
 		}
 		return ""
 	})
 }
 
-// partiesOf names everyone who asserted or sent a claim. Withdrawing does not make a seat an outsider.
-func partiesOf(claim Claim) (names []string) {
-	for _, assertion := range claim.Assertions {
+// partiesOf names those who asserted or sent a claim. Withdrawing does not make a seat an outsider.
+func partiesOf(assertions []Assertion) (names []string) {
+	for _, assertion := range assertions {
 		names = append(names, assertion.Seat)
 		if assertion.Sender != "" {
 			names = append(names, assertion.Sender)
 		}
 	}
 	return setOf(names...)
+}
+
+// owners are the parties of the first assertion. Repeating a claim gives no say over it.
+func owners(claim Claim) []string { return partiesOf(claim.Assertions[:min(1, len(claim.Assertions))]) }
+
+// partiesAt leaves out those who came after a check, who could otherwise void it by joining. The checker is never left out.
+func partiesAt(claim Claim, check Act) []string {
+	return slices.Concat(owners(claim), partiesOf(slices.DeleteFunc(slices.Clone(claim.Assertions), func(a Assertion) bool {
+		return a.Position > check.Position && a.Seat != check.Seat && a.Sender != check.Seat
+	})))
 }
 
 // judgeActs counts each act that is not withdrawn and has no fault.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
@@ -18,14 +19,17 @@ import (
 )
 
 // keyFlag declares --key. Without it the key is that of the office at hand.
-func keyFlag(cmd *cobra.Command) func(context.Context, *client.Client) (envelope.VerifyingKey, error) {
-	typed := cmd.Flags().String("key", "", "the office's public key in `hex`, from ledger key; with it no office is needed")
+func (a *app) keyFlag(cmd *cobra.Command) func(context.Context, *client.Client) (envelope.VerifyingKey, error) {
+	typed := cmd.Flags().String("key", "", "the office's public `key`, or a file with it, from ledger key; with it no office is needed")
 	return func(ctx context.Context, c *client.Client) (key envelope.VerifyingKey, err error) {
 		if !cmd.Flags().Changed("key") {
 			return c.OfficeKey(ctx)
 		}
 		if key.UnmarshalText([]byte(*typed)) != nil {
-			return key, refusal.BadKeyFile.New("--key is not 64 hex digits").WithHint("Give what `saipost ledger key` prints at the office.")
+			text, err := reading(a, *typed, func(file io.Reader) ([]byte, error) { return textfile.Read(file, 1024, refusal.BadKeyFile) })
+			if err != nil || key.UnmarshalText(text) != nil {
+				return key, refusal.BadKeyFile.New("--key is neither 64 hex digits nor a file with them").WithHint("Give what `saipost ledger key` prints at the office.")
+			}
 		}
 		return key, key.Check()
 	}
@@ -80,6 +84,7 @@ not extend it. After a deliberate restore, run this as each OS user on each mach
 		head, err := c.AcceptCheckpoint(ctx)
 		return a.showHead(head, err, func(p *page) {
 			p.linef("Accepted the log of %s as it is now, with %s.", c.Office(), count(head.Checkpoint.Size(), "entry", "entries"))
+			p.line("Whatever was erased or withdrawn after that copy was made is back, and must be again.")
 		})
 	})
 }
@@ -112,17 +117,17 @@ and a seat one space.
 
 A log that was cut back to an older checkpoint still verifies. To rule that out, give
 a checkpoint that you kept.`,
-		Example: "  saipost ledger verify\n  saipost ledger verify log.export --key \"$(cat office.pub)\" --checkpoint monday.checkpoint",
+		Example: "  saipost ledger verify\n  saipost ledger verify log.export --key office.pub --checkpoint monday.checkpoint",
 	}
 	var expected ledger.Expected
-	officeKey, space := keyFlag(cmd), cmd.Flags().String("space", "", "verify only this `space`")
+	officeKey, space := a.keyFlag(cmd), cmd.Flags().String("space", "", "verify only this `space`")
 	checkpoint := cmd.Flags().String("checkpoint", "", "a `file` with a checkpoint that the log must contain")
 	cmd.Flags().BoolVar(&expected.Exact, "exact", false, "the log must also end at that checkpoint")
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		switch {
 		case expected.Exact && *checkpoint == "" || len(args) == 0 && cmd.Flags().Changed("key") || len(args) == 1 && *space != "":
 			return refusal.Usage.New("--exact needs --checkpoint, --key is for an EXPORT, and --space for the office's own log")
-		case *checkpoint != "":
+		case cmd.Flags().Changed("checkpoint"):
 			text, err := a.readFile(*checkpoint, ledger.MaxCheckpoint)
 			if expected.Checkpoint = ledger.Checkpoint(text); err != nil {
 				return err
@@ -204,9 +209,9 @@ func (a *app) ledgerCheckReceipt() *cobra.Command {
 		Use: "check-receipt FILE", Short: "Verify a receipt offline", Args: cobra.ExactArgs(1),
 		Long: `Verify a receipt with the office's public key alone. That cannot show what the office
 left out. With --log, it is derived again from an export, and must come out the same.`,
-		Example: "  saipost ledger check-receipt claim.receipt --key \"$(cat office.pub)\"\n  saipost ledger check-receipt claim.receipt --key \"$(cat office.pub)\" --log log.export",
+		Example: "  saipost ledger check-receipt claim.receipt --key office.pub\n  saipost ledger check-receipt claim.receipt --key office.pub --log log.export",
 	}
-	officeKey, export := keyFlag(cmd), cmd.Flags().String("log", "", "an export `file` to derive the receipt from again")
+	officeKey, export := a.keyFlag(cmd), cmd.Flags().String("log", "", "an export `file` to derive the receipt from again")
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		key, err := officeKey(ctx, c)
 		if err != nil {

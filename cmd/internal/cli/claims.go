@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/entry"
@@ -36,7 +37,7 @@ func signer(seat string) string { return cmp.Or(seat, "(operator)") }
 
 func withheld(secrets []entry.Secret) string {
 	first := secrets[0]
-	return fmt.Sprintf("withheld for a %s on line %d, and a redacted copy is kept", first.Category, first.Line)
+	return fmt.Sprintf("withheld: %s on line %d; a redacted copy stands in", first.Category, first.Line)
 }
 
 func citationTable(p *page, citations []ledger.Citation) {
@@ -55,7 +56,7 @@ func citationTable(p *page, citations []ledger.Citation) {
 			if check.Counts {
 				notes = append(notes, "by "+check.Seat)
 			} else {
-				notes = append(notes, fmt.Sprintf("the check by %s does not count: %s", check.Seat, check.Reason))
+				notes = append(notes, fmt.Sprintf("the check by %s does not count: %s", check.Seat, strings.ReplaceAll(string(check.Reason), "_", " ")))
 			}
 		}
 		state := string(c.State)
@@ -270,7 +271,9 @@ func (a *app) ledgerWhy() *cobra.Command {
 		}
 		return show(&a.printer, why, func(p *page) {
 			statement(p, why.Statement, why.Erased)
-			explain(p, why.Explanation)
+			if explain(p, why.Explanation); why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {
+				p.linef("Add --space %s to each ledger command.", why.Space)
+			}
 		})
 	})
 }

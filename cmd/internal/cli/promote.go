@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -91,9 +93,25 @@ A refusal or a dry run discloses nothing, and a repeat adds nothing.`,
 				p.linef("The ledger has %s already, as entry %s. Nothing was added.", what, promoted.Entry.Short())
 			}
 			p.block([]byte(promoted.Claim))
-			citationTable(p, promoted.Citations)
+			if citationTable(p, promoted.Citations); *dryRun {
+				describeFiled(p, *promoted.Filed)
+			}
 		})
 	})
+}
+
+func describeFiled(p *page, filed promotion.Filed) {
+	rows := [][]string{{"Space", filed.Space}, {"Domain", string(filed.Domain)}, {"Scope", filed.Scope}}
+	for _, r := range filed.Exhibits {
+		fate := "its bytes would be kept"
+		if len(r.Withheld) > 0 {
+			fate = withheld(r.Withheld)
+		} else if r.Content == (envelope.Hash{}) {
+			fate = "only cited"
+		}
+		rows = append(rows, []string{"Evidence", fmt.Sprintf("%s, as %s: %s", r.Digest.Short(), r.EvidenceKind, fate)})
+	}
+	p.table(rows)
 }
 
 // showRecorded says what a write added.
@@ -105,7 +123,7 @@ func (a *app) showRecorded(r client.Recorded, err error) error {
 		client.Recorded
 		Record string `json:"record,omitempty"`
 	}{Recorded: r}
-	what := r.Type
+	what := cmp.Or(map[string]string{"withdraw": "withdrawal", "ratify": "ratification", "erase": "erasure"}[r.Type], r.Type)
 	if record := r.Subject.Entries[0].Record; record != nil && record.Name != "" {
 		result.Record = record.Name
 		what += " " + shortName(record.Name)
@@ -137,7 +155,7 @@ func (a *app) ledgerClaim() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		record, evidence, err := r.from(a, text)
+		record, evidence, err := r.from(ctx, a, l, text)
 		if err != nil {
 			return err
 		}
@@ -173,7 +191,10 @@ func (a *app) ledgerLink() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "link [SOURCE] RELATION TARGET", Short: "Relate two claims or pieces of evidence", Args: cobra.RangeArgs(2, 3),
 		Long: `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
-derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.`,
+derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.
+
+Anyone may link, but under v5 an invalidation counts only from the seat that brought
+the evidence, and a supersession only from the claim's own; or either from an approver.`,
 		Example: "  saipost ledger link --as bob 77c0de41a9b2 supersedes 5b1e07a2c9d3\n  saipost ledger link --as bob invalidates 0c4f9e6d21aa --reason \"from the wrong build\"",
 	}
 	reason := reasonFlag(cmd)
@@ -185,6 +206,9 @@ derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.`
 		}
 		if err != nil {
 			return err
+		}
+		if relation == standing.Invalidates || relation == standing.Supersedes {
+			a.remark("this counts only from whoever brought its target, or from an approver; `saipost ledger why` says whether it does")
 		}
 		return a.showRecorded(l.Link(ctx, args[0], relation, args[2], *reason))
 	})

@@ -73,9 +73,10 @@ func declareRecord(cmd *cobra.Command, kindFlag string) *recordFlags {
 	flags.StringVar(&r.fields.Subject, "subject", "", "one `word` for what the claim is about")
 	flags.StringVar(&r.fields.Source, "source", "", "where it comes from: `CLASS[:ID]`, of HUMAN, FS, NET, TEST, LOG, GIT, AGENT, PROTO or UNKNOWN")
 	flags.StringVar(&r.fields.Rung, "rung", "", "how sure you are, as a `rung` from U0 to U4 (default: U2 with evidence, else U1)")
-	flags.StringVar(&r.supports, "supports", "", "the whole `id` of a record that the claim supports")
-	flags.StringVar(&r.refutes, "refutes", "", "the whole `id` of a record that it refutes")
-	flags.StringVar(&r.conflicts, "conflicts", "", "the whole `id` of a record that it conflicts with")
+	flags.StringVar(&r.fields.Type, "type", "", "how you know, as a `type`: OBS (seen), MEM (remembered) or INT (interpreted)")
+	flags.StringVar(&r.supports, "supports", "", "the `id` of a record that the claim supports")
+	flags.StringVar(&r.refutes, "refutes", "", "the `id` of a record that it refutes")
+	flags.StringVar(&r.conflicts, "conflicts", "", "the `id` of a record that it conflicts with")
 	completeWords(cmd, kindFlag, "fact", "observation", "hypothesis", "goal", "value")
 	return r
 }
@@ -83,7 +84,7 @@ func declareRecord(cmd *cobra.Command, kindFlag string) *recordFlags {
 // shaped reports whether any flag but --evidence says what the record is.
 func (r *recordFlags) shaped() bool {
 	f := r.fields
-	return string(f.Kind)+f.Falsify+f.Subject+f.Source+f.Rung+r.supports+r.refutes+r.conflicts != ""
+	return string(f.Kind)+f.Falsify+f.Subject+f.Source+f.Rung+f.Type+r.supports+r.refutes+r.conflicts != ""
 }
 
 func (r *recordFlags) build(claim, seat string, evidence []promotion.Exhibit) (_ sailang.Record, err error) {
@@ -96,7 +97,7 @@ func (r *recordFlags) build(claim, seat string, evidence []promotion.Exhibit) (_
 		if id, ok := parseWholeID(typed); ok {
 			*field = &id
 		} else if typed != "" {
-			return sailang.Record{}, refusal.BadRef.New("%s is not a whole id", refusal.Quote(typed)).WithHint("`saipost ledger show ID` prints a claim's whole id.")
+			return sailang.Record{}, refusal.BadRef.New("%s is not a whole id, nor a claim that the ledger can complete it from", refusal.Quote(typed)).WithHint("`saipost ledger show ID` prints a claim's whole id.")
 		}
 	}
 	if f.Created, err = parseTime(r.created, when.Ago); err != nil {
@@ -107,7 +108,18 @@ func (r *recordFlags) build(claim, seat string, evidence []promotion.Exhibit) (_
 }
 
 // from returns the record that text is, or else the one that states it, with the evidence.
-func (r *recordFlags) from(a *app, text []byte) (record sailang.Record, evidence []promotion.Exhibit, err error) {
+func (r *recordFlags) from(ctx context.Context, a *app, l client.Ledger, text []byte) (record sailang.Record, evidence []promotion.Exhibit, err error) {
+	for _, typed := range []*string{&r.supports, &r.refutes, &r.conflicts} {
+		if *typed == "" {
+			continue
+		}
+		// A whole id need not be in the ledger yet. A short one must be, to be completed.
+		if subject, err := l.Show(ctx, *typed); err == nil && subject.Claim != nil {
+			*typed = subject.Claim.ID
+		} else if _, whole := parseWholeID(*typed); whole {
+			a.remark("the ledger shows no claim " + *typed + "; the link counts once it is there")
+		}
+	}
 	if evidence, err = a.exhibits(*r.evidence); err != nil {
 		return record, nil, err
 	}
@@ -147,12 +159,11 @@ func (a *app) recordGroup() *cobra.Command {
 func (a *app) recordNew() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "new CLAIM", Short: "Print a record, hashing its evidence files", Args: cobra.MinimumNArgs(1),
-		Long: "Print a record, hashing its evidence files. It needs no office.\nTo send or enter a claim you need no file: send and ledger claim take the same flags.",
+		Long: "Print a record, hashing its evidence files. It needs no office.\nTo send or enter a claim you need no file: send and ledger claim take most of these flags.",
 		Example: `  saipost record new "The retry test fails on arm64" --evidence test.log > claim.sail
   saipost record new "The lease outlives recovery" --falsify "a restart clears it" --subject queue`,
 	}
 	r, flags := declareRecord(cmd, "kind"), cmd.Flags()
-	flags.StringVar(&r.fields.Type, "type", "", "OBS (seen), MEM (remembered) or INT (interpreted)")
 	flags.StringVar(&r.fields.Directness, "directness", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Independence, "independence", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Integrity, "integrity", "", "of the evidence: HIGH, MED or LOW")

@@ -16,7 +16,7 @@ import (
 )
 
 // letterFlags declares the flags of send, and returns the reader of what they say.
-func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter, error) {
+func (a *app) letterFlags(cmd *cobra.Command) func(context.Context, *client.Client, []string) (client.Letter, error) {
 	flags := cmd.Flags()
 	to := flags.StringSlice("to", nil, "the receiving `seats`, with commas between")
 	kind := flags.String("kind", strings.ToLower(string(client.DefaultKind)), "the `kind` of message")
@@ -31,7 +31,7 @@ func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter
 	completeWords(cmd, "kind", kindNames()...)
 	cmd.Long += "\n\nThe payload is TEXT, a file, or with - standard input: up to 256 KiB of any bytes.\n\nKinds: " +
 		strings.Join(kindNames()[:5], ", ") + ",\n" + strings.Join(kindNames()[5:], ", ") + "."
-	return func(args []string) (letter client.Letter, err error) {
+	return func(ctx context.Context, c *client.Client, args []string) (letter client.Letter, err error) {
 		letter = client.Letter{To: names(*to), Kind: envelope.Kind(*kind), Topic: *topic}
 		if *ref != "" {
 			letter.Ref = envelope.Ref("sha256:" + strings.TrimPrefix(strings.ToLower(*ref), "sha256:"))
@@ -46,7 +46,7 @@ func (a *app) letterFlags(cmd *cobra.Command) func(args []string) (client.Letter
 		if err != nil || !*isClaim && !claim.shaped() && len(*claim.evidence) == 0 {
 			return letter, err
 		}
-		record, evidence, err := claim.from(a, letter.Payload)
+		record, evidence, err := claim.from(ctx, a, c.Ledger(""), letter.Payload)
 		if err == nil {
 			a.remarkOnGate(record)
 			letter.Payload, letter.Evidence = record.Bytes(), evidence
@@ -66,7 +66,7 @@ func (a *app) send() *cobra.Command {
 	}
 	read := a.letterFlags(cmd)
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		letter, err := read(args)
+		letter, err := read(ctx, c, args)
 		if err != nil {
 			return err
 		}
@@ -165,7 +165,7 @@ func (a *app) envelopeSeal() *cobra.Command {
 	}
 	read := a.letterFlags(cmd)
 	return a.calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		letter, err := read(args)
+		letter, err := read(ctx, c, args)
 		if err != nil {
 			return err
 		}

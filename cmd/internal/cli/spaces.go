@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -121,6 +122,9 @@ again, or a longer version of it, adds only what is new.`,
 		if err = result.Err(); err == nil && *closureFile != "" {
 			closure, err = reading(a, *closureFile, magpie.ReadClosure)
 		}
+		if misfits := misfits(closure); misfits > 0 {
+			a.remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", count(misfits, "item of the closure has", "items of the closure each have")))
+		}
 		if err == nil && !*dryRun {
 			var key envelope.VerifyingKey
 			_ = key.UnmarshalText([]byte(*keyText)) // the verifier took it
@@ -132,9 +136,25 @@ again, or a longer version of it, adds only what is new.`,
 		return cmp.Or(show(&a.printer, result, func(p *page) {
 			if result.Verdict != magpie.Accept {
 				p.line("REJECT: nothing was imported.")
-			} else if p.linef("ACCEPT: %s, ending in %s.", count(len(events), "event", "events"), *result.Tip); !*dryRun {
+			} else if p.linef("ACCEPT: %s, ending in %s.", count(len(events), "event", "events"), *result.Tip); result.Error != nil {
+				p.line("But nothing was imported.")
+			} else if !*dryRun {
 				p.linef("Imported %s.", count(result.Added, "new entry", "new entries"))
 			}
 		}), result.err())
 	})
+}
+
+func misfits(closure magpie.Closure) (count int) {
+	for _, artifact := range closure.Artifacts {
+		if envelope.HashOf(artifact.Bytes) != artifact.Digest {
+			count++
+		}
+	}
+	for _, bundle := range closure.Bundles {
+		if envelope.HashOf(bundle.Bytes).Hex() != bundle.Anchor.Root {
+			count++
+		}
+	}
+	return count
 }

@@ -73,15 +73,13 @@ func CheckOpened(item postoffice.Item) error {
 
 // recallErased expires the mail that an erased claim was promoted from, which holds the same words.
 func (o *Office) recallErased(ctx context.Context, erase entry.Entry) error {
-	subject, err := o.config.Ledger.Show(erase.Space, erase.Verdict.Target.Hex())
-	if err != nil || subject.Claim == nil {
+	envelopes, err := o.config.Ledger.ErasedMail(erase.Space, erase.Verdict.Target)
+	if err != nil || len(envelopes) == 0 {
 		return err
 	}
-	for _, item := range subject.Entries {
-		if p := item.Record.Promotion; p != nil && item.Erased {
-			if err := o.store.Recall(ctx, p.Envelope, o.now()); err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
-				return err
-			}
+	for _, id := range envelopes {
+		if err := o.store.Recall(ctx, id, o.now()); err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
+			return err
 		}
 	}
 	return errors.Join(append(o.store.Erase(ctx), o.discardExpired(ctx))...)
