@@ -2,7 +2,7 @@ package promotion
 
 import (
 	"cmp"
-	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -49,9 +49,15 @@ func (d *Draft) attach(data []byte) envelope.Hash {
 	return digest
 }
 
+// randomHex is hex because random capitals now and then spell the start of a credential.
+func randomHex() string {
+	random := envelope.NewSecret()
+	return hex.EncodeToString(random[:16])
+}
+
 func (d *Draft) add(e entry.Entry, reason string) {
-	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, rand.Text()
-	words := entry.Words{Salt: rand.Text(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
+	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, randomHex()
+	words := entry.Words{Salt: randomHex(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
 	if e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents) != ""; e.Override {
 		words.Override = strings.ToValidUTF8(d.AllowSecret, "\ufffd")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/promotion/entry"
 )
 
 type directory map[string]keys.Import
@@ -96,4 +97,13 @@ func TestFilingTakesNamesAsPeopleTypeThem(t *testing.T) {
 	_, err = Filing{Domain: "Interpetation"}.settled("")
 	testrig.Refused(t, err, refusal.BadDomain)
 	testrig.Equal(t, "hint", strings.HasPrefix(refusal.From(err).Hint, "Nearest names: Interpretation"), true)
+}
+
+func TestANonceCannotLookLikeACredential(t *testing.T) {
+	d := Draft{Space: "main", Seat: "bob", Key: envelope.NewSigningKey(envelope.Secret{})}
+	d.Evidence(ExhibitOf(nil), Filing{}, "")
+	submission, err := d.Submission()
+	testrig.Must(t, err)
+	nonce := testrig.Decode[entry.Entry](t, submission.Entries[0].Text).Nonce
+	testrig.Equal(t, "32 hex digits", len(nonce) == 32 && strings.Trim(nonce, "0123456789abcdef") == "", true)
 }
