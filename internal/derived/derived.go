@@ -32,6 +32,7 @@ type change struct {
 	key     Key
 	value   []byte
 	deleted bool
+	round   int // how many flushes had started when it was made
 }
 
 type changes = btree.BTreeG[change]
@@ -40,14 +41,18 @@ func noChanges() *changes {
 	return btree.NewG(16, func(a, b change) bool { return a.key < b.key })
 }
 
-// Index is an open index. Reads run side by side; the caller makes Write,
-// Flush and Close take turns.
+// Index is an open index. Reads run side by side; the caller makes all
+// other calls take turns.
 type Index struct {
 	db     *bolt.DB
 	bucket []byte
 
 	mu      sync.Mutex
 	pending *changes // never changed once it is here; a Write replaces it
+
+	round    int
+	flushing chan error // set while a flush has not been settled
+	failed   error      // of a flush that nobody has asked about yet
 }
 
 // Open opens the index at path, or makes an empty one. An index that was
@@ -140,26 +145,66 @@ func (x *Index) publish(pending *changes) {
 
 // Write calls write with a batch. Readers see none of it until write returns nil, and then all of it.
 func (x *Index) Write(write func(*Batch) error) error {
-	return x.Read(func(v *View) error {
-		v.pending = v.pending.Clone()
-		if err := write(&Batch{View: v}); err != nil {
-			return err
-		}
-		x.publish(v.pending)
-		return nil
+	if len(x.flushing) > 0 {
+		x.settle()
+	}
+	var next *changes
+	err := x.Read(func(v *View) error {
+		next = v.pending.Clone()
+		v.pending = next
+		return write(&Batch{View: v, round: x.round})
 	})
+	if err == nil { // outside the read, or a flush that must grow the file and a new reader could wait for each other
+		x.publish(next)
+	}
+	return err
 }
 
 // Flush moves the changes from memory into the file, together with cover.
 func (x *Index) Flush(cover []byte) error {
-	err := guard(func() error {
+	_ = x.StartFlush(cover) // this one writes whatever the last could not
+	x.settle()
+	err := x.failed
+	x.failed = nil
+	return err
+}
+
+// StartFlush is Flush without the wait: writes go on beside it. It waits for the flush before, and returns that one's error.
+func (x *Index) StartFlush(cover []byte) error {
+	x.settle()
+	pending, done, earlier := x.pending, make(chan error, 1), x.failed
+	x.round, x.flushing, x.failed = x.round+1, done, nil
+	go func() { done <- x.store(pending, cover) }()
+	return earlier
+}
+
+// settle waits for a flush, and forgets the changes that it stored.
+func (x *Index) settle() {
+	if x.flushing == nil {
+		return
+	}
+	if x.failed, x.flushing = <-x.flushing, nil; x.failed != nil {
+		return
+	}
+	later := noChanges()
+	x.pending.Ascend(func(c change) bool {
+		if c.round == x.round {
+			later.ReplaceOrInsert(c)
+		}
+		return true
+	})
+	x.publish(later)
+}
+
+func (x *Index) store(pending *changes, cover []byte) error {
+	return guard(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
 			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
 			if err != nil {
 				return err
 			}
 			bucket.FillPercent = 0.9 // most tables only grow at their end
-			x.pending.Ascend(func(c change) bool {
+			pending.Ascend(func(c change) bool {
 				if c.deleted {
 					err = bucket.Delete([]byte(c.key))
 				} else {
@@ -170,11 +215,10 @@ func (x *Index) Flush(cover []byte) error {
 			return errors.Join(err, bucket.Put([]byte(coverKey), withChecksum(coverKey, cover)))
 		})
 	})
-	if err == nil {
-		x.publish(noChanges())
-	}
-	return err
 }
 
 // Close drops what was not flushed.
-func (x *Index) Close() error { return guard(x.db.Close) }
+func (x *Index) Close() error {
+	x.settle()
+	return guard(x.db.Close)
+}

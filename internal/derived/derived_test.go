@@ -46,7 +46,8 @@ func TestTheIndexAnswersAsAMapDoes(t *testing.T) {
 					return nil
 				}))
 			},
-			"flush": func(*rapid.T) { must(x.Flush([]byte("cover"))) },
+			"start a flush": func(*rapid.T) { must(x.StartFlush([]byte("cover"))) },
+			"flush":         func(*rapid.T) { must(x.Flush([]byte("cover"))) },
 			"": func(t *rapid.T) {
 				prefix, from := keys.Draw(t, "prefix")[:1], keys.Draw(t, "from")
 				var got, want []string

@@ -121,7 +121,8 @@ func withChecksum(key Key, value []byte) []byte {
 // Batch is a View that can be changed, and that sees its own changes.
 type Batch struct {
 	*View
-	undo []undo
+	round int
+	undo  []undo
 }
 
 type undo struct {
@@ -137,6 +138,7 @@ func (b *Batch) Put(key Key, value []byte) { b.apply(change{key: key, value: val
 func (b *Batch) Delete(key Key) { b.apply(change{key: key, deleted: true}) }
 
 func (b *Batch) apply(c change) {
+	c.round = b.round
 	before, had := b.pending.ReplaceOrInsert(c)
 	b.undo = append(b.undo, undo{c.key, before, had})
 }

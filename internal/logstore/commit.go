@@ -67,7 +67,7 @@ func (s *Store[E]) commitQueued() {
 		close(r.done)
 	}
 	if s.unflushed >= flushEvery && !s.closed {
-		s.flush()
+		s.flush((*derived.Index).StartFlush)
 	}
 }
 

@@ -148,8 +148,8 @@ func (s *Store[E]) repairing(f func() error) error {
 }
 
 // flush may fail without harm: the journal holds everything, and the changes stay in memory.
-func (s *Store[E]) flush() {
-	err := s.repairing(func() error { return s.index.Flush(s.journal.End().Encode()) })
+func (s *Store[E]) flush(how func(*derived.Index, []byte) error) {
+	err := s.repairing(func() error { return how(s.index, s.journal.End().Encode()) })
 	if err != nil {
 		s.config.Log.Warn("could not write the derived index", "error", err)
 	}
@@ -162,7 +162,7 @@ func (s *Store[E]) Close() error {
 	defer s.auditMu.Unlock()
 	return s.exclusive(func() error {
 		if s.unflushed > flushOnClose {
-			s.flush()
+			s.flush((*derived.Index).Flush)
 		}
 		s.readers.Lock()
 		defer s.readers.Unlock()

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -350,5 +351,32 @@ func TestTheIndexWitnessesALossThatTheMarkCannot(t *testing.T) {
 	testrig.Write(t, r.path("log.mark"), mark) // both together are a restored copy
 	r.open()
 	r.erase()
+	r.expect(0, 1)
+}
+
+func TestReadersAndWritersGoOnBesideFlushes(t *testing.T) {
+	r := newRig(t)
+	const perCommit, total = flushEvery / 8, 3 * flushEvery
+	var written atomic.Int64
+	var readers sync.WaitGroup
+	readers.Go(func() {
+		for n := int64(0); n < total; n = written.Load() {
+			if n > 0 && (!r.holds(int(n-1)) || !r.holds(int(n/2))) {
+				t.Errorf("a body is missing among the first %d", n)
+				return
+			}
+		}
+	})
+	for from := 0; from < total; from += perCommit {
+		testrig.Must(t, r.Update(func(tx *Tx[named]) (err error) {
+			for i := from; i < from+perCommit; i++ {
+				err = errors.Join(err, putting(i)(tx))
+			}
+			return err
+		}))
+		written.Add(perCommit)
+	}
+	readers.Wait()
+	r.reopen(func() {})
 	r.expect(0, 1)
 }
