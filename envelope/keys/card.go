@@ -47,7 +47,7 @@ func ReadImport(r io.Reader) (Import, error) {
 	}
 	var file struct {
 		Card
-		stored
+		secrets
 		Seed      *envelope.Secret `json:"ed25519_seed"`
 		SeedAlias *envelope.Secret `json:"ed25519_private"` // SAIMAIL's name for it
 		Opening   *envelope.Secret `json:"x25519_private"`
@@ -55,12 +55,12 @@ func ReadImport(r io.Reader) (Import, error) {
 	if err := decode(text, &file); err != nil {
 		return Import{}, err
 	}
-	in := Import{Seat: file.Seat, Private: Identity{seeds: file.Seeds, openings: file.Openings}}
+	in := Import{Seat: file.Seat, Private: Identity{keys: file.secrets}}
 	if seed := cmp.Or(file.Seed, file.SeedAlias); seed != nil {
-		in.Private.seeds = []envelope.Secret{*seed}
+		in.Private.keys.Seeds = []envelope.Secret{*seed}
 	}
 	if file.Opening != nil {
-		in.Private.openings = []envelope.Secret{*file.Opening}
+		in.Private.keys.Openings = []envelope.Secret{*file.Opening}
 	}
 	derived := in.Private.Public()
 	if in.Public.Verifying, err = agreeing("ed25519", derived.Verifying, file.Verifying); err != nil {

@@ -22,48 +22,6 @@ const (
 	seatSuffix = ".json"
 )
 
-// Identity is the private keys of one seat, or of the office, oldest first. It prints no key.
-type Identity struct {
-	name            string
-	seeds, openings []envelope.Secret
-}
-
-// String keeps the keys out of logs and errors.
-func (id Identity) String() string { return "the keys of " + id.name }
-
-// GoString keeps the keys out of logs and errors.
-func (id Identity) GoString() string { return id.String() }
-
-// Seat is the seat's name as it was enrolled. It is empty for the office.
-func (id Identity) Seat() string { return id.name }
-
-// Signing returns the newest signing key.
-func (id Identity) Signing() (envelope.SigningKey, error) {
-	if seed := newest(id.seeds); seed != nil {
-		return envelope.NewSigningKey(*seed), nil
-	}
-	return envelope.SigningKey{}, refusal.PrivateKeyAbsent.New("%s has no private signing key here", id.name)
-}
-
-// Opening returns every opening key.
-func (id Identity) Opening() (keys []envelope.OpeningKey) {
-	for _, secret := range id.openings {
-		keys = append(keys, envelope.NewOpeningKey(secret))
-	}
-	return keys
-}
-
-// Public returns the public half of every key.
-func (id Identity) Public() (public envelope.PublicKeys) {
-	for _, seed := range id.seeds {
-		public.Verifying = append(public.Verifying, envelope.NewSigningKey(seed).Public())
-	}
-	for _, key := range id.Opening() {
-		public.Sealing = append(public.Sealing, key.Public())
-	}
-	return public
-}
-
 // stored is a key file.
 type stored struct {
 	Custody  string            `json:"custody"`
@@ -85,7 +43,7 @@ func In(fsys disk.FS, path string) Dir { return Dir{fsys, path} }
 // Office returns the office's own key.
 func (d Dir) Office() (envelope.SigningKey, error) {
 	id, err := d.read(officeFile)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id.seeds) == 0 {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(id.keys.Seeds) == 0 {
 		err = refusal.OfficeKeyMissing.New("there is no office key in %s", d.path)
 	}
 	if err != nil {
@@ -100,7 +58,7 @@ func (d Dir) EnsureOffice() (envelope.SigningKey, error) {
 		if _, err := d.read(officeFile); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		return d.write(officeFile, Identity{seeds: []envelope.Secret{envelope.NewSecret()}})
+		return d.write(officeFile, Identity{keys: secrets{Seeds: newPair().Seeds}})
 	})
 	if err != nil {
 		return envelope.SigningKey{}, err
@@ -141,30 +99,21 @@ func (d Dir) Seat(name string) (Identity, error) {
 // EnsureSeat makes keys for a seat, unless it has some here.
 func (d Dir) EnsureSeat(name string) (Identity, error) {
 	return d.change(name, func(id *Identity) {
-		if len(id.seeds)+len(id.openings) == 0 {
-			id.seeds, id.openings = []envelope.Secret{envelope.NewSecret()}, []envelope.Secret{envelope.NewSecret()}
+		if len(id.keys.Seeds)+len(id.keys.Openings) == 0 {
+			id.keys.Seeds, id.keys.Openings = []envelope.Secret{envelope.NewSecret()}, []envelope.Secret{envelope.NewSecret()}
 		}
 	})
 }
 
 // Add gives a seat whichever of these keys it lacks.
 func (d Dir) Add(name string, more Identity) error {
-	if len(more.seeds)+len(more.openings) == 0 {
+	if len(more.keys.Seeds)+len(more.keys.Openings) == 0 {
 		return nil
 	}
 	_, err := d.change(name, func(id *Identity) {
-		id.seeds, id.openings = union(id.seeds, more.seeds), union(id.openings, more.openings)
+		id.keys.Seeds, id.keys.Openings = union(id.keys.Seeds, more.keys.Seeds), union(id.keys.Openings, more.keys.Openings)
 	})
 	return err
-}
-
-func union(have, more []envelope.Secret) []envelope.Secret {
-	for _, secret := range more {
-		if !slices.Contains(have, secret) {
-			have = append(have, secret)
-		}
-	}
-	return have
 }
 
 // change writes the seat's file if grow adds a key.
@@ -178,8 +127,8 @@ func (d Dir) change(name string, grow func(*Identity)) (id Identity, err error) 
 		case id.name != name:
 			return refusal.SeatNameConflict.New("%s differs from %s, whose keys are in %s, only in letter case", name, id.name, d.path)
 		}
-		before := len(id.seeds) + len(id.openings)
-		if grow(&id); len(id.seeds)+len(id.openings) == before {
+		before := len(id.keys.Seeds) + len(id.keys.Openings)
+		if grow(&id); len(id.keys.Seeds)+len(id.keys.Openings) == before {
 			return nil
 		}
 		return d.write(name+seatSuffix, id)
@@ -209,13 +158,49 @@ func (d Dir) read(file string) (Identity, error) {
 		return Identity{}, refusal.BadKeyFile.New("%s is not a key file that this version wrote", path).
 			WithHint("Put a copy of it back. It was left as it is.")
 	}
-	return Identity{seeds: s.Seeds, openings: s.Openings}, nil
+	return Identity{keys: secrets{s.Seeds, s.Openings}}, nil
 }
 
 func (d Dir) write(file string, id Identity) error {
-	data, err := json.MarshalIndent(stored{Custody: fileCustody, Seeds: id.seeds, Openings: id.openings}, "", "  ")
+	data, err := json.MarshalIndent(stored{Custody: fileCustody, Seeds: id.keys.Seeds, Openings: id.keys.Openings}, "", "  ")
 	if err != nil {
 		return err
 	}
 	return disk.Replace(d.fs, filepath.Join(d.path, file), bytes.NewReader(append(data, '\n')))
+}
+
+// Asking returns the same folder, with someone to ask for passphrases.
+func (d Dir) Asking(Asker) Dir { return d }
+
+// AskAtTerminal is the Asker of the command line.
+func AskAtTerminal(string) (string, error) {
+	return "", refusal.NoTerminal.New("no terminal is supported")
+}
+
+// Custody tells where a seat's keys are kept.
+func (d Dir) Custody(seat string) (Custody, error) {
+	_, err := d.Seat(seat)
+	return File, err
+}
+
+// EnsureSeatIn makes keys for a seat in a custody, unless it has some here.
+func (d Dir) EnsureSeatIn(seat string, custody Custody) (Identity, error) {
+	if custody != File {
+		return Identity{}, refusal.BadCustody.New("%s is not supported", custody)
+	}
+	return d.EnsureSeat(seat)
+}
+
+// Move puts a seat's keys in another custody.
+func (d Dir) Move(_ string, to Custody) error {
+	return refusal.BadCustody.New("%s is not supported", to)
+}
+
+// Grow gives a seat one new key of each sort.
+func (d Dir) Grow(seat string) (Identity, error) {
+	id, err := d.Seat(seat)
+	if err != nil {
+		return id, err
+	}
+	return d.change(id.name, func(id *Identity) { id.keys = id.keys.with(newPair()) })
 }
