@@ -1,0 +1,69 @@
+package triage
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+)
+
+func batchText(counts, body string) string {
+	return fmt.Sprintf("SAIB4|P:%s|%s\n%s", Default().ID(), counts, body)
+}
+
+// frameLine returns a frame of that many code points, and its line end.
+func frameLine(size int) string {
+	const rest = "|U1|EV0|CRASH|-"
+	return "F|" + strings.Repeat("é", size-len("F|"+rest)) + rest + "\n"
+}
+
+func TestABatchMayReachItsLimitsButNotPassThem(t *testing.T) {
+	head := batchText("N:128|D:0", strings.Repeat(frameLine(maxLine), 127))
+	left := maxBatch - len([]rune(head)) - 1
+	sifted, err := SiftBatch(Interest{}, []byte(strings.ReplaceAll(head+frameLine(left), "\n", "\r\n")), Default())
+	testrig.Must(t, err)
+	testrig.Equal(t, "frames", len(sifted.Results), 128)
+	_, err = SiftBatch(Interest{}, []byte(head+frameLine(left+1)), Default())
+	testrig.Refused(t, err, refusal.BatchOversize)
+}
+
+func TestABadBatchIsRefusedWithoutQuotingIt(t *testing.T) {
+	const good = "F|PRIVATE|U1|EV0|CRASH|-\n"
+	for text, code := range map[string]refusal.Code{
+		batchText("N:"+strings.Repeat("9", 30)+"|D:0", good):   refusal.BatchTooManyFrames,
+		batchText("N:+1|D:0", good):                            refusal.BadBatch,
+		batchText("N:5|D:0", frameLine(maxLine+1)):             refusal.BatchLineOversize,
+		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|CRASH|R"):       refusal.BadBatch,
+		batchText("N:1|D:0", "F|PRIVATE\xff|U1|EV0|?|-\n"):     refusal.BadBatch,
+		batchText("N:0|D:1", "DEF @1=PRIVATE\n"):               refusal.BadAliasDef,
+		batchText("N:1|D:0", "F|-|U1|EV0|PRIVATE>=|-\n"):       refusal.BadFrame,
+		batchText("N:1|D:0", "F|-|U1|EV0|HEARTBEAT|PRIVATE\n"): refusal.BadFrame,
+		batchText("N:2|D:0", "F|-|U1|EV0|HEARTBEAT|-\n\n"):     refusal.BadFrame,
+		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|HEARTBEAT|-\n"): refusal.NonCanonicalEncoding,
+	} {
+		_, err := SiftBatch(Interest{}, []byte(text), Default())
+		testrig.Refused(t, err, code)
+		testrig.Equal(t, "quotes the batch", strings.Contains(err.Error(), "PRIVATE"), false)
+	}
+}
+
+func TestABatchBringsNoProfileOfItsOwn(t *testing.T) {
+	empty := batchText("N:0|D:0", "")
+	_, err := SiftBatch(Interest{}, []byte(empty))
+	testrig.Refused(t, err, refusal.ProfileNotAccepted)
+	for id, code := range map[string]refusal.Code{earlier.String(): refusal.ProfileMismatch, "ours": refusal.BadProfileID} {
+		_, err := Default().readBatch([]byte(strings.Replace(empty, Default().ID().String(), id, 1)))
+		testrig.Refused(t, err, code)
+	}
+}
+
+func TestNoBatchIsWrittenThatAReaderWouldRefuse(t *testing.T) {
+	long := record(t, sailang.Fields{Claim: "CRASH", Subject: strings.Repeat("a", maxLine)})
+	_, err := Default().WriteBatch([]sailang.Record{long}, true)
+	testrig.Refused(t, err, refusal.BatchLineOversize)
+	_, err = Default().WriteBatch([]sailang.Record{{}}, true)
+	testrig.Refused(t, err, refusal.BadFrame)
+}

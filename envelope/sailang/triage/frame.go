@@ -1,0 +1,126 @@
+package triage
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+)
+
+const (
+	bar     = "|"
+	absent  = "-" // the record has no such field
+	unknown = "?" // the record must be opened to learn it
+)
+
+// evidence is the slot that says whether a record cites any.
+type evidence string
+
+const (
+	attached      evidence = "EV+"
+	noneCited     evidence = "EV0"
+	notApplicable evidence = "EV-"
+)
+
+// Alias is a short name, such as @1, for a record that frames refer to.
+// It means nothing outside the batch or the Sifted that defines it.
+type Alias struct {
+	Name   string        `json:"name"`
+	Target envelope.Hash `json:"target"`
+}
+
+// aliases holds the definitions that a run of frames shares.
+type aliases struct {
+	defined []Alias
+	targets map[string]envelope.Hash
+	names   map[envelope.Hash]string
+}
+
+func newAliases() *aliases {
+	return &aliases{targets: map[string]envelope.Hash{}, names: map[envelope.Hash]string{}}
+}
+
+func (a *aliases) define(name string, target envelope.Hash) {
+	a.defined = append(a.defined, Alias{name, target})
+	a.targets[name], a.names[target] = target, name
+}
+
+// name returns the alias of target, giving it the next number if it is new.
+func (a *aliases) name(target envelope.Hash) string {
+	if a.names[target] == "" {
+		a.define("@"+strconv.Itoa(len(a.defined)+1), target)
+	}
+	return a.names[target]
+}
+
+// frame is one line, by its slots.
+type frame struct {
+	kind, subject, status string
+	evidence              evidence
+	claim, flags          string
+}
+
+func (f frame) String() string {
+	return strings.Join([]string{f.kind, f.subject, f.status, string(f.evidence), f.claim, f.flags}, bar)
+}
+
+// frameOf sums up a record. With nil names, its relations are bare letters.
+func (p Profile) frameOf(record sailang.Fields, names *aliases) frame {
+	return frame{
+		kind: string(record.Kind), subject: subjectSlot(record.Subject), status: cmp.Or(record.Rung, absent),
+		evidence: p.evidenceSlot(record), claim: p.claimSlot(record.Claim), flags: flagsSlot(record, names),
+	}
+}
+
+func subjectSlot(subject string) string {
+	if subject == absent || strings.Contains(subject, bar) {
+		return unknown
+	}
+	return cmp.Or(subject, absent)
+}
+
+func (p Profile) evidenceSlot(record sailang.Fields) evidence {
+	switch {
+	case len(record.Evidence) > 0:
+		return attached
+	case p.frames == currentFrames && (record.Kind == sailang.Goal || record.Kind == sailang.Value):
+		return notApplicable
+	}
+	return noneCited
+}
+
+func (p Profile) claimSlot(text string) string {
+	c, ok := parseClaim(text)
+	if !ok || strings.Contains(c.value, bar) {
+		return unknown
+	}
+	for i, segment := range c.segments {
+		switch {
+		case p.hasAtom(segment):
+			c.segments[i] = p.byName[segment].Wire
+		case p.byWire[segment] != "":
+			// It would be read as an atom that the record never named, and might be ignored as one.
+			return unknown
+		}
+	}
+	return c.String()
+}
+
+func flagsSlot(record sailang.Fields, names *aliases) string {
+	var flags string
+	for i, target := range [...]*envelope.Hash{record.Refutes, record.Supports, record.Conflicts} {
+		if target == nil {
+			continue
+		}
+		flags += "RSC"[i : i+1]
+		if names != nil {
+			flags += names.name(*target)
+		}
+	}
+	if record.Falsify != "" {
+		flags += "X"
+	}
+	return cmp.Or(flags, absent)
+}

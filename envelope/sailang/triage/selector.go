@@ -1,0 +1,72 @@
+package triage
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+)
+
+// Verdict is how much attention a payload deserves.
+type Verdict string
+
+// The verdicts, from the least attention to the most.
+const (
+	Ignore Verdict = "IGNORE"
+	Defer  Verdict = "DEFER"   // keep it for later
+	OpenR2 Verdict = "OPEN_R2" // read a summary
+	OpenR3 Verdict = "OPEN_R3" // read the record
+)
+
+// Rule names the reason for a verdict. spec/triage.md lists them.
+type Rule string
+
+// NotARecord is the rule for a payload that has no frame.
+const NotARecord Rule = "NOT-A-RECORD"
+
+type set map[string]bool
+
+func (s set) has(member string) bool { return s[member] }
+
+// selector is the R1 selector, for one reader's interest.
+type selector struct {
+	atoms, noise, subjects set
+	watched                set // the hex digits of ids, or the first of them
+}
+
+// judge applies the first rule that fits. The rules about what it cannot read
+// come before the two that turn a frame away.
+func (s selector) judge(v view) (Verdict, Rule) {
+	relevant := slices.ContainsFunc(v.atoms, s.atoms.has) || v.about != "" && s.subjects[v.about]
+	switch {
+	case slices.ContainsFunc(v.relations, func(r relation) bool { return s.watches(r.target) }):
+		return OpenR3, "R0-WATCHED"
+	case len(v.unresolved) > 0:
+		return OpenR2, "R1-UNRESOLVED-RELATION"
+	case len(v.unknownWires) > 0:
+		return OpenR2, "R2-UNKNOWN"
+	case v.claim == unknown:
+		return OpenR2, "R3-OPEN-RECORD"
+	case !relevant && s.allNoise(v.atoms):
+		return Ignore, "R4-NOISE"
+	case !relevant:
+		return Defer, "R5-NOT-NOW"
+	case v.refutes || v.conflict:
+		return OpenR3, "R6-CONTRADICTION"
+	case v.evidence == attached && (v.status == "U2" || v.status == "U3" || v.status == "U4"):
+		return OpenR3, "R7-ACTIONABLE"
+	}
+	return OpenR2, "R8-RELEVANT"
+}
+
+func (s selector) watches(id envelope.Hash) bool {
+	for digits := id.Hex(); digits != ""; digits = digits[:len(digits)-1] {
+		if s.watched[digits] {
+			return true
+		}
+	}
+	return false
+}
+
+func (s selector) allNoise(atoms []string) bool {
+	return len(atoms) > 0 && !slices.ContainsFunc(atoms, func(atom string) bool { return !s.noise[atom] })
+}
