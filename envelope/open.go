@@ -56,10 +56,13 @@ func (v Verified) CheckRecipient(directory Directory) error {
 
 // Opened is a verified envelope with its payload. Only decrypting makes one.
 type Opened struct {
-	Verified
+	proven
 	payload []byte
 	key     *Secret // a pointer, so that printing the struct shows no key
 }
+
+// proven embeds Verified under a name that no caller can assign another envelope to.
+type proven = Verified
 
 // Open decrypts the payload with whichever of keys it was sealed to.
 func (v Verified) Open(directory Directory, keys ...OpeningKey) (Opened, error) {

@@ -26,6 +26,7 @@ const (
 	Duplicate   Outcome = "DUPLICATE"   // accepted before; nothing changed
 	Quarantined Outcome = "QUARANTINED" // not delivered, and held for the operator
 	Refused     Outcome = "REFUSED"     // not acknowledged
+	Queued      Outcome = "QUEUED"      // in the sender's outbox, and not yet at the office
 )
 
 // Delivery is the office's answer to one container.
@@ -34,12 +35,13 @@ type Delivery struct {
 	To         string        `json:"to,omitempty"`
 	Status     Outcome       `json:"status"`
 	ReceivedAt time.Time     `json:"received_at,omitzero"` // of the first delivery
-	Error                    // why it was quarantined or refused
+	OpenedAt   time.Time     `json:"opened_at,omitzero"`   // only for a sender that waited for it
+	Error                    // why it was quarantined, refused or queued
 }
 
-// Err is nil if the mail is in its inbox.
+// Err is nil if the mail is in its inbox, or queued for it.
 func (d Delivery) Err() error {
-	if d.Status == Accepted || d.Status == Duplicate {
+	if d.Status == Accepted || d.Status == Duplicate || d.Status == Queued {
 		return nil
 	}
 	return &d.Error
@@ -73,6 +75,9 @@ type Item struct {
 	KeptUntil  time.Time `json:"kept_until,omitzero"` // no sweep expires it sooner
 	ExpiresAt  time.Time `json:"expires_at,omitzero"` // when a sweep may expire it, until one has
 	ExpiredAt  time.Time `json:"expired_at,omitzero"` // when a sweep did
+	AuditedAt  time.Time `json:"audited_at,omitzero"` // when it was last read in an audit
+	// KeyRevoked says that the key that signed it has since been revoked, so it may not be from its sender.
+	KeyRevoked bool `json:"key_revoked,omitempty"`
 }
 
 // Query selects from an inbox, oldest first. Filters are ANDed, and a zero field does not filter.
@@ -104,4 +109,12 @@ type Page struct {
 	Items  []Item `json:"items"`
 	Cursor string `json:"cursor"` // always set: where to go on, now or later
 	More   bool   `json:"more"`   // the limit or the budget ended the page early
+}
+
+// Audit is the record that a message was read without being marked read.
+type Audit struct {
+	ID     envelope.Hash `json:"id"`
+	Seat   string        `json:"seat"` // the message's recipient
+	At     time.Time     `json:"at"`
+	Reason string        `json:"reason"`
 }

@@ -60,6 +60,7 @@ type SeatStatus struct {
 	Read         int64       `json:"read"`
 	Expired      int64       `json:"expired"`
 	Overdue      int64       `json:"overdue"` // due, and waiting for a sweep
+	Audits       int64       `json:"audits"`  // of its mail, ever
 	OldestUnread time.Time   `json:"oldest_unread,omitzero"`
 	LastScan     time.Time   `json:"last_scan,omitzero"`
 	TTLSeconds   int64       `json:"ttl_seconds"`

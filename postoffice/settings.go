@@ -1,5 +1,7 @@
 package postoffice
 
+import "slices"
+
 // Verdict is how much attention a message deserves. It is advice: it hides nothing and opens nothing.
 type Verdict string
 
@@ -10,6 +12,9 @@ const (
 	OpenR2 Verdict = "OPEN_R2"
 	OpenR3 Verdict = "OPEN_R3"
 )
+
+// Rank orders the verdicts from 0 up. It is -1 for anything else.
+func (v Verdict) Rank() int { return slices.Index([]Verdict{Ignore, Defer, OpenR2, OpenR3}, v) }
 
 // Field is a part of the header that an Interest can match.
 type Field string

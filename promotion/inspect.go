@@ -121,7 +121,7 @@ func inspectClaim(e entry.Entry, contents Contents) ([]entry.Link, error) {
 
 // Prove shows that a promoted claim is exactly what its sender sealed to its
 // promoter. Any other entry passes, as does one whose proof is absent.
-func Prove(e entry.Entry, contents Contents, seats envelope.Directory) error {
+func Prove(e entry.Entry, contents Contents, seats roster.Roster) error {
 	if e.Record == nil || e.Record.Promotion == nil {
 		return nil
 	}
@@ -141,6 +141,9 @@ func Prove(e entry.Entry, contents Contents, seats envelope.Directory) error {
 	}
 	if h := verified.Header(); verified.ID() != p.Envelope || h.From != p.Sender || h.To != e.Seat {
 		return malformed(e, "is not of an envelope that its sender sealed to its promoter")
+	}
+	if err := seats.Seat(p.Sender).CheckUnrevoked(verified.Header().FromKey); err != nil {
+		return err
 	}
 	opened, err := verified.OpenDisclosed(key)
 	if err != nil {

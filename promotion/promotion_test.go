@@ -8,24 +8,30 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion/entry"
 )
 
-type directory map[string]keys.Import
-
-func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat].Public }
-
 func TestTheGateDecidesAsSAIMAILs(t *testing.T) {
-	seats := directory{}
+	officeKey, private := envelope.NewSigningKey(envelope.Secret{1}), map[string]keys.Identity{}
+	founding, err := roster.Found(officeKey, time.Time{})
+	testrig.Must(t, err)
+	seats, err := roster.Verify([]roster.Statement{founding})
+	testrig.Must(t, err)
 	for name, file := range testrig.Decode[struct{ Seats map[string]json.RawMessage }](t, testrig.Vector(t, "promotion/keys.json")).Seats {
-		var err error
-		seats[name], err = keys.ReadImport(bytes.NewReader(file))
+		imported, err := keys.ReadImport(bytes.NewReader(file))
 		testrig.Must(t, err)
+		enrolment, _, err := seats.Enrol(roster.Seat{Name: name, PublicKeys: imported.Public}, officeKey, time.Time{})
+		testrig.Must(t, err)
+		seats, err = seats.With([]roster.Statement{enrolment})
+		testrig.Must(t, err)
+		private[name] = imported.Private
 	}
 	for _, c := range testrig.Lines[struct {
 		Name, Reason, Container string
@@ -37,7 +43,7 @@ func TestTheGateDecidesAsSAIMAILs(t *testing.T) {
 			testrig.Must(t, err)
 			verified, err := parsed.Verify(seats)
 			testrig.Must(t, err)
-			opened, err := verified.Open(seats, seats["bob"].Private.Opening()...)
+			opened, err := verified.Open(seats, private["bob"].Opening()...)
 			testrig.Must(t, err)
 			d := Draft{Space: "main", Seat: "bob", Key: envelope.NewSigningKey(envelope.Secret{})}
 			d.Promote(opened, c.Reason, Filing{}, nil)

@@ -30,9 +30,10 @@ func (r Roster) Member(seat, space string) bool {
 
 // Placing is one change to where a seat stands. Exactly one member is set.
 type Placing struct {
-	Group *string `json:"group,omitempty"` // empty takes the seat out of its group
-	Admit string  `json:"admit,omitempty"` // to this space
-	Expel string  `json:"expel,omitempty"` // from this space
+	Group   *string `json:"group,omitempty"`   // empty takes the seat out of its group
+	Admit   string  `json:"admit,omitempty"`   // to this space
+	Expel   string  `json:"expel,omitempty"`   // from this space
+	Retired *bool   `json:"retired,omitempty"` // false reinstates the seat
 }
 
 // Place makes the statement for a change. It reports false if the roster says so already.
@@ -41,13 +42,17 @@ func (r Roster) Place(name string, change Placing, key envelope.SigningKey, now 
 	if err != nil {
 		return s, false, err
 	}
-	t := text{Number: r.count + 1, Previous: r.head, At: now, Seat: seat.Name}
+	t := r.next(retire, seat.Name, now)
 	switch {
-	case change.Group != nil && change.Admit+change.Expel == "":
+	case change.Retired != nil && change == Placing{Retired: change.Retired}:
+		if !*change.Retired {
+			t.Act = reinstate
+		}
+	case change.Group != nil && change == Placing{Group: change.Group}:
 		if t.Act = group; *change.Group != "" {
 			t.Group, err = parseLabel(*change.Group, "group")
 		}
-	case change.Group == nil && (change.Admit == "") != (change.Expel == ""):
+	case change.Group == nil && change.Retired == nil && (change.Admit == "") != (change.Expel == ""):
 		if t.Act = admit; change.Expel != "" {
 			t.Act = expel
 		}
@@ -55,24 +60,11 @@ func (r Roster) Place(name string, change Placing, key envelope.SigningKey, now 
 			err = refusal.BadName.New("every seat belongs to the space %s", MainSpace).WithHint("For a space with chosen members, give another name.")
 		}
 	default:
-		err = refusal.BadRequest.New("give one of group, admit and expel")
+		err = refusal.BadRequest.New("give one of group, admit, expel and retired")
 	}
-	if after := seat.placed(t); err != nil || after.Group == seat.Group && slices.Equal(after.Spaces, seat.Spaces) {
+	if after := seat.after(t); err != nil || after.Group == seat.Group && after.RetiredAt.IsZero() == seat.RetiredAt.IsZero() && slices.Equal(after.Spaces, seat.Spaces) {
 		return s, false, err
 	}
 	s, err = t.signedBy(key)
 	return s, err == nil, err
-}
-
-func (s Seat) placed(t text) Seat {
-	if t.Act == group {
-		s.Group = t.Group
-		return s
-	}
-	s.Spaces = slices.DeleteFunc(slices.Clone(s.Spaces), func(space string) bool { return space == t.Space })
-	if t.Act == admit {
-		s.Spaces = append(s.Spaces, t.Space)
-		slices.Sort(s.Spaces)
-	}
-	return s
 }

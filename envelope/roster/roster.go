@@ -31,9 +31,13 @@ type Seat struct {
 	Name       string    `json:"seat"`
 	Role       Role      `json:"role"`
 	EnrolledAt time.Time `json:"enrolled_at,omitzero"`
+	// PublicKeys are all that the seat ever had, so that what they signed still verifies. See Current.
 	envelope.PublicKeys
-	Group  string   `json:"group,omitempty"`  // seats of one origin group count as one
-	Spaces []string `json:"spaces,omitempty"` // those that it was admitted to, sorted
+	Replaced  []envelope.Hash `json:"replaced,omitempty"` // the ids of signing keys that a rotation ended
+	Revoked   []envelope.Hash `json:"revoked,omitempty"`  // the ids of keys that may be in other hands
+	RetiredAt time.Time       `json:"retired_at,omitzero"`
+	Group     string          `json:"group,omitempty"`  // seats of one origin group count as one
+	Spaces    []string        `json:"spaces,omitempty"` // those that it was admitted to, sorted
 }
 
 // Roster never changes: With returns a new one. The zero value is an office not yet founded.
@@ -54,7 +58,7 @@ func (r Roster) OfficeID() envelope.Hash { return r.id }
 // OfficeKey is the operator's key.
 func (r Roster) OfficeKey() envelope.VerifyingKey { return r.officeKey }
 
-// Keys implements envelope.Directory. A signed name must match exactly.
+// Keys implements envelope.Directory, with ended keys too. A signed name must match exactly.
 func (r Roster) Keys(seat string) envelope.PublicKeys { return r.Seat(seat).PublicKeys }
 
 // Seat returns the seat with exactly this name, or the zero Seat.
@@ -67,12 +71,19 @@ func (r Roster) Seat(name string) Seat {
 
 func (r Roster) has(name string) bool { return r.Seat(name).Name != "" }
 
-// Signers returns the keys that may sign for a seat, or with an empty name for the operator.
+// Signers returns every key that has signed for a seat, or with an empty name for the operator.
+// Seat.CheckSigner says whether one still may.
 func (r Roster) Signers(seat string) []envelope.VerifyingKey {
 	if seat == "" {
 		return []envelope.VerifyingKey{r.officeKey}
 	}
 	return r.Keys(seat).Verifying
+}
+
+// CheckNew refuses a verified header that the office no longer takes: one with an ended key or a retired seat.
+func (r Roster) CheckNew(h envelope.Header) error {
+	from, to := r.Seat(h.From), r.Seat(h.To)
+	return cmp.Or(from.CheckSigner(h.FromKey), to.CheckUnrevoked(h.ToKey), from.CheckActive(), to.CheckActive())
 }
 
 // Seats lists every seat, by name.
@@ -113,15 +124,10 @@ func (r Roster) With(statements []Statement) (Roster, error) {
 		switch {
 		case t.Act == found && t.Number == 1 && len(t.Verifying) == 1:
 			r.officeKey, r.id = t.Verifying[0], t.Verifying[0].ID()
-		case t.Act == enrol && t.Number > 1:
-			seat, known := seats[strings.ToLower(t.Seat)]
-			if !known {
-				seat = Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At}
-			}
-			seat.Verifying, seat.Sealing = slices.Concat(seat.Verifying, t.Verifying), slices.Concat(seat.Sealing, t.Sealing)
-			seats[strings.ToLower(t.Seat)] = seat
-		case (t.Act == group || t.Act == admit || t.Act == expel) && r.has(t.Seat):
-			seats[strings.ToLower(t.Seat)] = seats[strings.ToLower(t.Seat)].placed(t)
+		case t.Act == enrol && t.Number > 1 && !r.has(t.Seat):
+			seats[strings.ToLower(t.Seat)] = Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At, PublicKeys: t.PublicKeys}
+		case slices.Contains(changes, t.Act) && r.has(t.Seat):
+			seats[strings.ToLower(t.Seat)] = r.Seat(t.Seat).after(t)
 		default:
 			return Roster{}, refusal.BadStatement.New("statement %d makes no sense to this version", t.Number)
 		}
@@ -143,14 +149,14 @@ func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Stat
 		return s, false, refusal.SeatNameConflict.New("%s differs from the seat %s only in letter case", want.Name, have.Name)
 	case role != Agent && role != Approver:
 		return s, false, refusal.BadRole.New("%s is not a role", refusal.Quote(string(role)))
+	case have.CheckActive() != nil:
+		return s, false, have.CheckActive()
 	case known && role != have.Role:
 		return s, false, refusal.BadRole.New("%s is enrolled as %s, not %s", have.Name, have.Role, role)
 	}
-	t := text{Number: r.count + 1, Previous: r.head, At: now, Act: enrol, Seat: want.Name, Role: role}
-	if t.Verifying, err = newKeys(have.Verifying, want.Verifying); err != nil {
-		return s, false, err
-	}
-	if t.Sealing, err = newKeys(have.Sealing, want.Sealing); err != nil {
+	t := r.next(enrol, want.Name, now)
+	t.Role = role
+	if t.PublicKeys, err = have.newKeys(want.PublicKeys); err != nil {
 		return s, false, err
 	}
 	if len(t.Verifying)+len(t.Sealing) == 0 {
@@ -161,6 +167,19 @@ func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Stat
 	}
 	s, err = t.signedBy(key)
 	return s, err == nil, err
+}
+
+// newKeys returns those of want that the seat lacks. A revoked key never comes back.
+func (s Seat) newKeys(want envelope.PublicKeys) (added envelope.PublicKeys, err error) {
+	for _, id := range append(ids(want.Verifying), ids(want.Sealing)...) {
+		if err := s.CheckUnrevoked(id); err != nil {
+			return added, err
+		}
+	}
+	if added.Verifying, err = newKeys(s.Verifying, want.Verifying); err == nil {
+		added.Sealing, err = newKeys(s.Sealing, want.Sealing)
+	}
+	return added, err
 }
 
 func newKeys[K interface {

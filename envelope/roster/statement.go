@@ -2,6 +2,7 @@ package roster
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -25,7 +26,15 @@ const (
 	group act = "group" // a seat's origin group
 	admit act = "admit" // a seat joins a space of the ledger
 	expel act = "expel" // and leaves it
+
+	rotate    act = "rotate" // new keys, which replace the seat's signing keys
+	revoke    act = "revoke" // keys that may be in other hands
+	retire    act = "retire"
+	reinstate act = "reinstate"
 )
+
+// changes are the acts on a seat that is enrolled.
+var changes = []act{enrol, group, admit, expel, rotate, revoke, retire, reinstate}
 
 // text is what a Statement says.
 type text struct {
@@ -36,8 +45,38 @@ type text struct {
 	Seat     string        `json:"seat,omitempty"`
 	Role     Role          `json:"role,omitempty"`
 	envelope.PublicKeys
-	Group string `json:"group,omitempty"`
-	Space string `json:"space,omitempty"`
+	Keys  []envelope.Hash `json:"keys,omitempty"`
+	Group string          `json:"group,omitempty"`
+	Space string          `json:"space,omitempty"`
+}
+
+// next starts the statement that follows r's last.
+func (r Roster) next(act act, seat string, now time.Time) text {
+	return text{Number: r.count + 1, Previous: r.head, At: now, Act: act, Seat: seat}
+}
+
+// after returns the seat as a statement leaves it. Earlier rosters share its lists, so none is changed in place.
+func (s Seat) after(t text) Seat {
+	switch t.Act {
+	case rotate:
+		s.Replaced = ids(s.Verifying)
+		fallthrough
+	case enrol:
+		s.Verifying, s.Sealing = slices.Concat(s.Verifying, t.Verifying), slices.Concat(s.Sealing, t.Sealing)
+	case revoke:
+		s.Revoked = slices.Concat(s.Revoked, t.Keys)
+	case retire:
+		s.RetiredAt = t.At
+	case reinstate:
+		s.RetiredAt = time.Time{}
+	case group:
+		s.Group = t.Group
+	case admit:
+		s.Spaces = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(s.Spaces), t.Space))))
+	case expel:
+		s.Spaces = slices.DeleteFunc(slices.Clone(s.Spaces), func(space string) bool { return space == t.Space })
+	}
+	return s
 }
 
 func (t text) signedBy(key envelope.SigningKey) (Statement, error) {

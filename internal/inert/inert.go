@@ -1,4 +1,4 @@
-// Package inert makes anyone's bytes safe to show on a terminal.
+// Package inert makes anyone's bytes safe to show on a terminal, or to a model.
 package inert
 
 import (
@@ -29,6 +29,25 @@ func Line(s string) string {
 		s = s[size:]
 	}
 	return b.String()
+}
+
+// Start is Line for text whose line ends and tabs must stay. It stops before
+// the result would pass most bytes, and says how many bytes of s it has used.
+func Start(s string, most int) (text string, used int) {
+	var b strings.Builder
+	for used < len(s) {
+		r, size := utf8.DecodeRuneInString(s[used:])
+		next := s[used : used+size]
+		if r != '\n' && r != '\t' && !strings.HasPrefix(s[used:], "\r\n") {
+			next = Line(next)
+		}
+		if b.Len()+len(next) > most {
+			break
+		}
+		b.WriteString(next)
+		used += size
+	}
+	return b.String(), used
 }
 
 // shown lets the two joiners through, which emoji and Persian need.

@@ -21,6 +21,10 @@ var (
 	BadKeyFile       = define("BAD_KEY_FILE", http.StatusBadRequest, "Give a JSON object with any of ed25519_seed, ed25519_public, x25519_private and x25519_public, each 64 hex digits. `saipost seat card` writes one.")
 	WeakKey          = define("WEAK_KEY", http.StatusBadRequest, "Make a new key pair, for example with `saipost seat add`.")
 	TooManyKeys      = define("TOO_MANY_KEYS", http.StatusConflict, "Enrol further keys under a new seat.")
+	UnknownKey       = define("UNKNOWN_KEY", http.StatusNotFound, "`saipost seat keys NAME` lists a seat's keys.")
+	KeyRevoked       = define("KEY_REVOKED", http.StatusForbidden, "Trust nothing that rests on that key alone. The operator gives the seat new keys with `saipost seat rotate` or `saipost seat import`.")
+	KeyReplaced      = define("KEY_REPLACED", http.StatusForbidden, "Use the seat's new keys, from where it was rotated, and send the message again.")
+	SeatRetired      = define("SEAT_RETIRED", http.StatusForbidden, "Use another seat. The operator can bring this one back with `saipost seat retire NAME --undo`.")
 	PrivateKeyAbsent = define("PRIVATE_KEY_MISSING", http.StatusForbidden, "Run this where the seat's keys live, or add them with `saipost seat import`.")
 	OfficeKeyMissing = define("OFFICE_KEY_MISSING", http.StatusInternalServerError, "At the office, put keys/office.key back: without it nobody can log in. On another machine, add --as SEAT.")
 	LoginRequired    = define("LOGIN_REQUIRED", http.StatusUnauthorized, "Sign a challenge from POST /v1/challenges, trade it at POST /v1/logins, and send the token as a bearer.")
@@ -35,6 +39,7 @@ var (
 	UnknownEnvelope     = define("UNKNOWN_ENVELOPE", http.StatusNotFound, "`saipost scan --state all` lists the ids that this seat received.")
 	AlreadyExpired      = define("ALREADY_EXPIRED", http.StatusGone, "Only its header remains; see `saipost trace`. Ask the sender to send it again.")
 	OpenBudgetExhausted = define("OPEN_BUDGET_EXHAUSTED", http.StatusForbidden, "It refills at midnight UTC; `saipost seat set --open-budget` changes it.")
+	BadAuditReason      = define("BAD_AUDIT_REASON", http.StatusBadRequest, "Say why with --reason, in words that the seat may read.")
 	BadBudget           = define("BAD_BUDGET", http.StatusBadRequest, "Give a whole number in the stated range.")
 	BadCursor           = define("BAD_CURSOR", http.StatusBadRequest, "Scan without a cursor to get a new one.")
 	BadState            = define("BAD_STATE", http.StatusBadRequest, "The states are unread, read, expired and all.")
@@ -43,6 +48,16 @@ var (
 	UnknownInterest     = define("UNKNOWN_HEADER_INTEREST", http.StatusBadRequest, "A rule gives OPEN_R3, OPEN_R2 or IGNORE to one topic, kind or sender.")
 	TooManyRules        = define("TOO_MANY_RULES", http.StatusConflict, "Remove some with `saipost interest remove`.")
 	ReceiverTTLRange    = define("RECEIVER_TTL_OUT_OF_RANGE", http.StatusBadRequest, "Give 7d to 30d. `saipost keep` holds a single message for longer.")
+)
+
+// Refusals of sending.
+var (
+	BadIdempotencyKey   = define("BAD_IDEMPOTENCY_KEY", http.StatusBadRequest, "Give 1 to 256 bytes that name this one message, such as a task's id.")
+	IdempotencyConflict = define("IDEMPOTENCY_CONFLICT", http.StatusConflict, "Nothing was sent. A retry must have the same recipients, header and text; a new message needs a new key.")
+	RateLimited         = define("RATE_LIMITED", http.StatusTooManyRequests, "If agents are answering each other in a loop, stop. Otherwise try again then, or have the operator raise the limit in config.toml.")
+	InboxFull           = define("INBOX_FULL", http.StatusTooManyRequests, "Try again when the recipient has read its mail or some has expired, or have the operator raise the limit in config.toml.")
+	OutboxFull          = define("OUTBOX_FULL", http.StatusServiceUnavailable, "Send what is queued with `saipost outbox flush`, or give some up with `saipost outbox drop`.")
+	OutboxDamaged       = define("OUTBOX_DAMAGED", http.StatusInternalServerError, "Give it up with `saipost outbox drop ID`, and send the message again.")
 )
 
 // Refusals about the office itself.
@@ -55,6 +70,7 @@ var (
 	TLSRequired       = define("TLS_REQUIRED", http.StatusBadRequest, "Off loopback, serve with --tls-cert and --tls-key and connect with https://.")
 	OfficeBusy        = define("OFFICE_BUSY", http.StatusServiceUnavailable, "Try again. With `saipost serve` running, commands do not queue for the office.")
 	OfficeUnreachable = define("OFFICE_UNREACHABLE", http.StatusServiceUnavailable, "Check the address and that the daemon runs, then try again.")
+	SocketDenied      = define("SOCKET_DENIED", http.StatusForbidden, "From inside an agent's sandbox, use the MCP tools: `saipost setup claude|codex|gemini --as SEAT` adds them. Outside one, check the permissions of the office's folder.")
 	DiskFull          = define("DISK_FULL", http.StatusServiceUnavailable, "Free some space, for example with `saipost sweep`, then try again.")
 	StorageFailed     = define("STORAGE_FAILED", http.StatusServiceUnavailable, "Check the disk and the office's permissions, restart the daemon if one runs, then try again.")
 	JournalDamaged    = define("JOURNAL_DAMAGED", http.StatusInternalServerError, "Nothing was changed. Restore the journal from a copy; docs/operating.md has the steps.")

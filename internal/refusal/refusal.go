@@ -28,6 +28,8 @@ type Error struct {
 	Code    Code   `json:"code,omitempty"`
 	Message string `json:"message,omitempty"`
 	Hint    string `json:"hint,omitempty"`
+	// RetryAfter, if it is known, is how many seconds a limit will still hold.
+	RetryAfter int `json:"retry_after,omitempty"`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
@@ -37,7 +39,9 @@ func (e *Error) Unwrap() error { return e.Code }
 
 // WithHint replaces the code's usual hint with one that fits the case.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	return &Error{Code: e.Code, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+	hinted := *e
+	hinted.Hint = fmt.Sprintf(format, args...)
+	return &hinted
 }
 
 // Suggesting starts the hint with the names that are nearest to a mistyped one.
@@ -69,7 +73,9 @@ func (c Code) Status() int {
 }
 
 // Temporary reports whether the same request may succeed later.
-func (c Code) Temporary() bool { return c.Status() == http.StatusServiceUnavailable }
+func (c Code) Temporary() bool {
+	return c.Status() == http.StatusServiceUnavailable || c.Status() == http.StatusTooManyRequests
+}
 
 // From returns the refusal inside err. Any other error came from the
 // operating system and is reported as a storage fault.

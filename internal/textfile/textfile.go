@@ -11,7 +11,7 @@ import (
 
 // Read returns the text as UTF-8 without a byte order mark. It refuses with code past limit bytes.
 func Read(r io.Reader, limit int, code refusal.Code) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
+	text, err := io.ReadAll(io.LimitReader(NewReader(r), int64(limit)+1))
 	switch {
 	case err != nil:
 		return nil, refusal.FileUnreadable.New("%v", err)
@@ -19,4 +19,9 @@ func Read(r io.Reader, limit int, code refusal.Code) ([]byte, error) {
 		return nil, code.New("the file is over %d bytes", limit)
 	}
 	return text, nil
+}
+
+// NewReader is Read for text that is used as it comes.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

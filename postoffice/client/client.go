@@ -13,12 +13,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/x509"
-	"errors"
 	"log/slog"
 	"net/http"
 	"sync"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/home"
@@ -32,12 +30,14 @@ type Options struct {
 	Office  string         // the URL of a daemon to use instead of the office in Home
 	RootCAs *x509.CertPool // for Office; nil means the system's
 	State   string         // where the last checkpoint seen is kept; empty means the user's state folder
+	Ask     keys.Asker     // for a seat's passphrase; with none, such a seat is refused
 	Log     *slog.Logger   // hears of repairs made while the office's files are open here; may be nil
 }
 
 // Client is safe for concurrent use, and holds no lock between calls.
 type Client struct {
 	home   home.Home
+	keys   keys.Dir
 	seat   string
 	state  string
 	log    *slog.Logger
@@ -45,7 +45,7 @@ type Client struct {
 	daemon session // the way to the socket, or to Options.Office
 
 	mu    sync.Mutex
-	token string
+	login login
 }
 
 // New makes a client. It touches neither the office nor the network.
@@ -54,7 +54,7 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{home: h, seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
+	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
 	if c.remote {
 		c.daemon, err = c.overTCP(options.Office, options.RootCAs)
 	} else {
@@ -71,6 +71,9 @@ func (c *Client) Office() string {
 	return c.home.Dir()
 }
 
+// Home is the folder that holds the client's private keys and, unless it uses a URL, the office.
+func (c *Client) Home() string { return c.home.Dir() }
+
 // Close drops idle connections. The client can still be used.
 func (c *Client) Close() { (&http.Client{Transport: c.daemon.transport}).CloseIdleConnections() }
 
@@ -80,30 +83,4 @@ func (c *Client) Init(ctx context.Context) (created bool, err error) {
 		return false, refusal.Usage.New("an office is made in a folder, not at a URL").WithHint("Leave --office out, and unset SAIPOST_OFFICE.")
 	}
 	return local.Init(ctx, c.home, c.log)
-}
-
-// identity returns the private keys of the seat that the client speaks for.
-func (c *Client) identity(doing string) (keys.Identity, error) {
-	if c.seat == "" {
-		return keys.Identity{}, refusal.SeatRequired.New("only a seat can %s", doing)
-	}
-	id, err := c.home.Keys().Seat(c.seat)
-	if errors.Is(err, refusal.PrivateKeyAbsent) && !c.remote {
-		err = cmp.Or(c.home.Check(), err)
-	}
-	return id, err
-}
-
-// signer returns the seat's name and key, or for the operator no name and the office's key.
-func (c *Client) signer() (seat string, key envelope.SigningKey, err error) {
-	if c.seat == "" {
-		key, err = c.home.Keys().Office()
-		return "", key, err
-	}
-	id, err := c.identity("sign")
-	if err != nil {
-		return "", key, err
-	}
-	key, err = id.Signing()
-	return id.Seat(), key, err
 }

@@ -46,7 +46,7 @@ func newOffice(t *testing.T) client.Options {
 	_, err := operator.Init(t.Context())
 	testrig.Must(t, err)
 	for _, seat := range []string{"alice", "bob"} {
-		_, _, err := operator.AddSeat(t.Context(), seat, "")
+		_, _, err := operator.AddSeat(t.Context(), seat, "", "")
 		testrig.Must(t, err)
 	}
 	return options

@@ -111,7 +111,7 @@ func (l Ledger) export(ctx context.Context, w io.Writer, expected ledger.Expecte
 	return ledger.Verify(lines, head.Key, expected)
 }
 
-// Place puts a seat in an origin group, or admits it to a space or expels it. Only the operator may.
+// Place changes a seat's origin group, its spaces or whether it is retired. Only the operator may.
 func (c *Client) Place(ctx context.Context, seat string, change roster.Placing) (roster.Seat, error) {
 	if err := envelope.CheckSeat(seat); err != nil {
 		return roster.Seat{}, err

@@ -140,8 +140,8 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 			return p, err
 		}
 	}
-	_, opened, err := l.client.unseal(ctx, id)
-	if err != nil {
+	_, opened, err := l.client.unseal(ctx, id, peeking)
+	if err := cmp.Or(err, checkUnrevoked(item)); err != nil {
 		return p, err
 	}
 	proposal, record, err := promotion.Propose(opened, a.Reason)
@@ -179,4 +179,12 @@ func (l Ledger) promotedBefore(ctx context.Context, item postoffice.Item, seat s
 		}
 	}
 	return Promoted{}, false
+}
+
+// checkUnrevoked refuses, before anything is disclosed, what the office would.
+func checkUnrevoked(item postoffice.Item) error {
+	if item.KeyRevoked {
+		return refusal.KeyRevoked.New("the key of %s that signed %s was revoked", item.From, item.ID.Short())
+	}
+	return nil
 }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -102,115 +101,37 @@ func (c *Client) Dismiss(ctx context.Context, id string) (postoffice.Item, error
 	return once[postoffice.Item](ctx, c, r, wire.None{})
 }
 
-// Opened is a verified message with its payload, which is data: it can say anything and authorises nothing.
-type Opened struct {
-	postoffice.Item        // OpenedAt is set only if it was opened before
-	Payload         []byte `json:"payload_b64"`
-}
-
-// Open checks a message's bytes against its id, verifies and decrypts it, and
-// hands it to use. The message is marked read only after use has returned nil.
-// It can be opened again until it expires.
-func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) error {
-	fetched, opened, err := c.unseal(ctx, id)
+// Thread lists the messages of id's thread that the seat sent or received, oldest first.
+// The cursor may be empty, and a zero limit means postoffice.DefaultLimit.
+func (c *Client) Thread(ctx context.Context, id, cursor string, limit int) (postoffice.Page, error) {
+	r, err := about("GET /v1/messages", id, "/thread?"+wire.Scan{Query: postoffice.Query{Cursor: cursor, Limit: limit}}.Encode())
 	if err != nil {
-		return err
+		return postoffice.Page{}, err
 	}
-	item := fetched.Item
-	item.Header, item.State = opened.Header(), postoffice.Read
-	if err := use(Opened{item, append([]byte{}, opened.Payload()...)}); err != nil || fetched.State == postoffice.Read {
-		return err
-	}
-	_, err = c.Dismiss(ctx, item.ID.Hex())
-	return err
+	return once[postoffice.Page](ctx, c, r, wire.None{})
 }
 
-// unseal fetches, checks and decrypts a message, and leaves it as it is.
-func (c *Client) unseal(ctx context.Context, id string) (fetched wire.Fetched, opened envelope.Opened, err error) {
-	me, err := c.identity("open mail")
-	if err != nil {
-		return fetched, opened, err
-	}
-	prefix, err := envelope.ParsePrefix(id)
-	if err != nil {
-		return fetched, opened, err
-	}
-	err = c.use(ctx, func(s session) (err error) {
-		if fetched.Container == nil { // fetching again would spend another open
-			if fetched, err = ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/fetch"), wire.None{}); err != nil {
-				return err
-			}
+// WaitOpened returns a message once it is no longer unread, or as it is after timeout. A negative timeout never ends.
+func (c *Client) WaitOpened(ctx context.Context, id string, timeout time.Duration) (postoffice.Item, error) {
+	deadline := time.Now().Add(timeout)
+	for pause := pollEvery; ; pause = min(2*pause, 10*pollEvery) {
+		item, err := c.Trace(ctx, id)
+		if timeout >= 0 {
+			pause = min(pause, time.Until(deadline))
 		}
-		if envelope.HashOf(fetched.Container) != fetched.ID || !prefix.Matches(fetched.ID) {
-			return refusal.BundleInvalid.New("the office sent other bytes than those of %s", prefix)
+		if pause <= 0 || err == nil && item.State != postoffice.Unread || err != nil && !refusal.From(err).Code.Temporary() {
+			return item, err
 		}
-		verified, seats, err := s.verify(ctx, fetched.Container)
-		if err == nil {
-			opened, err = verified.Open(seats, me.Opening()...)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return item, ctx.Err()
 		}
-		return err
-	})
-	return fetched, opened, err
-}
-
-// OpenNext opens the oldest unread message that can be opened, and reports
-// false if there is none. Each that cannot is passed to skipped, and stays unread.
-func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error)) (bool, error) {
-	if _, err := c.identity("open mail"); err != nil {
-		return false, err
-	}
-	for q := (postoffice.Query{Limit: 1}); ; {
-		page, err := c.Scan(ctx, q)
-		if err != nil || len(page.Items) == 0 {
-			return false, err
-		}
-		err = c.Open(ctx, page.Items[0].ID.Hex(), use)
-		if err == nil || !spoilt(err) {
-			return err == nil, err
-		}
-		skipped(page.Items[0], err)
-		q.Cursor = page.Cursor
 	}
 }
 
-// spoilt reports whether a refusal is about one message, and would not stop the next.
-func spoilt(err error) bool {
-	switch refusal.From(err).Code {
-	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired:
-		return true
-	}
-	return false
-}
-
-// Verify proves a container against the keys that the office has enrolled, and delivers nothing.
-func (c *Client) Verify(ctx context.Context, container []byte) (verified envelope.Verified, err error) {
-	err = c.use(ctx, func(s session) error {
-		verified, _, err = s.verify(ctx, container)
-		return err
-	})
-	return verified, err
-}
-
-// directory is the keys of the two seats that an envelope names.
-type directory map[string]envelope.PublicKeys
-
-func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat] }
-
-func (s session) verify(ctx context.Context, container []byte) (verified envelope.Verified, seats directory, err error) {
-	parsed, err := envelope.Parse(container)
-	if err != nil {
-		return verified, nil, err
-	}
-	seats = directory{}
-	for _, name := range []string{parsed.Header().From, parsed.Header().To} {
-		if seat, err := s.seat(ctx, name); err == nil {
-			seats[seat.Name] = seat.PublicKeys
-		} else if !errors.Is(err, refusal.UnknownSeat) {
-			return verified, nil, err
-		}
-	}
-	if verified, err = parsed.Verify(seats); err == nil {
-		err = verified.CheckRecipient(seats)
-	}
-	return verified, seats, err
+// Audits lists the latest audits of the seat's mail, or for the operator of everyone's, and says how many there ever were.
+func (c *Client) Audits(ctx context.Context) (latest []postoffice.Audit, total int64, err error) {
+	audits, err := once[wire.Audits](ctx, c, "GET /v1/audits", wire.None{})
+	return audits.Items, audits.Total, err
 }

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,6 +20,7 @@ const enrolRoute route = "POST /v1/seats"
 // Seats lists every seat, by name.
 func (c *Client) Seats(ctx context.Context) ([]roster.Seat, error) {
 	list, err := once[wire.Seats](ctx, c, "GET /v1/seats", wire.None{})
+	c.noteSeats(list.Seats)
 	return list.Seats, err
 }
 
@@ -38,24 +40,21 @@ func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
 	return ask[roster.Seat](ctx, s, route("GET /v1/seats/"+name), wire.None{})
 }
 
-// AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that
-// exists as it is. An empty role means agent. Only the operator may.
-func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role) (seat roster.Seat, created bool, err error) {
-	err = c.use(ctx, func(s session) (err error) {
-		// Asking with no key runs every check of the office's before a key file is made.
-		want := roster.Seat{Name: name, Role: role}
-		if seat, err = ask[roster.Seat](ctx, s, enrolRoute, want); !errors.Is(err, refusal.BadKeyFile) {
-			return err
-		}
-		id, err := c.home.Keys().EnsureSeat(name)
-		if err != nil {
-			return err
-		}
-		want.PublicKeys, created = id.Public(), true
-		seat, err = ask[roster.Seat](ctx, s, enrolRoute, want)
-		return err
-	})
-	return seat, created && err == nil, err
+// AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that exists
+// as it is. An empty role means agent, and an empty custody a file. Only the operator may.
+func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role, custody keys.Custody) (seat roster.Seat, created bool, err error) {
+	// Asking with no key runs every check of the office's before a key file is made.
+	want := roster.Seat{Name: name, Role: role}
+	if seat, err = once[roster.Seat](ctx, c, enrolRoute, want); !errors.Is(err, refusal.BadKeyFile) {
+		return seat, false, err
+	}
+	id, err := c.keys.EnsureSeatIn(name, cmp.Or(custody, keys.File))
+	if err != nil {
+		return seat, false, err
+	}
+	want.PublicKeys = id.Public()
+	seat, err = once[roster.Seat](ctx, c, enrolRoute, want)
+	return seat, err == nil, err
 }
 
 // ImportSeat enrols the public keys of a key file, for a new seat or beside a
@@ -71,7 +70,7 @@ func (c *Client) ImportSeat(ctx context.Context, name string, role roster.Role, 
 	if err != nil {
 		return seat, err
 	}
-	return seat, c.home.Keys().Add(name, file.Private)
+	return seat, c.keys.Add(name, file.Private)
 }
 
 func hasAll(have, want envelope.PublicKeys) bool {

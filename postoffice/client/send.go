@@ -1,134 +1,139 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/postoffice/internal/outbox"
+	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/wire"
 )
-
-// What a Letter has unless it says otherwise.
-const (
-	DefaultKind  = envelope.PersonalMessage
-	DefaultTopic = "general"
-)
-
-const maxRecipients = 256
-
-// Letter is mail before it is sealed.
-type Letter struct {
-	To      []string
-	Kind    envelope.Kind // in any letter case
-	Topic   string
-	TTL     envelope.TTL
-	Ref     envelope.Ref
-	Payload []byte
-	// Evidence is for a payload that is a record which cites it. Send sends its bytes too, in parts.
-	Evidence []promotion.Exhibit
-}
-
-// Seal makes one envelope for each recipient, and delivers none.
-func (c *Client) Seal(ctx context.Context, letter Letter) (sealed []envelope.Parsed, err error) {
-	err = c.use(ctx, func(s session) error {
-		sealed, err = s.seal(ctx, letter)
-		return err
-	})
-	return sealed, err
-}
-
-func (s session) seal(ctx context.Context, letter Letter) (sealed []envelope.Parsed, err error) {
-	id, err := s.client.identity("send mail")
-	if err != nil {
-		return nil, err
-	}
-	key, err := id.Signing()
-	if err != nil {
-		return nil, err
-	}
-	header := envelope.Header{From: id.Seat(), Topic: cmp.Or(letter.Topic, DefaultTopic), Created: time.Now(), TTL: letter.TTL, Ref: letter.Ref}
-	if header.Kind, err = envelope.ParseKind(string(cmp.Or(letter.Kind, DefaultKind))); err != nil {
-		return nil, err
-	}
-	if err := promotion.CheckSendable(letter.Payload, letter.Evidence); err != nil {
-		return nil, err
-	}
-	recipients, err := s.recipients(ctx, letter.To)
-	if err != nil {
-		return nil, err
-	}
-	for _, seat := range recipients {
-		header.To = seat.Name
-		env, err := envelope.Seal(header, letter.Payload, key, seat.Sealing[len(seat.Sealing)-1])
-		if err != nil {
-			return nil, err
-		}
-		sealed = append(sealed, env)
-	}
-	return sealed, nil
-}
-
-// recipients resolves typed names to seats that can be sealed to, each once.
-func (s session) recipients(ctx context.Context, names []string) (seats []roster.Seat, err error) {
-	if len(names) == 0 || len(names) > maxRecipients {
-		return nil, refusal.Usage.New("a message has 1 to %d recipients, not %d", maxRecipients, len(names))
-	}
-	for _, name := range names {
-		seat, err := s.seat(ctx, name)
-		switch {
-		case errors.Is(err, refusal.UnknownSeat):
-			unknown := refusal.From(err)
-			return nil, refusal.UnknownRecipientSeat.New("%s; nothing was sent", unknown.Message).WithHint("%s", unknown.Hint)
-		case err != nil:
-			return nil, err
-		case len(seat.Sealing) == 0:
-			return nil, refusal.UnknownRecipientSeat.New("%s has no key that mail can be sealed to; nothing was sent", seat.Name).
-				WithHint("Enrol its x25519_public with `saipost seat import`.")
-		case !slices.ContainsFunc(seats, func(have roster.Seat) bool { return have.Name == seat.Name }):
-			seats = append(seats, seat)
-		}
-	}
-	return seats, nil
-}
 
 // Send seals one envelope for each recipient and delivers it. An error means
 // that nothing was sent; otherwise each delivery says what became of its envelope.
 func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery, error) {
-	var sealed []envelope.Parsed
-	var deliveries []postoffice.Delivery
-	err := c.use(ctx, func(s session) (err error) {
-		if sealed == nil { // sealing again would make a second message
-			if sealed, err = s.seal(ctx, letter); err != nil {
-				return err
-			}
+	letter, err := c.complete(ctx, letter)
+	if err != nil {
+		return nil, err
+	}
+	out := &sending{client: c, letter: letter}
+	if out.key, err = c.sendKey(letter); err != nil {
+		return nil, err
+	}
+	if letter.Queue && c.remote {
+		err = out.queue(ctx)
+	} else {
+		err = c.use(ctx, func(s session) error { return out.deliver(ctx, s) })
+	}
+	if len(out.sealed)+len(out.done) == 0 {
+		return nil, err
+	}
+	for _, env := range out.sealed {
+		out.done = append(out.done, postoffice.Delivery{ID: env.ID(), To: env.Header().To, Status: postoffice.Refused, Error: *refusal.From(err)})
+	}
+	typed := func(d postoffice.Delivery) int {
+		return slices.IndexFunc(letter.To, func(name string) bool { return strings.EqualFold(name, d.To) })
+	}
+	slices.SortFunc(out.done, func(a, b postoffice.Delivery) int { return typed(a) - typed(b) })
+	return out.done, nil
+}
+
+// sending is how far one letter has come. It is sealed once, as sealing again would make a second message.
+type sending struct {
+	client *Client
+	letter Letter
+	key    *store.SendKey
+
+	prepared bool
+	sealed   []envelope.Parsed // still to go
+	seats    []roster.Seat     // their recipients
+	parcel   *outbox.Parcel    // of the first of them
+	done     []postoffice.Delivery
+}
+
+// prepare asks what went under the key before, and seals the letter for everyone else.
+func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice.Delivery) error {
+	if out.key != nil {
+		sent, err := ask[wire.Deliveries](ctx, s, route("GET /v1/sends/"+out.key.Key.String()+"/"+out.key.Content.String()), wire.None{})
+		if err != nil {
+			return err
 		}
-		for _, env := range sealed[len(deliveries):] {
-			d, err := s.deliverWithParts(ctx, env, letter.Evidence)
+		earlier = append(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) })...)
+	}
+	err := out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
+	out.client.noteSeats(out.seats)
+	return err
+}
+
+func reaches(deliveries []postoffice.Delivery, name string) bool {
+	return slices.ContainsFunc(deliveries, func(d postoffice.Delivery) bool { return strings.EqualFold(d.To, name) })
+}
+
+func (out *sending) seal(earlier []postoffice.Delivery, find func(name string) (roster.Seat, error)) (err error) {
+	out.seats, err = recipients(slices.DeleteFunc(slices.Clone(out.letter.To), func(name string) bool { return reaches(earlier, name) }), find)
+	if err == nil {
+		out.sealed, err = out.client.seal(out.letter, out.seats...)
+	}
+	if out.prepared = err == nil; out.prepared {
+		out.done = earlier
+	}
+	return err
+}
+
+// each hands over one parcel at a time, which bounds memory. After an error it goes on with the same one.
+func (out *sending) each(hand func(outbox.Parcel) (postoffice.Delivery, error)) error {
+	for ; len(out.sealed) > 0; out.sealed, out.seats, out.parcel = out.sealed[1:], out.seats[1:], nil {
+		if out.parcel == nil {
+			parcel, err := out.client.parcel(out.sealed[0], out.seats[0], out.letter.Evidence, out.key)
 			if err != nil {
 				return err
 			}
-			if d.Status == postoffice.Duplicate { // of our own attempt, whose answer was lost
-				d.Status = postoffice.Accepted
-			}
-			deliveries = append(deliveries, d)
+			out.parcel = &parcel
 		}
-		return nil
-	})
-	if sealed == nil {
-		return nil, err
+		d, err := hand(*out.parcel)
+		if err != nil {
+			return err
+		}
+		out.done = append(out.done, d)
 	}
-	for _, env := range sealed[len(deliveries):] {
-		deliveries = append(deliveries, postoffice.Delivery{ID: env.ID(), To: env.Header().To, Status: postoffice.Refused, Error: *refusal.From(err)})
+	return nil
+}
+
+func (out *sending) deliver(ctx context.Context, s session) error {
+	if !out.prepared {
+		if err := out.prepare(ctx, s, nil); err != nil {
+			return err
+		}
 	}
-	return deliveries, nil
+	return out.each(func(p outbox.Parcel) (postoffice.Delivery, error) { return s.deliverParcel(ctx, p) })
+}
+
+func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffice.Delivery, err error) {
+	for _, part := range p.Parts {
+		if d, err = s.deliver(ctx, part); err != nil || d.Err() != nil {
+			d.ID, d.Status = p.ID, postoffice.Refused
+			return d, err
+		}
+	}
+	if p.Key == nil {
+		d, err = s.deliver(ctx, p.Container)
+	} else {
+		body, _ := json.Marshal(wire.Send{SendKey: *p.Key, Container: p.Container}) // hashes and bytes cannot fail
+		d, err = loggedIn(ctx, s, func(token string) (postoffice.Delivery, error) {
+			return readDelivery(s.exchange(ctx, "POST /v1/sends", token, body))
+		})
+	}
+	if d.Status == postoffice.Duplicate && d.ID == p.ID { // of our own attempt, whose answer was lost
+		d.Status = postoffice.Accepted
+	}
+	return d, err
 }
 
 // Deliver hands in containers that are sealed already. It needs no seat and no
@@ -147,8 +152,11 @@ func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries 
 	return deliveries, err
 }
 
-func (s session) deliver(ctx context.Context, container []byte) (d postoffice.Delivery, err error) {
-	status, answer, err := s.exchange(ctx, "POST /v1/envelopes", "", container[:min(len(container), envelope.MaxContainer+1)])
+func (s session) deliver(ctx context.Context, container []byte) (postoffice.Delivery, error) {
+	return readDelivery(s.exchange(ctx, "POST /v1/envelopes", "", container[:min(len(container), envelope.MaxContainer+1)]))
+}
+
+func readDelivery(status int, answer []byte, err error) (d postoffice.Delivery, _ error) {
 	if err != nil {
 		return d, err
 	}

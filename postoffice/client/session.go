@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
@@ -103,42 +102,25 @@ func askWith[Out, In any](ctx context.Context, s session, r route, token string,
 }
 
 // ask makes one request as the client's seat, and logs in when it has to.
-func ask[Out, In any](ctx context.Context, s session, r route, in In) (out Out, err error) {
-	c := s.client
-	c.mu.Lock()
-	token := c.token
-	c.mu.Unlock()
+func ask[Out, In any](ctx context.Context, s session, r route, in In) (Out, error) {
+	return loggedIn(ctx, s, func(token string) (Out, error) { return askWith[Out](ctx, s, r, token, in) })
+}
+
+func loggedIn[Out any](ctx context.Context, s session, request func(token string) (Out, error)) (out Out, err error) {
+	token := s.client.lastLogin().token
 	if token != "" {
-		if out, err = askWith[Out](ctx, s, r, token, in); !errors.Is(err, refusal.LoginRequired) {
+		if out, err = request(token); !errors.Is(err, refusal.LoginRequired) {
 			return out, err
 		}
 	}
 	// A challenge is good only at the daemon that gave it, which may just have been replaced.
-	if token, err = s.login(ctx); errors.Is(err, refusal.LoginRequired) {
-		token, err = s.login(ctx)
+	if token, err = s.logIn(ctx); errors.Is(err, refusal.LoginRequired) {
+		token, err = s.logIn(ctx)
 	}
 	if err != nil {
 		return out, err
 	}
-	c.mu.Lock()
-	c.token = token
-	c.mu.Unlock()
-	return askWith[Out](ctx, s, r, token, in)
-}
-
-func (s session) login(ctx context.Context) (token string, err error) {
-	seat, key, err := s.client.signer()
-	if err != nil {
-		return "", err
-	}
-	challenge, err := askWith[wire.Challenge](ctx, s, "POST /v1/challenges", "", wire.ChallengeRequest{Seat: seat})
-	if err != nil {
-		return "", err
-	}
-	granted, err := askWith[wire.Token](ctx, s, "POST /v1/logins", "", wire.Login{
-		Challenge: challenge.Challenge, Key: key.Public(), Signature: office.Answer(challenge.Challenge, key),
-	})
-	return granted.Token, err
+	return request(token)
 }
 
 // once is a call that needs a single request.

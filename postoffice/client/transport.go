@@ -7,11 +7,13 @@ import (
 	"crypto/x509"
 	"errors"
 	"io"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -63,28 +65,36 @@ func (c *Client) overTCP(address string, roots *x509.CertPool) (session, error) 
 	}}, nil
 }
 
-// use runs f against the office. A daemon may start or stop at any moment, and
-// then f runs again, so whatever it asks must be safe to ask twice.
+// use runs f against the office, after what the seat has queued for it. A daemon may start
+// or stop at any moment, and then f runs again, so whatever it asks must be safe to ask twice.
 func (c *Client) use(ctx context.Context, f func(session) error) error {
+	return c.reach(ctx, func(s session) error {
+		if err := s.flushInPassing(ctx); err != nil {
+			return err
+		}
+		return f(s)
+	})
+}
+
+func (c *Client) reach(ctx context.Context, f func(session) error) error {
 	if c.remote {
-		err := f(c.daemon)
-		if errors.As(err, new(broken)) {
-			err = f(c.daemon)
-		}
-		if errors.As(err, new(broken)) {
-			return refusal.OfficeUnreachable.New("%s: %v", c.daemon.base, err)
-		}
-		return err
+		return c.reachRemote(f)
 	}
 	if err := c.home.Check(); err != nil {
 		return err
 	}
 	return home.Patiently(ctx, func() error {
-		if err := f(c.daemon); !errors.As(err, new(broken)) {
-			return err
+		atSocket := f(c.daemon)
+		if !errors.As(atSocket, new(broken)) {
+			return atSocket
 		}
 		o, release, err := local.Open(c.home, c.log, 0)
-		if err != nil {
+		switch {
+		case err != nil && denied(atSocket) && (denied(err) || errors.Is(err, refusal.OfficeBusy) && c.home.HasSocket()):
+			return refusal.SocketDenied.New("this process may not use the socket %s, as in a sandbox", c.home.Socket())
+		case denied(err):
+			return refusal.From(err).WithHint("%s", refusal.SocketDenied.New("").Hint)
+		case err != nil:
 			return err
 		}
 		defer func() {
@@ -95,6 +105,23 @@ func (c *Client) use(ctx context.Context, f func(session) error) error {
 		return f(session{client: c, base: localBase, transport: inProcess{api.Handler(ctx, o, slog.New(slog.DiscardHandler))}})
 	})
 }
+
+func (c *Client) reachRemote(f func(session) error) error {
+	err := f(c.daemon)
+	if errors.As(err, new(broken)) {
+		err = f(c.daemon)
+	}
+	switch {
+	case !errors.As(err, new(broken)):
+		return err
+	case denied(err):
+		return refusal.SocketDenied.New("this process may not connect to %s, as in a sandbox", c.daemon.base)
+	}
+	return refusal.OfficeUnreachable.New("%s: %v", c.daemon.base, err)
+}
+
+// denied reports whether the system forbade something, which no waiting will change.
+func denied(err error) bool { return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) }
 
 // inProcess answers requests by calling the handler that a daemon would.
 type inProcess struct{ handler http.Handler }

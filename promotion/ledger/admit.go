@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
@@ -40,6 +41,10 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 	}
 	if same, ok := g.byID(verified.Signed().ID()); ok {
 		return &same, nil
+	}
+	author := seats.Seat(e.Seat)
+	if err := cmp.Or(author.CheckSigner(e.Key.ID()), author.CheckActive()); err != nil {
+		return nil, err
 	}
 	// An import chooses its own ids, and a closure its own keys, so either could take another's.
 	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {

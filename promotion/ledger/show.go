@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -217,4 +218,13 @@ func (r *reader) items(entries []logged) []Item {
 		items = append(items, r.item(e))
 	}
 	return items
+}
+
+// ShortName cuts an id of ours, which for evidence starts with its digest. An imported one stays whole.
+func ShortName(id string) string {
+	digest, _, _ := strings.Cut(id, "/")
+	if hash, ok := envelope.ParseHash(digest); ok {
+		return hash.Short()
+	}
+	return id
 }

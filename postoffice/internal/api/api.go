@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -83,6 +84,9 @@ func (a *api) serve(route route) http.Handler {
 			level, facts = slog.LevelError, append(facts, slog.String("error", answer.refused.Message))
 		}
 		a.log.LogAttrs(r.Context(), level, "request", append(facts, slog.Int("status", status))...)
+		if answer.refused != nil && answer.refused.Code.Temporary() {
+			w.Header().Set("Retry-After", strconv.Itoa(max(1, answer.refused.RetryAfter)))
+		}
 		write(w, status, answer.body)
 	})
 }
@@ -105,11 +109,8 @@ func write(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	switch status {
-	case http.StatusUnauthorized:
+	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
-		w.Header().Set("Retry-After", "1")
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // the client is gone, and will ask again
@@ -131,14 +132,7 @@ func call[In, Out any](f func(request, In) (Out, error)) func(request) (reply, e
 
 func callUpTo[In, Out any](limit int64, f func(request, In) (Out, error)) func(request) (reply, error) {
 	return func(r request) (reply, error) {
-		body, err := r.body(limit)
-		if err != nil {
-			return reply{}, err
-		}
-		if int64(len(body)) > limit {
-			return reply{}, refusal.RequestTooBig.New("the body is over %d bytes", limit)
-		}
-		in, err := decode[In](body)
+		in, err := read[In](r, limit)
 		if err != nil {
 			return reply{}, err
 		}
@@ -146,13 +140,20 @@ func callUpTo[In, Out any](limit int64, f func(request, In) (Out, error)) func(r
 		if err != nil {
 			return reply{}, err
 		}
-		body, err = json.Marshal(out)
+		body, err := json.Marshal(out)
 		return reply{body: body}, err
 	}
 }
 
-// decode takes an empty body for {}. It refuses unknown members: a mistyped dry_run must not sweep.
-func decode[T any](body []byte) (value T, err error) {
+// read takes an empty body for {}. It refuses unknown members: a mistyped dry_run must not sweep.
+func read[T any](r request, limit int64) (value T, err error) {
+	body, err := r.body(limit)
+	if err != nil {
+		return value, err
+	}
+	if int64(len(body)) > limit {
+		return value, refusal.RequestTooBig.New("the body is over %d bytes", limit)
+	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
 	if err = decoder.Decode(&value); err == nil {

@@ -1,20 +1,25 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
 const public, login = true, false
 
-func (a *api) routes() []route { return append(a.mailRoutes(), a.ledgerRoutes()...) }
+func (a *api) routes() []route {
+	return slices.Concat(a.mailRoutes(), a.legacyRoutes(), a.ledgerRoutes())
+}
 
 func (a *api) mailRoutes() []route {
 	o := a.office
@@ -33,6 +38,14 @@ func (a *api) mailRoutes() []route {
 			return out, err
 		})},
 		{"POST /v1/envelopes", public, a.deliver},
+		{"POST /v1/sends", login, a.deliverOnce},
+		{"GET /v1/sends/{key}/{content}", login, call(func(r request, _ wire.None) (out wire.Deliveries, err error) {
+			var key store.SendKey
+			if err = cmp.Or(key.Key.UnmarshalText([]byte(r.PathValue("key"))), key.Content.UnmarshalText([]byte(r.PathValue("content")))); err == nil {
+				out.Deliveries, err = o.Sent(r.ctx, r.caller, key)
+			}
+			return out, err
+		})},
 
 		{"GET /v1/seats", login, call(func(r request, _ wire.None) (out wire.Seats, err error) {
 			out.Seats, err = o.Seats(r.ctx)
@@ -47,6 +60,15 @@ func (a *api) mailRoutes() []route {
 		{"POST /v1/seats/{seat}/placings", login, call(func(r request, in roster.Placing) (roster.Seat, error) {
 			return o.Place(r.ctx, r.caller, r.PathValue("seat"), in)
 		})},
+		{"POST /v1/seats/{seat}/rotations", login, call(func(r request, in roster.Rotation) (roster.Seat, error) {
+			return o.Rotate(r.ctx, r.caller, r.PathValue("seat"), in)
+		})},
+		{"POST /v1/seats/{seat}/revocations", login, call(func(r request, in wire.Entries) (roster.Seat, error) {
+			if err := someOrAll(in); err != nil {
+				return roster.Seat{}, err
+			}
+			return o.Revoke(r.ctx, r.caller, r.PathValue("seat"), in.IDs)
+		})},
 		{"GET /v1/seats/{seat}/settings", login, call(func(r request, _ wire.None) (postoffice.Settings, error) {
 			return o.Settings(r.ctx, r.caller, r.PathValue("seat"))
 		})},
@@ -58,8 +80,24 @@ func (a *api) mailRoutes() []route {
 		{"GET /v1/messages/{id}", login, call(func(r request, _ wire.None) (postoffice.Item, error) {
 			return o.Trace(r.ctx, r.caller, r.PathValue("id"))
 		})},
-		{"POST /v1/messages/{id}/fetch", login, call(func(r request, _ wire.None) (out wire.Fetched, err error) {
-			out.Item, out.Container, err = o.Fetch(r.ctx, r.caller, r.PathValue("id"))
+		{"POST /v1/messages/{id}/fetch", login, call(func(r request, in wire.Fetch) (out wire.Fetched, err error) {
+			out.Item, out.Container, err = o.Fetch(r.ctx, r.caller, r.PathValue("id"), in.Peek)
+			return out, err
+		})},
+		{"GET /v1/messages/{id}/thread", login, call(func(r request, _ wire.None) (postoffice.Page, error) {
+			_, unknown := wire.Parameters(r.URL.RawQuery, "cursor", "limit")
+			scan, err := wire.ParseScan(r.URL.RawQuery)
+			if err := cmp.Or(unknown, err); err != nil {
+				return postoffice.Page{}, err
+			}
+			return o.Thread(r.ctx, r.caller, r.PathValue("id"), scan.Cursor, scan.Limit)
+		})},
+		{"POST /v1/messages/{id}/audit", login, call(func(r request, in wire.Audit) (out wire.Fetched, err error) {
+			out.Item, out.Container, err = o.Audit(r.ctx, r.caller, r.PathValue("id"), in.Reason)
+			return out, err
+		})},
+		{"GET /v1/audits", login, call(func(r request, _ wire.None) (out wire.Audits, err error) {
+			out.Items, out.Total, err = o.Audits(r.ctx, r.caller)
 			return out, err
 		})},
 		{"GET /v1/messages/{id}/parts", login, call(func(r request, _ wire.None) (out wire.Parts, err error) {
@@ -112,13 +150,28 @@ func someOrAll(in wire.Entries) error {
 	return nil
 }
 
-// deliver answers with a delivery whatever became of it.
-func (a *api) deliver(r request) (answer reply, err error) {
+func (a *api) deliver(r request) (reply, error) {
 	container, err := r.body(envelope.MaxContainer)
 	if err != nil {
-		return answer, err
+		return reply{}, err
 	}
-	d := a.office.Deliver(r.ctx, container)
+	return delivered(a.office.Deliver(r.ctx, container))
+}
+
+func (a *api) deliverOnce(r request) (reply, error) {
+	in, err := read[wire.Send](r, 2*envelope.MaxContainer)
+	if err != nil {
+		return reply{}, err
+	}
+	d, err := a.office.DeliverOnce(r.ctx, r.caller, in.Container, in.SendKey)
+	if err != nil {
+		return reply{}, err
+	}
+	return delivered(d)
+}
+
+// delivered answers with a delivery whatever became of it.
+func delivered(d postoffice.Delivery) (answer reply, err error) {
 	if d.Err() != nil {
 		answer.refused = &d.Error
 	}

@@ -23,6 +23,8 @@ type event struct {
 	Opened    *opened           `json:"opened,omitempty"`
 	Kept      *kept             `json:"kept,omitempty"`
 	Expired   *tombstone        `json:"expired,omitempty"`
+	Audited   *audited          `json:"audited,omitempty"`
+	Adopted   *adopted          `json:"adopted,omitempty"`
 }
 
 type settingsChanged struct {
@@ -43,6 +45,7 @@ type delivered struct {
 	envelope.Header
 	ReceivedAt time.Time `json:"received_at"`
 	logstore.Place
+	Key *store.SendKey `json:"idempotency,omitempty"`
 }
 
 type opened struct {
@@ -80,10 +83,12 @@ func fold(b *logstore.Batch, e event) error {
 			r.ExpiredAt = e.Expired.ExpiredAt
 			b.Release(bodyKey(r.number))
 		})
+	case e.Audited != nil:
+		return e.Audited.fold(b)
+	case e.Adopted != nil:
+		e.Adopted.fold(b)
 	case e.Statement != nil:
-		count := statementCount(b.View) + 1
-		b.Put(statementTable.Int(count), derived.Record(nil).Text(string(e.Statement.Text)).Text(string(e.Statement.Signature)))
-		b.Put(statementCountKey, derived.Record(nil).Int(count))
+		b.Put(statementTable.Int(increment(b, statementCountKey)), derived.Record(nil).Text(string(e.Statement.Text)).Text(string(e.Statement.Signature)))
 	case e.Settings != nil:
 		settings, err := settingsOf(b.View, e.Settings.Seat)
 		if err != nil {
@@ -93,8 +98,7 @@ func fold(b *logstore.Batch, e event) error {
 		b.Put(settingsTable.Name(e.Settings.Seat), encoded)
 		return err
 	case e.Spent != nil:
-		day, count := spentOn(b.View, e.Spent.Seat, e.Spent.At)
-		b.Put(spentTable.Name(e.Spent.Seat), derived.Record(nil).Time(day).Int(count+1))
+		opens(e.Spent.Seat).add(b, e.Spent.At)
 	default:
 		return errors.New("an event that this version does not know")
 	}
@@ -112,6 +116,11 @@ func (d *delivered) fold(b *logstore.Batch) error {
 	}
 	if r.ReceivedAt.After(r.highWater) {
 		r.highWater = r.ReceivedAt
+	}
+	r.join(b)
+	sends(d.From).add(b, d.ReceivedAt)
+	if d.Key != nil {
+		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
 	b.Put(idKey(d.ID[:]).Int(r.number), nil)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))

@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-1"
+const layout = "mail-2"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -26,6 +26,15 @@ const (
 	statementCountKey derived.Key = "n"
 	settingsTable     derived.Key = "o" // seat -> JSON
 	spentTable        derived.Key = "p" // seat -> day, opens
+	sendsTable        derived.Key = "q" // seat -> window, sends
+	sendKeyTable      derived.Key = "k" // sender, key, recipient -> number, content
+	threadTable       derived.Key = "h" // first number, place -> number: every message but the first
+	threadSizeTable   derived.Key = "g" // first number -> messages after the first
+	repliesTable      derived.Key = "w" // first number -> window, replies
+	auditTable        derived.Key = "u" // inbox, ordinal -> number, time, reason
+	auditCountTable   derived.Key = "v" // inbox -> audits
+	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
+	subjectTable      derived.Key = "m" // seat, subject, entry
 )
 
 // idKeyBytes is enough to make a collision rare, and a row settles the rest.
@@ -44,29 +53,31 @@ func inboxKey(inbox string, state postoffice.State) derived.Key {
 type row struct {
 	store.Message
 	number, ordinal int64
+	thread          int64 // the number of its thread's first message
 	// highWater is the latest receipt time up to this row. Unlike the clock it
 	// never steps back, so an inbox can be searched by it.
 	highWater time.Time
 }
 
 func (r row) record() derived.Record {
-	return make(derived.Record, 0, 192).Int(r.ordinal).Time(r.highWater).
+	return make(derived.Record, 0, 192).Int(r.ordinal).Int(r.number - r.thread).Time(r.highWater).
 		Raw(r.ID[:]).Raw(r.FromKey[:]).Raw(r.ToKey[:]).
 		Text(r.From).Text(r.To).Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).
-		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt)
+		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt)
 }
+
+func hashFrom(f *derived.Fields) envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
 
 // rowAt reads a row that another table names. If it is not there the read
 // fails, which the index reports as damage.
 func rowAt(v *derived.View, number int64) (r row) {
 	f, _ := v.Fields(rowTable.Int(number))
-	hash := func() envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
-	r.number, r.ordinal, r.highWater = number, f.Int(), f.Time()
-	r.ID, r.FromKey, r.ToKey = hash(), hash(), hash()
+	r.number, r.ordinal, r.thread, r.highWater = number, f.Int(), number-f.Int(), f.Time()
+	r.ID, r.FromKey, r.ToKey = hashFrom(&f), hashFrom(&f), hashFrom(&f)
 	r.From, r.To, r.Kind, r.Topic = f.Text(), f.Text(), envelope.Kind(f.Text()), f.Text()
 	r.TTL, r.Ref = envelope.TTL(f.Text()), envelope.Ref(f.Text())
 	r.Size, r.Created, r.ReceivedAt = int(f.Int()), f.Time(), f.Time()
-	r.OpenedAt, r.KeptUntil, r.ExpiredAt = f.Time(), f.Time(), f.Time()
+	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt = f.Time(), f.Time(), f.Time(), f.Time()
 	return r
 }
 
@@ -123,7 +134,7 @@ func (r row) file(b *logstore.Batch, sign int64) {
 		if r.highWater.After(box.highWater) {
 			box.highWater = r.highWater
 		}
-		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.parts).Time(box.highWater))
+		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.parts).Int(box.bytes).Time(box.highWater))
 	}
 	if state == postoffice.Expired {
 		return
@@ -142,17 +153,21 @@ func (r row) file(b *logstore.Batch, sign int64) {
 type inbox struct {
 	store.Counts
 	parts     int64
+	bytes     int64 // of live mail
 	highWater time.Time
 }
 
 func inboxOf(v *derived.View, name string) inbox {
 	f, _ := v.Fields(countTable.Name(name))
-	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Int(), f.Time()}
+	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Int(), f.Int(), f.Time()}
 }
 
 func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired + x.parts }
 
 func (x *inbox) count(m store.Message, change int64) {
+	if m.State() != postoffice.Expired {
+		x.bytes += change * int64(m.Size)
+	}
 	switch state := m.State(); {
 	case m.IsPart():
 		x.parts += change

@@ -2,7 +2,9 @@ package filestore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"slices"
 	"sort"
 	"sync"
 	"time"
@@ -14,7 +16,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, now time.Time) (m store.Message, repeat bool, err error) {
+func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, terms store.Terms, now time.Time) (m store.Message, repeat bool, err error) {
 	header, container := env.Header(), env.Bytes()
 	if header.To == "" {
 		return m, false, refusal.EmptyInput.New("the envelope was never verified")
@@ -26,13 +28,26 @@ func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, now time.T
 			m = first.Message
 			return heal(tx, first, container)
 		}
+		if terms.Key != nil {
+			sent, err := sentUnder(tx.View.View, header.From, *terms.Key)
+			i := slices.IndexFunc(sent, func(m store.Message) bool { return m.To == header.To })
+			if repeat = i >= 0; repeat {
+				m = sent[i]
+			}
+			if repeat || err != nil {
+				return err
+			}
+		}
+		m = store.Message{ID: env.ID(), Header: header, Size: len(container), ReceivedAt: now}
+		if err := cmp.Or(terms.Closed, terms.Check(m, usageWith(tx.View.View, m))); err != nil {
+			return err
+		}
 		place, err := tx.Put(container)
 		if err != nil {
 			return err
 		}
-		m = store.Message{ID: env.ID(), Header: header, Size: len(container), ReceivedAt: now}
 		return tx.Emit(event{Delivered: &delivered{
-			ID: m.ID, Header: header, ReceivedAt: now, Place: place,
+			ID: m.ID, Header: header, ReceivedAt: now, Place: place, Key: terms.Key,
 			Number: inboxOf(tx.View.View, store.Everyone).size() + 1, Ordinal: inboxOf(tx.View.View, header.To).size() + 1,
 		}})
 	})
@@ -188,4 +203,13 @@ func (a *arrivals) announce(inboxes ...string) {
 			delete(a.next, inbox)
 		}
 	}
+}
+
+func (a *arrivals) announceAll() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, waiting := range a.next {
+		close(waiting)
+	}
+	clear(a.next)
 }

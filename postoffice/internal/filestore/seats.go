@@ -7,15 +7,11 @@ import (
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-func statementCount(v *derived.View) int64 {
-	f, _ := v.Fields(statementCountKey)
-	return f.Int()
-}
+func statementCount(v *derived.View) int64 { return numberAt(v, statementCountKey) }
 
 func (s *fileStore) Statements(_ context.Context, count int64) (statements []roster.Statement, err error) {
 	err = s.log.Read(func(v *view) error {
@@ -30,6 +26,7 @@ func (s *fileStore) Statements(_ context.Context, count int64) (statements []ros
 }
 
 func (s *fileStore) AppendStatement(_ context.Context, count int64, statement roster.Statement) error {
+	defer s.announceAll() // a waiter's key may have been revoked
 	return s.log.Update(func(tx *tx) error {
 		if statementCount(tx.View.View) != count {
 			return store.ErrStale
@@ -66,19 +63,9 @@ func (s *fileStore) ChangeSettings(_ context.Context, seat string, change postof
 	})
 }
 
-// spentOn returns the UTC day of now, and the opens counted in it.
-func spentOn(v *derived.View, seat string, now time.Time) (day time.Time, count int64) {
-	f, _ := v.Fields(spentTable.Name(seat))
-	if day = now.Truncate(when.Day); f.Time().Equal(day) {
-		count = f.Int()
-	}
-	return day, count
-}
-
 func (s *fileStore) SpendOpen(_ context.Context, seat string, budget int64, now time.Time) (allowed bool, err error) {
 	err = s.log.Update(func(tx *tx) error {
-		_, count := spentOn(tx.View.View, seat, now)
-		if allowed = count < budget; !allowed {
+		if allowed = opens(seat).count(tx.View.View, now) < budget; !allowed {
 			return nil
 		}
 		return tx.Emit(event{Spent: &spent{Seat: seat, At: now}})

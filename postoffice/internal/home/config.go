@@ -17,6 +17,7 @@ import (
 const (
 	maxConfig        = 64 << 10
 	maxQuarantineMiB = 1024
+	maxLimit         = 1_000_000_000
 )
 
 // Policy reads config.toml, which is optional. A file that is there must be wholly right.
@@ -37,6 +38,10 @@ func (h Home) Policy() (office.Policy, error) {
 	var file struct {
 		TTL           *string `toml:"ttl"`
 		QuarantineMiB *int64  `toml:"quarantine_mib"`
+		Sends         *int64  `toml:"sends_per_hour"`
+		Replies       *int64  `toml:"replies_per_hour"`
+		InboxUnread   *int64  `toml:"inbox_unread"`
+		InboxMiB      *int64  `toml:"inbox_mib"`
 	}
 	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	var unknown *toml.StrictMissingError
@@ -59,11 +64,23 @@ func (h Home) Policy() (office.Policy, error) {
 			return policy, refusal.ReceiverTTLRange.New("%s: %s", path, refusal.From(err).Message)
 		}
 	}
-	if mib := file.QuarantineMiB; mib != nil {
-		if *mib < 1 || *mib > maxQuarantineMiB {
-			return refuse("quarantine_mib is %d, not from 1 to %d", *mib, maxQuarantineMiB)
+	for _, number := range []struct {
+		name       string
+		given      *int64
+		most, unit int64
+		into       *int64
+	}{
+		{"quarantine_mib", file.QuarantineMiB, maxQuarantineMiB, 1 << 20, &policy.QuarantineBytes},
+		{"sends_per_hour", file.Sends, maxLimit, 1, &policy.SendsPerHour},
+		{"replies_per_hour", file.Replies, maxLimit, 1, &policy.RepliesPerHour},
+		{"inbox_unread", file.InboxUnread, maxLimit, 1, &policy.InboxUnread},
+		{"inbox_mib", file.InboxMiB, maxLimit, 1 << 20, &policy.InboxBytes},
+	} {
+		if n := number.given; n != nil && (*n < 1 || *n > number.most) {
+			return refuse("%s is %d, not from 1 to %d", number.name, *n, number.most)
+		} else if n != nil {
+			*number.into = *n * number.unit
 		}
-		policy.QuarantineBytes = *mib << 20
 	}
 	return policy, nil
 }

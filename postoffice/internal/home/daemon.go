@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"strings"
@@ -47,6 +48,12 @@ func (h Home) daemonPID() string {
 
 // Socket is the path of the daemon's socket.
 func (h Home) Socket() string { return h.path(socketName) }
+
+// HasSocket reports whether a daemon has left its socket. It may have been killed since.
+func (h Home) HasSocket() bool {
+	_, err := os.Lstat(h.Socket())
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // withSocket calls use with a name for the socket that is short enough to bind or dial.
 func (h Home) withSocket(use func(name string) error) error {

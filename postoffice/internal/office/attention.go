@@ -1,7 +1,6 @@
 package office
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
@@ -9,16 +8,17 @@ import (
 	"github.com/saipost/saipost/postoffice"
 )
 
-const maxRaises = 1000
-
-var ladder = []postoffice.Verdict{postoffice.Ignore, postoffice.Defer, postoffice.OpenR2, postoffice.OpenR3}
+const (
+	maxRaises   = 1000
+	defaultRule = "HEADER-DEFAULT"
+)
 
 func parseVerdict(typed postoffice.Verdict) (postoffice.Verdict, bool) {
 	verdict := postoffice.Verdict(strings.ReplaceAll(strings.ToUpper(string(typed)), "-", "_"))
-	return verdict, slices.Contains(ladder, verdict)
+	return verdict, verdict.Rank() >= 0
 }
 
-func above(a, b postoffice.Verdict) bool { return slices.Index(ladder, a) > slices.Index(ladder, b) }
+func above(a, b postoffice.Verdict) bool { return a.Rank() > b.Rank() }
 
 // interests are a seat's rules, ready for use.
 type interests map[postoffice.Match]postoffice.Verdict
@@ -35,7 +35,7 @@ func (rules interests) judge(h envelope.Header) (verdict postoffice.Verdict, rul
 		}
 	}
 	if verdict == "" {
-		return postoffice.Defer, "HEADER-DEFAULT"
+		return postoffice.Defer, defaultRule
 	}
 	return verdict, "HEADER-" + strings.ReplaceAll(string(verdict), "_", "-") + "-" + strings.ToUpper(string(by))
 }
@@ -76,4 +76,12 @@ func (r raises) apply(item *postoffice.Item) {
 			item.Verdict, item.Rule = raise.verdict, "MODEL-RAISED"
 		}
 	}
+}
+
+// Sifted gives an item the selector's verdict, unless a rule about its header or a caller has given it a higher one.
+func Sifted(item postoffice.Item, verdict postoffice.Verdict, rule string) postoffice.Item {
+	if item.Rule == defaultRule || !above(item.Verdict, verdict) {
+		item.Verdict, item.Rule = verdict, rule
+	}
+	return item
 }

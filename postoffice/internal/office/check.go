@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -36,7 +37,7 @@ func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.
 	for _, err := range append(audit.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}
-	if err := o.checkMail(ctx, &report, found); err != nil {
+	if err := cmp.Or(o.checkMail(ctx, &report, found), o.checkLegacies(ctx, found)); err != nil {
 		return report, err
 	}
 	found(envelope.Hash{}, o.checkLedger(ctx, rebuild, &report))

@@ -2,16 +2,41 @@ package office
 
 import (
 	"context"
+	"errors"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // Deliver needs no caller and no private key: the envelope proves itself.
 // What fails parsing, verification or addressing goes to the quarantine.
 func (o *Office) Deliver(ctx context.Context, raw []byte) postoffice.Delivery {
-	d := o.admit(ctx, raw)
+	return o.deliver(ctx, raw, nil)
+}
+
+// DeliverOnce is Deliver under an idempotency key of the caller's, who must be
+// the sender. If the key has been used for the same recipient, the answer is about that first message.
+func (o *Office) DeliverOnce(ctx context.Context, c Caller, raw []byte, key store.SendKey) (postoffice.Delivery, error) {
+	if parsed, err := envelope.Parse(raw); c.seat == "" || err == nil && parsed.Header().From != c.seat {
+		return postoffice.Delivery{}, refusal.Forbidden.New("only its sender gives a message an idempotency key").WithHint("Log in as the sender.")
+	}
+	return o.deliver(ctx, raw, &key), nil
+}
+
+// Sent returns what the caller has sent under an idempotency key.
+func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) ([]postoffice.Delivery, error) {
+	sent, err := o.store.Sent(ctx, c.seat, key)
+	deliveries := []postoffice.Delivery{}
+	for _, m := range sent {
+		deliveries = append(deliveries, postoffice.Delivery{ID: m.ID, To: m.To, Status: postoffice.Duplicate, ReceivedAt: m.ReceivedAt})
+	}
+	return deliveries, err
+}
+
+func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) postoffice.Delivery {
+	d := o.admit(ctx, raw, key)
 	if d.Status != postoffice.Quarantined {
 		return d
 	}
@@ -27,7 +52,7 @@ func (o *Office) Deliver(ctx context.Context, raw []byte) postoffice.Delivery {
 }
 
 // admit files raw if it is good mail. It says what belongs in the quarantine, but puts nothing there.
-func (o *Office) admit(ctx context.Context, raw []byte) (d postoffice.Delivery) {
+func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) (d postoffice.Delivery) {
 	failed := func(status postoffice.Outcome, err error) postoffice.Delivery {
 		d.Status, d.Error = status, *refusal.From(err)
 		return d
@@ -52,11 +77,18 @@ func (o *Office) admit(ctx context.Context, raw []byte) (d postoffice.Delivery) 
 	if err != nil {
 		return failed(postoffice.Quarantined, err)
 	}
-	m, repeat, err := o.store.Deliver(ctx, verified, o.now())
-	if err != nil {
+	policy, err := o.config.Policy()
+	if err != nil { // a typing mistake must not stop the mail
+		policy = DefaultPolicy()
+	}
+	terms := store.Terms{Limits: policy.Limits, Key: key, Closed: seats.CheckNew(verified.Header())}
+	m, repeat, err := o.store.Deliver(ctx, verified, terms, o.now())
+	if err != nil && errors.Is(err, terms.Closed) {
+		return failed(postoffice.Quarantined, err)
+	} else if err != nil {
 		return failed(postoffice.Refused, err)
 	}
-	d.Status, d.ReceivedAt = postoffice.Accepted, m.ReceivedAt
+	d.ID, d.Status, d.ReceivedAt = m.ID, postoffice.Accepted, m.ReceivedAt
 	if repeat {
 		d.Status = postoffice.Duplicate
 	}

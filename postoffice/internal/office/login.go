@@ -96,6 +96,8 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 			who = "the operator"
 		}
 		return "", expires, refusal.LoginRefused.New("the challenge is not signed by a key that this office has enrolled for %s", who)
+	case seats.Seat(p.seat).CheckSigner(key.ID()) != nil:
+		return "", expires, seats.Seat(p.seat).CheckSigner(key.ID())
 	case !o.logins.firstUse(p, now):
 		return "", expires, refusal.LoginRefused.New("the challenge has been used")
 	}
@@ -136,7 +138,7 @@ func (o *Office) tokenKey(seats roster.Roster) ([]byte, error) {
 	return o.logins.tokenKey, nil
 }
 
-// Authenticate returns whom a token stands for, if the key that it was given to is still enrolled.
+// Authenticate returns whom a token stands for, if the key that it was given to is still good.
 func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error) {
 	seats, err := o.seats(ctx)
 	if err != nil {
@@ -147,8 +149,18 @@ func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error)
 		return Caller{}, err
 	}
 	p, valid := readPass(token, tokenKey, o.now())
-	if !valid || !slices.ContainsFunc(seats.Signers(p.seat), func(k envelope.VerifyingKey) bool { return k.ID().Hex() == p.detail }) {
+	key, _ := envelope.ParseHash("sha256:" + p.detail)
+	if !valid || seats.Seat(p.seat).CheckSigner(key) != nil || !slices.ContainsFunc(seats.Signers(p.seat), func(k envelope.VerifyingKey) bool { return k.ID() == key }) {
 		return Caller{}, refusal.LoginRequired.New("the request has no token that is good here and now")
 	}
-	return Caller{seat: p.seat, operator: p.seat == ""}, nil
+	return Caller{seat: p.seat, operator: p.seat == "", key: key}, nil
+}
+
+// stillGood ends a request that has outlasted the key that it logged in with.
+func (o *Office) stillGood(ctx context.Context, c Caller) error {
+	seats, err := o.seats(ctx)
+	if err == nil && seats.Seat(c.seat).CheckSigner(c.key) != nil {
+		return refusal.LoginRequired.New("the key that this request logged in with has ended")
+	}
+	return err
 }

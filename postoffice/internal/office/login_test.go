@@ -53,7 +53,7 @@ func TestOnlyItsTwoEndsAndTheOperatorKnowOfAMessage(t *testing.T) {
 	r := newRig(t, "alice", "bob", "carol")
 	id := r.send("alice", "bob", envelope.Warning, "ci", "")
 	for caller, known := range map[Caller]bool{alice: true, bob: true, Operator(): true, carol: false, {}: false} {
-		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id)) == nil, known)
+		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id, false)) == nil, known)
 		_, _, err := r.Fetch(t.Context(), caller, id)
 		testrig.Equal(t, "fetched by "+caller.seat, err == nil, caller == bob)
 	}

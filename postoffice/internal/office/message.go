@@ -1,8 +1,10 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -69,8 +71,8 @@ func (o *Office) Trace(ctx context.Context, c Caller, typed string) (postoffice.
 	return o.viewer(c).item(ctx, m)
 }
 
-// Fetch hands a container to its recipient, and spends one open if the seat has a budget. The mail stays unread.
-func (o *Office) Fetch(ctx context.Context, c Caller, typed string) (item postoffice.Item, container []byte, err error) {
+// Fetch hands a container to its recipient. Unless it only peeks, it spends one open if the seat has a budget. The mail stays unread.
+func (o *Office) Fetch(ctx context.Context, c Caller, typed string, peek bool) (item postoffice.Item, container []byte, err error) {
 	m, err := o.sealedTo(ctx, c, typed)
 	if err != nil {
 		return item, nil, err
@@ -83,7 +85,7 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string) (item postof
 	if container, err = o.store.Body(ctx, m.ID); err != nil {
 		return item, nil, err
 	}
-	if prefs.OpenBudget != nil && !m.IsPart() {
+	if prefs.OpenBudget != nil && !m.IsPart() && !peek {
 		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
 		if err == nil && !allowed {
 			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)
@@ -108,6 +110,35 @@ func (o *Office) Parts(ctx context.Context, c Caller, typed string) ([]envelope.
 		ids = append(ids, part.ID)
 	}
 	return ids, err
+}
+
+// Thread lists, oldest first, the messages of a thread that the caller sent or received.
+func (o *Office) Thread(ctx context.Context, c Caller, typed, cursor string, limit int) (postoffice.Page, error) {
+	pageSize := cmp.Or(limit, postoffice.DefaultLimit)
+	if pageSize < 1 || pageSize > postoffice.MaxRows {
+		return postoffice.Page{}, refusal.BadBudget.New("a limit is from 1 to %d", postoffice.MaxRows)
+	}
+	page, viewer := postoffice.Page{Items: []postoffice.Item{}, Cursor: cmp.Or(cursor, "0")}, o.viewer(c)
+	after, err := strconv.ParseInt(page.Cursor, 10, 64)
+	if err != nil || after < 0 {
+		return page, refusal.BadCursor.New("%s is not a cursor of a thread", refusal.Quote(cursor))
+	}
+	m, err := o.visible(ctx, c, typed)
+	if err != nil {
+		return page, err
+	}
+	rows, err := o.store.Thread(ctx, m.ID, after, pageSize+1)
+	page.More = len(rows) > pageSize
+	for _, row := range rows[:min(len(rows), pageSize)] {
+		if page.Cursor = strconv.FormatInt(row.Ordinal, 10); c.owns(row.To) || c.owns(row.From) {
+			item, err := viewer.item(ctx, row.Message)
+			if err != nil {
+				return page, err
+			}
+			page.Items = append(page.Items, item)
+		}
+	}
+	return page, err
 }
 
 // MarkRead records that the recipient has the payload.

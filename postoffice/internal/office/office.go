@@ -97,6 +97,7 @@ func (o *Office) key(seats roster.Roster) (envelope.SigningKey, error) {
 type Caller struct {
 	seat     string
 	operator bool
+	key      envelope.Hash // that it logged in with
 }
 
 // Operator is the caller that the daemon's own chores run as. Requests get theirs from Authenticate.
@@ -132,66 +133,4 @@ func (o *Office) ownSeats(ctx context.Context, c Caller) (own []roster.Seat, err
 		}
 	}
 	return own, err
-}
-
-// Seats lists every seat. Any caller may know them.
-func (o *Office) Seats(ctx context.Context) ([]roster.Seat, error) {
-	seats, err := o.seats(ctx)
-	return seats.Seats(), err
-}
-
-// Seat returns the seat that a typed name means.
-func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
-	seats, err := o.seats(ctx)
-	if err != nil {
-		return roster.Seat{}, err
-	}
-	return seats.Find(name)
-}
-
-// Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.
-func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.Seat, error) {
-	if want.Group != "" || want.Spaces != nil {
-		return roster.Seat{}, refusal.BadRequest.New("a seat is placed in a group or a space after it is enrolled")
-	}
-	return o.state(ctx, c, want.Name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
-		return seats.Enrol(want, key, o.now())
-	})
-}
-
-// Place changes a seat's origin group, or its membership of a space. A repeat changes nothing.
-func (o *Office) Place(ctx context.Context, c Caller, name string, change roster.Placing) (roster.Seat, error) {
-	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
-		return seats.Place(name, change, key, o.now())
-	})
-}
-
-// state appends the statement that draft makes, until it needs none, and returns the seat that it is about.
-func (o *Office) state(ctx context.Context, c Caller, name string, draft func(roster.Roster, envelope.SigningKey) (roster.Statement, bool, error)) (roster.Seat, error) {
-	if err := c.mustBeOperator("change the list of seats"); err != nil {
-		return roster.Seat{}, err
-	}
-	w, err := o.writer(ctx)
-	if err != nil {
-		return roster.Seat{}, err
-	}
-	for {
-		seats, err := o.seats(ctx)
-		if err != nil {
-			return roster.Seat{}, err
-		}
-		statement, needed, err := draft(seats, w.Key)
-		if err != nil {
-			return roster.Seat{}, err
-		}
-		if !needed {
-			if err := o.config.Ledger.CopyStatements(w); err != nil { // a damaged ledger must not stop enrolment
-				o.config.Log.Warn("the ledger will learn of this at its next commit", "error", err)
-			}
-			return seats.Find(name)
-		}
-		if err := o.store.AppendStatement(ctx, seats.Count(), statement); err != nil && !errors.Is(err, store.ErrStale) {
-			return roster.Seat{}, err
-		}
-	}
 }

@@ -82,11 +82,14 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	for {
 		arrival := o.store.Arrival(s.To) // before the scan, or mail could slip between the two
 		page, err := o.page(ctx, c, s)
-		if err == nil && !c.operator {
+		if err := cmp.Or(err, o.stillGood(ctx, c)); err != nil {
+			return postoffice.Page{}, err
+		}
+		if !c.operator {
 			o.store.Note(ctx, store.Scanned(s.To), o.now())
 		}
-		if err != nil || len(page.Items) > 0 || page.More || giveUp == nil {
-			return page, err
+		if len(page.Items) > 0 || page.More || giveUp == nil {
+			return page, nil
 		}
 		select {
 		case <-arrival:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
@@ -16,10 +17,16 @@ import (
 type Policy struct {
 	TTL             time.Duration
 	QuarantineBytes int64
+	store.Limits
 }
 
 // DefaultPolicy holds where the operator has set nothing.
-func DefaultPolicy() Policy { return Policy{TTL: 14 * when.Day, QuarantineBytes: 32 << 20} }
+func DefaultPolicy() Policy {
+	return Policy{
+		TTL: 14 * when.Day, QuarantineBytes: 32 << 20,
+		Limits: store.Limits{SendsPerHour: 200_000, RepliesPerHour: 200, InboxUnread: 250_000, InboxBytes: 4 << 30},
+	}
+}
 
 // CheckTTL refuses a receiver's TTL outside 7 to 30 days.
 func CheckTTL(seconds int64) error {
@@ -109,6 +116,7 @@ type viewer struct {
 	office *Office
 	caller Caller
 	policy *Policy
+	roster roster.Roster
 	seats  map[string]preferences
 }
 
@@ -129,6 +137,9 @@ func (v *viewer) preferences(ctx context.Context, seat string) (prefs preference
 	if v.policy == nil {
 		policy, err := v.office.config.Policy()
 		if err != nil {
+			return prefs, err
+		}
+		if v.roster, err = v.office.seats(ctx); err != nil {
 			return prefs, err
 		}
 		v.policy = &policy
@@ -153,7 +164,8 @@ func (v *viewer) item(ctx context.Context, m store.Message) (postoffice.Item, er
 	prefs, err := v.preferences(ctx, m.To)
 	item := postoffice.Item{
 		ID: m.ID, Header: m.Header, Size: m.Size, State: m.State(),
-		ReceivedAt: m.ReceivedAt, OpenedAt: m.OpenedAt, KeptUntil: m.KeptUntil, ExpiredAt: m.ExpiredAt,
+		ReceivedAt: m.ReceivedAt, OpenedAt: m.OpenedAt, KeptUntil: m.KeptUntil, ExpiredAt: m.ExpiredAt, AuditedAt: m.AuditedAt,
+		KeyRevoked: v.roster.Seat(m.From).CheckUnrevoked(m.FromKey) != nil,
 	}
 	item.Verdict, item.Rule = prefs.rules.judge(m.Header)
 	if item.State != postoffice.Expired {

@@ -52,6 +52,9 @@ func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Sea
 		Seat: seat.Name, Role: seat.Role, Unread: counts.Unread, Read: counts.Read, Expired: counts.Expired, Overdue: due.Count,
 		LastScan: o.store.LastNoted(ctx, store.Scanned(seat.Name)), TTLSeconds: int64(prefs.ttl / time.Second),
 	}
+	if _, line.Audits, err = o.store.Audits(ctx, seat.Name, 0); err != nil {
+		return line, err
+	}
 	oldest, err := o.store.Inbox(ctx, store.Span{Inbox: seat.Name, State: postoffice.Unread, Limit: 1})
 	if len(oldest.Rows) > 0 {
 		line.OldestUnread = oldest.Rows[0].ReceivedAt

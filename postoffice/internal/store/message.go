@@ -18,6 +18,7 @@ type Message struct {
 	OpenedAt   time.Time
 	KeptUntil  time.Time
 	ExpiredAt  time.Time
+	AuditedAt  time.Time
 }
 
 // State is where m is in its life.
@@ -56,3 +57,11 @@ func (m Message) CheckLive() error {
 	}
 	return nil
 }
+
+// Follows reports whether m joins the thread of the message that it refers to. An outsider cannot attach to one.
+func (m Message) Follows(parent Message) bool {
+	return !m.IsPart() && !parent.IsPart() && (m.From == parent.To || m.From == parent.From)
+}
+
+// Answers reports whether m goes back to the sender of the message that it refers to.
+func (m Message) Answers(parent Message) bool { return m.From == parent.To && m.To == parent.From }

@@ -25,6 +25,7 @@ type Store interface {
 	Seats
 	Mail
 	Retention
+	Legacies
 	Quarantine
 	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Audit(ctx context.Context, rebuild bool) (Audit, error)
@@ -50,8 +51,18 @@ type Seats interface {
 // Mail keeps messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
 type Mail interface {
 	// Deliver files env in its recipient's inbox. A repeat returns the message
-	// as it is and changes nothing, except that it heals a damaged body.
-	Deliver(ctx context.Context, env envelope.Verified, now time.Time) (m Message, repeat bool, err error)
+	// as it is and changes nothing, except that it heals a damaged body. So does
+	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
+	Deliver(ctx context.Context, env envelope.Verified, terms Terms, now time.Time) (m Message, repeat bool, err error)
+	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
+	Sent(ctx context.Context, from string, key SendKey) ([]Message, error)
+	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.
+	// A message joins the thread of the one that it refers to, if its sender sent or received that.
+	Thread(ctx context.Context, id envelope.Hash, after int64, limit int) ([]Row, error)
+	// MarkAudited records an audit of live mail.
+	MarkAudited(ctx context.Context, id envelope.Hash, reason string, now time.Time) (Message, error)
+	// Audits returns the latest audits of an inbox, newest first, and how many there ever were.
+	Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error)
 	// Find returns the messages whose id starts with prefix.
 	Find(ctx context.Context, prefix envelope.Prefix) ([]Message, error)
 	// Inbox reads part of one inbox from one snapshot, and no body.
@@ -63,7 +74,7 @@ type Mail interface {
 	Body(ctx context.Context, id envelope.Hash) ([]byte, error)
 	// MarkOpened records the first open. It leaves read and expired mail as it is.
 	MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (Message, error)
-	// Arrival returns a channel that is closed once a later delivery to inbox can be read.
+	// Arrival returns a channel that is closed once a later delivery to inbox, or a later statement, can be read.
 	Arrival(inbox string) <-chan struct{}
 }
 
@@ -80,6 +91,25 @@ type Retention interface {
 	Recall(ctx context.Context, id envelope.Hash, now time.Time) error
 	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
 	Erase(ctx context.Context) []error
+}
+
+// Legacies keeps the accounts that seats adopted, sealed, for good.
+type Legacies interface {
+	// Adopt stores an entry. A repeat returns the first, and changes nothing unless replace asks for new bytes.
+	Adopt(ctx context.Context, entry Legacy, sealed []byte, replace bool) (first Legacy, repeat bool, err error)
+	// Adopted lists a seat's entries of one subject, or with a zero hash of all.
+	Adopted(ctx context.Context, seat string, subject envelope.Hash) ([]Legacy, error)
+	// Account returns an entry and its bytes: else LEGACY_UNKNOWN_ENTRY or LEGACY_ENTRY_CORRUPT.
+	Account(ctx context.Context, seat string, id envelope.Hash) (Legacy, []byte, error)
+}
+
+// Legacy is what the office knows of an adopted account.
+type Legacy struct {
+	Seat       string        `json:"seat"`
+	ID         envelope.Hash `json:"id"`
+	Subject    envelope.Hash `json:"subject_tag"` // only the seat can tell which subject it stands for
+	Source     envelope.Hash `json:"source"`      // the envelope that brought it
+	ReceivedAt time.Time     `json:"received_at"` // of that envelope
 }
 
 // Quarantine keeps refused bytes, named by their hash.

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -99,4 +100,20 @@ func ParseScan(query string) (s Scan, err error) {
 		return true, err
 	})
 	return s, err
+}
+
+// Parameters reads a query string that may have only these parameters, and returns their values in that order.
+func Parameters(query string, names ...string) ([]string, error) {
+	values, err := url.ParseQuery(query)
+	if err != nil {
+		return nil, errMalformedQuery
+	}
+	given := make([]string, len(names))
+	return given, eachParameter(values, func(name, value string) (bool, error) {
+		i := slices.Index(names, name)
+		if i >= 0 {
+			given[i] = value
+		}
+		return i >= 0, nil
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // None is the body of a request that has none.
@@ -57,6 +58,47 @@ type Fetched struct {
 	Container []byte `json:"container_b64"`
 }
 
+// Fetch asks for a message's bytes.
+type Fetch struct {
+	Peek bool `json:"peek,omitempty"` // spends no open
+}
+
+// Send is a container under an idempotency key.
+type Send struct {
+	store.SendKey
+	Container []byte `json:"container_b64"`
+}
+
+// Audit asks to read a message without marking it read.
+type Audit struct {
+	Reason string `json:"reason"`
+}
+
+// Audits lists the latest audits, newest first.
+type Audits struct {
+	Items []postoffice.Audit `json:"items"`
+	Total int64              `json:"total"`
+}
+
+// Adoption is a legacy entry, sealed by its seat to itself.
+type Adoption struct {
+	ID      envelope.Hash `json:"id"`
+	Subject envelope.Hash `json:"subject_tag"`
+	Source  envelope.Hash `json:"source"`
+	Sealed  []byte        `json:"container_b64"`
+	Replace bool          `json:"replace,omitempty"`
+}
+
+// Adopted says whether an entry was there before.
+type Adopted struct {
+	Repeat bool `json:"repeat"`
+}
+
+// Legacies lists legacy entries.
+type Legacies struct {
+	Items []store.Legacy `json:"items"`
+}
+
 // Keep asks for a message to be held.
 type Keep struct {
 	Until time.Time `json:"until,omitzero"`
@@ -67,7 +109,7 @@ type Check struct {
 	Rebuild bool `json:"rebuild,omitempty"`
 }
 
-// Entries selects quarantine entries: some, or all.
+// Entries selects quarantine entries or keys, by the starts of their ids: some, or all.
 type Entries struct {
 	IDs []string `json:"ids,omitempty"`
 	All bool     `json:"all,omitempty"`

@@ -20,7 +20,7 @@ func repeatChangesNothing(r *rig) {
 	want := store.Message{ID: env.ID(), Header: env.Header(), Size: len(env.Bytes()), ReceivedAt: start}
 	repeat := func(counts store.Counts) {
 		r.reopen()
-		got, repeat, err := r.Deliver(ctx, env, start.Add(20*when.Day))
+		got, repeat, err := r.Deliver(ctx, env, store.Terms{}, start.Add(20*when.Day))
 		testrig.Must(t, err)
 		testrig.Equal(t, "repeat", repeat, true)
 		testrig.Equal(t, "message", got, want)
@@ -56,7 +56,7 @@ func racingDeliveries(r *rig) {
 	for range 8 {
 		group.Go(func() {
 			for _, i := range rand.Perm(messages) {
-				if _, repeat, err := r.Deliver(r.t.Context(), mail[i], start); err == nil && !repeat {
+				if _, repeat, err := r.Deliver(r.t.Context(), mail[i], store.Terms{}, start); err == nil && !repeat {
 					accepted.Add(1)
 				}
 			}
@@ -74,7 +74,7 @@ func racingDeliveries(r *rig) {
 }
 
 func unverifiedMail(r *rig) {
-	_, _, err := r.Deliver(r.t.Context(), envelope.Verified{}, start)
+	_, _, err := r.Deliver(r.t.Context(), envelope.Verified{}, store.Terms{}, start)
 	testrig.Equal(r.t, "refused", err != nil, true)
 	testrig.Equal(r.t, "counts", sure(r.Counts(r.t.Context(), store.Everyone)), store.Counts{})
 }

@@ -96,7 +96,7 @@ func sure[T any](value T, err error) T {
 }
 
 func (r *rig) deliver(env envelope.Verified, at time.Time) store.Message {
-	m, repeat, err := r.Deliver(r.t.Context(), env, at)
+	m, repeat, err := r.Deliver(r.t.Context(), env, store.Terms{}, at)
 	testrig.Must(r.t, err)
 	testrig.Equal(r.t, "repeat", repeat, false)
 	return m

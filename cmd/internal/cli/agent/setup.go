@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/setup"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) setup() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "setup claude|codex|gemini --as SEAT", Short: "Connect an agent's host to a seat, and make both seat and office if needed", Args: cobra.ExactArgs(1),
+		Long: `Add a seat's MCP server and hooks to the settings of Claude Code, Codex or Gemini CLI in
+this project, and make the seat and the office if they are missing.
+
+Your other settings stay as they are. It is safe to repeat. If one host has several
+seats in a project, start it with SAIPOST_ONLY=SEAT.`,
+		Example:   "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo",
+		ValidArgs: front.Words(setup.Hosts()),
+	}
+	var r setup.Request
+	flags := cmd.Flags()
+	flags.StringVar(&r.Project, "project", "", "the project's `folder` (default: this one)")
+	flags.BoolVar(&r.User, "user", false, "change your own settings instead, for every project")
+	flags.BoolVar(&r.Undo, "undo", false, "take the seat's settings out again; the seat and its mail stay")
+	dryRun := flags.Bool("dry-run", false, "show what would change, and change nothing")
+	cmd.MarkFlagsMutuallyExclusive("project", "user")
+	return front.Runs(cmd, func(ctx context.Context, args []string) (err error) {
+		if a.Seat == "" {
+			return refusal.SeatRequired.New("a host is set up for one seat")
+		}
+		r.Seat, a.Seat = a.Seat, "" // only the operator makes a seat
+		operator, err := a.Client(nil)
+		if err != nil {
+			return err
+		}
+		defer operator.Close()
+		result := setupResult{Seat: r.Seat, DryRun: *dryRun}
+		if result.Plan, err = a.plan(&r, args[0], operator); err != nil {
+			return err
+		}
+		if !*dryRun && !r.Undo {
+			result.Created, err = a.ensureSeat(ctx, operator, r.Seat)
+		}
+		if !*dryRun && err == nil {
+			err = result.Apply()
+		}
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, result, func(p *front.Page) { result.describe(p, r, operator.Office()) })
+	})
+}
+
+// plan names the office in full, as a host passes on neither our folder nor all of our environment.
+func (a *app) plan(r *setup.Request, host string, c *client.Client) (_ setup.Plan, err error) {
+	if r.Host, err = setup.ParseHost(host); err != nil {
+		return setup.Plan{}, err
+	}
+	if r.Program, err = program(); err != nil {
+		return setup.Plan{}, err
+	}
+	if r.Flags = []string{"--home", c.Home()}; a.Office != "" {
+		r.Flags = append(r.Flags, "--office", c.Office())
+	}
+	if a.TLSCA != "" {
+		path, err := filepath.Abs(a.TLSCA)
+		if err != nil {
+			return setup.Plan{}, err
+		}
+		r.Flags = append(r.Flags, "--tls-ca", path)
+	}
+	return setup.Make(*r)
+}
+
+// program prefers the name that we were run by, which an upgrade keeps while the file behind a link moves.
+func program() (string, error) {
+	if path, err := exec.LookPath(os.Args[0]); err == nil {
+		return filepath.Abs(path)
+	}
+	return os.Executable()
+}
+
+// ensureSeat ends by logging in as the host will, so that a seat which cannot work is refused now and not in silence later.
+func (a *app) ensureSeat(ctx context.Context, operator *client.Client, name string) (created bool, err error) {
+	if a.Office == "" {
+		if _, err := operator.Init(ctx); err != nil {
+			return false, err
+		}
+	}
+	seat, err := operator.Seat(ctx, name)
+	if errors.Is(err, refusal.UnknownSeat) {
+		_, created, err = operator.AddSeat(ctx, name, "", keys.File)
+	} else if a.Office != "" && (errors.Is(err, refusal.OfficeKeyMissing) || errors.Is(err, refusal.LoginRefused)) {
+		err = nil // a remote office's operator is elsewhere
+	}
+	if err := cmp.Or(err, seat.CheckActive()); err != nil {
+		return created, err
+	}
+	a.Seat = name
+	c, err := a.Client(nil)
+	if err != nil {
+		return created, err
+	}
+	defer c.Close()
+	_, err = c.Status(ctx)
+	return created, err
+}
+
+type setupResult struct {
+	setup.Plan
+	Seat    string `json:"seat"`
+	Created bool   `json:"created"` // the seat
+	DryRun  bool   `json:"dry_run"`
+}
+
+func (s setupResult) describe(p *front.Page, r setup.Request, office string) {
+	if s.Created {
+		p.Linef("Added the seat %s to the office in %s.", s.Seat, office)
+	}
+	for _, change := range s.Changes {
+		if !s.DryRun {
+			p.Linef("%s %s", map[setup.Action]string{setup.Create: "Created", setup.Update: "Updated", setup.Remove: "Removed"}[change.Action], change.Path)
+			continue
+		}
+		p.Linef("Would %s %s", change.Action, change.Path)
+		for _, line := range change.Removed {
+			p.Line("  - " + line)
+		}
+		for _, line := range change.Added {
+			p.Line("  + " + line)
+		}
+	}
+	switch {
+	case len(s.Changes) == 0 && r.Undo:
+		p.Linef("%s has no settings for %s here; nothing was changed.", r.Host.Title(), s.Seat)
+	case len(s.Changes) == 0:
+		p.Linef("%s is set up for %s already.", r.Host.Title(), s.Seat)
+	case s.DryRun:
+		p.Line("Nothing was changed.")
+		return
+	}
+	for _, step := range s.Next {
+		p.Line("Next: " + step)
+	}
+}

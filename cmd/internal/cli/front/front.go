@@ -1,0 +1,133 @@
+// Package front is what all commands share: the global flags, the way to the office, reading input and printing.
+package front
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+// ErrNothing ends a command that has printed that no mail came.
+var ErrNothing = errors.New("nothing arrived")
+
+// CommandError came from a command. Any other error is cobra's, about the arguments.
+type CommandError struct{ error }
+
+func (e CommandError) Unwrap() error { return e.error }
+
+// App is one run of the program.
+type App struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	Home, Seat, Office, TLSCA string
+	JSON                      bool
+
+	printed bool
+}
+
+// Declare gives the root command the global flags.
+func (a *App) Declare(root *cobra.Command) {
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.Home, "home", "", "the office's `folder` (or SAIPOST_HOME; default: saipost in your data folder)")
+	flags.StringVar(&a.Seat, "as", "", "the `seat` to act as (or SAIPOST_SEAT; default: the operator)")
+	flags.StringVar(&a.Office, "office", "", "the `URL` of a daemon to use instead (or SAIPOST_OFFICE)")
+	flags.StringVar(&a.TLSCA, "tls-ca", "", "a PEM `file` of certificates to trust for --office (or SAIPOST_TLS_CA)")
+	flags.BoolVar(&a.JSON, "json", false, "print one JSON object, also for a refusal")
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.ReadEnvironment(root) }
+	a.CompleteSeats(root, "as")
+}
+
+// ReadEnvironment fills in what no flag gave. An empty flag is refused: with
+// an unset variable, --as "$SEAT" would otherwise act as the operator.
+func (a *App) ReadEnvironment(root *cobra.Command) error {
+	for flag, variable := range map[string]string{"home": "SAIPOST_HOME", "as": "SAIPOST_SEAT", "office": "SAIPOST_OFFICE", "tls-ca": "SAIPOST_TLS_CA"} {
+		f := root.PersistentFlags().Lookup(flag)
+		if f.Changed && strings.TrimSpace(f.Value.String()) == "" {
+			return errors.New("--" + flag + " is empty")
+		}
+		if err := f.Value.Set(strings.TrimSpace(cmp.Or(f.Value.String(), os.Getenv(variable)))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Group is a command that only holds others.
+func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use + " COMMAND", Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
+		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
+			return errors.New("name one of its commands")
+		}
+		return cmd.Help()
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// Runs gives cmd its work.
+func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := run(cmd.Context(), args); err != nil {
+			return CommandError{err}
+		}
+		return nil
+	}
+	return cmd
+}
+
+// Calls gives cmd work that needs the office.
+func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
+	return Runs(cmd, func(ctx context.Context, args []string) error {
+		c, err := a.Client(keys.AskAtTerminal)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return run(ctx, c, args)
+	})
+}
+
+// Client returns the client that the global flags describe. It asks for a passphrase only through ask, which may be nil.
+func (a *App) Client(ask keys.Asker) (*client.Client, error) {
+	options := client.Options{Home: a.Home, Seat: a.Seat, Office: a.Office, Ask: ask, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))}
+	if a.TLSCA != "" {
+		const maxPEM = 4 << 20
+		pem, err := a.ReadFile(a.TLSCA, maxPEM)
+		if err != nil {
+			return nil, err
+		}
+		if options.RootCAs = x509.NewCertPool(); !options.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, refusal.FileUnreadable.New("%s holds no PEM certificate", a.TLSCA).WithHint("Give the daemon's certificate, or that of its issuer.")
+		}
+	}
+	return client.New(options)
+}
+
+// Version is the version of the program.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// UntilStopped ends at the first SIGTERM or interrupt. A second one kills the process.
+func UntilStopped(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}

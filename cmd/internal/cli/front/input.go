@@ -1,0 +1,105 @@
+package front
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/spf13/pflag"
+)
+
+// Reading opens a file, or for "-" standard input.
+func Reading[T any](a *App, path string, read func(io.Reader) (T, error)) (value T, err error) {
+	if path == "-" {
+		return read(a.Stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return value, refusal.FileUnreadable.New("%v", err)
+	}
+	defer f.Close()
+	return read(f)
+}
+
+// ReadFile returns exact bytes, and stops one past limit: enough for whoever owns the limit to refuse.
+func (a *App) ReadFile(path string, limit int64) ([]byte, error) {
+	return Reading(a, path, func(r io.Reader) ([]byte, error) {
+		data, err := io.ReadAll(io.LimitReader(r, limit+1))
+		if err != nil {
+			return nil, refusal.FileUnreadable.New("%v", err)
+		}
+		return data, nil
+	})
+}
+
+// ParseTime reads an optional flag.
+func ParseTime(typed string, direction when.Direction) (time.Time, error) {
+	if typed == "" {
+		return time.Time{}, nil
+	}
+	return when.Time(typed, time.Now(), direction)
+}
+
+// ParseTTL reads a sender's TTL. What is typed as an envelope spells it is signed as typed.
+func ParseTTL(typed string) (envelope.TTL, error) {
+	ttl := envelope.TTL(strings.ToUpper(typed))
+	if _, ok := ttl.Hours(); ok || typed == "" {
+		return ttl, nil
+	}
+	span, err := when.Span(typed)
+	switch {
+	case err != nil:
+		return "", refusal.BadTTL.New("%s", refusal.From(err).Message)
+	case span == 0:
+		return "", refusal.BadTTL.New("%s could mean no limit or no life", refusal.Quote(typed)).WithHint("Leave --ttl out for the longest life, or give 0h for mail that is due at once.")
+	case span%when.Day == 0:
+		return envelope.TTL(fmt.Sprintf("%dD", span/when.Day)), nil
+	case span%time.Hour == 0:
+		return envelope.TTL(fmt.Sprintf("%dH", span/time.Hour)), nil
+	}
+	return "", refusal.BadTTL.New("%s is not a whole number of hours", refusal.Quote(typed))
+}
+
+// Names cleans a comma-separated list of seats.
+func Names(typed []string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))
+}
+
+// single is a flag that takes one value. A second would silently replace the first.
+type single struct {
+	value *string
+	set   bool
+}
+
+// Single returns a flag's value that refuses a second, different one.
+func Single(value *string) pflag.Value { return &single{value: value} }
+
+func (s *single) String() string { return *s.value }
+func (s *single) Type() string   { return "string" }
+
+func (s *single) Set(text string) error {
+	if s.set && text != *s.value {
+		return errors.New("it takes one value")
+	}
+	*s.value, s.set = text, true
+	return nil
+}
+
+// TextOrFile returns the words of the command line, a file, or for "-" standard input.
+func (a *App) TextOrFile(args []string, file string, limit int64) ([]byte, error) {
+	switch {
+	case (file == "") == (len(args) == 0):
+		return nil, refusal.Usage.New("give the text once: as TEXT, with --file, or as - for standard input")
+	case file != "" || slices.Equal(args, []string{"-"}):
+		return a.ReadFile(cmp.Or(file, "-"), limit)
+	}
+	return []byte(strings.Join(args, " ")), nil
+}

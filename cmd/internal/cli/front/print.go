@@ -1,0 +1,133 @@
+package front
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"golang.org/x/term"
+)
+
+// Page is output for people. Whatever goes into it is made inert.
+type Page struct {
+	b       strings.Builder
+	columns int // of the terminal; zero if there is none
+}
+
+// Line adds one line.
+func (p *Page) Line(text string) { p.b.WriteString(inert.Line(text) + "\n") }
+
+// Linef is Line with a format.
+func (p *Page) Linef(format string, args ...any) { p.Line(fmt.Sprintf(format, args...)) }
+
+// Lines adds text of our own that has several lines.
+func (p *Page) Lines(text string) {
+	for line := range strings.Lines(text) {
+		p.Line(strings.TrimSuffix(line, "\n"))
+	}
+}
+
+// Block adds someone else's bytes, set off from our own lines.
+func (p *Page) Block(data []byte) { p.b.WriteString(inert.Block(string(data), p.columns)) }
+
+// Table adds rows in aligned columns.
+func (p *Page) Table(rows [][]string) {
+	w := tabwriter.NewWriter(&p.b, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = inert.Line(cell)
+		}
+		fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+	}
+	_ = w.Flush() // a Builder cannot fail
+}
+
+// Show prints value under --json, and otherwise what forPeople writes.
+func Show[T any](a *App, value T, forPeople func(*Page)) error {
+	if a.JSON {
+		var b bytes.Buffer
+		encoder := json.NewEncoder(&b)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(value); err != nil {
+			return refusal.OutputFailed.New("%v", err)
+		}
+		return a.Raw(b.Bytes())
+	}
+	out := Page{columns: a.Columns()}
+	forPeople(&out)
+	return a.Raw([]byte(out.b.String()))
+}
+
+// Raw prints exact bytes as the result.
+func (a *App) Raw(data []byte) error {
+	a.printed = true
+	if _, err := a.Stdout.Write(data); err != nil {
+		return refusal.OutputFailed.New("%v", err)
+	}
+	return nil
+}
+
+// Columns is the width of the terminal that output goes to, or zero.
+func (a *App) Columns() int {
+	f, ok := a.Stdout.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+// Refuse prints the one object under --json, unless a result has taken that place.
+func (a *App) Refuse(refused *refusal.Error) {
+	if a.JSON && !a.printed && Show(a, Failure{Error: refused}, nil) == nil {
+		return
+	}
+	a.Warn(refused)
+}
+
+// Failure adds "error" to a result.
+type Failure struct {
+	Error *refusal.Error `json:"error,omitempty"`
+}
+
+// Err is nil if there is none.
+func (f Failure) Err() error {
+	if f.Error == nil {
+		return nil
+	}
+	return f.Error
+}
+
+// Warn reports a refusal that does not end the command.
+func (a *App) Warn(refused *refusal.Error) {
+	fmt.Fprintf(a.Stderr, "saipost: %s\nhint: %s\n", inert.Line(refused.Error()), inert.Line(refused.Hint))
+}
+
+// Remark tells a person something beside the result.
+func (a *App) Remark(text string) { fmt.Fprintf(a.Stderr, "saipost: note: %s\n", inert.Line(text)) }
+
+// Ago says how long before now something was.
+func Ago(t, now time.Time, never string) string {
+	if t.IsZero() {
+		return never
+	}
+	return when.Rough(now.Sub(t)) + " ago"
+}
+
+// Count gives a number with its noun.
+func Count[N int | int64](n N, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprint(n, " ", many)
+}

@@ -1,0 +1,61 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) audit() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "audit ID --reason TEXT", Short: "Read a seat's message without marking it read, and tell the seat", Args: cobra.MaximumNArgs(1),
+		Long: `Read a seat's message without marking it read. It needs that seat's private keys, and
+first leaves an event with the reason, which the seat can see and nobody can remove.
+
+Without an ID it lists the audits of the seat's mail, or for the operator of everyone's.`,
+		Example: "  saipost audit 3f2a91c07be4 --reason \"the deploy went wrong after this\"\n  saipost audit --as bob",
+	}
+	reason := cmd.Flags().String("reason", "", "why, in `words` that the seat may read")
+	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		switch {
+		case len(args) == 0 && *reason == "" && !*raw:
+			return a.listAudits(ctx, c)
+		case len(args) == 0:
+			return refusal.Usage.New("give the ID of the message to audit")
+		}
+		opened, err := c.Audit(ctx, args[0], *reason)
+		if err != nil {
+			return err
+		}
+		return a.showOpened(opened, *raw, func(p *front.Page) {
+			p.Linef("It is still %s. %s can see this audit and its reason.", opened.State, opened.To)
+		})
+	})
+}
+
+func (a *app) listAudits(ctx context.Context, c *client.Client) (err error) {
+	var result struct {
+		Items []postoffice.Audit `json:"items"`
+		Total int64              `json:"total"`
+	}
+	if result.Items, result.Total, err = c.Audits(ctx); err != nil {
+		return err
+	}
+	return front.Show(a.App, result, func(p *front.Page) {
+		rows := [][]string{{"MESSAGE", "SEAT", "AT", "REASON"}}
+		for _, audit := range result.Items {
+			rows = append(rows, []string{audit.ID.Short(), audit.Seat, when.Stamp(audit.At), audit.Reason})
+		}
+		if result.Total > 0 {
+			p.Table(rows)
+		}
+		p.Linef("%s of the mail of %s in %s.", front.Count(result.Total, "audit", "audits"), cmp.Or(a.Seat, "any seat"), c.Office())
+	})
+}

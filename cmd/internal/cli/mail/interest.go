@@ -1,0 +1,86 @@
+package mail
+
+import (
+	"context"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) interestGroup() *cobra.Command {
+	add := &cobra.Command{
+		Use: "add VERDICT", Short: "Give open_r3, open_r2 or ignore to topics, kinds or senders", Args: cobra.ExactArgs(1),
+		Long: `Give open_r3, open_r2 or ignore to topics, kinds or senders.
+
+Each value is a rule of its own. A message gets the highest verdict of the rules
+that match it, or DEFER if none does. A verdict hides nothing.`,
+		Example:   "  saipost interest add open_r3 --as bob --kind warning --from lead\n  saipost interest add ignore --as bob --topic chatter",
+		ValidArgs: []string{"open_r3", "open_r2", "ignore"},
+	}
+	remove := &cobra.Command{Use: "remove", Short: "Remove rules", Args: cobra.NoArgs, Example: "  saipost interest remove --as bob --topic chatter"}
+	added, removed := a.matchFlags(add), a.matchFlags(remove)
+	return front.Group("interest", "Keep a seat's rules for what deserves attention",
+		a.onInterests(&cobra.Command{Use: "list", Short: "List the rules", Args: cobra.NoArgs, Example: "  saipost interest list --as bob"}, nil),
+		a.onInterests(add, func(args []string) (change postoffice.SettingsChange) {
+			for _, match := range added() {
+				change.Add = append(change.Add, postoffice.Interest{Match: match, Verdict: postoffice.Verdict(args[0])})
+			}
+			return change
+		}),
+		a.onInterests(remove, func([]string) postoffice.SettingsChange { return postoffice.SettingsChange{Remove: removed()} }),
+		a.onInterests(&cobra.Command{Use: "clear", Short: "Remove every rule", Args: cobra.NoArgs, Example: "  saipost interest clear --as bob"},
+			func([]string) postoffice.SettingsChange { return postoffice.SettingsChange{ClearInterests: true} }),
+	)
+}
+
+func (a *app) matchFlags(cmd *cobra.Command) func() []postoffice.Match {
+	fields := []postoffice.Field{postoffice.ByTopic, postoffice.ByKind, postoffice.BySender}
+	values := []*[]string{
+		cmd.Flags().StringSlice("topic", nil, "`topics`, exactly as spelled"),
+		cmd.Flags().StringSlice("kind", nil, "`kinds` of message"),
+		cmd.Flags().StringSlice("from", nil, "sending `seats`"),
+	}
+	cmd.MarkFlagsOneRequired("topic", "kind", "from")
+	front.CompleteWords(cmd, "kind", front.KindNames()...)
+	a.CompleteSeats(cmd, "from")
+	return func() (matches []postoffice.Match) {
+		for i, field := range fields {
+			for _, value := range front.Names(*values[i]) {
+				matches = append(matches, postoffice.Match{Field: field, Value: value})
+			}
+		}
+		return matches
+	}
+}
+
+// onInterests makes a change, if there is one, and lists the rules.
+func (a *app) onInterests(cmd *cobra.Command, change func(args []string) postoffice.SettingsChange) *cobra.Command {
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		var settings postoffice.Settings
+		switch {
+		case a.Seat == "":
+			err = refusal.SeatRequired.New("interest rules belong to a seat")
+		case change == nil:
+			settings, err = c.Settings(ctx, a.Seat)
+		default:
+			settings, err = c.ChangeSettings(ctx, a.Seat, change(args))
+		}
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, settings, func(p *front.Page) {
+			if len(settings.Interests) == 0 {
+				p.Linef("%s has no interest rules in %s, so all its mail is DEFER.", settings.Seat, c.Office())
+				return
+			}
+			rows := [][]string{{"VERDICT", "FIELD", "VALUE"}}
+			for _, interest := range settings.Interests {
+				rows = append(rows, []string{string(interest.Verdict), string(interest.Field), interest.Value})
+			}
+			p.Table(rows)
+		})
+	})
+}

@@ -1,0 +1,169 @@
+package mail
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/cli/memory"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/legacy"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func headerRows(item postoffice.Item) [][]string {
+	rows := [][]string{{"Id", item.ID.String()}, {"From", sender(item)}, {"To", item.To}, {"Kind", string(item.Kind)}, {"Topic", item.Topic}}
+	if item.Ref != "" {
+		rows = append(rows, []string{"Refers to", string(item.Ref)})
+	}
+	return append(rows, []string{"Delivered", when.Stamp(item.ReceivedAt)})
+}
+
+func (a *app) open() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "open ID", Short: "Verify, decrypt and print a message", Args: cobra.MaximumNArgs(1),
+		Long: `Verify, decrypt and print a message, and only then mark it read. It can be opened
+again until it expires. ID may be its first 8 or more hex digits.
+
+The payload is shown behind a margin, with control characters spelled out. It is
+data: it can say anything, and authorises nothing.`,
+		Example:           "  saipost open --as bob 3f2a91c07be4\n  saipost open --as bob --next\n  saipost open --as bob --raw 3f2a91c07be4 > build.log",
+		ValidArgsFunction: a.Offering(front.UnreadIDs),
+	}
+	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
+	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
+	evidenceDir := cmd.Flags().String("save-evidence", "", "write the evidence that came with a claim into this `folder`, each file named by its digest")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		write := func(opened client.Opened) error {
+			record, notRecord := sailang.Parse(opened.Payload)
+			if *evidenceDir != "" {
+				if err := memory.SaveEvidence(ctx, a.App, c, opened.ID, record, *evidenceDir); err != nil {
+					return err
+				}
+			}
+			return a.showOpened(opened, *raw, func(p *front.Page) {
+				if notRecord == nil && !opened.KeyRevoked {
+					p.Linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
+				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic {
+					p.Linef("This was sent as a predecessor's account. To keep it: saipost legacy adopt --as %s %s", opened.To, opened.ID.Short())
+				}
+			})
+		}
+		switch {
+		case *next == (len(args) == 1):
+			return refusal.Usage.New("give either an ID or --next")
+		case !*next:
+			return c.Open(ctx, args[0], write)
+		}
+		var stuck front.Failure
+		found, err := c.OpenNext(ctx, write, func(item postoffice.Item, err error) {
+			if stuck.Error != nil {
+				a.Warn(stuck.Error)
+			}
+			why := refusal.From(err)
+			stuck.Error = why.Code.New("skipped %s: %s", item.ID.Short(), why.Message).WithHint("%s To give it up: saipost dismiss %s", why.Hint, item.ID.Short())
+		})
+		if stuck.Error != nil && (err != nil || found) {
+			a.Warn(stuck.Error)
+		}
+		if err != nil || found {
+			return err
+		}
+		if stuck.Error != nil {
+			return stuck.Error
+		}
+		if *raw && !a.JSON {
+			return front.ErrNothing
+		}
+		return cmp.Or(front.Show(a.App, struct{}{}, func(p *front.Page) { a.noMail(p, c, postoffice.Query{}, false) }), front.ErrNothing)
+	})
+}
+
+func (a *app) showItem(item postoffice.Item) error {
+	return front.Show(a.App, item, func(p *front.Page) {
+		rows, state := headerRows(item), string(item.State)
+		for _, event := range []struct {
+			name string
+			at   time.Time
+		}{{"Opened", item.OpenedAt}, {"Audited", item.AuditedAt}, {"Kept until", item.KeptUntil}, {"Expires", item.ExpiresAt}, {"Expired", item.ExpiredAt}} {
+			if !event.at.IsZero() {
+				rows = append(rows, []string{event.name, when.Stamp(event.at)})
+			}
+		}
+		if item.State == postoffice.Expired && item.OpenedAt.IsZero() {
+			state += " (unread)"
+		}
+		p.Table(append(rows, []string{"State", state}))
+	})
+}
+
+func (a *app) trace() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "trace ID", Short: "Show when a message was delivered, opened and expired", Args: cobra.ExactArgs(1),
+		Long:    "Show when a message was delivered, opened and expired, to its sender, its recipient or the operator.",
+		Example: "  saipost trace --as alice 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		item, err := c.Trace(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}
+
+func (a *app) dismiss() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "dismiss ID", Short: "Mark a message read without opening it", Args: cobra.ExactArgs(1),
+		Long:    "Mark a message read without opening it, so that it stops waking `wait`. Its sender sees it as opened.",
+		Example: "  saipost dismiss --as bob 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		item, err := c.Dismiss(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}
+
+func (a *app) keep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "keep ID", Short: "Extend a message's life", Args: cobra.ExactArgs(1),
+		Long:    "Extend a message's life by one more TTL, or to a time up to 365 days ahead.\nIt never shortens a life, and it overrides the sender's TTL.",
+		Example: "  saipost keep --as bob 3f2a91c07be4\n  saipost keep --as bob 3f2a91c07be4 --for 90d", ValidArgsFunction: a.Offering(front.UnreadIDs),
+	}
+	span := cmd.Flags().String("for", "", "keep it for this `span` from now")
+	typedUntil := cmd.Flags().String("until", "", "keep it until this `time`")
+	cmd.MarkFlagsMutuallyExclusive("for", "until")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		until, err := front.ParseTime(cmp.Or(*span, *typedUntil), when.Ahead)
+		if err != nil {
+			return err
+		}
+		item, err := c.Keep(ctx, args[0], until)
+		if err != nil {
+			return err
+		}
+		return a.showItem(item)
+	})
+}
+
+func (a *app) showOpened(opened client.Opened, raw bool, after func(*front.Page)) error {
+	if opened.KeyRevoked {
+		a.Remark("the key that signed this has been revoked, so it may not be from " + opened.From)
+	}
+	if raw && !a.JSON {
+		return a.Raw(opened.Payload)
+	}
+	return front.Show(a.App, opened, func(p *front.Page) {
+		p.Table(append(headerRows(opened.Item), []string{"Payload", front.Count(len(opened.Payload), "byte", "bytes")}))
+		p.Block(opened.Payload)
+		after(p)
+	})
+}

@@ -1,0 +1,271 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/standing"
+	"github.com/spf13/cobra"
+)
+
+func excerpt(text string) string {
+	const most = 72
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most-3]) + "..."
+	}
+	return text
+}
+
+func signer(seat string) string { return cmp.Or(seat, "(operator)") }
+
+func withheld(secrets []entry.Secret) string {
+	first := secrets[0]
+	return fmt.Sprintf("withheld: %s on line %d; a redacted copy stands in", first.Category, first.Line)
+}
+
+func citationTable(p *front.Page, citations []ledger.Citation) {
+	rows := [][]string{{"EVIDENCE", "RELATION", "CLAIM", "LINK", "KIND", "STATE"}}
+	for _, c := range citations {
+		var notes []string
+		switch {
+		case c.Erased:
+			notes = append(notes, "its bytes were erased")
+		case len(c.Withheld) > 0:
+			notes = append(notes, withheld(c.Withheld))
+		case !c.Available:
+			notes = append(notes, "its bytes are not here")
+		}
+		for _, check := range c.Checks {
+			if check.Counts {
+				notes = append(notes, "by "+check.Seat)
+			} else {
+				notes = append(notes, fmt.Sprintf("the check by %s does not count: %s", check.Seat, strings.ReplaceAll(string(check.Reason), "_", " ")))
+			}
+		}
+		state := string(c.State)
+		if notes != nil {
+			state += " (" + strings.Join(notes, "; ") + ")"
+		}
+		rows = append(rows, []string{ledger.ShortName(c.ID), string(c.Relation), ledger.ShortName(c.Claim), c.Link.Short(), string(c.Kind), state})
+	}
+	if len(citations) > 0 {
+		p.Table(rows)
+	}
+}
+
+func gist(item ledger.Item) string {
+	var parts []string
+	switch r, l := item.Record, item.Link; {
+	case r != nil && r.Anchor != nil:
+		parts = append(parts, r.Anchor.BundleKind, r.Anchor.Run)
+	case r != nil:
+		parts = append(parts, ledger.ShortName(cmp.Or(r.Name, r.Digest.String())))
+	case l != nil:
+		parts = append(parts, ledger.ShortName(l.Source), string(l.Relation), ledger.ShortName(l.Target))
+	case item.Verdict != nil:
+		parts = append(parts, "of entry", item.Verdict.Target.Short())
+	case item.Note.Anchor != nil:
+		parts = append(parts, item.Note.Anchor.BundleKind, item.Note.Anchor.Run)
+	case item.Note.Status != "":
+		parts = append(parts, item.Note.Claim, "marked", string(item.Note.Status))
+	}
+	for _, flag := range []struct {
+		set  bool
+		word string
+	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.Override != "", "[override]"}} {
+		if flag.set {
+			parts = append(parts, flag.word)
+		}
+	}
+	if text := cmp.Or(item.Text, item.Reason); text != "" {
+		parts = append(parts, fmt.Sprintf("%q", excerpt(text)))
+	}
+	return strings.TrimSpace(strings.Join(parts, " "))
+}
+
+func entryTable(p *front.Page, items []ledger.Item) {
+	rows := [][]string{{"#", "ENTRY", "AT", "SEAT", "TYPE", "WHAT"}}
+	for _, item := range items {
+		rows = append(rows, []string{fmt.Sprint(item.Position), item.ID.Short(), when.Stamp(item.At), signer(item.Seat), item.Type, gist(item)})
+	}
+	p.Table(rows)
+}
+
+func statement(p *front.Page, text string, erased bool) {
+	if erased {
+		p.Line("Its text was erased.")
+	}
+	p.Block([]byte(text))
+}
+
+func describeClaim(p *front.Page, c ledger.Claim) {
+	rows := [][]string{{"Claim", c.ID}}
+	add := func(name, value string) {
+		if value != "" {
+			rows = append(rows, []string{name, value})
+		}
+	}
+	if c.Kind != "" {
+		add("Kind", c.Kind.Word())
+	}
+	add("Sent by", c.Sender)
+	if c.Imported {
+		add("Imported by", signer(c.Seat))
+	} else {
+		add("Entered by", c.Seat)
+	}
+	add("Domain", string(c.Domain))
+	add("Scope", c.Scope)
+	add("Currentness", string(c.Currentness))
+	p.Table(rows)
+	if statement(p, c.Statement, c.Erased); c.Record != nil && c.Record.Falsify != "" {
+		p.Line("It is false if:")
+		p.Block([]byte(c.Record.Falsify))
+	}
+}
+
+func describeSubject(p *front.Page, s ledger.Subject) {
+	if s.Claim != nil {
+		describeClaim(p, *s.Claim)
+		p.Line("")
+	} else if r := s.Entries[0].Record; r != nil && r.Class == entry.Evidence {
+		p.Linef("Evidence %s, of kind %s, in scope %s.", r.Digest, r.EvidenceKind, r.Scope)
+	}
+	if citationTable(p, s.Evidence); len(s.Evidence) > 0 {
+		p.Line("")
+	}
+	entryTable(p, append(append(s.Entries, s.Links...), s.Verdicts...))
+	for _, item := range s.Entries {
+		for _, words := range [][2]string{{"reason", item.Reason}, {"override", item.Override}} {
+			if words[1] != "" {
+				p.Linef("The %s that %s gave for entry %s:", words[0], signer(item.Seat), item.ID.Short())
+				p.Block([]byte(words[1]))
+			}
+		}
+	}
+}
+
+func (a *app) ledgerShow() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "show ID", Short: "Show a claim, a piece of evidence or an entry, and all that bears on it", Args: cobra.ExactArgs(1),
+		Long: `Show a claim, a piece of evidence or an entry, and all that bears on it. ID may also
+be that of a promoted envelope, or one that was imported.
+
+Evidence is cited (only its digest is here), available (its bytes are here) or
+checked (a seat independent of the claim has signed that it examined them).`,
+		Example: "  saipost ledger show 5b1e07a2c9d3\n  saipost ledger show --raw 0c4f9e6d21aa > test.log",
+	}
+	raw := cmd.Flags().Bool("raw", false, "print the exact bytes of the record or the evidence, and nothing else")
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		if *raw {
+			return a.showContent(l.Content(ctx, args[0]))
+		}
+		subject, err := l.Show(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return cmp.Or(front.Show(a.App, subject, func(p *front.Page) { describeSubject(p, subject) }), front.Failure{Error: subject.Damage}.Err())
+	})
+}
+
+func (a *app) showContent(content ledger.Content, err error) error {
+	switch {
+	case err != nil:
+		return err
+	case a.JSON:
+		return front.Show(a.App, content, nil)
+	case content.Original != envelope.Hash{}:
+		a.Remark("the evidence held a credential and is withheld; this is its redacted copy")
+	}
+	return a.Raw(content.Bytes)
+}
+
+// lists is a command that prints one page of a listing.
+func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledger, context.Context, int64, int64) (ledger.Listing[T], error), table func(*front.Page, []T)) *cobra.Command {
+	cmd.Args = cobra.NoArgs
+	from := cmd.Flags().Int64("from", 0, "start at this `position` in the log")
+	limit := cmd.Flags().Int64("limit", 100, "the most `"+what+"` to list")
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, _ []string) error {
+		listing, err := get(l, ctx, *from, *limit)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, listing, func(p *front.Page) {
+			if len(listing.Items) == 0 {
+				p.Linef("No %s in the space %s of %s.", what, listing.Space, l.Office())
+			} else if table(p, listing.Items); listing.More {
+				p.Linef("There is more: add --from %d", listing.Next)
+			}
+		})
+	})
+}
+
+func (a *app) ledgerList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the claims of a space, oldest first", Example: "  saipost ledger list\n  saipost ledger list --space research --json"}
+	return lists(a, cmd, "claims", client.Ledger.Claims, func(p *front.Page, claims []ledger.Claim) {
+		rows := [][]string{{"CLAIM", "KIND", "FROM", "CURRENTNESS", "STATEMENT"}}
+		for _, c := range claims {
+			kind, text := "imported", fmt.Sprintf("%q", excerpt(c.Statement))
+			if !c.Imported {
+				kind = c.Kind.Word()
+			}
+			if c.Erased {
+				text = "[erased]"
+			}
+			rows = append(rows, []string{ledger.ShortName(c.ID), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text})
+		}
+		p.Table(rows)
+	})
+}
+
+func (a *app) ledgerLog() *cobra.Command {
+	return lists(a, &cobra.Command{Use: "log", Short: "List the entries of a space, oldest first", Example: "  saipost ledger log --from 200"}, "entries", client.Ledger.Log, entryTable)
+}
+
+func policyFlag(cmd *cobra.Command) *string {
+	policy := cmd.Flags().String("policy", "", "the `policy`: v5 for daily use, or v0 to v4, which are Magpie's; there is no default")
+	front.CompleteWords(cmd, "policy", front.Words(standing.Policies())...)
+	return policy
+}
+
+func explain(p *front.Page, explanation standing.Explanation) {
+	p.Line(explanation.Summary)
+	for _, sentence := range explanation.Edges {
+		p.Line("  - " + sentence)
+	}
+	if len(explanation.Next) > 0 {
+		p.Line("What would move it:")
+	}
+	for _, sentence := range explanation.Next {
+		p.Line("  - " + sentence)
+	}
+}
+
+func (a *app) ledgerWhy() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "why ID --policy P", Short: "Say how far a claim stands, why, and what would move it", Args: cobra.ExactArgs(1),
+		Example: "  saipost ledger why 5b1e07a2c9d3 --policy v5",
+	}
+	policy := policyFlag(cmd)
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		why, err := l.Why(ctx, args[0], *policy)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, why, func(p *front.Page) {
+			statement(p, why.Statement, why.Erased)
+			if explain(p, why.Explanation); why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {
+				p.Linef("Add --space %s to each ledger command.", why.Space)
+			}
+		})
+	})
+}

@@ -1,0 +1,217 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/legacy"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) legacyGroup() *cobra.Command {
+	return front.Group("legacy", "Leave an account for a successor, or adopt and read one", a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow())
+}
+
+// accountFlags declares what an account is built from, and returns its builder.
+func (a *app) accountFlags(cmd *cobra.Command) func() (legacy.Packet, error) {
+	var f legacy.Fields
+	flags := cmd.Flags()
+	flags.StringVar(&f.Subject, "subject", "", "what a successor will ask for: a `word` of letters, digits and dashes")
+	flags.StringVar(&f.Scope, "scope", "", "where you observed this, as one line of `text`")
+	common := flags.StringArray("evidence", nil, "a `file` or sha256:HEX, for each of the first three findings that names none")
+	sections, evidence := []*legacy.Section{&f.Worked, &f.Failed, &f.Misleading, &f.Watch}, []*[]string{}
+	for i, flag := range [][2]string{{"worked", "what worked"}, {"failed", "what failed"}, {"misleading", "what looked right but was wrong"}, {"watch", "what to watch next"}} {
+		flags.StringVar(&sections[i].Text, flag[0], "", flag[1]+", as one line of `text`")
+		evidence = append(evidence, flags.StringArray(flag[0]+"-evidence", nil, "a `file` or sha256:HEX for that; may be repeated"))
+		cmd.MarkFlagsRequiredTogether("subject", "scope", flag[0])
+	}
+	return func() (legacy.Packet, error) {
+		for i, section := range sections {
+			if len(*evidence[i]) == 0 && section != &f.Watch {
+				evidence[i] = common
+			}
+			exhibits, err := a.exhibits(*evidence[i])
+			if err != nil {
+				return legacy.Packet{}, err
+			}
+			for _, x := range exhibits {
+				section.Evidence = append(section.Evidence, x.Digest())
+			}
+		}
+		f.Subject, f.Created = strings.ToLower(f.Subject), time.Now()
+		return legacy.Build(f)
+	}
+}
+
+func (a *app) readAccount(path string) (legacy.Packet, error) {
+	data, err := a.ReadFile(path, legacy.MaxPacket)
+	if err != nil {
+		return legacy.Packet{}, err
+	}
+	return legacy.Parse(data)
+}
+
+type shownAccount struct {
+	ID        envelope.Hash     `json:"id"`
+	Subject   string            `json:"subject"`
+	Citations []legacy.Citation `json:"citations"`
+	Packet    string            `json:"packet"`
+}
+
+func describeAccount(packet legacy.Packet) shownAccount {
+	return shownAccount{packet.ID(), packet.Fields().Subject, packet.Citations(nil), string(packet.Bytes())}
+}
+
+func (a *app) legacyWrite() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "write", Short: "Write an account, and print it or send it", Args: cobra.NoArgs,
+		Long: `Write an account of what worked, what failed, what misled and what to watch. With --to
+it is sent; otherwise it is printed. Evidence is cited by its digest, and does not travel.`,
+		Example: `  saipost legacy write --as alice --to bob --subject flaky-ci --scope "arm64 runners, March" \
+    --worked "pinning the image" --failed "more retries" --misleading "blaming the cache" \
+    --watch "the next image update" --evidence ci.log
+  saipost legacy write --as alice --to bob --file account.leg1`,
+	}
+	build := a.accountFlags(cmd)
+	to := cmd.Flags().StringSlice("to", nil, "send it to these `seats`, which may include your own")
+	file := cmd.Flags().String("file", "", "take a finished account from this `file`")
+	cmd.MarkFlagsOneRequired("subject", "file")
+	cmd.MarkFlagsMutuallyExclusive("subject", "file")
+	a.CompleteSeats(cmd, "to")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		if *file != "" {
+			build = func() (legacy.Packet, error) { return a.readAccount(*file) }
+		}
+		packet, err := build()
+		switch {
+		case err != nil:
+			return err
+		case cmd.Flags().Changed("to"):
+			deliveries, err := c.Send(ctx, client.Letter{To: front.Names(*to), Kind: legacy.Kind, Topic: legacy.Topic, Payload: packet.Bytes()})
+			if err != nil {
+				return err
+			}
+			return a.ShowDeliveries(deliveries, nil)
+		case a.JSON || a.Columns() > 0:
+			return front.Show(a.App, describeAccount(packet), func(p *front.Page) { p.Lines(string(packet.Bytes())) })
+		}
+		return a.Raw(packet.Bytes()) // its id is of these very bytes
+	})
+}
+
+func (a *app) legacyCheck() *cobra.Command {
+	cmd := &cobra.Command{Use: "check FILE", Short: "Give an account's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost legacy check account.leg1"}
+	return front.Runs(cmd, func(_ context.Context, args []string) error {
+		packet, err := a.readAccount(args[0])
+		if err != nil {
+			return err
+		}
+		shown := describeAccount(packet)
+		return front.Show(a.App, shown, func(p *front.Page) {
+			p.Linef("%s is a well-formed account of %s, with %s.", shown.ID, shown.Subject, front.Count(len(shown.Citations), "citation", "citations"))
+		})
+	})
+}
+
+type shownEntry struct {
+	ID         envelope.Hash   `json:"id"`
+	Subject    string          `json:"subject"`
+	From       string          `json:"from"`
+	Provenance json.RawMessage `json:"provenance"`
+}
+
+func describeEntry(entry legacy.Entry) shownEntry {
+	return shownEntry{entry.ID(), entry.Packet().Fields().Subject, entry.From(), entry.Provenance()}
+}
+
+func (a *app) legacyAdopt() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "adopt ID", Short: "Keep the account in an opened message for good", Args: cobra.ExactArgs(1),
+		Long:    "Keep the account in an opened message for good, sealed, in the seat's own store.\nIt outlives the mail, stays out of the ledger, and gains no authority.",
+		Example: "  saipost legacy adopt --as bob 3f2a91c07be4",
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		entry, added, err := c.Adopt(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		result := struct {
+			shownEntry
+			Status string `json:"status"`
+		}{describeEntry(entry), "ALREADY_ADOPTED"}
+		if added {
+			result.Status = "ADOPTED"
+		}
+		return front.Show(a.App, result, func(p *front.Page) {
+			p.Linef("%s %s, the account of %s from %s. To read it: saipost legacy show --as %s %[3]s", result.Status, result.ID.Short(), result.Subject, result.From, a.Seat)
+		})
+	})
+}
+
+func (a *app) legacyShow() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "show [SUBJECT]", Short: "Print what predecessors left about a subject, or list the subjects", Args: cobra.MaximumNArgs(1),
+		Long:    "Print the accounts that the seat has adopted about a subject, newest first, one page at a time.\nThey are never merged, and prove nothing. A damaged one is named, and hides no other.",
+		Example: "  saipost legacy show --as bob\n  saipost legacy show --as bob flaky-ci --scope \"x86 runners, April\"",
+	}
+	var q legacy.Query
+	flags := cmd.Flags()
+	flags.StringVar(&q.Scope, "scope", "unstated", "your new task, as one line of `text`, to set beside each account's scope")
+	flags.IntVar(&q.MaxEntries, "limit", legacy.DefaultEntries, "the most `entries` on a page")
+	flags.IntVar(&q.MaxBytes, "max-bytes", legacy.DefaultBytes, "the most `bytes` on a page")
+	flags.StringVar(&q.After, "cursor", "", "go on after this `entry`: the CONTINUATION of the page before")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		if len(args) == 0 {
+			return a.showSubjects(ctx, c)
+		}
+		q.Subject = strings.ToLower(args[0])
+		found, err := c.Legacy(ctx, q)
+		if err != nil {
+			return err
+		}
+		result := struct {
+			Text    string          `json:"text"`
+			Items   []shownEntry    `json:"items"`
+			Cursor  string          `json:"cursor"`
+			More    bool            `json:"more"`
+			Total   int             `json:"total"`
+			Damaged []envelope.Hash `json:"damaged"`
+		}{found.Text, []shownEntry{}, found.Next, found.Next != "", found.Total, append([]envelope.Hash{}, found.Damaged...)}
+		for _, entry := range found.Entries {
+			result.Items = append(result.Items, describeEntry(entry))
+		}
+		for _, id := range found.Damaged {
+			a.Warn(refusal.LegacyEntryCorrupt.New("the entry %s is damaged, and is left out", id.Short()))
+		}
+		return front.Show(a.App, result, func(p *front.Page) { p.Lines(found.Text) })
+	})
+}
+
+func (a *app) showSubjects(ctx context.Context, c *client.Client) (err error) {
+	var result struct {
+		Subjects []client.LegacySubject `json:"subjects"`
+	}
+	if result.Subjects, err = c.LegacySubjects(ctx); err != nil {
+		return err
+	}
+	return front.Show(a.App, result, func(p *front.Page) {
+		rows := [][]string{{"SUBJECT", "ENTRIES", "NEWEST"}}
+		for _, s := range result.Subjects {
+			rows = append(rows, []string{cmp.Or(s.Subject, "(damaged)"), fmt.Sprint(s.Entries), when.Stamp(s.Newest)})
+		}
+		if len(result.Subjects) == 0 {
+			p.Linef("%s has adopted no account in %s.", a.Seat, c.Office())
+		} else {
+			p.Table(rows)
+		}
+	})
+}

@@ -1,0 +1,303 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/standing"
+	"github.com/spf13/cobra"
+)
+
+// reads gives cmd work on one space of the ledger.
+func (a *app) reads(cmd *cobra.Command, run func(ctx context.Context, l client.Ledger, args []string) error) *cobra.Command {
+	space := cmd.Flags().String("space", "", "the `space` of the ledger (default: main)")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		return run(ctx, c.Ledger(*space), args)
+	})
+}
+
+// writes is reads, for work that adds entries.
+func (a *app) writes(cmd *cobra.Command, run func(ctx context.Context, l client.Ledger, args []string) error) *cobra.Command {
+	allow := cmd.Flags().String("allow-secret", "", "let in what looks like a credential, and record this `reason` why it is none")
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		l.AllowSecret = *allow
+		return run(ctx, l, args)
+	})
+}
+
+func reasonFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("reason", "", "why, in a few `words`, which are kept with the entry")
+}
+
+// filingFlags declares --scope and --evidence-kind, and for a claim --domain.
+func filingFlags(cmd *cobra.Command, forClaim bool) *promotion.Filing {
+	f := new(promotion.Filing)
+	cmd.Flags().StringVar(&f.Scope, "scope", "", "where it holds; a link counts only within one `scope` (default: "+promotion.DefaultScope+")")
+	cmd.Flags().StringVar((*string)(&f.EvidenceKind), "evidence-kind", "", "the `kind` of evidence (default: the usual one for the domain)")
+	front.CompleteWords(cmd, "evidence-kind", front.Words(standing.EvidenceKinds())...)
+	listed := func(names []string) string {
+		return strings.Join(names[:3], ", ") + ",\n  " + strings.Join(names[3:], ", ") + "."
+	}
+	if forClaim {
+		cmd.Flags().StringVar((*string)(&f.Domain), "domain", "", "the claim's `domain` (default: by the record's kind and source)")
+		front.CompleteWords(cmd, "domain", front.Words(standing.Domains())...)
+		cmd.Long += "\n\nDomains: " + listed(front.Words(standing.Domains()))
+	}
+	cmd.Long += "\n\nKinds of evidence: " + listed(front.Words(standing.EvidenceKinds()))
+	return f
+}
+
+func (a *app) promote() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "promote ID --reason TEXT", Short: "Make an opened message's claim part of the ledger", Args: cobra.ExactArgs(1),
+		Long: `Make an opened message's claim part of the ledger, with the evidence that came with it.
+
+A fact or an observation must cite evidence. A hypothesis stays one. The office gets
+the key of this one message, and proves that the sender sealed exactly this record.
+A refusal or a dry run discloses nothing, and a repeat adds nothing.`,
+		Example: "  saipost promote --as bob 3f2a91c07be4 --reason \"explains the flaky build\"\n  saipost promote --as bob 3f2a91c07be4 --reason \"worth keeping\" --dry-run",
+	}
+	reason, filing, files := reasonFlag(cmd), filingFlags(cmd, true), evidenceFlag(cmd)
+	dryRun := cmd.Flags().Bool("dry-run", false, "show the proposal, and write nothing")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		evidence, err := a.exhibits(*files)
+		if err != nil {
+			return err
+		}
+		promoted, err := l.Promote(ctx, args[0], client.Assertion{Reason: *reason, Filing: *filing, Evidence: evidence}, *dryRun)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, promoted, func(p *front.Page) {
+			what := fmt.Sprintf("the %s %s from %s", promoted.Kind.Word(), promoted.Record.Short(), promoted.Sender)
+			switch {
+			case *dryRun:
+				p.Linef("The gate would let in %s, which cites %s. Nothing was written.", what, front.Count(len(promoted.Cites), "piece of evidence", "pieces of evidence"))
+			case promoted.Written:
+				p.Linef("Promoted %s, as entry %s.", what, promoted.Entry.Short())
+			default:
+				p.Linef("The ledger has %s already, as entry %s. Nothing was added.", what, promoted.Entry.Short())
+			}
+			p.Block([]byte(promoted.Claim))
+			if citationTable(p, promoted.Citations); *dryRun {
+				describeFiled(p, *promoted.Filed)
+			}
+		})
+	})
+}
+
+func describeFiled(p *front.Page, filed promotion.Filed) {
+	rows := [][]string{{"Space", filed.Space}, {"Domain", string(filed.Domain)}, {"Scope", filed.Scope}}
+	for _, r := range filed.Exhibits {
+		fate := "its bytes would be kept"
+		if len(r.Withheld) > 0 {
+			fate = withheld(r.Withheld)
+		} else if r.Content == (envelope.Hash{}) {
+			fate = "only cited"
+		}
+		rows = append(rows, []string{"Evidence", fmt.Sprintf("%s, as %s: %s", r.Digest.Short(), r.EvidenceKind, fate)})
+	}
+	p.Table(rows)
+}
+
+// showRecorded says what a write added.
+func (a *app) showRecorded(r client.Recorded, err error) error {
+	if err != nil {
+		return err
+	}
+	result := struct {
+		client.Recorded
+		Record string `json:"record,omitempty"`
+	}{Recorded: r}
+	what := cmp.Or(map[string]string{"withdraw": "withdrawal", "ratify": "ratification", "erase": "erasure"}[r.Type], r.Type)
+	if record := r.Subject.Entries[0].Record; record != nil && record.Name != "" {
+		result.Record = record.Name
+		what += " " + ledger.ShortName(record.Name)
+	}
+	return front.Show(a.App, result, func(p *front.Page) {
+		if r.Added {
+			p.Linef("Recorded the %s, as entry %s in the space %s.", what, r.Entry.Short(), r.Subject.Space)
+		} else {
+			p.Linef("Nothing was added: entry %s stands for this %s already.", r.Entry.Short(), what)
+		}
+		citationTable(p, r.Subject.Evidence)
+		if item := r.Subject.Entries[0]; item.Record != nil && len(item.Record.Withheld) > 0 {
+			p.Linef("It is %s.", withheld(item.Record.Withheld))
+		}
+	})
+}
+
+func (a *app) ledgerClaim() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "claim TEXT", Short: "Enter a claim of your own", Long: "Enter a claim of your own, as TEXT or as a record in a file. It passes the same gate as a promoted one.",
+		Example: `  saipost ledger claim --as bob "The retry test fails on arm64" --evidence test.log
+  saipost ledger claim --as bob --kind goal "Ship without flaky tests"
+  saipost ledger claim --as bob --file claim.sail --evidence test.log`,
+	}
+	r, reason, filing := declareRecord(cmd, "kind"), reasonFlag(cmd), filingFlags(cmd, true)
+	file := cmd.Flags().String("file", "", "take a finished record from this `file`")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		text, err := a.TextOrFile(args, *file, sailang.MaxRecord)
+		if err != nil {
+			return err
+		}
+		record, evidence, err := r.from(ctx, a, l, text)
+		if err != nil {
+			return err
+		}
+		return a.showRecorded(l.Claim(ctx, record, client.Assertion{Reason: *reason, Filing: *filing, Evidence: evidence}))
+	})
+}
+
+func (a *app) ledgerEvidence() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "evidence FILE", Short: "Enter evidence, or the bytes of some that was only cited", Args: cobra.ExactArgs(1),
+		Long: `Enter evidence, or the bytes of some that was only cited. FILE may be sha256:HEX, to cite.
+A file that holds a credential is withheld: a redacted copy is kept in its place.`,
+		Example: "  saipost ledger evidence --as carol rerun.log --supports 5b1e07a2c9d3\n  saipost ledger evidence --as carol green.log --contradicts 5b1e07a2c9d3",
+	}
+	reason, filing := reasonFlag(cmd), filingFlags(cmd, false)
+	supports := cmd.Flags().String("supports", "", "link it to the `claim` that it supports")
+	contradicts := cmd.Flags().String("contradicts", "", "link it to the `claim` that it contradicts")
+	cmd.MarkFlagsMutuallyExclusive("supports", "contradicts")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		x, err := a.exhibit(args[0])
+		if err != nil {
+			return err
+		}
+		bearing := client.Bearing{Relation: standing.Supports, Claim: *supports}
+		if *contradicts != "" {
+			bearing = client.Bearing{Relation: standing.Contradicts, Claim: *contradicts}
+		}
+		return a.showRecorded(l.Evidence(ctx, x, *filing, bearing, *reason))
+	})
+}
+
+func (a *app) ledgerLink() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "link [SOURCE] RELATION TARGET", Short: "Relate two claims or pieces of evidence", Args: cobra.RangeArgs(2, 3),
+		Long: `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
+derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.
+
+Anyone may link, but under v5 an invalidation counts only from the seat that brought
+the evidence, and a supersession only from the claim's own; or either from an approver.`,
+		Example: "  saipost ledger link --as bob 77c0de41a9b2 supersedes 5b1e07a2c9d3\n  saipost ledger link --as bob invalidates 0c4f9e6d21aa --reason \"from the wrong build\"",
+	}
+	reason := reasonFlag(cmd)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		args = append(make([]string, 3-len(args)), args...)
+		relation, err := promotion.ParseRelation(args[1])
+		if err == nil && args[0] == "" && relation != standing.Invalidates {
+			err = refusal.Usage.New("%s needs a SOURCE before it", relation)
+		}
+		if err != nil {
+			return err
+		}
+		if relation == standing.Invalidates || relation == standing.Supersedes {
+			a.Remark("this counts only from whoever brought its target, or from an approver; `saipost ledger why` says whether it does")
+		}
+		return a.showRecorded(l.Link(ctx, args[0], relation, args[2], *reason))
+	})
+}
+
+func (a *app) ledgerCheck() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "check ID [FILE]", Short: "Sign that you examined a claim's evidence, and that it bears it out", Args: cobra.RangeArgs(1, 2),
+		Long: `Sign that you examined a piece of evidence, and that it bears on its claim as their link says.
+
+ID is the claim, the evidence or their link. FILE is the copy that you examined; it
+must have the evidence's exact bytes. It can be left out if there is only one piece
+and the ledger has it: read it first, with ledger show --raw.
+
+A check by the claim's own sender or promoter is recorded, and does not count.`,
+		Example: "  saipost ledger show --raw 0c4f9e6d21aa > test.log\n  saipost ledger check --as carol 5b1e07a2c9d3 test.log",
+	}
+	reason := reasonFlag(cmd)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		var examined *promotion.Exhibit
+		if len(args) == 2 {
+			x, err := a.exhibit(args[1])
+			if examined = &x; err != nil {
+				return err
+			}
+		}
+		return a.showRecorded(l.Check(ctx, args[0], examined, *reason))
+	})
+}
+
+// ledgerVerdict is a command that acts on one id.
+func (a *app) ledgerVerdict(cmd *cobra.Command, act func(client.Ledger, context.Context, string, string) (client.Recorded, error)) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1)
+	reason := reasonFlag(cmd)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		return a.showRecorded(act(l, ctx, args[0], *reason))
+	})
+}
+
+func (a *app) ledgerAnchor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "anchor [BUNDLE]", Short: "Commit the log to a bundle of bytes", Args: cobra.MaximumNArgs(1),
+		Long: `Commit the log to a bundle of bytes, for the policies v1 and v3.
+
+BUNDLE is a file with an acquisition, a derivation or an origin binding, which is
+kept too. Without one, the flags name any bundle that is kept elsewhere.`,
+		Example: "  saipost ledger anchor --as bob binding.json\n  saipost ledger anchor --as bob --kind build --profile tar-v1 --run 4711 --root \"$(sha256sum < out.tar | cut -c1-64)\"",
+	}
+	var anchor standing.Anchor
+	reason, flags := reasonFlag(cmd), cmd.Flags()
+	flags.StringVar(&anchor.BundleKind, "kind", "", "the bundle's `kind`")
+	flags.StringVar(&anchor.Root, "root", "", "its `digest`, as 64 hex digits")
+	flags.StringVar(&anchor.Algorithm, "algorithm", "sha256", "the digest's `algorithm`")
+	flags.StringVar(&anchor.Profile, "profile", "", "the `profile` by which its bytes are canonical")
+	flags.StringVar(&anchor.Run, "run", "", "the `id` of the run that made it")
+	cmd.MarkFlagsRequiredTogether("kind", "root", "profile", "run")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) (err error) {
+		var bundle []byte
+		root, whole := parseWholeID(anchor.Root)
+		switch anchor.Root = root.Hex(); {
+		case (len(args) == 1) == flags.Changed("root"):
+			err = refusal.Usage.New("give either a BUNDLE, or --kind, --root, --profile and --run")
+		case len(args) == 1:
+			if bundle, err = a.ReadFile(args[0], promotion.MaxContent); err == nil {
+				anchor, err = standing.AnchorOf(bundle)
+			}
+		case !whole:
+			err = refusal.BadRef.New("the root is not 64 hex digits")
+		}
+		if err != nil {
+			return err
+		}
+		return a.showRecorded(l.Anchor(ctx, anchor, bundle, *reason))
+	})
+}
+
+func (a *app) ledgerGroup() *cobra.Command {
+	return front.Group("ledger", "Write, read and audit the signed ledger of claims",
+		a.ledgerClaim(), a.ledgerEvidence(), a.ledgerLink(), a.ledgerCheck(), a.ledgerAnchor(),
+		a.ledgerVerdict(&cobra.Command{
+			Use: "ratify ID", Short: "As an approver, put your signature to a claim or a link", Example: "  saipost ledger ratify --as lead 5b1e07a2c9d3",
+		}, client.Ledger.Ratify),
+		a.ledgerVerdict(&cobra.Command{
+			Use: "withdraw ID", Short: "Stop standing behind an entry of your own",
+			Long:    "Stop standing behind an entry of your own. It deletes nothing, and does not make a claim false.",
+			Example: "  saipost ledger withdraw --as bob 5b1e07a2c9d3 --reason \"no longer applies\"",
+		}, client.Ledger.Withdraw),
+		a.ledgerVerdict(&cobra.Command{
+			Use: "erase ID", Short: "Remove content for good, and leave the log verifying",
+			Long: `Remove for good the text of a claim, the bytes of evidence, or an entry's reason.
+For a promoted claim its envelope and key go too, and its mail expires. The log
+still verifies. A seat may erase what only it entered, and an approver anything.`,
+			Example: "  saipost ledger erase --as lead 5b1e07a2c9d3 --reason \"held a customer's address\"",
+		}, client.Ledger.Erase),
+		a.ledgerShow(), a.ledgerList(), a.ledgerLog(), a.ledgerWhy(),
+		a.ledgerReceipt(), a.ledgerCheckReceipt(), a.ledgerExport(), a.ledgerVerify(), a.ledgerKey(), a.ledgerCheckpoint(), a.ledgerAccept())
+}

@@ -1,0 +1,246 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
+	"github.com/spf13/cobra"
+)
+
+// parseWholeID reads an id that cannot be looked up, and so must have all its digits.
+func parseWholeID(typed string) (envelope.Hash, bool) {
+	return envelope.ParseHash("sha256:" + strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "sha256:"))
+}
+
+// exhibit reads a file, or cites bytes that are elsewhere by sha256:HEX.
+func (a *app) exhibit(typed string) (promotion.Exhibit, error) {
+	if strings.HasPrefix(strings.ToLower(typed), "sha256:") {
+		digest, ok := parseWholeID(typed)
+		if !ok {
+			return promotion.Exhibit{}, refusal.BadRef.New("%s is not a whole digest", refusal.Quote(typed))
+		}
+		return promotion.Cite(digest), nil
+	}
+	data, err := a.ReadFile(typed, promotion.MaxContent)
+	if len(data) > promotion.MaxContent {
+		err = refusal.ContentOversize.New("%s is over %d MiB", typed, promotion.MaxContent>>20)
+	}
+	return promotion.ExhibitOf(data), err
+}
+
+func (a *app) exhibits(typed []string) (exhibits []promotion.Exhibit, err error) {
+	total := 0
+	for _, name := range typed {
+		x, err := a.exhibit(name)
+		if err != nil {
+			return nil, err
+		}
+		data, _ := x.Bytes()
+		if total += len(data); total > promotion.MaxSubmission {
+			return nil, refusal.ContentOversize.New("the evidence is over %d MiB together", promotion.MaxSubmission>>20)
+		}
+		exhibits = append(exhibits, x)
+	}
+	return exhibits, nil
+}
+
+func evidenceFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringArray("evidence", nil, "a `file` of evidence, or sha256:HEX to cite one; may be repeated")
+}
+
+// recordFlags are what a record is built from.
+type recordFlags struct {
+	fields                                sailang.Fields
+	evidence                              *[]string
+	supports, refutes, conflicts, created string
+}
+
+func declareRecord(cmd *cobra.Command, kindFlag string) *recordFlags {
+	r, flags := &recordFlags{evidence: evidenceFlag(cmd)}, cmd.Flags()
+	flags.StringVar((*string)(&r.fields.Kind), kindFlag, "", "the claim's `kind`: fact (the default), observation, hypothesis, goal or value")
+	flags.StringVar(&r.fields.Falsify, "falsify", "", "what would show the claim false; this `text` makes it a hypothesis")
+	flags.StringVar(&r.fields.Subject, "subject", "", "one `word` for what the claim is about")
+	flags.StringVar(&r.fields.Source, "source", "", "where it comes from: `CLASS[:ID]`, of HUMAN, FS, NET, TEST, LOG, GIT, AGENT, PROTO or UNKNOWN")
+	flags.StringVar(&r.fields.Rung, "rung", "", "how sure you are, as a `rung` from U0 to U4 (default: U2 with evidence, else U1)")
+	flags.StringVar(&r.fields.Type, "type", "", "how you know, as a `type`: OBS (seen), MEM (remembered) or INT (interpreted)")
+	flags.StringVar(&r.supports, "supports", "", "the `id` of a record that the claim supports")
+	flags.StringVar(&r.refutes, "refutes", "", "the `id` of a record that it refutes")
+	flags.StringVar(&r.conflicts, "conflicts", "", "the `id` of a record that it conflicts with")
+	front.CompleteWords(cmd, kindFlag, "fact", "observation", "hypothesis", "goal", "value")
+	return r
+}
+
+// shaped reports whether any flag but --evidence says what the record is.
+func (r *recordFlags) shaped() bool {
+	f := r.fields
+	return string(f.Kind)+f.Falsify+f.Subject+f.Source+f.Rung+f.Type+r.supports+r.refutes+r.conflicts != ""
+}
+
+func (r *recordFlags) build(claim, seat string, evidence []promotion.Exhibit) (_ sailang.Record, err error) {
+	f := r.fields
+	f.Claim = claim
+	for _, x := range evidence {
+		f.Evidence = append(f.Evidence, x.Digest())
+	}
+	for field, typed := range map[**envelope.Hash]string{&f.Supports: r.supports, &f.Refutes: r.refutes, &f.Conflicts: r.conflicts} {
+		if id, ok := parseWholeID(typed); ok {
+			*field = &id
+		} else if typed != "" {
+			return sailang.Record{}, refusal.BadRef.New("%s is not a whole id, nor a claim that the ledger can complete it from", refusal.Quote(typed)).WithHint("`saipost ledger show ID` prints a claim's whole id.")
+		}
+	}
+	if f.Created, err = front.ParseTime(r.created, when.Ago); err != nil {
+		return sailang.Record{}, err
+	}
+	f.Created = f.Created.Truncate(time.Second)
+	return sailang.Build(f.WithDefaults(seat, time.Now()))
+}
+
+// from returns the record that text is, or else the one that states it, with the evidence.
+func (r *recordFlags) from(ctx context.Context, a *app, l client.Ledger, text []byte) (record sailang.Record, evidence []promotion.Exhibit, err error) {
+	for _, typed := range []*string{&r.supports, &r.refutes, &r.conflicts} {
+		if *typed == "" {
+			continue
+		}
+		// A whole id need not be in the ledger yet. A short one must be, to be completed.
+		if subject, err := l.Show(ctx, *typed); err == nil && subject.Claim != nil {
+			*typed = subject.Claim.ID
+		} else if _, whole := parseWholeID(*typed); whole {
+			a.Remark("the ledger shows no claim " + *typed + "; the link counts once it is there")
+		}
+	}
+	if evidence, err = a.exhibits(*r.evidence); err != nil {
+		return record, nil, err
+	}
+	switch {
+	case !strings.HasPrefix(strings.TrimPrefix(string(text), "\ufeff"), "SAIL1"):
+		record, err = r.build(strings.TrimPrefix(string(text), "\ufeff"), a.Seat, evidence)
+	case r.shaped():
+		err = refusal.Usage.New("the text is a finished record, which no flag but --evidence can go with")
+	default:
+		record, err = sailang.Parse(text)
+	}
+	return record, evidence, err
+}
+
+func (a *app) remarkOnGate(record sailang.Record) {
+	if err := promotion.Judge(record); err != nil {
+		a.Remark(fmt.Sprintf("%s, so it cannot be promoted. %s", refusal.From(err).Message, refusal.From(err).Hint))
+	}
+}
+
+type shownRecord struct {
+	ID envelope.Hash `json:"id"`
+	sailang.Fields
+	EvidenceState string `json:"evidence_state"`
+	Promotable    bool   `json:"promotable"`
+	Record        string `json:"record"`
+}
+
+func describeRecord(record sailang.Record) shownRecord {
+	return shownRecord{record.ID(), record.Fields(), record.EvidenceState(), promotion.Judge(record) == nil, string(record.Bytes())}
+}
+
+func (a *app) recordGroup() *cobra.Command {
+	return front.Group("record", "Build or check a SAIL1 record, the form that a claim travels in", a.recordNew(), a.recordCheck())
+}
+
+func (a *app) recordNew() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "new CLAIM", Short: "Print a record, hashing its evidence files", Args: cobra.MinimumNArgs(1),
+		Long: "Print a record, hashing its evidence files. It needs no office.\nTo send or enter a claim you need no file: send and ledger claim take most of these flags.",
+		Example: `  saipost record new "The retry test fails on arm64" --evidence test.log > claim.sail
+  saipost record new "The lease outlives recovery" --falsify "a restart clears it" --subject queue`,
+	}
+	r, flags := declareRecord(cmd, "kind"), cmd.Flags()
+	flags.StringVar(&r.fields.Directness, "directness", "", "of the evidence: HIGH, MED or LOW")
+	flags.StringVar(&r.fields.Independence, "independence", "", "of the evidence: HIGH, MED or LOW")
+	flags.StringVar(&r.fields.Integrity, "integrity", "", "of the evidence: HIGH, MED or LOW")
+	flags.StringVar(&r.fields.Freshness, "freshness", "", "of the evidence: YYYY-MM-DDTHH:MM:SSZ or STALE")
+	flags.StringVar(&r.created, "created", "", "the record's `time` (default: now)")
+	return front.Runs(cmd, func(_ context.Context, args []string) error {
+		evidence, err := a.exhibits(*r.evidence)
+		if err != nil {
+			return err
+		}
+		record, err := r.build(strings.Join(args, " "), a.Seat, evidence)
+		if err != nil {
+			return err
+		}
+		if a.remarkOnGate(record); a.JSON || a.Columns() > 0 {
+			return front.Show(a.App, describeRecord(record), func(p *front.Page) { p.Lines(string(record.Bytes())) })
+		}
+		return a.Raw(record.Bytes()) // its id is of these very bytes
+	})
+}
+
+func (a *app) recordCheck() *cobra.Command {
+	cmd := &cobra.Command{Use: "check FILE", Short: "Give a record's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost record check claim.sail"}
+	return front.Runs(cmd, func(_ context.Context, args []string) error {
+		text, err := a.ReadFile(args[0], sailang.MaxRecord)
+		if err != nil {
+			return err
+		}
+		record, err := sailang.Parse(text)
+		if err != nil {
+			return err
+		}
+		if a.remarkOnGate(record); string(text) != string(record.Bytes()) {
+			a.Remark("the file has CRLF line ends or lacks its last LF; sent byte for byte, it could not be promoted")
+		}
+		return front.Show(a.App, describeRecord(record), func(p *front.Page) {
+			f := record.Fields()
+			p.Linef("%s is a well-formed %s, citing %s.", record.ID(), f.Kind.Word(), front.Count(len(f.Evidence), "piece of evidence", "pieces of evidence"))
+		})
+	})
+}
+
+// SaveEvidence writes what came with a claim into a folder, each file named by its digest.
+func SaveEvidence(ctx context.Context, a *front.App, c *client.Client, id envelope.Hash, record sailang.Record, dir string) error {
+	exhibits, err := c.Evidence(ctx, id.Hex(), record)
+	if err == nil && len(exhibits) == 0 {
+		a.Remark("the message cites no evidence")
+	}
+	for _, x := range exhibits {
+		data, here := x.Bytes()
+		if !here {
+			a.Remark(fmt.Sprintf("the evidence %s is only cited; its bytes did not come", x.Digest().Short()))
+			continue
+		}
+		path := filepath.Join(dir, x.Digest().Hex())
+		if err := cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(path, data, 0o600)); err != nil {
+			return refusal.OutputFailed.New("%v", err)
+		}
+		a.Remark("saved " + path)
+	}
+	return err
+}
+
+// ClaimFlags declares the flags that make a letter a claim, and returns what turns its text into one if any was given.
+func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *client.Client, *client.Letter) error {
+	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
+	claim := declareRecord(cmd, "claim-kind")
+	return func(ctx context.Context, c *client.Client, letter *client.Letter) error {
+		if !*isClaim && !claim.shaped() && len(*claim.evidence) == 0 {
+			return nil
+		}
+		record, evidence, err := claim.from(ctx, a, c.Ledger(""), letter.Payload)
+		if err == nil {
+			a.remarkOnGate(record)
+			letter.Payload, letter.Evidence = record.Bytes(), evidence
+		}
+		return err
+	}
+}

@@ -1,0 +1,141 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) spaceGroup() *cobra.Command {
+	changes := func(cmd *cobra.Command, change func(space string) roster.Placing) *cobra.Command {
+		cmd.Args = cobra.MinimumNArgs(2)
+		return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+			for _, name := range front.Names(args[1:]) { // so that a typo changes nothing
+				if _, err := c.Seat(ctx, name); err != nil {
+					return err
+				}
+			}
+			for _, name := range front.Names(args[1:]) {
+				if _, err := c.Place(ctx, name, change(args[0])); err != nil {
+					return err
+				}
+			}
+			return a.showSpaces(ctx, c, nil)
+		})
+	}
+	return front.Group("space", "Keep separate ledgers for separate teams",
+		a.Calls(&cobra.Command{Use: "list", Short: "List the spaces that have members", Args: cobra.NoArgs, Example: "  saipost space list"}, a.showSpaces),
+		changes(&cobra.Command{Use: "admit SPACE SEAT...", Short: "Let seats read and write a space, which this makes", Example: "  saipost space admit research alice bob"},
+			func(space string) roster.Placing { return roster.Placing{Admit: space} }),
+		changes(&cobra.Command{Use: "expel SPACE SEAT...", Short: "Take seats out of a space; their entries stay", Example: "  saipost space expel research bob"},
+			func(space string) roster.Placing { return roster.Placing{Expel: space} }))
+}
+
+func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) error {
+	seats, err := c.Seats(ctx)
+	if err != nil {
+		return err
+	}
+	members := map[string][]string{roster.MainSpace: {}}
+	for _, seat := range seats {
+		for _, space := range append(seat.Spaces, roster.MainSpace) {
+			members[space] = append(members[space], seat.Name)
+		}
+	}
+	type space struct {
+		Space   string   `json:"space"`
+		Members []string `json:"members"`
+	}
+	var result struct {
+		Spaces []space `json:"spaces"`
+	}
+	rows := [][]string{{"SPACE", "MEMBERS"}}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		result.Spaces, rows = append(result.Spaces, space{name, members[name]}), append(rows, []string{name, strings.Join(members[name], ", ")})
+	}
+	return front.Show(a.App, result, func(p *front.Page) { p.Table(rows) })
+}
+
+func (a *app) importGroup() *cobra.Command {
+	return front.Group("import", "Bring in another system's history", a.importMagpie())
+}
+
+func (a *app) importMagpie() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "magpie FILE --key HEX", Short: "Verify a Magpie history, and import it whole or not at all", Args: cobra.ExactArgs(1),
+		Long: `Verify a Magpie history, and import it whole or not at all. Its entries are marked as
+imported, and its ids can be used in its space. A space takes one history; importing it
+again, or a longer version of it, adds only what is new.`,
+		Example: "  saipost import magpie history.jsonl --key \"$(cat history.pub)\" --space old\n  saipost ledger why claim-7 --space old --policy v4",
+	}
+	keyText := cmd.Flags().String("key", "", "the history's public key, as 64 lower-case `hex` digits, from a source that you trust")
+	closureFile := cmd.Flags().String("closure", "", "a `file` with the artifacts and bundles that policy v3 needs")
+	dryRun := cmd.Flags().Bool("dry-run", false, "only verify; this needs no office")
+	_ = cmd.MarkFlagRequired("key") // declared above
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		history, err := a.ReadFile(args[0], promotion.MaxSubmission)
+		if len(history) > promotion.MaxSubmission {
+			err = refusal.ContentOversize.New("the history is over %d MiB", promotion.MaxSubmission>>20).WithHint("Import its first lines instead: any start of a history is one.")
+		}
+		if err != nil {
+			return err
+		}
+		var result struct {
+			magpie.Result
+			Added int `json:"added"`
+			front.Failure
+		}
+		var events []magpie.Event
+		var closure magpie.Closure
+		result.Result, events = magpie.Verify(history, *keyText)
+		if err = result.Result.Err(); err == nil && *closureFile != "" {
+			closure, err = front.Reading(a.App, *closureFile, magpie.ReadClosure)
+		}
+		if misfits := misfits(closure); misfits > 0 {
+			a.Remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", front.Count(misfits, "item of the closure has", "items of the closure each have")))
+		}
+		if err == nil && !*dryRun {
+			var key envelope.VerifyingKey
+			_ = key.UnmarshalText([]byte(*keyText)) // the verifier took it
+			result.Added, err = l.Import(ctx, key, events, closure)
+		}
+		if err != nil {
+			result.Error = refusal.From(err)
+		}
+		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
+			if result.Verdict != magpie.Accept {
+				p.Line("REJECT: nothing was imported.")
+			} else if p.Linef("ACCEPT: %s, ending in %s.", front.Count(len(events), "event", "events"), *result.Tip); result.Error != nil {
+				p.Line("But nothing was imported.")
+			} else if !*dryRun {
+				p.Linef("Imported %s.", front.Count(result.Added, "new entry", "new entries"))
+			}
+		}), result.Failure.Err())
+	})
+}
+
+func misfits(closure magpie.Closure) (count int) {
+	for _, artifact := range closure.Artifacts {
+		if envelope.HashOf(artifact.Bytes) != artifact.Digest {
+			count++
+		}
+	}
+	for _, bundle := range closure.Bundles {
+		if envelope.HashOf(bundle.Bytes).Hex() != bundle.Anchor.Root {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,141 @@
+package office
+
+import (
+	"context"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+var custodies = front.Words([]keys.Custody{keys.File, keys.Keyring, keys.Passphrase})
+
+// onSeat gives cmd work on the seat that its first argument names, and shows the seat's keys afterwards.
+func (a *app) onSeat(cmd *cobra.Command, work func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error)) *cobra.Command {
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		seat, err := work(ctx, c, args)
+		if err != nil {
+			return err
+		}
+		custody, _ := c.Custody(seat.Name) // its private keys may be elsewhere
+		return front.Show(a.App, struct {
+			roster.Seat
+			Custody keys.Custody `json:"custody,omitempty"`
+		}{seat, custody}, func(p *front.Page) { describeKeys(p, seat, custody) })
+	})
+}
+
+func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
+	rows := [][]string{{"KEY", "USE", "STATE"}}
+	add := func(id envelope.Hash, use string) {
+		state := "good"
+		if seat.CheckUnrevoked(id) != nil {
+			state = "revoked"
+		} else if seat.CheckSigner(id) != nil {
+			state = "replaced: it verifies only the past"
+		}
+		rows = append(rows, []string{id.Short(), use, state})
+	}
+	for _, key := range seat.Verifying {
+		add(key.ID(), "signing")
+	}
+	for _, key := range seat.Sealing {
+		add(key.ID(), "sealing")
+	}
+	if p.Table(rows); custody == "" {
+		p.Linef("The private keys of %s are not here.", seat.Name)
+	} else {
+		p.Linef("The private keys of %s are in %s custody.", seat.Name, custody)
+	}
+	if err := seat.CheckActive(); err != nil {
+		p.Line(refusal.From(err).Message + ".")
+	} else if len(seat.Current().Verifying) == 0 {
+		p.Linef("It has no key to log in with. To give it one: saipost seat rotate %s", seat.Name)
+	}
+}
+
+func (a *app) seatKeys() *cobra.Command {
+	cmd := &cobra.Command{Use: "keys NAME", Short: "List every key that a seat has had, oldest first", Args: cobra.ExactArgs(1), Example: "  saipost seat keys bob"}
+	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
+		return c.Seat(ctx, args[0])
+	})
+}
+
+func (a *app) seatRotate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "rotate NAME", Short: "Give a seat new keys", Args: cobra.ExactArgs(1),
+		Long: `Give a seat new keys, where its private keys are. Its old mail still opens and its old
+entries still verify, but the old key signs nothing new. The seat or the operator may.
+
+If the old keys may have leaked, revoke them first.`,
+		Example: "  saipost seat rotate bob",
+	}
+	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
+		return c.Rotate(ctx, args[0])
+	})
+}
+
+func (a *app) seatRevoke() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "revoke NAME [KEY...]", Short: "End keys that may be in other hands: the named ones, or all", Args: cobra.MinimumNArgs(1),
+		Long: `End keys that may be in other hands: the named ones, or all of the seat's. It counts at
+once, also for logins and waits in progress, and cannot be undone.
+
+Mail that a revoked key signed is marked, and cannot be promoted. Entries that are in
+the ledger stay. The seat's mail expires as before.`,
+		Example: "  saipost seat revoke bob && saipost seat rotate bob\n  saipost seat revoke bob 9c1d44e07a52",
+	}
+	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
+		return c.Revoke(ctx, args[0], args[1:]...)
+	})
+}
+
+func (a *app) seatRetire() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "retire NAME", Short: "Stop a seat from sending, receiving and writing", Args: cobra.ExactArgs(1),
+		Long:    "Stop a seat from sending, receiving and writing to the ledger. Whoever writes to it is told so.\nIt can still read its mail until that expires, and its name stays taken.",
+		Example: "  saipost seat retire reviewer-1\n  saipost seat retire reviewer-1 --undo", ValidArgsFunction: a.Offering(front.SeatNames),
+	}
+	undo := cmd.Flags().Bool("undo", false, "bring it back")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		seat, err := c.Place(ctx, args[0], roster.Placing{Retired: new(!*undo)})
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+	})
+}
+
+func (a *app) seatCustody() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "custody NAME [file|keyring|passphrase]", Short: "Show where a seat's private keys are kept, or move them", Args: cobra.RangeArgs(1, 2),
+		Long: `Show where a seat's private keys are kept, or move them. A move reads them back from
+the new place before it removes them from the old. No custody falls back to another.
+
+  file        in keys/, which any process of this OS user can read
+  keyring     in the operating system's keyring
+  passphrase  encrypted, and asked for at the terminal: for a person's seat, as
+              MCP and hooks cannot ask. Moving to it again changes the passphrase.`,
+		Example: "  saipost seat custody lead passphrase\n  saipost seat custody bob", ValidArgsFunction: a.Offering(front.SeatNames),
+	}
+	return a.Calls(cmd, func(_ context.Context, c *client.Client, args []string) (err error) {
+		result := struct {
+			Seat    string       `json:"seat"`
+			Custody keys.Custody `json:"custody"`
+		}{Seat: args[0]}
+		if len(args) == 1 {
+			result.Custody, err = c.Custody(args[0])
+		} else if result.Custody, err = keys.ParseCustody(args[1]); err == nil {
+			err = c.MoveKeys(args[0], result.Custody)
+		}
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, result, func(p *front.Page) { p.Linef("The private keys of %s are in %s custody.", args[0], result.Custody) })
+	})
+}

@@ -1,0 +1,24 @@
+// Package office holds the commands that make and run an office.
+package office
+
+import (
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/spf13/cobra"
+)
+
+type app struct{ *front.App }
+
+// Commands returns the commands, in the order that help lists them.
+func Commands(shared *front.App) []*cobra.Command {
+	a := &app{shared}
+	return []*cobra.Command{a.serve(), a.status(), a.sweep(), a.check(), a.quarantineGroup()}
+}
+
+// Beginnings returns the commands that a new user runs first.
+func Beginnings(shared *front.App) []*cobra.Command {
+	a := &app{shared}
+	return []*cobra.Command{a.demo(), a.init(), a.seatGroup()}
+}
+
+// Version returns the command that prints the version.
+func Version(shared *front.App) *cobra.Command { return (&app{shared}).version() }

@@ -1,0 +1,151 @@
+package office
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/cli/mail"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+// failing warns of every problem but the last, which it returns as the command's refusal.
+func (a *app) failing(problems []postoffice.Problem) (last front.Failure) {
+	for i := range problems {
+		if last.Error != nil && !a.JSON {
+			a.Warn(last.Error)
+		}
+		last.Error = &problems[i].Error
+	}
+	return last
+}
+
+func (a *app) sweep() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "sweep", Short: "Expire the mail that is due", Args: cobra.NoArgs,
+		Long: `Expire the mail that is due, read or not: write its tombstone, then erase its body.
+
+It is made for cron: off a terminal it is silent on success, and it is safe beside
+the daemon or another sweep. With --as it sweeps only that seat's inbox.`,
+		Example: "  saipost sweep\n  saipost sweep --dry-run --at 2027-03-01\n  saipost sweep --dry-run --at +7d",
+	}
+	dryRun := cmd.Flags().Bool("dry-run", false, "say what would expire, and change nothing")
+	typedAt := cmd.Flags().String("at", "", "with --dry-run: as of this `time`, or span from now")
+	verbose := cmd.Flags().BoolP("verbose", "v", false, "report also when output is not a terminal")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		at, err := front.ParseTime(*typedAt, when.Ahead)
+		if err != nil {
+			return err
+		}
+		report, err := c.Sweep(ctx, postoffice.Sweep{DryRun: *dryRun, At: at})
+		if err != nil {
+			return err
+		}
+		failed := a.failing(report.Problems)
+		if !a.JSON && !*dryRun && !*verbose && a.Columns() == 0 {
+			return failed.Err()
+		}
+		return cmp.Or(front.Show(a.App, struct {
+			postoffice.SweepReport
+			front.Failure
+		}{report, failed}, func(p *front.Page) { describeSweep(p, report) }), failed.Err())
+	})
+}
+
+func describeSweep(p *front.Page, report postoffice.SweepReport) {
+	if len(report.Items) > 0 {
+		mail.ItemTable(p, report.Items)
+	}
+	if unlisted := report.Expired - int64(len(report.Items)); unlisted > 0 {
+		p.Linef("and %d more", unlisted)
+	}
+	expired := fmt.Sprintf("%s (%d never opened)", front.Count(report.Expired, "message", "messages"), report.ExpiredUnread)
+	if report.DryRun {
+		p.Linef("A sweep at %s would expire %s and retain %d. Nothing was changed.", when.Stamp(report.At), expired, report.Retained)
+	} else {
+		p.Linef("Expired %s and retained %d.", expired, report.Retained)
+	}
+}
+
+func (a *app) check() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "check", Short: "Audit the whole office", Args: cobra.NoArgs,
+		Long: `Audit the whole office: the journal's checksums and chain, the signed list of
+seats, every stored envelope, that expired mail is gone, the quarantine and the ledger.
+
+It rebuilds derived/ if that disagrees with the journal, and changes nothing else.`,
+		Example: "  saipost check\n  saipost check --rebuild",
+	}
+	rebuild := cmd.Flags().Bool("rebuild", false, "rebuild derived/ even if it is right")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		report, err := c.Check(ctx, *rebuild)
+		if err != nil {
+			return err
+		}
+		failed := a.failing(report.Problems)
+		return cmp.Or(front.Show(a.App, struct {
+			postoffice.CheckReport
+			front.Failure
+		}{report, failed}, func(p *front.Page) {
+			if report.Rebuilt {
+				p.Line("Rebuilt derived/ from the journal.")
+			}
+			if report.Unerased > 0 {
+				p.Linef("The next sweep has bytes to erase in %s.", front.Count(report.Unerased, "bag", "bags"))
+			}
+			verdict := "ok"
+			if !report.OK {
+				verdict = front.Count(len(report.Problems), "problem", "problems")
+			}
+			p.Linef("%s: %s, %s, %s and %s verified.", verdict, front.Count(report.Commits, "commit", "commits"),
+				front.Count(report.Messages, "message", "messages"), front.Count(report.Verified, "stored envelope", "stored envelopes"), front.Count(report.Ledger, "ledger entry", "ledger entries"))
+		}), failed.Err())
+	})
+}
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "status", Short: "Show each seat's backlog, last scan and mail overdue for a sweep", Args: cobra.NoArgs,
+		Example: "  saipost status\n  saipost status --as bob --json",
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		status, err := c.Status(ctx)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, status, func(p *front.Page) {
+			daemon := "not running"
+			if status.DaemonPID != 0 {
+				daemon = fmt.Sprint("pid ", status.DaemonPID)
+			}
+			facts := [][]string{{"Office", c.Office()}, {"Daemon", daemon}, {"Last sweep", front.Ago(status.LastSweep, status.At, "never")}}
+			if held := status.Quarantine; held != nil {
+				facts = append(facts, []string{"Quarantine", describeHeld(*held)})
+			}
+			p.Table(facts)
+			p.Line("")
+			if len(status.Seats) == 0 {
+				noSeats(p, c)
+				return
+			}
+			rows := [][]string{{"SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL"}}
+			for _, s := range status.Seats {
+				rows = append(rows, []string{
+					s.Seat, fmt.Sprint(s.Unread), front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
+					fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds) * time.Second),
+				})
+			}
+			p.Table(rows)
+			for _, s := range status.Seats {
+				if s.Audits > 0 {
+					p.Linef("The mail of %s has had %s: saipost audit --as %[1]s", s.Seat, front.Count(s.Audits, "audit", "audits"))
+				}
+			}
+		})
+	})
+}

@@ -1,0 +1,108 @@
+package office
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"runtime"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/demo"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/server"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) serve() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Run the daemon", Args: cobra.NoArgs,
+		Long: `Run the daemon until SIGTERM or Ctrl-C. It answers on office.sock in the office,
+where other commands find it by themselves, and logs to standard error.
+
+No command needs it. It makes a busy office faster, wakes waiters at once, and can
+serve other machines. It sweeps only with --sweep-every.`,
+		Example: `  saipost serve --sweep-every 1h
+  saipost serve --listen 127.0.0.1:7440
+  saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem`,
+	}
+	var options server.Options
+	var level slog.Level
+	flags := cmd.Flags()
+	flags.StringVar(&options.Listen, "listen", "", "also listen on TCP at `HOST:PORT`; off loopback it needs TLS")
+	flags.StringVar(&options.TLSCert, "tls-cert", "", "the certificate, as a PEM `file`")
+	flags.StringVar(&options.TLSKey, "tls-key", "", "its private key, as a PEM `file`")
+	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, such as 1h")
+	flags.TextVar(&level, "log-level", slog.LevelInfo, "the `level` to log from: debug (every request), info, warn or error")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return front.Runs(cmd, func(ctx context.Context, _ []string) (err error) {
+		if *every != "" {
+			if options.SweepEvery, err = when.Span(*every); err != nil {
+				return err
+			}
+		}
+		options.Home, options.Log = a.Home, slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: inUTC}))
+		options.Ready = a.announce
+		ctx, stop := front.UntilStopped(ctx)
+		defer stop()
+		return server.Run(ctx, options)
+	})
+}
+
+func inUTC(_ []string, attr slog.Attr) slog.Attr {
+	if attr.Value.Kind() == slog.KindTime {
+		attr.Value = slog.TimeValue(attr.Value.Time().In(time.UTC))
+	}
+	return attr
+}
+
+// announce prints serve's one object under --json, which tells a script that the daemon is ready.
+func (a *app) announce(tcp net.Addr) {
+	ready := struct {
+		PID    int    `json:"pid"`
+		Listen string `json:"listen,omitempty"`
+	}{PID: os.Getpid()}
+	if tcp != nil {
+		ready.Listen = tcp.String()
+	}
+	if a.JSON {
+		_ = front.Show(a.App, ready, nil) // the daemon serves whether or not anyone reads this
+	}
+}
+
+func (a *app) demo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "demo", Short: "Carry real mail through a real daemon, in a scratch office", Args: cobra.NoArgs,
+		Long:    "Carry real mail through a real daemon, showing each command and checking its result.\nIt works in a temporary folder, which it removes, and touches no office of yours.",
+		Example: "  saipost demo",
+	}
+	return front.Runs(cmd, func(ctx context.Context, _ []string) error {
+		ctx, stop := front.UntilStopped(ctx)
+		defer stop()
+		transcript := a.Stdout
+		if a.JSON {
+			transcript = io.Discard
+		}
+		if err := demo.Run(ctx, transcript); err != nil {
+			return refusal.DemoFailed.New("%v", err)
+		}
+		return front.Show(a.App, struct {
+			OK bool `json:"ok"`
+		}{true}, func(p *front.Page) {
+			p.Line("Every step did what it should. For an office of your own: saipost init alice bob")
+		})
+	})
+}
+
+func (a *app) version() *cobra.Command {
+	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  saipost version"}
+	return front.Runs(cmd, func(context.Context, []string) error {
+		return front.Show(a.App, struct {
+			Version string `json:"version"`
+			Go      string `json:"go"`
+		}{front.Version(), runtime.Version()}, func(p *front.Page) { p.Linef("saipost %s, built with %s", front.Version(), runtime.Version()) })
+	})
+}

@@ -1,0 +1,272 @@
+package office
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+type addedSeat struct {
+	roster.Seat
+	Created bool `json:"created"`
+}
+
+func (s addedSeat) describe(p *front.Page) {
+	if s.Created {
+		p.Linef("Added the seat %s (%s).", s.Name, s.Role)
+	} else {
+		p.Linef("The seat %s (%s) is enrolled already; nothing was changed.", s.Name, s.Role)
+	}
+}
+
+func (a *app) init() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "init [SEAT...]", Short: "Make an office and its first seats",
+		Long:    "Make an office and its first seats. It is safe to repeat: it adds what is missing and never replaces a key.",
+		Example: "  saipost init alice bob\n  saipost init --home ./office",
+		PreRun:  func(*cobra.Command, []string) { a.Seat = "" }, // SAIPOST_SEAT may name a seat that is about to be made
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		result := struct {
+			Home    string      `json:"home"`
+			Created bool        `json:"created"`
+			Seats   []addedSeat `json:"seats"`
+		}{Home: c.Office(), Seats: []addedSeat{}}
+		for _, name := range front.Names(args) {
+			if err := envelope.CheckSeat(name); err != nil {
+				return err
+			}
+		}
+		if result.Created, err = c.Init(ctx); err != nil {
+			return err
+		}
+		for _, name := range front.Names(args) {
+			seat, created, err := c.AddSeat(ctx, name, "", keys.File)
+			if err != nil {
+				return err
+			}
+			result.Seats = append(result.Seats, addedSeat{seat, created})
+		}
+		return front.Show(a.App, result, func(p *front.Page) {
+			if result.Created {
+				p.Linef("Made an office in %s.", result.Home)
+			} else {
+				p.Linef("There is an office in %s already.", result.Home)
+			}
+			for _, seat := range result.Seats {
+				seat.describe(p)
+			}
+		})
+	})
+}
+
+func (a *app) seatGroup() *cobra.Command {
+	return front.Group("seat", "Add, list, export, re-key and retire seats", a.seatAdd(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin(),
+		a.seatKeys(), a.seatCustody(), a.seatRotate(), a.seatRevoke(), a.seatRetire())
+}
+
+func roleFlag(cmd *cobra.Command) func() roster.Role {
+	role := cmd.Flags().String("role", "", "`role` of a new seat: agent (the default) or approver")
+	front.CompleteWords(cmd, "role", string(roster.Agent), string(roster.Approver))
+	return func() roster.Role { return roster.Role(strings.ToLower(*role)) }
+}
+
+func (a *app) seatAdd() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "add NAME", Short: "Make keys for a seat and enrol it", Args: cobra.ExactArgs(1),
+		Example: "  saipost seat add reviewer\n  saipost seat add lead --role approver --custody passphrase",
+	}
+	role := roleFlag(cmd)
+	typed := cmd.Flags().String("custody", string(keys.File), "`where` its private keys are kept: file, keyring or passphrase")
+	front.CompleteWords(cmd, "custody", custodies...)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		custody, err := keys.ParseCustody(*typed)
+		if err != nil {
+			return err
+		}
+		seat, created, err := c.AddSeat(ctx, args[0], role(), custody)
+		if err != nil {
+			return err
+		}
+		if have, _ := c.Custody(seat.Name); have != custody && cmd.Flags().Changed("custody") {
+			return refusal.Usage.New("%s exists, and its keys are not in %s custody", seat.Name, custody).WithHint("Move them: saipost seat custody %s %s", seat.Name, custody)
+		}
+		result := addedSeat{seat, created}
+		return front.Show(a.App, result, result.describe)
+	})
+}
+
+func newestKey[K interface{ ID() envelope.Hash }](keys []K) string {
+	if len(keys) == 0 {
+		return "none"
+	}
+	text := keys[len(keys)-1].ID().Short()
+	if len(keys) > 1 {
+		text += fmt.Sprintf(" +%d", len(keys)-1)
+	}
+	return text
+}
+
+func seatTable(p *front.Page, seats ...roster.Seat) {
+	rows := [][]string{{"SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED", "RETIRED"}}
+	for _, seat := range seats {
+		current, retired := seat.Current(), "-"
+		if seat.CheckActive() != nil {
+			retired = when.Stamp(seat.RetiredAt)
+		}
+		rows = append(rows, []string{seat.Name, string(seat.Role), cmp.Or(seat.Group, "-"), newestKey(current.Verifying), newestKey(current.Sealing), when.Stamp(seat.EnrolledAt), retired})
+	}
+	p.Table(rows)
+}
+
+func noSeats(p *front.Page, c *client.Client) {
+	p.Linef("There are no seats in %s. `saipost seat add NAME` makes one.", c.Office())
+}
+
+func (a *app) seatList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the seats", Args: cobra.NoArgs, Example: "  saipost seat list"}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		var result struct {
+			Seats []roster.Seat `json:"seats"`
+		}
+		if result.Seats, err = c.Seats(ctx); err != nil {
+			return err
+		}
+		return front.Show(a.App, result, func(p *front.Page) {
+			if len(result.Seats) == 0 {
+				noSeats(p, c)
+			} else {
+				seatTable(p, result.Seats...)
+			}
+		})
+	})
+}
+
+func (a *app) seatCard() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "card NAME", Short: "Print a seat's public keys, for another office to import", Args: cobra.ExactArgs(1),
+		Example: "  saipost seat card alice > alice.card", ValidArgsFunction: a.Offering(front.SeatNames),
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		seat, err := c.Seat(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		card := keys.CardOf(seat.Name, seat.Current())
+		text, err := json.MarshalIndent(card, "", "  ")
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, card, func(p *front.Page) { p.Lines(string(text)) })
+	})
+}
+
+func (a *app) seatImport() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "import NAME FILE", Short: "Enrol a seat from a card or key file, or add keys to one", Args: cobra.ExactArgs(2),
+		Long: `Enrol a seat from a card or key file, or add keys to one.
+
+FILE (or - for standard input) is JSON with any of ed25519_seed, ed25519_public,
+x25519_private and x25519_public, in hex. Private keys are kept in the office's
+keys/ folder. Older keys stay good; new mail uses the newest.`,
+		Example: "  saipost seat import alice alice.card",
+	}
+	role := roleFlag(cmd)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		file, err := front.Reading(a.App, args[1], keys.ReadImport)
+		if err != nil {
+			return err
+		}
+		seat, err := c.ImportSeat(ctx, args[0], role(), file)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+	})
+}
+
+func (a *app) seatSet() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "set NAME", Short: "Show or change a seat's TTL and open budget", Args: cobra.ExactArgs(1),
+		Long:    "Show or change a seat's TTL and open budget. A new TTL also applies to the mail that the seat has already.",
+		Example: "  saipost seat set bob --ttl 30d\n  saipost seat set bob --open-budget 50\n  saipost seat set bob --open-budget none",
+
+		ValidArgsFunction: a.Offering(front.SeatNames),
+	}
+	ttl := cmd.Flags().String("ttl", "", "how long the seat's mail lives: a `span` from 7d to 30d, or default")
+	budget := cmd.Flags().String("open-budget", "", "the most opens in a UTC day: a `number`, or none")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		change, err := parseChange(*ttl, *budget)
+		if err != nil {
+			return err
+		}
+		var settings postoffice.Settings
+		if *ttl == "" && *budget == "" {
+			settings, err = c.Settings(ctx, args[0])
+		} else {
+			settings, err = c.ChangeSettings(ctx, args[0], change)
+		}
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, settings, func(p *front.Page) {
+			opens := "any number of messages"
+			if settings.OpenBudget != nil {
+				opens = front.Count(*settings.OpenBudget, "message", "messages")
+			}
+			p.Linef("%s keeps mail for %s, and may open %s a day.", settings.Seat, when.Rough(time.Duration(settings.TTLSeconds)*time.Second), opens)
+		})
+	})
+}
+
+func parseChange(ttl, budget string) (change postoffice.SettingsChange, err error) {
+	if change.ClearTTL = strings.EqualFold(ttl, "default"); ttl != "" && !change.ClearTTL {
+		span, err := when.Span(ttl)
+		if err != nil {
+			return change, err
+		}
+		change.TTLSeconds = new(int64(span / time.Second))
+	}
+	if change.ClearOpenBudget = strings.EqualFold(budget, "none"); budget != "" && !change.ClearOpenBudget {
+		opens, err := strconv.ParseInt(budget, 10, 64)
+		if err != nil {
+			return change, refusal.BadBudget.New("%s is not a whole number from 0 up, or none", refusal.Quote(budget))
+		}
+		change.OpenBudget = &opens
+	}
+	return change, nil
+}
+
+func (a *app) seatOrigin() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "group NAME GROUP", Short: "Put a seat in an origin group, or with none take it out", Args: cobra.ExactArgs(2),
+		Long: `Put a seat in an origin group, or with none take it out. Under policy v5 the seats of
+one group count as one, and cannot check each other's claims. Group the agents that
+share a model, a vendor or a source, as far as you distrust their agreeing.`,
+		Example: "  saipost seat group reviewer-1 vendor-a\n  saipost seat group reviewer-1 none", ValidArgsFunction: a.Offering(front.SeatNames),
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		if strings.EqualFold(args[1], "none") {
+			args[1] = ""
+		}
+		seat, err := c.Place(ctx, args[0], roster.Placing{Group: &args[1]})
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+	})
+}

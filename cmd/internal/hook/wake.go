@@ -1,0 +1,70 @@
+package hook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// Wake is for a host that runs a hook in the background and wakes its idle agent when that
+// ends. It waits for news, writes the notice and reports true; or false once the host is gone.
+func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool, err error) {
+	host := os.Getppid()
+	e, err := readEvent(in)
+	if err != nil || e.Subagent != "" {
+		return false, err
+	}
+	m := h.memoryOf(e.Session)
+	release, claimed := m.claimWaiter()
+	if !claimed {
+		return false, nil
+	}
+	defer release()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		for os.Getppid() == host && m.hasWaiter() && pause(ctx, time.Second) {
+			continue
+		}
+		stop()
+	}()
+	if e.Name == "SessionStart" {
+		pause(ctx, patience) // mail that is there already is for the ordinary hook, which starts no turn
+	}
+	for ctx.Err() == nil {
+		err := m.update(ctx, func(told string) (string, error) {
+			return h.tell(ctx, told, func(notice string) error {
+				_, err := fmt.Fprintln(out, notice)
+				woken = err == nil
+				return err
+			})
+		})
+		if woken {
+			return true, nil
+		}
+		if err == nil {
+			_, err = h.Client.Wait(ctx, postoffice.Query{Cursor: m.read(), Limit: 1}, -1)
+		}
+		if err != nil && ctx.Err() == nil && !refusal.From(err).Code.Temporary() && !errors.Is(err, refusal.BadCursor) {
+			return false, err
+		}
+		pause(ctx, time.Second) // lets a burst become one notice, and an office come back
+	}
+	return false, nil
+}
+
+// pause reports false if ctx ended first.
+func pause(ctx context.Context, span time.Duration) bool {
+	select {
+	case <-time.After(span):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,176 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// policy is named in every answer that rests on it.
+const policy = "v5"
+
+func (s *server) addLedgerTools() {
+	addTool(s, "promote", writesOnce, "Put an opened message's claim in the shared ledger for good.", s.promote)
+	addTool(s, "ledger", reads, "List the ledger's claims; or by id show one with its standing, or a piece of evidence.", s.ledger)
+	addTool(s, "check", writesOnce, "Sign that you examined a claim's evidence and that it bears the claim out.", s.check)
+}
+
+type promoteArgs struct {
+	ID      string `json:"id"`
+	Reason  string `json:"reason"`
+	Restate string `json:"restate,omitempty" jsonschema:"for prose: what it shows, as your own claim"`
+	Space   string `json:"space,omitempty"`
+}
+
+func (s *server) promote(ctx context.Context, in promoteArgs) (string, error) {
+	l, assertion := s.client.Ledger(in.Space), client.Assertion{Reason: in.Reason}
+	if in.Restate != "" {
+		return s.restate(ctx, l, in, assertion)
+	}
+	p, err := l.Promote(ctx, in.ID, assertion, false)
+	if err != nil {
+		return "", err
+	}
+	return added(p.Written, fmt.Sprintf("the %s %s from %s", p.Kind.Word(), p.Record.Short(), p.Sender), p.Entry) + citations(p.Citations), nil
+}
+
+func (s *server) restate(ctx context.Context, l client.Ledger, in promoteArgs, assertion client.Assertion) (string, error) {
+	item, err := s.client.Trace(ctx, in.ID)
+	if err != nil {
+		return "", err
+	}
+	// Dated by the message, so that a repeat is the same record.
+	record, err := s.record(sailang.Fields{Claim: in.Restate, Evidence: []envelope.Hash{item.ID}, Created: item.ReceivedAt})
+	if err != nil {
+		return "", err
+	}
+	r, err := l.Claim(ctx, record, assertion)
+	if err != nil {
+		return "", err
+	}
+	return added(r.Added, "your claim "+record.ID().Short()+", which cites the message", r.Entry), nil
+}
+
+func added(now bool, what string, entry envelope.Hash) string {
+	if now {
+		return fmt.Sprintf("Recorded %s, as entry %s.\n", what, entry.Short())
+	}
+	return fmt.Sprintf("The ledger has %s already, as entry %s.\n", what, entry.Short())
+}
+
+func citations(all []ledger.Citation) (text string) {
+	for _, c := range all[:min(len(all), usualRows)] {
+		text += fmt.Sprintf("evidence %s %s it: %s, link %s\n", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
+	}
+	if len(all) > usualRows {
+		text += fmt.Sprintf("and %d more\n", len(all)-usualRows)
+	}
+	return text
+}
+
+type ledgerArgs struct {
+	ID     string `json:"id,omitempty"`
+	Offset int    `json:"offset,omitempty"`
+	Space  string `json:"space,omitempty"`
+}
+
+func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
+	l := s.client.Ledger(in.Space)
+	if in.ID == "" {
+		return listClaims(ctx, l, in.Offset)
+	}
+	subject, err := l.Show(ctx, in.ID)
+	switch {
+	case err != nil:
+		return "", err
+	case subject.Claim != nil:
+		return showClaim(ctx, l, subject, in.Offset)
+	case subject.Entries[0].Record == nil:
+		item := subject.Entries[0]
+		return inert.Line(fmt.Sprintf("Entry %s is a %s by %s.", item.ID.Short(), item.Type, cmp.Or(item.Seat, "the operator"))) + "\n" + citations(subject.Evidence), nil
+	}
+	content, err := l.Content(ctx, in.ID)
+	if err != nil {
+		return "", err
+	}
+	source := "evidence entered by " + cmp.Or(subject.Entries[0].Seat, "the operator")
+	if content.Original != (envelope.Hash{}) {
+		source = "a redacted copy of " + source
+	}
+	return newFrame().page(source, content.Bytes, in.Offset)
+}
+
+func author(c ledger.Claim) string {
+	if c.Imported {
+		return "an imported history"
+	}
+	return cmp.Or(c.Sender, c.Seat)
+}
+
+func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) {
+	listing, err := l.Claims(ctx, int64(from), usualRows)
+	if err != nil {
+		return "", err
+	}
+	if len(listing.Items) == 0 {
+		return "No claims in the space " + listing.Space + ".", nil
+	}
+	var rows string
+	for _, c := range listing.Items {
+		rows += inert.Line(fmt.Sprintf("%.200s from %s, %s: %.120q", ledger.ShortName(c.ID), author(c), c.Currentness, c.Statement)) + "\n"
+	}
+	text := newFrame().around("the start of each claim, as its seat wrote it", rows)
+	if listing.More {
+		text += fmt.Sprintf("There is more: repeat the call with offset %d.", listing.Next)
+	}
+	return text, nil
+}
+
+func showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, offset int) (string, error) {
+	c := *subject.Claim
+	why, err := l.Why(ctx, c.ID, policy)
+	if err != nil {
+		return "", err
+	}
+	statement := c.Statement
+	if c.Record != nil && c.Record.Falsify != "" {
+		statement += "\nFalse if: " + c.Record.Falsify
+	}
+	text, err := newFrame().page("claimed by "+author(c), []byte(statement), offset)
+	if c.Erased {
+		text = "Its text was erased.\n"
+	}
+	if err != nil {
+		return "", err
+	}
+	return text + inert.Line(fmt.Sprintf("%.1000s", why.Explanation.Summary)) + "\n" + citations(subject.Evidence), nil
+}
+
+type checkArgs struct {
+	ID     string `json:"id" jsonschema:"the claim, or one link"`
+	Reason string `json:"reason,omitempty"`
+	Space  string `json:"space,omitempty"`
+}
+
+func (s *server) check(ctx context.Context, in checkArgs) (string, error) {
+	r, err := s.client.Ledger(in.Space).Check(ctx, in.ID, nil, in.Reason)
+	if err != nil {
+		return "", err
+	}
+	text := added(r.Added, "your check", r.Entry) + citations(r.Subject.Evidence)
+	for _, c := range r.Subject.Evidence {
+		for _, check := range c.Checks {
+			if strings.EqualFold(check.Seat, s.seat) && !check.Counts {
+				text += "Your check does not count: " + strings.ReplaceAll(string(check.Reason), "_", " ") + ".\n"
+			}
+		}
+	}
+	return text, nil
+}

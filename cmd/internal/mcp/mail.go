@@ -1,0 +1,180 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
+)
+
+const (
+	usualRows = 20
+	maxRows   = 100
+	maxWait   = 50
+)
+
+func (s *server) addMailTools() {
+	addTool(s, "send", writesEachTime, "Send sealed mail. With evidence, falsify or claim_kind, text goes as a one-line claim that its recipient can promote.", s.send)
+	addTool(s, "scan", reads, "List mail headers, oldest first. Reads no payload.", s.scan)
+	addTool(s, "wait", reads, "Block up to 50 s until there is unread mail, then list it.", s.wait)
+	addTool(s, "open", writesOnce, "Read a message and mark it read.", s.open)
+	addTool(s, "seats", reads, "List who can be written to.", s.seats)
+}
+
+type sendArgs struct {
+	To        string `json:"to,omitempty" jsonschema:"seats, comma-separated; omit with reply_to"`
+	Text      string `json:"text"`
+	Kind      string `json:"kind,omitempty" jsonschema:"question, warning, discovery, experience or hypothesis"`
+	Topic     string `json:"topic,omitempty" jsonschema:"one word, not secret"`
+	ReplyTo   string `json:"reply_to,omitempty" jsonschema:"message id"`
+	Key       string `json:"key,omitempty" jsonschema:"idempotency key: makes a retry safe"`
+	Evidence  string `json:"evidence,omitempty" jsonschema:"log or output that shows the claim"`
+	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
+	ClaimKind string `json:"claim_kind,omitempty" jsonschema:"fact, observation, hypothesis, goal or value"`
+	Subject   string `json:"subject,omitempty" jsonschema:"of the claim, one word"`
+}
+
+func (s *server) send(ctx context.Context, in sendArgs) (text string, err error) {
+	letter := client.Letter{
+		To: strings.Fields(strings.ReplaceAll(in.To, ",", " ")), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
+	}
+	if len(letter.To) == 0 && in.ReplyTo == "" {
+		return "", refusal.Usage.New("the message has no recipient").WithHint("Give to, or reply_to. The seats tool lists who can be written to.")
+	}
+	if in.Evidence+in.Falsify+in.ClaimKind != "" {
+		fields := sailang.Fields{Kind: sailang.Kind(in.ClaimKind), Claim: in.Text, Falsify: in.Falsify, Subject: in.Subject}
+		if in.Evidence != "" {
+			letter.Evidence = []promotion.Exhibit{promotion.ExhibitOf([]byte(in.Evidence))}
+			fields.Evidence = []envelope.Hash{letter.Evidence[0].Digest()}
+		}
+		record, err := s.record(fields)
+		if letter.Payload = record.Bytes(); err != nil {
+			return "", err
+		}
+		if err := promotion.Judge(record); err != nil {
+			text = "It cannot be promoted: " + refusal.From(err).Message + ".\n"
+		}
+	} else if in.Subject != "" {
+		return "", refusal.Usage.New("only a claim has a subject").WithHint("For plain mail use topic instead. For a claim add evidence, falsify or claim_kind.")
+	}
+	deliveries, err := s.client.Send(ctx, letter)
+	if err != nil {
+		return "", err
+	}
+	for _, d := range slices.Backward(deliveries) {
+		text = strings.TrimSpace(fmt.Sprintf("%s %s to %s %s", d.Status, d.ID.Short(), d.To, d.Code)) + "\n" + text
+		err = cmp.Or(d.Err(), err)
+	}
+	return text, err
+}
+
+func (s *server) record(fields sailang.Fields) (sailang.Record, error) {
+	record, err := sailang.Build(fields.WithDefaults(s.seat, time.Now()))
+	if err != nil {
+		return record, refusal.From(err).WithHint("A claim is one line. A hypothesis needs falsify, and no other kind takes it. A subject is one word.")
+	}
+	return record, nil
+}
+
+type scanArgs struct {
+	State  string `json:"state,omitempty" jsonschema:"unread (default), read, expired or all"`
+	From   string `json:"from,omitempty"`
+	Topic  string `json:"topic,omitempty"`
+	Thread string `json:"thread,omitempty" jsonschema:"a message id: list its conversation instead"`
+	Cursor string `json:"cursor,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
+}
+
+func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
+	limit := min(cmp.Or(in.Limit, usualRows), maxRows)
+	if in.Thread != "" {
+		page, err := s.client.Thread(ctx, in.Thread, in.Cursor, limit)
+		return s.listed(page, "No more of this thread."), err
+	}
+	page, err := s.client.Scan(ctx, postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit})
+	return s.listed(page, "No such mail for "+s.seat+"."), err
+}
+
+type waitArgs struct {
+	Cursor  string `json:"cursor,omitempty" jsonschema:"only mail past an earlier list"`
+	From    string `json:"from,omitempty"`
+	Seconds *int   `json:"timeout_seconds,omitempty"`
+}
+
+func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
+	seconds := max(0, min(*cmp.Or(in.Seconds, new(maxWait)), maxWait))
+	page, err := s.client.Wait(ctx, postoffice.Query{From: in.From, Cursor: in.Cursor, Limit: usualRows}, time.Duration(seconds)*time.Second)
+	return s.listed(page, fmt.Sprintf("Nothing came for %s in %d s.", s.seat, seconds)), err
+}
+
+func (s *server) listed(page postoffice.Page, none string) (text string) {
+	if page.Cursor == "" { // it was refused
+		return ""
+	}
+	for _, item := range page.Items {
+		text += s.header(item) + "\n"
+	}
+	if page.More {
+		return text + "There is more: repeat the call with cursor " + page.Cursor
+	}
+	return cmp.Or(text, none+"\n") + "cursor " + page.Cursor
+}
+
+// header leaves out what is usual.
+func (s *server) header(item postoffice.Item) string {
+	words := []string{item.ID.Short(), "from " + item.From}
+	add := func(applies bool, word string) {
+		if applies {
+			words = append(words, word)
+		}
+	}
+	parent, refers := envelope.ParseHash(string(item.Ref))
+	add(item.KeyRevoked, "(signed by a revoked key: it may be forged)")
+	add(!strings.EqualFold(item.To, s.seat), "to "+item.To)
+	add(item.Kind != client.DefaultKind, string(item.Kind))
+	add(item.Topic != client.DefaultTopic, "topic="+item.Topic)
+	add(refers, "re="+parent.Short())
+	add(true, when.Rough(time.Since(item.ReceivedAt))+" ago")
+	add(item.State != postoffice.Unread, string(item.State))
+	add(item.Verdict != postoffice.Defer, string(item.Verdict))
+	add(!item.AuditedAt.IsZero(), "(read in an audit)")
+	return inert.Line(strings.Join(words, " "))
+}
+
+type seatsArgs struct {
+	After string `json:"after,omitempty"`
+}
+
+func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err error) {
+	seats, err := s.client.Seats(ctx)
+	last := in.After
+	for _, seat := range seats {
+		if seat.CheckActive() != nil || len(seat.Current().Sealing) == 0 || strings.ToLower(seat.Name) <= strings.ToLower(in.After) {
+			continue
+		}
+		if len(text) > pageSize/2 {
+			return text + "There are more: repeat the call with after " + last, nil
+		}
+		text, last = text+seat.Name, seat.Name
+		if seat.Role != roster.Agent {
+			text += " (" + string(seat.Role) + ")"
+		}
+		if strings.EqualFold(seat.Name, s.seat) {
+			text += " (you)"
+		}
+		text += "\n"
+	}
+	return text, err
+}

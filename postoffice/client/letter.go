@@ -1,0 +1,180 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/outbox"
+	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/promotion"
+)
+
+// What a Letter has unless it says otherwise.
+const (
+	DefaultKind  = envelope.PersonalMessage
+	DefaultTopic = "general"
+)
+
+const (
+	maxRecipients = 256
+	maxKey        = 256
+)
+
+// Letter is mail before it is sealed.
+type Letter struct {
+	To      []string
+	Kind    envelope.Kind // in any letter case
+	Topic   string
+	TTL     envelope.TTL
+	Ref     envelope.Ref
+	Payload []byte
+	// Evidence is for a payload that is a record which cites it. Send sends its bytes too, in parts.
+	Evidence []promotion.Exhibit
+
+	// ReplyTo is the id of a message that the seat received or sent. It gives the letter
+	// its Ref, the other seat of that message as To, and unless it has one its Topic.
+	ReplyTo string
+	// Key makes Send safe to repeat, also after a crash: the same key and content
+	// give the first delivery again, and other content is refused.
+	Key string
+	// Queue keeps in the outbox what an Options.Office cannot take now. The seat's next call sends it.
+	Queue bool
+}
+
+// complete checks a letter, and gives each of its fields its one spelling.
+func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
+	me, err := c.identity("send mail")
+	if err == nil && l.ReplyTo != "" {
+		l, err = c.answering(ctx, l, me.Seat())
+	}
+	if err == nil {
+		l.Kind, err = envelope.ParseKind(string(cmp.Or(l.Kind, DefaultKind)))
+	}
+	switch l.Topic = cmp.Or(l.Topic, DefaultTopic); {
+	case err != nil:
+		return l, err
+	case len(l.To) == 0 || len(l.To) > maxRecipients:
+		return l, refusal.Usage.New("a message has 1 to %d recipients, not %d", maxRecipients, len(l.To))
+	case l.Topic == postoffice.EvidenceTopic:
+		return l, refusal.BadTopic.New("%s is for the parts of evidence, which no inbox lists", l.Topic).WithHint("Choose another topic.")
+	case len(l.Key) > maxKey || l.Key != "" && strings.TrimSpace(l.Key) == "":
+		return l, refusal.BadIdempotencyKey.New("the key is blank, or over %d bytes", maxKey)
+	}
+	return l, promotion.CheckSendable(l.Payload, l.Evidence)
+}
+
+func (c *Client) answering(ctx context.Context, l Letter, me string) (Letter, error) {
+	item, err := c.Trace(ctx, l.ReplyTo)
+	if err != nil {
+		return l, err
+	}
+	other := item.From
+	if other == me {
+		other = item.To
+	}
+	if l.Ref != "" || slices.ContainsFunc(l.To, func(name string) bool { return !strings.EqualFold(name, other) }) {
+		return l, refusal.Usage.New("a reply to %s refers to that, and goes only to %s", item.ID.Short(), other).
+			WithHint("Leave the recipient out, or send a new message.")
+	}
+	l.To, l.Ref, l.Topic = []string{other}, envelope.Ref(item.ID.String()), cmp.Or(l.Topic, item.Topic)
+	return l, nil
+}
+
+// sendKey blinds a complete letter's key and content, so that the office can compare both and read neither.
+func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
+	me, err := c.identity("send mail")
+	if err != nil || l.Key == "" {
+		return nil, err
+	}
+	// A claim that is built again for a retry differs in its date alone.
+	if record, err := sailang.Parse(l.Payload); err == nil {
+		fields := record.Fields()
+		fields.Created = time.Unix(0, 0).UTC()
+		if undated, err := sailang.Build(fields); err == nil {
+			l.Payload = undated.Bytes()
+		}
+	}
+	to := slices.Compact(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(l.To, ",")), ",")))
+	content := fmt.Appendf(nil, "%q %q %q %q %q %q %s", l.Key, to, l.Kind, l.Topic, l.TTL, l.Ref, envelope.HashOf(l.Payload))
+	return &store.SendKey{Key: me.Tag("SAIPOST-SEND-KEY-1", []byte(l.Key)), Content: me.Tag("SAIPOST-SEND-CONTENT-1", content)}, nil
+}
+
+// Seal makes one envelope for each recipient, and delivers none.
+func (c *Client) Seal(ctx context.Context, letter Letter) (sealed []envelope.Parsed, err error) {
+	if letter, err = c.complete(ctx, letter); err != nil {
+		return nil, err
+	}
+	var seats []roster.Seat
+	err = c.use(ctx, func(s session) (err error) {
+		seats, err = recipients(letter.To, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.seal(letter, seats...)
+}
+
+// seal takes a complete letter, and seats that can be sealed to.
+func (c *Client) seal(l Letter, seats ...roster.Seat) (sealed []envelope.Parsed, err error) {
+	me, key, err := c.signer()
+	if err != nil {
+		return nil, err
+	}
+	for _, seat := range seats {
+		header, sealing := envelope.Header{From: me, To: seat.Name, Kind: l.Kind, Topic: l.Topic, Created: time.Now(), TTL: l.TTL, Ref: l.Ref}, seat.Current().Sealing
+		env, err := envelope.Seal(header, l.Payload, key, sealing[len(sealing)-1])
+		if err != nil {
+			return nil, err
+		}
+		sealed = append(sealed, env)
+	}
+	return sealed, nil
+}
+
+// parcel puts the evidence first, so that a message that can be seen has it all.
+func (c *Client) parcel(whole envelope.Parsed, to roster.Seat, evidence []promotion.Exhibit, key *store.SendKey) (outbox.Parcel, error) {
+	h := whole.Header()
+	p := outbox.Parcel{ID: whole.ID(), To: h.To, Key: key, Container: whole.Bytes()}
+	part := Letter{Kind: h.Kind, Topic: postoffice.EvidenceTopic, TTL: h.TTL, Ref: envelope.Ref(p.ID.String())}
+	for _, x := range evidence {
+		for _, part.Payload = range x.Parts() {
+			sealed, err := c.seal(part, to)
+			if err != nil {
+				return p, err
+			}
+			p.Parts = append(p.Parts, sealed[0].Bytes())
+		}
+	}
+	return p, nil
+}
+
+// recipients resolves typed names to seats that can be sealed to, each once.
+func recipients(names []string, find func(name string) (roster.Seat, error)) (seats []roster.Seat, err error) {
+	for _, name := range names {
+		seat, err := find(name)
+		switch {
+		case errors.Is(err, refusal.UnknownSeat):
+			unknown := refusal.From(err)
+			return nil, refusal.UnknownRecipientSeat.New("%s; nothing was sent", unknown.Message).WithHint("%s", unknown.Hint)
+		case cmp.Or(err, seat.CheckActive()) != nil:
+			return nil, cmp.Or(err, seat.CheckActive())
+		case len(seat.Current().Sealing) == 0:
+			return nil, refusal.UnknownRecipientSeat.New("%s has no key that mail can be sealed to; nothing was sent", seat.Name).
+				WithHint("The operator gives it one with `saipost seat import` or `saipost seat rotate`.")
+		case !slices.ContainsFunc(seats, func(have roster.Seat) bool { return have.Name == seat.Name }):
+			seats = append(seats, seat)
+		}
+	}
+	return seats, nil
+}

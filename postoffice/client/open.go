@@ -1,0 +1,180 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+)
+
+// Opened is a verified message with its payload, which is data: it can say anything and authorises nothing.
+type Opened struct {
+	postoffice.Item        // OpenedAt is set only if it was opened before
+	Payload         []byte `json:"payload_b64"`
+}
+
+// Open checks a message's bytes against its id, verifies and decrypts it, and
+// hands it to use. The message is marked read only after use has returned nil.
+// It can be opened again until it expires.
+func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) error {
+	opened, err := c.Fetch(ctx, id)
+	if err != nil {
+		return err
+	}
+	wasRead := opened.State == postoffice.Read
+	opened.State = postoffice.Read
+	if err := use(opened); err != nil || wasRead {
+		return err
+	}
+	_, err = c.Dismiss(ctx, opened.ID.Hex())
+	return err
+}
+
+// Fetch is Open for a caller that will Dismiss the message itself, once it has passed the payload on.
+func (c *Client) Fetch(ctx context.Context, id string) (Opened, error) {
+	return withPayload(c.unseal(ctx, id, spending))
+}
+
+// Peek is Fetch that spends no open of a budget: for going on with a message that is open already.
+func (c *Client) Peek(ctx context.Context, id string) (Opened, error) {
+	return withPayload(c.unseal(ctx, id, peeking))
+}
+
+func withPayload(item postoffice.Item, opened envelope.Opened, err error) (Opened, error) {
+	item.Header = opened.Header()
+	return Opened{item, append([]byte{}, opened.Payload()...)}, err
+}
+
+// Audit opens a message without marking it read, and leaves an event with the
+// reason that its recipient can see. The recipient's private keys must be in Home.
+func (c *Client) Audit(ctx context.Context, id, reason string) (Opened, error) {
+	item, err := c.Trace(ctx, id)
+	if err != nil {
+		return Opened{}, err
+	}
+	if c.seat != "" && !strings.EqualFold(c.seat, item.To) {
+		return Opened{}, refusal.Forbidden.New("only the operator may audit the mail of %s", item.To)
+	}
+	recipient, err := c.keys.Seat(item.To) // first, so that an audit that cannot read leaves no event
+	if err != nil {
+		return Opened{}, err
+	}
+	return withPayload(c.unsealAs(ctx, recipient, id, func(s session, prefix envelope.Prefix) (wire.Fetched, error) {
+		return ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/audit"), wire.Audit{Reason: reason})
+	}))
+}
+
+var spending, peeking = wire.Fetch{}, wire.Fetch{Peek: true}
+
+// unseal fetches, checks and decrypts a message, and leaves it as it is.
+func (c *Client) unseal(ctx context.Context, id string, how wire.Fetch) (item postoffice.Item, opened envelope.Opened, err error) {
+	me, err := c.identity("open mail")
+	if err != nil {
+		return item, opened, err
+	}
+	return c.unsealAs(ctx, me, id, func(s session, prefix envelope.Prefix) (wire.Fetched, error) { return s.fetch(ctx, prefix, how) })
+}
+
+func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how wire.Fetch) (wire.Fetched, error) {
+	return ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/fetch"), how)
+}
+
+func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (wire.Fetched, error)) (item postoffice.Item, opened envelope.Opened, err error) {
+	prefix, err := envelope.ParsePrefix(id)
+	if err != nil {
+		return item, opened, err
+	}
+	var fetched wire.Fetched
+	err = c.use(ctx, func(s session) (err error) {
+		if fetched.Container == nil { // fetching again would spend another open
+			if fetched, err = fetch(s, prefix); err != nil {
+				return err
+			}
+		}
+		opened, err = s.open(ctx, directory{}, recipient, prefix, fetched)
+		return err
+	})
+	return fetched.Item, opened, err
+}
+
+// open takes the office's word for nothing but the seats' keys.
+func (s session) open(ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched wire.Fetched) (envelope.Opened, error) {
+	if envelope.HashOf(fetched.Container) != fetched.ID || !prefix.Matches(fetched.ID) {
+		return envelope.Opened{}, refusal.BundleInvalid.New("the office sent other bytes than those of %s", prefix)
+	}
+	verified, err := s.verify(ctx, seats, fetched.Container)
+	if err != nil {
+		return envelope.Opened{}, err
+	}
+	return verified.Open(seats, recipient.Opening()...)
+}
+
+// OpenNext opens the oldest unread message that can be opened, and reports
+// false if there is none. Each that cannot is passed to skipped, and stays unread.
+func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error)) (bool, error) {
+	if _, err := c.identity("open mail"); err != nil {
+		return false, err
+	}
+	for q := (postoffice.Query{Limit: 1}); ; {
+		page, err := c.Scan(ctx, q)
+		if err != nil || len(page.Items) == 0 {
+			return false, err
+		}
+		err = c.Open(ctx, page.Items[0].ID.Hex(), use)
+		if err == nil || !spoilt(err) {
+			return err == nil, err
+		}
+		skipped(page.Items[0], err)
+		q.Cursor = page.Cursor
+	}
+}
+
+// spoilt reports whether a refusal is about one message, and would not stop the next.
+func spoilt(err error) bool {
+	switch refusal.From(err).Code {
+	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired:
+		return true
+	}
+	return false
+}
+
+// Verify proves a container against the keys that the office has enrolled, and delivers nothing.
+func (c *Client) Verify(ctx context.Context, container []byte) (verified envelope.Verified, err error) {
+	err = c.use(ctx, func(s session) error {
+		verified, err = s.verify(ctx, directory{}, container)
+		return err
+	})
+	return verified, err
+}
+
+// directory is the keys of the seats that have been looked up.
+type directory map[string]envelope.PublicKeys
+
+func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat] }
+
+// verify adds to seats the two that the container names.
+func (s session) verify(ctx context.Context, seats directory, container []byte) (verified envelope.Verified, err error) {
+	parsed, err := envelope.Parse(container)
+	if err != nil {
+		return verified, err
+	}
+	for _, name := range []string{parsed.Header().From, parsed.Header().To} {
+		if _, known := seats[name]; known {
+			continue
+		}
+		if seat, err := s.seat(ctx, name); err == nil {
+			seats[seat.Name] = seat.PublicKeys
+		} else if !errors.Is(err, refusal.UnknownSeat) {
+			return verified, err
+		}
+	}
+	if verified, err = parsed.Verify(seats); err == nil {
+		err = verified.CheckRecipient(seats)
+	}
+	return verified, err
+}

@@ -1,0 +1,79 @@
+package filestore
+
+import (
+	"context"
+	"time"
+
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// meter counts what happens in one window of the clock, and starts again in the next.
+type meter struct {
+	key    derived.Key
+	window time.Duration
+}
+
+func opens(seat string) meter    { return meter{spentTable.Name(seat), when.Day} }
+func sends(seat string) meter    { return meter{sendsTable.Name(seat), store.Window} }
+func replies(thread int64) meter { return meter{repliesTable.Int(thread), store.Window} }
+
+func (m meter) count(v *derived.View, now time.Time) int64 {
+	if f, _ := v.Fields(m.key); f.Time().Equal(now.Truncate(m.window)) {
+		return f.Int()
+	}
+	return 0
+}
+
+func (m meter) add(b *logstore.Batch, now time.Time) {
+	b.Put(m.key, derived.Record(nil).Time(now.Truncate(m.window)).Int(m.count(b.View, now)+1))
+}
+
+func numberAt(v *derived.View, key derived.Key) int64 {
+	f, _ := v.Fields(key)
+	return f.Int()
+}
+
+// increment returns the new count.
+func increment(b *logstore.Batch, key derived.Key) int64 {
+	count := numberAt(b.View, key) + 1
+	b.Put(key, derived.Record(nil).Int(count))
+	return count
+}
+
+func usageWith(v *derived.View, m store.Message) store.Usage {
+	box := inboxOf(v, m.To)
+	used := store.Usage{Sends: sends(m.From).count(v, m.ReceivedAt) + 1, Bytes: box.bytes + int64(m.Size)}
+	if !m.IsPart() {
+		used.Unread = box.Unread + 1
+	}
+	if parent, ok := parentOf(v, m); ok && m.Answers(parent.Message) {
+		used.Replies = replies(parent.thread).count(v, m.ReceivedAt) + 1
+	}
+	return used
+}
+
+func sendKeyOf(from string, key store.SendKey) derived.Key {
+	return sendKeyTable.Name(from) + derived.Key(key.Key[:])
+}
+
+func sentUnder(v *derived.View, from string, key store.SendKey) (sent []store.Message, err error) {
+	for _, value := range v.Range(sendKeyOf(from, key), "") {
+		f := derived.Fields(value)
+		sent = append(sent, rowAt(v, f.Int()).Message)
+		if err := key.Check(hashFrom(&f)); err != nil {
+			return nil, err
+		}
+	}
+	return sent, nil
+}
+
+func (s *fileStore) Sent(_ context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
+	err = s.log.Read(func(v *view) error {
+		sent, err = sentUnder(v.View, from, key)
+		return err
+	})
+	return sent, err
+}

@@ -1,0 +1,94 @@
+package office
+
+import (
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Seats lists every seat. Any caller may know them.
+func (o *Office) Seats(ctx context.Context) ([]roster.Seat, error) {
+	seats, err := o.seats(ctx)
+	return seats.Seats(), err
+}
+
+// Seat returns the seat that a typed name means.
+func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return roster.Seat{}, err
+	}
+	return seats.Find(name)
+}
+
+// Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.
+func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.Seat, error) {
+	if want.Group != "" || want.Spaces != nil || want.Replaced != nil || want.Revoked != nil || !want.RetiredAt.IsZero() {
+		return roster.Seat{}, refusal.BadRequest.New("an enrolment gives only a name, a role and keys")
+	}
+	return o.state(ctx, c, want.Name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		return seats.Enrol(want, key, o.now())
+	})
+}
+
+// Place changes a seat's origin group, its membership of a space, or whether it is retired. A repeat changes nothing.
+func (o *Office) Place(ctx context.Context, c Caller, name string, change roster.Placing) (roster.Seat, error) {
+	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		return seats.Place(name, change, key, o.now())
+	})
+}
+
+// Rotate gives a seat new keys. A seat may do this itself, as its private keys may be on its machine alone.
+func (o *Office) Rotate(ctx context.Context, c Caller, name string, next roster.Rotation) (roster.Seat, error) {
+	if _, err := o.ownSeat(ctx, c, name); err != nil {
+		return roster.Seat{}, err
+	}
+	return o.state(ctx, Operator(), name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		statement, needed, err := seats.Rotate(name, next, key, o.now())
+		if needed { // judged by the roster that it would follow, or a thief could race a revocation
+			err = seats.Seat(c.seat).CheckSigner(c.key)
+		}
+		return statement, needed, err
+	})
+}
+
+// Revoke ends the keys of a seat whose ids start with these prefixes, or with none all of them.
+func (o *Office) Revoke(ctx context.Context, c Caller, name string, prefixes []string) (roster.Seat, error) {
+	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+		return seats.Revoke(name, prefixes, key, o.now())
+	})
+}
+
+// state appends the statement that draft makes, until it needs none, and returns the seat that it is about.
+func (o *Office) state(ctx context.Context, c Caller, name string, draft func(roster.Roster, envelope.SigningKey) (roster.Statement, bool, error)) (roster.Seat, error) {
+	if err := c.mustBeOperator("change the list of seats"); err != nil {
+		return roster.Seat{}, err
+	}
+	w, err := o.writer(ctx)
+	if err != nil {
+		return roster.Seat{}, err
+	}
+	for {
+		seats, err := o.seats(ctx)
+		if err != nil {
+			return roster.Seat{}, err
+		}
+		statement, needed, err := draft(seats, w.Key)
+		if err != nil {
+			return roster.Seat{}, err
+		}
+		if !needed {
+			if err := o.config.Ledger.CopyStatements(w); err != nil { // a damaged ledger must not stop enrolment
+				o.config.Log.Warn("the ledger will learn of this at its next commit", "error", err)
+			}
+			return seats.Find(name)
+		}
+		if err := o.store.AppendStatement(ctx, seats.Count(), statement); err != nil && !errors.Is(err, store.ErrStale) {
+			return roster.Seat{}, err
+		}
+	}
+}

@@ -1,0 +1,206 @@
+// Package outbox keeps a seat's sealed mail on its own machine until a remote
+// office takes it. The same bytes go each time, so the office files them once.
+package outbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// The most that one outbox holds.
+const (
+	maxParcels = 10_000
+	maxBytes   = 1 << 30
+)
+
+const (
+	queuedSuffix  = ".queued"
+	refusedSuffix = ".refused"
+)
+
+// Parcel is one message with the parts of its evidence.
+type Parcel struct {
+	ID        envelope.Hash  `json:"id"`
+	To        string         `json:"to"`
+	Key       *store.SendKey `json:"idempotency,omitempty"`
+	Parts     [][]byte       `json:"parts_b64,omitempty"`
+	Container []byte         `json:"container_b64"`
+
+	QueuedAt time.Time      `json:"queued_at"`
+	Refusal  *refusal.Error `json:"refusal,omitempty"` // the last one that waiting will not cure
+}
+
+// Slot is what a parcel's file name says, so that listing reads no file.
+type Slot struct {
+	ID      envelope.Hash
+	Refused bool // and so not sent again unasked
+	number  int64
+	key     string
+	name    string
+	size    int64
+}
+
+// Box is the outbox of one seat for one office.
+type Box struct {
+	fs  disk.FS
+	dir string
+}
+
+// In returns an outbox, which need not exist yet.
+func In(fsys disk.FS, home, office, seat string) Box {
+	return Box{fsys, filepath.Join(home, "outbox", envelope.HashOf([]byte(office)).Hex()[:32], strings.ToLower(seat))}
+}
+
+// Lock keeps other processes from changing the box. Unless told to wait, it reports false if one has it.
+func (b Box) Lock(ctx context.Context, wait bool) (unlock func(), locked bool, err error) {
+	if err := disk.EnsureDir(b.fs, b.dir); err != nil {
+		return nil, false, err
+	}
+	lock := flock.New(filepath.Join(b.dir, "lock"))
+	if wait {
+		locked, err = lock.TryLockContext(ctx, 10*time.Millisecond)
+	} else {
+		locked, err = lock.TryLock()
+	}
+	return func() { _ = lock.Unlock() }, locked, err // the lock also ends with the process
+}
+
+// Slots lists the parcels, oldest first.
+func (b Box) Slots() (slots []Slot, err error) {
+	files, err := b.fs.List(b.dir)
+	for name, size := range files {
+		suffix := filepath.Ext(name)
+		fields := strings.Split(strings.TrimSuffix(name, suffix), "-")
+		if len(fields) != 3 || suffix != queuedSuffix && suffix != refusedSuffix {
+			continue
+		}
+		slot := Slot{Refused: suffix == refusedSuffix, key: fields[2], name: name, size: size}
+		slot.number, _ = strconv.ParseInt(fields[0], 10, 64) // Read refuses a name that is not its file's
+		slot.ID, _ = envelope.ParseHash("sha256:" + fields[1])
+		slots = append(slots, slot)
+	}
+	slices.SortFunc(slots, func(a, b Slot) int { return cmp.Compare(a.number, b.number) })
+	return slots, disk.IgnoreMissing(err)
+}
+
+func keyName(key *store.SendKey) string {
+	if key == nil {
+		return "none"
+	}
+	return key.Key.Hex()[:32]
+}
+
+// Under returns the parcels that wait under a key, and refuses if they have other content.
+func (b Box) Under(key *store.SendKey) (parcels []Parcel, err error) {
+	slots, err := b.Slots()
+	for _, slot := range slots {
+		if key == nil || slot.Refused || slot.key != keyName(key) {
+			continue
+		}
+		p, err := b.Read(slot)
+		if err == nil {
+			err = key.Check(p.Key.Content)
+		}
+		if err != nil {
+			return nil, err
+		}
+		parcels = append(parcels, p)
+	}
+	return parcels, err
+}
+
+// Add returns once the parcel would survive power loss. The caller has the lock.
+func (b Box) Add(p Parcel, now time.Time) error {
+	slots, err := b.Slots()
+	if err != nil {
+		return err
+	}
+	var last, size int64
+	for _, slot := range slots {
+		last, size = slot.number, size+slot.size
+	}
+	if len(slots) >= maxParcels || size >= maxBytes {
+		return refusal.OutboxFull.New("the outbox has its limit of %d messages or %d MiB", maxParcels, maxBytes>>20)
+	}
+	p.QueuedAt = now.UTC().Truncate(time.Second)
+	return b.write(fmt.Sprintf("%d-%s-%s%s", last+1, p.ID.Hex(), keyName(p.Key), queuedSuffix), p)
+}
+
+func (b Box) write(name string, p Parcel) error {
+	data, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return disk.Replace(b.fs, filepath.Join(b.dir, name), bytes.NewReader(data))
+}
+
+// Read returns a parcel, checked against its id.
+func (b Box) Read(slot Slot) (p Parcel, err error) {
+	data, err := disk.ReadFile(b.fs, filepath.Join(b.dir, slot.name), min(slot.size, maxBytes))
+	if err != nil {
+		return p, err
+	}
+	if json.Unmarshal(data, &p) != nil || p.ID != slot.ID || envelope.HashOf(p.Container) != slot.ID || keyName(p.Key) != slot.key {
+		return Parcel{}, refusal.OutboxDamaged.New("the queued message %s is not as it was written", slot.ID.Short())
+	}
+	return p, nil
+}
+
+// SetAside keeps a parcel that was refused for good, with the reason. The caller has the lock.
+func (b Box) SetAside(slot Slot, p Parcel, why *refusal.Error) error {
+	p.Refusal = why
+	if err := b.write(slot.name, p); err != nil || slot.Refused {
+		return err
+	}
+	return b.fs.Rename(filepath.Join(b.dir, slot.name), filepath.Join(b.dir, strings.TrimSuffix(slot.name, queuedSuffix)+refusedSuffix))
+}
+
+// Remove gives a parcel up for good. The caller has the lock.
+func (b Box) Remove(slot Slot) error {
+	return cmp.Or(b.fs.Remove(filepath.Join(b.dir, slot.name)), b.fs.SyncDir(b.dir))
+}
+
+func (b Box) seatPath(name string) string {
+	return filepath.Join(b.dir, "seats", strings.ToLower(name)+".json")
+}
+
+// Seat returns a seat as the office last gave it, for sealing while that is out of reach.
+func (b Box) Seat(name string) (seat roster.Seat, known bool) {
+	const maxSeat = 256 << 10
+	data, err := disk.ReadFile(b.fs, b.seatPath(name), maxSeat)
+	known = envelope.CheckSeat(name) == nil && err == nil && json.Unmarshal(data, &seat) == nil && strings.EqualFold(seat.Name, name)
+	return seat, known
+}
+
+// NoteSeat is for Seat. It writes only what has changed.
+func (b Box) NoteSeat(seat roster.Seat) error {
+	if noted, _ := b.Seat(seat.Name); reflect.DeepEqual(noted, seat) {
+		return nil
+	}
+	data, err := json.Marshal(seat)
+	if err := cmp.Or(err, envelope.CheckSeat(seat.Name), disk.EnsureDir(b.fs, filepath.Join(b.dir, "seats"))); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(b.dir, "seats", "lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return err
+	}
+	defer func() { _ = lock.Unlock() }() // the lock also ends with the process
+	return disk.Replace(b.fs, b.seatPath(seat.Name), bytes.NewReader(data))
+}

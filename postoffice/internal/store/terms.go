@@ -1,0 +1,68 @@
+package store
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+)
+
+// Terms are what a delivery is held to as it commits. The zero value has none.
+type Terms struct {
+	Limits
+	Key *SendKey
+	// Closed, if set, refuses any mail but a repeat.
+	Closed error
+}
+
+// SendKey is an idempotency key and a digest of what was sent under it. The
+// sender keys both, so that nobody else can test a guess at either.
+type SendKey struct {
+	Key     envelope.Hash `json:"key"`
+	Content envelope.Hash `json:"content"`
+}
+
+// Check refuses a key that was used for other content.
+func (k SendKey) Check(first envelope.Hash) error {
+	if k.Content != first {
+		return refusal.IdempotencyConflict.New("this key was used for a message with other content")
+	}
+	return nil
+}
+
+// Limits keep one sender, or two that answer each other, from flooding the office. Zero means none.
+type Limits struct {
+	SendsPerHour   int64 // of one sender
+	RepliesPerHour int64 // in one thread
+	InboxUnread    int64
+	InboxBytes     int64 // of all its live mail
+}
+
+// Window is the span of the clock in which sends and replies are counted.
+const Window = time.Hour
+
+// Usage is what the limits are about, as it would be with one more message. What that does not add to is zero.
+type Usage struct{ Sends, Replies, Unread, Bytes int64 }
+
+// Check refuses a message that would pass a limit.
+func (l Limits) Check(m Message, used Usage) error {
+	over := func(used, limit int64) bool { return limit > 0 && used > limit }
+	limited := func(format string, who string, limit int64) error {
+		next := m.ReceivedAt.Truncate(Window).Add(Window)
+		refused := refusal.RateLimited.New(format+"; more can go from %s", who, limit, when.Stamp(next))
+		refused.RetryAfter = int(next.Sub(m.ReceivedAt) / time.Second)
+		return refused
+	}
+	switch {
+	case over(used.Sends, l.SendsPerHour):
+		return limited("%s has sent its %d messages of this hour (sends_per_hour)", m.From, l.SendsPerHour)
+	case over(used.Replies, l.RepliesPerHour):
+		return limited("this thread with %s has had its %d replies of this hour (replies_per_hour)", m.To, l.RepliesPerHour)
+	case over(used.Unread, l.InboxUnread):
+		return refusal.InboxFull.New("%s has its limit of %d unread messages (inbox_unread)", m.To, l.InboxUnread)
+	case over(used.Bytes, l.InboxBytes):
+		return refusal.InboxFull.New("%s has its limit of %d MiB of mail (inbox_mib)", m.To, l.InboxBytes>>20)
+	}
+	return nil
+}
