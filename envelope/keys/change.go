@@ -139,7 +139,7 @@ func (d Dir) put(old keyFile, in Custody, keys secrets, stretched func() (stretc
 		next.Public, next.Entries = keys.public(), slices.Concat(old.Entries, made)
 	}
 	if err == nil {
-		err = d.swap(old, next, d.readsBack)
+		err = d.swap(old, next)
 	}
 	if err != nil && len(made) > 0 && !errors.Is(err, refusal.KeyringTimeout) && d.unnamed(old.seat, made[0]) {
 		_ = d.ring.remove(old.seat, made) // the first failure is the one to report
@@ -147,8 +147,12 @@ func (d Dir) put(old keyFile, in Custody, keys secrets, stretched func() (stretc
 	return err
 }
 
-func (d Dir) readsBack(f keyFile) error {
+// readBack fetches the keys that f, the successor of old, names.
+func (d Dir) readBack(old, f keyFile) error {
 	_, err := d.unlock(f)
+	if d.movedAway(old, err) {
+		return errOvertaken
+	}
 	if errors.Is(err, refusal.KeyringEntryMissing) || errors.Is(err, refusal.KeysMismatch) {
 		return refusal.KeysMismatch.New("the keys of %s did not read back from %s custody", f.seat, f.Custody).
 			WithHint("Nothing was changed. Check that the keyring keeps what it is given.")
@@ -162,11 +166,11 @@ func (d Dir) unnamed(seat string, e entry) bool {
 	return err == nil && !slices.Contains(f.Entries, e)
 }
 
-// swap writes next if it passes check, and the file is still old.
-func (d Dir) swap(old keyFile, next stored, check func(keyFile) error) error {
+// swap writes next if its keys read back, and the file is still old.
+func (d Dir) swap(old keyFile, next stored) error {
 	f, err := old.storing(next)
 	if err == nil {
-		err = check(f)
+		err = d.readBack(old, f)
 	}
 	if err != nil {
 		return err
@@ -215,7 +219,7 @@ func (d Dir) removeLeftover(seat string) error {
 		}
 		next := f.stored
 		next.Leftover = nil
-		if err := d.swap(f, next, func(keyFile) error { return nil }); !errors.Is(err, errOvertaken) {
+		if err := d.swap(f, next); !errors.Is(err, errOvertaken) {
 			return err
 		}
 	}
