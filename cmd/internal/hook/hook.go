@@ -6,71 +6,19 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 )
 
-const (
-	// patience is the longest that a host waits for us.
-	patience = 2 * time.Second
-	// maxEvent has room for the tool results that an event carries.
-	maxEvent = 64 << 20
-)
+// patience is the longest that a host waits for us.
+const patience = 2 * time.Second
 
 // Hook is the hook of one seat.
 type Hook struct {
 	Client *client.Client
 	Seat   string
-}
-
-// event is the part of a host's hook JSON that matters here.
-type event struct {
-	Name       string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Subagent   string `json:"agent_id"`
-	Continuing bool   `json:"stop_hook_active"`
-}
-
-func readEvent(r io.Reader) (e event, err error) {
-	if json.NewDecoder(io.LimitReader(textfile.NewReader(r), maxEvent)).Decode(&e) != nil || e.Name == "" {
-		return e, refusal.Usage.New("standard input is not a hook's JSON of up to %d MiB, with a hook_event_name", maxEvent>>20).WithHint("`saipost hook --help` has an example.")
-	}
-	return e, nil
-}
-
-// reply is what a host takes from a hook.
-type reply struct {
-	Context  *addedContext `json:"hookSpecificOutput,omitempty"`
-	Decision string        `json:"decision,omitempty"`
-	Reason   string        `json:"reason,omitempty"`
-}
-
-type addedContext struct {
-	Event string `json:"hookEventName"`
-	Text  string `json:"additionalContext"`
-}
-
-// wrapping returns how an event carries a notice to the agent, or nil if it cannot.
-func (e event) wrapping() func(notice string) reply {
-	switch e.Name {
-	case "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "BeforeAgent", "AfterTool":
-		return func(notice string) reply { return reply{Context: &addedContext{e.Name, notice}} }
-	case "Stop", "AfterAgent":
-		decision := map[string]string{"Stop": "block", "AfterAgent": "deny"}[e.Name]
-		if !e.Continuing { // or two agents could keep each other from ever stopping
-			return func(notice string) reply { return reply{Decision: decision, Reason: notice} }
-		}
-	}
-	return nil
-}
-
-// forgets reports whether the agent has lost what it was told, or is about to.
-func (e event) forgets() bool {
-	return slices.Contains([]string{"SessionStart", "PreCompact", "PostCompact", "PreCompress"}, e.Name)
 }
 
 // Answer reads one event and writes at most one reply. It returns in time
@@ -91,22 +39,25 @@ func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil || e.Subagent != "" { // a notice there would never reach the main conversation
 		return err
 	}
-	m, wrap := h.memoryOf(e.Session), e.wrapping()
+	m := h.memoryOf(e.Session)
 	switch {
 	case e.Name == "SessionEnd":
 		return m.end()
-	case wrap == nil && !e.forgets():
+	case e.mayCompress():
+		m.watchTranscript(e.Transcript)
+		return nil
+	case !e.carriesNotice() && !e.forgets():
 		return nil
 	case e.Name == "SessionStart":
 		defer m.prune()
 	}
 	return m.update(ctx, func(told string) (string, error) {
-		if e.forgets() {
+		if m.wasCompressed(e.Transcript) || e.forgets() {
 			told = ""
 		}
-		if wrap == nil {
+		if !e.carriesNotice() {
 			return told, nil
 		}
-		return h.tell(ctx, told, func(notice string) error { return json.NewEncoder(out).Encode(wrap(notice)) })
+		return h.tell(ctx, told, func(notice string) error { return json.NewEncoder(out).Encode(e.wrap(notice)) })
 	})
 }

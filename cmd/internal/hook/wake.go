@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -26,7 +27,7 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 		return false, nil
 	}
 	defer release()
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := context.WithTimeout(ctx, when.Day) // in case the host dies unseen
 	defer stop()
 	go func() {
 		for os.Getppid() == host && m.hasWaiter() && pause(ctx, time.Second) {

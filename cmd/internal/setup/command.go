@@ -9,7 +9,10 @@ import (
 	"github.com/saipost/saipost/envelope"
 )
 
-const wakeFlag = "--wake"
+const (
+	wakeFlag   = "--wake"
+	execPrefix = "exec "
+)
 
 // launch is a program with its arguments, as every host spells an MCP server.
 type launch struct {
@@ -25,7 +28,8 @@ func (r Request) hookLine(wake bool) string {
 	// Forward slashes work on Windows too, and need no quotes in any of its shells.
 	words := []string{filepath.ToSlash(r.Program), "hook", "--as", r.Seat}
 	if wake {
-		words = append(words, wakeFlag)
+		// With no shell left in between, the waiter sees its host die.
+		return execPrefix + r.Host.shell().join(slices.Concat(words, []string{wakeFlag}, r.Flags))
 	}
 	return r.Host.shell().join(append(words, r.Flags...))
 }
@@ -80,6 +84,7 @@ func (s shell) join(words []string) string {
 // split reads only what join writes. A line with anything more, such as a
 // pipe or a variable, is the user's own and gives the zero launch.
 func (s shell) split(line string) launch {
+	line = strings.TrimPrefix(line, execPrefix)
 	var words []string
 	var word []byte
 	inside := false
