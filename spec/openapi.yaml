@@ -11,7 +11,7 @@ info:
 
     A JSON body is at most 256 KiB (ledger entries: 256 MiB), and an empty one means `{}`. Unknown members
     and query parameters are refused. Headers must arrive in 10 s, a body in 30 s.
-    Later versions may add members to answers. Status 503 means "try again".
+    Later versions may add members to answers. Status 429 and 503 mean "try again".
     docs/codes.md lists every code with its status.
 security:
   - token: []
@@ -89,10 +89,49 @@ paths:
           "*/*": {}
       responses:
         "200": {$ref: "#/components/responses/Delivery"}
+        "403": {$ref: "#/components/responses/Delivery"}
+        "409": {$ref: "#/components/responses/Delivery"}
         "413": {$ref: "#/components/responses/Delivery"}
         "422": {$ref: "#/components/responses/Delivery"}
+        "429": {$ref: "#/components/responses/Delivery"}
         "500": {$ref: "#/components/responses/Delivery"}
         "503": {$ref: "#/components/responses/Delivery"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/sends:
+    post:
+      summary: Deliver one container under an idempotency key. Its sender only.
+      description: |
+        `key` and `content` are digests that the sender keys, so the office compares them and reads neither.
+        A key that was used for the same recipient answers with that first message, or if `content` differs IDEMPOTENCY_CONFLICT.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, content, container_b64]
+              properties:
+                key: {$ref: "#/components/schemas/Hash"}
+                content: {$ref: "#/components/schemas/Hash"}
+                container_b64: {type: string, format: byte}
+      responses:
+        "200": {$ref: "#/components/responses/Delivery"}
+        default:
+          description: A delivery that failed, or a refusal of the request.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: true
+                anyOf: [{$ref: "#/components/schemas/Delivery"}, {type: object, required: [error]}]
+  /v1/sends/{key}/{content}:
+    parameters:
+      - {name: key, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
+      - {name: content, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
+    get:
+      summary: List what the caller has sent under an idempotency key.
+      responses:
+        "200": {$ref: "#/components/responses/Deliveries"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/seats:
     get:
@@ -117,25 +156,55 @@ paths:
   /v1/seats/{seat}:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     get:
-      summary: Get one seat. Seal to its last X25519 key.
+      summary: Get one seat. Seal to its last X25519 key that is not revoked.
       responses:
         "200": {$ref: "#/components/responses/Seat"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/seats/{seat}/placings:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     post:
-      summary: Set a seat's origin group, or admit it to a space or expel it. Operator only.
+      summary: Set a seat's origin group, admit it to a space or expel it, or retire it. Operator only.
       requestBody:
         required: true
         content:
           application/json:
             schema:
               type: object
-              description: Give one of the three. An empty group means none.
+              description: Give one of them. An empty group means none.
               properties:
                 group: {type: string}
                 admit: {type: string}
                 expel: {type: string}
+                retired: {type: boolean}
+      responses:
+        "200": {$ref: "#/components/responses/Seat"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/seats/{seat}/rotations:
+    parameters: [{$ref: "#/components/parameters/Seat"}]
+    post:
+      summary: Give a seat new keys, which replace its signing keys. That seat or the operator.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [ed25519_public, x25519_public, proof]
+              properties:
+                ed25519_public: {$ref: "#/components/schemas/Key"}
+                x25519_public: {$ref: "#/components/schemas/Key"}
+                proof:
+                  type: string
+                  format: byte
+                  description: "Ed25519 by the new key over `SAIPOST-ROTATION-1`, a NUL byte, the 32 bytes of the office's id, those of the new X25519 key, then the seat."
+      responses:
+        "200": {$ref: "#/components/responses/Seat"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/seats/{seat}/revocations:
+    parameters: [{$ref: "#/components/parameters/Seat"}]
+    post:
+      summary: End some of a seat's keys, by their ids, or all. Operator only. Their tokens end at once.
+      requestBody: {$ref: "#/components/requestBodies/Entries"}
       responses:
         "200": {$ref: "#/components/responses/Seat"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -182,17 +251,7 @@ paths:
         - {name: raise, in: query, schema: {type: array, maxItems: 1000, items: {type: string}}, description: "`ID=VERDICT`. It never lowers a verdict, and is not stored."}
         - {name: wait_ms, in: query, schema: {type: integer, minimum: 1}, description: "Hold an empty last page back for this long, at most 50 s."}
       responses:
-        "200":
-          description: One page.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [items, cursor, more]
-                properties:
-                  items: {$ref: "#/components/schemas/Items"}
-                  cursor: {type: string, description: "Where to go on, now or later."}
-                  more: {type: boolean, description: The limit or the budget ended the page early.}
+        "200": {$ref: "#/components/responses/Page"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/messages/{id}:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -204,16 +263,35 @@ paths:
   /v1/messages/{id}/fetch:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
-      summary: Get the container. Recipient only. It spends one open of a budget, and marks nothing read.
+      summary: Get the container. Recipient only. It marks nothing read.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              {type: object, properties: {peek: {type: boolean, description: Spend no open of a budget.}}}
       responses:
-        "200":
-          description: The item, and the bytes as delivered.
-          content:
-            application/json:
-              schema:
-                allOf:
-                  - $ref: "#/components/schemas/Item"
-                  - {type: object, required: [container_b64], properties: {container_b64: {type: string, format: byte}}}
+        "200": {$ref: "#/components/responses/Fetched"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/messages/{id}/thread:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      summary: List, oldest first, the messages of its thread that the caller sent or received.
+      parameters: [{name: cursor, in: query, schema: {type: string}}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200": {$ref: "#/components/responses/Page"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/messages/{id}/audit:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    post:
+      summary: Record an audit, then get the container. Its recipient or the operator. It marks nothing read.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              {type: object, required: [reason], properties: {reason: {type: string, maxLength: 1000}}}
+      responses:
+        "200": {$ref: "#/components/responses/Fetched"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/messages/{id}/parts:
     parameters: [{$ref: "#/components/parameters/ID"}]
@@ -248,6 +326,85 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Item"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/audits:
+    get:
+      summary: List the audits of the caller's mail, or for the operator of everyone's.
+      responses:
+        "200":
+          description: The last 10,000, newest first, and how many there ever were.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, total]
+                properties:
+                  total: {type: integer}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, seat, at, reason]
+                      properties:
+                        id: {$ref: "#/components/schemas/Hash"}
+                        seat: {type: string}
+                        at: {$ref: "#/components/schemas/Time"}
+                        reason: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/legacies:
+    post:
+      summary: Keep a legacy entry (legacy.md) that the caller has sealed to itself, from live mail that it has opened.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id, subject_tag, source, container_b64]
+              properties:
+                id: {$ref: "#/components/schemas/Hash"}
+                subject_tag: {$ref: "#/components/schemas/Hash"}
+                source: {$ref: "#/components/schemas/Hash"}
+                container_b64: {type: string, format: byte}
+                replace: {type: boolean, description: Store these bytes even if the entry is there.}
+      responses:
+        "200":
+          description: Whether it was there before.
+          content:
+            application/json:
+              schema:
+                {type: object, required: [repeat], properties: {repeat: {type: boolean}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      summary: List the caller's legacy entries, or those of one subject.
+      parameters: [{name: subject_tag, in: query, schema: {type: string}}]
+      responses:
+        "200":
+          description: The entries.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [seat, id, subject_tag, source, received_at]
+                      properties:
+                        seat: {type: string}
+                        id: {$ref: "#/components/schemas/Hash"}
+                        subject_tag: {$ref: "#/components/schemas/Hash"}
+                        source: {$ref: "#/components/schemas/Hash"}
+                        received_at: {$ref: "#/components/schemas/Time"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/legacies/{entry}:
+    parameters: [{name: entry, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}]
+    get:
+      summary: Get the sealed bytes of one of the caller's entries, with the item of the mail that it came from.
+      responses:
+        "200": {$ref: "#/components/responses/Fetched"}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/status:
     get:
       summary: Describe every inbox, or to a seat its own.
@@ -277,6 +434,7 @@ paths:
                         read: {type: integer}
                         expired: {type: integer}
                         overdue: {type: integer, description: "Due, and waiting for a sweep."}
+                        audits: {type: integer}
                         oldest_unread: {$ref: "#/components/schemas/Time"}
                         last_scan: {$ref: "#/components/schemas/Time"}
                         ttl_seconds: {type: integer}
@@ -367,11 +525,7 @@ paths:
       summary: Deliver entries again, and remove those that reach an inbox. Operator only.
       requestBody: {$ref: "#/components/requestBodies/Entries"}
       responses:
-        "200":
-          description: One delivery for each entry.
-          content:
-            application/json:
-              schema: {type: object, required: [deliveries], properties: {deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}
+        "200": {$ref: "#/components/responses/Deliveries"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/quarantine/purge:
     post:
@@ -628,6 +782,30 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Delivery"}
+    Deliveries:
+      description: One delivery for each container.
+      content:
+        application/json:
+          schema: {type: object, required: [deliveries], properties: {deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}}}}
+    Page:
+      description: One page.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [items, cursor, more]
+            properties:
+              items: {$ref: "#/components/schemas/Items"}
+              cursor: {type: string, description: "Where to go on, now or later."}
+              more: {type: boolean, description: The limit or the budget ended the page early.}
+    Fetched:
+      description: The item, and the sealed bytes.
+      content:
+        application/json:
+          schema:
+            allOf:
+              - $ref: "#/components/schemas/Item"
+              - {type: object, required: [container_b64], properties: {container_b64: {type: string, format: byte}}}
     Item:
       description: The message as it is now.
       content:
@@ -661,6 +839,7 @@ components:
         code: {type: string}
         message: {type: string}
         hint: {type: string}
+        retry_after: {type: integer, description: In seconds.}
     Problems:
       type: array
       items:
@@ -676,6 +855,9 @@ components:
         enrolled_at: {$ref: "#/components/schemas/Time"}
         ed25519: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Key"}, description: Oldest first.}
         x25519: {type: array, maxItems: 64, items: {$ref: "#/components/schemas/Key"}, description: Oldest first.}
+        replaced: {type: array, readOnly: true, items: {$ref: "#/components/schemas/Hash"}, description: The ids of signing keys that a rotation ended.}
+        revoked: {type: array, readOnly: true, items: {$ref: "#/components/schemas/Hash"}}
+        retired_at: {type: string, format: date-time, readOnly: true}
         group: {type: string, readOnly: true}
         spaces: {type: array, readOnly: true, items: {type: string}, description: Besides main.}
     Match:
@@ -699,6 +881,7 @@ components:
         code: {type: string}
         message: {type: string}
         hint: {type: string}
+        retry_after: {type: integer, description: In seconds.}
     Items: {type: array, items: {$ref: "#/components/schemas/Item"}}
     Item:
       type: object
@@ -723,6 +906,8 @@ components:
         kept_until: {$ref: "#/components/schemas/Time"}
         expires_at: {$ref: "#/components/schemas/Time"}
         expired_at: {$ref: "#/components/schemas/Time"}
+        audited_at: {$ref: "#/components/schemas/Time"}
+        key_revoked: {type: boolean, description: The key that signed it has since been revoked.}
     Held:
       type: object
       required: [entries, bytes, dropped]

@@ -2,187 +2,27 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
-	"log/slog"
-	"maps"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/getkin/kin-openapi/openapi3filter"
-	"github.com/getkin/kin-openapi/routers"
-	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/home"
-	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 )
-
-// rig holds every exchange to spec/openapi.yaml.
-type rig struct {
-	t         *testing.T
-	handler   http.Handler
-	spec      *openapi3.T
-	router    routers.Router
-	log       bytes.Buffer
-	succeeded map[string]bool
-	tokens    map[string]string // by seat; "operator" too
-	home      home.Home
-}
-
-func newRig(t *testing.T) *rig {
-	r := &rig{t: t, succeeded: map[string]bool{}, tokens: map[string]string{}}
-	var err error
-	r.spec, err = openapi3.NewLoader().LoadFromFile(testrig.Repository("spec/openapi.yaml"))
-	testrig.Must(t, err)
-	r.router, err = legacy.NewRouter(r.spec)
-	testrig.Must(t, err)
-	r.home, err = home.At(t.TempDir())
-	testrig.Must(t, err)
-	log := slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	_, err = local.Init(t.Context(), r.home, log)
-	testrig.Must(t, err)
-	o, release, err := local.Open(r.home, log, 1)
-	testrig.Must(t, err)
-	t.Cleanup(func() { testrig.Must(t, release()) })
-	r.handler = Handler(t.Context(), o, log)
-
-	key, err := r.home.Keys().Office()
-	testrig.Must(t, err)
-	r.login("operator", "", key)
-	for _, seat := range []string{"alice", "bob", "carol"} {
-		id, err := r.home.Keys().EnsureSeat(seat)
-		testrig.Must(t, err)
-		keys := encode(t, id.Public())
-		r.call("operator", "POST /v1/seats", `{"seat":"`+seat+`",`+keys[1:], "")
-		key, _ := id.Signing()
-		r.login(seat, seat, key)
-	}
-	return r
-}
-
-func encode[T any](t *testing.T, value T) string {
-	data, err := json.Marshal(value)
-	testrig.Must(t, err)
-	return string(data)
-}
-
-// login signs as the specification says to, without the office's own helper.
-func (r *rig) login(as, seat string, key envelope.SigningKey) {
-	challenge := testrig.Decode[wire.Challenge](r.t, r.call("", "POST /v1/challenges", encode(r.t, wire.ChallengeRequest{Seat: seat}), "")).Challenge
-	login := wire.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))}
-	r.tokens[as] = testrig.Decode[wire.Token](r.t, r.call("", "POST /v1/logins", encode(r.t, login), "")).Token
-}
-
-func (r *rig) mail(ttl envelope.TTL) (id, container string) {
-	alice, _ := r.home.Keys().Seat("alice")
-	bob, _ := r.home.Keys().Seat("bob")
-	key, _ := alice.Signing()
-	header := envelope.Header{From: "alice", To: "bob", Kind: envelope.Warning, Topic: "ci", Created: time.Now(), TTL: ttl, Ref: envelope.Ref(envelope.Hash{}.String())}
-	env, err := envelope.Seal(header, nil, key, bob.Public().Sealing[0])
-	testrig.Must(r.t, err)
-	return env.ID().Hex(), string(env.Bytes())
-}
-
-func (r *rig) draft(seat, space string) *promotion.Draft {
-	office, _ := r.home.Keys().Office()
-	id, _ := r.home.Keys().Seat(seat)
-	key, _ := id.Signing()
-	return &promotion.Draft{Office: office.Public().ID(), Space: space, Seat: seat, Key: key}
-}
-
-func (r *rig) submission(d *promotion.Draft) string {
-	submission, err := d.Submission()
-	testrig.Must(r.t, err)
-	return encode(r.t, submission)
-}
-
-func (r *rig) claim(seat, space string) (id, submission string) {
-	log := promotion.ExhibitOf([]byte("a log"))
-	record, err := sailang.Build(sailang.Fields{Claim: "kept in " + space, Evidence: []envelope.Hash{log.Digest()}}.WithDefaults(seat, time.Now()))
-	testrig.Must(r.t, err)
-	d := r.draft(seat, space)
-	d.Claim(record, "why", promotion.Filing{}, []promotion.Exhibit{log})
-	return record.ID().Hex(), r.submission(d)
-}
-
-// call makes a request, and demands the refusal want or, if that is empty, success.
-func (r *rig) call(as, route, body string, want refusal.Code) []byte {
-	r.t.Helper()
-	method, target, _ := strings.Cut(route, " ")
-	request := func() *http.Request {
-		request := httptest.NewRequestWithContext(r.t.Context(), method, target, strings.NewReader(body))
-		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("Authorization", "Bearer "+r.tokens[as])
-		return request
-	}
-	w := httptest.NewRecorder()
-	r.handler.ServeHTTP(w, request())
-	status := http.StatusOK
-	if want != "" {
-		status = want.Status()
-	}
-	if w.Code != status || want != "" && !strings.Contains(w.Body.String(), `"code":"`+string(want)+`"`) {
-		r.t.Fatalf("%s as %q: got %d %s, want %d %s", route, as, w.Code, w.Body, status, want)
-	}
-	if want != refusal.UnknownRoute {
-		r.conform(request(), w)
-	}
-	return w.Body.Bytes()
-}
-
-func (r *rig) conform(request *http.Request, w *httptest.ResponseRecorder) {
-	r.t.Helper()
-	found, params, err := r.router.FindRoute(request)
-	testrig.Must(r.t, err)
-	input := &openapi3filter.RequestValidationInput{
-		Request: request, PathParams: params, Route: found, Options: &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc},
-	}
-	if w.Code == http.StatusOK {
-		r.succeeded[found.Method+" "+found.Path] = true
-		testrig.Must(r.t, openapi3filter.ValidateRequest(r.t.Context(), input))
-	}
-	response := &openapi3filter.ResponseValidationInput{RequestValidationInput: input, Status: w.Code, Header: w.Header()}
-	testrig.Must(r.t, openapi3filter.ValidateResponse(r.t.Context(), response.SetBodyBytes(w.Body.Bytes())))
-	described := found.Operation.Responses.Status(w.Code)
-	if described == nil {
-		described = found.Operation.Responses.Default()
-	}
-	r.allDescribed(w.Body.Bytes(), described.Value.Content.Get("application/json").Schema.Value)
-}
-
-// allDescribed fails on a member that the schema lacks. The specification
-// itself must allow those, as later versions may add some.
-func (r *rig) allDescribed(value json.RawMessage, schema *openapi3.Schema) {
-	switch value[0] {
-	case '[':
-		for _, element := range testrig.Decode[[]json.RawMessage](r.t, value) {
-			r.allDescribed(element, schema.Items.Value)
-		}
-	case '{':
-		properties := openapi3.Schemas{}
-		for parts := (openapi3.SchemaRefs{{Value: schema}}); len(parts) > 0; parts = append(parts[1:], parts[0].Value.AllOf...) {
-			maps.Copy(properties, parts[0].Value.Properties)
-		}
-		for name, member := range testrig.Decode[map[string]json.RawMessage](r.t, value) {
-			if properties[name] != nil {
-				r.allDescribed(member, properties[name].Value)
-			} else if schema.AdditionalProperties.Has == nil { // unless another page defines the rest
-				r.t.Fatalf("the specification lacks %q of %s", name, value)
-			}
-		}
-	}
-}
 
 func TestTheHandlersAreTheSpecification(t *testing.T) {
 	r := newRig(t)
@@ -206,7 +46,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"bob", "PATCH /v1/seats/bob/settings", `{"ttl_seconds":604800,"open_budget":1,"add":[{"field":"kind","value":"warning","verdict":"OPEN_R2"}]}`, ""},
 		{"bob", "GET /v1/messages?wait_ms=50000&since=2026-01-01T00:00:00Z&raise=" + id + "%3DOPEN_R3", "", ""},
 		{"carol", "GET /v1/messages?wait_ms=1", "", ""},
-		{"bob", "POST /v1/messages/" + id + "/fetch", "", ""},
+		{"bob", "POST /v1/messages/" + id + "/fetch", "{}", ""},
 		{"bob", "POST /v1/messages/" + id + "/fetch", "", refusal.OpenBudgetExhausted},
 		{"bob", "POST /v1/messages/" + id + "/read", "", ""},
 		{"bob", "POST /v1/messages/" + id[:8] + "/keep", "{}", ""},
@@ -246,6 +86,9 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		r.call(c.as, c.route, c.body, c.want)
 	}
 
+	r.converse()
+	r.endKeys()
+
 	var served, described []string
 	for _, route := range new(api).routes() {
 		served = append(served, fmt.Sprint(route.pattern, " public:", route.public, " tested:", r.succeeded[route.pattern]))
@@ -264,6 +107,70 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 	}
 }
 
+func (r *rig) converse() {
+	t := r.t
+	account := r.seal(envelope.Header{From: "alice", To: "carol", Kind: legacy.Kind, Topic: legacy.Topic})
+	id, key := account.ID().String(), store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}
+	send := wire.Send{SendKey: key, Container: account.Bytes()}
+	r.call("bob", "POST /v1/sends", encode(t, send), refusal.Forbidden)
+	r.call("alice", "POST /v1/sends", encode(t, send), "")
+	send.Content, send.Container = envelope.Hash{3}, r.seal(account.Header()).Bytes()
+	r.call("alice", "POST /v1/sends", encode(t, send), refusal.IdempotencyConflict)
+	for seat, want := range map[string]int{"alice": 1, "bob": 0} {
+		sent := testrig.Decode[wire.Deliveries](t, r.call(seat, "GET /v1/sends/"+key.Key.String()+"/"+key.Content.String(), "", ""))
+		testrig.Equal(t, "sent under the key of "+seat, len(sent.Deliveries), want)
+	}
+	r.call("alice", "GET /v1/messages/"+id+"/thread?limit=5&cursor=0", "", "")
+	r.call("carol", "POST /v1/messages/"+id+"/fetch", `{"peek":true}`, "")
+	r.call("operator", "POST /v1/messages/"+id+"/audit", `{"reason":"a complaint"}`, "")
+	r.call("carol", "GET /v1/audits", "", "")
+
+	adoption := wire.Adoption{ID: envelope.Hash{4}, Subject: envelope.Hash{5}, Source: account.ID()}
+	adoption.Sealed = r.seal(envelope.Header{From: "carol", To: "carol", Kind: legacy.Kind, Topic: legacy.Topic}).Bytes()
+	r.call("carol", "POST /v1/legacies", encode(t, adoption), refusal.NotOpened)
+	r.call("carol", "POST /v1/messages/"+id+"/read", "", "")
+	r.call("carol", "POST /v1/legacies", encode(t, adoption), "")
+	r.call("carol", "GET /v1/legacies?subject_tag="+adoption.Subject.String(), "", "")
+	r.call("carol", "GET /v1/legacies/"+adoption.ID.String(), "", "")
+	r.call("alice", "GET /v1/legacies/"+adoption.ID.String(), "", refusal.LegacyUnknownEntry)
+}
+
+func (r *rig) endKeys() {
+	t := r.t
+	_, late := r.mail("")
+	next := roster.NewRotation(r.draft("bob", "main").Office, "bob", envelope.NewSigningKey(envelope.Secret{1}), envelope.NewOpeningKey(envelope.Secret{2}).Public())
+	r.call("alice", "POST /v1/seats/bob/rotations", encode(t, next), refusal.Forbidden)
+	r.call("alice", "POST /v1/seats/alice/rotations", encode(t, next), refusal.BadRequest)
+	r.call("bob", "POST /v1/seats/bob/rotations", encode(t, next), "")
+	r.call("bob", "GET /v1/seats", "", refusal.LoginRequired)
+
+	r.call("carol", "POST /v1/seats/alice/revocations", `{"all":true}`, refusal.Forbidden)
+	r.call("operator", "POST /v1/seats/alice/revocations", `{"all":true}`, "")
+	r.call("alice", "GET /v1/seats", "", refusal.LoginRequired)
+	r.call("", "POST /v1/envelopes", late, refusal.KeyRevoked)
+	r.call("carol", "GET /v1/messages?state=all", "", "")
+	r.call("operator", "POST /v1/seats/carol/placings", `{"retired":true}`, "")
+	r.call("", "POST /v1/envelopes", string(r.seal(envelope.Header{From: "carol", To: "carol", Kind: envelope.Warning, Topic: "ci"}).Bytes()), refusal.SeatRetired)
+}
+
+func TestALimitSaysWhenToComeBack(t *testing.T) {
+	r := newRig(t)
+	testrig.Must(t, os.WriteFile(filepath.Join(r.home.Dir(), "config.toml"), []byte("sends_per_hour = 1\n"), 0o600))
+	for { // the hour may turn once
+		_, container := r.mail("")
+		request, w := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/envelopes", strings.NewReader(container)), httptest.NewRecorder()
+		if r.handler.ServeHTTP(w, request); w.Code != http.StatusOK {
+			testrig.Equal(t, "status", w.Code, http.StatusTooManyRequests)
+			testrig.Equal(t, "Retry-After", w.Header().Get("Retry-After"), fmt.Sprint(testrig.Decode[postoffice.Delivery](t, w.Body.Bytes()).RetryAfter))
+			r.conform(request, w)
+			return
+		}
+		if testrig.Decode[postoffice.Status](t, r.call("bob", "GET /v1/status", "", "")).Seats[0].Unread > 2 {
+			t.Fatal("nothing was limited")
+		}
+	}
+}
+
 func TestEveryQueryParameterIsDescribed(t *testing.T) {
 	now := time.Now()
 	query := wire.Scan{WaitMillis: 1, Query: postoffice.Query{
@@ -279,10 +186,11 @@ func TestEveryQueryParameterIsDescribed(t *testing.T) {
 func TestASeatIsConfinedToItsOwnMail(t *testing.T) {
 	r := newRig(t)
 	id, container := r.mail("")
+	hash := "sha256:" + id
 	r.call("", "POST /v1/envelopes", container, "")
 	for _, route := range new(api).routes() {
 		if !route.public {
-			r.call("", strings.NewReplacer("{id}", id, "{seat}", "bob").Replace(route.pattern), "", refusal.LoginRequired)
+			r.call("", strings.NewReplacer("{id}", id, "{seat}", "bob", "{key}", hash, "{content}", hash, "{entry}", hash).Replace(route.pattern), "", refusal.LoginRequired)
 		}
 	}
 	for _, route := range []string{"GET /v1/messages?to=bob", "GET /v1/seats/bob/settings", "PATCH /v1/seats/bob/settings", "POST /v1/seats", "POST /v1/checks", "GET /v1/quarantine", "GET /v1/quarantine/" + id} {
@@ -291,7 +199,7 @@ func TestASeatIsConfinedToItsOwnMail(t *testing.T) {
 	for _, action := range []string{"retry", "purge"} {
 		r.call("alice", "POST /v1/quarantine/"+action, `{"all":true}`, refusal.Forbidden)
 	}
-	for _, action := range []string{"fetch", "read", "keep"} {
+	for _, action := range []string{"fetch", "read", "keep", "audit"} {
 		r.call("alice", "POST /v1/messages/"+id+"/"+action, "", refusal.UnknownEnvelope)
 		r.call("carol", "POST /v1/messages/"+id+"/"+action, "", refusal.UnknownEnvelope)
 	}

@@ -44,7 +44,7 @@ func TestLogin(t *testing.T) {
 	r.clock = start.Add(tokenLife - time.Second)
 	caller, err := r.Authenticate(ctx, token)
 	testrig.Must(t, err)
-	testrig.Equal(t, "caller", caller, bob)
+	testrig.Equal(t, "caller", caller, Caller{seat: "bob", key: signingKey("bob").Public().ID()})
 	r.clock = start.Add(tokenLife)
 	testrig.Refused(t, errOf(r.Authenticate(ctx, token)), refusal.LoginRequired)
 }
@@ -53,8 +53,8 @@ func TestOnlyItsTwoEndsAndTheOperatorKnowOfAMessage(t *testing.T) {
 	r := newRig(t, "alice", "bob", "carol")
 	id := r.send("alice", "bob", envelope.Warning, "ci", "")
 	for caller, known := range map[Caller]bool{alice: true, bob: true, Operator(): true, carol: false, {}: false} {
-		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id, false)) == nil, known)
-		_, _, err := r.Fetch(t.Context(), caller, id)
+		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id)) == nil, known)
+		_, _, err := r.Fetch(t.Context(), caller, id, false)
 		testrig.Equal(t, "fetched by "+caller.seat, err == nil, caller == bob)
 	}
 }

@@ -50,10 +50,10 @@ func TestSAIMAILsHistoryGivesTheSameAnswers(t *testing.T) {
 			testrig.Equal(t, e.Note, postoffice.Delivery{Status: d.Status, ReceivedAt: d.ReceivedAt, Error: refusal.Error{Code: d.Code}},
 				postoffice.Delivery{Status: e.Status, ReceivedAt: e.ReceivedAt, Error: refusal.Error{Code: e.Reason}})
 		case e.Op == "open" && e.Code != "" && e.Code != "ALREADY_READ":
-			_, _, err := r.Fetch(ctx, caller, e.ID)
+			_, _, err := r.Fetch(ctx, caller, e.ID, false)
 			testrig.Refused(t, err, e.Code)
 		case e.Op == "open":
-			_, _, err := r.Fetch(ctx, caller, e.ID)
+			_, _, err := r.Fetch(ctx, caller, e.ID, false)
 			testrig.Must(t, err)
 			testrig.Must(t, errOf(r.MarkRead(ctx, caller, e.ID)))
 		case e.Op == "sweep":

@@ -1,0 +1,135 @@
+package storetest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func letter(r *rig, from, to string, ref envelope.Hash) envelope.Verified {
+	return seal(r.t, envelope.Header{From: from, To: to, Kind: envelope.Warning, Topic: "ci", Created: start, Ref: envelope.Ref(ref.String())})
+}
+
+func sendKeys(r *rig) {
+	t, ctx, terms := r.t, r.t.Context(), store.Terms{Key: &store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}}
+	ids := make([]envelope.Hash, 8)
+	var group sync.WaitGroup
+	for i := range ids {
+		group.Go(func() {
+			m, _, _ := r.Deliver(ctx, Mail(t, "bob", ""), terms, start)
+			ids[i] = m.ID
+		})
+	}
+	group.Wait()
+	testrig.Equal(t, "messages from racing retries", len(slices.Compact(ids)), 1)
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
+	r.reopen()
+	for _, c := range []struct {
+		from, to string
+		repeat   bool
+	}{{"alice", "bob", true}, {"alice", "carol", false}, {"carol", "bob", false}} {
+		m, repeat, err := r.Deliver(ctx, letter(r, c.from, c.to, envelope.Hash{}), terms, start)
+		testrig.Must(t, err)
+		testrig.Equal(t, c.from+" to "+c.to, [2]bool{repeat, m.ID == ids[0]}, [2]bool{c.repeat, c.repeat})
+	}
+	testrig.Equal(t, "sent", len(sure(r.Sent(ctx, "alice", *terms.Key))), 2)
+	terms.Key.Content = envelope.Hash{3}
+	_, _, err := r.Deliver(ctx, Mail(t, "dave", ""), terms, start)
+	testrig.Refused(t, err, refusal.IdempotencyConflict)
+	_, err = r.Sent(ctx, "alice", *terms.Key)
+	testrig.Refused(t, err, refusal.IdempotencyConflict)
+}
+
+func limits(r *rig) {
+	t, ctx := r.t, r.t.Context()
+	try := func(env envelope.Verified, limits store.Limits, at time.Time) error {
+		_, _, err := r.Deliver(ctx, env, store.Terms{Limits: limits}, at)
+		return err
+	}
+	first, rate := Mail(t, "bob", ""), store.Limits{SendsPerHour: 2}
+	testrig.Must(t, errors.Join(try(first, rate, start), try(first, rate, start), try(Mail(t, "carol", ""), rate, start)))
+	r.reopen()
+	testrig.Refused(t, try(Mail(t, "bob", ""), rate, start.Add(59*time.Minute)), refusal.RateLimited)
+	testrig.Must(t, errors.Join(try(first, rate, start), try(letter(r, "carol", "alice", envelope.Hash{}), rate, start)))
+	testrig.Must(t, try(Mail(t, "carol", ""), rate, start.Add(time.Hour)))
+
+	loop, answer := store.Limits{RepliesPerHour: 1}, letter(r, "bob", "alice", first.ID())
+	testrig.Must(t, try(answer, loop, start))
+	testrig.Refused(t, try(letter(r, "alice", "bob", answer.ID()), loop, start), refusal.RateLimited)
+
+	testrig.Refused(t, try(Mail(t, "bob", ""), store.Limits{InboxUnread: 1}, start), refusal.InboxFull)
+	sure(r.MarkOpened(ctx, first.ID(), start))
+	testrig.Must(t, try(Mail(t, "bob", ""), store.Limits{InboxUnread: 1}, start))
+	room := store.Limits{InboxBytes: int64(2 * len(first.Bytes()))}
+	testrig.Refused(t, try(Mail(t, "bob", ""), room, start), refusal.InboxFull)
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
+	testrig.Must(t, try(Mail(t, "bob", ""), room, start.Add(ttl)))
+}
+
+func threads(r *rig) {
+	t, ctx := r.t, r.t.Context()
+	root := r.deliver(Mail(t, "bob", ""), start)
+	answer := r.deliver(letter(r, "bob", "alice", root.ID), start)
+	stranger := r.deliver(letter(r, "mallory", "bob", answer.ID), start)
+	passedOn := r.deliver(letter(r, "alice", "carol", answer.ID), start)
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
+	r.reopen()
+	listed := func(id envelope.Hash, after int64, limit int) (ids []envelope.Hash) {
+		for _, row := range sure(r.Thread(ctx, id, after, limit)) {
+			ids = append(ids, row.ID)
+		}
+		return ids
+	}
+	testrig.Equal(t, "whole", fmt.Sprint(listed(passedOn.ID, 0, 9)), fmt.Sprint([]envelope.Hash{root.ID, answer.ID, passedOn.ID}))
+	testrig.Equal(t, "a page", fmt.Sprint(listed(root.ID, 1, 1)), fmt.Sprint([]envelope.Hash{answer.ID}))
+	testrig.Equal(t, "a stranger's", fmt.Sprint(listed(stranger.ID, 0, 9)), fmt.Sprint([]envelope.Hash{stranger.ID}))
+}
+
+func audits(r *rig) {
+	t, ctx, m := r.t, r.t.Context(), r.deliver(Mail(r.t, "bob", ""), start)
+	sure(r.MarkAudited(ctx, m.ID, "first", start))
+	testrig.Equal(t, "state", sure(r.MarkAudited(ctx, m.ID, "second", start)).State(), postoffice.Unread)
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
+	_, err := r.MarkAudited(ctx, m.ID, "late", start.Add(ttl))
+	testrig.Refused(t, err, refusal.AlreadyExpired)
+	r.reopen()
+	for inbox, want := range map[string]int64{"bob": 2, store.Everyone: 2, "alice": 0} {
+		latest, total, err := r.Audits(ctx, inbox, 1)
+		testrig.Must(t, err)
+		testrig.Equal(t, "audits of "+inbox, total, want)
+		testrig.Equal(t, "the newest alone", slices.Equal(latest, []postoffice.Audit{{ID: m.ID, Seat: "bob", At: start, Reason: "second"}}), want > 0)
+	}
+}
+
+func legacies(r *rig) {
+	t, ctx, source := r.t, r.t.Context(), r.deliver(Mail(r.t, "bob", ""), start)
+	entry := store.Legacy{Seat: "bob", ID: envelope.Hash{1}, Subject: envelope.Hash{2}, Source: source.ID, ReceivedAt: start}
+	for i, c := range []struct {
+		sealed  string
+		replace bool
+		want    string
+	}{{"first", false, "first"}, {"second", false, "first"}, {"third", true, "third"}} {
+		_, repeat, err := r.Adopt(ctx, entry, []byte(c.sealed), c.replace)
+		testrig.Must(t, err)
+		testrig.Equal(t, "repeat", repeat, i > 0)
+		sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
+		testrig.Must(t, errors.Join(r.Erase(ctx)...))
+		r.reopen()
+		_, sealed, err := r.Account(ctx, "bob", entry.ID)
+		testrig.Must(t, err)
+		testrig.Equal(t, "bytes", string(sealed), c.want)
+	}
+	for subject, want := range map[envelope.Hash]int{{}: 1, entry.Subject: 1, {9}: 0} {
+		testrig.Equal(t, "entries", len(sure(r.Adopted(ctx, "bob", subject))), want)
+	}
+	_, _, err := r.Account(ctx, "carol", entry.ID)
+	testrig.Refused(t, err, refusal.LegacyUnknownEntry)
+}
