@@ -65,7 +65,7 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		if err != nil {
 			return err
 		}
-		earlier = append(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) })...)
+		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }))
 	}
 	err := out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
 	out.client.noteSeats(out.seats)

@@ -107,20 +107,22 @@ func ask[Out, In any](ctx context.Context, s session, r route, in In) (Out, erro
 }
 
 func loggedIn[Out any](ctx context.Context, s session, request func(token string) (Out, error)) (out Out, err error) {
-	token := s.client.lastLogin().token
-	if token != "" {
+	if token := s.client.lastLogin().token; token != "" {
 		if out, err = request(token); !errors.Is(err, refusal.LoginRequired) {
 			return out, err
 		}
 	}
-	// A challenge is good only at the daemon that gave it, which may just have been replaced.
-	if token, err = s.logIn(ctx); errors.Is(err, refusal.LoginRequired) {
-		token, err = s.logIn(ctx)
+	// Twice: the daemon that gave a challenge may just have been replaced, and a key may end during a wait.
+	for range 2 {
+		var token string
+		if token, err = s.logIn(ctx); err == nil {
+			out, err = request(token)
+		}
+		if !errors.Is(err, refusal.LoginRequired) {
+			break
+		}
 	}
-	if err != nil {
-		return out, err
-	}
-	return request(token)
+	return out, err
 }
 
 // once is a call that needs a single request.
