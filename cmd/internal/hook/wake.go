@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,7 @@ import (
 func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool, err error) {
 	host := os.Getppid()
 	e, err := readEvent(in)
-	if err != nil || e.Subagent != "" {
+	if err != nil || e.Subagent != "" || hostWouldWait() {
 		return false, err
 	}
 	m := h.memoryOf(e.Session)
@@ -58,6 +59,12 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 		pause(ctx, time.Second) // lets a burst become one notice, and an office come back
 	}
 	return false, nil
+}
+
+// hostWouldWait reports whether the host may run this hook in the foreground, as `claude -p` does.
+// Only Claude Code's terminal interface is known not to.
+func hostWouldWait() bool {
+	return cmp.Or(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "cli") != "cli" || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 }
 
 // pause reports false if ctx ended first.

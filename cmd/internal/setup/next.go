@@ -31,8 +31,12 @@ func (j *job) next(at layout, plan Plan) []string {
 		if j.Undo {
 			example = plan.Seats[0]
 		}
+		start := string(j.Host)
+		if j.Host == Codex {
+			start += " --no-daemon" // its shared server keeps the environment of whoever started it
+		}
 		say(fmt.Sprintf("The seats %s share these settings. Start each session as one of them: SAIPOST_ONLY=%s %s",
-			strings.Join(plan.Seats, ", "), example, j.Host))
+			strings.Join(plan.Seats, ", "), example, start))
 	}
 	if j.Undo {
 		return steps

@@ -23,7 +23,7 @@ func (a *app) setup() *cobra.Command {
 this project, and make the seat and the office if they are missing.
 
 Your other settings stay as they are. It is safe to repeat. If one host has several
-seats in a project, start it with SAIPOST_ONLY=SEAT.`,
+seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon too.`,
 		Example:   "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo",
 		ValidArgs: front.Words(setup.Hosts()),
 	}
