@@ -1,0 +1,9 @@
+package keys
+
+import "testing"
+
+func BenchmarkStretch(b *testing.B) {
+	for b.Loop() {
+		newStretch().derive(phrase)
+	}
+}
