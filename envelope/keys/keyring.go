@@ -16,7 +16,7 @@ import (
 const (
 	keyringService  = "saipost"
 	keyringPatience = 20 * time.Second // for each call: time for a person to answer an unlock dialog
-	keysPerEntry    = 16               // of each sort: 2,184 bytes, where Windows allows 2,560
+	keysPerEntry    = 16               // of each sort: 2,183 bytes, where Windows allows 2,560
 )
 
 // entry names one item in the keyring. It is random and its item is never rewritten,
