@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // gate judges one entry by the log before it. The office and an auditor both use it.
 type gate struct {
-	space
+	index.Space
 	e        entry.Entry
 	seats    roster.Roster
 	contents promotion.Contents
@@ -24,9 +24,9 @@ type gate struct {
 
 // admit refuses an entry that may not follow the log in v. If the entry would
 // add nothing, it returns the earlier one that stands for it.
-func admit(v *derived.View, seats roster.Roster, verified entry.Verified, contents promotion.Contents) (earlier *logged, err error) {
+func admit(v *derived.View, seats roster.Roster, verified entry.Verified, contents promotion.Contents) (earlier *index.Entry, err error) {
 	e := verified.Entry()
-	g := gate{space{v, e.Space}, e, seats, contents}
+	g := gate{index.In(v, e.Space), e, seats, contents}
 	needs, err := promotion.Inspect(e, contents)
 	switch {
 	case err != nil:
@@ -39,7 +39,7 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 	if err := CheckMember(seats, e.Seat, e.Space); err != nil {
 		return nil, err
 	}
-	if same, ok := g.byID(verified.Signed().ID()); ok {
+	if same, ok := g.ByID(verified.Signed().ID()); ok {
 		return &same, nil
 	}
 	author := seats.Seat(e.Seat)
@@ -58,15 +58,15 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 	case e.Is(entry.Evidence):
 		return g.evidence()
 	case e.Is(entry.Artifact):
-		return g.closureItem(g.artifact(e.Record.Digest))
+		return g.closureItem(g.ArtifactList(e.Record.Digest))
 	case e.Is(entry.Bundle):
-		return g.closureItem(g.anchored("bundle", *e.Record.Anchor))
+		return g.closureItem(g.AnchorList("bundle", *e.Record.Anchor))
 	case e.Link != nil:
-		return g.standing(g.alike(e.Seat, *e.Link), func(logged) bool { return true }), nil
+		return g.standing(g.Alike(e.Seat, *e.Link), func(index.Entry) bool { return true }), nil
 	case e.Verdict != nil:
 		return g.verdict()
 	}
-	return g.standing(g.anchored("anchor", *e.Note.Anchor), func(logged) bool { return true }), nil
+	return g.standing(g.AnchorList("anchor", *e.Note.Anchor), func(index.Entry) bool { return true }), nil
 }
 
 // CheckMember refuses a seat that may not use a space.
@@ -78,9 +78,9 @@ func CheckMember(seats roster.Roster, seat, space string) error {
 }
 
 // standing returns the first entry of a list that fits and is not withdrawn.
-func (g gate) standing(list derived.Key, fits func(logged) bool) *logged {
-	for e := range g.entries(list) {
-		if fits(e) && !g.withdrawn(e) {
+func (g gate) standing(list derived.Key, fits func(index.Entry) bool) *index.Entry {
+	for e := range g.Entries(list) {
+		if fits(e) && !g.Withdrawn(e) {
 			return &e
 		}
 	}
@@ -89,75 +89,75 @@ func (g gate) standing(list derived.Key, fits func(logged) bool) *logged {
 
 func (g gate) approver() bool { return g.seats.Seat(g.e.Seat).Role == roster.Approver }
 
-func (g gate) mine(e logged) bool { return e.Seat == g.e.Seat && e.Import == nil }
+func (g gate) mine(e index.Entry) bool { return e.Seat == g.e.Seat && e.Import == nil }
 
 // oneOrigin keeps imported records and our own from sharing an id.
 func (g gate) oneOrigin(list derived.Key) error {
-	if first, ok := g.first(list); ok && (first.Import == nil) != (g.e.Import == nil) {
-		return refusal.LedgerConflict.New("in the space %s, an imported record and one that was made here would share an id (entry %s)", g.name, first.id.Short())
+	if first, ok := g.First(list); ok && (first.Import == nil) != (g.e.Import == nil) {
+		return refusal.LedgerConflict.New("in the space %s, an imported record and one that was made here would share an id (entry %s)", g.Name, first.ID.Short())
 	}
 	return nil
 }
 
-func (g gate) claim(needs []entry.Link) (*logged, error) {
+func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 	r := g.e.Record
-	assertions := g.named(entry.Claim, r.Name)
+	assertions := g.Named(entry.Claim, r.Name)
 	if err := g.oneOrigin(assertions); err != nil {
 		return nil, err
 	}
 	if err := promotion.Prove(g.e, g.contents, g.seats); err != nil {
 		return nil, err
 	}
-	if g.erased(r.Content) {
-		return nil, refusal.ContentErased.New("this record was erased from the space %s", g.name)
+	if g.Erased(r.Content) {
+		return nil, refusal.ContentErased.New("this record was erased from the space %s", g.Name)
 	}
-	if first, ok := g.first(assertions); ok {
+	if first, ok := g.First(assertions); ok {
 		if _, err := promotion.FilingOf(*r).Join(*first.Record); err != nil {
 			return nil, err
 		}
 	}
 	for _, link := range needs {
-		if !g.has(g.alike(g.e.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.has(g.named(entry.Evidence, link.Source)) {
+		if !g.Has(g.Alike(g.e.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.Has(g.Named(entry.Evidence, link.Source)) {
 			return nil, refusal.BadEntry.New("a claim must follow the evidence and the links that its record states")
 		}
 	}
 	return g.standing(assertions, g.mine), nil
 }
 
-func (g gate) evidence() (*logged, error) {
+func (g gate) evidence() (*index.Entry, error) {
 	r := g.e.Record
-	records := g.named(entry.Evidence, r.Name)
+	records := g.Named(entry.Evidence, r.Name)
 	if err := g.oneOrigin(records); err != nil {
 		return nil, err
 	}
-	return g.standing(records, func(e logged) bool { return r.Content == none || e.Record.Content == r.Content }), nil
+	return g.standing(records, func(e index.Entry) bool { return r.Content == none || e.Record.Content == r.Content }), nil
 }
 
 // closureItem lets the right bytes replace wrong ones, and nothing else.
-func (g gate) closureItem(key derived.Key) (*logged, error) {
-	have, ok := g.supplied(key)
+func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
+	have, ok := g.Supplied(key)
 	switch {
 	case ok && have.Record.Content == g.e.Record.Content:
 		return &have, nil
 	case ok && !g.e.Record.Fits():
-		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.name, have.id.Short())
+		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.Name, have.ID.Short())
 	}
 	return nil, nil
 }
 
-func (g gate) verdict() (*logged, error) {
+func (g gate) verdict() (*index.Entry, error) {
 	v := g.e.Verdict
-	target, ok := g.byID(v.Target)
+	target, ok := g.ByID(v.Target)
 	if !ok {
-		return nil, refusal.UnknownEntry.New("the space %s has no entry %s", g.name, v.Target.Short())
+		return nil, refusal.UnknownEntry.New("the space %s has no entry %s", g.Name, v.Target.Short())
 	}
 	switch v.Act {
 	case entry.Check:
 		if target.Link == nil {
 			return nil, refusal.BadEntry.New("a check is of a link from evidence")
 		}
-		if source, ok := g.first(g.named(entry.Evidence, target.Link.Source)); !ok || source.Record.Digest != v.Digest {
-			return nil, refusal.EvidenceMismatch.New("the bytes with digest %s are not the evidence of link %s", v.Digest.Short(), target.id.Short())
+		if source, ok := g.First(g.Named(entry.Evidence, target.Link.Source)); !ok || source.Record.Digest != v.Digest {
+			return nil, refusal.EvidenceMismatch.New("the bytes with digest %s are not the evidence of link %s", v.Digest.Short(), target.ID.Short())
 		}
 	case entry.Ratify:
 		if !target.Is(entry.Claim) && target.Link == nil {
@@ -174,50 +174,39 @@ func (g gate) verdict() (*logged, error) {
 	case entry.Erase:
 		return g.erase(target)
 	}
-	return g.standing(g.verdicts(v.Act, v.Target), g.mine), nil
+	return g.standing(g.Verdicts(v.Act, v.Target), g.mine), nil
 }
 
-func (g gate) erase(target logged) (*logged, error) {
-	digests := g.erasure(target)
+func (g gate) erase(target index.Entry) (*index.Entry, error) {
+	digests := g.Erasure(target)
 	if len(digests) == 0 {
 		return &target, nil
 	}
 	for _, digest := range digests {
-		for _, e := range g.relyingOn(digest) {
+		for _, e := range g.RelyingOn(digest) {
 			if e.Seat != g.e.Seat && !g.approver() {
-				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.id.Short(), g.e.Seat)
+				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.ID.Short(), g.e.Seat)
 			}
 		}
 	}
 	return nil, nil
 }
 
-// relyingOn returns the entries that name some content, and the links from it as evidence.
-func (s space) relyingOn(digest envelope.Hash) []logged {
-	entries, names := slices.Collect(s.entries(s.naming(digest))), map[string]bool{}
-	for _, e := range slices.AppendSeq(slices.Clone(entries), s.entries(s.evidenceOf(digest))) {
-		if e.Is(entry.Evidence) && !names[e.Record.Name] {
-			names[e.Record.Name], entries = true, slices.AppendSeq(entries, s.entries(s.outOf(e.Record.Name)))
-		}
-	}
-	return entries
-}
-
 // imported holds a space to one history, whose own chain and signatures are checked again.
-func (g gate) imported() (*logged, error) {
+func (g gate) imported() (*index.Entry, error) {
 	in := g.e.Import
-	another := refusal.LedgerConflict.New("the space %s holds another imported history", g.name).WithHint("Import each history into a space of its own, with --space.")
-	if same, ok := g.first(g.event(in.Seq)); ok {
+	another := refusal.LedgerConflict.New("the space %s holds another imported history", g.Name).WithHint("Import each history into a space of its own, with --space.")
+	if same, ok := g.First(g.Event(in.Seq)); ok {
 		if same.Import.Hash != in.Hash {
 			return nil, another
 		}
 		return &same, nil
 	}
-	chain := magpie.Chain{Key: in.Key, Count: uint64(number(g.View, importTable.Name(g.name)))}
+	chain := magpie.Chain{Key: in.Key, Count: uint64(index.Number(g.View, index.ImportTable.Name(g.Name)))}
 	if in.Seq != chain.Count {
 		return nil, refusal.BadEntry.New("event %d of an import does not follow the one before", in.Seq)
 	}
-	if last, ok := g.first(g.event(chain.Count - 1)); ok {
+	if last, ok := g.First(g.Event(chain.Count - 1)); ok {
 		chain.Key, chain.Tip = last.Import.Key, last.Import.Hash
 	}
 	if line, present := g.contents.Get(in.Line); present {
@@ -231,9 +220,9 @@ func (g gate) imported() (*logged, error) {
 	}
 	switch {
 	case g.e.Record != nil:
-		return nil, g.oneOrigin(g.named(g.e.Record.Class, g.e.Record.Name))
+		return nil, g.oneOrigin(g.Named(g.e.Record.Class, g.e.Record.Name))
 	case g.e.Link != nil:
-		return nil, g.oneOrigin(g.edge(g.e.Link.Name))
+		return nil, g.oneOrigin(g.EdgeList(g.e.Link.Name))
 	}
 	return nil, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -39,12 +40,12 @@ type noteSigner struct {
 
 func (s noteSigner) Sign(text []byte) ([]byte, error) { return s.key.SignText(text) }
 
-func signCheckpoint(t tree, key envelope.SigningKey) (Checkpoint, error) {
-	root, err := tlog.TreeHash(t.size(), t)
+func signCheckpoint(t index.Tree, key envelope.SigningKey) (Checkpoint, error) {
+	root, err := tlog.TreeHash(t.Size(), t)
 	if err != nil {
 		return "", err
 	}
-	text := checkpointText(key.Public(), tlog.Tree{N: t.size(), Hash: root})
+	text := checkpointText(key.Public(), tlog.Tree{N: t.Size(), Hash: root})
 	signed, err := note.Sign(&note.Note{Text: text}, noteSigner{noteVerifier(key.Public()), key})
 	return Checkpoint(signed), err
 }

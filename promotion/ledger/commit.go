@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 )
 
 // Office is what a ledger needs of its office in order to write.
@@ -42,12 +43,12 @@ func (l *Ledger) update(o Office, write func(tx *tx, seats roster.Roster) error)
 		return err
 	}
 	err = store.UpdateUrgently(func(tx *tx) error {
-		statements, err := o.Statements(number(tx.View.View, countTable.Name("")))
+		statements, err := o.Statements(index.Number(tx.View.View, index.CountTable.Name("")))
 		if err != nil {
 			return err
 		}
 		for _, statement := range statements {
-			if err := emit(tx, leaf{At: o.Now, Statement: &statement}, nil); err != nil {
+			if err := emit(tx, index.Leaf{At: o.Now, Statement: &statement}, nil); err != nil {
 				return err
 			}
 		}
@@ -58,7 +59,7 @@ func (l *Ledger) update(o Office, write func(tx *tx, seats roster.Roster) error)
 		if err := write(tx, seats); err != nil {
 			return err
 		}
-		checkpoint, err := signCheckpoint(tree{tx.View.View}, o.Key)
+		checkpoint, err := signCheckpoint(index.TreeOf(tx.View.View), o.Key)
 		if err != nil {
 			return err
 		}
@@ -70,7 +71,7 @@ func (l *Ledger) update(o Office, write func(tx *tx, seats roster.Roster) error)
 	return err
 }
 
-func emit(tx *tx, l leaf, bodies []body) error {
+func emit(tx *tx, l index.Leaf, bodies []body) error {
 	text, err := json.Marshal(l)
 	if err != nil {
 		return err
@@ -81,7 +82,7 @@ func emit(tx *tx, l leaf, bodies []body) error {
 // CopyStatements makes the office's newest statements count at once, and not only from the next commit. An empty log stays empty.
 func (l *Ledger) CopyStatements(o Office) error {
 	return l.update(o, func(tx *tx, _ roster.Roster) error {
-		if signed := checkpointOf(tx.View.View).Size(); signed == 0 || signed == (tree{tx.View.View}).size() {
+		if signed := checkpointOf(tx.View.View).Size(); signed == 0 || signed == index.TreeOf(tx.View.View).Size() {
 			return errNothingNew
 		}
 		return nil
@@ -115,10 +116,10 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 // ErasedMail returns the envelopes of the promotions whose proof went with the content of an entry.
 func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash, error) {
 	return read(l, name, func(r *reader) (envelopes []envelope.Hash, _ error) {
-		erased, _ := r.byID(target)
+		erased, _ := r.ByID(target)
 		for _, digest := range erased.Contents() {
-			for e := range r.entries(r.naming(digest)) {
-				if e.Record != nil && e.Record.Promotion != nil && r.erased(e.Record.Promotion.Proof) && !slices.Contains(envelopes, e.Record.Promotion.Envelope) {
+			for e := range r.Entries(r.Naming(digest)) {
+				if e.Record != nil && e.Record.Promotion != nil && r.Erased(e.Record.Promotion.Proof) && !slices.Contains(envelopes, e.Record.Promotion.Envelope) {
 					envelopes = append(envelopes, e.Record.Promotion.Envelope)
 				}
 			}
@@ -129,17 +130,17 @@ func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash,
 
 func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
 	e, signed := verified.Entry(), verified.Signed()
-	s := space{tx.View.View, e.Space}
+	s := index.In(tx.View.View, e.Space)
 	earlier, err := admit(s.View, seats, verified, contents)
 	if err != nil {
 		return Written{}, err
 	}
 	if earlier != nil {
-		return Written{Entry: earlier.id, Position: earlier.position, Type: e.Type()}, nil
+		return Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}, nil
 	}
 	var bodies []body
 	for _, digest := range e.Contents() {
-		if digest == emptyDigest || s.has(s.naming(digest)) { // held already, or erased for good
+		if digest == index.EmptyDigest || s.Has(s.Naming(digest)) { // held already, or erased for good
 			continue
 		}
 		data, _ := contents.Get(digest)
@@ -149,6 +150,6 @@ func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents 
 		}
 		bodies = append(bodies, body{digest, place})
 	}
-	written := Written{Entry: signed.ID(), Position: tree{s.View}.size(), Type: e.Type(), Added: true}
-	return written, emit(tx, leaf{At: now, Number: number(s.View, countTable.Name(s.name)) + 1, Entry: &signed}, bodies)
+	written := Written{Entry: signed.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
+	return written, emit(tx, index.Leaf{At: now, Number: index.Number(s.View, index.CountTable.Name(s.Name)) + 1, Entry: &signed}, bodies)
 }

@@ -17,14 +17,14 @@ type Content struct {
 // Content returns a claim's record, or the bytes of evidence.
 func (l *Ledger) Content(space, typed string) (Content, error) {
 	return read(l, space, func(r *reader) (c Content, err error) {
-		found, err := r.find(typed)
+		found, err := r.Find(typed)
 		if err != nil {
 			return c, err
 		}
 		switch e := found[0]; {
 		case e.Is(entry.Evidence):
 			c.Digest = e.Record.Digest
-			if copied, ok := r.redacted(c.Digest); ok && !r.holds(c.Digest) {
+			if copied, ok := r.Redacted(c.Digest); ok && !r.Holds(c.Digest) {
 				c.Digest, c.Original = copied.Content, c.Digest
 			}
 		case e.Import != nil:
@@ -32,11 +32,11 @@ func (l *Ledger) Content(space, typed string) (Content, error) {
 		case e.Record != nil:
 			c.Digest = e.Record.Content
 		}
-		if r.erased(c.Digest) {
+		if r.Erased(c.Digest) {
 			return c, refusal.ContentErased.New("the bytes of %s were erased", refusal.Quote(typed))
 		}
 		var held bool
-		if c.Bytes, held = r.content(c.Digest); !held && r.err == nil {
+		if c.Bytes, held = r.Content(c.Digest); !held && r.Err == nil {
 			return c, refusal.ContentAbsent.New("the space %s has no bytes for %s", space, refusal.Quote(typed))
 		}
 		return c, nil

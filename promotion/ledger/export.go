@@ -7,11 +7,10 @@ import (
 	"io"
 	"iter"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -58,14 +57,14 @@ func (l *Ledger) Export(span Span) (Page, error) {
 			page.Lines, total = append(page.Lines, text), total+len(text)
 			return err
 		}
-		if span.Space != "" && span.Space != roster.MainSpace && !r.has(r.everything()) {
+		if span.Space != "" && span.Space != roster.MainSpace && !r.Has(r.Everything()) {
 			return page, refusal.UnknownEntry.New("the space %s has no entries", span.Space).WithHint("Check its name with `saipost space list`.")
 		}
 		if next.Size == 0 {
-			next.Size = tree{r.View}.size()
+			next.Size = index.TreeOf(r.View).Size()
 			err = add(json.Marshal(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
 		}
-		if next.From < 0 || next.From > next.Size || next.Size > (tree{r.View}).size() {
+		if next.From < 0 || next.From > next.Size || next.Size > index.TreeOf(r.View).Size() {
 			return page, refusal.BadCursor.New("the log has no leaves from %d to %d", next.From, next.Size).WithHint("Start the export again.")
 		}
 		for ; err == nil && next.From < next.Size && total < pageBytes; next.From++ {
@@ -79,35 +78,24 @@ func (l *Ledger) Export(span Span) (Page, error) {
 }
 
 func (r *reader) exportLine(at Span) ([]byte, error) {
-	text, _ := r.Get(leafTable.Int(at.From))
+	text, _ := r.Get(index.LeafTable.Int(at.From))
 	out := line{Hash: tlog.RecordHash(text)}
-	if l, e := leafAt(r.View, at.From); l.Entry == nil || at.Space == "" || at.Space == e.Space {
+	if l, e := index.LeafAt(r.View, at.From); l.Entry == nil || at.Space == "" || at.Space == e.Space {
 		out.Leaf = text
-		own := reader{space: space{r.View, e.Space}, body: r.body}
+		own := index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
 		for _, digest := range e.Contents() {
-			if position, erased := own.erasedAt(digest); erased && position >= at.Size {
+			if position, erased := own.ErasedAt(digest); erased && position >= at.Size {
 				return nil, refusal.LedgerMoved.New("content was erased while the log was being exported")
 			}
-			if own.exportedBefore(e.Entry, digest, at.From) {
+			if own.ExportedBefore(e.Entry, digest, at.From) {
 				continue
 			}
-			if data, ok := own.content(digest); ok {
+			if data, ok := own.Content(digest); ok {
 				out.Contents = append(out.Contents, data)
 			}
 		}
 	}
 	return json.Marshal(out)
-}
-
-// exportedBefore reports whether an earlier entry named the bytes of this evidence or closure item, which may be large.
-func (s space) exportedBefore(e entry.Entry, digest envelope.Hash, position int64) bool {
-	if e.Record == nil || e.Is(entry.Claim) || digest != e.Record.Content || digest == e.Words {
-		return false
-	}
-	for first := range positions(s.View, s.naming(digest), 0) {
-		return first < position
-	}
-	return false
 }
 
 // Lines is an export, line by line, each with its LF. An error ends it.

@@ -19,11 +19,14 @@ import (
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-// emptyDigest names the one content that takes no room in a bag.
-var emptyDigest = envelope.HashOf(nil)
+var none envelope.Hash
+
+// reader describes what one space holds.
+type reader struct{ index.Reader }
 
 // event is one line of the journal: a leaf with the places of its new content, or a checkpoint.
 type event struct {
@@ -39,16 +42,16 @@ type body struct {
 
 func foldEvent(b *logstore.Batch, ev event) error {
 	if ev.Checkpoint != "" {
-		b.Put(checkpointKey, []byte(ev.Checkpoint))
+		b.Put(index.CheckpointKey, []byte(ev.Checkpoint))
 		return nil
 	}
-	e, erases, err := fold(b.Batch, ev.Leaf)
-	s := space{b.View, e.Space}
+	e, erases, err := index.Fold(b.Batch, ev.Leaf)
+	s := index.In(b.View, e.Space)
 	for _, body := range ev.Bodies {
-		b.Hold(s.contentKey(body.Digest), body.Place)
+		b.Hold(s.ContentKey(body.Digest), body.Place)
 	}
 	for _, digest := range erases {
-		b.Release(s.contentKey(digest))
+		b.Release(s.ContentKey(digest))
 	}
 	return err
 }
@@ -81,7 +84,7 @@ func (l *Ledger) open() (_ *logstore.Store[event], err error) {
 	defer l.mu.Unlock()
 	if l.store == nil {
 		l.store, err = logstore.Open(logstore.Config[event]{
-			FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: layout, Fold: foldEvent, Log: l.log, Strict: true,
+			FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Log: l.log, Strict: true,
 		})
 	}
 	return l.store, err
@@ -103,7 +106,7 @@ func (l *Ledger) seatsOf(v *derived.View) (roster.Roster, error) {
 	l.mu.Lock()
 	seats := l.seats
 	l.mu.Unlock()
-	count := number(v, countTable.Name(""))
+	count := index.Number(v, index.CountTable.Name(""))
 	if seats.Count() == count {
 		return seats, nil
 	}
@@ -111,8 +114,8 @@ func (l *Ledger) seatsOf(v *derived.View) (roster.Roster, error) {
 		seats = roster.Roster{}
 	}
 	var statements []roster.Statement
-	for _, position := range slices.Collect(positions(v, statementList, 0))[seats.Count():] {
-		leaf, _ := leafAt(v, position)
+	for _, position := range slices.Collect(index.Positions(v, index.StatementList, 0))[seats.Count():] {
+		leaf, _ := index.LeafAt(v, position)
 		statements = append(statements, *leaf.Statement)
 	}
 	seats, err := seats.With(statements)
@@ -131,20 +134,20 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 		return value, err
 	}
 	err = store.Read(func(v *logstore.View) (err error) {
-		r := &reader{space: space{v.View, name}, body: v.Body}
-		if r.seats, err = l.seatsOf(v.View); err != nil {
+		r := &reader{index.Reader{Space: index.In(v.View, name), Body: v.Body}}
+		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err
 		}
 		if value, err = answer(r); err != nil {
 			return err
 		}
-		return r.err
+		return r.Err
 	})
 	return value, err
 }
 
 func checkpointOf(v *derived.View) Checkpoint {
-	text, _ := v.Get(checkpointKey)
+	text, _ := v.Get(index.CheckpointKey)
 	return Checkpoint(text)
 }
 
@@ -153,8 +156,8 @@ func checkpointOf(v *derived.View) Checkpoint {
 func (l *Ledger) Head(earlier int64) (Head, error) {
 	return read(l, "", func(r *reader) (head Head, err error) {
 		head.Checkpoint = checkpointOf(r.View)
-		if t := (tree{r.View}); earlier > 0 && earlier <= t.size() {
-			head.Proof, err = tlog.ProveTree(t.size(), earlier, t)
+		if t := index.TreeOf(r.View); earlier > 0 && earlier <= t.Size() {
+			head.Proof, err = tlog.ProveTree(t.Size(), earlier, t)
 		}
 		return head, err
 	})

@@ -3,12 +3,12 @@ package ledger
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -44,47 +44,16 @@ func (r receipt) unsigned() []byte {
 
 // derive makes the receipt for a claim at the checkpoint where the reader's log ends.
 func (r *reader) derive(checkpoint Checkpoint, policy standing.Policy, claim string) (receipt, error) {
-	out := receipt{Format: receiptFormat, Checkpoint: checkpoint, Space: r.name, Outcome: standing.Resolve(r, policy, claim)}
-	for _, position := range r.neighbourhood(claim) {
-		proof, err := tlog.ProveRecord(tree{r.View}.size(), position, tree{r.View})
+	out := receipt{Format: receiptFormat, Checkpoint: checkpoint, Space: r.Name, Outcome: standing.Resolve(r, policy, claim)}
+	for _, position := range r.Neighbourhood(claim) {
+		proof, err := tlog.ProveRecord(index.TreeOf(r.View).Size(), position, index.TreeOf(r.View))
 		if err != nil {
 			return out, err
 		}
-		text, _ := r.Get(leafTable.Int(position))
+		text, _ := r.Get(index.LeafTable.Int(position))
 		out.Entries = append(out.Entries, inclusion{position, bytes.Clone(text), append([]tlog.Hash{}, proof...)})
 	}
-	return out, r.err
-}
-
-// neighbourhood is a claim's assertions, the links into it, the first record of
-// each link's source, the links into such evidence, and the verdicts on all those.
-func (s space) neighbourhood(claim string) (found []int64) {
-	var add func(e logged)
-	add = func(e logged) {
-		found = append(found, e.position)
-		for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
-			for verdict := range s.entries(s.verdicts(act, e.id)) {
-				add(verdict)
-			}
-		}
-	}
-	for e := range s.entries(s.named(entry.Claim, claim)) {
-		add(e)
-	}
-	for link := range s.entries(s.into(claim)) {
-		add(link)
-		if source, ok := s.first(s.named(entry.Claim, link.Link.Source)); ok {
-			add(source)
-		}
-		if source, ok := s.first(s.named(entry.Evidence, link.Link.Source)); ok {
-			add(source)
-			for e := range s.entries(s.into(link.Link.Source)) {
-				add(e)
-			}
-		}
-	}
-	slices.Sort(found)
-	return slices.Compact(found)
+	return out, r.Err
 }
 
 // Receipt returns the office's signed word on a claim's standing at the newest checkpoint.
@@ -94,12 +63,12 @@ func (l *Ledger) Receipt(space, typed, typedPolicy string, key envelope.SigningK
 		return nil, err
 	}
 	return read(l, space, func(r *reader) ([]byte, error) {
-		claim, err := r.findClaim(typed)
+		claim, err := r.FindClaim(typed)
 		if err != nil {
 			return nil, err
 		}
-		if !r.has(r.named(entry.Claim, claim)) {
-			return nil, r.unknown(typed)
+		if !r.Has(r.Named(entry.Claim, claim)) {
+			return nil, r.Unknown(typed)
 		}
 		out, err := r.derive(checkpointOf(r.View), policy, claim)
 		if err != nil {
@@ -167,7 +136,7 @@ func (r receipt) deriveAgain(key envelope.VerifyingKey, export Lines) (hidden in
 	var underived error
 	a := newAuditor(key)
 	a.pauseAt, a.pause = r.Checkpoint.Size(), func(v *derived.View) {
-		from := &reader{space: space{v, r.Space}, seats: a.seats, body: func(key derived.Key) ([]byte, error) { return a.kept[key], nil }}
+		from := &reader{index.Reader{Space: index.In(v, r.Space), Seats: a.seats, Body: func(key derived.Key) ([]byte, error) { return a.kept[key], nil }}}
 		again, underived = from.derive(r.Checkpoint, policy, r.Outcome.Claim)
 		hidden = a.report.Hidden
 	}

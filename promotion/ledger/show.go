@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -38,21 +39,21 @@ type Item struct {
 	Erased    bool   `json:"erased"`
 }
 
-func (r *reader) item(e logged) Item {
+func (r *reader) item(e index.Entry) Item {
 	item := Item{
-		ID: e.id, Position: e.position, At: e.at, Type: e.Type(), Seat: e.Seat, Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note,
-		Imported: e.Import != nil, Withdrawn: r.withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.erased),
+		ID: e.ID, Position: e.Position, At: e.At, Type: e.Type(), Seat: e.Seat, Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note,
+		Imported: e.Import != nil, Withdrawn: r.Withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.Erased),
 	}
-	if data, ok := r.content(e.Words); ok {
+	if data, ok := r.Content(e.Words); ok {
 		var words entry.Words
 		_ = json.Unmarshal(data, &words) // checked at the gate
 		item.Reason, item.Override = words.Reason, words.Override
 	}
 	if e.Import != nil {
-		p := r.payload(e)
+		p := r.MagpieEvent(e)
 		item.Text = cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text)
 	} else if e.Is(entry.Claim) {
-		f, _ := r.record(e)
+		f, _ := r.SAIL(e)
 		item.Text = f.Claim
 	}
 	return item
@@ -73,8 +74,8 @@ type Claim struct {
 	Erased      bool                 `json:"erased"`
 }
 
-func (r *reader) claim(assertions []logged) Claim {
-	e := assertions[max(0, slices.IndexFunc(assertions, func(e logged) bool { return e.Record.Untyped == "" }))]
+func (r *reader) claim(assertions []index.Entry) Claim {
+	e := assertions[max(0, slices.IndexFunc(assertions, func(e index.Entry) bool { return e.Record.Untyped == "" }))]
 	item, outcome := r.item(e), standing.Resolve(r, daily, e.Record.Name)
 	c := Claim{
 		ID: e.Record.Name, Statement: item.Text, Kind: e.Record.Kind, Domain: cmp.Or(e.Record.Domain, outcome.Domain), Scope: e.Record.Scope,
@@ -83,7 +84,7 @@ func (r *reader) claim(assertions []logged) Claim {
 	if e.Record.Promotion != nil {
 		c.Sender = e.Record.Promotion.Sender
 	}
-	if fields, ok := r.record(e); ok {
+	if fields, ok := r.SAIL(e); ok {
 		c.Record = &fields
 	}
 	return c
@@ -116,25 +117,25 @@ type Citation struct {
 }
 
 // citations returns those of the links whose source is evidence.
-func (r *reader) citations(links []logged) []Citation {
+func (r *reader) citations(links []index.Entry) []Citation {
 	citations, outcomes := []Citation{}, map[string]standing.Outcome{}
 	for _, link := range links {
 		l := link.Link
-		source, ok := r.first(r.named(entry.Evidence, l.Source))
+		source, ok := r.First(r.Named(entry.Evidence, l.Source))
 		if !ok || l.Relation != standing.Supports && l.Relation != standing.Contradicts {
 			continue
 		}
-		c := Citation{Link: link.id, Relation: l.Relation, Claim: l.Target, ID: l.Source, Digest: source.Record.Digest, Kind: source.Record.EvidenceKind, State: Cited, Checks: []standing.ActOutcome{}}
-		if c.Available, c.Erased = r.holds(c.Digest), r.erased(c.Digest); c.Available {
+		c := Citation{Link: link.ID, Relation: l.Relation, Claim: l.Target, ID: l.Source, Digest: source.Record.Digest, Kind: source.Record.EvidenceKind, State: Cited, Checks: []standing.ActOutcome{}}
+		if c.Available, c.Erased = r.Holds(c.Digest), r.Erased(c.Digest); c.Available {
 			c.State = Available
-		} else if copied, ok := r.redacted(c.Digest); ok {
-			c.Redacted, c.Withheld, c.Erased = copied.Content, copied.Withheld, r.erased(copied.Content)
+		} else if copied, ok := r.Redacted(c.Digest); ok {
+			c.Redacted, c.Withheld, c.Erased = copied.Content, copied.Withheld, r.Erased(copied.Content)
 		}
 		if _, known := outcomes[l.Target]; !known {
 			outcomes[l.Target] = standing.Resolve(r, daily, l.Target)
 		}
 		edges := outcomes[l.Target].Edges
-		if i := slices.IndexFunc(edges, func(edge standing.EdgeOutcome) bool { return edge.ID == link.edgeID() }); i >= 0 {
+		if i := slices.IndexFunc(edges, func(edge standing.EdgeOutcome) bool { return edge.ID == link.EdgeID() }); i >= 0 {
 			c.Checks = edges[i].Checks
 		}
 		if slices.ContainsFunc(c.Checks, func(check standing.ActOutcome) bool { return check.Counts }) {
@@ -143,16 +144,6 @@ func (r *reader) citations(links []logged) []Citation {
 		citations = append(citations, c)
 	}
 	return citations
-}
-
-// redacted returns the first record that withheld these bytes.
-func (s space) redacted(digest envelope.Hash) (*entry.Record, bool) {
-	for e := range s.entries(s.evidenceOf(digest)) {
-		if len(e.Record.Withheld) > 0 {
-			return e.Record, true
-		}
-	}
-	return nil, false
 }
 
 // Subject is all that a space says about one id.
@@ -170,18 +161,18 @@ type Subject struct {
 // Show describes what a typed id stands for.
 func (l *Ledger) Show(space, typed string) (Subject, error) {
 	return read(l, space, func(r *reader) (Subject, error) {
-		found, err := r.find(typed)
+		found, err := r.Find(typed)
 		if err != nil {
 			return Subject{}, err
 		}
-		subject, links := Subject{Space: space, Entries: r.items(found)}, r.linksOf(found)
+		subject, links := Subject{Space: space, Entries: r.items(found)}, r.LinksOf(found)
 		if found[0].Is(entry.Claim) {
 			subject.Claim = new(r.claim(found))
 		}
-		var verdicts []logged
+		var verdicts []index.Entry
 		for _, e := range slices.Concat(found, links) {
 			for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
-				verdicts = slices.AppendSeq(verdicts, r.entries(r.verdicts(act, e.id)))
+				verdicts = slices.AppendSeq(verdicts, r.Entries(r.Verdicts(act, e.ID)))
 			}
 		}
 		subject.Links, subject.Verdicts = r.items(links), r.items(verdicts)
@@ -189,32 +180,16 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 			links = found[:1]
 		}
 		subject.Evidence = r.citations(links)
-		if r.err != nil { // it must still be shown, or it could not be erased
-			subject.Damage, r.err = refusal.From(r.err), nil
+		if r.Err != nil { // it must still be shown, or it could not be erased
+			subject.Damage, r.Err = refusal.From(r.Err), nil
 		}
 		return subject, nil
 	})
 }
 
-func byPosition(entries []logged) []logged {
-	slices.SortFunc(entries, func(a, b logged) int { return cmp.Compare(a.position, b.position) })
-	return slices.CompactFunc(entries, func(a, b logged) bool { return a.position == b.position })
-}
-
-func (s space) linksOf(records []logged) (links []logged) {
-	seen := map[string]bool{}
-	for _, e := range records {
-		if (e.Is(entry.Claim) || e.Is(entry.Evidence)) && !seen[e.Record.Name] {
-			seen[e.Record.Name] = true
-			links = slices.AppendSeq(slices.AppendSeq(links, s.entries(s.into(e.Record.Name))), s.entries(s.outOf(e.Record.Name)))
-		}
-	}
-	return byPosition(links)
-}
-
-func (r *reader) items(entries []logged) []Item {
+func (r *reader) items(entries []index.Entry) []Item {
 	items := []Item{}
-	for _, e := range byPosition(slices.Clone(entries)) {
+	for _, e := range index.ByPosition(slices.Clone(entries)) {
 		items = append(items, r.item(e))
 	}
 	return items

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/journal"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -107,7 +108,7 @@ func (a *auditor) run(export Lines, expected Expected) (Report, error) {
 		return a.report.broken(nil, refusal.LedgerBroken.New("the file is empty; even an empty log's export has one line")), nil
 	}
 	err = a.index.Read(func(v *derived.View) error {
-		a.report = a.conclude(tree{v}, *signed, want, expected.Exact)
+		a.report = a.conclude(index.TreeOf(v), *signed, want, expected.Exact)
 		return nil
 	})
 	return a.report, err
@@ -134,12 +135,12 @@ func (a *auditor) line(b *derived.Batch, text []byte, size int64) (err error) {
 		return refusal.LedgerBroken.New("its line is malformed")
 	case in.Leaf == nil && a.report.Space != "" && in.Contents == nil:
 		a.report.Hidden++
-		_, err = grow(b, in.Hash)
+		_, err = index.Grow(b, in.Hash)
 	case tlog.RecordHash(in.Leaf) != in.Hash:
 		return refusal.LedgerBroken.New("it does not have the hash beside it")
 	default:
 		if err = a.leaf(b.View, in); err == nil {
-			_, _, err = fold(b, in.Leaf)
+			_, _, err = index.Fold(b, in.Leaf)
 		}
 	}
 	if err != nil {
@@ -153,7 +154,7 @@ func (a *auditor) line(b *derived.Batch, text []byte, size int64) (err error) {
 }
 
 func (a *auditor) leaf(v *derived.View, in line) (err error) {
-	l, ok := canonical[leaf](in.Leaf, "")
+	l, ok := canonical[index.Leaf](in.Leaf, "")
 	switch {
 	case !ok || (l.Entry == nil) == (l.Statement == nil) || l.Entry == nil && (in.Contents != nil || l.Number != 0):
 		return refusal.LedgerBroken.New("its leaf is malformed")
@@ -166,22 +167,22 @@ func (a *auditor) leaf(v *derived.View, in line) (err error) {
 	return err
 }
 
-func (a *auditor) entry(v *derived.View, l leaf, supplied [][]byte) error {
+func (a *auditor) entry(v *derived.View, l index.Leaf, supplied [][]byte) error {
 	verified, err := l.Entry.Verify()
 	if err != nil {
 		return err
 	}
-	e, s := verified.Entry(), space{v, verified.Entry().Space}
-	if a.report.Space != "" && e.Space != a.report.Space || l.Number != number(v, countTable.Name(s.name))+1 {
+	e, s := verified.Entry(), index.In(v, verified.Entry().Space)
+	if a.report.Space != "" && e.Space != a.report.Space || l.Number != index.Number(v, index.CountTable.Name(s.Name))+1 {
 		return refusal.LedgerBroken.New("it is of another space, or an entry of its space is missing before it")
 	}
 	var contents promotion.Contents
 	whole := true
 	for _, digest := range e.Contents() {
-		if s.exportedBefore(e, digest, a.report.Entries) {
+		if s.ExportedBefore(e, digest, a.report.Entries) {
 			continue
 		}
-		key := s.contentKey(digest)
+		key := s.ContentKey(digest)
 		if len(supplied) > 0 && supplied[0] != nil && envelope.HashOf(supplied[0]) == digest {
 			if contents.Add(supplied[0]); a.pause != nil {
 				a.kept[key] = supplied[0]
@@ -202,7 +203,7 @@ func (a *auditor) entry(v *derived.View, l leaf, supplied [][]byte) error {
 	case err != nil:
 		return err
 	case earlier != nil:
-		return refusal.LedgerBroken.New("it repeats entry %d", earlier.position)
+		return refusal.LedgerBroken.New("it repeats entry %d", earlier.Position)
 	case !whole:
 		a.report.Erased++
 	case e.Record != nil && e.Record.Promotion != nil:
@@ -211,20 +212,20 @@ func (a *auditor) entry(v *derived.View, l leaf, supplied [][]byte) error {
 	return nil
 }
 
-func (a *auditor) conclude(t tree, signed, want tlog.Tree, exact bool) Report {
+func (a *auditor) conclude(t index.Tree, signed, want tlog.Tree, exact bool) Report {
 	var firstAbsent *int64
 	for key, position := range a.absent {
-		if _, erased := t.Get(erasedTable + key); !erased && (firstAbsent == nil || position < *firstAbsent) {
+		if _, erased := t.Get(index.ErasedTable + key); !erased && (firstAbsent == nil || position < *firstAbsent) {
 			firstAbsent = &position
 		}
 	}
 	is := func(claimed tlog.Tree) bool {
-		root, err := tlog.TreeHash(min(claimed.N, t.size()), t)
-		return claimed.N == 0 || err == nil && claimed.N <= t.size() && root == claimed.Hash
+		root, err := tlog.TreeHash(min(claimed.N, t.Size()), t)
+		return claimed.N == 0 || err == nil && claimed.N <= t.Size() && root == claimed.Hash
 	}
 	switch {
-	case t.size() < signed.N:
-		return a.report.broken(new(t.size()), refusal.LedgerBroken.New("it is missing; the checkpoint covers %d", signed.N))
+	case t.Size() < signed.N:
+		return a.report.broken(new(t.Size()), refusal.LedgerBroken.New("it is missing; the checkpoint covers %d", signed.N))
 	case firstAbsent != nil:
 		return a.report.broken(firstAbsent, refusal.LedgerBroken.New("its content is missing or damaged, and was not erased"))
 	case !is(signed):

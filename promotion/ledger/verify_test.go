@@ -16,6 +16,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -80,17 +81,17 @@ func TestChangingAnyByteOfTheLedgersFilesIsDetected(t *testing.T) {
 
 // resigned is what an office that has its key, and no scruples, could export.
 func resigned(t *testing.T, space string, lines []line) []byte {
-	index, body := derived.Scratch(), []byte{}
+	scratch, body := derived.Scratch(), []byte{}
 	var checkpoint Checkpoint
-	testrig.Must(t, index.Write(func(b *derived.Batch) (err error) {
+	testrig.Must(t, scratch.Write(func(b *derived.Batch) (err error) {
 		for _, l := range lines {
 			if l.Leaf != nil {
 				l.Hash = tlog.RecordHash(l.Leaf)
 			}
-			must[int64](t)(grow(b, l.Hash))
+			must[int64](t)(index.Grow(b, l.Hash))
 			body = append(append(body, must[[]byte](t)(json.Marshal(l))...), '\n')
 		}
-		checkpoint, err = signCheckpoint(tree{b.View}, keyOf(""))
+		checkpoint, err = signCheckpoint(index.TreeOf(b.View), keyOf(""))
 		return err
 	}))
 	return slices.Concat(must[[]byte](t)(json.Marshal(header{exportFormat, space, checkpoint})), []byte("\n"), body)

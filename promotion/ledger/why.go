@@ -22,13 +22,13 @@ func (l *Ledger) Why(space, typed, typedPolicy string) (Why, error) {
 		return Why{}, err
 	}
 	return read(l, space, func(r *reader) (Why, error) {
-		claim, err := r.findClaim(typed)
+		claim, err := r.FindClaim(typed)
 		if err != nil {
 			return Why{}, err
 		}
 		why := Why{Outcome: standing.Resolve(r, policy, claim), Space: space, Checkpoint: checkpointOf(r.View)}
 		why.Explanation = standing.Explain(why.Outcome)
-		for e := range r.entries(r.named(entry.Claim, claim)) {
+		for e := range r.Entries(r.Named(entry.Claim, claim)) {
 			item := r.item(e)
 			if why.Statement, why.Erased = item.Text, item.Erased; e.Record.Untyped == "" {
 				break

@@ -1,4 +1,4 @@
-package ledger
+package index
 
 import (
 	"slices"
@@ -10,62 +10,62 @@ import (
 	"github.com/saipost/saipost/promotion/entry"
 )
 
-func (s space) unknown(typed string) error {
-	return refusal.UnknownEntry.New("the space %s has nothing with the id %s", s.name, refusal.Quote(typed))
+func (s Space) Unknown(typed string) error {
+	return refusal.UnknownEntry.New("the space %s has nothing with the id %s", s.Name, refusal.Quote(typed))
 }
 
-// find returns the entries that a typed id stands for: an imported id, or the
+// Find returns the entries that a typed id stands for: an imported id, or the
 // start of the id of an entry, a record, some evidence or a promoted envelope.
 // For a claim they are all its assertions, and for evidence all records of its bytes.
-func (s space) find(typed string) ([]logged, error) {
+func (s Space) Find(typed string) ([]Entry, error) {
 	found, err := s.findByPrefix(typed)
-	if err == nil && (found[0].Import == nil || strings.Contains(found[0].id.String(), typed) && len(typed) >= len(none.Hex())) {
+	if err == nil && (found[0].Import == nil || strings.Contains(found[0].ID.String(), typed) && len(typed) >= len(none.Hex())) {
 		return found, nil // no imported name takes the place of an id of ours
 	}
-	for _, list := range []derived.Key{s.named(entry.Claim, typed), s.named(entry.Evidence, typed), s.edge(typed)} {
-		if s.has(list) {
-			return slices.Collect(s.entries(list)), nil
+	for _, list := range []derived.Key{s.Named(entry.Claim, typed), s.Named(entry.Evidence, typed), s.EdgeList(typed)} {
+		if s.Has(list) {
+			return slices.Collect(s.Entries(list)), nil
 		}
 	}
 	return found, err
 }
 
-func (s space) findByPrefix(typed string) ([]logged, error) {
+func (s Space) findByPrefix(typed string) ([]Entry, error) {
 	prefix, err := envelope.ParsePrefix(typed)
 	if err != nil {
-		return nil, s.unknown(typed)
+		return nil, s.Unknown(typed)
 	}
 	var id envelope.Hash
-	var found []logged
+	var found []Entry
 	for key := range s.Range(s.idKey(prefix.Bytes()), "") {
 		key, position := key.CutInt()
 		if hash := envelope.Hash([]byte(key[len(key)-len(id):])); prefix.Matches(hash) {
 			if len(found) > 0 && hash != id {
 				return nil, refusal.AmbiguousID.New("several ids start with %s", prefix)
 			}
-			_, e := leafAt(s.View, position)
+			_, e := LeafAt(s.View, position)
 			id, found = hash, append(found, e)
 		}
 	}
 	// Evidence may cite the id of an entry, a record or an envelope, which then still means that.
-	if i := slices.IndexFunc(found, func(e logged) bool { return e.id == id || e.Is(entry.Claim) }); i >= 0 {
+	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(entry.Claim) }); i >= 0 {
 		if found = found[i : i+1]; found[0].Is(entry.Claim) {
-			return slices.Collect(s.entries(s.named(entry.Claim, found[0].Record.Name))), nil
+			return slices.Collect(s.Entries(s.Named(entry.Claim, found[0].Record.Name))), nil
 		}
 	}
 	if len(found) == 0 {
-		return nil, s.unknown(typed)
+		return nil, s.Unknown(typed)
 	}
 	return found, nil
 }
 
-// findClaim returns the id of the claim that is meant. In an imported history,
+// FindClaim returns the id of the claim that is meant. In an imported history,
 // which may speak of claims that it never asserts, any id will do.
-func (s space) findClaim(typed string) (string, error) {
-	if !isPrefix(typed) && s.has(s.event(0)) {
+func (s Space) FindClaim(typed string) (string, error) {
+	if !isPrefix(typed) && s.Has(s.Event(0)) {
 		return typed, nil
 	}
-	found, err := s.find(typed)
+	found, err := s.Find(typed)
 	if err != nil {
 		return "", err
 	}

@@ -1,4 +1,4 @@
-package ledger
+package index
 
 import (
 	"cmp"
@@ -17,63 +17,63 @@ import (
 // maxWitness is the size of the largest evidence that a policy reads as metadata.
 const maxWitness = 64 << 10
 
-// reader is one space with its content, and implements standing.History. After
+// Reader is one space with its content, and implements standing.History. After
 // a failed read it answers as if the content were erased, and keeps the error.
-type reader struct {
-	space
-	seats roster.Roster
-	body  func(key derived.Key) ([]byte, error)
-	err   error
+type Reader struct {
+	Space
+	Seats roster.Roster
+	Body  func(key derived.Key) ([]byte, error)
+	Err   error
 
-	bytesRead     int
+	BytesRead     int
 	invalidations map[envelope.Hash][]standing.Edge // by digest, as one may be cited under many names
 }
 
-// content returns bytes that the space holds, checked against their digest.
-func (r *reader) content(digest envelope.Hash) ([]byte, bool) {
-	if !r.holds(digest) {
+// Content returns bytes that the space holds, checked against their digest.
+func (r *Reader) Content(digest envelope.Hash) ([]byte, bool) {
+	if !r.Holds(digest) {
 		return nil, false
 	}
-	if digest == emptyDigest {
+	if digest == EmptyDigest {
 		return []byte{}, true
 	}
-	data, err := r.body(r.contentKey(digest))
-	if r.bytesRead += len(data); err != nil || envelope.HashOf(data) != digest {
-		holder, _ := r.first(r.naming(digest))
-		r.err = cmp.Or(r.err, error(refusal.ContentDamaged.New("the content of entry %s is not what was stored", holder.id.Short())))
+	data, err := r.Body(r.ContentKey(digest))
+	if r.BytesRead += len(data); err != nil || envelope.HashOf(data) != digest {
+		holder, _ := r.First(r.Naming(digest))
+		r.Err = cmp.Or(r.Err, error(refusal.ContentDamaged.New("the content of entry %s is not what was stored", holder.ID.Short())))
 		return nil, false
 	}
 	return data, true
 }
 
-// payload returns the event that an imported entry stands for, unless it was erased.
-func (r *reader) payload(e logged) magpie.Payload {
-	line, _ := r.content(e.Import.Line)
+// MagpieEvent returns the event that an imported entry stands for, unless it was erased.
+func (r *Reader) MagpieEvent(e Entry) magpie.Payload {
+	line, _ := r.Content(e.Import.Line)
 	payload, _ := magpie.Read(line) // verified at the gate
 	return payload
 }
 
-// record returns the SAIL1 record of a claim that was made here, unless it was erased.
-func (r *reader) record(e logged) (sailang.Fields, bool) {
-	text, _ := r.content(e.Record.Content)
+// SAIL returns the SAIL1 record of a claim that was made here, unless it was erased.
+func (r *Reader) SAIL(e Entry) (sailang.Fields, bool) {
+	text, _ := r.Content(e.Record.Content)
 	record, err := sailang.Parse(text)
 	return record.Fields(), err == nil
 }
 
-func (r *reader) act(e logged) standing.Act {
-	return standing.Act{Entry: e.id, Position: e.position, Seat: e.Seat, Withdrawn: r.withdrawn(e)}
+func (r *Reader) act(e Entry) standing.Act {
+	return standing.Act{Entry: e.ID, Position: e.Position, Seat: e.Seat, Withdrawn: r.Withdrawn(e)}
 }
 
-func (r *reader) acts(act entry.Act, target logged) (acts []standing.Act) {
-	for e := range r.entries(r.verdicts(act, target.id)) {
+func (r *Reader) acts(act entry.Act, target Entry) (acts []standing.Act) {
+	for e := range r.Entries(r.Verdicts(act, target.ID)) {
 		acts = append(acts, r.act(e))
 	}
 	return acts
 }
 
-func (r *reader) Claim(id string) (standing.Claim, bool) {
+func (r *Reader) Claim(id string) (standing.Claim, bool) {
 	c := standing.Claim{ID: id}
-	for e := range r.entries(r.named(entry.Claim, id)) {
+	for e := range r.Entries(r.Named(entry.Claim, id)) {
 		assertion := standing.Assertion{Act: r.act(e)}
 		if e.Record.Promotion != nil {
 			assertion.Sender = e.Record.Promotion.Sender
@@ -87,30 +87,30 @@ func (r *reader) Claim(id string) (standing.Claim, bool) {
 	if len(c.Assertions) == 0 {
 		return c, false
 	}
-	for e := range r.entries(r.statusChanges(id)) {
-		if e.position > c.Assertions[0].Position {
+	for e := range r.Entries(r.statusChanges(id)) {
+		if e.Position > c.Assertions[0].Position {
 			c.Raw, c.StatusChanged = e.Note.Status, true
 		}
 	}
 	return c, true
 }
 
-func (r *reader) describe(c *standing.Claim, e logged) {
+func (r *Reader) describe(c *standing.Claim, e Entry) {
 	c.Typed, c.Scope, c.Hypothesis = e.Record.Untyped == "", e.Record.Scope, e.Record.Kind == sailang.Hypothesis
 	switch {
 	case !c.Typed:
-		c.UntypedStatement = cmp.Or(c.UntypedStatement, new(r.payload(e).Statement))
+		c.UntypedStatement = cmp.Or(c.UntypedStatement, new(r.MagpieEvent(e).Statement))
 	case e.Import != nil:
-		p := r.payload(e)
+		p := r.MagpieEvent(e)
 		c.Statement, c.ContentHash, c.Metadata = p.Statement, p.ContentHash, p.Metadata
 	default:
-		f, _ := r.record(e)
+		f, _ := r.SAIL(e)
 		c.Statement, c.ContentHash, c.Metadata = f.Claim, envelope.HashOf([]byte(f.Claim)).Hex(), standing.MetadataOf(e.Record.Domain, f.Claim)
 	}
 }
 
-func (r *reader) Evidence(id string) (standing.Evidence, bool) {
-	e, ok := r.first(r.named(entry.Evidence, id))
+func (r *Reader) Evidence(id string) (standing.Evidence, bool) {
+	e, ok := r.First(r.Named(entry.Evidence, id))
 	if !ok {
 		return standing.Evidence{}, false
 	}
@@ -119,45 +119,45 @@ func (r *reader) Evidence(id string) (standing.Evidence, bool) {
 		evidence.ContentHash = e.Record.Digest.Hex()
 	}
 	if e.Import != nil {
-		evidence.Metadata = r.payload(e).Metadata
+		evidence.Metadata = r.MagpieEvent(e).Metadata
 	} else if evidence.Kind == standing.DeterministicVerification || evidence.Kind == standing.DeadboltAnchor {
-		if holder, ok := r.first(r.naming(e.Record.Digest)); ok && holder.Record != nil && holder.Record.Size <= maxWitness {
-			data, _ := r.content(e.Record.Digest)
+		if holder, ok := r.First(r.Naming(e.Record.Digest)); ok && holder.Record != nil && holder.Record.Size <= maxWitness {
+			data, _ := r.Content(e.Record.Digest)
 			evidence.Metadata = string(data)
 		}
 	}
 	return evidence, true
 }
 
-func (r *reader) edgeOf(e logged) standing.Edge {
+func (r *Reader) edgeOf(e Entry) standing.Edge {
 	l := e.Link
 	edge := standing.Edge{
-		ID: e.edgeID(), Relation: l.Relation, Source: l.Source, Target: l.Target, Scope: l.Scope,
+		ID: e.EdgeID(), Relation: l.Relation, Source: l.Source, Target: l.Target, Scope: l.Scope,
 		Act: r.act(e), BroughtBy: e.Seat, Checks: r.acts(entry.Check, e), Ratifications: r.acts(entry.Ratify, e),
 	}
-	if claim, ok := r.first(r.named(entry.Claim, l.Target)); ok && claim.Record.Promotion != nil {
-		if source, ok := r.first(r.named(entry.Evidence, l.Source)); ok && slices.Contains(claim.Record.Cites, source.Record.Digest) {
+	if claim, ok := r.First(r.Named(entry.Claim, l.Target)); ok && claim.Record.Promotion != nil {
+		if source, ok := r.First(r.Named(entry.Evidence, l.Source)); ok && slices.Contains(claim.Record.Cites, source.Record.Digest) {
 			edge.BroughtBy = claim.Record.Promotion.Sender
 		}
 	}
 	return edge
 }
 
-func (r *reader) Edge(id string) (standing.Edge, bool) {
-	if e, ok := r.first(r.edge(id)); ok {
+func (r *Reader) Edge(id string) (standing.Edge, bool) {
+	if e, ok := r.First(r.EdgeList(id)); ok {
 		return r.edgeOf(e), true
 	}
 	return standing.Edge{}, false
 }
 
-func (r *reader) EdgesInto(id string) (edges []standing.Edge) {
-	for e := range r.entries(r.into(id)) {
+func (r *Reader) EdgesInto(id string) (edges []standing.Edge) {
+	for e := range r.Entries(r.Into(id)) {
 		edges = append(edges, r.edgeOf(e))
 	}
 	return edges
 }
 
-func (r *reader) Invalidations(evidence standing.Evidence) []standing.Edge {
+func (r *Reader) Invalidations(evidence standing.Evidence) []standing.Edge {
 	digest, ok := envelope.ParseHash("sha256:" + evidence.ContentHash)
 	if !ok || digest == none {
 		return r.invalidationsOf(evidence.ID)
@@ -167,7 +167,7 @@ func (r *reader) Invalidations(evidence standing.Evidence) []standing.Edge {
 	}
 	if _, known := r.invalidations[digest]; !known {
 		var names []string
-		for e := range r.entries(r.evidenceOf(digest)) {
+		for e := range r.Entries(r.EvidenceOf(digest)) {
 			names = append(names, e.Record.Name)
 		}
 		slices.Sort(names)
@@ -176,9 +176,9 @@ func (r *reader) Invalidations(evidence standing.Evidence) []standing.Edge {
 	return slices.Clone(r.invalidations[digest])
 }
 
-func (r *reader) invalidationsOf(names ...string) (edges []standing.Edge) {
+func (r *Reader) invalidationsOf(names ...string) (edges []standing.Edge) {
 	for _, name := range names {
-		for e := range r.entries(r.into(name)) {
+		for e := range r.Entries(r.Into(name)) {
 			if e.Link.Relation == standing.Invalidates {
 				edges = append(edges, r.edgeOf(e))
 			}
@@ -187,36 +187,39 @@ func (r *reader) invalidationsOf(names ...string) (edges []standing.Edge) {
 	return edges
 }
 
-func (r *reader) Anchored(anchor standing.Anchor) bool { return r.has(r.anchored("anchor", anchor)) }
+func (r *Reader) Anchored(anchor standing.Anchor) bool { return r.Has(r.AnchorList("anchor", anchor)) }
 
-func (r *reader) Anchors(bundleKind string) (anchors []standing.Anchor) {
-	for e := range r.entries(r.anchorsOf(bundleKind)) {
+func (r *Reader) Anchors(bundleKind string) (anchors []standing.Anchor) {
+	for e := range r.Entries(r.anchorsOf(bundleKind)) {
 		anchors = append(anchors, *e.Note.Anchor)
 	}
 	return anchors
 }
 
 // Artifact is any content that has the digest, and otherwise whatever a closure supplied under it.
-func (r *reader) Artifact(hex string) ([]byte, bool) {
+func (r *Reader) Artifact(hex string) ([]byte, bool) {
 	digest, _ := envelope.ParseHash("sha256:" + hex)
-	if e, ok := r.supplied(r.artifact(digest)); ok && !r.holds(digest) {
+	if e, ok := r.Supplied(r.ArtifactList(digest)); ok && !r.Holds(digest) {
 		digest = e.Record.Content
 	}
-	return r.content(digest)
+	return r.Content(digest)
 }
 
-func (r *reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
-	if e, ok := r.supplied(r.anchored("bundle", anchor)); ok {
-		return r.content(e.Record.Content)
+func (r *Reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
+	if e, ok := r.Supplied(r.AnchorList("bundle", anchor)); ok {
+		return r.Content(e.Record.Content)
 	}
 	return nil, false
 }
 
-func (r *reader) Seat(name string) standing.Seat {
-	enrolled := r.seats.Seat(name)
+func (r *Reader) Seat(name string) standing.Seat {
+	enrolled := r.Seats.Seat(name)
 	seat := standing.Seat{Approver: enrolled.Role == roster.Approver, Group: enrolled.Group}
-	for _, key := range r.seats.Signers(name) {
+	for _, key := range r.Seats.Signers(name) {
 		seat.Keys = append(seat.Keys, key.ID())
 	}
 	return seat
 }
+
+// EmptyDigest names the one content that takes no room in a bag.
+var EmptyDigest = envelope.HashOf(nil)

@@ -1,0 +1,89 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/entry"
+)
+
+// RelyingOn returns the entries that name some content, and the links from it as evidence.
+func (s Space) RelyingOn(digest envelope.Hash) []Entry {
+	entries, names := slices.Collect(s.Entries(s.Naming(digest))), map[string]bool{}
+	for _, e := range slices.AppendSeq(slices.Clone(entries), s.Entries(s.EvidenceOf(digest))) {
+		if e.Is(entry.Evidence) && !names[e.Record.Name] {
+			names[e.Record.Name], entries = true, slices.AppendSeq(entries, s.Entries(s.OutOf(e.Record.Name)))
+		}
+	}
+	return entries
+}
+
+// Redacted returns the first record that withheld these bytes.
+func (s Space) Redacted(digest envelope.Hash) (*entry.Record, bool) {
+	for e := range s.Entries(s.EvidenceOf(digest)) {
+		if len(e.Record.Withheld) > 0 {
+			return e.Record, true
+		}
+	}
+	return nil, false
+}
+
+func (s Space) LinksOf(records []Entry) (links []Entry) {
+	seen := map[string]bool{}
+	for _, e := range records {
+		if (e.Is(entry.Claim) || e.Is(entry.Evidence)) && !seen[e.Record.Name] {
+			seen[e.Record.Name] = true
+			links = slices.AppendSeq(slices.AppendSeq(links, s.Entries(s.Into(e.Record.Name))), s.Entries(s.OutOf(e.Record.Name)))
+		}
+	}
+	return ByPosition(links)
+}
+
+// ExportedBefore reports whether an earlier entry named the bytes of this evidence or closure item, which may be large.
+func (s Space) ExportedBefore(e entry.Entry, digest envelope.Hash, position int64) bool {
+	if e.Record == nil || e.Is(entry.Claim) || digest != e.Record.Content || digest == e.Words {
+		return false
+	}
+	for first := range Positions(s.View, s.Naming(digest), 0) {
+		return first < position
+	}
+	return false
+}
+
+// Neighbourhood is a claim's assertions, the links into it, the first record of
+// each link's source, the links into such evidence, and the verdicts on all those.
+func (s Space) Neighbourhood(claim string) (found []int64) {
+	var add func(e Entry)
+	add = func(e Entry) {
+		found = append(found, e.Position)
+		for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
+			for verdict := range s.Entries(s.Verdicts(act, e.ID)) {
+				add(verdict)
+			}
+		}
+	}
+	for e := range s.Entries(s.Named(entry.Claim, claim)) {
+		add(e)
+	}
+	for link := range s.Entries(s.Into(claim)) {
+		add(link)
+		if source, ok := s.First(s.Named(entry.Claim, link.Link.Source)); ok {
+			add(source)
+		}
+		if source, ok := s.First(s.Named(entry.Evidence, link.Link.Source)); ok {
+			add(source)
+			for e := range s.Entries(s.Into(link.Link.Source)) {
+				add(e)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// ByPosition sorts entries into the order of the log, each once.
+func ByPosition(entries []Entry) []Entry {
+	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Position, b.Position) })
+	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Position == b.Position })
+}

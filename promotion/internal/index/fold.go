@@ -1,0 +1,130 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/promotion/entry"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+var none envelope.Hash
+
+// Grow adds a leaf's hash to the tree, and returns its position.
+func Grow(b *derived.Batch, hash tlog.Hash) (int64, error) {
+	position := Tree{b.View}.Size()
+	hashes, err := tlog.StoredHashesForRecordHash(position, hash, Tree{b.View})
+	for i := range hashes {
+		b.Put(hashTable.Int(tlog.StoredHashIndex(0, position)+int64(i)), hashes[i][:])
+	}
+	b.Put(sizeKey, derived.Record(nil).Int(position+1))
+	return position, err
+}
+
+func increment(b *derived.Batch, key derived.Key) {
+	b.Put(key, derived.Record(nil).Int(Number(b.View, key)+1))
+}
+
+// Fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
+func Fold(b *derived.Batch, text []byte) (e Entry, erases []envelope.Hash, err error) {
+	position, err := Grow(b, tlog.RecordHash(text))
+	if err != nil {
+		return e, nil, err
+	}
+	l, e, err := parseLeaf(text, position)
+	if err != nil {
+		return e, nil, err
+	}
+	b.Put(LeafTable.Int(position), text)
+	increment(b, CountTable.Name(e.Space))
+	if l.Entry == nil {
+		b.Put(StatementList.Int(position), nil)
+		return e, nil, nil
+	}
+	s := Space{b.View, e.Space}
+	for _, list := range s.listsOf(e) {
+		b.Put(list.Int(position), nil)
+	}
+	if e.Import != nil {
+		increment(b, ImportTable.Name(s.Name))
+	}
+	if e.Does(entry.Erase) {
+		target, _ := s.ByID(e.Verdict.Target)
+		erases = s.Erasure(target)
+	}
+	for _, digest := range erases {
+		b.Put(ErasedTable+s.ContentKey(digest), derived.Record(nil).Int(position))
+	}
+	return e, erases, nil
+}
+
+// listsOf returns the lists that a new entry joins.
+func (s Space) listsOf(e Entry) []derived.Key {
+	lists := []derived.Key{s.Everything(), s.idKey(e.ID[:])}
+	for _, digest := range e.Contents() {
+		lists = append(lists, s.Naming(digest))
+	}
+	if e.Import != nil {
+		lists = append(lists, s.Event(e.Import.Seq))
+	}
+	switch {
+	case e.Record != nil:
+		return append(lists, s.listsOfRecord(*e.Record)...)
+	case e.Verdict != nil:
+		return append(lists, s.Verdicts(e.Verdict.Act, e.Verdict.Target))
+	case e.Link != nil:
+		if !s.Has(s.EdgeList(e.EdgeID())) { // the first record of an id wins
+			lists = append(lists, s.Into(e.Link.Target), s.OutOf(e.Link.Source))
+		}
+		if e.Import == nil {
+			lists = append(lists, s.Alike(e.Seat, *e.Link))
+		}
+		return append(lists, s.EdgeList(e.EdgeID()))
+	case e.Note.Anchor != nil:
+		exact := s.AnchorList("anchor", *e.Note.Anchor)
+		if !s.Has(exact) {
+			lists = append(lists, s.anchorsOf(e.Note.Anchor.BundleKind))
+		}
+		return append(lists, exact)
+	case e.Note.Status != "":
+		return append(lists, s.statusChanges(e.Note.Claim))
+	}
+	return lists
+}
+
+func (s Space) listsOfRecord(r entry.Record) (lists []derived.Key) {
+	switch r.Class {
+	case entry.Artifact:
+		return append(lists, s.ArtifactList(r.Digest))
+	case entry.Bundle:
+		return append(lists, s.AnchorList("bundle", *r.Anchor))
+	case entry.Claim:
+		if !s.Has(s.Named(r.Class, r.Name)) {
+			lists = append(lists, s.Claims())
+		}
+	}
+	if name, ok := envelope.ParseHash(r.Name); ok {
+		lists = append(lists, s.idKey(name[:]))
+	}
+	if r.Digest != none {
+		lists = append(lists, s.EvidenceOf(r.Digest), s.idKey(r.Digest[:]))
+	}
+	if r.Promotion != nil {
+		lists = append(lists, s.idKey(r.Promotion.Envelope[:]))
+	}
+	return append(lists, s.Named(r.Class, r.Name))
+}
+
+// Erasure returns the content that erasing target removes: its own, and that of
+// every record of the same bytes, since another promotion's proof holds them too.
+func (s Space) Erasure(target Entry) (digests []envelope.Hash) {
+	digests = target.Contents()
+	if target.Record != nil && target.Record.Content != none {
+		for e := range s.Entries(s.Naming(target.Record.Content)) {
+			digests = append(digests, e.Contents()...)
+		}
+	}
+	slices.SortFunc(digests, func(a, b envelope.Hash) int { return slices.Compare(a[:], b[:]) })
+	return slices.DeleteFunc(slices.Compact(digests), s.Erased)
+}

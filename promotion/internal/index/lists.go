@@ -1,0 +1,81 @@
+package index
+
+import (
+	"crypto/sha256"
+	"strconv"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// List names a list of positions. It is hashed, as imported names may be of any
+// length, and in two halves, so that the lists about one digest share a page of the index.
+func (s Space) List(about string, which ...string) derived.Key {
+	const digestLength = len("sha256:") + 2*sha256.Size
+	near := derived.Record(nil).Text(s.Name).Text(about[:min(len(about), digestLength)])
+	exact := derived.Record(nil).Text(s.Name).Text(about)
+	for _, part := range which {
+		exact = exact.Text(part)
+	}
+	page, rest := sha256.Sum256(near), sha256.Sum256(exact)
+	return listTable + derived.Key(page[:4]) + derived.Key(rest[:16])
+}
+
+// Everything lists the space's entries.
+func (s Space) Everything() derived.Key { return s.List("", "all") }
+
+// Claims lists the first record of each claim.
+func (s Space) Claims() derived.Key { return s.List("", "claims") }
+
+// Named lists the records of one name.
+func (s Space) Named(class entry.Class, name string) derived.Key {
+	return s.List(name, "record", string(class))
+}
+
+// EdgeList lists the links that have one id.
+func (s Space) EdgeList(id string) derived.Key { return s.List(id, "edge") }
+
+// Into lists the links to a name.
+func (s Space) Into(target string) derived.Key { return s.List(target, "into") }
+
+// OutOf lists the links from a name.
+func (s Space) OutOf(source string) derived.Key         { return s.List(source, "out") }
+func (s Space) statusChanges(claim string) derived.Key  { return s.List(claim, "status") }
+func (s Space) anchorsOf(bundleKind string) derived.Key { return s.List(bundleKind, "anchors") }
+
+// EvidenceOf lists the records of some bytes as evidence.
+func (s Space) EvidenceOf(digest envelope.Hash) derived.Key {
+	return s.List(digest.String(), "evidence")
+}
+
+// ArtifactList lists what was supplied under a digest.
+func (s Space) ArtifactList(digest envelope.Hash) derived.Key {
+	return s.List(digest.String(), "artifact")
+}
+
+// Naming lists the entries that name some content.
+func (s Space) Naming(content envelope.Hash) derived.Key { return s.List(content.String(), "content") }
+
+// Event lists the entry that stands for an event of the imported Magpie history.
+func (s Space) Event(seq uint64) derived.Key { return s.List("", "event", strconv.FormatUint(seq, 10)) }
+
+// Verdicts lists the verdicts of one act on an entry.
+func (s Space) Verdicts(act entry.Act, target envelope.Hash) derived.Key {
+	return s.List(target.String(), "verdict", string(act))
+}
+
+// AnchorList lists the anchors or the bundles with one key.
+func (s Space) AnchorList(what string, a standing.Anchor) derived.Key {
+	return s.List(a.Root, what, a.BundleKind, a.Algorithm, a.Profile, a.Run)
+}
+
+// Alike lists the links that say the same. Support is shared, so that a claim
+// promoted by two seats has one edge to check; any other link is its author's own.
+func (s Space) Alike(seat string, l entry.Link) derived.Key {
+	if l.Relation == standing.Supports {
+		seat = ""
+	}
+	return s.List(l.Target, "link", seat, string(l.Relation), l.Source, l.Scope)
+}
