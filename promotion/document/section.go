@@ -126,7 +126,7 @@ func headingLevel(line string) int {
 type fence struct {
 	indent int
 	run    string // three or more ` or ~; empty for any other line
-	info   string
+	bare   bool   // nothing else is on the line
 }
 
 func parseFence(line string) fence {
@@ -142,9 +142,10 @@ func parseFence(line string) fence {
 	if text[0] == '`' && strings.Contains(info, "`") {
 		return fence{} // inline code
 	}
-	return fence{len(line) - len(text), text[:len(text)-len(info)], strings.TrimSpace(info)}
+	run := text[:len(text)-len(info)]
+	return fence{len(line) - len(text), run, strings.TrimSpace(line) == run}
 }
 
 func (f fence) closes(open fence) bool {
-	return strings.HasPrefix(f.run, open.run) && f.info == "" && f.indent < open.indent+4
+	return strings.HasPrefix(f.run, open.run) && f.bare && f.indent < open.indent+4
 }

@@ -29,7 +29,7 @@ func (s *termSet) add(term string) {
 }
 
 func (s *termSet) addWord(word string) {
-	word = strings.TrimSuffix(foldCase(strings.TrimFunc(word, isEdge)), "'s")
+	word = foldCase(strings.TrimFunc(word, isEdge))
 	if len(word) > maxTermBytes {
 		s.add(shorten(word))
 	} else {

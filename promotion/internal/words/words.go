@@ -44,7 +44,7 @@ func segment(text string, word func(string), run func([]rune)) {
 		spaced, rest = cutBefore(rest, isUnspaced)
 		for tokens := uax29.FromString(spaced); tokens.Next(); {
 			if token := strings.TrimFunc(tokens.Value(), isEdge); strings.ContainsFunc(token, isAlphanumeric) {
-				word(token)
+				word(strings.TrimSuffix(strings.TrimSuffix(token, "'s"), "'S"))
 			}
 		}
 		unspaced, rest = cutBefore(rest, func(r rune) bool { return !isUnspaced(r) })
