@@ -47,6 +47,9 @@ type Letter struct {
 	// Key makes Send safe to repeat, also after a crash: the same key and content
 	// give the first delivery again, and other content is refused.
 	Key string
+	// AutoDated says that Payload is a record which the caller dated by the clock. A retry
+	// builds it again with a later date, so Key then does not count the date as content.
+	AutoDated bool
 	// Queue keeps in the outbox what an Options.Office cannot take now. The seat's next call sends it.
 	Queue bool
 }
@@ -96,8 +99,7 @@ func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
 	if err != nil || l.Key == "" {
 		return nil, err
 	}
-	// A claim that is built again for a retry differs in its date alone.
-	if record, err := sailang.Parse(l.Payload); err == nil {
+	if record, err := sailang.Parse(l.Payload); err == nil && l.AutoDated {
 		fields := record.Fields()
 		fields.Created = time.Unix(0, 0).UTC()
 		if undated, err := sailang.Build(fields); err == nil {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -67,9 +68,20 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		}
 		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }))
 	}
+	if slices.ContainsFunc(out.letter.To, func(name string) bool { return !reaches(earlier, name) }) {
+		if err := s.checkSender(ctx); err != nil {
+			return err
+		}
+	}
 	err := out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
 	out.client.noteSeats(out.seats)
 	return err
+}
+
+// checkSender keeps a retired seat's mail out of the quarantine, from where it could arrive later beside a second copy.
+func (s session) checkSender(ctx context.Context) error {
+	me, err := s.seat(ctx, s.client.seat)
+	return cmp.Or(err, me.CheckActive())
 }
 
 func reaches(deliveries []postoffice.Delivery, name string) bool {

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/cli/memory"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
@@ -35,6 +37,8 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 			return letter, err
 		}
 		if letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload); err == nil {
+			_, notRecord := sailang.Parse(letter.Payload)
+			letter.AutoDated = notRecord != nil // a finished record has its writer's date
 			err = asClaim(ctx, c, &letter)
 		}
 		return letter, err
@@ -130,8 +134,16 @@ func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
 // awaitOpening notes in each delivery when it was opened.
 func (a *app) awaitOpening(ctx context.Context, c *client.Client, deliveries []postoffice.Delivery, timeout time.Duration) (nothing error) {
 	start := time.Now()
+	arrived := func(d postoffice.Delivery) bool {
+		return d.Status == postoffice.Accepted || d.Status == postoffice.Duplicate
+	}
+	for _, d := range deliveries { // first, so that whoever gives up the wait knows what was sent
+		if arrived(d) {
+			a.Remark(fmt.Sprintf("%s %s; waiting for %s to open it", d.Status, d.ID.Short(), d.To))
+		}
+	}
 	for i, d := range deliveries {
-		if d.Status == postoffice.Accepted || d.Status == postoffice.Duplicate {
+		if arrived(d) {
 			left := timeout
 			if timeout >= 0 {
 				left = max(0, timeout-time.Since(start))
