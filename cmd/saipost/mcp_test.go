@@ -158,3 +158,57 @@ func TestALongPayloadComesInPagesThatItCannotClose(t *testing.T) {
 	}
 	testrig.Equal(t, "whole", got == payload, true)
 }
+
+func TestMistakesAreForgivenOrExplained(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "alice", "bob", "carol")
+	alice, bob := seated(t, home, "alice"), seated(t, home, "bob")
+	id := alice.must(acceptedID, "send", "to", `=["bob","carol"]`, "text", "hello", "topic", "=null")
+	bob.must("^"+id, "scan", "limit", "5")
+	bob.must("^"+id, "wait", "timeout_seconds", "=0.5")
+	bob.refused(`"message" is not a field.*send takes: to \(string\), text \(string, required\)`, "send", "message", "hello")
+	bob.refused("limit must be a number from 0 up", "scan", "limit", "=-1")
+	bob.refused("offset must be a number from 0 up", "ledger", "offset", "=-1")
+	bob.refused("Leave offset out", "open", "id", id, "offset", "=99")
+	bob.refused("The kinds are .*question", "send", "to", "alice", "text", "hello", "kind", "task")
+	bob.must(" ago$", "scan", "thread", id)
+
+	cursor := bob.must(`Other mail is still unread.*cursor (\w+) \(only for the same filter`, "wait", "from", "carol", "timeout_seconds", "=0")
+	bob.must("Other mail is still unread", "scan", "cursor", cursor)
+	bob.must("READ", "open", "id", id, "skip", "true")
+	bob.must(`^No such mail for bob.\ncursor \w+$`, "scan", "cursor", cursor)
+
+	run(t, home, "seat", "retire", "bob")
+	bob.refused("^SEAT_RETIRED.*your own seat", "send", "to", "alice", "text", "hello")
+	alice.refused("^SEAT_RETIRED.*The seats tool", "send", "to", "bob", "text", "hello")
+}
+
+func TestRestatingNeedsOpenedMailFromAGoodKey(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "alice", "bob")
+	alice, bob := seated(t, home, "alice"), seated(t, home, "bob")
+	id := alice.must(acceptedID, "send", "to", "bob", "text", "CI looks red")
+	restate := []string{"id", id, "reason", "worth keeping", "restate", "Alice saw CI red"}
+	bob.refused("NOT_OPENED", "promote", restate...)
+	bob.must("red", "open", "id", id)
+	alice.refused("UNKNOWN_ENVELOPE", "promote", restate...)
+	bob.must("^Recorded", "promote", restate...)
+	bob.must("already", "promote", restate...)
+	run(t, home, "seat", "revoke", "alice")
+	bob.refused("KEY_REVOKED", "promote", restate...)
+}
+
+func TestPagingEvidenceSpendsOneOpen(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "alice", "bob")
+	run(t, home, "seat", "set", "bob", "--open-budget", "1")
+	alice, bob := seated(t, home, "alice"), seated(t, home, "bob")
+	send := func() string {
+		return alice.must(acceptedID, "send", "to", "bob", "text", "It fails", "evidence", strings.Repeat("FAIL ", 8000))
+	}
+	id := send()
+	for _, offset := range []string{"0", "16000", "32000"} {
+		bob.must("FAIL", "open", "id", id, "evidence", "=1", "offset", offset)
+	}
+	bob.refused("OPEN_BUDGET_EXHAUSTED", "open", "id", send(), "evidence", "=1", "offset", "=1")
+}

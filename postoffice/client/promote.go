@@ -165,6 +165,29 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 	return Promoted{proposal, &filed, recorded.Entry, recorded.Subject.Evidence}, err
 }
 
+// Restate enters what an opened message shows as the seat's own claim, which cites
+// the message. It is for prose, which cannot be promoted. A repeat adds nothing.
+func (l Ledger) Restate(ctx context.Context, id, claim string, a Assertion) (record sailang.Record, r Recorded, err error) {
+	me, err := l.client.identity("write to the ledger")
+	if err != nil {
+		return record, r, err
+	}
+	item, err := l.client.Trace(ctx, id)
+	if err == nil && item.To != me.Seat() {
+		err = refusal.UnknownEnvelope.New("%s is in the inbox of %s, not of %s", item.ID.Short(), item.To, me.Seat())
+	}
+	if err := cmp.Or(err, office.CheckOpened(item), checkUnrevoked(item)); err != nil {
+		return record, r, err
+	}
+	// Dated by the message, so that a repeat is the same record.
+	record, err = sailang.Build(sailang.Fields{Claim: claim, Evidence: []envelope.Hash{item.ID}}.WithDefaults(me.Seat(), item.ReceivedAt))
+	if err != nil {
+		return record, r, refusal.From(err).WithHint("Restate it in one line.")
+	}
+	r, err = l.Claim(ctx, record, a)
+	return record, r, err
+}
+
 // promotedBefore answers from the ledger for mail that is gone.
 func (l Ledger) promotedBefore(ctx context.Context, item postoffice.Item, seat string) (Promoted, bool) {
 	subject, err := l.Show(ctx, item.ID.Hex())

@@ -27,7 +27,7 @@ func (f frame) around(source, text string) string {
 // page frames as much of data from offset on as one result holds, and says how to go on.
 func (f frame) page(source string, data []byte, offset int) (string, error) {
 	if offset < 0 || offset > len(data) {
-		return "", refusal.BadCursor.New("the offset is not from 0 to %d", len(data))
+		return "", refusal.Usage.New("the offset is not from 0 to %d", len(data)).WithHint("Leave offset out, to read from the start.")
 	}
 	text, used := inert.Start(string(data[offset:]), pageSize)
 	text = f.around(source, text)

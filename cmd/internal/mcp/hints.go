@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
 )
@@ -13,6 +14,7 @@ var hints = map[refusal.Code]string{
 	refusal.UnknownEnvelope:  "Take an id from scan. Only a message's recipient can open it.",
 	refusal.BadEnvelopeID:    "Give an id as scan shows it.",
 	refusal.BadCursor:        "Leave the cursor out, to start from the oldest.",
+	refusal.BadKind:          "The kinds are " + kindNames() + ".",
 	refusal.NotOpened:        "Read it with open first.",
 	refusal.AlreadyExpired:   "Its payload is gone. Ask its sender to send it again.",
 	refusal.EvidenceRequired: "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
@@ -22,13 +24,23 @@ var hints = map[refusal.Code]string{
 	refusal.PayloadOversize:  "Send it in several messages, or say where it can be found.",
 }
 
-func describeRefusal(refused *refusal.Error) string {
+func kindNames() string {
+	var names []string
+	for _, kind := range envelope.Kinds() {
+		names = append(names, strings.ToLower(string(kind)))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s *server) describeRefusal(refused *refusal.Error) string {
 	hint := cmp.Or(hints[refused.Code], refused.Hint)
 	switch nearest, _, _ := strings.Cut(hint, ". "); {
 	case strings.Contains(hint, "saipost ledger claim") && refused.Code != refusal.EvidenceRequired:
 		hint = "Call promote again with restate: what the message shows, in one line of your own."
 	case refused.Code == refusal.UnknownRecipientSeat && strings.HasPrefix(hint, "Nearest"), refused.Code == refusal.UnknownSeat && strings.HasPrefix(hint, "Nearest"):
 		hint = nearest + ". The seats tool lists them all."
+	case refused.Code == refusal.SeatRetired && strings.HasPrefix(strings.ToLower(refused.Message), strings.ToLower(s.seat)+" "):
+		hint = "That is your own seat: you can still read your mail. Tell your user; only the operator can bring the seat back."
 	case refused.Code == refusal.OfficeBusy || refused.Code == refusal.OfficeUnreachable:
 		hint = "Try again shortly, and tell your user if it lasts. A send may have arrived: only with a key is it safe to repeat."
 	case strings.Contains(hint, "saipost ") || strings.Contains(hint, " --"):

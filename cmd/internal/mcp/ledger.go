@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -32,30 +31,17 @@ type promoteArgs struct {
 func (s *server) promote(ctx context.Context, in promoteArgs) (string, error) {
 	l, assertion := s.client.Ledger(in.Space), client.Assertion{Reason: in.Reason}
 	if in.Restate != "" {
-		return s.restate(ctx, l, in, assertion)
+		record, r, err := l.Restate(ctx, in.ID, in.Restate, assertion)
+		if err != nil {
+			return "", err
+		}
+		return added(r.Added, "your claim "+record.ID().Short()+", which cites the message", r.Entry), nil
 	}
 	p, err := l.Promote(ctx, in.ID, assertion, false)
 	if err != nil {
 		return "", err
 	}
 	return added(p.Written, fmt.Sprintf("the %s %s from %s", p.Kind.Word(), p.Record.Short(), p.Sender), p.Entry) + citations(p.Citations), nil
-}
-
-func (s *server) restate(ctx context.Context, l client.Ledger, in promoteArgs, assertion client.Assertion) (string, error) {
-	item, err := s.client.Trace(ctx, in.ID)
-	if err != nil {
-		return "", err
-	}
-	// Dated by the message, so that a repeat is the same record.
-	record, err := s.record(sailang.Fields{Claim: in.Restate, Evidence: []envelope.Hash{item.ID}, Created: item.ReceivedAt})
-	if err != nil {
-		return "", err
-	}
-	r, err := l.Claim(ctx, record, assertion)
-	if err != nil {
-		return "", err
-	}
-	return added(r.Added, "your claim "+record.ID().Short()+", which cites the message", r.Entry), nil
 }
 
 func added(now bool, what string, entry envelope.Hash) string {

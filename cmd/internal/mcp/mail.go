@@ -60,7 +60,7 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 			fields.Evidence = []envelope.Hash{letter.Evidence[0].Digest()}
 		}
 		record, err := s.record(fields)
-		if letter.Payload = record.Bytes(); err != nil {
+		if letter.Payload, letter.AutoDated = record.Bytes(), true; err != nil {
 			return "", err
 		}
 		if err := promotion.Judge(record); err != nil {
@@ -101,10 +101,17 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	limit := min(cmp.Or(in.Limit, usualRows), maxRows)
 	if in.Thread != "" {
 		page, err := s.client.Thread(ctx, in.Thread, in.Cursor, limit)
-		return s.listed(page, "No more of this thread."), err
+		if err != nil {
+			return "", err
+		}
+		return cmp.Or(s.listed(page), "No more of this thread."), nil
 	}
-	page, err := s.client.Scan(ctx, postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit})
-	return s.listed(page, "No such mail for "+s.seat+"."), err
+	q := postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit}
+	page, err := s.client.Scan(ctx, q)
+	if err != nil {
+		return "", err
+	}
+	return s.inboxPage(ctx, q, page, "No such mail for "+s.seat+"."), nil
 }
 
 type waitArgs struct {
@@ -114,22 +121,45 @@ type waitArgs struct {
 }
 
 func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
-	seconds := max(0, min(*cmp.Or(in.Seconds, new(maxWait)), maxWait))
-	page, err := s.client.Wait(ctx, postoffice.Query{From: in.From, Cursor: in.Cursor, Limit: usualRows}, time.Duration(seconds)*time.Second)
-	return s.listed(page, fmt.Sprintf("Nothing came for %s in %d s.", s.seat, seconds)), err
+	seconds := min(*cmp.Or(in.Seconds, new(maxWait)), maxWait)
+	q := postoffice.Query{From: in.From, Cursor: in.Cursor, Limit: usualRows}
+	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
+	if err != nil {
+		return "", err
+	}
+	return s.inboxPage(ctx, q, page, fmt.Sprintf("Nothing came for %s in %d s.", s.seat, seconds)), nil
 }
 
-func (s *server) listed(page postoffice.Page, none string) (text string) {
-	if page.Cursor == "" { // it was refused
-		return ""
-	}
+func (s *server) listed(page postoffice.Page) (text string) {
 	for _, item := range page.Items {
 		text += s.header(item) + "\n"
 	}
 	if page.More {
-		return text + "There is more: repeat the call with cursor " + page.Cursor
+		text += "There is more: repeat the call with cursor " + page.Cursor
 	}
-	return cmp.Or(text, none+"\n") + "cursor " + page.Cursor
+	return text
+}
+
+// inboxPage says when a filter or a cursor passes over unread mail, which an agent would otherwise never see.
+func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoffice.Page, none string) string {
+	text := s.listed(page)
+	if page.More {
+		return text
+	}
+	state := postoffice.State(strings.ToUpper(string(q.State)))
+	filtered := q.From+q.Topic != "" || state == postoffice.Read || state == postoffice.Expired
+	if text == "" {
+		text = none + "\n"
+		if filtered || q.Cursor != "" {
+			if unread, err := s.client.Scan(ctx, postoffice.Query{Limit: 1}); err == nil && len(unread.Items) > 0 {
+				text += "Other mail is still unread: scan with no arguments lists it.\n"
+			}
+		}
+	}
+	if text += "cursor " + page.Cursor; filtered {
+		text += " (only for the same filter: it is past other mail too)"
+	}
+	return text
 }
 
 // header leaves out what is usual.

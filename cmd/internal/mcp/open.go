@@ -61,14 +61,19 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	return s.header(opened.Item) + "\n" + text, nil
 }
 
-// fetch spends no second open on going on with a message that was opened.
+// fetch spends no second open on a later page of a message, or on its evidence, which leaves it unread.
 func (s *server) fetch(ctx context.Context, in openArgs) (client.Opened, error) {
-	if in.Offset != 0 || in.Evidence != 0 {
-		if opened, err := s.client.Peek(ctx, in.ID); err != nil || opened.State == postoffice.Read {
-			return opened, err
-		}
+	if in.Offset == 0 && in.Evidence == 0 {
+		return s.client.Fetch(ctx, in.ID)
 	}
-	return s.client.Fetch(ctx, in.ID)
+	opened, err := s.client.Peek(ctx, in.ID)
+	if _, paid := s.paid.Load(opened.ID); err != nil || paid || opened.State == postoffice.Read {
+		return opened, err
+	}
+	if opened, err = s.client.Fetch(ctx, in.ID); err == nil {
+		s.paid.Store(opened.ID, true)
+	}
+	return opened, err
 }
 
 func (s *server) evidence(ctx context.Context, id envelope.Hash, record sailang.Record, n int) ([]byte, error) {

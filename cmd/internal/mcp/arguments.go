@@ -1,0 +1,147 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// parseArguments reads what a model plainly meant, by the tool's schema. It never
+// passes over an unknown field, which might have been meant to name another sender.
+func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.RawMessage) (in In, err error) {
+	var given any
+	decoder := json.NewDecoder(bytes.NewReader(raw))
+	decoder.UseNumber()
+	if decoder.Decode(&given) != nil || given == nil {
+		given = map[string]any{}
+	}
+	if given, err = conform("the arguments", schema, given); err == nil {
+		raw, _ = json.Marshal(given) // it was decoded from JSON
+		if json.Unmarshal(raw, &in) != nil {
+			err = refusal.Usage.New("an argument is out of range")
+		}
+	}
+	if err != nil {
+		return in, refusal.From(err).WithHint("%s takes: %s.", tool, listFields(schema))
+	}
+	return in, nil
+}
+
+// typeOf leaves out the null that the schema of a pointer or a slice allows.
+func typeOf(schema *jsonschema.Schema) string {
+	if i := slices.IndexFunc(schema.Types, func(name string) bool { return name != "null" }); i >= 0 {
+		return schema.Types[i]
+	}
+	return schema.Type
+}
+
+func listFields(schema *jsonschema.Schema) string {
+	var fields []string
+	for _, name := range schema.PropertyOrder {
+		about := typeOf(schema.Properties[name])
+		if slices.Contains(schema.Required, name) {
+			about += ", required"
+		}
+		fields = append(fields, name+" ("+about+")")
+	}
+	return strings.Join(fields, ", ")
+}
+
+// conform returns value as the type that schema wants.
+func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
+	text, isText := asText(value)
+	word := strings.ToLower(strings.TrimSpace(text))
+	switch want := typeOf(schema); want {
+	case "string":
+		if isText {
+			return text, nil
+		}
+		return nil, refusal.Usage.New("%s must be a string", name)
+	case "boolean":
+		if truth, err := strconv.ParseBool(word); err == nil {
+			return truth, nil
+		}
+		return nil, refusal.Usage.New("%s must be true or false", name)
+	case "integer", "number": // each is a count, a position or a length of time
+		n, err := strconv.ParseFloat(word, 64)
+		if err != nil || !(n >= 0) {
+			return nil, refusal.Usage.New("%s must be a number from 0 up", name)
+		}
+		const exact = 1 << 53
+		if n = min(n, exact); want == "integer" {
+			return int64(math.Round(n)), nil
+		}
+		return n, nil
+	case "array":
+		return conformItems(name, schema.Items, value)
+	case "object":
+		return conformMembers(name, schema, value)
+	}
+	return value, nil
+}
+
+// asText spells out a scalar, and makes lines of a list of strings.
+func asText(value any) (text string, ok bool) {
+	switch value := value.(type) {
+	case string:
+		return value, true
+	case json.Number:
+		return value.String(), true
+	case bool:
+		return strconv.FormatBool(value), true
+	case []any:
+		lines := make([]string, len(value))
+		for i, item := range value {
+			if lines[i], ok = item.(string); !ok {
+				return "", false
+			}
+		}
+		return strings.Join(lines, "\n"), true
+	}
+	return "", false
+}
+
+func conformItems(name string, schema *jsonschema.Schema, value any) (_ []any, err error) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	for i, item := range items {
+		if items[i], err = conform("each of "+name, schema, item); err != nil {
+			return nil, err
+		}
+	}
+	return items, nil
+}
+
+func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[string]any, err error) {
+	members, ok := value.(map[string]any)
+	if !ok {
+		return nil, refusal.Usage.New("%s must be an object", name)
+	}
+	for _, field := range slices.Sorted(maps.Keys(members)) {
+		switch property, member := schema.Properties[field], members[field]; {
+		case property == nil:
+			return nil, refusal.Usage.New("%s is not a field of %s", refusal.Quote(field), name)
+		case member == nil, member == "" && typeOf(property) != "string":
+			delete(members, field)
+		default:
+			if members[field], err = conform(field, property, member); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, field := range schema.Required {
+		if members[field] == nil {
+			return nil, refusal.Usage.New("%s is missing", field)
+		}
+	}
+	return members, nil
+}
