@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -129,7 +130,10 @@ func (out *sending) deliver(ctx context.Context, s session) error {
 
 func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffice.Delivery, err error) {
 	for _, part := range p.Parts {
-		if d, err = s.deliver(ctx, part); err != nil || d.Err() != nil {
+		if d, err = s.deliver(ctx, part); err == nil && d.Status == postoffice.Duplicate {
+			d, err = s.checkUnswept(ctx, d, p.ID)
+		}
+		if err != nil || d.Err() != nil {
 			d.ID, d.Status = p.ID, postoffice.Refused
 			return d, err
 		}
@@ -146,6 +150,22 @@ func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffi
 		d.Status = postoffice.Accepted
 	}
 	return d, err
+}
+
+// checkUnswept refuses a part that was swept while its message waited, as that would arrive without its evidence.
+func (s session) checkUnswept(ctx context.Context, part postoffice.Delivery, whole envelope.Hash) (postoffice.Delivery, error) {
+	trace := func(id envelope.Hash) (postoffice.Item, error) {
+		return ask[postoffice.Item](ctx, s, route("GET /v1/messages/"+id.Hex()), wire.None{})
+	}
+	item, err := trace(part.ID)
+	if err != nil || item.State != postoffice.Expired {
+		return part, err
+	}
+	if _, err := trace(whole); !errors.Is(err, refusal.UnknownEnvelope) {
+		return part, err
+	}
+	return postoffice.Delivery{To: part.To, Status: postoffice.Refused, Error: *refusal.AlreadyExpired.New("the evidence of %s expired at the office before the message could follow", whole.Short()).
+		WithHint("Send the message again. If it is queued, give this copy up with `saipost outbox drop`.")}, nil
 }
 
 // Deliver hands in containers that are sealed already. It needs no seat and no

@@ -118,7 +118,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 		r.highWater = r.ReceivedAt
 	}
 	r.join(b)
-	sends(d.From).add(b, d.ReceivedAt)
+	charge(b, r.Message)
 	if d.Key != nil {
 		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-2"
+const layout = "mail-3"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -30,7 +30,8 @@ const (
 	sendKeyTable      derived.Key = "k" // sender, key, recipient -> number, content
 	threadTable       derived.Key = "h" // first number, place -> number: every message but the first
 	threadSizeTable   derived.Key = "g" // first number -> messages after the first
-	repliesTable      derived.Key = "w" // first number -> window, replies
+	repliesTable      derived.Key = "w" // two seats -> window, replies
+	writerTable       derived.Key = "y" // two seats -> the one that wrote last
 	auditTable        derived.Key = "u" // inbox, ordinal -> number, time, reason
 	auditCountTable   derived.Key = "v" // inbox -> audits
 	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
@@ -147,6 +148,9 @@ func (r row) file(b *logstore.Batch, sign int64) {
 	enter(receiptTable.Name(r.To).Int(r.ReceivedAt.Unix()).Int(r.number), nil)
 	if hours, ok := r.TTL.Hours(); ok {
 		enter(deadlineTable.Name(r.To).Int(r.ReceivedAt.Unix()+int64(hours)*3600).Int(r.number), nil)
+	}
+	if r.IsPart() {
+		enter(deadlineTable.Name(r.To).Int(r.ReceivedAt.Add(store.OrphanLife).Unix()).Int(r.number), nil)
 	}
 }
 

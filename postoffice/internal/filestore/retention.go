@@ -53,15 +53,32 @@ func candidates(v *derived.View, ttls store.TTLs, at time.Time) (numbers []int64
 	return slices.Compact(numbers)
 }
 
-func (r row) due(ttls store.TTLs, at time.Time) bool {
-	return r.State() != postoffice.Expired && !r.Expiry(ttls[r.To]).After(at)
+// orphaned reports whether r is a part whose message has not come.
+func (r row) orphaned(v *derived.View) bool {
+	if !r.IsPart() {
+		return false
+	}
+	id, _ := envelope.ParseHash(string(r.Ref))
+	whole, found := rowByID(v, id)
+	return !found || whole.IsPart() || whole.From != r.From || whole.To != r.To
+}
+
+func (r row) expiry(v *derived.View, ttls store.TTLs) time.Time {
+	if r.orphaned(v) {
+		return r.Expiry(store.OrphanLife)
+	}
+	return r.Expiry(ttls[r.To])
+}
+
+func (r row) due(v *derived.View, ttls store.TTLs, at time.Time) bool {
+	return r.State() != postoffice.Expired && !r.expiry(v, ttls).After(at)
 }
 
 func (s *fileStore) Due(_ context.Context, ttls store.TTLs, at time.Time) (tally store.Tally, err error) {
 	err = s.log.Read(func(v *view) error {
 		tally = store.Tally{}
 		for _, number := range candidates(v.View, ttls, at) {
-			if r := rowAt(v.View, number); r.due(ttls, at) {
+			if r := rowAt(v.View, number); r.due(v.View, ttls, at) {
 				tally.Add(r.Message)
 			}
 		}
@@ -94,8 +111,8 @@ func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tall
 	err := s.log.UpdateUrgently(func(tx *tx) (err error) {
 		expired = nil
 		for _, number := range numbers {
-			if r := rowAt(tx.View.View, number); r.due(ttls, now) {
-				err, expired = errors.Join(err, bury(tx, r.Message, r.Expiry(ttls[r.To]), now, "TTL_EXPIRED")), append(expired, r.Message)
+			if r := rowAt(tx.View.View, number); r.due(tx.View.View, ttls, now) {
+				err, expired = errors.Join(err, bury(tx, r.Message, r.expiry(tx.View.View, ttls), now, "TTL_EXPIRED")), append(expired, r.Message)
 			}
 		}
 		return err

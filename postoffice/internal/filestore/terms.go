@@ -16,9 +16,14 @@ type meter struct {
 	window time.Duration
 }
 
-func opens(seat string) meter    { return meter{spentTable.Name(seat), when.Day} }
-func sends(seat string) meter    { return meter{sendsTable.Name(seat), store.Window} }
-func replies(thread int64) meter { return meter{repliesTable.Int(thread), store.Window} }
+func opens(seat string) meter       { return meter{spentTable.Name(seat), when.Day} }
+func sends(seat string) meter       { return meter{sendsTable.Name(seat), store.Window} }
+func replies(m store.Message) meter { return meter{pairKey(repliesTable, m), store.Window} }
+
+// pairKey is the same whichever way m goes.
+func pairKey(table derived.Key, m store.Message) derived.Key {
+	return table.Name(min(m.From, m.To)).Name(max(m.From, m.To))
+}
 
 func (m meter) count(v *derived.View, now time.Time) int64 {
 	if f, _ := v.Fields(m.key); f.Time().Equal(now.Truncate(m.window)) {
@@ -43,16 +48,35 @@ func increment(b *logstore.Batch, key derived.Key) int64 {
 	return count
 }
 
+// lastWriter returns which of m's two seats last wrote to the other, if either has.
+func lastWriter(v *derived.View, m store.Message) string {
+	if f, found := v.Fields(pairKey(writerTable, m)); found {
+		return f.Text()
+	}
+	return ""
+}
+
 func usageWith(v *derived.View, m store.Message) store.Usage {
 	box := inboxOf(v, m.To)
-	used := store.Usage{Sends: sends(m.From).count(v, m.ReceivedAt) + 1, Bytes: box.bytes + int64(m.Size)}
-	if !m.IsPart() {
-		used.Unread = box.Unread + 1
-	}
-	if parent, ok := parentOf(v, m); ok && m.Answers(parent.Message) {
-		used.Replies = replies(parent.thread).count(v, m.ReceivedAt) + 1
+	used := store.Usage{Sends: sends(m.From).count(v, m.ReceivedAt) + 1, Unread: box.Unread + 1, Bytes: box.bytes + int64(m.Size)}
+	if last := lastWriter(v, m); last != "" && last != m.From {
+		used.Replies = replies(m).count(v, m.ReceivedAt) + 1
 	}
 	return used
+}
+
+// charge counts a new message against the rates that usageWith reports.
+func charge(b *logstore.Batch, m store.Message) {
+	if m.IsPart() {
+		return
+	}
+	sends(m.From).add(b, m.ReceivedAt)
+	if last := lastWriter(b.View, m); last != m.From {
+		b.Put(pairKey(writerTable, m), derived.Record(nil).Text(m.From))
+		if last != "" {
+			replies(m).add(b, m.ReceivedAt)
+		}
+	}
 }
 
 func sendKeyOf(from string, key store.SendKey) derived.Key {

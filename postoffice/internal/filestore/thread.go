@@ -25,9 +25,6 @@ func (r *row) join(b *logstore.Batch) {
 	}
 	r.thread = parent.thread
 	b.Put(threadTable.Int(r.thread).Int(1+increment(b, threadSizeTable.Int(r.thread))), derived.Record(nil).Int(r.number))
-	if r.Answers(parent.Message) {
-		replies(r.thread).add(b, r.ReceivedAt)
-	}
 }
 
 func (s *fileStore) Thread(_ context.Context, id envelope.Hash, after int64, limit int) (rows []store.Row, err error) {

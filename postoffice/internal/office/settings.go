@@ -24,7 +24,7 @@ type Policy struct {
 func DefaultPolicy() Policy {
 	return Policy{
 		TTL: 14 * when.Day, QuarantineBytes: 32 << 20,
-		Limits: store.Limits{SendsPerHour: 200_000, RepliesPerHour: 200, InboxUnread: 250_000, InboxBytes: 4 << 30},
+		Limits: store.Limits{SendsPerHour: 200_000, RepliesPerHour: 1000, InboxUnread: 250_000, InboxBytes: 4 << 30},
 	}
 }
 

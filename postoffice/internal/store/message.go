@@ -35,6 +35,9 @@ func (m Message) State() postoffice.State {
 // MaxParts is the most parts that one message has.
 const MaxParts = 1024
 
+// OrphanLife is how long a part waits for its message. If that has not come by then, the part is due.
+const OrphanLife = time.Hour
+
 // IsPart reports whether m only carries evidence for the message that it refers to.
 func (m Message) IsPart() bool { return m.Topic == postoffice.EvidenceTopic && m.Ref != "" }
 
@@ -62,6 +65,3 @@ func (m Message) CheckLive() error {
 func (m Message) Follows(parent Message) bool {
 	return !m.IsPart() && !parent.IsPart() && (m.From == parent.To || m.From == parent.From)
 }
-
-// Answers reports whether m goes back to the sender of the message that it refers to.
-func (m Message) Answers(parent Message) bool { return m.From == parent.To && m.To == parent.From }

@@ -78,7 +78,7 @@ type Mail interface {
 	Arrival(inbox string) <-chan struct{}
 }
 
-// Retention ends the life of messages, by the rule of Message.Expiry.
+// Retention ends the life of messages, by the rules of Message.Expiry and OrphanLife.
 type Retention interface {
 	// Keep raises KeptUntil, of the message and its parts. It never lowers it, and refuses expired mail.
 	Keep(ctx context.Context, id envelope.Hash, until, now time.Time) (Message, error)

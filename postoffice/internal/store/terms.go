@@ -34,7 +34,7 @@ func (k SendKey) Check(first envelope.Hash) error {
 // Limits keep one sender, or two that answer each other, from flooding the office. Zero means none.
 type Limits struct {
 	SendsPerHour   int64 // of one sender
-	RepliesPerHour int64 // in one thread
+	RepliesPerHour int64 // between two seats: messages that go the other way than the last one between them
 	InboxUnread    int64
 	InboxBytes     int64 // of all its live mail
 }
@@ -43,6 +43,7 @@ type Limits struct {
 const Window = time.Hour
 
 // Usage is what the limits are about, as it would be with one more message. What that does not add to is zero.
+// A part is given the counts that its message would have, so that it is refused whenever that would be, but adds only to Bytes.
 type Usage struct{ Sends, Replies, Unread, Bytes int64 }
 
 // Check refuses a message that would pass a limit.
@@ -58,7 +59,7 @@ func (l Limits) Check(m Message, used Usage) error {
 	case over(used.Sends, l.SendsPerHour):
 		return limited("%s has sent its %d messages of this hour (sends_per_hour)", m.From, l.SendsPerHour)
 	case over(used.Replies, l.RepliesPerHour):
-		return limited("this thread with %s has had its %d replies of this hour (replies_per_hour)", m.To, l.RepliesPerHour)
+		return limited("the back-and-forth with %s has had its %d turns of this hour (replies_per_hour)", m.To, l.RepliesPerHour)
 	case over(used.Unread, l.InboxUnread):
 		return refusal.InboxFull.New("%s has its limit of %d unread messages (inbox_unread)", m.To, l.InboxUnread)
 	case over(used.Bytes, l.InboxBytes):

@@ -33,6 +33,8 @@ func Run(t *testing.T, backend Backend) {
 		"parts follow their message, unlisted":   parts,
 		"a key sends once to each recipient":     sendKeys,
 		"limits hold only new mail":              limits,
+		"a back-and-forth is limited by pair":    backAndForth,
+		"parts spend no rate, and orphans go":    partsUnderLimits,
 		"only its parties join a thread":         threads,
 		"audits outlive their mail":              audits,
 		"legacy entries outlive their mail":      legacies,

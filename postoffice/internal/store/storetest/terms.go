@@ -49,21 +49,13 @@ func sendKeys(r *rig) {
 }
 
 func limits(r *rig) {
-	t, ctx := r.t, r.t.Context()
-	try := func(env envelope.Verified, limits store.Limits, at time.Time) error {
-		_, _, err := r.Deliver(ctx, env, store.Terms{Limits: limits}, at)
-		return err
-	}
+	t, ctx, try := r.t, r.t.Context(), r.try
 	first, rate := Mail(t, "bob", ""), store.Limits{SendsPerHour: 2}
 	testrig.Must(t, errors.Join(try(first, rate, start), try(first, rate, start), try(Mail(t, "carol", ""), rate, start)))
 	r.reopen()
 	testrig.Refused(t, try(Mail(t, "bob", ""), rate, start.Add(59*time.Minute)), refusal.RateLimited)
 	testrig.Must(t, errors.Join(try(first, rate, start), try(letter(r, "carol", "alice", envelope.Hash{}), rate, start)))
 	testrig.Must(t, try(Mail(t, "carol", ""), rate, start.Add(time.Hour)))
-
-	loop, answer := store.Limits{RepliesPerHour: 1}, letter(r, "bob", "alice", first.ID())
-	testrig.Must(t, try(answer, loop, start))
-	testrig.Refused(t, try(letter(r, "alice", "bob", answer.ID()), loop, start), refusal.RateLimited)
 
 	testrig.Refused(t, try(Mail(t, "bob", ""), store.Limits{InboxUnread: 1}, start), refusal.InboxFull)
 	sure(r.MarkOpened(ctx, first.ID(), start))
@@ -72,6 +64,51 @@ func limits(r *rig) {
 	testrig.Refused(t, try(Mail(t, "bob", ""), room, start), refusal.InboxFull)
 	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
 	testrig.Must(t, try(Mail(t, "bob", ""), room, start.Add(ttl)))
+}
+
+func (r *rig) try(env envelope.Verified, limits store.Limits, at time.Time) error {
+	_, _, err := r.Deliver(r.t.Context(), env, store.Terms{Limits: limits}, at)
+	return err
+}
+
+func partOf(r *rig, whole envelope.Verified) envelope.Verified {
+	header := whole.Header()
+	header.Topic, header.Ref = postoffice.EvidenceTopic, envelope.Ref(whole.ID().String())
+	return seal(r.t, header)
+}
+
+func backAndForth(r *rig) {
+	t, loop := r.t, store.Limits{RepliesPerHour: 2}
+	write := func(from, to string, at time.Time) error {
+		return r.try(letter(r, from, to, envelope.Hash{}), loop, at)
+	}
+	for _, pair := range [][2]string{{"alice", "bob"}, {"bob", "alice"}, {"alice", "bob"}, {"bob", "carol"}, {"carol", "bob"}, {"bob", "bob"}} {
+		for range 3 { // a run one way is one turn
+			testrig.Must(t, write(pair[0], pair[1], start))
+		}
+	}
+	r.reopen()
+	testrig.Refused(t, write("bob", "alice", start), refusal.RateLimited)
+	testrig.Refused(t, r.try(partOf(r, letter(r, "bob", "alice", envelope.Hash{})), loop, start), refusal.RateLimited)
+	testrig.Must(t, write("bob", "alice", start.Add(time.Hour)))
+}
+
+func partsUnderLimits(r *rig) {
+	t, ctx, whole, one := r.t, r.t.Context(), Mail(r.t, "bob", ""), store.Limits{SendsPerHour: 1, InboxUnread: 1}
+	orphan := partOf(r, Mail(t, "bob", ""))
+	for _, env := range []envelope.Verified{orphan, partOf(r, whole), partOf(r, whole), whole} {
+		testrig.Must(t, r.try(env, one, start))
+	}
+	next := partOf(r, Mail(t, "bob", ""))
+	testrig.Refused(t, r.try(next, one, start), refusal.RateLimited)
+	testrig.Refused(t, r.try(next, one, start.Add(time.Hour)), refusal.InboxFull)
+
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(store.OrphanLife-time.Second)))
+	sure(r.Body(ctx, orphan.ID()))
+	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(store.OrphanLife)))
+	_, err := r.Body(ctx, orphan.ID())
+	testrig.Refused(t, err, refusal.AlreadyExpired)
+	testrig.Equal(t, "parts that have their message", len(sure(r.Parts(ctx, whole.ID()))), 2)
 }
 
 func threads(r *rig) {
