@@ -20,6 +20,7 @@ import (
 type Waiting struct {
 	postoffice.Delivery
 	QueuedAt time.Time `json:"queued_at,omitzero"`
+	Office   string    `json:"office"` // the URL that it is for
 }
 
 func (c *Client) outbox() (outbox.Box, error) {
@@ -27,7 +28,7 @@ func (c *Client) outbox() (outbox.Box, error) {
 	case c.seat == "":
 		return outbox.Box{}, refusal.SeatRequired.New("an outbox belongs to a seat")
 	case !c.remote:
-		return outbox.Box{}, refusal.Usage.New("an outbox is for an office at a URL").WithHint("Give the --office that the mail was queued for.")
+		return outbox.Box{}, refusal.Usage.New("an outbox is for an office at a URL").WithHint("Give the --office that the mail was queued for; `saipost outbox list` shows it.")
 	}
 	return outbox.In(disk.OS{}, c.home.Dir(), c.daemon.base, c.seat), envelope.CheckSeat(c.seat)
 }
@@ -37,6 +38,10 @@ func (c *Client) withOutbox(ctx context.Context, use func(outbox.Box) error) err
 	if err != nil {
 		return err
 	}
+	return holding(ctx, box, use)
+}
+
+func holding(ctx context.Context, box outbox.Box, use func(outbox.Box) error) error {
 	unlock, _, err := box.Lock(ctx, true)
 	if err != nil {
 		return err
@@ -162,25 +167,46 @@ func (s session) flushInPassing(ctx context.Context) error {
 	return nil
 }
 
-// Outbox lists what the seat has queued for Options.Office, oldest first. It sends nothing.
+// Outbox lists what the seat has queued for Options.Office, or without one for every office, each oldest first. It sends nothing.
 func (c *Client) Outbox(ctx context.Context) (list []Waiting, err error) {
+	boxes, err := c.outboxes()
+	if err != nil {
+		return nil, err
+	}
 	list = []Waiting{}
-	err = c.withOutbox(ctx, func(box outbox.Box) error {
-		slots, err := box.Slots()
-		for _, slot := range slots {
-			p, err := box.Read(slot)
-			if err != nil {
-				p.ID, p.Refusal = slot.ID, refusal.From(err)
+	for _, box := range boxes {
+		err = cmp.Or(err, holding(ctx, box, func(box outbox.Box) error {
+			slots, err := box.Slots()
+			for _, slot := range slots {
+				list = append(list, waitingIn(box, slot))
 			}
-			w := Waiting{queued(p, p.Refusal), p.QueuedAt}
-			if slot.Refused || err != nil {
-				w.Status = postoffice.Refused
-			}
-			list = append(list, w)
-		}
-		return err
-	})
+			return err
+		}))
+	}
 	return list, err
+}
+
+func (c *Client) outboxes() ([]outbox.Box, error) {
+	if c.remote || c.seat == "" {
+		box, err := c.outbox()
+		return []outbox.Box{box}, err
+	}
+	if err := envelope.CheckSeat(c.seat); err != nil {
+		return nil, err
+	}
+	return outbox.All(disk.OS{}, c.home.Dir(), c.seat)
+}
+
+func waitingIn(box outbox.Box, slot outbox.Slot) Waiting {
+	p, err := box.Read(slot)
+	if err != nil {
+		p.ID, p.Refusal = slot.ID, refusal.From(err)
+	}
+	w := Waiting{queued(p, p.Refusal), p.QueuedAt, box.Office()}
+	if slot.Refused || err != nil {
+		w.Status = postoffice.Refused
+	}
+	return w
 }
 
 // Flush tries every message in the outbox, and says what became of each that it came to.

@@ -8,14 +8,17 @@ import (
 	"slices"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/server"
+	"github.com/saipost/saipost/promotion"
 )
 
 // link is a proxy before an office. While it is down, requests get no answer: before the office has seen them, or after.
@@ -63,6 +66,13 @@ func TestQueuedMailArrivesOnceAndInOrder(t *testing.T) {
 	testrig.Refused(t, err, refusal.OfficeUnreachable)
 	testrig.Equal(t, "files with the text", len(testrig.FilesHolding(t, local.Home, []byte("a secret"))), 0)
 
+	for seat, count := range map[string]int{"alice": len(want), "bob": 0} {
+		all, err := connect(t, local, seat).Outbox(ctx)
+		testrig.Must(t, err)
+		testrig.Equal(t, "listed without the URL", len(all), count)
+		testrig.Equal(t, "another URL", slices.ContainsFunc(all, func(w client.Waiting) bool { return w.Office != remote.Office }), false)
+	}
+
 	l.down.Store(false)
 	l.losesAnswers.Store(false)
 	_, err = alice.Status(ctx) // any call sends what waits
@@ -90,4 +100,21 @@ func TestTheOutboxKeepsWhatIsRefused(t *testing.T) {
 		testrig.Must(t, err)
 		testrig.Equal(t, "status", sent[0].Status, want)
 	}
+}
+
+func TestAQueuedMessageDoesNotArriveWithoutItsEvidence(t *testing.T) {
+	var l link
+	ctx, local := t.Context(), newOffice(t)
+	alice, log := connect(t, l.to(t, local), "alice"), promotion.ExhibitOf([]byte("FAIL"))
+	record, err := sailang.Build(sailang.Fields{Claim: "It fails", Evidence: []envelope.Hash{log.Digest()}}.WithDefaults("alice", time.Now()))
+	testrig.Must(t, err)
+	l.losesAnswers.Store(true) // so only the part arrives
+	_, err = alice.Send(ctx, client.Letter{To: []string{"bob"}, TTL: "0H", Payload: record.Bytes(), Evidence: []promotion.Exhibit{log}, Queue: true})
+	testrig.Must(t, err)
+	_, err = connect(t, local, "").Sweep(ctx, postoffice.Sweep{})
+	testrig.Must(t, err)
+	l.losesAnswers.Store(false)
+	sent, err := alice.Flush(ctx)
+	testrig.Must(t, err)
+	testrig.Refused(t, sent[0].Err(), refusal.AlreadyExpired)
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -30,6 +31,7 @@ const (
 )
 
 const (
+	officeFile    = "office"
 	queuedSuffix  = ".queued"
 	refusedSuffix = ".refused"
 )
@@ -58,14 +60,32 @@ type Slot struct {
 
 // Box is the outbox of one seat for one office.
 type Box struct {
-	fs  disk.FS
-	dir string
+	fs     disk.FS
+	dir    string
+	office string
 }
 
 // In returns an outbox, which need not exist yet.
 func In(fsys disk.FS, home, office, seat string) Box {
-	return Box{fsys, filepath.Join(home, "outbox", envelope.HashOf([]byte(office)).Hex()[:32], strings.ToLower(seat))}
+	return Box{fsys, filepath.Join(home, "outbox", envelope.HashOf([]byte(office)).Hex()[:32], strings.ToLower(seat)), office}
 }
+
+// All returns a seat's outbox for each office that has one in home.
+func All(fsys disk.FS, home, seat string) (boxes []Box, err error) {
+	const maxURL = 8 << 10
+	offices, err := os.ReadDir(filepath.Join(home, "outbox"))
+	for _, office := range offices {
+		dir := filepath.Join(home, "outbox", office.Name(), strings.ToLower(seat))
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			url, _ := disk.ReadFile(fsys, filepath.Join(dir, officeFile), maxURL) // without it the mail is still worth showing
+			boxes = append(boxes, Box{fsys, dir, string(url)})
+		}
+	}
+	return boxes, disk.IgnoreMissing(err)
+}
+
+// Office is the URL that the mail is for.
+func (b Box) Office() string { return b.office }
 
 // Lock keeps other processes from changing the box. Unless told to wait, it reports false if one has it.
 func (b Box) Lock(ctx context.Context, wait bool) (unlock func(), locked bool, err error) {
@@ -137,6 +157,11 @@ func (b Box) Add(p Parcel, now time.Time) error {
 	}
 	if len(slots) >= maxParcels || size >= maxBytes {
 		return refusal.OutboxFull.New("the outbox has its limit of %d messages or %d MiB", maxParcels, maxBytes>>20)
+	}
+	if len(slots) == 0 {
+		if err := disk.Replace(b.fs, filepath.Join(b.dir, officeFile), strings.NewReader(b.office)); err != nil {
+			return err
+		}
 	}
 	p.QueuedAt = now.UTC().Truncate(time.Second)
 	return b.write(fmt.Sprintf("%d-%s-%s%s", last+1, p.ID.Hex(), keyName(p.Key), queuedSuffix), p)

@@ -16,7 +16,7 @@ import (
 func (a *app) outboxGroup() *cobra.Command {
 	const example = "  saipost outbox %s --as alice --office https://office.example:7440"
 	return front.Group("outbox", "See, send or give up what send --queue kept",
-		a.Calls(&cobra.Command{Use: "list", Short: "List what is queued, oldest first", Args: cobra.NoArgs, Example: fmt.Sprintf(example, "list")}, a.listOutbox),
+		a.Calls(&cobra.Command{Use: "list", Short: "List what is queued, oldest first; without --office, for every office", Args: cobra.NoArgs, Example: fmt.Sprintf(example, "list")}, a.listOutbox),
 		a.Calls(&cobra.Command{
 			Use: "flush", Short: "Send what is queued; status 75 if some must wait", Args: cobra.NoArgs, Example: fmt.Sprintf(example, "flush"),
 			Long: "Send what is queued, and try again what was refused. It is safe to repeat, and fit for cron.\nAny other command of the seat's that reaches the office also sends what is queued.",
@@ -32,14 +32,18 @@ func (a *app) listOutbox(ctx context.Context, c *client.Client, _ []string) (err
 		return err
 	}
 	return front.Show(a.App, result, func(p *front.Page) {
-		rows := [][]string{{"ID", "TO", "QUEUED", "STATUS"}}
+		rows := [][]string{{"ID", "TO", "OFFICE", "QUEUED", "STATUS"}}
 		for _, w := range result.Items {
-			rows = append(rows, []string{w.ID.Short(), w.To, when.Stamp(w.QueuedAt), string(w.Status), string(w.Code)})
+			rows = append(rows, []string{w.ID.Short(), w.To, w.Office, when.Stamp(w.QueuedAt), string(w.Status), string(w.Code)})
 		}
 		if len(result.Items) > 0 {
 			p.Table(rows)
 		}
-		p.Linef("%s has %s in its outbox for %s.", a.Seat, front.Count(len(result.Items), "message", "messages"), c.Office())
+		where := "in " + c.Home()
+		if a.Office != "" {
+			where = "for " + c.Office()
+		}
+		p.Linef("%s has %s queued %s.", a.Seat, front.Count(len(result.Items), "message", "messages"), where)
 	})
 }
 
