@@ -23,9 +23,10 @@ type Digest struct {
 	Read          int       `json:"read"`
 	Expired       int       `json:"expired"`
 	ExpiredUnread int       `json:"expired_unread"`
+	KeyRevoked    int       `json:"key_revoked"` // signed by a key that has since been revoked
 
-	routes, kinds, topics, backlogs tally
-	latest                          []postoffice.Item
+	routes, kinds, topics, backlogs, suspects tally
+	latest                                    []postoffice.Item
 }
 
 // Add counts one message. Messages come oldest first.
@@ -41,6 +42,10 @@ func (d *Digest) Add(item postoffice.Item) {
 		if d.Expired++; item.OpenedAt.IsZero() {
 			d.ExpiredUnread++
 		}
+	}
+	if item.KeyRevoked {
+		d.KeyRevoked++
+		d.suspects.add(item.From)
 	}
 	d.routes.add(item.From + " -> " + item.To)
 	d.kinds.add(string(item.Kind))
@@ -66,14 +71,19 @@ func (d *Digest) Render(o Options) string {
 		}
 	}
 	counted := func(name string, t tally) { section(name, t.top(o), len(t)-listed) }
+	counted("Signed by a revoked key, and so perhaps not from", d.suspects)
 	counted("Who wrote to whom", d.routes)
 	counted("Kinds", d.kinds)
 	counted("Topics", d.topics)
 	counted("Still unread by", d.backlogs)
 	var latest []string
 	for _, item := range slices.Backward(d.latest) {
+		state := strings.ToLower(string(item.State))
+		if item.KeyRevoked {
+			state += ", signed by a revoked key"
+		}
 		latest = append(latest, fmt.Sprintf("%s %s: %s sent %s %s on %s (%s)", when.Stamp(item.ReceivedAt), o.name(item.ID.Short()),
-			o.name(item.From), o.name(item.To), kindInWords[item.Kind], o.name(item.Topic), strings.ToLower(string(item.State))))
+			o.name(item.From), o.name(item.To), kindInWords[item.Kind], o.name(item.Topic), state))
 	}
 	section("Newest first", latest, d.Messages-listed)
 	return b.String()

@@ -49,6 +49,9 @@ func Note(item postoffice.Item, o Options) string {
 		fmt.Sprintf("%s sent %s %s on the topic %s, dated %s by the sender.",
 			o.name(item.From), o.name(item.To), kindInWords[item.Kind], o.name(item.Topic), when.Stamp(item.Created)),
 	}
+	if item.KeyRevoked {
+		sentences = append(sentences, fmt.Sprintf("The key that signed it has since been revoked, so it may not be from %s.", o.name(item.From)))
+	}
 	if item.Ref != "" {
 		sentences = append(sentences, fmt.Sprintf("It refers to %s.", o.name(string(item.Ref))))
 	}

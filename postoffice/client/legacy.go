@@ -26,7 +26,7 @@ func (c *Client) Adopt(ctx context.Context, id string) (entry legacy.Entry, adde
 		return entry, false, err
 	}
 	item, err := c.Trace(ctx, id)
-	if err != nil {
+	if err := cmp.Or(err, checkUnrevoked(item)); err != nil {
 		return entry, false, err
 	}
 	if item.State == postoffice.Expired {
@@ -37,7 +37,7 @@ func (c *Client) Adopt(ctx context.Context, id string) (entry legacy.Entry, adde
 		}
 	}
 	_, opened, err := c.unseal(ctx, id, peeking)
-	if err := cmp.Or(err, office.CheckOpened(item), checkUnrevoked(item)); err != nil {
+	if err := cmp.Or(err, office.CheckOpened(item)); err != nil {
 		return entry, false, err
 	}
 	proof, err := legacy.Prove(opened)
@@ -79,10 +79,16 @@ func (c *Client) adopted(ctx context.Context, tag string) ([]store.Legacy, error
 }
 
 // Entry returns one of the seat's entries, checked against the office's record of its mail.
-func (c *Client) Entry(ctx context.Context, id envelope.Hash) (entry legacy.Entry, err error) {
+func (c *Client) Entry(ctx context.Context, id envelope.Hash) (legacy.Entry, error) {
+	entry, _, err := c.entry(ctx, id)
+	return entry, err
+}
+
+// entry also reports whether the key that signed its mail has been revoked.
+func (c *Client) entry(ctx context.Context, id envelope.Hash) (entry legacy.Entry, revoked bool, err error) {
 	me, err := c.identity("read its legacy")
 	if err != nil {
-		return entry, err
+		return entry, false, err
 	}
 	err = c.use(ctx, func(s session) error {
 		fetched, err := ask[wire.Fetched](ctx, s, route("GET /v1/legacies/"+id.String()), wire.None{})
@@ -90,7 +96,7 @@ func (c *Client) Entry(ctx context.Context, id envelope.Hash) (entry legacy.Entr
 			return err
 		}
 		source := receiptOf(fetched.Item)
-		fetched.ID = envelope.HashOf(fetched.Container)
+		revoked, fetched.ID = fetched.KeyRevoked, envelope.HashOf(fetched.Container)
 		opened, err := s.open(ctx, directory{}, me, fetched.ID.Prefix(), fetched)
 		switch {
 		case errors.As(err, new(broken)) || err != nil && (refusal.From(err).Code.Temporary() || errors.Is(err, refusal.LoginRequired)):
@@ -103,24 +109,36 @@ func (c *Client) Entry(ctx context.Context, id envelope.Hash) (entry legacy.Entr
 		entry, err = legacy.Load(opened.Payload(), id, me.Seat(), source)
 		return err
 	})
-	return entry, err
+	return entry, revoked, err
+}
+
+// LegacyPage is a page of a successor's view, with what its text does not say.
+type LegacyPage struct {
+	legacy.Page
+	// KeyRevoked is true for the id of an entry whose mail was signed by a key that has since been revoked.
+	KeyRevoked map[envelope.Hash]bool
 }
 
 // Legacy renders one page of what the seat has adopted about a subject, newest first.
-func (c *Client) Legacy(ctx context.Context, q legacy.Query) (legacy.Page, error) {
+func (c *Client) Legacy(ctx context.Context, q legacy.Query) (page LegacyPage, err error) {
 	me, err := c.identity("read its legacy")
 	if err != nil {
-		return legacy.Page{}, err
+		return page, err
 	}
 	stored, err := c.adopted(ctx, subjectTag(me, q.Subject).String())
 	if err != nil {
-		return legacy.Page{}, err
+		return page, err
 	}
 	var matches []legacy.Match
 	for _, l := range stored {
 		matches = append(matches, legacy.Match{ID: l.ID, ReceivedAt: l.ReceivedAt})
 	}
-	return legacy.View(q, matches, func(id envelope.Hash) (legacy.Entry, error) { return c.Entry(ctx, id) })
+	page.KeyRevoked = map[envelope.Hash]bool{}
+	page.Page, err = legacy.View(q, matches, func(id envelope.Hash) (entry legacy.Entry, err error) {
+		entry, page.KeyRevoked[id], err = c.entry(ctx, id)
+		return entry, err
+	})
+	return page, err
 }
 
 // LegacySubject counts a seat's entries about one subject. That has no name if every one of them is damaged.

@@ -127,10 +127,11 @@ type shownEntry struct {
 	Subject    string          `json:"subject"`
 	From       string          `json:"from"`
 	Provenance json.RawMessage `json:"provenance"`
+	KeyRevoked bool            `json:"key_revoked,omitempty"`
 }
 
 func describeEntry(entry legacy.Entry) shownEntry {
-	return shownEntry{entry.ID(), entry.Packet().Fields().Subject, entry.From(), entry.Provenance()}
+	return shownEntry{ID: entry.ID(), Subject: entry.Packet().Fields().Subject, From: entry.From(), Provenance: entry.Provenance()}
 }
 
 func (a *app) legacyAdopt() *cobra.Command {
@@ -187,7 +188,11 @@ func (a *app) legacyShow() *cobra.Command {
 			Damaged []envelope.Hash `json:"damaged"`
 		}{found.Text, []shownEntry{}, found.Next, found.Next != "", found.Total, append([]envelope.Hash{}, found.Damaged...)}
 		for _, entry := range found.Entries {
-			result.Items = append(result.Items, describeEntry(entry))
+			shown := describeEntry(entry)
+			if shown.KeyRevoked = found.KeyRevoked[shown.ID]; shown.KeyRevoked {
+				a.Remark(fmt.Sprintf("the key that signed the entry %s has been revoked, so it may not be from %s", shown.ID.Short(), shown.From))
+			}
+			result.Items = append(result.Items, shown)
 		}
 		for _, id := range found.Damaged {
 			a.Warn(refusal.LegacyEntryCorrupt.New("the entry %s is damaged, and is left out", id.Short()))

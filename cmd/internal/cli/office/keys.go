@@ -26,7 +26,12 @@ func (a *app) onSeat(cmd *cobra.Command, work func(ctx context.Context, c *clien
 		return front.Show(a.App, struct {
 			roster.Seat
 			Custody keys.Custody `json:"custody,omitempty"`
-		}{seat, custody}, func(p *front.Page) { describeKeys(p, seat, custody) })
+			Office  string       `json:"office"`
+		}{seat, custody, c.Office()}, func(p *front.Page) {
+			// An agent's own machine has an office too, which a forgotten --office would change instead.
+			p.Linef("The keys of %s in the office %s:", seat.Name, c.Office())
+			describeKeys(p, seat, custody)
+		})
 	})
 }
 
