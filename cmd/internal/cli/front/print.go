@@ -39,15 +39,19 @@ func (p *Page) Block(data []byte) { p.b.WriteString(inert.Block(string(data), p.
 
 // Table adds rows in aligned columns.
 func (p *Page) Table(rows [][]string) {
-	w := tabwriter.NewWriter(&p.b, 0, 0, 2, ' ', 0)
+	var table strings.Builder
+	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = inert.Line(cell)
 		}
-		fmt.Fprintln(w, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
+		fmt.Fprintln(w, strings.Join(cells, "\t")) // with empty cells too, as a missing one would end its column
 	}
 	_ = w.Flush() // a Builder cannot fail
+	for line := range strings.Lines(table.String()) {
+		p.b.WriteString(strings.TrimRight(line, " \n") + "\n")
+	}
 }
 
 // Show prints value under --json, and otherwise what forPeople writes.
