@@ -23,6 +23,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
@@ -244,4 +246,25 @@ func TestTheDaemonSweepsOnlyWhenAskedTo(t *testing.T) {
 	for overdue() > 0 {
 		time.Sleep(time.Millisecond)
 	}
+}
+
+func TestARemoteSeatRecoversFromARevocation(t *testing.T) {
+	ctx, office, own := t.Context(), newOffice(t), newOffice(t)
+	operator, remote := connect(t, office, ""), own
+	remote.Office, _ = serve(t, server.Options{Home: office.Home, Listen: "127.0.0.1:0"})
+	enrol := func(seat roster.Seat, err error) {
+		testrig.Must(t, err)
+		newest := envelope.PublicKeys{Verifying: seat.Verifying[len(seat.Verifying)-1:], Sealing: seat.Sealing[len(seat.Sealing)-1:]}
+		_, err = operator.ImportSeat(ctx, "dana", "", keys.Import{Public: newest})
+		testrig.Must(t, err)
+	}
+	dana, _, err := connect(t, own, "").AddSeat(ctx, "dana", "", "")
+	enrol(dana, err)
+	_, err = connect(t, remote, "dana").Rotate(ctx, "dana")
+	testrig.Must(t, err)
+	_, err = operator.Revoke(ctx, "dana")
+	testrig.Must(t, err)
+	enrol(connect(t, own, "").Rotate(ctx, "dana"))
+	_, err = connect(t, remote, "dana").Scan(ctx, postoffice.Query{})
+	testrig.Must(t, err)
 }

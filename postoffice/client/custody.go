@@ -36,22 +36,13 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 	if err != nil {
 		return seat, err
 	}
-	id, err := c.keys.Seat(seat.Name)
-	if err == nil && !unenrolled(id.Public(), seat) {
-		id, err = c.keys.Grow(seat.Name)
-	}
+	// Always new: keys that this office lacks may be from an interrupted rotation, but also ones that another office revoked.
+	id, err := c.keys.Grow(seat.Name)
 	if err != nil {
 		return seat, err
 	}
 	sealing := id.Public().Sealing
 	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat.Name+"/rotations"), roster.NewRotation(officeKey.ID(), seat.Name, id.Signers()[0], sealing[len(sealing)-1]))
-}
-
-// unenrolled reports whether an interrupted rotation has made the keys already.
-// After a revocation they are not reused, as they lay beside the ones that leaked.
-func unenrolled(have envelope.PublicKeys, seat roster.Seat) bool {
-	return len(seat.Revoked) == 0 && len(have.Verifying) > 1 && len(have.Sealing) > 1 &&
-		!slices.Contains(seat.Verifying, have.Verifying[len(have.Verifying)-1]) && !slices.Contains(seat.Sealing, have.Sealing[len(have.Sealing)-1])
 }
 
 // Revoke ends at once the keys of a seat that have these ids, or with none all of them. Only the operator may.
