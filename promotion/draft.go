@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -55,7 +57,7 @@ func randomHex() string {
 	return hex.EncodeToString(random[:16])
 }
 
-func (d *Draft) add(e entry.Entry, reason string) {
+func (d *Draft) add(e entry.Entry, reason string) (id envelope.Hash) {
 	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, randomHex()
 	words := entry.Words{Salt: randomHex(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
 	if e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents) != ""; e.Override {
@@ -67,6 +69,7 @@ func (d *Draft) add(e entry.Entry, reason string) {
 	}
 	signed, err := entry.Sign(e, d.Key)
 	d.submission.Entries, d.err = append(d.submission.Entries, signed), cmp.Or(d.err, err)
+	return signed.ID()
 }
 
 // Exhibit is a piece of evidence: its bytes, or only their digest.
@@ -181,8 +184,36 @@ func redacted(data []byte) (kept []byte, withheld []entry.Secret) {
 	return secrets.Redact(data, findings), withheld
 }
 
-// Link adds a link.
-func (d *Draft) Link(link entry.Link, reason string) { d.add(entry.Entry{Link: &link}, reason) }
+// Link adds a link, and returns the id of its entry.
+func (d *Draft) Link(link entry.Link, reason string) envelope.Hash {
+	return d.add(entry.Entry{Link: &link}, reason)
+}
+
+// Note adds a note, and returns the id of its entry.
+func (d *Draft) Note(note entry.Note, reason string) envelope.Hash {
+	return d.add(entry.Entry{Note: &note}, reason)
+}
+
+// Record adds a record of one of the views, with its prose if it has any, and returns the id of its entry.
+func (d *Draft) Record(r entry.Record, prose *entry.Prose, reason string) envelope.Hash {
+	if prose != nil {
+		r = d.with(r, *prose)
+	}
+	return d.add(entry.Entry{Record: &r}, reason)
+}
+
+func (d *Draft) with(r entry.Record, prose entry.Prose) entry.Record {
+	prose.Salt = randomHex()
+	data, err := json.Marshal(prose)
+	if err != nil {
+		err = refusal.BadEntry.New("a number is not finite")
+	}
+	if r.Class == entry.Document {
+		r.Length = utf8.RuneCountInString(prose.Text)
+	}
+	r.Content, r.Size, d.err = d.attach(data), len(data), cmp.Or(d.err, document.CheckText(prose.Text), err)
+	return r
+}
 
 // Verdict adds a verdict.
 func (d *Draft) Verdict(verdict entry.Verdict, reason string) {

@@ -2,12 +2,12 @@ package promotion
 
 import (
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
-
-const magpieFormat = "magpie"
 
 // imported is the body of the entry that stands for a Magpie event.
 func imported(p magpie.Payload) (e entry.Entry) {
@@ -37,7 +37,7 @@ func imported(p magpie.Payload) (e entry.Entry) {
 func (d *Draft) Import(key envelope.VerifyingKey, events []magpie.Event, closure magpie.Closure) {
 	for _, event := range events {
 		e := imported(event.Payload)
-		e.Import = &entry.Import{Format: magpieFormat, Key: key, Seq: event.Seq, Hash: event.Hash, Line: d.attach(event.Line)}
+		e.Import = &entry.Import{Format: entry.FromMagpie, Key: key, Seq: event.Seq, Hash: event.Hash, Line: d.attach(event.Line)}
 		d.add(e, "")
 	}
 	for _, artifact := range closure.Artifacts {
@@ -45,5 +45,36 @@ func (d *Draft) Import(key envelope.VerifyingKey, events []magpie.Event, closure
 	}
 	for _, bundle := range closure.Bundles {
 		d.bundle(bundle.Anchor, bundle.Bytes)
+	}
+}
+
+func stratumRecord(e decision.Stratum) entry.Record {
+	return entry.Record{Class: entry.Decision, Name: e.ID, Event: new(e.Event())}
+}
+
+// ImportStratum adds an entry for each event of a Stratum log.
+func (d *Draft) ImportStratum(events []decision.Stratum) {
+	for i, e := range events {
+		line := d.attach(e.Line)
+		d.add(entry.Entry{Record: new(stratumRecord(e)), Import: &entry.Import{Format: entry.FromStratum, Seq: uint64(i), Hash: line, Line: line}}, "")
+	}
+}
+
+// Fork adds a copy of each decision event of another space.
+func (d *Draft) Fork(copies []decision.Copy) {
+	for i, c := range copies {
+		r := entry.Record{Class: entry.Decision, Name: c.ID, Event: &c.Event}
+		if c.Narrative != "" {
+			r = d.with(r, entry.Prose{Text: c.Narrative, Shadow: c.Shadow})
+		}
+		d.add(entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromFork, Seq: uint64(i), Hash: c.Entry}}, "")
+	}
+}
+
+// ImportMemories adds memories that recall denies until they are released.
+func (d *Draft) ImportMemories(memories []recall.Foreign) {
+	for _, m := range memories {
+		r := d.with(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: m.Class}}, entry.Prose{Text: m.Text, Vector: m.Vector})
+		d.add(entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromMemories, Hash: m.Origin}}, "")
 	}
 }

@@ -11,10 +11,13 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 var none envelope.Hash
+
+const maxWeight = 5
 
 func malformed(e entry.Entry, why string) error {
 	return refusal.BadEntry.New("the %s entry %s", e.Type(), why)
@@ -37,10 +40,14 @@ func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
 		return nil, err
 	}
 	switch {
-	case e.Import != nil:
+	case e.From(entry.FromMagpie):
 		return nil, inspectImport(e, contents)
-	case e.Seat == "" && !e.Is(entry.Artifact) && !e.Is(entry.Bundle):
-		return nil, refusal.SeatRequired.New("the operator only imports; any other entry needs a seat")
+	case e.Seat == "" && e.Import == nil && !e.Is(entry.Artifact) && !e.Is(entry.Bundle) && !e.Is(entry.Rule):
+		return nil, refusal.SeatRequired.New("the operator only imports and sets rules; any other entry needs a seat")
+	case e.Import != nil || OfAView(e):
+		return nil, inspectView(e, contents)
+	case e.Link != nil && (e.Link.Weight < 0 || e.Link.Weight > maxWeight):
+		return nil, refusal.BadEntry.New("a link's weight is above 0, and at most %d", maxWeight).WithHint("Leave it out for 1.")
 	case e.Is(entry.Claim):
 		return inspectClaim(e, contents)
 	case !wellFormed(e, contents):
@@ -54,11 +61,14 @@ func wellFormed(e entry.Entry, contents Contents) bool {
 	switch r, l, v := e.Record, e.Link, e.Verdict; {
 	case l != nil:
 		return l.Name == "" && slices.Contains(relations, l.Relation) && l.Target != "" && l.Scope != "" && l.Source != l.Target &&
-			(l.Source != "" || l.Relation == standing.Invalidates)
+			(l.Source != "" || l.Relation == standing.Invalidates || l.Relation == standing.Supports)
 	case v != nil:
-		return slices.Contains([]entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase}, v.Act) && (v.Digest != none) == (v.Act == entry.Check)
+		return slices.Contains(entry.Acts(), v.Act) && ((v.Digest != none) == (v.Act == entry.Check) || v.Act == entry.Ratify) &&
+			(v.Level == "" && v.Act != entry.Attest || v.Act == entry.Attest && slices.Contains(recall.Levels(), v.Level))
 	case e.Note != nil:
-		return validAnchor(e.Note.Anchor) && *e.Note == entry.Note{Anchor: e.Note.Anchor}
+		n := *e.Note
+		return validAnchor(n.Anchor) && reflect.DeepEqual(n, entry.Note{Anchor: n.Anchor}) ||
+			len(n.Recalled) > 0 && reflect.DeepEqual(n, entry.Note{Recalled: n.Recalled}) || e.Words != none && reflect.DeepEqual(n, entry.Note{Override: true})
 	default:
 		want := entry.Record{Class: r.Class, Content: r.Content, Size: r.Size}
 		fits := r.Content != none
@@ -161,8 +171,8 @@ func Prove(e entry.Entry, contents Contents, seats roster.Roster) error {
 }
 
 func inspectImport(e entry.Entry, contents Contents) error {
-	if e.Import.Format != magpieFormat || e.Import.Line == none {
-		return malformed(e, "is imported from no format that this version knows")
+	if e.Import.Line == none {
+		return malformed(e, "is imported without its event")
 	}
 	// This holds even without the line, or an office could slip a verdict in as an erased import.
 	if r := e.Record; e.Verdict != nil || r != nil && (r.Class != entry.Claim && r.Class != entry.Evidence || r.Content != none || r.Promotion != nil) {

@@ -128,6 +128,18 @@ func secretsIn(e entry.Entry, reason string, contents Contents) string {
 	report("reason", describeSecrets(reason))
 	names, anchor := []string{e.Nonce}, (*standing.Anchor)(nil)
 	switch r := e.Record; {
+	case OfAView(e):
+		data, _ := contents.Get(r.Content)
+		if e.From(entry.FromStratum) {
+			data, _ = contents.Get(e.Import.Line)
+			report(fmt.Sprint("event ", e.Import.Seq), cmp.Or(contents.describeSecrets(e.Import.Line), describeSecrets(stringsIn(data)...)))
+		} else {
+			report(e.Type(), describeSecrets(stringsIn(data)...))
+		}
+		if !e.Is(entry.Document) && !e.Is(entry.Rule) { // a name such as api-key-rotation.md is no credential
+			members, _ := json.Marshal(r)
+			names = append(names, stringsIn(members)...)
+		}
 	case r != nil:
 		report(string(r.Class), contents.describeSecrets(r.Content))
 		names, anchor = append(names, r.Name, r.Scope), r.Anchor
@@ -145,7 +157,7 @@ func secretsIn(e entry.Entry, reason string, contents Contents) string {
 	if findings := secrets.Scan([]byte(strings.Join(names, "\n"))); len(findings) > 0 {
 		report("id, scope or anchor", findings[0].Category)
 	}
-	if e.Import != nil {
+	if e.From(entry.FromMagpie) {
 		line, _ := contents.Get(e.Import.Line)
 		p, _ := magpie.Read(line) // escapes in the line could hide what these spell
 		report(fmt.Sprintf("event on line %d of the history", e.Import.Seq+1),

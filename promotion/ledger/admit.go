@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
@@ -15,34 +16,29 @@ import (
 )
 
 // gate judges one entry by the log before it. The office and an auditor both use it.
-type gate struct {
-	index.Space
-	e        entry.Entry
-	seats    roster.Roster
-	contents promotion.Contents
-}
+type gate struct{ index.Gate }
 
-// admit refuses an entry that may not follow the log in v. If the entry would
-// add nothing, it returns the earlier one that stands for it.
-func admit(v *derived.View, seats roster.Roster, verified entry.Verified, contents promotion.Contents) (earlier *index.Entry, err error) {
+// admit refuses an entry that may not follow the log that r reads. If the entry
+// would add nothing, it returns the earlier one that stands for it.
+func admit(r *index.Reader, verified entry.Verified, contents promotion.Contents) (earlier *index.Entry, err error) {
 	e := verified.Entry()
-	g := gate{index.In(v, e.Space), e, seats, contents}
+	g := gate{index.Gate{Reader: r, E: e, Contents: contents, Target: targetOf(r.Space, e)}}
 	needs, err := promotion.Inspect(e, contents)
 	switch {
 	case err != nil:
 		return nil, err
-	case e.Office != seats.OfficeID():
+	case e.Office != r.Seats.OfficeID():
 		return nil, refusal.BadEntry.New("the entry was signed for another office")
-	case !slices.Contains(seats.Signers(e.Seat), e.Key):
+	case !slices.Contains(r.Seats.Signers(e.Seat), e.Key):
 		return nil, refusal.BadEntry.New("key %s is not enrolled for the seat that the entry names", e.Key.ID().Short())
 	}
-	if err := CheckMember(seats, e.Seat, e.Space); err != nil {
+	if err := CheckMember(r.Seats, e.Seat, e.Space); err != nil {
 		return nil, err
 	}
 	if same, ok := g.ByID(verified.Signed().ID()); ok {
 		return &same, nil
 	}
-	author := seats.Seat(e.Seat)
+	author := r.Seats.Seat(e.Seat)
 	if err := cmp.Or(author.CheckSigner(e.Key.ID()), author.CheckActive()); err != nil {
 		return nil, err
 	}
@@ -50,7 +46,22 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
 		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Leave out --as, and unset SAIPOST_SEAT.")
 	}
-	switch {
+	earlier, err = g.common(needs)
+	for _, view := range views {
+		if earlier == nil && err == nil {
+			earlier, err = view.admit(g.Gate)
+		}
+	}
+	return earlier, err
+}
+
+// common holds the rules that are no one view's.
+func (g gate) common(needs []entry.Link) (*index.Entry, error) {
+	switch e := g.E; {
+	case promotion.OfAView(e):
+		if g.Erased(e.Record.Content) {
+			return nil, refusal.ContentErased.New("this text was erased from the space %s", g.Name)
+		}
 	case e.Import != nil:
 		return g.imported()
 	case e.Is(entry.Claim):
@@ -65,8 +76,10 @@ func admit(v *derived.View, seats roster.Roster, verified entry.Verified, conten
 		return g.standing(g.Alike(e.Seat, *e.Link), func(index.Entry) bool { return true }), nil
 	case e.Verdict != nil:
 		return g.verdict()
+	case e.Note.Anchor != nil:
+		return g.standing(g.AnchorList("anchor", *e.Note.Anchor), func(index.Entry) bool { return true }), nil
 	}
-	return g.standing(g.AnchorList("anchor", *e.Note.Anchor), func(index.Entry) bool { return true }), nil
+	return nil, nil
 }
 
 // CheckMember refuses a seat that may not use a space.
@@ -87,25 +100,25 @@ func (g gate) standing(list derived.Key, fits func(index.Entry) bool) *index.Ent
 	return nil
 }
 
-func (g gate) approver() bool { return g.seats.Seat(g.e.Seat).Role == roster.Approver }
+func (g gate) approver() bool { return g.Approver(g.E.Seat) }
 
-func (g gate) mine(e index.Entry) bool { return e.Seat == g.e.Seat && e.Import == nil }
+func (g gate) mine(e index.Entry) bool { return e.Seat == g.E.Seat && e.Import == nil }
 
 // oneOrigin keeps imported records and our own from sharing an id.
 func (g gate) oneOrigin(list derived.Key) error {
-	if first, ok := g.First(list); ok && (first.Import == nil) != (g.e.Import == nil) {
+	if first, ok := g.First(list); ok && (first.Import == nil) != (g.E.Import == nil) {
 		return refusal.LedgerConflict.New("in the space %s, an imported record and one that was made here would share an id (entry %s)", g.Name, first.ID.Short())
 	}
 	return nil
 }
 
 func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
-	r := g.e.Record
+	r := g.E.Record
 	assertions := g.Named(entry.Claim, r.Name)
 	if err := g.oneOrigin(assertions); err != nil {
 		return nil, err
 	}
-	if err := promotion.Prove(g.e, g.contents, g.seats); err != nil {
+	if err := promotion.Prove(g.E, g.Contents, g.Seats); err != nil {
 		return nil, err
 	}
 	if g.Erased(r.Content) {
@@ -117,7 +130,7 @@ func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 		}
 	}
 	for _, link := range needs {
-		if !g.Has(g.Alike(g.e.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.Has(g.Named(entry.Evidence, link.Source)) {
+		if !g.Has(g.Alike(g.E.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.Has(g.Named(entry.Evidence, link.Source)) {
 			return nil, refusal.BadEntry.New("a claim must follow the evidence and the links that its record states")
 		}
 	}
@@ -125,7 +138,7 @@ func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 }
 
 func (g gate) evidence() (*index.Entry, error) {
-	r := g.e.Record
+	r := g.E.Record
 	records := g.Named(entry.Evidence, r.Name)
 	if err := g.oneOrigin(records); err != nil {
 		return nil, err
@@ -137,19 +150,37 @@ func (g gate) evidence() (*index.Entry, error) {
 func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
 	have, ok := g.Supplied(key)
 	switch {
-	case ok && have.Record.Content == g.e.Record.Content:
+	case ok && have.Record.Content == g.E.Record.Content:
 		return &have, nil
-	case ok && !g.e.Record.Fits():
+	case ok && !g.E.Record.Fits():
 		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.Name, have.ID.Short())
 	}
 	return nil, nil
 }
 
+// actsOn gives the types of entry that an act may be done to. An act that is not here may be done to any.
+var actsOn = map[entry.Act][]string{
+	entry.Ratify:  {"claim", "link", "decision", "foreclosure", "document", "memory"},
+	entry.Reject:  {"invalidation", "decision", "foreclosure", "document", "memory"},
+	entry.Revoke:  {"invalidation", "decision", "foreclosure"},
+	entry.Dispute: {"decision", "foreclosure"},
+	entry.Resolve: {"document"},
+}
+
+// final reports whether an entry is beyond withdrawing: its effect is undone by a later act, or not at all.
+func (g gate) final(e index.Entry) bool {
+	return slices.ContainsFunc([]entry.Act{entry.Withdraw, entry.Erase, entry.Reject, entry.Resolve, entry.Hold, entry.Expire, entry.Release}, e.Does) ||
+		e.Is(entry.Document) || e.Is(entry.Authorship) || e.Does(entry.Ratify) && promotion.OfAView(targetOf(g.Space, e.Entry).Entry)
+}
+
 func (g gate) verdict() (*index.Entry, error) {
-	v := g.e.Verdict
-	target, ok := g.ByID(v.Target)
-	if !ok {
+	v, target := g.E.Verdict, g.Target
+	if target.ID != v.Target || v.Target == none {
 		return nil, refusal.UnknownEntry.New("the space %s has no entry %s", g.Name, v.Target.Short())
+	}
+	invalidation := target.Link != nil && target.Link.Relation == standing.Invalidates
+	if types := actsOn[v.Act]; types != nil && !slices.Contains(types, target.Type()) && (!invalidation || !slices.Contains(types, "invalidation")) {
+		return nil, refusal.NotAllowed.New("to %s needs one of: %s; and %s is a %s", v.Act, strings.Join(types, ", "), target.ID.Short(), target.Type())
 	}
 	switch v.Act {
 	case entry.Check:
@@ -160,19 +191,21 @@ func (g gate) verdict() (*index.Entry, error) {
 			return nil, refusal.EvidenceMismatch.New("the bytes with digest %s are not the evidence of link %s", v.Digest.Short(), target.ID.Short())
 		}
 	case entry.Ratify:
-		if !target.Is(entry.Claim) && target.Link == nil {
-			return nil, refusal.NotAllowed.New("only a claim or a link can be ratified")
+		if v.Digest != none && !target.Is(entry.Document) {
+			return nil, refusal.BadEntry.New("only the approval of a change names a digest")
 		}
-		if !g.approver() {
-			return nil, refusal.NotAllowed.New("%s is not an approver", g.e.Seat)
+		if promotion.OfAView(target.Entry) {
+			return nil, nil
 		}
-		return nil, nil // a repeat answers the contradictions that came since
+		return nil, g.MustApprove() // a repeat answers the contradictions that came since
 	case entry.Withdraw:
-		if !g.mine(target) || target.Does(entry.Withdraw) || target.Does(entry.Erase) {
-			return nil, refusal.NotAllowed.New("a seat withdraws only its own entries, and never an import, a withdrawal or an erasure")
+		if !g.mine(target) || g.final(target) {
+			return nil, refusal.NotAllowed.New("a seat withdraws only its own entries, and never an import, a change, or a verdict that has done its work")
 		}
 	case entry.Erase:
 		return g.erase(target)
+	default:
+		return nil, nil // for its view to judge
 	}
 	return g.standing(g.Verdicts(v.Act, v.Target), g.mine), nil
 }
@@ -184,8 +217,8 @@ func (g gate) erase(target index.Entry) (*index.Entry, error) {
 	}
 	for _, digest := range digests {
 		for _, e := range g.RelyingOn(digest) {
-			if e.Seat != g.e.Seat && !g.approver() {
-				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.ID.Short(), g.e.Seat)
+			if e.Seat != g.E.Seat && !g.approver() {
+				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.ID.Short(), g.E.Seat)
 			}
 		}
 	}
@@ -194,7 +227,7 @@ func (g gate) erase(target index.Entry) (*index.Entry, error) {
 
 // imported holds a space to one history, whose own chain and signatures are checked again.
 func (g gate) imported() (*index.Entry, error) {
-	in := g.e.Import
+	in := g.E.Import
 	another := refusal.LedgerConflict.New("the space %s holds another imported history", g.Name).WithHint("Import each history into a space of its own, with --space.")
 	if same, ok := g.First(g.Event(in.Seq)); ok {
 		if same.Import.Hash != in.Hash {
@@ -209,7 +242,7 @@ func (g gate) imported() (*index.Entry, error) {
 	if last, ok := g.First(g.Event(chain.Count - 1)); ok {
 		chain.Key, chain.Tip = last.Import.Key, last.Import.Hash
 	}
-	if line, present := g.contents.Get(in.Line); present {
+	if line, present := g.Contents.Get(in.Line); present {
 		event, err := chain.Next(line)
 		if err != nil {
 			return nil, err
@@ -219,10 +252,10 @@ func (g gate) imported() (*index.Entry, error) {
 		}
 	}
 	switch {
-	case g.e.Record != nil:
-		return nil, g.oneOrigin(g.Named(g.e.Record.Class, g.e.Record.Name))
-	case g.e.Link != nil:
-		return nil, g.oneOrigin(g.EdgeList(g.e.Link.Name))
+	case g.E.Record != nil:
+		return nil, g.oneOrigin(g.Named(g.E.Record.Class, g.E.Record.Name))
+	case g.E.Link != nil:
+		return nil, g.oneOrigin(g.EdgeList(g.E.Link.Name))
 	}
 	return nil, nil
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -92,21 +94,34 @@ func (l *Ledger) CopyStatements(o Office) error {
 // Commit passes each entry through the gate, and stores all of them or none. A
 // nil error means that they survive power loss, and that what they erase is
 // gone from every file. Committing the same entries again adds nothing.
+//
+// One refusal stores something: if the first entry is a stale write of a document, it alone is kept, as a conflict.
 func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
+	var stale error
 	err = l.update(o, func(tx *tx, seats roster.Roster) error {
-		written = nil
+		written, stale = nil, nil
 		for _, verified := range screened.Entries() {
 			w, err := appendEntry(tx, seats, verified, screened.Contents(), o.Now)
 			if err != nil {
 				return err
 			}
-			written = append(written, w)
+			if written = append(written, w); verified.Entry().Is(entry.Document) {
+				stale = documents.Stale(index.In(tx.View.View, verified.Entry().Space), w.Entry)
+			}
+			if stale != nil && len(written) > 1 {
+				return refusal.StaleWrite.New("entry %d names a revision that is not the current one; nothing was stored", len(written))
+			} else if stale != nil {
+				break
+			}
 		}
 		if !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
 			return errNothingNew
 		}
 		return nil
 	})
+	if err == nil && stale != nil {
+		return nil, stale
+	}
 	if err == nil && slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) }) {
 		err = l.FinishErasing(ctx)
 	}
@@ -131,7 +146,7 @@ func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash,
 func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
 	e, signed := verified.Entry(), verified.Signed()
 	s := index.In(tx.View.View, e.Space)
-	earlier, err := admit(s.View, seats, verified, contents)
+	earlier, err := admit(&index.Reader{Space: s, Seats: seats, Body: tx.Body}, verified, contents)
 	if err != nil {
 		return Written{}, err
 	}

@@ -27,7 +27,7 @@ func (l *Ledger) Content(space, typed string) (Content, error) {
 			if copied, ok := r.Redacted(c.Digest); ok && !r.Holds(c.Digest) {
 				c.Digest, c.Original = copied.Content, c.Digest
 			}
-		case e.Import != nil:
+		case e.Import != nil && e.Import.Line != none:
 			c.Digest = e.Import.Line
 		case e.Record != nil:
 			c.Digest = e.Record.Content

@@ -20,6 +20,7 @@ import (
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/memories"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -45,7 +46,7 @@ func foldEvent(b *logstore.Batch, ev event) error {
 		b.Put(index.CheckpointKey, []byte(ev.Checkpoint))
 		return nil
 	}
-	e, erases, err := index.Fold(b.Batch, ev.Leaf)
+	e, erases, err := fold(b.Batch, ev.Leaf)
 	s := index.In(b.View, e.Space)
 	for _, body := range ev.Bodies {
 		b.Hold(s.ContentKey(body.Digest), body.Place)
@@ -67,11 +68,14 @@ type Ledger struct {
 	mu    sync.Mutex
 	store *logstore.Store[event]
 	seats roster.Roster // a cache: statements never change, so their count names a roster
+
+	searching sync.Mutex // taken before any snapshot that search is given, so that it never sees an older one
+	search    memories.Search
 }
 
 // In returns the ledger of the office in dir.
 func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
-	return &Ledger{fs: fsys, dir: dir, log: log}
+	return &Ledger{fs: fsys, dir: dir, log: log, search: memories.Search{Path: filepath.Join(dir, "derived", "search.db")}}
 }
 
 func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "log.jsonl") }
@@ -98,7 +102,9 @@ func (l *Ledger) Close() error {
 	if store == nil {
 		return nil
 	}
-	return store.Close()
+	l.searching.Lock()
+	defer l.searching.Unlock()
+	return errors.Join(l.search.Close(), store.Close())
 }
 
 // seatsOf returns the roster that the statements in v give.
@@ -169,5 +175,8 @@ func (l *Ledger) FinishErasing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(store.Erase(ctx)...)
+	failures := store.Erase(ctx)
+	l.searching.Lock()
+	defer l.searching.Unlock()
+	return errors.Join(append(failures, store.Read(func(v *logstore.View) error { return l.search.Forget(v.View) }))...)
 }

@@ -23,13 +23,17 @@ type Listing[T any] struct {
 	More  bool   `json:"more"`
 }
 
-func listing[T any](l *Ledger, name string, list func(index.Space) derived.Key, from, limit int64, describe func(*reader, index.Entry) T) (Listing[T], error) {
+func listing[T any](l *Ledger, name string, list func(*index.Reader) (derived.Key, error), from, limit int64, describe func(*reader, index.Entry) T) (Listing[T], error) {
 	if limit = cmp.Or(limit, defaultLimit); limit < 0 || limit > maxLimit {
 		return Listing[T]{}, refusal.BadBudget.New("a limit is from 1 to %d", maxLimit)
 	}
 	return read(l, name, func(r *reader) (Listing[T], error) {
 		page := Listing[T]{Space: name, Items: []T{}, Next: max(from, index.TreeOf(r.View).Size())}
-		for position := range index.Positions(r.View, list(r.Space), from) {
+		key, err := list(&r.Reader)
+		if err != nil {
+			return page, err
+		}
+		for position := range index.Positions(r.View, key, from) {
 			if int64(len(page.Items)) == limit || r.BytesRead > pageBytes {
 				page.Next, page.More = position, true
 				break
@@ -43,12 +47,12 @@ func listing[T any](l *Ledger, name string, list func(index.Space) derived.Key, 
 
 // Log lists a space's entries, from a position.
 func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
-	return listing(l, name, index.Space.Everything, from, limit, (*reader).item)
+	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Everything(), nil }, from, limit, (*reader).item)
 }
 
 // Claims lists a space's claims, from a position.
 func (l *Ledger) Claims(name string, from, limit int64) (Listing[Claim], error) {
-	return listing(l, name, index.Space.Claims, from, limit, func(r *reader, e index.Entry) Claim {
+	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Claims(), nil }, from, limit, func(r *reader, e index.Entry) Claim {
 		return r.claim(slices.Collect(r.Entries(r.Named(entry.Claim, e.Record.Name))))
 	})
 }

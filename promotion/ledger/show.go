@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -31,7 +31,7 @@ type Item struct {
 	Verdict *entry.Verdict `json:"verdict,omitempty"`
 	Note    *entry.Note    `json:"note,omitempty"`
 
-	Text      string `json:"text,omitempty"` // a claim's statement, or what an imported event says
+	Text      string `json:"text,omitempty"` // of a claim, a decision or a memory, or what an imported event says
 	Reason    string `json:"reason,omitempty"`
 	Override  string `json:"override,omitempty"` // why its content was let in although it looks like a credential
 	Imported  bool   `json:"imported"`
@@ -44,17 +44,13 @@ func (r *reader) item(e index.Entry) Item {
 		ID: e.ID, Position: e.Position, At: e.At, Type: e.Type(), Seat: e.Seat, Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note,
 		Imported: e.Import != nil, Withdrawn: r.Withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.Erased),
 	}
-	if data, ok := r.Content(e.Words); ok {
-		var words entry.Words
-		_ = json.Unmarshal(data, &words) // checked at the gate
-		item.Reason, item.Override = words.Reason, words.Override
-	}
-	if e.Import != nil {
+	words := r.Words(e)
+	item.Reason, item.Override = words.Reason, words.Override
+	if e.From(entry.FromMagpie) {
 		p := r.MagpieEvent(e)
 		item.Text = cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text)
-	} else if e.Is(entry.Claim) {
-		f, _ := r.SAIL(e)
-		item.Text = f.Claim
+	} else if e.Is(entry.Claim) || e.Is(entry.Decision) || e.Is(entry.Memory) {
+		item.Text, _ = memories.Text(&r.Reader, e)
 	}
 	return item
 }
@@ -138,12 +134,33 @@ func (r *reader) citations(links []index.Entry) []Citation {
 		if i := slices.IndexFunc(edges, func(edge standing.EdgeOutcome) bool { return edge.ID == link.EdgeID() }); i >= 0 {
 			c.Checks = edges[i].Checks
 		}
+		if target, found := r.recordOfAView(l.Target); found {
+			c.Checks = r.plainChecks(link, target)
+		}
 		if slices.ContainsFunc(c.Checks, func(check standing.ActOutcome) bool { return check.Counts }) {
 			c.State = Checked
 		}
 		citations = append(citations, c)
 	}
 	return citations
+}
+
+// recordOfAView returns the decision, or the version of a memory, that a link's end names.
+func (r *reader) recordOfAView(name string) (index.Entry, bool) {
+	if e, found := r.First(r.Named(entry.Decision, name)); found {
+		return e, true
+	}
+	id, _ := envelope.ParseHash(name)
+	e, _ := r.ByID(id)
+	return e, e.Is(entry.Memory)
+}
+
+func (r *reader) plainChecks(link, target index.Entry) []standing.ActOutcome {
+	checks := []standing.ActOutcome{}
+	for check := range r.Entries(r.Verdicts(entry.Check, link.ID)) {
+		checks = append(checks, standing.ActOutcome{ID: check.ID.String(), Seat: check.Seat, Counts: memories.CheckCounts(&r.Reader, check, link, target)})
+	}
+	return checks
 }
 
 // Subject is all that a space says about one id.
@@ -171,7 +188,7 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 		}
 		var verdicts []index.Entry
 		for _, e := range slices.Concat(found, links) {
-			for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
+			for _, act := range entry.Acts() {
 				verdicts = slices.AppendSeq(verdicts, r.Entries(r.Verdicts(act, e.ID)))
 			}
 		}

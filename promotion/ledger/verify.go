@@ -140,7 +140,7 @@ func (a *auditor) line(b *derived.Batch, text []byte, size int64) (err error) {
 		return refusal.LedgerBroken.New("it does not have the hash beside it")
 	default:
 		if err = a.leaf(b.View, in); err == nil {
-			_, _, err = index.Fold(b, in.Leaf)
+			_, _, err = fold(b, in.Leaf)
 		}
 	}
 	if err != nil {
@@ -198,7 +198,7 @@ func (a *auditor) entry(v *derived.View, l index.Leaf, supplied [][]byte) error 
 	if len(supplied) > 0 {
 		return refusal.LedgerBroken.New("its content is not what it names")
 	}
-	earlier, err := admit(v, a.seats, verified, contents)
+	earlier, err := admit(&index.Reader{Space: s, Seats: a.seats}, verified, contents)
 	switch {
 	case err != nil:
 		return err
@@ -246,6 +246,11 @@ func (l *Ledger) Audit(ctx context.Context, rebuild bool) (damage *Report, rebui
 	store, err := l.open()
 	if err == nil {
 		_, rebuilt, err = store.Audit(ctx, rebuild)
+	}
+	if err == nil && (rebuild || rebuilt) {
+		l.searching.Lock()
+		err = l.search.Drop()
+		l.searching.Unlock()
 	}
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return nil, rebuilt, err

@@ -30,6 +30,9 @@ func (s seats) sameParty(a, b string) bool {
 		slices.ContainsFunc(first.Keys, func(key envelope.Hash) bool { return slices.Contains(second.Keys, key) })
 }
 
+// SameParty reports whether two seats share a name, a key or an origin group, and so count as one.
+func SameParty(h History, a, b string) bool { return seats{h, map[string]Seat{}}.sameParty(a, b) }
+
 func (s seats) among(name string, parties []string) bool {
 	return slices.ContainsFunc(parties, func(party string) bool { return s.sameParty(name, party) })
 }

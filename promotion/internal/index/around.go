@@ -32,9 +32,12 @@ func (s Space) Redacted(digest envelope.Hash) (*entry.Record, bool) {
 func (s Space) LinksOf(records []Entry) (links []Entry) {
 	seen := map[string]bool{}
 	for _, e := range records {
-		if (e.Is(entry.Claim) || e.Is(entry.Evidence)) && !seen[e.Record.Name] {
-			seen[e.Record.Name] = true
-			links = slices.AppendSeq(slices.AppendSeq(links, s.Entries(s.Into(e.Record.Name))), s.Entries(s.OutOf(e.Record.Name)))
+		if slices.ContainsFunc([]entry.Class{entry.Claim, entry.Evidence, entry.Decision, entry.Memory}, e.Is) && !seen[e.Name()] {
+			seen[e.Name()] = true
+			links = slices.AppendSeq(slices.AppendSeq(links, s.Entries(s.Into(e.Name()))), s.Entries(s.OutOf(e.Name())))
+		}
+		if e.Is(entry.Memory) && e.Record.Base > 0 { // evidence is for one version
+			links = slices.AppendSeq(links, s.Entries(s.Into(e.ID.String())))
 		}
 	}
 	return ByPosition(links)

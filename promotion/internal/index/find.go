@@ -16,13 +16,16 @@ func (s Space) Unknown(typed string) error {
 
 // Find returns the entries that a typed id stands for: an imported id, or the
 // start of the id of an entry, a record, some evidence or a promoted envelope.
-// For a claim they are all its assertions, and for evidence all records of its bytes.
+// For a claim they are all its assertions, for a memory its versions, and for evidence all records of its bytes.
 func (s Space) Find(typed string) ([]Entry, error) {
 	found, err := s.findByPrefix(typed)
+	if err == nil && found[0].Is(entry.Memory) && found[0].Record.Base == 0 {
+		return slices.Collect(s.Entries(s.Named(entry.Memory, found[0].Name()))), nil
+	}
 	if err == nil && (found[0].Import == nil || strings.Contains(found[0].ID.String(), typed) && len(typed) >= len(none.Hex())) {
 		return found, nil // no imported name takes the place of an id of ours
 	}
-	for _, list := range []derived.Key{s.Named(entry.Claim, typed), s.Named(entry.Evidence, typed), s.EdgeList(typed)} {
+	for _, list := range []derived.Key{s.Named(entry.Claim, typed), s.Named(entry.Evidence, typed), s.EdgeList(typed), s.Named(entry.Decision, typed)} {
 		if s.Has(list) {
 			return slices.Collect(s.Entries(list)), nil
 		}
@@ -48,7 +51,7 @@ func (s Space) findByPrefix(typed string) ([]Entry, error) {
 		}
 	}
 	// Evidence may cite the id of an entry, a record or an envelope, which then still means that.
-	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(entry.Claim) }); i >= 0 {
+	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(entry.Claim) || e.Is(entry.Decision) }); i >= 0 {
 		if found = found[i : i+1]; found[0].Is(entry.Claim) {
 			return slices.Collect(s.Entries(s.Named(entry.Claim, found[0].Record.Name))), nil
 		}

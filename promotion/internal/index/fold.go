@@ -5,6 +5,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -46,12 +47,13 @@ func Fold(b *derived.Batch, text []byte) (e Entry, erases []envelope.Hash, err e
 	for _, list := range s.listsOf(e) {
 		b.Put(list.Int(position), nil)
 	}
-	if e.Import != nil {
+	if e.From(entry.FromMagpie) {
 		increment(b, ImportTable.Name(s.Name))
 	}
 	if e.Does(entry.Erase) {
 		target, _ := s.ByID(e.Verdict.Target)
 		erases = s.Erasure(target)
+		increment(b, ErasuresKey)
 	}
 	for _, digest := range erases {
 		b.Put(ErasedTable+s.ContentKey(digest), derived.Record(nil).Int(position))
@@ -65,10 +67,14 @@ func (s Space) listsOf(e Entry) []derived.Key {
 	for _, digest := range e.Contents() {
 		lists = append(lists, s.Naming(digest))
 	}
-	if e.Import != nil {
+	if e.From(entry.FromMagpie) {
 		lists = append(lists, s.Event(e.Import.Seq))
 	}
 	switch {
+	case e.Is(entry.Authorship), e.Is(entry.Document), e.Is(entry.Rule):
+		return lists // their views list them
+	case e.Record != nil && e.Record.Name == "" && promotion.OfAView(e.Entry):
+		return append(lists, s.Named(e.Record.Class, e.Name()))
 	case e.Record != nil:
 		return append(lists, s.listsOfRecord(*e.Record)...)
 	case e.Verdict != nil:
@@ -104,7 +110,7 @@ func (s Space) listsOfRecord(r entry.Record) (lists []derived.Key) {
 			lists = append(lists, s.Claims())
 		}
 	}
-	if name, ok := envelope.ParseHash(r.Name); ok {
+	if name, ok := envelope.ParseHash(r.Name); ok && r.Class != entry.Memory {
 		lists = append(lists, s.idKey(name[:]))
 	}
 	if r.Digest != none {

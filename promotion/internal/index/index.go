@@ -3,6 +3,7 @@
 package index
 
 import (
+	"cmp"
 	"encoding/json"
 	"iter"
 	"time"
@@ -14,11 +15,12 @@ import (
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-1"
+const Layout = "ledger-2"
 
 // The tables.
 const (
 	sizeKey       derived.Key = "z"
+	ErasuresKey   derived.Key = "x" // how many verdicts have erased something
 	CheckpointKey derived.Key = "c"
 	LeafTable     derived.Key = "l" // position -> leaf
 	hashTable     derived.Key = "h" // tlog's index -> hash
@@ -32,7 +34,7 @@ const (
 
 // Leaf is what the Merkle tree hashes. One of Entry and Statement is set.
 type Leaf struct {
-	At        time.Time         `json:"at"`          // by the office's clock; it decides nothing
+	At        time.Time         `json:"at"`          // by the office's clock; it decides no status
 	Number    int64             `json:"n,omitempty"` // an entry's place in its space, from 1
 	Entry     *entry.Signed     `json:"entry,omitempty"`
 	Statement *roster.Statement `json:"statement,omitempty"`
@@ -45,6 +47,9 @@ type Entry struct {
 	Position int64
 	At       time.Time
 }
+
+// Name is the id by which links and later versions know a record.
+func (l Entry) Name() string { return cmp.Or(l.Record.Name, l.ID.String()) }
 
 // EdgeID is the id by which policies know a link.
 func (l Entry) EdgeID() string {
@@ -167,3 +172,9 @@ func (s Space) Holds(digest envelope.Hash) bool { return s.Has(s.Naming(digest))
 
 // In returns the tables of a space.
 func In(v *derived.View, name string) Space { return Space{v, name} }
+
+// At returns the entry at a position that a list gave.
+func (s Space) At(position int64) Entry {
+	_, e := LeafAt(s.View, position)
+	return e
+}

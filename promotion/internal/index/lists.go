@@ -74,7 +74,7 @@ func (s Space) AnchorList(what string, a standing.Anchor) derived.Key {
 // Alike lists the links that say the same. Support is shared, so that a claim
 // promoted by two seats has one edge to check; any other link is its author's own.
 func (s Space) Alike(seat string, l entry.Link) derived.Key {
-	if l.Relation == standing.Supports {
+	if l.Relation == standing.Supports && l.Source != "" {
 		seat = ""
 	}
 	return s.List(l.Target, "link", seat, string(l.Relation), l.Source, l.Scope)

@@ -1,0 +1,93 @@
+package decision
+
+import "github.com/saipost/saipost/envelope"
+
+// Detail is all that is known of one event at one epoch.
+type Detail struct {
+	ID    string        `json:"id"`
+	Entry envelope.Hash `json:"entry"`
+	Type  Type          `json:"type"`
+	Epoch int64         `json:"epoch"` // its own
+	State
+	Said
+	Shadow  *Shadow  `json:"shadow,omitempty"`
+	Grounds *Grounds `json:"grounds,omitempty"`
+	Mandate Mandate  `json:"mandate,omitempty"`
+	// Claimed says that its status rests on an import or a fork, and not on a signature in this space.
+	Claimed     bool   `json:"claimed"`
+	Moves       []Move `json:"moves"`
+	Invalidated []Move `json:"invalidations"` // of its evidence, unless they are overturned
+	Legal       []Type `json:"legal_moves"`
+}
+
+// Said is who wrote an event, and in what words.
+type Said struct {
+	Author    string          `json:"author"`
+	Imported  bool            `json:"imported"` // so that its author and its sources are only claimed
+	Narrative *string         `json:"narrative"`
+	Sources   []ClaimedSource `json:"claimed_evidence,omitempty"`
+	Erased    bool            `json:"erased"`
+}
+
+// Move is a marker or an invalidation, as it bears on another event.
+type Move struct {
+	ID    string          `json:"id"`
+	Type  Type            `json:"type"`
+	Epoch int64           `json:"epoch"`
+	Refs  []envelope.Hash `json:"evidence_refs,omitempty"`
+	Said
+}
+
+// Handoff is what a successor starts from.
+type Handoff struct {
+	Space         string        `json:"space"`
+	Epoch         int64         `json:"epoch"` // -1 before the first event
+	Authoritative Authoritative `json:"authoritative"`
+	Details       []Detail      `json:"details"` // of each decision and foreclosure, oldest first
+}
+
+// Authoritative is Stratum's projection.
+type Authoritative struct {
+	Decisions  []Decided    `json:"recent_decisions"`
+	Foreclosed []Foreclosed `json:"foreclosed_options"`
+}
+
+// Decided is one decision of a projection.
+type Decided struct {
+	ID        string   `json:"id"`
+	Authority Tier     `json:"authority"`
+	Status    Status   `json:"status"`
+	Chain     []string `json:"revision_chain"`
+	Narrative *string  `json:"narrative"`
+}
+
+// Foreclosed is one foreclosure of a projection.
+type Foreclosed struct {
+	ID        string  `json:"id"`
+	Authority Tier    `json:"authority"`
+	Status    Status  `json:"status"`
+	Active    bool    `json:"active"`
+	Narrative *string `json:"narrative"`
+}
+
+// Project lists decisions and foreclosures as Stratum does.
+func Project(details []Detail) Authoritative {
+	a := Authoritative{Decisions: []Decided{}, Foreclosed: []Foreclosed{}}
+	for _, d := range details {
+		if d.Type == Decision {
+			a.Decisions = append(a.Decisions, Decided{d.ID, d.Authority, d.Status, d.Chain, d.Narrative})
+		} else {
+			a.Foreclosed = append(a.Foreclosed, Foreclosed{d.ID, d.Authority, d.Status, !d.Status.Overturned(), d.Narrative})
+		}
+	}
+	return a
+}
+
+// Copy is one event as a fork takes it over.
+type Copy struct {
+	ID        string        `json:"id"`
+	Entry     envelope.Hash `json:"entry"`
+	Event     Event         `json:"event"`
+	Narrative string        `json:"narrative,omitempty"`
+	Shadow    *Shadow       `json:"shadow,omitempty"`
+}

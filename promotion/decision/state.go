@@ -1,0 +1,96 @@
+package decision
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/saipost/saipost/envelope"
+)
+
+// Now is an epoch that is past every event.
+const Now = math.MaxInt64
+
+// maxChain is the most revisions that a State lists.
+const maxChain = 100
+
+// State is an event as it stands at one epoch.
+type State struct {
+	Status      Status          `json:"status"`
+	Authority   Tier            `json:"authority"`
+	UnderReview bool            `json:"under_review"`
+	Evidence    []envelope.Hash `json:"evidence_refs"`  // sorted: its own, and that of its markers
+	Chain       []string        `json:"revision_chain"` // oldest first, itself last
+}
+
+// Until returns those of some events, oldest first, that are not past an epoch.
+func Until(epoch int64, events []Logged) []Logged {
+	return events[:sort.Search(len(events), func(i int) bool { return events[i].Epoch > epoch })]
+}
+
+// StatusOf is State.Status alone.
+func StatusOf(h History, e Logged, epoch int64) Status {
+	return after(e, Until(epoch, h.Markers(e.ID)))
+}
+
+func after(e Logged, markers []Logged) Status {
+	status := e.Birth
+	for _, marker := range markers {
+		status = cmp.Or(results[marker.Type], status)
+	}
+	return status
+}
+
+// StateOf folds the events up to an epoch. No later one changes the answer.
+func StateOf(h History, e Logged, epoch int64) State {
+	markers := Until(epoch, h.Markers(e.ID))
+	s := State{Status: after(e, markers), Authority: Narrative, Evidence: append([]envelope.Hash{}, e.Refs...), Chain: chainOf(h, e)}
+	for _, marker := range markers {
+		s.Evidence = append(s.Evidence, marker.Refs...)
+	}
+	slices.SortFunc(s.Evidence, func(a, b envelope.Hash) int { return slices.Compare(a[:], b[:]) })
+	s.Evidence = slices.Compact(s.Evidence)
+	s.UnderReview = slices.ContainsFunc(s.Evidence, func(ref envelope.Hash) bool {
+		return slices.ContainsFunc(Until(epoch, h.Invalidations(ref)), func(invalidation Logged) bool {
+			status := StatusOf(h, invalidation, epoch)
+			return !status.Overturned() && (s.Status != Ratified || !invalidation.Bare || status == Ratified)
+		})
+	})
+	switch {
+	case e.Marks() && len(markers) == 0 && s.Status != Pending: // its birth is only its writer's word
+	case s.Status == Pending, s.UnderReview && (s.Status == Ratified || s.Status == Validated): // review never lifts
+		s.Authority = Provisional
+	case s.Status == Ratified:
+		s.Authority = Axiomatic
+	case s.Status == Validated:
+		s.Authority = Verified
+	}
+	return s
+}
+
+// chainOf follows only earlier parents, so one that arrives late changes nothing.
+func chainOf(h History, e Logged) []string {
+	chain := []string{e.ID}
+	for len(chain) < maxChain && e.Target != "" {
+		parent, found := h.Event(e.Target)
+		if !found || parent.Epoch >= e.Epoch {
+			break
+		}
+		chain, e = append(chain, parent.ID), parent
+	}
+	slices.Reverse(chain)
+	return chain
+}
+
+// Votes returns the signatures that stand toward revoking an event now. One more, of another party, is the quorum.
+func Votes(h History, target string) (votes []Logged) {
+	for _, marker := range h.Markers(target) {
+		if marker.Type != Vote {
+			votes = nil
+		} else if !StatusOf(h, marker, Now).Overturned() {
+			votes = append(votes, marker)
+		}
+	}
+	return votes
+}

@@ -1,0 +1,122 @@
+package decisions
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
+)
+
+type gate struct {
+	index.Gate
+	h signed
+}
+
+// Admit refuses a decision event or a map that may not follow. If it would add nothing, it returns the entry that stands for it.
+func Admit(in index.Gate) (earlier *index.Entry, err error) {
+	g := gate{in, historyOf(in.Reader)}
+	switch event, is := g.h.eventOf(g.E, g.Target); {
+	case g.E.Is(entry.Authorship):
+		return g.authorship()
+	case g.E.Does(entry.Erase):
+		if target, is := g.h.eventAt(g.Target); is && target.Decides() && slices.ContainsFunc(g.h.Markers(target.ID), func(m decision.Logged) bool { return m.Author != g.E.Seat }) {
+			return nil, g.MustApprove() // others have signed for those words
+		}
+	case !is:
+	case g.E.Import != nil:
+		return g.imported(event)
+	case event.Decides():
+		return nil, g.decides(event)
+	case event.Marks():
+		return nil, g.marks(event)
+	}
+	return nil, nil
+}
+
+func (g gate) decides(event decision.Event) (err error) {
+	if parent, found := g.h.Event(event.Target); event.Target != "" && (!found || !parent.Decides()) {
+		return refusal.UnknownEntry.New("the space %s has no decision %s to revise", g.Name, refusal.Quote(event.Target))
+	}
+	if grounds := g.E.Record.Grounds; grounds != nil {
+		_, err = mandateOf(g.Reader, *grounds)
+	}
+	return err
+}
+
+func (g gate) marks(event decision.Event) error {
+	target, _ := g.h.Event(event.Target)
+	switch withdraws := g.E.Does(entry.Withdraw); {
+	case withdraws && target.Type != decision.Invalidation && target.Type != decision.Vote, !withdraws && target.Marks():
+		return refusal.NotAllowed.New("a %s is not taken back or moved in this way", target.Type).WithHint("Make the next move on the decision: `saipost decision show` lists them.")
+	case target.Type == decision.Invalidation && event.Type == decision.Dispute:
+		return refusal.NotAllowed.New("an invalidation is rejected, not disputed")
+	}
+	marker := event.Type
+	if marker == decision.Vote {
+		marker = decision.Revocation
+	}
+	if err := decision.Moves().Check(marker, decision.StatusOf(g.h, target, decision.Now)); err != nil {
+		return err
+	}
+	switch marker {
+	case decision.Verification:
+		return g.MustDiffer(target.Author, "made the decision")
+	case decision.Rejection:
+		return g.MustOwn(target.Author, "reject it; anyone may dispute a decision")
+	case decision.Ratification:
+		return g.MustApprove()
+	case decision.Supersession:
+		return g.supersedes(target)
+	case decision.Revocation:
+		err := g.MustApprove()
+		for _, vote := range decision.Votes(g.h, target.ID) {
+			err = cmp.Or(err, g.MustDiffer(vote.Author, "has signed this revocation already"))
+		}
+		return err
+	}
+	return nil
+}
+
+// supersedes lets anyone replace a decision with one that was verified or ratified.
+func (g gate) supersedes(target decision.Logged) error {
+	successor, found := g.h.Event(g.E.Link.Source)
+	status := decision.StatusOf(g.h, successor, decision.Now)
+	switch {
+	case !found || !successor.Decides() || status.Overturned():
+		return refusal.IllegalTransition.New("a decision is superseded only by another that still holds")
+	case successor.Target == target.ID && (status == decision.Validated || status == decision.Ratified):
+		return nil
+	}
+	if err := g.MustOwn(target.Author, "replace a decision with one that nobody has verified"); err != nil {
+		return refusal.From(err).WithHint("Propose yours with `saipost decision add --revises ID`. Once it is verified, `saipost decision supersede ID --by YOURS`.")
+	}
+	return nil
+}
+
+// imported holds a space to one imported log, which comes before any event of its own.
+func (g gate) imported(event decision.Event) (*index.Entry, error) {
+	another := refusal.LedgerConflict.New("the space %s has other decision events already", g.Name).WithHint("Use a new space.")
+	seq, count := int64(min(g.E.Import.Seq, math.MaxInt64)), g.h.count()
+	if seq < count {
+		if same := g.At(g.h.at(seq).Position); same.Import != nil && *same.Import == *g.E.Import {
+			return &same, nil
+		}
+		return nil, another
+	}
+	if seq > count || count > 0 && !g.At(g.h.at(count-1).Position).From(g.E.Import.Format) {
+		return nil, another
+	}
+	if line, present := g.Contents.Get(g.E.Import.Line); present {
+		stratum, _ := decision.ParseStratum(line) // inspected already
+		return nil, stratum.Judge(g.h)
+	}
+	_, taken := g.h.Event(g.E.Record.Name)
+	if _, found := g.h.Event(event.Target); taken || event.Marks() && !found {
+		return nil, refusal.BadEntry.New("event %d takes an earlier one's id, or acts on none", seq)
+	}
+	return nil, nil
+}

@@ -1,0 +1,237 @@
+package memories
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"os"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/words"
+)
+
+// layout must change whenever the tables or the terms do.
+const layout = "search-1"
+
+// The tables. A list holds negated positions, so it is newest first.
+const (
+	erasuresKey derived.Key = "x" // how many the log had when the file was started
+	coverTable  derived.Key = "c" // space -> the position to go on from, the count of items, and the id of the last entry taken in
+	termTable   derived.Key = "t" // a hash of space and term, position
+	itemTable   derived.Key = "a" // space, position
+	vectorTable derived.Key = "v" // space, dimensions, position -> a vector of length 1
+	damageTable derived.Key = "d" // space, position
+)
+
+const (
+	batchSize    = 2000 // entries to a write
+	flushOnClose = 32   // more are dearer to take in again than to write
+)
+
+// Search is the words and vectors of what can be recalled. It is a file apart from the log's index, as
+// it is made from content: an erasure deletes it whole, since bbolt keeps what is deleted from it.
+// It follows the log when it is asked, so no write waits for it. The caller makes calls take turns.
+type Search struct {
+	Path string
+
+	db        *derived.Index
+	unflushed int
+}
+
+// Close writes what is worth keeping.
+func (x *Search) Close() (err error) {
+	if x.db == nil {
+		return nil
+	}
+	if x.unflushed > flushOnClose {
+		_ = x.db.Flush(nil) // the log has it all
+	}
+	err, x.db, x.unflushed = x.db.Close(), nil, 0
+	return err
+}
+
+// Drop deletes the file.
+func (x *Search) Drop() error {
+	x.unflushed = 0
+	_ = x.Close() // it may be too damaged to close
+	return disk.IgnoreMissing(os.Remove(x.Path))
+}
+
+// Forget deletes the file if the log has erased anything since it was started.
+func (x *Search) Forget(log *derived.View) (err error) {
+	if _, missing := os.Stat(x.Path); x.db == nil && missing == nil {
+		x.db, err = derived.Open(x.Path, layout)
+	}
+	current := x.db == nil && err == nil
+	if x.db != nil {
+		err = x.db.Read(func(v *derived.View) error {
+			started, found := v.Fields(erasuresKey)
+			current = found && started.Int() == index.Number(log, index.ErasuresKey)
+			return nil
+		})
+	}
+	if current && err == nil {
+		return nil
+	}
+	return x.Drop()
+}
+
+// use calls read with tables that cover r's snapshot of its space.
+func (x *Search) use(r *index.Reader, read func(postings) error) (err error) {
+	for range 2 {
+		if err = x.follow(r); err == nil {
+			err = x.db.Read(func(v *derived.View) error { return read(postings{v, r.Name}) })
+		}
+		if !errors.Is(err, derived.ErrDamaged) {
+			break
+		}
+		err = cmp.Or(x.Drop(), err) // if it comes again, it is the log's index that is damaged
+	}
+	return err
+}
+
+func (x *Search) follow(r *index.Reader) (err error) {
+	if err = x.Forget(r.View); err == nil && x.db == nil {
+		x.db, err = derived.Create(x.Path, layout)
+	}
+	for more := true; more && err == nil; {
+		err = x.db.Write(func(b *derived.Batch) (err error) {
+			taken, err := postings{b.View, r.Name}.take(b, r)
+			x.unflushed, more = x.unflushed+taken, taken == batchSize
+			return err
+		})
+		if err == nil && x.unflushed >= 4*batchSize {
+			x.unflushed = 0
+			_ = x.db.Flush(nil) // the changes stay in memory
+		}
+	}
+	return err
+}
+
+// postings is the tables of one space.
+type postings struct {
+	*derived.View
+	space string
+}
+
+func (p postings) term(term string) derived.Key {
+	hash := envelope.HashOf([]byte(p.space + " " + term))
+	return termTable + derived.Key(hash[:10])
+}
+
+func (p postings) vectors(dimensions int) derived.Key {
+	return vectorTable.Name(p.space).Int(int64(dimensions))
+}
+
+func (p postings) cover() (next, items int64, last string) {
+	f, _ := p.Fields(coverTable.Name(p.space))
+	return f.Int(), f.Int(), f.Text()
+}
+
+// newest yields the positions of a list that are before one, or with 0 all.
+func (p postings) newest(list derived.Key, before int64) iter.Seq2[int64, []byte] {
+	return func(yield func(int64, []byte) bool) {
+		for key, value := range p.Range(list, list.Int(1-cmp.Or(before, math.MaxInt64))) {
+			if _, negated := key.CutInt(); !yield(-negated, value) {
+				return
+			}
+		}
+	}
+}
+
+// take enters the next entries of the space, and says how many.
+func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
+	next, items, last := p.cover()
+	if next > index.TreeOf(r.View).Size() || next > 0 && r.At(next-1).ID.Hex() != last {
+		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
+	}
+	s := space{r.Space}
+	for position := range index.Positions(r.View, r.Everything(), next) {
+		e := r.At(position)
+		switch {
+		case e.Is(entry.Memory) && e.Record.Base > 0:
+			p.file(r, r.Lineage(entry.Memory, e.Name()).Revision(e.Record.Base), func(key derived.Key, _ []byte) { b.Delete(key) })
+			p.file(r, e, b.Put)
+		case recallable(e) && s.firstOf(e).ID == e.ID:
+			p.file(r, e, b.Put)
+			items++
+		}
+		if next, last, taken = position+1, e.ID.Hex(), taken+1; taken == batchSize {
+			break
+		}
+	}
+	b.Put(erasuresKey, derived.Record(nil).Int(index.Number(r.View, index.ErasuresKey)))
+	b.Put(coverTable.Name(p.space), derived.Record(nil).Int(next).Int(items).Text(last))
+	return taken, nil
+}
+
+// file calls put for each key of an entry.
+func (p postings) file(r *index.Reader, e index.Entry, put func(derived.Key, []byte)) {
+	text, vector := Text(r, e)
+	if r.Err != nil {
+		put(damageTable.Name(p.space).Int(-e.Position), nil)
+		r.Err = nil
+	}
+	put(itemTable.Name(p.space).Int(-e.Position), nil)
+	for _, term := range words.Index(text) {
+		put(p.term(term).Int(-e.Position), nil)
+	}
+	if len(vector) > 0 {
+		data, _ := binary.Append(nil, binary.LittleEndian, unit(vector)) // a slice of floats cannot fail
+		put(p.vectors(len(vector)).Int(-e.Position), data)
+	}
+}
+
+func unit(vector []float32) []float32 {
+	var squares float64
+	for _, x := range vector {
+		squares += float64(x) * float64(x)
+	}
+	scaled := make([]float32, len(vector))
+	for i, x := range vector {
+		scaled[i] = float32(float64(x) / math.Sqrt(squares))
+	}
+	return scaled
+}
+
+// byWords gives each position its share of the query's terms, of which a rare one weighs more.
+func (p postings) byWords(text string, before int64) map[int64]float64 {
+	const maxTerms = 64
+	_, items, _ := p.cover()
+	terms, matches, total := words.Query(text), map[int64]float64{}, 0.0
+	for _, term := range terms[:min(len(terms), maxTerms)] {
+		var positions []int64
+		for position := range p.newest(p.term(term), before) {
+			positions = append(positions, position)
+		}
+		weight := math.Log(1 + float64(items)/float64(max(1, len(positions))))
+		for _, position := range positions {
+			matches[position] += weight
+		}
+		total += weight
+	}
+	for position := range matches {
+		matches[position] /= total
+	}
+	return matches
+}
+
+// byCosine compares with every vector of the same length.
+func (p postings) byCosine(vector []float32, before int64) map[int64]float64 {
+	query, matches := unit(vector), map[int64]float64{}
+	for position, data := range p.newest(p.vectors(len(vector)), before) {
+		var cosine float32
+		for i, x := range query {
+			cosine += x * math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+		}
+		matches[position] = float64(cosine)
+	}
+	return matches
+}

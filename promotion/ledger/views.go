@@ -1,0 +1,114 @@
+package ledger
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/decisions"
+	"github.com/saipost/saipost/promotion/internal/documents"
+	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/recall"
+)
+
+// overrideLife is how long a recorded override lets its seat read what recall denies.
+const overrideLife = time.Minute
+
+// views each add rules to the gate and tables to the index. target is what a verdict acts on.
+var views = []struct {
+	admit func(index.Gate) (earlier *index.Entry, err error)
+	fold  func(b *derived.Batch, e, target index.Entry)
+}{{decisions.Admit, decisions.Fold}, {documents.Admit, documents.Fold}, {memories.Admit, memories.Fold}}
+
+func targetOf(s index.Space, e entry.Entry) (target index.Entry) {
+	if e.Verdict != nil {
+		target, _ = s.ByID(e.Verdict.Target)
+	}
+	return target
+}
+
+// fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
+func fold(b *derived.Batch, leaf []byte) (e index.Entry, erases []envelope.Hash, err error) {
+	if e, erases, err = index.Fold(b, leaf); err == nil && e.Space != "" {
+		target := targetOf(index.In(b.View, e.Space), e.Entry)
+		for _, view := range views {
+			view.fold(b, e, target)
+		}
+	}
+	return e, erases, err
+}
+
+// Handoff projects a space's decisions at an epoch, or with nil at its newest.
+func (l *Ledger) Handoff(space string, epoch *int64) (decision.Handoff, error) {
+	return read(l, space, func(r *reader) (decision.Handoff, error) { return decisions.Handoff(&r.Reader, epoch) })
+}
+
+// Decision describes one decision event at an epoch, or with nil at the newest.
+func (l *Ledger) Decision(space, typed string, epoch *int64) (decision.Detail, error) {
+	return read(l, space, func(r *reader) (decision.Detail, error) { return decisions.Show(&r.Reader, typed, epoch) })
+}
+
+// DecisionEvents returns every decision event of a space.
+func (l *Ledger) DecisionEvents(space string) ([]decision.Copy, error) {
+	return read(l, space, func(r *reader) ([]decision.Copy, error) { return decisions.Copies(&r.Reader), nil })
+}
+
+// Document returns a revision, or with 0 the current one.
+func (l *Ledger) Document(space, name string, revision int64) (document.Document, error) {
+	return read(l, space, func(r *reader) (document.Document, error) { return documents.Get(&r.Reader, name, revision) })
+}
+
+// Change returns one write of a document, whatever became of it.
+func (l *Ledger) Change(space, typed string) (document.Document, error) {
+	return read(l, space, func(r *reader) (document.Document, error) { return documents.Change(&r.Reader, typed) })
+}
+
+// Documents lists a space's documents and rules.
+func (l *Ledger) Documents(space string) (document.Index, error) {
+	return read(l, space, func(r *reader) (document.Index, error) { return documents.Index(&r.Reader), nil })
+}
+
+func (r *reader) change(e index.Entry) document.Change { return documents.Read(&r.Reader, e).Change }
+
+// Changes lists the writes of one document, or with no name of all, from a position.
+func (l *Ledger) Changes(space, name string, from, limit int64) (Listing[document.Change], error) {
+	return listing(l, space, func(r *index.Reader) (derived.Key, error) { return documents.Log(r, name) }, from, limit, (*reader).change)
+}
+
+// OpenChanges lists the conflicts, and the changes that wait for an approver, from a position.
+func (l *Ledger) OpenChanges(space string, from, limit int64) (Listing[document.Change], error) {
+	return listing(l, space, documents.Open, from, limit, (*reader).change)
+}
+
+// Recall searches a space for a seat. It adds nothing to the log.
+func (l *Ledger) Recall(space, seat string, q recall.Query, now time.Time) (recall.Result, error) {
+	q, err := q.Settled()
+	if err != nil {
+		return recall.Result{}, err
+	}
+	l.searching.Lock()
+	defer l.searching.Unlock()
+	return read(l, space, func(r *reader) (recall.Result, error) {
+		if e, _ := r.ByID(q.Override); q.Override != none && (e.Note == nil || !e.Note.Override || e.Seat != seat || now.Sub(e.At).Abs() > overrideLife) {
+			return recall.Result{}, refusal.NotAllowed.New("an override is an entry that the caller, an approver, made within the last minute")
+		}
+		return l.search.Recall(&r.Reader, q, now)
+	})
+}
+
+// History lists the entries that bear on a memory, a claim or a decision, without their texts.
+func (l *Ledger) History(space, typed string) ([]Item, error) {
+	return read(l, space, func(r *reader) ([]Item, error) {
+		entries, err := memories.History(&r.Reader, typed)
+		items := r.items(entries)
+		for i := range items {
+			items[i].Text = ""
+		}
+		return items, err
+	})
+}

@@ -1,0 +1,86 @@
+package recall
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// Schema names the form of a Snapshot.
+const Schema = "saipost-recall 1"
+
+// Snapshot is what was sound at one time, newest first.
+type Snapshot struct {
+	Schema string    `json:"schema"`
+	Space  string    `json:"space"`
+	At     time.Time `json:"at"`
+	Items  []Item    `json:"items"`
+}
+
+// Foreign is a memory to import.
+type Foreign struct {
+	Origin envelope.Hash // the same whenever it is imported again
+	Text   string
+	Class  string
+	Vector []float32
+}
+
+type foreignJSON struct {
+	Items       []foreignJSON   `json:"items"`
+	ID          json.RawMessage `json:"id"`
+	SourceID    json.RawMessage `json:"source_id"`
+	Text        string          `json:"text"`
+	Payload     json.RawMessage `json:"payload"`
+	Class       string          `json:"class"`
+	MemoryClass string          `json:"memory_class"`
+	Kind        Kind            `json:"kind"`
+	Vector      []float32       `json:"vector"`
+}
+
+// ReadForeign reads a Snapshot, or objects in JSON lines or an array. It returns them oldest first.
+func ReadForeign(data []byte) (memories []Foreign, err error) {
+	var objects []foreignJSON
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		var raw json.RawMessage
+		var some []foreignJSON
+		if err = decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			break
+		} else if err == nil && raw[0] != '[' {
+			raw = slices.Concat([]byte("["), raw, []byte("]"))
+		}
+		if json.Unmarshal(raw, &some) != nil {
+			return nil, refusal.BadMemories.New("what follows memory %d is not JSON of that form", len(objects))
+		}
+		if len(some) == 1 && some[0].Items != nil {
+			some = some[0].Items
+			slices.Reverse(some)
+		}
+		objects = append(objects, some...)
+	}
+	for i, o := range objects {
+		m := Foreign{Text: o.Text, Class: cmp.Or(o.Class, o.MemoryClass, Episodic), Vector: o.Vector}
+		if m.Text == "" && json.Unmarshal(o.Payload, &m.Text) != nil && o.Payload != nil {
+			var compact bytes.Buffer
+			_ = json.Compact(&compact, o.Payload) // it was decoded above
+			m.Text = compact.String()
+		}
+		if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) { // it comes without its standing, and says what it was
+			m.Text, m.Class = "("+string(o.Kind)+") "+m.Text, Semantic
+		}
+		if err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector)); err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
+			return nil, refusal.BadMemories.New("memory %d has no text of 1 to %d bytes, an unknown class or a bad vector", i+1, MaxText)
+		}
+		m.Origin = envelope.HashOf(fmt.Appendf(nil, "%s %s %s", o.ID, o.SourceID, m.Text))
+		memories = append(memories, m)
+	}
+	return memories, nil
+}

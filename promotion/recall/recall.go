@@ -1,0 +1,126 @@
+// Package recall holds what a search of the ledger is asked and what it answers, and
+// the rules for denying and ranking. It does no I/O. spec/views.md defines the rules.
+package recall
+
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+)
+
+// Kind is the sort of thing that is recalled.
+type Kind string
+
+// The kinds.
+const (
+	Claim       Kind = "claim"
+	Decision    Kind = "decision"
+	Foreclosure Kind = "foreclosure"
+	Memory      Kind = "memory"
+)
+
+// The classes of memory. One keeps its class for life.
+const (
+	Episodic = "episodic" // something that happened
+	Semantic = "semantic" // something that is so
+)
+
+// Evidence is how much is known of what bears an item out.
+type Evidence string
+
+// The states.
+const (
+	None        Evidence = "none"
+	Invalidated Evidence = "invalidated"
+	Cited       Evidence = "cited"
+	Available   Evidence = "available"
+	Checked     Evidence = "checked"
+)
+
+// EvidenceStates lists the states, weakest first.
+func EvidenceStates() []Evidence { return []Evidence{None, Invalidated, Cited, Available, Checked} }
+
+// Level is how far a seat vouches for an item.
+type Level string
+
+// Levels lists the levels, lowest first.
+func Levels() []Level { return []Level{"low", "medium", "high"} }
+
+// Attestation is one seat's signed word for an item's current text.
+type Attestation struct {
+	Seat  string `json:"seat"`
+	Level Level  `json:"level"`
+}
+
+// Denial is why an item is not served.
+type Denial string
+
+// The denials. An item has the first that applies.
+const (
+	Erased           Denial = "erased"
+	Forgotten        Denial = "forgotten"
+	Rejected         Denial = "rejected"
+	Unapproved       Denial = "merge_unapproved"
+	Unreleased       Denial = "imported_unreleased"
+	Held             Denial = "held"
+	Expired          Denial = "expired"
+	Superseded       Denial = "superseded"
+	KeyRevoked       Denial = "key_revoked"
+	Decayed          Denial = "decayed"
+	Unattested       Denial = "attestation_required"
+	AttestedTooLow   Denial = "attestation_trust_level"
+	AttestedByOthers Denial = "attestation_issuer"
+
+	// These two deny a whole query.
+	NoUncertainty Denial = "uncertainty_signal_required"
+	TooCertain    Denial = "uncertainty_below_threshold"
+)
+
+// Item is one thing that can be recalled, with all that qualifies it.
+type Item struct {
+	ID       string        `json:"id"`
+	Text     string        `json:"text"`
+	Kind     Kind          `json:"kind"`
+	Class    string        `json:"class,omitempty"` // of a memory, or a claim's kind
+	Author   string        `json:"author"`
+	At       time.Time     `json:"at"`
+	First    envelope.Hash `json:"first_entry"` // what is held, released and forgotten
+	Entry    envelope.Hash `json:"entry"`       // of its current text
+	Position int64         `json:"position"`
+	Version  int64         `json:"version"`
+	Imported bool          `json:"imported"`
+
+	Evidence       Evidence      `json:"evidence"`
+	Status         string        `json:"status,omitempty"` // a claim's standing under v5, or a decision's status
+	UnderReview    bool          `json:"under_review,omitempty"`
+	ContradictedBy []string      `json:"contradicted_by"`
+	SupersededBy   []string      `json:"superseded_by"`
+	Supersedes     []string      `json:"supersedes"`
+	Sources        []string      `json:"sources"` // what it was consolidated or merged from
+	Attestations   []Attestation `json:"attestations"`
+
+	Reinforcement float64   `json:"reinforcement"`
+	Conflict      float64   `json:"conflict"`
+	Recalls       int64     `json:"recalls"`
+	Fresh         time.Time `json:"fresh_at"` // when it was last written, or recalled on the record
+	ExpiresAt     time.Time `json:"expires_at,omitzero"`
+
+	Denial Denial    `json:"denial,omitempty"` // if it has its text all the same, that is by an override
+	Score  float64   `json:"score"`
+	Via    string    `json:"via,omitempty"`    // the hit that it is one hop from
+	Vector []float32 `json:"vector,omitempty"` // only if the query asks
+}
+
+// Result is the answer to a Query.
+type Result struct {
+	Space      string         `json:"space"`
+	Items      []Item         `json:"items"`
+	Considered int            `json:"considered"` // candidates that passed the filters
+	Denied     map[Denial]int `json:"denied"`     // with an override, what would have been
+	Gate       Denial         `json:"gate,omitempty"`
+	// Partial says that the budget ended the search before every candidate was judged.
+	Partial bool `json:"partial"`
+	// Next is the Before of the next page, for a query with no text or vector that has one.
+	Next    int64           `json:"next,omitempty"`
+	Damaged []envelope.Hash `json:"damaged,omitempty"` // entries whose content could not be read
+}

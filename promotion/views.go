@@ -1,0 +1,118 @@
+package promotion
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/recall"
+)
+
+// maxCited is the most evidence that a decision cites, and the most sources of a memory.
+const maxCited = 256
+
+// OfAView reports whether e is a record of decisions, documents or memories.
+func OfAView(e entry.Entry) bool {
+	return slices.ContainsFunc([]entry.Class{entry.Decision, entry.Authorship, entry.Document, entry.Rule, entry.Memory}, e.Is)
+}
+
+// inspectView builds the record again from the members that its class has, so that any other shows.
+func inspectView(e entry.Entry, contents Contents) (err error) {
+	imports := e.Is(entry.Decision) && (e.From(entry.FromStratum) || e.From(entry.FromFork)) || e.Is(entry.Memory) && e.From(entry.FromMemories)
+	if e.Import != nil && (!imports || (e.Import.Line != none) != e.From(entry.FromStratum)) {
+		return malformed(e, "is imported from no format that this version knows")
+	}
+	r := *e.Record
+	want, fits := entry.Record{Class: r.Class, Content: r.Content, Size: r.Size}, r.Content != none && r.Base >= 0
+	switch {
+	case e.From(entry.FromStratum):
+		want, fits = entry.Record{Class: r.Class, Name: r.Name, Event: r.Event}, r.Name != "" && r.Event != nil && r.Event.Author == "" && e.Import.Hash == e.Import.Line
+		if line, present := contents.Get(e.Import.Line); present {
+			var event decision.Stratum
+			event, err = decision.ParseStratum(line)
+			want = stratumRecord(event)
+		}
+	case e.From(entry.FromFork):
+		want.Name, want.Event, fits = r.Name, r.Event, r.Name != "" && r.Event != nil
+	case e.Is(entry.Decision):
+		if fits = fits && r.Event != nil && r.Event.Decides() && (r.Event.Birth == decision.Asserted || r.Event.Birth == decision.Pending); fits {
+			want.Grounds, want.Event = r.Grounds, &decision.Event{Type: r.Event.Type, Birth: r.Event.Birth, Target: r.Event.Target, Refs: r.Event.Refs}
+			err = checkCount(len(r.Event.Refs))
+		}
+	case e.Is(entry.Authorship):
+		if want, fits = (entry.Record{Class: r.Class, Digest: r.Digest, Map: r.Map}), r.Map != nil && r.Digest != none; fits {
+			err = r.Map.Check()
+		}
+	case e.Is(entry.Document):
+		want.Base, want.Length = r.Base, r.Length
+		want.Name, err = document.ParseName(r.Name)
+	case e.Is(entry.Rule):
+		want, fits = entry.Record{Class: r.Class, Base: r.Base, Rule: r.Rule}, r.Rule != nil && r.Rule.MaxLength >= 0
+		want.Name, err = document.ParsePattern(r.Name)
+	default:
+		m := r.Memory
+		if fits = fits && m != nil && (m.Class == recall.Semantic || m.Class == recall.Episodic && m.Sources == nil) && (r.Name == "") == (r.Base == 0) &&
+			(r.Base == 0 && e.Import == nil || m.Sources == nil && !m.Merge) && (r.Base == 0 || e.Import == nil); fits {
+			want.Name, want.Base, want.Memory, err = r.Name, r.Base, m, checkCount(len(m.Sources))
+		}
+	}
+	if err == nil && (!fits || !reflect.DeepEqual(r, want)) {
+		err = malformed(e, "lacks a member, or has one that its class may not")
+	}
+	if err != nil {
+		return err
+	}
+	return inspectProse(e, contents)
+}
+
+func checkCount(cited int) error {
+	if cited > maxCited {
+		return refusal.ContentOversize.New("at most %d things can be cited, not %d", maxCited, cited).WithHint("Cite those that matter.")
+	}
+	return nil
+}
+
+func inspectProse(e entry.Entry, contents Contents) error {
+	data, present := contents.Get(e.Record.Content)
+	if !present {
+		return nil
+	}
+	var p entry.Prose
+	err := json.Unmarshal(data, &p)
+	canonical, _ := json.Marshal(p)
+	switch isDocument := e.Is(entry.Document); {
+	case err != nil || !bytes.Equal(canonical, data) || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
+		p.Shadow != nil && !e.Is(entry.Decision) || p.Patch != nil && !isDocument || p.Vector != nil && !e.Is(entry.Memory):
+		return malformed(e, "does not fit its content")
+	case len(p.Run) > 256 || len(data) > 16*document.MaxText || !isDocument && len(data) > document.MaxText:
+		return refusal.ContentOversize.New("what goes with the text of the %s is too long", e.Type()).WithHint("Shorten it.")
+	case !isDocument && e.Import == nil && (blank(p.Text) || len(p.Text) > recall.MaxText):
+		return refusal.BadText.New("a %s is a text of 1 to %d bytes", e.Type(), recall.MaxText).WithHint("Say it in a few sentences, and give the rest as evidence.")
+	case p.Shadow != nil && p.Shadow.Certainty != nil && e.Import == nil && (*p.Shadow.Certainty < 0 || *p.Shadow.Certainty > 1):
+		return refusal.BadEntry.New("a certainty is from 0 to 1").WithHint("For 80%% give 0.8.")
+	}
+	return cmp.Or(document.CheckText(p.Text), recall.CheckVector(p.Vector))
+}
+
+// stringsIn returns every string of a JSON value, as its escapes could hide what they spell. That of the member "text" is first.
+func stringsIn(data []byte) (texts []string) {
+	var prose entry.Prose
+	_ = json.Unmarshal(data, &prose) // an imported event has no text
+	texts = append(texts, prose.Text)
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return texts
+		}
+		if text, isText := token.(string); isText && text != prose.Text {
+			texts = append(texts, text)
+		}
+	}
+}
