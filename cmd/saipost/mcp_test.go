@@ -125,12 +125,13 @@ func TestTheToolsAreFewSmallAndNameNoSender(t *testing.T) {
 	}
 	var reading []string
 	for _, tool := range listed.Tools {
-		testrig.Equal(t, tool.Name+" is harmless and local", *tool.Annotations.DestructiveHint || *tool.Annotations.OpenWorldHint, false)
+		testrig.Equal(t, tool.Name+" can do what is final", *tool.Annotations.DestructiveHint, tool.Name == "decide" || tool.Name == "remember")
+		testrig.Equal(t, tool.Name+" reaches beyond the office", *tool.Annotations.OpenWorldHint, false)
 		if tool.Annotations.ReadOnlyHint {
 			reading = append(reading, tool.Name)
 		}
 	}
-	testrig.Equal(t, "read-only tools", strings.Join(reading, " "), "ledger scan seats wait")
+	testrig.Equal(t, "read-only tools", strings.Join(reading, " "), "doc handoff ledger recall scan seats wait")
 	for _, name := range []string{"from", "as", "seat", "token"} {
 		alice.refused(name, "send", "to", "bob", "text", "forged", name, "bob")
 	}

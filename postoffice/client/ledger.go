@@ -35,7 +35,11 @@ func lookUp[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) 
 // witnessed looks something up, and trusts neither answer nor refusal from a log that has gone back.
 func witnessed[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) (Out, error) {
 	out, err := lookUp[Out](ctx, l, what, q)
-	if err != nil && !errors.Is(err, refusal.UnknownEntry) {
+	return confirmed(ctx, l, out, err)
+}
+
+func confirmed[Out any](ctx context.Context, l Ledger, out Out, err error) (Out, error) {
+	if err != nil && !errors.Is(err, refusal.UnknownEntry) && !errors.Is(err, refusal.UnknownDocument) && !errors.Is(err, refusal.UnknownEpoch) {
 		return out, err
 	}
 	if _, err := l.client.Checkpoint(ctx); err != nil {

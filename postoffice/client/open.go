@@ -7,9 +7,11 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Opened is a verified message with its payload, which is data: it can say anything and authorises nothing.
@@ -177,4 +179,25 @@ func (s session) verify(ctx context.Context, seats directory, container []byte) 
 		err = verified.CheckRecipient(seats)
 	}
 	return verified, err
+}
+
+// Evidence returns what a message's record cites: with its bytes where the sender sent them all, and otherwise only cited.
+func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record) ([]promotion.Exhibit, error) {
+	r, err := about("GET /v1/messages", id, "/parts")
+	if err != nil {
+		return nil, err
+	}
+	listed, err := once[wire.Parts](ctx, c, r, wire.None{})
+	if err != nil {
+		return nil, err
+	}
+	var payloads [][]byte
+	for _, part := range listed.Parts {
+		if _, opened, err := c.unseal(ctx, part.Hex(), peeking); err == nil {
+			payloads = append(payloads, opened.Payload())
+		} else if !spoilt(err) {
+			return nil, err
+		}
+	}
+	return promotion.Assemble(record.Fields().Evidence, payloads), nil
 }

@@ -37,6 +37,7 @@ const (
 	checkRoute  route = "POST /v1/checks"
 	auditRoute  route = "POST /v1/ledger/audits"
 	commitRoute route = "POST /v1/ledger/entries"
+	recallRoute route = "POST /v1/ledger/recalls"
 )
 
 func (s session) inProcess() bool {
@@ -45,7 +46,7 @@ func (s session) inProcess() bool {
 }
 
 func (s session) exchange(ctx context.Context, r route, token string, body []byte) (status int, answer []byte, err error) {
-	if !slices.Contains([]route{sweepRoute, checkRoute, auditRoute, commitRoute}, r) {
+	if !slices.Contains([]route{sweepRoute, checkRoute, auditRoute, commitRoute, recallRoute}, r) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, answerTimeout, refusal.OfficeUnreachable.New("the daemon gave no answer in %v", answerTimeout))
 		defer cancel()

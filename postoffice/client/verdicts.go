@@ -15,7 +15,7 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-// end returns the claim or evidence that an id means, for a link. Of several
+// end returns the record that an id means, for a link. Of several
 // records of the same bytes it prefers the one in scope.
 func (l Ledger) end(ctx context.Context, id, scope string) (entry.Record, error) {
 	subject, err := l.Show(ctx, id)
@@ -23,9 +23,10 @@ func (l Ledger) end(ctx context.Context, id, scope string) (entry.Record, error)
 		return entry.Record{}, err
 	}
 	r := subject.Entries[max(0, slices.IndexFunc(subject.Entries, func(e ledger.Item) bool { return e.Record != nil && e.Record.Scope == scope && scope != "" }))].Record
-	if r == nil || r.Class != entry.Claim && r.Class != entry.Evidence {
-		return entry.Record{}, refusal.UnknownEntry.New("%s is neither a claim nor evidence", refusal.Quote(id))
+	if r == nil || !slices.Contains([]entry.Class{entry.Claim, entry.Evidence, entry.Decision, entry.Memory}, r.Class) {
+		return entry.Record{}, refusal.UnknownEntry.New("%s is not a claim, evidence, a decision or a memory", refusal.Quote(id))
 	}
+	r.Name = cmp.Or(r.Name, subject.Entries[0].ID.String())
 	if subject.Claim != nil {
 		r.Scope, r.Domain = subject.Claim.Scope, subject.Claim.Domain
 	}
@@ -33,7 +34,7 @@ func (l Ledger) end(ctx context.Context, id, scope string) (entry.Record, error)
 	return *r, nil
 }
 
-// Link relates two claims or pieces of evidence, in the target's scope. Only an invalidation may have no source.
+// Link relates two records, in the target's scope. Only an invalidation may have no source.
 func (l Ledger) Link(ctx context.Context, source string, relation standing.Relation, target, reason string) (Recorded, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
@@ -73,8 +74,13 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 	case bearing.Claim == "" && errors.Is(err, refusal.UnknownEntry):
 	case err != nil:
 		return Recorded{}, err
-	case bearing.Claim != "" && model.Class != entry.Claim:
-		return Recorded{}, refusal.UnknownEntry.New("%s is not a claim", refusal.Quote(bearing.Claim))
+	case bearing.Claim != "" && model.Class == entry.Evidence:
+		return Recorded{}, refusal.UnknownEntry.New("%s is not a claim, a decision or a memory", refusal.Quote(bearing.Claim))
+	case model.Class == entry.Memory && bearing.Relation == standing.Supports: // which bears out one version
+		item, err := l.Item(ctx, model.Name)
+		if model.Name = item.Entry.String(); err != nil {
+			return Recorded{}, err
+		}
 	}
 	record := d.Evidence(x, filing.Or(promotion.FilingOf(model)), reason)
 	if bearing.Claim != "" {
@@ -161,7 +167,7 @@ func (l Ledger) judge(ctx context.Context, act entry.Act, id, reason string) (Re
 		return Recorded{}, err
 	}
 	targets := subject.Entries
-	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == entry.Withdraw && len(own) > 0 {
+	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == entry.Withdraw && len(own) > 0 && own[0].Type != string(entry.Memory) {
 		targets = own
 	} else if act != entry.Erase {
 		targets = targets[:1]
@@ -190,10 +196,19 @@ func (l Ledger) Import(ctx context.Context, key envelope.VerifyingKey, events []
 		return 0, err
 	}
 	d.Import(key, events, closure)
+	return l.submitImport(ctx, d)
+}
+
+func (l Ledger) submitImport(ctx context.Context, d *promotion.Draft) (added int, err error) {
 	written, err := l.submit(ctx, d)
 	if err != nil {
 		return 0, err
 	}
 	_, err = l.client.Checkpoint(ctx)
 	return len(slices.DeleteFunc(written, func(w ledger.Written) bool { return !w.Added })), err
+}
+
+// bearOn adds some evidence and its link to a name, and returns the link's entry.
+func bearOn(d *promotion.Draft, x promotion.Exhibit, relation standing.Relation, name string) envelope.Hash {
+	return d.Link(entry.Link{Relation: relation, Source: d.Evidence(x, promotion.Filing{}, "").Name, Target: name, Scope: promotion.DefaultScope}, "")
 }

@@ -4,6 +4,7 @@ package document
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -100,4 +101,14 @@ type Document struct {
 type Index struct {
 	Documents []Change `json:"documents"`
 	Rules     []Ruling `json:"rules"`
+}
+
+// Governing returns the rule for a name or a pattern, which is the zero one if there is none.
+func (x Index) Governing(name string) Ruling {
+	for _, pattern := range Patterns(name) {
+		if i := slices.IndexFunc(x.Rules, func(r Ruling) bool { return strings.EqualFold(r.Pattern, pattern) }); i >= 0 {
+			return x.Rules[i]
+		}
+	}
+	return Ruling{}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
 )
 
 // Kind is the sort of thing that is recalled.
@@ -105,10 +106,18 @@ type Item struct {
 	Fresh         time.Time `json:"fresh_at"` // when it was last written, or recalled on the record
 	ExpiresAt     time.Time `json:"expires_at,omitzero"`
 
-	Denial Denial    `json:"denial,omitempty"` // if it has its text all the same, that is by an override
+	Denial Denial    `json:"denial,omitempty"` // it then has its text only by an override, or as a merge to approve
 	Score  float64   `json:"score"`
 	Via    string    `json:"via,omitempty"`    // the hit that it is one hop from
 	Vector []float32 `json:"vector,omitempty"` // only if the query asks
+}
+
+// Err refuses an item that is denied.
+func (item Item) Err() error {
+	if item.Denial == "" {
+		return nil
+	}
+	return refusal.RecallDenied.New("the %s %s is denied as %s", item.Kind, item.First.Short(), item.Denial)
 }
 
 // Result is the answer to a Query.

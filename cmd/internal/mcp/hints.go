@@ -11,17 +11,23 @@ import (
 
 // hints replace those that would send an agent to a command line it may not have.
 var hints = map[refusal.Code]string{
-	refusal.UnknownEnvelope:  "Take an id from scan. Only a message's recipient can open it.",
-	refusal.BadEnvelopeID:    "Give an id as scan shows it.",
-	refusal.BadCursor:        "Leave the cursor out, to start from the oldest.",
-	refusal.BadKind:          "The kinds are " + kindNames() + ".",
-	refusal.NotOpened:        "Read it with open first.",
-	refusal.AlreadyExpired:   "Its payload is gone. Ask its sender to send it again.",
-	refusal.EvidenceRequired: "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
-	refusal.UnknownEntry:     "Take an id from the ledger tool.",
-	refusal.BadReason:        "Say in reason why it is worth remembering.",
-	refusal.SeatRetired:      "The seats tool lists who can be written to.",
-	refusal.PayloadOversize:  "Send it in several messages, or say where it can be found.",
+	refusal.UnknownEnvelope:    "Take an id from scan. Only a message's recipient can open it.",
+	refusal.BadEnvelopeID:      "Give an id as scan shows it.",
+	refusal.BadCursor:          "Leave the cursor out, to start from the oldest.",
+	refusal.BadKind:            "The kinds are " + kindNames() + ".",
+	refusal.NotOpened:          "Read it with open first.",
+	refusal.AlreadyExpired:     "Its payload is gone. Ask its sender to send it again.",
+	refusal.EvidenceRequired:   "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
+	refusal.UnknownEntry:       "Take an id from the ledger, recall, handoff or doc tool.",
+	refusal.UnknownDocument:    "The doc tool with no name lists them.",
+	refusal.StaleWrite:         "Read it again, and repeat your change on that revision. If it was queued, give the conflict's id as resolves.",
+	refusal.WriteDenied:        "Send your change to one of its writers, whom the doc tool lists.",
+	refusal.UnknownPatchOp:     "Take an op from this tool's description.",
+	refusal.RecallDenied:       "Do not rely on it.",
+	refusal.RevocationRequired: "Two approvers must revoke it first.",
+	refusal.BadReason:          "Say in reason why it is worth remembering.",
+	refusal.SeatRetired:        "The seats tool lists who can be written to.",
+	refusal.PayloadOversize:    "Send it in several messages, or say where it can be found.",
 }
 
 func kindNames() string {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -78,6 +80,11 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 		return "", err
 	case subject.Claim != nil:
 		return showClaim(ctx, l, subject, in.Offset)
+	case subject.Entries[0].Record != nil && subject.Entries[0].Record.Class == entry.Document:
+		return s.doc(ctx, docArgs{Change: in.ID, Offset: in.Offset, Space: in.Space})
+	case subject.Entries[0].Record != nil && slices.Contains([]entry.Class{entry.Decision, entry.Memory}, subject.Entries[0].Record.Class):
+		text, err := s.recall(ctx, recallArgs{ID: in.ID, Offset: in.Offset, Space: in.Space}) // so that what is denied stays so
+		return text + citations(subject.Evidence), err
 	case subject.Entries[0].Record == nil:
 		item := subject.Entries[0]
 		return inert.Line(fmt.Sprintf("Entry %s is a %s by %s.", item.ID.Short(), item.Type, cmp.Or(item.Seat, "the operator"))) + "\n" + citations(subject.Evidence), nil

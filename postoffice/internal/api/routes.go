@@ -18,7 +18,7 @@ import (
 const public, login = true, false
 
 func (a *api) routes() []route {
-	return slices.Concat(a.mailRoutes(), a.legacyRoutes(), a.ledgerRoutes())
+	return slices.Concat(a.mailRoutes(), a.legacyRoutes(), a.ledgerRoutes(), a.viewRoutes())
 }
 
 func (a *api) mailRoutes() []route {

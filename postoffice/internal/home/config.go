@@ -42,6 +42,8 @@ func (h Home) Policy() (office.Policy, error) {
 		Replies       *int64  `toml:"replies_per_hour"`
 		InboxUnread   *int64  `toml:"inbox_unread"`
 		InboxMiB      *int64  `toml:"inbox_mib"`
+		RecallMaxAge  *string `toml:"recall_max_age"`
+		RecallAudit   bool    `toml:"recall_audit"`
 	}
 	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	var unknown *toml.StrictMissingError
@@ -64,6 +66,11 @@ func (h Home) Policy() (office.Policy, error) {
 			return policy, refusal.ReceiverTTLRange.New("%s: %s", path, refusal.From(err).Message)
 		}
 	}
+	if policy.RecallAudit = file.RecallAudit; file.RecallMaxAge != nil {
+		if policy.RecallMaxAge, err = when.Span(*file.RecallMaxAge); err != nil {
+			return refuse("recall_max_age: %s", refusal.From(err).Message)
+		}
+	}
 	for _, number := range []struct {
 		name       string
 		given      *int64
@@ -83,4 +90,14 @@ func (h Home) Policy() (office.Policy, error) {
 		}
 	}
 	return policy, nil
+}
+
+// AuditRecall appends to the stream that recall_audit asks for. It opens the file each time, so that can be rotated.
+func (h Home) AuditRecall(line []byte) error {
+	f, err := os.OpenFile(h.path("recall-audit.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(line)
+	return errors.Join(err, f.Close())
 }

@@ -37,7 +37,7 @@ func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office,
 		return nil, nil, err
 	}
 	l := ledger.In(disk.OS{}, h.Dir(), log)
-	o = office.New(office.Config{Store: s, Ledger: l, Key: h.Keys().Office, Policy: h.Policy, Clock: time.Now, Log: log, DaemonPID: daemonPID})
+	o = office.New(office.Config{Store: s, Ledger: l, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
 	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
 }
 

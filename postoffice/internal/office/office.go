@@ -24,10 +24,12 @@ type Config struct {
 	// Key is asked for only to sign and to log callers in, never to deliver.
 	Key func() (envelope.SigningKey, error)
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
-	Policy    func() (Policy, error)
-	Clock     func() time.Time
-	Log       *slog.Logger
-	DaemonPID int // zero unless a daemon serves the office
+	Policy func() (Policy, error)
+	// AuditRecall appends a line to the audit stream, if the policy asks for one.
+	AuditRecall func(line []byte) error
+	Clock       func() time.Time
+	Log         *slog.Logger
+	DaemonPID   int // zero unless a daemon serves the office
 }
 
 // Office is safe for concurrent use.

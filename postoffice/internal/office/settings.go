@@ -18,6 +18,8 @@ type Policy struct {
 	TTL             time.Duration
 	QuarantineBytes int64
 	store.Limits
+	RecallMaxAge time.Duration // past which what was neither written nor recalled has decayed; zero means never
+	RecallAudit  bool
 }
 
 // DefaultPolicy holds where the operator has set nothing.

@@ -7,6 +7,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 // Parts lists the envelopes that carry a message's evidence.
@@ -29,14 +30,27 @@ type Audited struct {
 	Damage *ledger.Report `json:"damage,omitempty"`
 }
 
+// List is a whole list.
+type List[T any] struct {
+	Items []T `json:"items"`
+}
+
+// Recall is a query of one space.
+type Recall struct {
+	Space string `json:"space,omitempty"`
+	recall.Query
+}
+
 // Lookup is the query string of the routes that read the ledger. An imported id may hold anything, so none is in a path.
 type Lookup struct {
-	Space, ID, Policy string
-	From, Size, Limit int64
+	Space, ID, Policy, Name     string
+	From, Size, Limit, Revision int64
+	Epoch                       *int64
 }
 
 func (l *Lookup) fields() (map[string]*string, map[string]*int64) {
-	return map[string]*string{"space": &l.Space, "id": &l.ID, "policy": &l.Policy}, map[string]*int64{"from": &l.From, "size": &l.Size, "limit": &l.Limit}
+	return map[string]*string{"space": &l.Space, "id": &l.ID, "policy": &l.Policy, "name": &l.Name},
+		map[string]*int64{"from": &l.From, "size": &l.Size, "limit": &l.Limit, "revision": &l.Revision}
 }
 
 // Encode writes the fields that are set.
@@ -53,6 +67,9 @@ func (l Lookup) Encode() string {
 			values.Set(name, strconv.FormatInt(*n, 10))
 		}
 	}
+	if l.Epoch != nil {
+		values.Set("epoch", strconv.FormatInt(*l.Epoch, 10))
+	}
 	return values.Encode()
 }
 
@@ -64,14 +81,19 @@ func ParseLookup(query string) (l Lookup, err error) {
 	}
 	texts, numbers := l.fields()
 	err = eachParameter(values, func(name, value string) (known bool, err error) {
-		if texts[name] != nil {
+		if name == "epoch" {
+			l.Epoch = new(int64)
+			if *l.Epoch, err = strconv.ParseInt(value, 10, 64); err != nil {
+				err = refusal.BadRequest.New("the epoch is not a whole number")
+			}
+		} else if texts[name] != nil {
 			*texts[name] = value
 		} else if numbers[name] != nil {
 			if *numbers[name], err = strconv.ParseInt(value, 10, 64); err != nil || *numbers[name] < 0 {
 				err = refusal.BadBudget.New("%s is not a whole number from 0 up", name)
 			}
 		}
-		return texts[name] != nil || numbers[name] != nil, err
+		return name == "epoch" || texts[name] != nil || numbers[name] != nil, err
 	})
 	return l, err
 }

@@ -87,7 +87,7 @@ func (a *asking) judge(first index.Entry) (item recall.Item, served bool) {
 	if a.result.Considered++; item.Denial != "" {
 		a.result.Denied[item.Denial]++
 	}
-	shown := item.Denial == "" || a.overrides()
+	shown := item.Denial == "" || a.overrides() || item.Denial == recall.Unapproved && (a.q.ID != "" || a.q.Denial != "") // whoever approves a merge must read it
 	if !shown {
 		item.Text = ""
 	}

@@ -48,7 +48,7 @@ func citationTable(p *front.Page, citations []ledger.Citation) {
 			if check.Counts {
 				notes = append(notes, "by "+check.Seat)
 			} else {
-				notes = append(notes, fmt.Sprintf("the check by %s does not count: %s", check.Seat, strings.ReplaceAll(string(check.Reason), "_", " ")))
+				notes = append(notes, fmt.Sprintf("the check by %s does not count: %s", check.Seat, strings.ReplaceAll(cmp.Or(string(check.Reason), "it is its author's own, or was withdrawn"), "_", " ")))
 			}
 		}
 		state := string(c.State)
@@ -67,6 +67,9 @@ func gist(item ledger.Item) string {
 	switch r, l := item.Record, item.Link; {
 	case r != nil && r.Anchor != nil:
 		parts = append(parts, r.Anchor.BundleKind, r.Anchor.Run)
+	case r != nil && (r.Class == entry.Document || r.Class == entry.Rule):
+		parts = append(parts, r.Name, fmt.Sprint("on revision ", r.Base))
+	case r != nil && r.Name == "" && r.Digest == (envelope.Hash{}):
 	case r != nil:
 		parts = append(parts, ledger.ShortName(cmp.Or(r.Name, r.Digest.String())))
 	case l != nil:
@@ -75,6 +78,10 @@ func gist(item ledger.Item) string {
 		parts = append(parts, "of entry", item.Verdict.Target.Short())
 	case item.Note.Anchor != nil:
 		parts = append(parts, item.Note.Anchor.BundleKind, item.Note.Anchor.Run)
+	case item.Note.Override:
+		parts = append(parts, "overrides what recall denies")
+	case item.Note.Recalled != nil:
+		parts = append(parts, "recalled", front.Count(len(item.Note.Recalled), "item", "items"))
 	case item.Note.Status != "":
 		parts = append(parts, item.Note.Claim, "marked", string(item.Note.Status))
 	}

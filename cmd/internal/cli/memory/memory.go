@@ -11,5 +11,8 @@ type app struct{ *front.App }
 // Commands returns the commands, in the order that help lists them.
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
-	return []*cobra.Command{a.promote(), a.ledgerGroup(), a.recordGroup(), a.legacyGroup(), a.spaceGroup(), a.importGroup()}
+	return []*cobra.Command{
+		a.promote(), a.remember(), a.recall(), a.memoryGroup(), a.decisionGroup(), a.docGroup(),
+		a.ledgerGroup(), a.recordGroup(), a.legacyGroup(), a.spaceGroup(), a.importGroup(),
+	}
 }

@@ -184,7 +184,7 @@ A file that holds a credential is withheld: a redacted copy is kept in its place
 
 func (a *app) ledgerLink() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "link [SOURCE] RELATION TARGET", Short: "Relate two claims or pieces of evidence", Args: cobra.RangeArgs(2, 3),
+		Use: "link [SOURCE] RELATION TARGET", Short: "Relate two claims, decisions, memories or pieces of evidence", Args: cobra.RangeArgs(2, 3),
 		Long: `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
 derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.
 

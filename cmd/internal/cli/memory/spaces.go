@@ -40,7 +40,8 @@ func (a *app) spaceGroup() *cobra.Command {
 		changes(&cobra.Command{Use: "admit SPACE SEAT...", Short: "Let seats read and write a space, which this makes", Example: "  saipost space admit research alice bob"},
 			func(space string) roster.Placing { return roster.Placing{Admit: space} }),
 		changes(&cobra.Command{Use: "expel SPACE SEAT...", Short: "Take seats out of a space; their entries stay", Example: "  saipost space expel research bob"},
-			func(space string) roster.Placing { return roster.Placing{Expel: space} }))
+			func(space string) roster.Placing { return roster.Placing{Expel: space} }),
+		a.spaceFork())
 }
 
 func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) error {
@@ -69,7 +70,7 @@ func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) erro
 }
 
 func (a *app) importGroup() *cobra.Command {
-	return front.Group("import", "Bring in another system's history", a.importMagpie())
+	return front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum())
 }
 
 func (a *app) importMagpie() *cobra.Command {

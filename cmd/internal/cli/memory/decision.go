@@ -1,0 +1,194 @@
+package memory
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/sainote"
+	"github.com/spf13/cobra"
+)
+
+// words returns a short text that was typed, or saved in a file.
+func (a *app) words(args []string, file string) (string, error) {
+	data, err := a.TextOrFile(args, file, 4*recall.MaxText)
+	if err == nil {
+		data, err = textfile.Read(bytes.NewReader(data), recall.MaxText, refusal.BadText)
+	}
+	return strings.TrimSpace(strings.ReplaceAll(string(data), "\r\n", "\n")), err
+}
+
+func fileFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("file", "", "take the text from this `file`")
+}
+
+// given returns nil for a flag that was not.
+func given[T any](cmd *cobra.Command, flag string, value *T) *T {
+	if !cmd.Flags().Changed(flag) {
+		return nil
+	}
+	return value
+}
+
+func (a *app) showDecision(d decision.Detail, err error) error {
+	if err != nil {
+		return err
+	}
+	return front.Show(a.App, d, func(p *front.Page) {
+		if p.Lines(sainote.Decision(d)); len(d.Moves) > 0 && d.Moves[len(d.Moves)-1].Type == decision.Vote {
+			p.Line("It stays ratified until a second approver revokes it.")
+		}
+	})
+}
+
+// resolves declares the flags of a new decision, and returns what enters it.
+func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Context, client.Ledger, []string) error {
+	var shadow decision.Shadow
+	flags, files, file := cmd.Flags(), evidenceFlag(cmd), fileFlag(cmd)
+	flags.BoolVar(&r.Pending, "pending", false, "it waits to be verified, as it does with any --evidence")
+	flags.BoolVar(&r.Ratified, "ratify", false, "as an approver, declare it in the same step")
+	flags.StringArrayVar(&shadow.Alternatives, "alternative", nil, "an `option` that was considered and dropped; may be repeated")
+	flags.StringVar(&shadow.Trace, "why", "", "the reasoning, as `text`")
+	flags.BoolVar(&shadow.Live, "live", false, "that was noted while deciding, and not rebuilt afterwards")
+	certainty := flags.Float64("certainty", 0, "how sure you are, as a `number` from 0 to 1")
+	flags.StringVar(&r.Source, "source", "", "where it comes from: an authorship map, as `MAP#N` for one segment")
+	flags.StringVar(&r.Acceptance, "accepted-in", "", "the segment, as `MAP#N`, in which the user accepted that")
+	return func(ctx context.Context, l client.Ledger, args []string) (err error) {
+		if r.Text, err = a.words(args, *file); err == nil {
+			r.Evidence, err = a.exhibits(*files)
+		}
+		if err != nil {
+			return err
+		}
+		if shadow.Certainty = given(cmd, "certainty", certainty); !reflect.ValueOf(shadow).IsZero() {
+			r.Shadow = &shadow
+		}
+		return a.showDecision(l.Decide(ctx, *r))
+	}
+}
+
+func (a *app) decisionAdd(cmd *cobra.Command, r client.Resolution) *cobra.Command {
+	cmd.Flags().StringVar(&r.Revises, "revises", "", "the `id` of an earlier one, which stays as it is until it is superseded")
+	return a.writes(cmd, a.resolves(cmd, &r))
+}
+
+func (a *app) decisionSupersede() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "supersede ID [TEXT]", Short: "Replace a decision, in one step", Args: cobra.MinimumNArgs(1),
+		Long: `Replace a decision with a new one, in one commit, or with --by with one that is there already.
+Its author or an approver may; so may anyone whose revision of it has been verified.`,
+		Example: "  saipost decision supersede --as alice 5b1e07a2c9d3 \"Retry five times, with jitter\"\n  saipost decision supersede --as bob 5b1e07a2c9d3 --by 77c0de41a9b2",
+	}
+	r, reason := client.Resolution{Supersedes: true}, reasonFlag(cmd)
+	by := cmd.Flags().String("by", "", "the `id` of the decision that takes its place")
+	cmd.Flags().BoolVar(&r.Foreclose, "foreclose", false, "the new one rules an option out")
+	enter := a.resolves(cmd, &r)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		if r.Revises, r.Reason = args[0], *reason; *by == "" {
+			return enter(ctx, l, args[1:])
+		}
+		if len(args) > 1 {
+			return refusal.Usage.New("give either TEXT or --by")
+		}
+		return a.showDecision(l.Move(ctx, args[0], client.Motion{Type: decision.Supersession, By: *by, Reason: *reason}))
+	})
+}
+
+// decisionMove is a command that makes one move. A second argument is what was examined.
+func (a *app) decisionMove(marker decision.Type, cmd *cobra.Command) *cobra.Command {
+	if cmd.Args == nil {
+		cmd.Args = cobra.ExactArgs(1)
+	}
+	reason := reasonFlag(cmd)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		m := client.Motion{Type: marker, Reason: *reason}
+		if len(args) == 2 {
+			x, err := a.exhibit(args[1])
+			if m.Examined = &x; err != nil {
+				return err
+			}
+		}
+		return a.showDecision(l.Move(ctx, args[0], m))
+	})
+}
+
+func epochFlag(cmd *cobra.Command) func() *int64 {
+	epoch := cmd.Flags().Int64("epoch", 0, "as it stood after this decision `event`, counted from 0 (default: the newest)")
+	return func() *int64 { return given(cmd, "epoch", epoch) }
+}
+
+func (a *app) decisionShow() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a decision, how it moved, and how it may move", Args: cobra.ExactArgs(1), Example: "  saipost decision show 5b1e07a2c9d3"}
+	epoch := epochFlag(cmd)
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		d, err := l.Decision(ctx, args[0], epoch())
+		if err != nil {
+			return err
+		}
+		commands := strings.NewReplacer("verification", "verify", "rejection", "reject", "ratification", "ratify", "supersession", "supersede", "contradiction", "contradict", string(decision.Revocation), "revoke")
+		return front.Show(a.App, d, func(p *front.Page) {
+			p.Lines(sainote.Decision(d))
+			p.Linef("Legal moves: %s.", cmp.Or(commands.Replace(strings.Join(front.Words(d.Legal), ", ")), "none"))
+		})
+	})
+}
+
+func (a *app) decisionHandoff() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "handoff", Short: "Print what a successor starts from, as Markdown or JSON", Args: cobra.NoArgs,
+		Example: "  saipost decision handoff > DECISIONS.md\n  saipost decision handoff --space research --epoch 12 --json",
+	}
+	epoch, format := epochFlag(cmd), cmd.Flags().String("format", "markdown", "`markdown` or json")
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, _ []string) error {
+		if !slices.Contains([]string{"markdown", "md", "json"}, strings.ToLower(*format)) {
+			return refusal.Usage.New("the format is markdown or json")
+		}
+		a.JSON = a.JSON || strings.EqualFold(*format, "json")
+		h, err := l.Handoff(ctx, epoch())
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, h, func(p *front.Page) { p.Lines(sainote.Handoff(h)) })
+	})
+}
+
+func (a *app) decisionGroup() *cobra.Command {
+	return front.Group("decision", "Record what was decided and ruled out, and hand it on",
+		a.decisionAdd(&cobra.Command{
+			Use: "add TEXT", Short: "Record a decision",
+			Example: "  saipost decision add --as alice \"Retry three times\" --evidence load.log --alternative \"no retries\" --why \"most faults pass\"",
+		}, client.Resolution{}),
+		a.decisionAdd(&cobra.Command{
+			Use: "foreclose TEXT", Short: "Record an option that was ruled out", Example: "  saipost decision foreclose --as alice \"No second queue; reopen above 1,000 jobs a second\"",
+		}, client.Resolution{Foreclose: true}),
+		a.decisionMove(decision.Verification, &cobra.Command{
+			Use: "verify ID [FILE]", Short: "Sign that you examined evidence that bears out another's decision", Args: cobra.RangeArgs(1, 2),
+			Long:    "Sign that you examined evidence that bears out another's decision. FILE can be left out if\nthe decision has one piece and the ledger has it: read it first, with ledger show --raw.",
+			Example: "  saipost decision verify --as bob 5b1e07a2c9d3 load.log",
+		}),
+		a.decisionMove(decision.Contradiction, &cobra.Command{
+			Use: "contradict ID FILE", Short: "Sign that you examined evidence against a decision", Args: cobra.ExactArgs(2), Example: "  saipost decision contradict --as bob 5b1e07a2c9d3 outage.log",
+		}),
+		a.decisionMove(decision.Dispute, &cobra.Command{
+			Use: "dispute ID", Short: "Object to a decision that is neither checked nor declared", Example: "  saipost decision dispute --as bob 5b1e07a2c9d3 --reason \"not measured under load\"",
+		}),
+		a.decisionMove(decision.Rejection, &cobra.Command{
+			Use: "reject ID", Short: "As its author or an approver, end a decision or an invalidation for good", Example: "  saipost decision reject --as lead 5b1e07a2c9d3",
+		}),
+		a.decisionMove(decision.Ratification, &cobra.Command{
+			Use: "ratify ID", Short: "As an approver, declare a decision; only two approvers can undo that", Example: "  saipost decision ratify --as lead 5b1e07a2c9d3",
+		}),
+		a.decisionMove(decision.Revocation, &cobra.Command{
+			Use: "revoke ID", Short: "As one of two approvers, end a ratification", Example: "  saipost decision revoke --as lead 5b1e07a2c9d3",
+		}),
+		a.decisionSupersede(), a.decisionInvalidate(), a.decisionSource(), a.decisionShow(), a.decisionHandoff())
+}

@@ -1,0 +1,252 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) readsDocs(cmd *cobra.Command, run func(context.Context, client.Documents, []string) error) *cobra.Command {
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error { return run(ctx, l.Documents(), args) })
+}
+
+func (a *app) writesDocs(cmd *cobra.Command, run func(context.Context, client.Documents, []string) error) *cobra.Command {
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error { return run(ctx, l.Documents(), args) })
+}
+
+func (a *app) showChange(d document.Document, err error) error {
+	if err != nil {
+		return err
+	}
+	return front.Show(a.App, d.Change, func(p *front.Page) {
+		switch d.State {
+		case document.Applied:
+			p.Linef("%s is at revision %d.", d.Name, d.Revision)
+		case document.Pending:
+			p.Linef("%s is protected, and stays at revision %d until an approver runs: saipost doc approve %s", d.Name, d.Revision, d.Entry.Short())
+		default:
+			p.Linef("The change %s to %s is %s.", d.Entry.Short(), d.Name, d.State)
+		}
+	})
+}
+
+// baseFlag returns what reads --base, which nothing ever fills in.
+func baseFlag(cmd *cobra.Command) func() (int64, error) {
+	base := cmd.Flags().Int64("base", 0, "the `revision` that you read; 0 for a new document")
+	return func() (int64, error) {
+		if !cmd.Flags().Changed("base") {
+			return 0, refusal.MissingBase.New("a write names the revision that its writer read")
+		}
+		return *base, nil
+	}
+}
+
+// docPut is a command that writes a whole text.
+func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Command {
+	cmd.Args = cobra.MinimumNArgs(1)
+	file, reason := fileFlag(cmd), reasonFlag(cmd)
+	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
+		if len(args) == 1 && *file == "" {
+			*file = args[0]
+		}
+		revision, errBase := base()
+		text, err := a.TextOrFile(args[1:], *file, 2*document.MaxText)
+		if err := cmp.Or(errBase, err); err != nil {
+			return err
+		}
+		return a.showChange(d.Write(ctx, client.Edit{Name: args[0], Base: revision, Patch: document.Patch{Op: document.Full, Content: string(text)}, Reason: *reason}))
+	})
+}
+
+func (a *app) docPatch() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "patch NAME --base N --op OP [TEXT]", Short: "Change part of a document", Args: cobra.MinimumNArgs(1),
+		Long: `Change part of a document. TEXT, --file or - gives the content.
+
+  append           adds it at the end, with no separator
+  insert_after     adds it after --marker and a blank line
+  replace_section  keeps --marker, and replaces the rest of its section
+  delete_section   removes --marker and the rest of its section
+  replace_text     turns --find, which must occur once, into --replace
+  full             replaces the whole text`,
+		Example: `  saipost doc patch --as bob AGENTS.md --base 3 --op replace_section --marker "## Tests" "Run make check."
+  saipost doc patch --as bob AGENTS.md --base 4 --op replace_text --find "make check" --replace "make ci"`,
+	}
+	var e client.Edit
+	flags, base, file, reason := cmd.Flags(), baseFlag(cmd), fileFlag(cmd), reasonFlag(cmd)
+	flags.StringVar((*string)(&e.Op), "op", "", "the `operation`")
+	flags.StringVar(&e.Marker, "marker", "", "the heading or other `text` to work at")
+	flags.StringVar(&e.Find, "find", "", "the `text` to replace")
+	flags.StringVar(&e.Replace, "replace", "", "the `text` to put in its place")
+	flags.StringVar(&e.Content, "content", "", "the content as `text`, which may start with a dash")
+	front.CompleteWords(cmd, "op", front.Words(document.Ops())...)
+	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) (err error) {
+		if e.Base, err = base(); err == nil && (len(args) > 1 || *file != "") {
+			if flags.Changed("content") {
+				return refusal.Usage.New("give the content once")
+			}
+			var content []byte
+			content, err = a.TextOrFile(args[1:], *file, 2*document.MaxText)
+			e.Content = string(content)
+		}
+		if e.Name, e.Reason = args[0], *reason; err != nil {
+			return err
+		}
+		return a.showChange(d.Write(ctx, e))
+	})
+}
+
+func (a *app) docGet() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "get NAME", Short: "Print a document and its revision", Args: cobra.ExactArgs(1),
+		Long:    "Print a document. Off a terminal it prints the exact bytes, and names the revision on standard error.",
+		Example: "  saipost doc get AGENTS.md\n  saipost doc get AGENTS.md --revision 2 > old.md",
+	}
+	revision := cmd.Flags().Int64("revision", 0, "an earlier `revision`")
+	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
+		doc, err := d.Get(ctx, args[0], *revision)
+		about := fmt.Sprintf("%s, revision %d, by %s", doc.Name, doc.Revision, doc.Author)
+		switch {
+		case err != nil:
+			return err
+		case doc.Erased:
+			return refusal.ContentErased.New("the text of %s, was erased", about).WithHint("Write it anew with `saipost doc put --base`.")
+		case !a.JSON && a.Columns() == 0:
+			a.Remark(about)
+			return a.Raw([]byte(doc.Text))
+		}
+		return front.Show(a.App, doc, func(p *front.Page) {
+			p.Line(about)
+			p.Block([]byte(doc.Text))
+		})
+	})
+}
+
+func changeTable(p *front.Page, changes []document.Change) {
+	rows := [][]string{{"CHANGE", "DOCUMENT", "STATE", "BASE", "REVISION", "AUTHOR", "AT", "WHAT"}}
+	for _, c := range changes {
+		var what []string
+		if c.Patch != nil {
+			what = append(what, strings.TrimSpace(string(c.Patch.Op)+" "+excerpt(c.Patch.Marker)))
+		}
+		for _, fact := range [][2]string{{"", map[bool]string{true: "erased"}[c.Erased]}, {"settled by ", c.SettledBy}, {"run ", c.Run}, {"", excerpt(c.Reason)}} {
+			if fact[1] != "" {
+				what = append(what, fact[0]+fact[1])
+			}
+		}
+		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(c.Revision), c.Author, when.Stamp(c.At), strings.Join(what, "; ")})
+	}
+	if len(changes) > 0 {
+		p.Table(rows)
+	}
+}
+
+func pageFlags(cmd *cobra.Command) (from, limit *int64) {
+	return cmd.Flags().Int64("from", 0, "start at this `position` in the log"), cmd.Flags().Int64("limit", 100, "the most `changes` to list")
+}
+
+func endOfListing(p *front.Page, page ledger.Listing[document.Change], none string) {
+	if len(page.Items) == 0 {
+		p.Linef("%s in the space %s.", none, page.Space)
+	} else if page.More {
+		p.Linef("There is more: add --from %d", page.Next)
+	}
+}
+
+func (a *app) docLog() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "log [NAME]", Short: "List the writes of a document, or of all, oldest first", Args: cobra.MaximumNArgs(1),
+		Example: "  saipost doc log AGENTS.md\n  saipost doc log --from 120 --json",
+	}
+	from, limit := pageFlags(cmd)
+	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
+		page, err := d.Log(ctx, strings.Join(args, ""), *from, *limit)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, page, func(p *front.Page) {
+			changeTable(p, page.Items)
+			endOfListing(p, page, "No changes")
+		})
+	})
+}
+
+func ruleTable(p *front.Page, rules ...document.Ruling) {
+	rows := [][]string{{"RULE FOR", "WRITERS", "PROTECTED", "MOST CHARACTERS"}}
+	for _, r := range rules {
+		rows = append(rows, []string{r.Pattern, cmp.Or(strings.Join(r.Writers, ", "), "any member"), map[bool]string{true: "yes", false: "no"}[r.Protected], fmt.Sprint(cmp.Or(r.MaxLength, document.MaxText))})
+	}
+	p.Table(rows)
+}
+
+func (a *app) docList() *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List the documents and their rules", Args: cobra.NoArgs, Example: "  saipost doc list"}
+	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, _ []string) error {
+		index, err := d.List(ctx)
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, index, func(p *front.Page) {
+			rows := [][]string{{"DOCUMENT", "REVISION", "CHARACTERS", "AUTHOR", "AT"}}
+			for _, c := range index.Documents {
+				rows = append(rows, []string{c.Name, fmt.Sprint(c.Revision), fmt.Sprint(c.Length), c.Author, when.Stamp(c.At)})
+			}
+			if len(index.Documents) == 0 {
+				rows = [][]string{{"There are no documents. Add one with: saipost doc add FILE"}}
+			}
+			if p.Table(rows); len(index.Rules) > 0 {
+				p.Line("")
+				ruleTable(p, index.Rules...)
+			}
+		})
+	})
+}
+
+func (a *app) docRule() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "rule NAME|FOLDER/|'*'", Short: "As the operator, say who may write what", Args: cobra.ExactArgs(1),
+		Long: `As the operator, say who may write a document, those of a folder, or all. The closest rule
+governs a document wholly. What you leave out stays as the rule that governs it now has it.`,
+		Example: "  saipost doc rule AGENTS.md --protected --max-length 8000\n  saipost doc rule skills/ --writers alice,bob\n  saipost doc rule AGENTS.md --protected=false",
+	}
+	flags := cmd.Flags()
+	writers := flags.StringSlice("writers", nil, "the only `seats` that may write; empty for any member")
+	protected := flags.Bool("protected", false, "a change waits for an approver other than its author")
+	length := flags.Uint32("max-length", 0, "the most `characters` that it may grow to; 0 for no cap")
+	cmd.MarkFlagsOneRequired("writers", "protected", "max-length")
+	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
+		ruling, err := d.Rule(ctx, args[0], func(r *document.Rule) {
+			r.Writers = front.Names(*cmp.Or(given(cmd, "writers", writers), &r.Writers))
+			r.Protected = *cmp.Or(given(cmd, "protected", protected), &r.Protected)
+			r.MaxLength = *cmp.Or(given(cmd, "max-length", new(int(*length))), &r.MaxLength)
+		})
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, ruling, func(p *front.Page) { ruleTable(p, ruling) })
+	})
+}
+
+func (a *app) docGroup() *cobra.Command {
+	put := &cobra.Command{
+		Use: "put NAME --base N [TEXT]", Short: "Write a document's whole text",
+		Long: `Write a document's whole text: TEXT, --file, - for standard input, or else the file NAME.
+If another write came first, this one is refused and queued as a conflict.`,
+		Example: "  saipost doc put --as bob AGENTS.md --base 3 --file draft.md",
+	}
+	return front.Group("doc", "Keep documents that agents rewrite, such as AGENTS.md, from being overwritten",
+		a.docPut(&cobra.Command{
+			Use: "add NAME [TEXT]", Short: "Add a document, by default from the file NAME", Example: "  saipost doc add --as alice AGENTS.md\n  saipost doc add --as alice skills/ci.md --file draft.md",
+		}, func() (int64, error) { return 0, nil }),
+		a.docGet(), a.docPut(put, baseFlag(put)), a.docPatch(), a.docList(), a.docLog(), a.docDiff(),
+		a.docConflicts(), a.docResolve(), a.docApprove(), a.docRule(), a.docRender(), a.docDrift())
+}

@@ -1,0 +1,179 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/sainote"
+	"github.com/spf13/cobra"
+)
+
+func vectorFlag(cmd *cobra.Command, usage string) *string {
+	return cmd.Flags().String("vector", "", "a JSON array of numbers, or a `file` with one: "+usage)
+}
+
+func (a *app) vector(typed string) (vector []float32, err error) {
+	data := []byte(strings.TrimSpace(typed))
+	if len(data) > 0 && data[0] != '[' {
+		data, err = front.Reading(a.App, typed, func(r io.Reader) ([]byte, error) { return textfile.Read(r, 1<<20, refusal.BadQuery) })
+	}
+	if err == nil && typed != "" && (json.Unmarshal(data, &vector) != nil || len(vector) == 0) {
+		err = refusal.BadQuery.New("the vector is not a JSON array of numbers").WithHint("Give one such as [0.12, -0.5, 0.3].")
+	}
+	return vector, err
+}
+
+func describeItem(p *front.Page, item recall.Item) {
+	if p.Line(sainote.Qualifications(item)); item.Text != "" {
+		p.Block([]byte(item.Text))
+	}
+}
+
+// overrideFlag returns what records an override for a query, if one was asked for.
+func overrideFlag(cmd *cobra.Command) func(context.Context, client.Ledger, *recall.Query) error {
+	reason := cmd.Flags().String("override", "", "as an approver, also read what is denied, and record this `reason` in the ledger")
+	return func(ctx context.Context, l client.Ledger, q *recall.Query) (err error) {
+		if _, err = q.Settled(); err == nil && cmd.Flags().Changed("override") {
+			q.Override, err = l.Override(ctx, *reason)
+		}
+		return err
+	}
+}
+
+// queryFlags declares a query, and returns what completes it.
+func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) func() error {
+	flags := cmd.Flags()
+	flags.IntVar(&q.Limit, "limit", 10, "the most `hits`")
+	flags.IntVar(&q.Budget, "budget", 2000, "the most `candidates` to judge, best first")
+	flags.Int64Var(&q.Before, "before", 0, "only what is before this `position` in the log")
+	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`: claim, decision, foreclosure or memory")
+	flags.StringVar(&q.Class, "class", "", "only this `class`: episodic, semantic, or a claim's kind")
+	flags.StringVar(&q.Author, "author", "", "only by this `seat`")
+	flags.StringVar((*string)(&q.Evidence), "evidence", "", "only with evidence in at least this `state`: cited, available or checked")
+	flags.StringVar((*string)(&q.Denial), "denied", "", "list instead what is denied for this `reason`, such as held, without its text")
+	flags.Float64Var(&q.MinReinforcement, "min-reinforcement", 0, "only with at least this `weight` of reinforcement")
+	flags.BoolVar(&q.Hop, "hop", false, "also what is one link from a hit, while the limit has room")
+	flags.BoolVar(&q.HopConflicts, "hop-conflicts", false, "the same, and along conflicts too")
+	flags.StringVar((*string)(&q.Attested), "attested", "", "deny what no seat attests at this `level` or above: low, medium or high")
+	flags.StringSliceVar(&q.Attesters, "attested-by", nil, "deny what none of these `seats` attests")
+	since, maxAge := flags.String("since", "", "only what was written at or after this `time`, or span ago"), flags.String("max-age", "", "deny as decayed what was neither written nor recalled within this `span`")
+	contested, maxConflict := flags.Bool("contested", false, "only what is contradicted; with =false only what is not"), flags.Float64("max-conflict", 0, "only with at most this `weight` of conflict")
+	uncertainty, threshold := flags.Float64("uncertainty", 0, "how unsure the caller is, as a `number` from 0 to 1"), flags.Float64("uncertainty-threshold", 0, "serve nothing to a caller whose uncertainty is below this `number`")
+	vector := vectorFlag(cmd, "rank by cosine instead of by words")
+	return func() (err error) {
+		q.Contested, q.MaxConflict = given(cmd, "contested", contested), given(cmd, "max-conflict", maxConflict)
+		q.Uncertainty, q.Threshold, q.Attesters = given(cmd, "uncertainty", uncertainty), given(cmd, "uncertainty-threshold", threshold), front.Names(q.Attesters)
+		if q.Since, err = front.ParseTime(*since, when.Ago); err == nil {
+			q.Vector, err = a.vector(*vector)
+		}
+		if err == nil && *maxAge != "" {
+			var span time.Duration
+			span, err = when.Span(*maxAge)
+			q.MaxAgeSeconds = max(1, int64(span/time.Second))
+		}
+		return err
+	}
+}
+
+func (a *app) recall() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "recall [QUERY]", Short: "Search claims, decisions and memories",
+		Long: `Search a space's claims, decisions and memories, and never mail. With no QUERY it lists the newest.
+Each hit says who wrote it, what evidence it has, and what contradicts it. What is held,
+expired, forgotten, superseded or otherwise denied is only counted. Nothing is written unless you ask.`,
+		Example: "  saipost recall retry_queue\n  saipost recall --as bob \"flaky tests\" --evidence checked --hop --record\n  saipost recall --denied held",
+	}
+	var q recall.Query
+	complete, override := a.queryFlags(cmd, &q), overrideFlag(cmd)
+	record := cmd.Flags().Bool("record", false, "record that the seat recalled the hits, which renews their freshness")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		q.Text = strings.Join(args, " ")
+		err := complete()
+		if err == nil {
+			err = override(ctx, l, &q)
+		}
+		var result recall.Result
+		if err == nil {
+			result, err = l.Recall(ctx, q)
+		}
+		if err == nil && *record {
+			err = l.Recalled(ctx, result.Items)
+		}
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, result, func(p *front.Page) {
+			for _, item := range result.Items {
+				describeItem(p, item)
+			}
+			if len(result.Items) == 0 {
+				p.Linef("Nothing was recalled from the space %s of %s.", result.Space, l.Office())
+			}
+			if p.Lines(strings.Join(sainote.Unserved(result), "\n")); result.Next > 0 {
+				p.Linef("There is more: add --before %d", result.Next)
+			}
+		})
+	})
+}
+
+func (a *app) memoryShow() *cobra.Command {
+	cmd := &cobra.Command{Use: "show ID", Short: "Show a memory, a claim or a decision as recall would", Args: cobra.ExactArgs(1), Example: "  saipost memory show 5b1e07a2c9d3"}
+	override := overrideFlag(cmd)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		item, err := l.Item(ctx, args[0])
+		q := recall.Query{ID: args[0]}
+		if err == nil {
+			err = override(ctx, l, &q)
+		}
+		if err == nil && q.Override != (envelope.Hash{}) {
+			var result recall.Result
+			if result, err = l.Recall(ctx, q); len(result.Items) == 1 {
+				item = result.Items[0]
+			}
+		}
+		if err != nil {
+			return err
+		}
+		result := struct {
+			recall.Item
+			Ripeness float64 `json:"ripeness"`
+			front.Failure
+		}{Item: item, Ripeness: item.Ripeness(time.Now())}
+		if item.Denial != "" && item.Text == "" {
+			result.Error = refusal.From(item.Err())
+		}
+		return cmp.Or(front.Show(a.App, result, func(p *front.Page) { describeItem(p, item) }), result.Failure.Err())
+	})
+}
+
+func (a *app) memoryExplain() *cobra.Command {
+	cmd := &cobra.Command{Use: "explain ID", Short: "Say why something is served or denied, and list its entries without their texts", Args: cobra.ExactArgs(1), Example: "  saipost memory explain 5b1e07a2c9d3"}
+	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		item, errItem := l.Item(ctx, args[0])
+		entries, err := l.History(ctx, args[0])
+		if item.Text = ""; cmp.Or(errItem, err) != nil {
+			return cmp.Or(errItem, err)
+		}
+		return front.Show(a.App, struct {
+			recall.Item
+			Entries []ledger.Item `json:"entries"`
+		}{item, entries}, func(p *front.Page) {
+			describeItem(p, item)
+			p.Linef("Recall %s it. Fresh as of %s, recalled %s on the record; reinforcement %g, conflict %g.",
+				map[bool]string{true: "serves", false: "denies"}[item.Denial == ""], when.Stamp(item.Fresh), front.Count(item.Recalls, "time", "times"), item.Reinforcement, item.Conflict)
+			entryTable(p, entries)
+		})
+	})
+}

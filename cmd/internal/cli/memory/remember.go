@@ -1,0 +1,187 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
+	"github.com/saipost/saipost/sainote"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) showItem(item recall.Item, err error) error {
+	if err != nil {
+		return err
+	}
+	return front.Show(a.App, item, func(p *front.Page) {
+		if p.Line(sainote.Qualifications(item)); item.Denial == recall.Unapproved {
+			p.Linef("It waits for another seat to read it, and run: saipost memory approve %s", item.First.Short())
+		}
+	})
+}
+
+// memoryFlags declares what goes with a memory, and returns what reads it.
+func (a *app) memoryFlags(cmd *cobra.Command) func(text []string) (client.Memory, error) {
+	file, files, reason, vector := fileFlag(cmd), evidenceFlag(cmd), reasonFlag(cmd), vectorFlag(cmd, "its embedding, for recall --vector")
+	expires := cmd.Flags().String("expires", "", "deny it from this `time`, or after this span")
+	return func(text []string) (m client.Memory, err error) {
+		var errText, errEvidence, errVector error
+		m.Text, errText = a.words(text, *file)
+		m.Evidence, errEvidence = a.exhibits(*files)
+		m.Vector, errVector = a.vector(*vector)
+		m.Expires, err = front.ParseTime(*expires, when.Ahead)
+		m.Reason = *reason
+		return m, cmp.Or(errText, errEvidence, errVector, err)
+	}
+}
+
+func (a *app) remember() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "remember TEXT", Short: "Put a memory in the ledger, for recall to find",
+		Long:    "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed.",
+		Example: "  saipost remember --as alice \"retry_queue stalls when the disk is full\" --evidence stall.log\n  saipost remember --as alice --semantic --expires 30d \"Staging runs version 4\"",
+	}
+	read, semantic := a.memoryFlags(cmd), cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		m, err := read(args)
+		if m.Semantic = *semantic; err != nil {
+			return err
+		}
+		return a.showItem(l.Remember(ctx, m))
+	})
+}
+
+func (a *app) memoryUpdate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "update ID TEXT", Short: "As its author or an approver, give a memory new words", Args: cobra.MinimumNArgs(1),
+		Long:    "As its author or an approver, give a memory new words. Evidence, checks and attestations stay\nwith the old ones, and a hold stays on.",
+		Example: "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\"",
+	}
+	read, base := a.memoryFlags(cmd), cmd.Flags().Uint32("base", 0, "refuse unless this `version`, which you read, is the current one")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		m, err := read(args[1:])
+		if err != nil {
+			return err
+		}
+		return a.showItem(l.Update(ctx, args[0], int64(*base), m))
+	})
+}
+
+// memoryFrom is a command that makes one memory of several.
+func (a *app) memoryFrom(cmd *cobra.Command, merge bool) *cobra.Command {
+	read, from := a.memoryFlags(cmd), cmd.Flags().StringSlice("from", nil, "the `ids` of its sources, with commas between")
+	_ = cmd.MarkFlagRequired("from") // declared above
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		m, err := read(args)
+		if m.Sources, m.Merge = front.Names(*from), merge; err != nil {
+			return err
+		}
+		item, err := l.Remember(ctx, m)
+		if merge || err != nil {
+			return a.showItem(item, err)
+		}
+		type source struct {
+			ID       string  `json:"id"`
+			Ripeness float64 `json:"ripeness"`
+		}
+		var sources []source
+		for _, id := range item.Sources {
+			from, err := l.Item(ctx, id)
+			if sources = append(sources, source{id, from.Ripeness(time.Now())}); err != nil {
+				return err
+			}
+		}
+		return front.Show(a.App, struct {
+			recall.Item
+			Advice []source `json:"advice"`
+		}{item, sources}, func(p *front.Page) {
+			p.Line(sainote.Qualifications(item))
+			for _, s := range sources {
+				p.Linef("The source %s has a ripeness of %.2f, which is only advice.", ledger.ShortName(s.ID), s.Ripeness)
+			}
+		})
+	})
+}
+
+// memoryLink is a command that links its arguments, of which there may be only the target.
+func (a *app) memoryLink(cmd *cobra.Command, relation standing.Relation) *cobra.Command {
+	reason, weight := reasonFlag(cmd), new(float64)
+	if relation != standing.Relates {
+		weight = cmd.Flags().Float64("weight", 0, "how much it counts in ranking, as a `number` up to 5 (default 1)")
+	}
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		if given(cmd, "weight", weight) != nil && !(*weight > 0) {
+			return refusal.Usage.New("a weight is above 0")
+		}
+		return a.showItem(l.Connect(ctx, strings.Join(args[1:], ""), relation, args[0], *weight, *reason))
+	})
+}
+
+func (a *app) memoryMark(act entry.Act, cmd *cobra.Command) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1)
+	reason, level, erase, imports := reasonFlag(cmd), new(string), new(bool), new(bool)
+	switch act {
+	case entry.Attest:
+		level = cmd.Flags().String("level", "medium", "how far you vouch for it: the `level` low, medium or high")
+	case entry.Reject:
+		erase = cmd.Flags().Bool("erase", false, "also remove every version's text from the office's files")
+	case entry.Release:
+		cmd.Args, imports = cobra.MaximumNArgs(1), cmd.Flags().Bool("imported", false, "release all that was imported into the space, instead of one ID")
+	}
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		switch {
+		case *imports == (len(args) == 1):
+			return refusal.Usage.New("give either an ID or --imported")
+		case *imports:
+			released, err := l.ReleaseImports(ctx, *reason)
+			if err != nil {
+				return err
+			}
+			return front.Show(a.App, imported{released}, func(p *front.Page) { p.Linef("Released %d.", released) })
+		}
+		item, err := l.Mark(ctx, args[0], act, recall.Level(*level), *reason)
+		if err == nil && *erase {
+			if _, err = l.Erase(ctx, item.First.Hex(), *reason); err == nil {
+				item, err = l.Item(ctx, item.First.Hex())
+			}
+		}
+		return a.showItem(item, err)
+	})
+}
+
+func (a *app) memoryGroup() *cobra.Command {
+	one := func(use, short, example string) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(2), Example: "  saipost memory " + example}
+	}
+	reinforce := one("reinforce ID [BY]", "Raise a memory's rank, on your word or by another memory; a seat counts once", "reinforce --as bob 5b1e07a2c9d3")
+	reinforce.Args = cobra.RangeArgs(1, 2)
+	return front.Group("memory", "Look after what recall finds",
+		a.memoryShow(), a.memoryExplain(), a.memoryUpdate(),
+		a.memoryMark(entry.Attest, one("attest ID", "Vouch for the current words of what another seat wrote", "attest --as bob 5b1e07a2c9d3 --level high")),
+		a.memoryMark(entry.Hold, one("hold ID", "Keep something out of recall until it is released", `hold --as bob 5b1e07a2c9d3 --reason "may be planted"`)),
+		a.memoryMark(entry.Expire, one("expire ID", "As its author or an approver, mark something as out of date", "expire --as alice 5b1e07a2c9d3")),
+		a.memoryMark(entry.Release, one("release ID", "Let an import be recalled, or lift your own hold or expiry, or as an approver any", "release --as bob 5b1e07a2c9d3\n  saipost memory release --as lead --imported")),
+		a.memoryMark(entry.Reject, one("forget ID", "As its author or an approver, end a memory for good; anyone may end an unapproved merge", "forget --as alice 5b1e07a2c9d3 --erase")),
+		a.memoryLink(one("relate ID OTHER", "Link two things, for recall --hop to follow", "relate --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Relates),
+		a.memoryLink(reinforce, standing.Supports),
+		a.memoryLink(one("conflict ID OTHER", "Say that OTHER contradicts ID, which recall then shows", "conflict --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Contradicts),
+		a.memoryFrom(&cobra.Command{
+			Use: "merge --from ID,ID... TEXT", Short: "Propose one memory in place of some that conflict; another seat approves it",
+			Example: "  saipost memory merge --as bob --from 5b1e07a2c9d3,77c0de41a9b2 \"The limit is 10 on staging, and 50 live\"",
+		}, true),
+		a.memoryMark(entry.Ratify, one("approve ID", "Approve another seat's merge, which supersedes its sources", "approve --as carol 9c1d44e07a52")),
+		a.memoryFrom(&cobra.Command{
+			Use: "consolidate --from ID[,ID...] TEXT", Short: "Draw a semantic memory from episodic ones, which stay as they are",
+			Example: "  saipost memory consolidate --as bob --from 5b1e07a2c9d3,77c0de41a9b2 \"The queue stalls whenever the disk fills\"",
+		}, false),
+		a.memoryImport(), a.memoryExport())
+}

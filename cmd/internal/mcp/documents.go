@@ -1,0 +1,110 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/document"
+)
+
+func (s *server) addDocumentTools() {
+	addTool(s, "doc", reads, "Read a shared document and its revision, or a change's diff. With neither, list documents and open changes.", s.doc)
+	addTool(s, "doc_write", writesEachTime, "Change a shared document. If another write came first, yours is queued as a conflict.", s.docWrite)
+}
+
+type docArgs struct {
+	Name     string `json:"name,omitempty"`
+	Revision int64  `json:"revision,omitempty"`
+	Change   string `json:"change,omitempty"`
+	Offset   int    `json:"offset,omitempty"`
+	Space    string `json:"space,omitempty"`
+}
+
+func describeChange(c document.Change) string {
+	return inert.Line(fmt.Sprintf("%s: the change %s by %s, on revision %d, is %s; revision %d.", c.Name, c.Entry.Short(), c.Author, c.Base, c.State, c.Revision)) + "\n"
+}
+
+func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
+	d := s.client.Ledger(in.Space).Documents()
+	switch {
+	case in.Change != "":
+		change, err := d.Change(ctx, in.Change)
+		var text string
+		if err == nil {
+			text, err = d.Diff(ctx, change)
+		}
+		if err != nil {
+			return "", err
+		}
+		text, err = newFrame().page("a diff by "+change.Author, []byte(text), in.Offset)
+		return describeChange(change.Change) + text, err
+	case in.Name == "":
+		return listDocuments(ctx, d, in.Offset)
+	}
+	doc, err := d.Get(ctx, in.Name, in.Revision)
+	if err != nil {
+		return "", err
+	}
+	if doc.Erased {
+		return fmt.Sprintf("Revision %d was erased.", doc.Revision), nil
+	}
+	source := "written by " + doc.Author + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
+	text, err := newFrame().page(source, []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n")), in.Offset)
+	return fmt.Sprintf("revision %d\n%s", doc.Revision, text), err
+}
+
+func listDocuments(ctx context.Context, d client.Documents, offset int) (string, error) {
+	index, errIndex := d.List(ctx)
+	open, err := d.Open(ctx, 0, maxRows)
+	if err := cmp.Or(errIndex, err); err != nil {
+		return "", err
+	}
+	var rows strings.Builder
+	for _, c := range index.Documents {
+		rule := index.Governing(c.Name)
+		fmt.Fprintf(&rows, "%s: revision %d%s%s\n", c.Name, c.Revision, map[bool]string{true: ", protected"}[rule.Protected],
+			map[bool]string{true: ", writers " + strings.Join(rule.Writers, " ")}[len(rule.Writers) > 0])
+	}
+	for _, c := range open.Items {
+		rows.WriteString(describeChange(c))
+	}
+	if open.More {
+		rows.WriteString("There are more open changes.")
+	}
+	return newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
+}
+
+type docWriteArgs struct {
+	Name     string `json:"name"`
+	Base     int64  `json:"base" jsonschema:"the revision you read; 0 if new"`
+	Op       string `json:"op" jsonschema:"full, append, insert_after, replace_section, delete_section, replace_text or drop (only resolves)"`
+	Content  string `json:"content,omitempty"`
+	Marker   string `json:"marker,omitempty" jsonschema:"a heading; for replace_text, the text to replace"`
+	Resolves string `json:"resolves,omitempty" jsonschema:"a conflict's id"`
+	Space    string `json:"space,omitempty"`
+}
+
+func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) {
+	d, patch := s.client.Ledger(in.Space).Documents(), document.Patch{Marker: in.Marker, Content: in.Content}
+	var written document.Document
+	var err error
+	if strings.EqualFold(in.Op, "drop") {
+		written, err = d.Reject(ctx, in.Resolves, "")
+	} else if patch.Op, err = document.ParseOp(in.Op); err == nil {
+		if patch.Op == document.ReplaceText {
+			patch = document.Patch{Op: patch.Op, Find: in.Marker, Replace: in.Content}
+		}
+		written, err = d.Write(ctx, client.Edit{Name: in.Name, Base: in.Base, Patch: patch, Resolves: in.Resolves})
+	}
+	if err != nil {
+		return "", err
+	}
+	if written.State == document.Pending {
+		return describeChange(written.Change) + "It is protected: ask an approver to run `saipost doc approve " + written.Entry.Short() + "`.", nil
+	}
+	return describeChange(written.Change), nil
+}

@@ -1,0 +1,244 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// Recall searches the space's claims, decisions and memories. It adds nothing to the log.
+func (l Ledger) Recall(ctx context.Context, q recall.Query) (recall.Result, error) {
+	result, err := once[recall.Result](ctx, l.client, recallRoute, wire.Recall{Space: l.space, Query: q})
+	return confirmed(ctx, l, result, err)
+}
+
+// Item describes one claim, decision or memory. If it is denied it has no text.
+func (l Ledger) Item(ctx context.Context, id string) (recall.Item, error) {
+	if strings.TrimSpace(id) == "" {
+		return recall.Item{}, refusal.Usage.New("the id is empty")
+	}
+	result, err := l.Recall(ctx, recall.Query{ID: id})
+	if err != nil || len(result.Items) == 0 {
+		return recall.Item{}, cmp.Or(err, error(refusal.OfficeUnreachable.New("the office's answer has no item")))
+	}
+	return result.Items[0], nil
+}
+
+// History lists the entries that bear on a claim, a decision or a memory, without their texts.
+func (l Ledger) History(ctx context.Context, id string) ([]ledger.Item, error) {
+	list, err := witnessed[wire.List[ledger.Item]](ctx, l, "history", wire.Lookup{ID: id})
+	return list.Items, err
+}
+
+// Override records that the seat, an approver, will read what recall denies. The result is a query's Override, for a minute.
+func (l Ledger) Override(ctx context.Context, reason string) (envelope.Hash, error) {
+	d, err := l.draft(ctx, true)
+	if err == nil && strings.TrimSpace(reason) == "" {
+		err = refusal.Usage.New("an override needs a reason")
+	}
+	if err != nil {
+		return envelope.Hash{}, err
+	}
+	id := d.Note(entry.Note{Override: true}, reason)
+	_, err = l.submit(ctx, d)
+	return id, err
+}
+
+// Recalled records that the seat used these items, which renews their freshness. Denied ones are left out.
+func (l Ledger) Recalled(ctx context.Context, items []recall.Item) error {
+	const perNote = 500
+	var firsts []envelope.Hash
+	for _, item := range items {
+		if item.Denial == "" {
+			firsts = append(firsts, item.First)
+		}
+	}
+	d, err := l.draft(ctx, true)
+	if err != nil || firsts == nil {
+		return err
+	}
+	for some := range slices.Chunk(firsts, perNote) {
+		d.Note(entry.Note{Recalled: some}, "")
+	}
+	_, err = l.submit(ctx, d)
+	return err
+}
+
+// Snapshot returns all that recall would serve now, with any vectors. It takes pages, so writes meanwhile may be missed.
+func (l Ledger) Snapshot(ctx context.Context) (recall.Snapshot, error) {
+	snapshot := recall.Snapshot{Schema: recall.Schema, At: time.Now().UTC().Truncate(time.Second)}
+	var err error
+	snapshot.Space, snapshot.Items, err = l.every(ctx, recall.Query{Vectors: true})
+	return snapshot, err
+}
+
+func (l Ledger) every(ctx context.Context, q recall.Query) (space string, items []recall.Item, err error) {
+	for q.Limit, items = recall.MaxLimit, []recall.Item{}; ; {
+		page, err := l.Recall(ctx, q)
+		if err == nil && len(page.Damaged) > 0 {
+			err = refusal.ContentDamaged.New("the content of entry %s is not what was stored", page.Damaged[0].Short())
+		}
+		if items, q.Before = append(items, page.Items...), page.Next; err != nil || page.Next == 0 {
+			return page.Space, items, err
+		}
+	}
+}
+
+// Memory is a memory, or its next version, before it is signed.
+type Memory struct {
+	Text     string
+	Semantic bool // it says what is so, and not what happened
+	Evidence []promotion.Exhibit
+	Expires  time.Time
+	Vector   []float32
+	Reason   string
+
+	Sources []string // the ids of episodic memories that it consolidates
+	Merge   bool     // the sources are in conflict instead, and it takes their place once another seat approves
+}
+
+// Remember enters a memory.
+func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
+	record := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic, Merge: m.Merge}}
+	if m.Semantic || m.Merge || len(m.Sources) > 0 {
+		record.Memory.Class = recall.Semantic
+	}
+	sources, err := l.served(ctx, m.Sources...)
+	if err != nil {
+		return recall.Item{}, err
+	}
+	for _, source := range sources {
+		record.Memory.Sources = append(record.Memory.Sources, source.Entry)
+	}
+	return l.remember(ctx, record, m, sources)
+}
+
+// Update enters the version of a memory that follows base, or with 0 the current one. Evidence, checks,
+// attestations and a vector stay with the old version. Its expiry stays unless m has one.
+func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (recall.Item, error) {
+	item, err := l.Item(ctx, id)
+	if err == nil && item.Kind != recall.Memory {
+		err = refusal.NotAllowed.New("%s is a %s, which is superseded and not updated", refusal.Quote(id), item.Kind)
+	}
+	if err != nil {
+		return item, err
+	}
+	if m.Expires.IsZero() {
+		m.Expires = item.ExpiresAt
+	}
+	return l.remember(ctx, entry.Record{Class: entry.Memory, Name: item.ID, Base: cmp.Or(base, item.Version), Memory: &entry.Remembered{Class: item.Class}}, m, nil)
+}
+
+func (l Ledger) remember(ctx context.Context, record entry.Record, m Memory, sources []recall.Item) (recall.Item, error) {
+	d, err := l.draft(ctx, true)
+	if err != nil {
+		return recall.Item{}, err
+	}
+	record.Memory.Expires = m.Expires.UTC().Truncate(time.Second)
+	id := d.Record(record, &entry.Prose{Text: m.Text, Vector: m.Vector}, m.Reason).String()
+	for _, x := range m.Evidence {
+		bearOn(d, x, standing.Supports, id)
+	}
+	for _, source := range sources {
+		d.Link(entry.Link{Relation: standing.DerivedFrom, Source: id, Target: source.ID, Scope: promotion.DefaultScope}, "")
+	}
+	return l.afterward(ctx, d, id)
+}
+
+func (l Ledger) afterward(ctx context.Context, d *promotion.Draft, id string) (recall.Item, error) {
+	if _, err := l.submit(ctx, d); err != nil {
+		return recall.Item{}, err
+	}
+	return l.Item(ctx, id)
+}
+
+// served refuses an id that recall denies.
+func (l Ledger) served(ctx context.Context, ids ...string) (items []recall.Item, err error) {
+	for _, id := range ids {
+		item, err := l.Item(ctx, id)
+		if err := cmp.Or(err, item.Err()); err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// Connect links one item to another, both of which recall serves, and returns the second. With no source, Supports
+// reinforces a memory on the seat's word alone. A zero weight means 1. A seat's first such link stands.
+func (l Ledger) Connect(ctx context.Context, source string, relation standing.Relation, target string, weight float64, reason string) (recall.Item, error) {
+	d, errDraft := l.draft(ctx, true)
+	ends, err := l.served(ctx, slices.DeleteFunc([]string{source}, func(id string) bool { return id == "" })...)
+	to, errTo := l.served(ctx, target)
+	if err := cmp.Or(errDraft, err, errTo); err != nil {
+		return recall.Item{}, err
+	}
+	record, err := l.end(ctx, to[0].First.Hex(), "")
+	link := entry.Link{Relation: relation, Target: to[0].ID, Scope: record.Scope, Weight: weight}
+	if source != "" {
+		link.Source = ends[0].ID
+	}
+	if err == nil && link.Source == link.Target {
+		err = refusal.Usage.New("both ends are the same")
+	}
+	if err != nil {
+		return recall.Item{}, err
+	}
+	d.Link(link, reason)
+	return l.afterward(ctx, d, to[0].First.Hex())
+}
+
+// Mark gives a verdict on an item: Attest at a level, Hold, Expire, Release, Ratify for a merge, or Reject, which forgets a memory for good.
+func (l Ledger) Mark(ctx context.Context, id string, act entry.Act, level recall.Level, reason string) (recall.Item, error) {
+	d, errDraft := l.draft(ctx, true)
+	item, err := l.Item(ctx, id)
+	verdict := entry.Verdict{Act: act, Target: item.First}
+	switch {
+	case cmp.Or(errDraft, err) != nil:
+	case act == entry.Attest: // nobody vouches for words that were kept from them
+		verdict.Target = item.Entry
+		verdict.Level, err = recall.ParseLevel(string(level))
+		err = cmp.Or(err, item.Err())
+	case (act == entry.Reject || act == entry.Ratify) && item.Kind != recall.Memory:
+		err = refusal.NotAllowed.New("%s is a %s, not a memory", refusal.Quote(id), item.Kind).WithHint("A claim is withdrawn, and a decision rejected. Either can be held.")
+	}
+	if err := cmp.Or(errDraft, err); err != nil {
+		return item, err
+	}
+	d.Verdict(verdict, reason)
+	return l.afterward(ctx, d, item.First.Hex())
+}
+
+// ReleaseImports releases all that is denied only for having been imported, and returns how many.
+func (l Ledger) ReleaseImports(ctx context.Context, reason string) (released int, err error) {
+	d, errDraft := l.draft(ctx, true)
+	_, items, err := l.every(ctx, recall.Query{Denial: recall.Unreleased})
+	if err := cmp.Or(errDraft, err); err != nil || len(items) == 0 {
+		return 0, err
+	}
+	for _, item := range items {
+		d.Verdict(entry.Verdict{Act: entry.Release, Target: item.First}, reason)
+	}
+	return l.submitImport(ctx, d)
+}
+
+// ImportMemories enters memories, whole or not at all, and returns how many were new. Only the operator or an approver may.
+func (l Ledger) ImportMemories(ctx context.Context, memories []recall.Foreign) (added int, err error) {
+	d, err := l.draft(ctx, false)
+	if err != nil || len(memories) == 0 {
+		return 0, err
+	}
+	d.ImportMemories(memories)
+	return l.submitImport(ctx, d)
+}

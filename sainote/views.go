@@ -1,0 +1,194 @@
+package sainote
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
+)
+
+// markup is what could make Markdown of plain words. An underscore inside a word is none.
+var markup = regexp.MustCompile("[\\\\`*\\[\\]<>&~|#]|\\b_|_\\b")
+
+// plain makes someone's words one line that Markdown shows as they are.
+func plain(text string) string {
+	return markup.ReplaceAllString(inert.Line(strings.Join(strings.Fields(text), " ")), `\$0`)
+}
+
+// Trust says in words how far a decision may be relied on. What was declared never reads as checked.
+func Trust(d decision.Detail) string {
+	words := map[decision.Status]string{
+		decision.Asserted: "only stated", decision.Pending: "awaiting a check", decision.Validated: "CHECKED", decision.Ratified: "DECLARED, not checked",
+	}[d.Status]
+	words = cmp.Or(words, string(d.Status))
+	if d.Claimed {
+		words += " (so its import claims; not proven)"
+	}
+	if d.UnderReview {
+		words = "UNDER REVIEW, as its evidence was invalidated; was " + strings.ToLower(words)
+	}
+	return words
+}
+
+func signer(s decision.Said) string {
+	if s.Imported {
+		return plain(cmp.Or(s.Author, "someone")) + " (claimed)"
+	}
+	return plain(s.Author)
+}
+
+func digests(refs []envelope.Hash) string {
+	var short []string
+	for _, ref := range refs {
+		short = append(short, ref.Short())
+	}
+	return strings.Join(short, ", ")
+}
+
+func sources(said decision.Said, refs []envelope.Hash) string {
+	var claimed []string
+	for _, x := range said.Sources {
+		claimed = append(claimed, plain(x.Kind+" "+x.Ref)+map[bool]string{true: ", signer " + plain(x.Signer) + " (claimed)"}[x.Signer != ""])
+	}
+	return cmp.Or(strings.Join(claimed, "; "), digests(refs))
+}
+
+var mandates = map[decision.Mandate]string{
+	decision.Intended: "the user asked for it, so it may direct work", decision.Accepted: "the user accepted it, so it may direct work",
+	decision.Observed: "the user's acceptance was only observed", decision.NoMandate: "no word of the user's, so it may not direct work",
+}
+
+// Decision renders one decision event as an item of a Markdown list.
+func Decision(d decision.Detail) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "- %s %s, by %s: %s\n", d.Type, plain(ledger.ShortName(d.ID)), signer(d.Said), Trust(d))
+	if d.Narrative != nil {
+		fmt.Fprintf(&b, "  > %s\n", plain(*d.Narrative))
+	}
+	add := func(label, text string) {
+		if text != "" {
+			fmt.Fprintf(&b, "  - %s: %s\n", label, text)
+		}
+	}
+	add("Text", map[bool]string{true: "erased"}[d.Erased])
+	if len(d.Chain) > 1 {
+		add(map[bool]string{true: "Revises", false: "Acts on"}[(decision.Event{Type: d.Type}).Decides()], plain(ledger.ShortName(d.Chain[len(d.Chain)-2])))
+	}
+	add("Source", mandates[d.Mandate])
+	add("Evidence", sources(d.Said, d.Evidence))
+	if s := d.Shadow; s != nil {
+		add("Alternatives", plain(strings.Join(s.Alternatives, "; ")))
+		add(map[bool]string{true: "Reasoning, noted at the time", false: "Reasoning, rebuilt afterwards"}[s.Live], plain(s.Trace))
+		if s.Certainty != nil {
+			add("Its author's certainty", fmt.Sprint(*s.Certainty))
+		}
+	}
+	for _, m := range slices.Concat(d.Moves, d.Invalidated) {
+		text := "by " + signer(m.Said)
+		if m.Type == decision.Invalidation || m.Type == decision.Vote { // which can be taken back
+			text = plain(ledger.ShortName(m.ID)) + " " + text
+		}
+		if evidence := sources(m.Said, m.Refs); evidence != "" {
+			text += ", evidence " + evidence
+		}
+		if m.Narrative != nil {
+			text += `: "` + plain(*m.Narrative) + `"`
+		}
+		add(fmt.Sprintf("Epoch %d, %s", m.Epoch, strings.NewReplacer(string(decision.Revocation), "revocation", "_", " ").Replace(string(m.Type))), text)
+	}
+	return b.String()
+}
+
+// Handoff renders, in Markdown, what a successor starts from.
+func Handoff(h decision.Handoff) string {
+	sections := map[string]*strings.Builder{}
+	titles := []string{"Checked", "Declared", "Not settled", "Ruled out", "Overturned"}
+	for _, title := range titles {
+		sections[title] = new(strings.Builder)
+	}
+	for _, d := range h.Details {
+		title := map[decision.Tier]string{decision.Verified: "Checked", decision.Axiomatic: "Declared"}[d.Authority]
+		if d.Status.Overturned() {
+			title = "Overturned"
+		} else if d.Type == decision.Foreclosure {
+			title = "Ruled out"
+		}
+		sections[cmp.Or(title, "Not settled")].WriteString(Decision(d))
+	}
+	text := fmt.Sprintf("# Decisions of %s, at epoch %d\n", plain(h.Space), h.Epoch)
+	for _, title := range titles {
+		if sections[title].Len() > 0 {
+			text += "\n## " + title + "\n\n" + sections[title].String()
+		}
+	}
+	if len(h.Details) == 0 {
+		text += "\nThere are none.\n"
+	}
+	return text
+}
+
+// Qualifications says on one line what a recalled item is, and all that a reader must weigh it by.
+func Qualifications(item recall.Item) string {
+	words := []string{fmt.Sprintf("%s %s by %s", ledger.ShortName(item.ID), strings.TrimSpace(item.Class+" "+string(item.Kind)), cmp.Or(item.Author, "the operator"))}
+	add := func(applies bool, text string) {
+		if applies {
+			words = append(words, text)
+		}
+	}
+	list := func(label string, ids []string) {
+		var short []string
+		for _, id := range ids[:min(len(ids), 5)] {
+			short = append(short, ledger.ShortName(id))
+		}
+		add(len(ids) > 0, label+" "+strings.Join(short, " ")+map[bool]string{true: " and more"}[len(ids) > len(short)])
+	}
+	add(true, item.At.Format(time.DateOnly))
+	add(item.Version > 1, fmt.Sprint("version ", item.Version))
+	add(item.Denial != "", "DENIED as "+string(item.Denial))
+	add(item.Imported, "imported, so all this is only claimed")
+	add(item.Status != "", cmp.Or(map[string]string{string(decision.Ratified): "declared, not checked"}[item.Status], item.Status))
+	add(item.UnderReview, "UNDER REVIEW")
+	add(true, map[bool]string{true: "no evidence", false: "evidence " + string(item.Evidence)}[item.Evidence == recall.None])
+	for _, a := range item.Attestations[:min(len(item.Attestations), 5)] {
+		add(true, fmt.Sprintf("attested %s by %s", a.Level, a.Seat))
+	}
+	list("CONTRADICTED by", item.ContradictedBy)
+	list("SUPERSEDED by", item.SupersededBy)
+	list("supersedes", item.Supersedes)
+	if !slices.Equal(item.Sources, item.Supersedes) {
+		list("made from", item.Sources)
+	}
+	add(item.Via != "", "linked to "+ledger.ShortName(item.Via))
+	return inert.Line(strings.Join(words, "; "))
+}
+
+// Unserved says what a recall left out, if anything.
+func Unserved(r recall.Result) (lines []string) {
+	var reasons []string
+	for _, denial := range slices.Sorted(maps.Keys(r.Denied)) {
+		reasons = append(reasons, fmt.Sprintf("%d %s", r.Denied[denial], denial))
+	}
+	for _, note := range []struct {
+		applies bool
+		text    string
+	}{
+		{r.Gate != "", "The uncertainty gate is closed: " + string(r.Gate) + "."},
+		{reasons != nil, "Denied: " + strings.Join(reasons, ", ") + "."},
+		{r.Partial, "Only the best candidates were judged. Rarer words narrow the search."},
+		{r.Damaged != nil, "Left out, as their content is damaged: " + digests(r.Damaged[:min(len(r.Damaged), 20)]) + "."},
+	} {
+		if note.applies {
+			lines = append(lines, note.text)
+		}
+	}
+	return lines
+}
