@@ -541,6 +541,7 @@ paths:
   /v1/ledger/entries:
     post:
       summary: Pass entries that the caller signed through the gate, and store all or none. A repeat adds nothing.
+      description: If the first entry is a stale write of a document, it alone is stored, as a conflict, and the answer is REJECT_STALE_WRITE.
       requestBody:
         required: true
         content:
@@ -735,6 +736,158 @@ paths:
                       from: {type: integer}
                       size: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/handoff:
+    get:
+      summary: Project the decisions at an epoch (views.md).
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Epoch"}]
+      responses:
+        "200":
+          description: What a successor starts from.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Handoff"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/decision:
+    get:
+      summary: Describe one decision event at an epoch.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Epoch"}]
+      responses:
+        "200":
+          description: The event.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Decision"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/decision-events:
+    get:
+      summary: List every decision event, as a fork copies it.
+      parameters: [{$ref: "#/components/parameters/Space"}]
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {type: object, properties: {id: {type: string}, entry: {$ref: "#/components/schemas/Hash"}, event: {$ref: "#/components/schemas/Specified"}, narrative: {type: string}, shadow: {$ref: "#/components/schemas/Specified"}}}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/documents:
+    get:
+      summary: List the documents and their rules.
+      parameters: [{$ref: "#/components/parameters/Space"}]
+      responses:
+        "200":
+          description: Each by name.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Documents"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/document:
+    get:
+      summary: Get a revision of a document.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Name"}, {$ref: "#/components/parameters/Revision"}]
+      responses:
+        "200":
+          description: With its `text`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Change"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/change:
+    get:
+      summary: Get one write of a document, whatever became of it.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
+      responses:
+        "200":
+          description: With its `text`.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Change"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/changes:
+    get:
+      summary: List the writes of a document, or of all.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Name"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changes"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/conflicts:
+    get:
+      summary: List the conflicts and the pending changes.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Changes"}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/history:
+    get:
+      summary: List the entries that bear on a claim, a decision or a memory.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
+      responses:
+        "200":
+          description: Oldest first, without their texts.
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/recalls:
+    post:
+      summary: Search a space's claims, decisions and memories (views.md). It adds nothing to the log.
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              description: With neither text nor vector it lists the newest first.
+              properties:
+                space: {type: string}
+                text: {type: string}
+                vector: {type: array, items: {type: number}}
+                id: {type: string, description: "Only this item. If it is denied it comes without its text."}
+                limit: {type: integer, maximum: 1000, default: 10}
+                budget: {type: integer, maximum: 100000, default: 2000}
+                before: {type: integer, description: "A position in the log."}
+                kind: {type: string}
+                class: {type: string}
+                author: {type: string}
+                since: {$ref: "#/components/schemas/Time"}
+                evidence: {type: string, description: "At least this state."}
+                contested: {type: boolean}
+                min_reinforcement: {type: number}
+                max_conflict: {type: number}
+                denial: {type: string, description: "List only what is denied so, without its text."}
+                hop: {type: boolean}
+                hop_conflicts: {type: boolean}
+                vectors: {type: boolean, description: "Return each item's."}
+                max_age_seconds: {type: integer}
+                attested: {type: string, description: "At least this level."}
+                attesters: {type: array, items: {type: string}}
+                uncertainty: {type: number}
+                uncertainty_threshold: {type: number}
+                override: {type: string, description: "The id of an override note that the caller entered within the last minute."}
+      responses:
+        "200":
+          description: The hits, best first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, items, considered, denied, partial]
+                properties:
+                  space: {type: string}
+                  items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}
+                  considered: {type: integer}
+                  denied: {type: object, additionalProperties: true, description: A count for each denial.}
+                  gate: {type: string, description: "Why the whole query was denied."}
+                  partial: {type: boolean, description: "The budget ended the search."}
+                  next: {type: integer, description: "The `before` of the next page of the newest."}
+                  damaged: {type: array, items: {$ref: "#/components/schemas/Hash"}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/ledger/audits:
     post:
       summary: Read the ledger's own file from end to end.
@@ -759,6 +912,9 @@ components:
     Policy: {name: policy, in: query, required: true, schema: {type: string}, description: v0 to v5.}
     From: {name: from, in: query, schema: {type: integer, minimum: 0}, description: A position in the log.}
     Size: {name: size, in: query, schema: {type: integer, minimum: 0}, description: Of a checkpoint.}
+    Epoch: {name: epoch, in: query, schema: {type: integer, minimum: -1}, description: By default the newest.}
+    Name: {name: name, in: query, schema: {type: string}, description: "Of a document, in any letter case."}
+    Revision: {name: revision, in: query, schema: {type: integer, minimum: 1}, description: By default the current one.}
     Limit: {name: limit, in: query, schema: {type: integer, maximum: 10000, default: 100}}
   requestBodies:
     Entries:
@@ -924,7 +1080,7 @@ components:
             id: {$ref: "#/components/schemas/Hash"}
             at: {$ref: "#/components/schemas/Time"}
             size: {type: integer}
-    Specified: {type: object, additionalProperties: true, description: As ledger.md defines it.}
+    Specified: {type: object, additionalProperties: true, description: As ledger.md or views.md defines it.}
     Entry:
       type: object
       required: [entry, position, at, type, seat, imported, withdrawn, erased]
@@ -938,7 +1094,7 @@ components:
         link: {$ref: "#/components/schemas/Specified"}
         verdict: {$ref: "#/components/schemas/Specified"}
         note: {$ref: "#/components/schemas/Specified"}
-        text: {type: string, description: "A claim's statement, or what an imported event says."}
+        text: {type: string, description: "The words of a claim, a decision or a memory, or what an imported event says."}
         reason: {type: string}
         override: {type: string}
         imported: {type: boolean}
@@ -977,3 +1133,134 @@ components:
         checks:
           type: array
           items: {type: object, properties: {id: {type: string}, seat: {type: string}, counts: {type: boolean}, reason: {type: string}}}
+    Handoff:
+      type: object
+      required: [space, epoch, authoritative, details]
+      properties:
+        space: {type: string}
+        epoch: {type: integer}
+        authoritative: {type: object, properties: {recent_decisions: {type: array, items: {$ref: "#/components/schemas/Projected"}}, foreclosed_options: {type: array, items: {$ref: "#/components/schemas/Projected"}}}}
+        details: {type: array, items: {$ref: "#/components/schemas/Decision"}}
+    Projected:
+      type: object
+      required: [id, authority, status, narrative]
+      properties:
+        id: {type: string}
+        authority: {type: string}
+        status: {type: string}
+        revision_chain: {type: array, items: {type: string}, description: "Only of a decision."}
+        active: {type: boolean, description: "Only of a foreclosure."}
+        narrative: {type: string, nullable: true}
+    Move:
+      type: object
+      required: [id, type, epoch, author, imported, narrative, erased]
+      properties:
+        id: {type: string}
+        type: {type: string}
+        epoch: {type: integer}
+        evidence_refs: {type: array, items: {$ref: "#/components/schemas/Hash"}}
+        author: {type: string}
+        imported: {type: boolean, description: "So that its author and evidence are only claimed."}
+        narrative: {type: string, nullable: true}
+        claimed_evidence: {type: array, items: {type: object, properties: {kind: {type: string}, ref: {type: string}, checked_at: {type: string}, signer: {type: string}}}}
+        erased: {type: boolean}
+    Decision:
+      allOf:
+        - $ref: "#/components/schemas/Move"
+        - type: object
+          required: [entry, status, authority, under_review, revision_chain, claimed, moves, invalidations, legal_moves]
+          properties:
+            entry: {$ref: "#/components/schemas/Hash"}
+            status: {type: string}
+            authority: {type: string}
+            under_review: {type: boolean}
+            revision_chain: {type: array, items: {type: string}}
+            shadow: {$ref: "#/components/schemas/Specified"}
+            grounds: {$ref: "#/components/schemas/Specified"}
+            mandate: {type: string}
+            claimed: {type: boolean, description: "Its status rests on an import or a fork."}
+            moves: {type: array, items: {$ref: "#/components/schemas/Move"}}
+            invalidations: {type: array, items: {$ref: "#/components/schemas/Move"}}
+            legal_moves: {type: array, items: {type: string}}
+    Change:
+      type: object
+      required: [entry, position, at, name, author, state, base, revision, content, length, erased]
+      properties:
+        entry: {$ref: "#/components/schemas/Hash"}
+        position: {type: integer}
+        at: {$ref: "#/components/schemas/Time"}
+        name: {type: string}
+        author: {type: string}
+        state: {type: string, enum: [applied, pending, conflict, rejected, resolved]}
+        base: {type: integer}
+        revision: {type: integer, description: "The one that it made if it is applied, and otherwise the current one."}
+        settled_by: {type: string}
+        content: {$ref: "#/components/schemas/Hash"}
+        length: {type: integer}
+        patch: {$ref: "#/components/schemas/Specified"}
+        run: {type: string}
+        reason: {type: string}
+        erased: {type: boolean}
+        text: {type: string}
+    Changes:
+      type: object
+      required: [space, items, next, more]
+      properties:
+        space: {type: string}
+        items: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        next: {type: integer}
+        more: {type: boolean}
+    Documents:
+      type: object
+      required: [documents, rules]
+      properties:
+        documents: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        rules: {type: array, items: {type: object, properties: {pattern: {type: string}, revision: {type: integer}, writers: {type: array, items: {type: string}}, protected: {type: boolean}, max_length: {type: integer}}}}
+    Recalled:
+      type: object
+      required: [id, text, kind, author, at, entry, version, imported, evidence, contradicted_by, superseded_by, score]
+      properties:
+        id: {type: string}
+        text: {type: string}
+        kind: {type: string, enum: [claim, decision, foreclosure, memory]}
+        class: {type: string, description: "Of a memory, or a claim's kind."}
+        author: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        first_entry: {$ref: "#/components/schemas/Hash"}
+        entry: {$ref: "#/components/schemas/Hash"}
+        position: {type: integer}
+        version: {type: integer}
+        imported: {type: boolean}
+        evidence: {type: string, enum: [none, invalidated, cited, available, checked]}
+        status: {type: string, description: "A claim's standing under v5, or a decision's status."}
+        under_review: {type: boolean}
+        contradicted_by: {type: array, items: {type: string}}
+        superseded_by: {type: array, items: {type: string}}
+        supersedes: {type: array, items: {type: string}}
+        sources: {type: array, items: {type: string}}
+        attestations: {type: array, items: {type: object, properties: {seat: {type: string}, level: {type: string}}}}
+        reinforcement: {type: number}
+        conflict: {type: number}
+        recalls: {type: integer}
+        fresh_at: {$ref: "#/components/schemas/Time"}
+        expires_at: {$ref: "#/components/schemas/Time"}
+        denial: {type: string}
+        score: {type: number}
+        via: {type: string, description: "The hit that it is one hop from."}
+        vector: {type: array, items: {type: number}}
+    Snapshot:
+      type: object
+      description: What `saipost memory export` prints.
+      required: [schema, space, at, items]
+      properties:
+        schema: {type: string, enum: [saipost-recall 1]}
+        space: {type: string}
+        at: {$ref: "#/components/schemas/Time"}
+        items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}
+    Provenance:
+      type: object
+      description: What `saipost memory export --provenance` prints.
+      required: [schema, entries]
+      properties:
+        schema: {type: string, enum: [saipost-provenance 1]}
+        entries: {type: array, items: {$ref: "#/components/schemas/Entry"}}

@@ -58,8 +58,10 @@ func StateOf(h History, e Logged, epoch int64) State {
 		})
 	})
 	switch {
+	case e.Marks() && s.UnderReview && !s.Status.Overturned():
+		s.Authority = Provisional
 	case e.Marks() && len(markers) == 0 && s.Status != Pending: // its birth is only its writer's word
-	case s.Status == Pending, s.UnderReview && (s.Status == Ratified || s.Status == Validated): // review never lifts
+	case s.Status == Pending, s.UnderReview && (s.Status == Ratified || s.Status == Validated): // review never lifts a decision
 		s.Authority = Provisional
 	case s.Status == Ratified:
 		s.Authority = Axiomatic

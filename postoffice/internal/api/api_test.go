@@ -22,6 +22,10 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 func TestTheHandlersAreTheSpecification(t *testing.T) {
@@ -86,6 +90,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		r.call(c.as, c.route, c.body, c.want)
 	}
 
+	r.useViews()
 	r.converse()
 	r.endKeys()
 
@@ -105,6 +110,28 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 	for _, secret := range []string{r.tokens["bob"][len(r.tokens["bob"])-20:], "secret payload"} {
 		testrig.Equal(t, "in the log", strings.Contains(r.log.String(), secret), false)
 	}
+}
+
+func (r *rig) useViews() {
+	d := r.draft("bob", "main")
+	change := d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "Rules.", Patch: &document.Patch{Op: document.Full}, Run: "7"}, "why")
+	decided := d.Record(entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}, &entry.Prose{Text: "Retry.", Shadow: &decision.Shadow{Trace: "why"}}, "")
+	d.Verdict(entry.Verdict{Act: entry.Dispute, Target: decided}, "why")
+	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic}}, &entry.Prose{Text: "It stalled.", Vector: []float32{1}}, "")
+	r.call("bob", "POST /v1/ledger/entries", r.submission(d), "")
+	d = r.draft("bob", "main")
+	d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "Stale."}, "")
+	d.Record(entry.Record{Class: entry.Document, Name: "other.md"}, &entry.Prose{Text: "This is not stored."}, "")
+	for range 2 {
+		r.call("bob", "POST /v1/ledger/entries", r.submission(d), refusal.StaleWrite)
+	}
+	testrig.Equal(r.t, "queued", len(testrig.Decode[wire.List[document.Change]](r.t, r.call("alice", "GET /v1/ledger/conflicts", "", "")).Items), 1)
+	r.call("alice", "GET /v1/ledger/document?name=other.md", "", refusal.UnknownDocument)
+	for _, what := range []string{"handoff?epoch=1", "decision?id=" + decided.Hex(), "decision-events", "documents", "document?name=agents.md&revision=1", "change?id=" + change.Hex(), "changes", "history?id=" + decided.Hex()} {
+		r.call("alice", "GET /v1/ledger/"+what, "", "")
+	}
+	r.call("alice", "POST /v1/ledger/recalls", `{"vectors":true}`, "")
+	r.call("alice", "POST /v1/ledger/recalls", `{"space":"research"}`, refusal.NotAMember)
 }
 
 func (r *rig) converse() {
@@ -229,7 +256,7 @@ func TestNothingCrossesASpace(t *testing.T) {
 		r.call(other, "POST /v1/ledger/entries", submission, refusal.NotAllowed)
 	}
 	r.call("bob", "POST /v1/ledger/entries", submission, "")
-	for _, what := range []string{"log", "claims", "subject", "content", "why", "receipt", "export"} {
+	for _, what := range []string{"log", "claims", "subject", "content", "why", "receipt", "export", "handoff", "decision", "decision-events", "documents", "document", "change", "changes", "conflicts", "history"} {
 		r.call("alice", "GET /v1/ledger/"+what+"?space=Research&policy=v5&id="+claim, "", refusal.NotAMember)
 	}
 	r.call("alice", "GET /v1/ledger/subject?id="+claim, "", refusal.UnknownEntry)

@@ -81,19 +81,22 @@ func ParseLookup(query string) (l Lookup, err error) {
 	}
 	texts, numbers := l.fields()
 	err = eachParameter(values, func(name, value string) (known bool, err error) {
-		if name == "epoch" {
+		switch {
+		case name == "epoch":
 			l.Epoch = new(int64)
 			if *l.Epoch, err = strconv.ParseInt(value, 10, 64); err != nil {
 				err = refusal.BadRequest.New("the epoch is not a whole number")
 			}
-		} else if texts[name] != nil {
+		case texts[name] != nil:
 			*texts[name] = value
-		} else if numbers[name] != nil {
+		case numbers[name] != nil:
 			if *numbers[name], err = strconv.ParseInt(value, 10, 64); err != nil || *numbers[name] < 0 {
 				err = refusal.BadBudget.New("%s is not a whole number from 0 up", name)
 			}
+		default:
+			return false, nil
 		}
-		return name == "epoch" || texts[name] != nil || numbers[name] != nil, err
+		return true, err
 	})
 	return l, err
 }

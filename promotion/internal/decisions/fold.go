@@ -14,7 +14,10 @@ import (
 )
 
 // history implements decision.History. Its lists hold epochs.
-type history struct{ index.Space }
+type history struct {
+	index.Space
+	read map[int64]stored // as many decisions share their parents and invalidations
+}
 
 // stored is an event as the index has it.
 type stored struct {
@@ -31,11 +34,16 @@ func (h history) voiding(ref envelope.Hash) derived.Key { return h.List(ref.Stri
 // count is one past the newest epoch.
 func (h history) count() int64 { return index.Number(h.View, h.epochs()) }
 
-func (h history) at(epoch int64) (e stored) {
+func (h history) at(epoch int64) stored {
+	e, known := h.read[epoch]
+	if known {
+		return e
+	}
 	data, _ := h.Get(h.epochs().Int(epoch))
 	if err := json.Unmarshal(data, &e); err != nil {
 		panic(err) // the index is damaged, and says so
 	}
+	h.read[epoch] = e
 	return e
 }
 
@@ -60,10 +68,13 @@ func (h history) Invalidations(ref envelope.Hash) []decision.Logged { return h.a
 // signed is a history that knows which invalidations an approver signed. A seat's role never changes.
 type signed struct {
 	history
-	r *index.Reader
+	r     *index.Reader
+	moves map[int64]decision.Move
 }
 
-func historyOf(r *index.Reader) signed { return signed{history{r.Space}, r} }
+func historyOf(r *index.Reader) signed {
+	return signed{history{r.Space, map[int64]stored{}}, r, map[int64]decision.Move{}}
+}
 
 func (h signed) Invalidations(ref envelope.Hash) []decision.Logged {
 	events := h.history.Invalidations(ref)
@@ -129,7 +140,7 @@ func (h history) eventOf(e entry.Entry, target index.Entry) (event decision.Even
 
 // Fold gives an entry that is a decision event the next epoch.
 func Fold(b *derived.Batch, e, target index.Entry) {
-	h := history{index.In(b.View, e.Space)}
+	h := history{index.In(b.View, e.Space), map[int64]stored{}}
 	if e.Is(entry.Authorship) {
 		b.Put(h.mapsOf(e.Record.Digest).Int(e.Position), nil)
 	}

@@ -92,11 +92,14 @@ func (h signed) said(event decision.Logged) (said decision.Said, shadow *decisio
 }
 
 func (h signed) move(e decision.Logged) decision.Move {
-	said, _ := h.said(e)
-	if e.Type == decision.Invalidation {
-		e.Refs = []envelope.Hash{e.Voids}
+	if _, known := h.moves[e.Epoch]; !known {
+		said, _ := h.said(e)
+		if e.Type == decision.Invalidation {
+			e.Refs = []envelope.Hash{e.Voids}
+		}
+		h.moves[e.Epoch] = decision.Move{ID: e.ID, Type: e.Type, Epoch: e.Epoch, Refs: e.Refs, Said: said}
 	}
-	return decision.Move{ID: e.ID, Type: e.Type, Epoch: e.Epoch, Refs: e.Refs, Said: said}
+	return h.moves[e.Epoch]
 }
 
 func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {

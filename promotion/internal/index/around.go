@@ -29,6 +29,7 @@ func (s Space) Redacted(digest envelope.Hash) (*entry.Record, bool) {
 	return nil, false
 }
 
+// LinksOf returns the links into and out of some records.
 func (s Space) LinksOf(records []Entry) (links []Entry) {
 	seen := map[string]bool{}
 	for _, e := range records {

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/promotion/entry"
 )
 
+// Unknown refuses a typed id.
 func (s Space) Unknown(typed string) error {
 	return refusal.UnknownEntry.New("the space %s has nothing with the id %s", s.Name, refusal.Quote(typed))
 }

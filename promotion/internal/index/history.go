@@ -71,6 +71,7 @@ func (r *Reader) acts(act entry.Act, target Entry) (acts []standing.Act) {
 	return acts
 }
 
+// Claim implements standing.History.
 func (r *Reader) Claim(id string) (standing.Claim, bool) {
 	c := standing.Claim{ID: id}
 	for e := range r.Entries(r.Named(entry.Claim, id)) {
@@ -109,6 +110,7 @@ func (r *Reader) describe(c *standing.Claim, e Entry) {
 	}
 }
 
+// Evidence implements standing.History.
 func (r *Reader) Evidence(id string) (standing.Evidence, bool) {
 	e, ok := r.First(r.Named(entry.Evidence, id))
 	if !ok {
@@ -143,6 +145,7 @@ func (r *Reader) edgeOf(e Entry) standing.Edge {
 	return edge
 }
 
+// Edge implements standing.History.
 func (r *Reader) Edge(id string) (standing.Edge, bool) {
 	if e, ok := r.First(r.EdgeList(id)); ok {
 		return r.edgeOf(e), true
@@ -150,6 +153,7 @@ func (r *Reader) Edge(id string) (standing.Edge, bool) {
 	return standing.Edge{}, false
 }
 
+// EdgesInto implements standing.History.
 func (r *Reader) EdgesInto(id string) (edges []standing.Edge) {
 	for e := range r.Entries(r.Into(id)) {
 		edges = append(edges, r.edgeOf(e))
@@ -157,6 +161,7 @@ func (r *Reader) EdgesInto(id string) (edges []standing.Edge) {
 	return edges
 }
 
+// Invalidations implements standing.History.
 func (r *Reader) Invalidations(evidence standing.Evidence) []standing.Edge {
 	digest, ok := envelope.ParseHash("sha256:" + evidence.ContentHash)
 	if !ok || digest == none {
@@ -187,8 +192,10 @@ func (r *Reader) invalidationsOf(names ...string) (edges []standing.Edge) {
 	return edges
 }
 
+// Anchored implements standing.History.
 func (r *Reader) Anchored(anchor standing.Anchor) bool { return r.Has(r.AnchorList("anchor", anchor)) }
 
+// Anchors implements standing.History.
 func (r *Reader) Anchors(bundleKind string) (anchors []standing.Anchor) {
 	for e := range r.Entries(r.anchorsOf(bundleKind)) {
 		anchors = append(anchors, *e.Note.Anchor)
@@ -205,6 +212,7 @@ func (r *Reader) Artifact(hex string) ([]byte, bool) {
 	return r.Content(digest)
 }
 
+// Bundle implements standing.History.
 func (r *Reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
 	if e, ok := r.Supplied(r.AnchorList("bundle", anchor)); ok {
 		return r.Content(e.Record.Content)
@@ -212,6 +220,7 @@ func (r *Reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
 	return nil, false
 }
 
+// Seat implements standing.History.
 func (r *Reader) Seat(name string) standing.Seat {
 	enrolled := r.Seats.Seat(name)
 	seat := standing.Seat{Approver: enrolled.Role == roster.Approver, Group: enrolled.Group}

@@ -1,0 +1,226 @@
+package ledger
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+func decide(d *promotion.Draft, text, revises string, refs ...envelope.Hash) envelope.Hash {
+	event := decision.Event{Type: decision.Decision, Birth: decision.Asserted, Target: revises, Refs: refs}
+	return d.Record(entry.Record{Class: entry.Decision, Event: &event}, &entry.Prose{Text: text}, "")
+}
+
+func remember(d *promotion.Draft, text string, merged ...envelope.Hash) {
+	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Semantic, Sources: merged, Merge: merged != nil}}, &entry.Prose{Text: text}, "")
+}
+
+func revise(d *promotion.Draft, name string, base int64, text string) {
+	d.Record(entry.Record{Class: entry.Document, Name: name, Base: base}, &entry.Prose{Text: text}, "")
+}
+
+func relate(d *promotion.Draft, source string, relation standing.Relation, target string) envelope.Hash {
+	return d.Link(entry.Link{Relation: relation, Source: source, Target: target, Scope: promotion.DefaultScope}, "")
+}
+
+// team makes random acts of every view, most of which the gate refuses.
+type team struct {
+	*rig
+	*rand.Rand
+	known map[string][]Item // by type
+	next  int64
+}
+
+func pick[T any](m team, from ...T) (one T) {
+	if len(from) > 0 {
+		one = from[len(from)-1-m.IntN(min(len(from), 6))]
+	}
+	return one
+}
+
+func (m team) some(kind string) Item { return pick(m, m.known[kind]...) }
+
+func (item Item) target(otherwise envelope.Hash) envelope.Hash {
+	return cmp.Or(item.Verdict, &entry.Verdict{Target: otherwise}).Target
+}
+
+func (m team) act(d *promotion.Draft) {
+	text := fmt.Sprint(pick(m, "queue", "disk", "очередь"), " ", pick(m, "stalls", "fills"), " ", m.IntN(3))
+	log, name := exhibit(fmt.Sprint("log ", m.IntN(4))), pick(m, "AGENTS.md", "skills/ci.md")
+	decided, memory := m.some("decision").ID, m.some("memory")
+	current, _ := m.Document("main", name, 0)
+	switch m.IntN(16) {
+	case 0:
+		decide(d, text, "", log.Digest())
+	case 1:
+		relate(d, decide(d, text, decided.String()).String(), standing.Supersedes, decided.String())
+	case 2:
+		link := relate(d, d.Evidence(log, promotion.Filing{}, "").Name, pick(m, standing.Supports, standing.Contradicts), decided.String())
+		d.Verdict(entry.Verdict{Act: entry.Check, Target: link, Digest: log.Digest()}, "")
+	case 3:
+		relate(d, "", standing.Invalidates, d.Evidence(log, promotion.Filing{}, "").Name)
+	case 4, 5:
+		d.Verdict(entry.Verdict{Act: pick(m, entry.Ratify, entry.Revoke, entry.Revoke, entry.Dispute, entry.Reject, entry.Withdraw), Target: m.some(pick(m, "decision", "decision", "link", "revoke")).ID}, "why")
+	case 6:
+		revise(d, name, current.Revision-int64(m.IntN(4)/3), text)
+	case 7:
+		d.Seat, d.Key = "", keyOf("")
+		pattern := pick(m, "*", "skills/")
+		d.Record(entry.Record{Class: entry.Rule, Name: pattern, Base: must[document.Index](m.t)(m.Documents("main")).Governing(pattern).Revision, Rule: &document.Rule{Protected: m.IntN(2) == 0}}, nil, "")
+	case 8:
+		if change := m.some("document"); change.Record != nil {
+			d.Verdict(pick(m, entry.Verdict{Act: entry.Ratify, Target: change.ID, Digest: change.Record.Content}, entry.Verdict{Act: entry.Reject, Target: change.ID}), "")
+		}
+	case 9:
+		remember(d, text)
+	case 10:
+		d.Record(entry.Record{Class: entry.Memory, Name: memory.ID.String(), Base: 1, Memory: &entry.Remembered{Class: recall.Semantic}}, &entry.Prose{Text: text, Vector: []float32{1, m.Float32()}}, "")
+	case 11:
+		other := m.some("memory").ID
+		relate(d, memory.ID.String(), standing.Contradicts, other.String())
+		remember(d, text, memory.ID, other)
+	case 12:
+		if m.IntN(2) == 0 {
+			d.Seat, d.Key = memory.Seat, keyOf(memory.Seat)
+		}
+		d.Verdict(entry.Verdict{Act: pick(m, entry.Hold, entry.Release, entry.Ratify, entry.Ratify, entry.Withdraw, entry.Erase), Target: memory.ID}, "")
+	case 13:
+		d.Verdict(entry.Verdict{Act: pick(m, entry.Hold, entry.Release), Target: m.some("hold").target(memory.ID)}, "")
+	case 14:
+		d.Seat = pick(m, "lead", "owner")
+		d.Key = keyOf(d.Seat)
+		d.Verdict(pick(m, entry.Verdict{Act: entry.Ratify, Target: decided}, entry.Verdict{Act: entry.Revoke, Target: m.some("ratify").target(decided)}), "")
+	default:
+		d.Note(entry.Note{Recalled: []envelope.Hash{memory.ID}}, "")
+	}
+}
+
+func encoded[T any](t testing.TB) func(T, error) string {
+	return func(value T, err error) string {
+		testrig.Must(t, err)
+		return string(must[[]byte](t)(json.Marshal(value)))
+	}
+}
+
+// seen is all that the views say.
+func (r *rig) seen() (all string) {
+	all = encoded[decision.Handoff](r.t)(r.Handoff("main", nil)) + encoded[document.Index](r.t)(r.Documents("main"))
+	all += encoded[Listing[document.Change]](r.t)(r.Changes("main", "", 0, 1000)) + encoded[Listing[document.Change]](r.t)(r.OpenChanges("main", 0, 1000))
+	for _, q := range []recall.Query{{Limit: 1000}, {Text: "очереди stalls", Hop: true, Limit: 1000}, {Vector: []float32{1, 1}}} {
+		all += encoded[recall.Result](r.t)(r.Recall("main", "bob", q, now))
+	}
+	return all
+}
+
+func TestViewsEqualAReplayAndThePastNeverChanges(t *testing.T) {
+	types, statuses := map[string]bool{}, map[decision.Status]bool{}
+	for seed := range uint64(3) {
+		r := newRig(t)
+		r.state(r.roster.Enrol(roster.Seat{Name: "owner", Role: roster.Approver, PublicKeys: envelope.PublicKeys{Verifying: []envelope.VerifyingKey{keyOf("owner").Public()}}}, keyOf(""), now))
+		m, past, revisions := team{rig: r, Rand: rand.New(rand.NewPCG(seed, 5)), known: map[string][]Item{}}, map[int64]string{}, map[int64]string{}
+		for step := range 240 {
+			if _, err := r.try(pick(m, "alice", "bob", "lead", "owner"), m.act); err != nil && refusal.From(err).Code.Status() >= 500 {
+				t.Fatalf("seed %d, step %d: %v", seed, step, err)
+			}
+			page := must[Listing[Item]](t)(r.Log("main", m.next, 0))
+			for _, item := range page.Items {
+				m.known[item.Type], types[item.Type] = append(m.known[item.Type], item), true
+			}
+			m.next = page.Next
+			if h := must[decision.Handoff](t)(r.Handoff("main", nil)); past[h.Epoch] == "" {
+				past[h.Epoch] = encoded[decision.Handoff](t)(h, nil)
+				for _, d := range h.Details {
+					statuses[d.Status] = true
+				}
+			}
+			if doc, err := r.Document("main", "AGENTS.md", 0); err == nil && revisions[doc.Revision] == "" {
+				revisions[doc.Revision] = encoded[document.Document](t)(doc, nil)
+			}
+			switch {
+			case step%80 == 79:
+				incremental := r.seen()
+				r.rebuild()
+				testrig.Equal(t, fmt.Sprint("seed ", seed, ", step ", step), r.seen(), incremental)
+			case step%50 == 49:
+				testrig.Must(t, r.Close())
+				r.Ledger = In(r.fs, r.dir, r.log)
+			case step%3 == 0:
+				must[recall.Result](t)(r.Recall("main", "bob", recall.Query{Limit: 1}, now)) // so that search follows in small steps
+			}
+		}
+		for epoch, then := range past {
+			testrig.Equal(t, fmt.Sprint("seed ", seed, ", epoch ", epoch), encoded[decision.Handoff](t)(r.Handoff("main", &epoch)), then)
+		}
+		for revision, then := range revisions {
+			testrig.Equal(t, fmt.Sprint("seed ", seed, ", revision ", revision), encoded[document.Document](t)(r.Document("main", "AGENTS.md", revision)), then)
+		}
+		testrig.Equal(t, "an auditor's verdict", must[Report](t)(Verify(Fetch("", r.Export), officeKey, Expected{})).Status, Intact)
+	}
+	testrig.Equal(t, "types reached", strings.Join(slices.Sorted(maps.Keys(types)), " "), "check decision dispute document erase evidence hold link memory note ratify reject release revoke rule withdraw")
+	testrig.Equal(t, "statuses reached", len(statuses), 7)
+}
+
+func TestADamagedSearchFileIsMadeAgain(t *testing.T) {
+	r := newRig(t)
+	r.write("bob", func(d *promotion.Draft) {
+		for i := range 100 {
+			remember(d, fmt.Sprint("the queue stalls ", i))
+		}
+	})
+	want := r.seen()
+	testrig.Must(t, r.Close())
+	sound := testrig.Read(t, r.search.Path)
+	for _, spoilt := range [][]byte{nil, sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte("amain"), []byte("amaim"))} {
+		testrig.Write(t, r.search.Path, spoilt)
+		r.Ledger = In(r.fs, r.dir, r.log)
+		testrig.Equal(t, "views", r.seen(), want)
+		testrig.Must(t, r.Close())
+	}
+}
+
+func TestDecayAndOverridesFollowTheClock(t *testing.T) {
+	r := newRig(t)
+	r.write("bob", func(d *promotion.Draft) { remember(d, "the queue stalls") })
+	override := r.write("lead", func(d *promotion.Draft) { d.Note(entry.Note{Override: true}, "an inquiry") }).Entry
+	for after, want := range map[time.Duration]int{time.Hour: 0, time.Hour + time.Second: 1} {
+		testrig.Equal(t, "decayed", must[recall.Result](t)(r.Recall("main", "bob", recall.Query{MaxAgeSeconds: 3600}, now.Add(after))).Denied[recall.Decayed], want)
+	}
+	must[recall.Result](t)(r.Recall("main", "lead", recall.Query{Override: override}, now))
+	for seat, at := range map[string]time.Time{"bob": now, "lead": now.Add(2 * time.Minute)} {
+		_, err := r.Recall("main", seat, recall.Query{Override: override}, at)
+		testrig.Refused(t, err, refusal.NotAllowed)
+	}
+}
+
+func TestNoViewLetsACredentialIn(t *testing.T) {
+	r, token := newRig(t), "one\nghp_"+strings.Repeat("aB3", 12)
+	for _, write := range []func(*promotion.Draft){
+		func(d *promotion.Draft) { remember(d, token) },
+		func(d *promotion.Draft) { decide(d, token, "") },
+		func(d *promotion.Draft) { revise(d, "AGENTS.md", 0, token) },
+		func(d *promotion.Draft) {
+			d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "fine", Patch: &document.Patch{Op: document.ReplaceText, Find: token}}, "")
+		},
+	} {
+		_, err := r.try("bob", write)
+		testrig.Refused(t, err, refusal.SecretFound)
+	}
+}
