@@ -3,7 +3,9 @@ package ledger
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/testrig"
@@ -77,7 +79,7 @@ func sentence(random *rand.Zipf, n int) string {
 	return text
 }
 
-// viewsOf returns a ledger of this many entries, a third each of memories, decisions and revisions of 100 documents, with all its indexes in their files.
+// viewsOf returns a closed ledger of this many entries, a third each of memories, decisions and revisions of 100 documents, with all its indexes in their files.
 func viewsOf(b *testing.B, entries int, random *rand.Zipf) (r *rig, written int) {
 	r = newRig(b)
 	for 3*written < entries {
@@ -91,13 +93,21 @@ func viewsOf(b *testing.B, entries int, random *rand.Zipf) (r *rig, written int)
 	}
 	must[recall.Result](b)(r.Recall("main", "bob", recall.Query{}, now))
 	testrig.Must(b, r.Close())
-	r.Ledger = In(r.fs, r.dir, r.log)
-	must[recall.Result](b)(r.Recall("main", "bob", recall.Query{}, now))
 	return r, written
 }
 
-// BenchmarkViews times one synced write through the whole gate, or one recall. A ledger is replaced
-// once it has doubled, so only the large one pays for writing its indexes: use -benchtime 10000x.
+// copied opens a copy of a ledger that is closed.
+func (r *rig) copied(b *testing.B) *rig {
+	c := &rig{In(r.fs, b.TempDir(), r.log), b, r.statements, r.roster}
+	testrig.Must(b, os.CopyFS(c.dir, os.DirFS(r.dir)))
+	b.Cleanup(func() { _ = c.Close() })
+	c.write("bob", func(d *promotion.Draft) { remember(d, "the first write syncs the copy") })
+	must[recall.Result](b)(c.Recall("main", "bob", recall.Query{}, now))
+	return c
+}
+
+// BenchmarkViews times one synced write through the whole gate, or one recall, at 1,000 and at 100,000 entries. The
+// small ledger is replaced once it has doubled, so only the large one pays for writing its indexes: use -benchtime 8000x.
 func BenchmarkViews(b *testing.B) {
 	random := rand.NewZipf(rand.New(rand.NewPCG(1, 2)), 1.1, 1, 20_000)
 	find := func(r *rig, n int) {
@@ -105,7 +115,7 @@ func BenchmarkViews(b *testing.B) {
 			b.Fatal("it was not found")
 		}
 	}
-	for _, work := range []struct {
+	works := []struct {
 		name  string
 		write func(d *promotion.Draft, n int)
 		read  func(r *rig, n int)
@@ -114,33 +124,41 @@ func BenchmarkViews(b *testing.B) {
 		{"document", func(d *promotion.Draft, n int) {
 			revise(d, fmt.Sprint(n%100, ".md"), int64(n/100), sentence(random, n))
 		}, nil},
-		{"remember", func(d *promotion.Draft, n int) { remember(d, sentence(random, n)) }, nil},
 		{"remember-then-recall", func(d *promotion.Draft, n int) { remember(d, sentence(random, n)) }, find},
 		{"recall", nil, func(r *rig, n int) { find(r, rand.IntN(n)) }},
-	} {
-		for _, entries := range []int{1_000, 100_000} {
-			b.Run(fmt.Sprint(work.name, "/entries=", entries), func(b *testing.B) {
-				b.StopTimer()
-				var r *rig
-				for i, n := 0, 0; i < b.N && b.N > 1; i++ {
-					if i == 0 || work.write != nil && i%entries == 0 {
-						r, n = viewsOf(b, entries, random)
-					}
-					if work.write != nil {
-						d := draft("carol", "main")
-						work.write(d, n)
-						submission := must[promotion.Submission](b)(d.Submission())
-						b.StartTimer()
-						must[[]Written](b)(r.submit(submission, nil))
-					}
-					if b.StartTimer(); work.read != nil {
-						work.read(r, n)
-					}
-					if b.StopTimer(); work.write != nil {
-						n++
-					}
+	}
+	small, inSmall := viewsOf(b, 1_000, random)
+	large, inLarge := viewsOf(b, 100_000, random)
+	for _, work := range works {
+		b.Run(work.name, func(b *testing.B) {
+			sides := []struct {
+				r    *rig
+				n    int
+				took time.Duration
+			}{{}, {r: large.copied(b), n: inLarge}}
+			for i := range 2 * b.N { // the sides take turns, so that a busy machine slows both
+				side := &sides[i/100%2]
+				if i%2_000 == 0 {
+					sides[0].r, sides[0].n = small.copied(b), inSmall
 				}
-			})
-		}
+				start := time.Now()
+				if work.write != nil {
+					d := draft("carol", "main")
+					work.write(d, side.n)
+					submission := must[promotion.Submission](b)(d.Submission())
+					start = time.Now()
+					must[[]Written](b)(side.r.submit(submission, nil))
+				}
+				if work.read != nil {
+					work.read(side.r, side.n)
+				}
+				if side.took += time.Since(start); work.write != nil {
+					side.n++
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(sides[0].took.Microseconds())/float64(b.N), "µs/small")
+			b.ReportMetric(float64(sides[1].took.Microseconds())/float64(b.N), "µs/large")
+		})
 	}
 }
