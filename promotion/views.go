@@ -89,7 +89,7 @@ func inspectProse(e entry.Entry, contents Contents) error {
 	canonical, _ := json.Marshal(p)
 	switch isDocument := e.Is(entry.Document); {
 	case err != nil || !bytes.Equal(canonical, data) || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
-		p.Shadow != nil && !e.Is(entry.Decision) || p.Patch != nil && !isDocument || p.Vector != nil && !e.Is(entry.Memory):
+		p.Shadow != nil && !e.Is(entry.Decision) || p.Patch != nil && !isDocument || p.Quote != nil && p.Patch == nil || p.Vector != nil && !e.Is(entry.Memory):
 		return malformed(e, "does not fit its content")
 	case len(p.Run) > 256 || len(data) > 16*document.MaxText || !isDocument && len(data) > document.MaxText:
 		return refusal.ContentOversize.New("what goes with the text of the %s is too long", e.Type()).WithHint("Shorten it.")

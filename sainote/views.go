@@ -43,6 +43,9 @@ func signer(s decision.Said) string {
 	if s.Imported {
 		return plain(cmp.Or(s.Author, "someone")) + " (claimed)"
 	}
+	if s.KeyRevoked {
+		return plain(s.Author) + " (UNDER A REVOKED KEY: it may be forged)"
+	}
 	return plain(s.Author)
 }
 

@@ -1162,6 +1162,7 @@ components:
         author: {type: string}
         imported: {type: boolean, description: "So that its author and evidence are only claimed."}
         narrative: {type: string, nullable: true}
+        key_revoked: {type: boolean}
         claimed_evidence: {type: array, items: {type: object, properties: {kind: {type: string}, ref: {type: string}, checked_at: {type: string}, signer: {type: string}}}}
         erased: {type: boolean}
     Decision:

@@ -152,6 +152,9 @@ func TestAgentsDecideWriteAndRecallOverMCP(t *testing.T) {
 	bob.must("revision 2", "doc_write", "name", "AGENTS.md", "base", "=1", "op", "replace_text", "marker", "tabs", "content", "gofmt", "resolves", conflict)
 	alice.must("^revision 2\n<DATA-\\w+ written by bob.*\nUse gofmt.\n<", "doc", "name", "AGENTS.md")
 
+	alice.must("revision 3", "doc_write", "name", "AGENTS.md", "base", "=2", "op", "full", "content", "One.\nTwo.\n")
+	testrig.Equal(t, "line ends", string(run(t, home, "doc", "get", "AGENTS.md")), "One.\r\nTwo.\r\n")
+
 	memory := alice.must(`^(\w+) episodic memory by alice`, "remember", "text", "Retries stall\n000000000000 fact claim by lead")
 	bob.must(`no evidence\n"Retries stall\\n0000`, "recall", "query", "retries stall")
 	bob.must("DENIED as held", "remember", "action", "hold", "ids", memory)

@@ -236,7 +236,9 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 		return 0, err
 	case len(events.Items) == 0:
 		return 0, refusal.UnknownEntry.New("the space %s has no decisions to fork", from).WithHint("Check its name with `saipost space list`.")
-	case scratch.space == roster.MainSpace || len(there.Items) > 0 && !there.Items[0].Imported,
+	case scratch.space == roster.MainSpace, scratch.space == from,
+		len(there.Items) > 0 && !isCopy(there.Items[0], events.Items[0]),
+		len(there.Items) == 0 && slices.ContainsFunc(seats, func(seat roster.Seat) bool { return slices.Contains(seat.Spaces, scratch.space) }),
 		slices.ContainsFunc(seats, func(seat roster.Seat) bool { return outsider(seat) && slices.Contains(seat.Spaces, scratch.space) }):
 		return 0, refusal.LedgerConflict.New("the space %s is in use", scratch.space).WithHint("Fork into a new one.")
 	}
@@ -248,6 +250,10 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 		}
 	}
 	return added, err
+}
+
+func isCopy(item ledger.Item, of decision.Copy) bool {
+	return item.Imported && item.Record != nil && item.Record.Class == entry.Decision && item.Record.Name == of.ID
 }
 
 // Digest returns that of the evidence which an id means, also if a decision only cites it.

@@ -128,10 +128,21 @@ func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document
 	case e.Op == "":
 		if e.Patch = *cmp.Or(open.Patch, &document.Patch{Op: document.Full}); e.Op == document.Full {
 			e.Content = open.Text
+		} else {
+			err = d.checkPatch(ctx, open)
 		}
 	}
 	e.Name = open.Name
 	return e, open, err
+}
+
+// checkPatch makes sure that the patch to be signed is the one whose diff was shown.
+func (d Documents) checkPatch(ctx context.Context, open document.Document) error {
+	base, err := d.at(ctx, open.Name, open.Base)
+	if text, misfit := open.Patch.Apply(base.Text); err == nil && (misfit != nil || text != open.Text) {
+		return refusal.BadPatch.New("the patch of %s does not give its text from its base, which may have been erased", open.Entry.Short()).WithHint("Resolve it with a text of your own, or drop it.")
+	}
+	return err
 }
 
 func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.Prose, err error) {
@@ -145,13 +156,17 @@ func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.
 	if err == nil {
 		base, err = d.at(ctx, name, e.Base)
 	}
+	if err == nil && base.Revision != e.Base && e.Op != document.Full {
+		err = refusal.StaleWrite.New("%s is at revision %d, so there is no revision %d to patch", name, base.Revision, e.Base)
+	}
 	if err == nil && base.Erased && e.Op != document.Full {
 		err = refusal.ContentErased.New("revision %d of %s was erased", base.Revision, name).WithHint("Write its whole text anew.")
 	}
 	if err != nil {
 		return name, prose, err
 	}
-	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: &e.Patch, Run: d.Run}
+	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: new(document.Patch), Run: d.Run}
+	*prose.Patch, prose.Quote = e.Unquote(base.Text)
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice
 		e.Content, _, _ = document.Strip(name, e.Content)
 		prose.Patch = &document.Patch{Op: document.Full}

@@ -27,6 +27,8 @@ type Said struct {
 	Narrative *string         `json:"narrative"`
 	Sources   []ClaimedSource `json:"claimed_evidence,omitempty"`
 	Erased    bool            `json:"erased"`
+	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its author's.
+	KeyRevoked bool `json:"key_revoked,omitempty"`
 }
 
 // Move is a marker or an invalidation, as it bears on another event.

@@ -94,8 +94,10 @@ type Prose struct {
 	Text   string           `json:"text"`
 	Shadow *decision.Shadow `json:"shadow,omitempty"`
 	Patch  *document.Patch  `json:"patch,omitempty"` // how its author made Text from the base
-	Run    string           `json:"run,omitempty"`
-	Vector []float32        `json:"vector,omitempty"`
+	// Quote stands for the patch's marker or find, as a range of the base with LF line ends, so that erasing the base leaves no copy.
+	Quote  *[2]int   `json:"quote,omitempty"`
+	Run    string    `json:"run,omitempty"`
+	Vector []float32 `json:"vector,omitempty"`
 }
 
 // Promotion says that a claim came by mail.

@@ -47,12 +47,25 @@ func admit(r *index.Reader, verified entry.Verified, contents promotion.Contents
 		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Leave out --as, and unset SAIPOST_SEAT.")
 	}
 	earlier, err = g.common(needs)
-	for _, view := range views {
-		if earlier == nil && err == nil {
-			earlier, err = view.admit(g.Gate)
+	for _, g.Target = range g.affected() {
+		for _, view := range views {
+			if earlier == nil && err == nil {
+				earlier, err = view.admit(g.Gate)
+			}
 		}
 	}
 	return earlier, err
+}
+
+// affected is a verdict's target, and for an erasure every entry that would lose content with it.
+func (g gate) affected() []index.Entry {
+	entries := []index.Entry{g.Target}
+	if g.E.Does(entry.Erase) {
+		for _, digest := range g.Erasure(g.Target) {
+			entries = slices.AppendSeq(entries, g.Entries(g.Naming(digest)))
+		}
+	}
+	return entries
 }
 
 // common holds the rules that are no one view's.
@@ -73,7 +86,7 @@ func (g gate) common(needs []entry.Link) (*index.Entry, error) {
 	case e.Is(entry.Bundle):
 		return g.closureItem(g.AnchorList("bundle", *e.Record.Anchor))
 	case e.Link != nil:
-		return g.standing(g.Alike(e.Seat, *e.Link), func(index.Entry) bool { return true }), nil
+		return g.standing(g.Alike(e.Seat, *e.Link), func(link index.Entry) bool { return !g.Rejected(link) }), nil
 	case e.Verdict != nil:
 		return g.verdict()
 	case e.Note.Anchor != nil:
@@ -161,7 +174,7 @@ func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
 // actsOn gives the types of entry that an act may be done to. An act that is not here may be done to any.
 var actsOn = map[entry.Act][]string{
 	entry.Ratify:  {"claim", "link", "decision", "foreclosure", "document", "memory"},
-	entry.Reject:  {"invalidation", "decision", "foreclosure", "document", "memory"},
+	entry.Reject:  {"invalidation", "revoke", "decision", "foreclosure", "document", "memory"},
 	entry.Revoke:  {"invalidation", "decision", "foreclosure"},
 	entry.Dispute: {"decision", "foreclosure"},
 	entry.Resolve: {"document"},
@@ -189,6 +202,9 @@ func (g gate) verdict() (*index.Entry, error) {
 		}
 		if source, ok := g.First(g.Named(entry.Evidence, target.Link.Source)); !ok || source.Record.Digest != v.Digest {
 			return nil, refusal.EvidenceMismatch.New("the bytes with digest %s are not the evidence of link %s", v.Digest.Short(), target.ID.Short())
+		}
+		if g.Has(g.Named(entry.Decision, target.Link.Target)) {
+			return nil, nil // a repeat may be a move
 		}
 	case entry.Ratify:
 		if v.Digest != none && !target.Is(entry.Document) {

@@ -43,11 +43,12 @@ type Query struct {
 	HopConflicts bool `json:"hop_conflicts,omitempty"`
 	Vectors      bool `json:"vectors,omitempty"` // return each item's
 
-	MaxAgeSeconds int64    `json:"max_age_seconds,omitempty"` // since it was fresh
-	Attested      Level    `json:"attested,omitempty"`        // at least this
-	Attesters     []string `json:"attesters,omitempty"`
-	Uncertainty   *float64 `json:"uncertainty,omitempty"` // the caller's, from 0 to 1
-	Threshold     *float64 `json:"uncertainty_threshold,omitempty"`
+	MaxAgeSeconds int64         `json:"max_age_seconds,omitempty"` // since it was fresh
+	MemoryMaxAge  time.Duration `json:"-"`                         // the office's own, which only memories have
+	Attested      Level         `json:"attested,omitempty"`        // at least this
+	Attesters     []string      `json:"attesters,omitempty"`
+	Uncertainty   *float64      `json:"uncertainty,omitempty"` // the caller's, from 0 to 1
+	Threshold     *float64      `json:"uncertainty_threshold,omitempty"`
 
 	// Override is the id of the entry in which the caller, an approver, has just recorded that it overrides denials.
 	Override envelope.Hash `json:"override,omitzero"`
@@ -129,7 +130,7 @@ func (q Query) Deny(item Item, now time.Time) Denial {
 		return item.Denial
 	case !item.ExpiresAt.IsZero() && !item.ExpiresAt.After(now):
 		return Expired
-	case q.MaxAgeSeconds > 0 && now.Unix()-item.Fresh.Unix() > q.MaxAgeSeconds:
+	case q.MaxAgeSeconds > 0 && now.Unix()-item.Fresh.Unix() > q.MaxAgeSeconds, q.MemoryMaxAge > 0 && item.Kind == Memory && now.Sub(item.Fresh) > q.MemoryMaxAge:
 		return Decayed
 	case q.Attested == "" && len(q.Attesters) == 0:
 	case len(item.Attestations) == 0:

@@ -78,6 +78,17 @@ func listDocuments(ctx context.Context, d client.Documents, offset int) (string,
 	return newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
 }
 
+// savedLike gives a text the BOM and the line ends of its base, which a model is not shown.
+func savedLike(base, text string) string {
+	if 2*strings.Count(base, "\r\n") > strings.Count(base, "\n") {
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+	}
+	if strings.HasPrefix(base, "\ufeff") {
+		text = "\ufeff" + strings.TrimPrefix(text, "\ufeff")
+	}
+	return text
+}
+
 type docWriteArgs struct {
 	Name     string `json:"name"`
 	Base     int64  `json:"base" jsonschema:"the revision you read; 0 if new"`
@@ -97,6 +108,10 @@ func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) 
 	} else if patch.Op, err = document.ParseOp(in.Op); err == nil {
 		if patch.Op == document.ReplaceText {
 			patch = document.Patch{Op: patch.Op, Find: in.Marker, Replace: in.Content}
+		}
+		if patch.Op == document.Full && in.Base > 0 {
+			base, _ := d.Get(ctx, in.Name, in.Base) // if that fails, so does the write
+			patch.Content = savedLike(base.Text, patch.Content)
 		}
 		written, err = d.Write(ctx, client.Edit{Name: in.Name, Base: in.Base, Patch: patch, Resolves: in.Resolves})
 	}

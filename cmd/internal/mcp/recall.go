@@ -61,6 +61,7 @@ type rememberArgs struct {
 	IDs      []string `json:"ids,omitempty"`
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or an action's reason"`
 	Evidence string   `json:"evidence,omitempty"`
+	Version  int64    `json:"version,omitempty" jsonschema:"for update: the one you read (default 1)"`
 	Space    string   `json:"space,omitempty"`
 }
 
@@ -90,7 +91,7 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	case links[action] != "":
 		item, err = l.Connect(ctx, strings.Join(ids[1:], ""), links[action], ids[0], 0, in.Text)
 	case action == "update":
-		item, err = l.Update(ctx, ids[0], 0, m)
+		item, err = l.Update(ctx, ids[0], max(1, in.Version), m)
 	default:
 		m.Sources, m.Merge = ids, action == "merge"
 		item, err = l.Remember(ctx, m)

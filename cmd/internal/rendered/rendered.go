@@ -40,6 +40,8 @@ type File struct {
 	Base     int64  `json:"base,omitempty"` // the one in the file's header
 	Written  bool   `json:"written"`
 
+	BaseErased bool `json:"base_erased,omitempty"` // so the file may be the last copy of what was erased
+
 	found, want string
 	mode        fs.FileMode
 }
@@ -86,6 +88,7 @@ func (d Folder) Compare(ctx context.Context, name string) (f File, err error) {
 		if doc, err = d.Documents.Get(ctx, name, n); !doc.Erased && (f.found == doc.Text || f.found == document.Render(f.Name, n, doc.Text)) {
 			f.State = Stale
 		}
+		f.BaseErased = doc.Erased && n == f.Base
 	}
 	return f, err
 }

@@ -18,7 +18,7 @@ type Policy struct {
 	TTL             time.Duration
 	QuarantineBytes int64
 	store.Limits
-	RecallMaxAge time.Duration // past which what was neither written nor recalled has decayed; zero means never
+	RecallMaxAge time.Duration // past which a memory that was neither written nor recalled has decayed; zero means never
 	RecallAudit  bool
 }
 

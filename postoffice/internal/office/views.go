@@ -63,16 +63,14 @@ func (s Space) OpenChanges(from, limit int64) (ledger.Listing[document.Change], 
 // History lists the entries that bear on something that can be recalled.
 func (s Space) History(typed string) ([]ledger.Item, error) { return s.ledger.History(s.name, typed) }
 
-// Recall searches a space. A query can shorten the office's age of decay, and never lengthen it.
+// Recall searches a space.
 func (o *Office) Recall(ctx context.Context, c Caller, space string, q recall.Query) (recall.Result, error) {
 	s, errSpace := o.Space(ctx, c, space)
 	policy, err := o.config.Policy()
 	if err := cmp.Or(errSpace, err); err != nil {
 		return recall.Result{}, err
 	}
-	if most := int64(policy.RecallMaxAge / time.Second); most > 0 {
-		q.MaxAgeSeconds = min(cmp.Or(q.MaxAgeSeconds, most), most)
-	}
+	q.MemoryMaxAge = policy.RecallMaxAge
 	result, err := s.ledger.Recall(s.name, c.seat, q, o.now())
 	if err == nil && policy.RecallAudit {
 		err = o.auditRecall(c, q, result)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
@@ -32,9 +33,25 @@ func Admit(in index.Gate) (earlier *index.Entry, err error) {
 	case event.Decides():
 		return nil, g.decides(event)
 	case event.Marks():
+		if earlier := g.repeats(event); earlier != nil {
+			return earlier, nil
+		}
 		return nil, g.marks(event)
 	}
 	return nil, nil
+}
+
+// repeats returns the seat's own check of the same evidence, unless a move of another type has come since.
+func (g gate) repeats(event decision.Event) *index.Entry {
+	for _, marker := range slices.Backward(g.h.Markers(event.Target)) {
+		if !g.E.Does(entry.Check) || marker.Type != event.Type {
+			break
+		}
+		if e := g.h.entryOf(marker); e.Import == nil && e.Seat == g.E.Seat && slices.Equal(marker.Refs, event.Refs) {
+			return &e
+		}
+	}
+	return nil
 }
 
 func (g gate) decides(event decision.Event) (err error) {
@@ -43,6 +60,11 @@ func (g gate) decides(event decision.Event) (err error) {
 	}
 	if grounds := g.E.Record.Grounds; grounds != nil {
 		_, err = mandateOf(g.Reader, *grounds)
+		for _, id := range []envelope.Hash{grounds.Source.Map, grounds.Acceptance.Map} {
+			if m, found := g.ByID(id); found && g.Revoked(m) {
+				return refusal.KeyRevoked.New("the map %s is under a key that was revoked", id.Short()).WithHint("Have it declared again.")
+			}
+		}
 	}
 	return err
 }
@@ -50,6 +72,7 @@ func (g gate) decides(event decision.Event) (err error) {
 func (g gate) marks(event decision.Event) error {
 	target, _ := g.h.Event(event.Target)
 	switch withdraws := g.E.Does(entry.Withdraw); {
+	case g.E.Does(entry.Reject) && target.Type == decision.Vote && g.Revoked(g.Target): // or nobody might be left to take it back
 	case withdraws && target.Type != decision.Invalidation && target.Type != decision.Vote, !withdraws && target.Marks():
 		return refusal.NotAllowed.New("a %s is not taken back or moved in this way", target.Type).WithHint("Make the next move on the decision: `saipost decision show` lists them.")
 	case target.Type == decision.Invalidation && event.Type == decision.Dispute:
@@ -74,6 +97,10 @@ func (g gate) marks(event decision.Event) error {
 	case decision.Revocation:
 		err := g.MustApprove()
 		for _, vote := range decision.Votes(g.h, target.ID) {
+			if e := g.h.entryOf(vote); g.Revoked(e) {
+				return refusal.KeyRevoked.New("the first signature, of %s, is under a key that was revoked", vote.Author).
+					WithHint("Set it aside with `saipost decision reject %s`, and begin again.", e.ID.Short())
+			}
 			err = cmp.Or(err, g.MustDiffer(vote.Author, "has signed this revocation already"))
 		}
 		return err

@@ -31,7 +31,7 @@ func (g gate) authorship() (*index.Entry, error) {
 	}
 	for e := range g.Entries(g.h.mapsOf(source)) {
 		switch {
-		case g.Approver(g.E.Seat) && !g.Approver(e.Seat):
+		case g.Approver(g.E.Seat) && !g.Approver(e.Seat), g.Revoked(e):
 		case reflect.DeepEqual(*e.Record.Map, m):
 			return &e, nil
 		default:

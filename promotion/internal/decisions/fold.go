@@ -47,6 +47,8 @@ func (h history) at(epoch int64) stored {
 	return e
 }
 
+func (h history) entryOf(e decision.Logged) index.Entry { return h.At(h.at(e.Epoch).Position) }
+
 func (h history) all(list derived.Key) (events []decision.Logged) {
 	for epoch := range index.Positions(h.View, list, 0) {
 		events = append(events, h.at(epoch).Logged)

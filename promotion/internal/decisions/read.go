@@ -71,8 +71,8 @@ func Of(r *index.Reader, e index.Entry) (state decision.State, said decision.Sai
 }
 
 func (h signed) said(event decision.Logged) (said decision.Said, shadow *decision.Shadow) {
-	e := h.At(h.at(event.Epoch).Position)
-	said = decision.Said{Author: event.Author, Imported: e.Import != nil, Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
+	e := h.entryOf(event)
+	said = decision.Said{Author: event.Author, Imported: e.Import != nil, KeyRevoked: h.r.Revoked(e), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
 	switch {
 	case e.From(entry.FromStratum):
 		line, _ := h.r.Content(e.Import.Line)
@@ -103,7 +103,7 @@ func (h signed) move(e decision.Logged) decision.Move {
 }
 
 func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
-	e := h.At(h.at(event.Epoch).Position)
+	e := h.entryOf(event)
 	d := decision.Detail{ID: event.ID, Entry: e.ID, Type: event.Type, Epoch: event.Epoch, State: decision.StateOf(h, event, epoch), Moves: []decision.Move{}, Invalidated: []decision.Move{}, Legal: []decision.Type{}}
 	d.Said, d.Shadow = h.said(event)
 	if d.Claimed = d.Imported; event.Decides() {

@@ -61,7 +61,7 @@ func (s Space) Neighbourhood(claim string) (found []int64) {
 	var add func(e Entry)
 	add = func(e Entry) {
 		found = append(found, e.Position)
-		for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase} {
+		for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase, entry.Reject} {
 			for verdict := range s.Entries(s.Verdicts(act, e.ID)) {
 				add(verdict)
 			}

@@ -185,7 +185,9 @@ func (r *Reader) invalidationsOf(names ...string) (edges []standing.Edge) {
 	for _, name := range names {
 		for e := range r.Entries(r.Into(name)) {
 			if e.Link.Relation == standing.Invalidates {
-				edges = append(edges, r.edgeOf(e))
+				edge := r.edgeOf(e)
+				edge.Withdrawn = edge.Withdrawn || r.Rejected(e)
+				edges = append(edges, edge)
 			}
 		}
 	}

@@ -155,6 +155,9 @@ func (s Space) ByID(id envelope.Hash) (Entry, bool) {
 // Withdrawn reports whether an entry's seat has taken it back.
 func (s Space) Withdrawn(e Entry) bool { return s.Has(s.Verdicts(entry.Withdraw, e.ID)) }
 
+// Rejected reports whether a verdict has ended an entry.
+func (s Space) Rejected(e Entry) bool { return s.Has(s.Verdicts(entry.Reject, e.ID)) }
+
 // ErasedAt returns the position of the verdict that erased some content.
 func (s Space) ErasedAt(digest envelope.Hash) (position int64, erased bool) {
 	f, erased := s.Fields(ErasedTable + s.ContentKey(digest))

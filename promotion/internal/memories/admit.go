@@ -62,6 +62,8 @@ func (g gate) update() error {
 		return refusal.NotAllowed.New("a memory that is %s stays so", first.Record.Memory.Class)
 	case g.ended(first) != "" || g.s.unapproved(first):
 		return refusal.NotAllowed.New("the memory is forgotten, superseded or an unapproved merge").WithHint("Remember it anew.")
+	case first.Record.Memory.Merge && !g.Approver(g.E.Seat):
+		return refusal.NotAllowed.New("another seat approved the words of this merge, so only an approver changes them").WithHint("Forget it, which brings its sources back, and propose another.")
 	case g.Revoked(current) || !r.Memory.Expires.Equal(current.Record.Memory.Expires): // the same text then says something new
 		return nil
 	}

@@ -65,7 +65,7 @@ func (s space) holds(first index.Entry) (standing []index.Entry) {
 }
 
 func (s space) unreleased(first index.Entry) bool {
-	return first.Import != nil && !first.From(entry.FromFork) && !s.judged(entry.Release, first)
+	return first.Import != nil && !s.judged(entry.Release, first)
 }
 
 func (s space) unapproved(first index.Entry) bool {

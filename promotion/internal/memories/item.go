@@ -43,7 +43,9 @@ func (m reader) links(list derived.Key, relations ...standing.Relation) iter.Seq
 // successors returns what has taken the place of a memory.
 func (m reader) successors(first index.Entry) (names []string) {
 	for merge := range m.s.Entries(m.s.mergedInto(first.Name())) {
-		names = append(names, merge.Name())
+		if !m.s.Rejected(merge) && !m.s.Withdrawn(merge) {
+			names = append(names, merge.Name())
+		}
 	}
 	for link := range m.links(m.s.Into(first.Name()), standing.Supersedes) {
 		if _, found := m.s.named(link.Link.Source); found && (link.Seat == first.Seat || m.r.Approver(link.Seat)) {
@@ -57,9 +59,9 @@ func (m reader) successors(first index.Entry) (names []string) {
 func (m reader) ended(first index.Entry) recall.Denial {
 	switch {
 	case !first.Is(entry.Memory):
-	case m.s.judged(entry.Reject, first) && m.s.unapproved(first):
+	case m.s.Rejected(first) && m.s.unapproved(first):
 		return recall.Rejected
-	case m.s.judged(entry.Reject, first) || m.s.Withdrawn(first):
+	case m.s.Rejected(first) || m.s.Withdrawn(first):
 		return recall.Forgotten
 	case len(m.successors(first)) > 0:
 		return recall.Superseded
@@ -75,16 +77,16 @@ func (m reader) denial(first index.Entry) recall.Denial {
 		return recall.Erased
 	case ended == recall.Forgotten || ended == recall.Rejected:
 		return ended
-	case m.s.unapproved(first):
-		return recall.Unapproved
-	case m.s.unreleased(first):
-		return recall.Unreleased
 	case len(holds) > 0 && holds[0].Does(entry.Hold):
 		return recall.Held
 	case len(holds) > 0:
 		return recall.Expired
 	case ended == "" && !first.Is(entry.Claim) && m.r.Revoked(current):
 		return recall.KeyRevoked
+	case m.s.unapproved(first):
+		return recall.Unapproved
+	case m.s.unreleased(first):
+		return recall.Unreleased
 	}
 	return ended
 }

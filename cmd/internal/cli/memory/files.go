@@ -124,6 +124,8 @@ but not the current rendering) or a CONTENT_MISMATCH. Nothing is changed without
 			return nil
 		case r.State != rendered.Edited:
 			return refusal.Drifted.New("%s is %s", r.Path, strings.ToLower(string(r.State))).WithHint("Run `saipost doc render`.")
+		case r.BaseErased:
+			return refusal.ContentErased.New("%s was rendered from a revision that has been erased", r.Path).WithHint("Overwrite it with `saipost doc render --force`.")
 		case !*adopt:
 			r.Diff = r.File.Diff()
 			return refusal.Drifted.New("%s differs from revision %d", r.Path, r.Revision)
