@@ -64,6 +64,14 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return exitRefused
 }
 
+// Tree returns every command, for writing manuals and completions. It is not for running them.
+func Tree() *cobra.Command {
+	root := newRoot(&front.App{})
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	return root
+}
+
 func usageError(cmd *cobra.Command, err error) error {
 	message := strings.Join(strings.Fields(err.Error()), " ")
 	if strings.HasPrefix(message, "unknown shorthand flag") || strings.HasPrefix(message, "bad flag syntax") {

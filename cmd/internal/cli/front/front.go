@@ -117,8 +117,14 @@ func (a *App) Client(ask keys.Asker) (*client.Client, error) {
 	return client.New(options)
 }
 
-// Version is the version of the program.
+// release is set by the linker, in what cmd/release builds.
+var release string
+
+// Version is that of the release, or else what the go command took from git.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
