@@ -41,7 +41,7 @@ func Create(fsys disk.FS, path string) error {
 	if err := disk.EnsureDir(fsys, filepath.Dir(path)); err != nil {
 		return err
 	}
-	for _, name := range []string{path, markPath(path)} {
+	for _, name := range []string{path, MarkPath(path)} {
 		if err := disk.Use(fsys, name, os.O_WRONLY|os.O_CREATE, disk.File.Sync); err != nil {
 			return err
 		}
@@ -58,14 +58,15 @@ func Open(fsys disk.FS, path string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	markFile, err := fsys.OpenFile(markPath(path), os.O_RDWR|os.O_CREATE)
+	markFile, err := fsys.OpenFile(MarkPath(path), os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Journal{fs: fsys, path: path, file: file, markFile: markFile}, nil
 }
 
-func markPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mark" }
+// MarkPath is where the journal at path has its mark.
+func MarkPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mark" }
 
 // End is the end of the last commit.
 func (j *Journal) End() Position { return j.end }
@@ -82,6 +83,23 @@ func (j *Journal) Holds(p Position) bool {
 	got := make([]byte, len(want))
 	_, err := j.file.ReadAt(got, p.Offset-int64(len(want)))
 	return err == nil && bytes.Equal(got, want)
+}
+
+// Sound refuses if an Append has failed, or the file that has the journal's name now does not end where it was left.
+func (j *Journal) Sound() error {
+	if j.failed != nil {
+		return j.Append(nil)
+	}
+	sound := false
+	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
+		size, err := f.Size()
+		sound = size == j.end.Offset && (&Journal{file: f}).Holds(j.end)
+		return err
+	})
+	if disk.IgnoreMissing(err) == nil && !sound {
+		return refusal.JournalDamaged.New("%s was changed or removed while it was open", j.path)
+	}
+	return err
 }
 
 // Append writes events, each a JSON object with at least one member, as one

@@ -33,14 +33,14 @@ func newSample(t *testing.T) (s sample) {
 	testrig.Must(t, err)
 	for i := range 3 {
 		testrig.Must(t, j.Append([][]byte{event(fmt.Sprint(i, "a")), event(fmt.Sprint(i, "b"))}))
-		s.files[i+1], s.marks[i+1] = testrig.Read(t, s.path), testrig.Read(t, markPath(s.path))
+		s.files[i+1], s.marks[i+1] = testrig.Read(t, s.path), testrig.Read(t, MarkPath(s.path))
 	}
 	return s
 }
 
 func (s sample) lay(t *testing.T, file, mark []byte) {
 	testrig.Write(t, s.path, file)
-	testrig.Write(t, markPath(s.path), mark)
+	testrig.Write(t, MarkPath(s.path), mark)
 }
 
 func reopen(t *testing.T, fsys disk.FS, path string) (*Journal, string, error) {

@@ -2,8 +2,10 @@ package journal
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -152,22 +154,26 @@ func (j *Journal) damaged(s stop, acknowledged int64) error {
 		s.badLine(), j.path, s.end.Commit+1, acknowledged)
 }
 
-func (j *Journal) setTailAside(s stop, size int64) (string, error) {
-	tail := func() io.Reader { return io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset) }
+// checkTear refuses what lies between s and size, unless it can be one unfinished commit.
+func (j *Journal) checkTear(s stop, size int64) error {
 	// A commit begins only when the one before is synced. So a closing line
 	// with more after it, or one of a later commit, shows that this is no tear.
 	own := fmt.Appendf(nil, closerPrefix+"%d,", s.end.Commit+1)
-	lines := scanLines(tail())
+	lines := scanLines(io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset))
 	for closed := false; lines.Scan(); {
 		line := lines.Bytes()
 		_, sound := readLine(line)
 		isCloser := sound && bytes.HasPrefix(line, []byte(closerPrefix))
 		if closed || isCloser && !bytes.HasPrefix(line, own) {
-			return "", j.damaged(s, s.end.Commit+2)
+			return j.damaged(s, s.end.Commit+2)
 		}
 		closed = isCloser
 	}
-	if err := lines.Err(); err != nil {
+	return lines.Err()
+}
+
+func (j *Journal) setTailAside(s stop, size int64) (string, error) {
+	if err := j.checkTear(s, size); err != nil {
 		return "", err
 	}
 	dir := filepath.Join(filepath.Dir(j.path), "torn")
@@ -175,8 +181,36 @@ func (j *Journal) setTailAside(s stop, size int64) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(dir, fmt.Sprintf("commit-%d-%d", s.end.Commit+1, time.Now().UnixNano()))
-	if err := disk.Replace(j.fs, path, tail()); err != nil {
+	if err := disk.Replace(j.fs, path, io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset)); err != nil {
 		return "", err
 	}
 	return path, j.cut(s.end.Offset)
+}
+
+// Peek applies the whole commits that the journal at path has now, while another
+// process may be appending, and returns where they end. That is at or past every
+// commit acknowledged before the call. It changes nothing; size is an upper bound of the end.
+func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, size int64) error) (end Position, err error) {
+	line, err := disk.ReadFile(fsys, MarkPath(path), 1024) // before the size, so that it cannot be ahead
+	if disk.IgnoreMissing(err) != nil {
+		return end, err
+	}
+	mark, j := DecodePosition(line[:bytes.IndexByte(line, '\n')+1]), &Journal{path: path}
+	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
+		size, err := f.Size()
+		if err != nil {
+			return err
+		}
+		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error { return apply(events, end, size) })
+		if j.file, end = f, s.end; err == nil && (end.Offset < mark.Offset || !j.Holds(mark)) {
+			return j.damaged(s, mark.Commit)
+		} else if err != nil {
+			return err
+		}
+		return j.checkTear(s, size)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = refusal.JournalDamaged.New("%s is missing", path)
+	}
+	return end, err
 }

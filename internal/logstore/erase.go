@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
@@ -28,23 +29,42 @@ func (s *Store[E]) UpdateUrgently(update func(*Tx[E]) error) error {
 // Erase removes from every bag the bytes that nothing holds: released bodies,
 // and orphans of commits that never finished. A mostly dead bag is compacted.
 // It returns one error for each bag that it could not finish; the next call tries those again.
-func (s *Store[E]) Erase(ctx context.Context) (failures []error) {
+// While a Copy runs, it leaves the work to the next call, which is no failure.
+func (s *Store[E]) Erase(ctx context.Context) []error {
+	failures, _ := s.erase(ctx)
+	return failures
+}
+
+// EraseNow is Erase, but if there is work to do it waits for a Copy to end. Writers go on meanwhile.
+func (s *Store[E]) EraseNow(ctx context.Context) []error {
+	for {
+		if failures, putOff := s.erase(ctx); !putOff {
+			return failures
+		}
+		time.Sleep(pinRetry)
+	}
+}
+
+func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 	bags, err := s.allBags()
 	if err != nil {
-		return []error{err}
+		return []error{err}, false
 	}
 	for _, bag := range bags {
 		if err := ctx.Err(); err != nil {
-			return append(failures, err)
+			return append(failures, err), false
 		}
-		if err := s.exclusive(func() error { return s.eraseBag(bag.number, bag.size) }); err != nil {
+		if err := s.exclusive(func() error { return s.eraseBag(bag.number, bag.size) }); errors.Is(err, errPinned) {
+			putOff = true
+			break
+		} else if err != nil {
 			failures = append(failures, fmt.Errorf("erase %s: %w", s.bags.path(bag.number), err))
 		}
 	}
 	if err := s.exclusive(s.bags.holdReserve); err != nil {
 		s.config.Log.Warn("could not set space aside for the next sweep", "error", err)
 	}
-	return failures
+	return failures, putOff
 }
 
 type bagFile struct{ number, size int64 }
@@ -109,6 +129,11 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 	if s.journal.Failed() {
 		return s.journal.Append(nil) // what looks like an orphan may have its line on disk
 	}
+	unpin, err := s.bags.tryPin()
+	if err != nil {
+		return err
+	}
+	defer unpin()
 	if state.live > 0 && state.mostlyDead() {
 		// If there is no room to copy, or a body is unreadable, erasing in place still works.
 		if err := s.commit(func(tx *Tx[E]) error { return tx.empty(bag) }); err != nil {

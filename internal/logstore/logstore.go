@@ -44,6 +44,11 @@ type Config[E any] struct {
 	Strict bool
 }
 
+// name is the journal's folder and file, as people know it.
+func (c Config[E]) name() string {
+	return filepath.Base(filepath.Dir(c.Journal)) + "/" + filepath.Base(c.Journal)
+}
+
 // Store is safe for concurrent use.
 type Store[E any] struct {
 	config  Config[E]

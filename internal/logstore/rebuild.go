@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/journal"
+	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -176,17 +177,25 @@ func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuil
 			return end.Commit, false, err
 		}
 	}
-	err = s.exclusive(func() error { return s.rebuild(nil, s.readJournal) })
+	err = s.exclusive(func() error { return s.rebuild(nil, s.reading(ctx, "rebuilding from", s.journal.End())) })
 	return end.Commit, err == nil, err
+}
+
+// reading replays the journal up to end, reports how far it is, and stops when ctx does.
+func (s *Store[E]) reading(ctx context.Context, doing string, end journal.Position) func(journal.Apply) error {
+	doing += " " + s.config.name()
+	return func(apply journal.Apply) error {
+		defer progress.Report(ctx, progress.Step{})
+		return s.journal.Read(end, func(events [][]byte, at journal.Position) error {
+			progress.Report(ctx, progress.Step{Doing: doing, Done: at.Offset, Total: end.Offset, Bytes: true})
+			return errors.Join(ctx.Err(), apply(events, at))
+		})
+	}
 }
 
 func (s *Store[E]) digestOfJournal(ctx context.Context, end journal.Position) (sum [sha256.Size]byte, err error) {
 	path := s.config.Index + ".audit"
-	scratch, err := s.build(path, func(apply journal.Apply) error {
-		return s.journal.Read(end, func(events [][]byte, end journal.Position) error {
-			return errors.Join(ctx.Err(), apply(events, end))
-		})
-	})
+	scratch, err := s.build(path, s.reading(ctx, "reading", end))
 	if err != nil {
 		return sum, err
 	}

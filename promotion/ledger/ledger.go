@@ -87,11 +87,20 @@ func (l *Ledger) open() (_ *logstore.Store[event], err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.store == nil {
-		l.store, err = logstore.Open(logstore.Config[event]{
-			FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Log: l.log, Strict: true,
-		})
+		l.store, err = logstore.Open(l.config())
 	}
 	return l.store, err
+}
+
+func (l *Ledger) config() logstore.Config[event] {
+	return logstore.Config[event]{
+		FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Log: l.log, Strict: true,
+	}
+}
+
+// Copy hands put the ledger's files as of one commit. Another process may have the ledger open.
+func (l *Ledger) Copy(ctx context.Context, put logstore.Put) (logstore.Copied, error) {
+	return logstore.Copy(ctx, l.config(), put)
 }
 
 // Close waits for work in progress and closes the files.
@@ -169,13 +178,13 @@ func (l *Ledger) Head(earlier int64) (Head, error) {
 	})
 }
 
-// FinishErasing removes from the files whatever content an interrupted erasure left.
+// FinishErasing removes from the files whatever content an interrupted erasure left. It waits for a Copy to end.
 func (l *Ledger) FinishErasing(ctx context.Context) error {
 	store, err := l.open()
 	if err != nil {
 		return err
 	}
-	failures := store.Erase(ctx)
+	failures := store.EraseNow(ctx)
 	l.searching.Lock()
 	defer l.searching.Unlock()
 	return errors.Join(append(failures, store.Read(func(v *logstore.View) error { return l.search.Forget(v.View) }))...)

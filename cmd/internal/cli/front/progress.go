@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/progress"
 	"golang.org/x/term"
@@ -82,8 +83,10 @@ func (l *progressLine) put(text string) {
 	if columns, _, err := term.GetSize(int(l.screen.Fd())); err == nil && columns > 0 {
 		letters, l.width = letters[:min(len(letters), columns-1)], min(l.width, columns-1)
 	}
-	fmt.Fprintf(l.screen, "\r%-*s\r", l.width, string(letters))
-	l.width = len(letters)
+	keys.UnlessAsking(func() {
+		fmt.Fprintf(l.screen, "\r%-*s\r", l.width, string(letters))
+		l.width = len(letters)
+	})
 }
 
 func describeStep(s progress.Step, taken time.Duration) string {
