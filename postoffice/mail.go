@@ -90,6 +90,10 @@ type Query struct {
 	Since time.Time // received at or after
 	Until time.Time // received before
 
+	// Backward lists the newest first, and from a Cursor what is older than it. It never waits.
+	// With a Budget of 1 and AnyState, its Cursor is where a forward scan finds only later mail.
+	Backward bool
+
 	Cursor string // from an earlier Page of the same inbox
 	Limit  int    // the most items; zero means DefaultLimit
 	Budget int    // the most rows to look at; zero means MaxRows

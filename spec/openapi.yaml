@@ -248,6 +248,7 @@ paths:
         - {name: cursor, in: query, schema: {type: string}}
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
         - {name: budget, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}, description: The most rows to look at.}
+        - {name: backward, in: query, schema: {type: boolean}, description: "Newest first, and from a cursor what is older. It never waits."}
         - {name: raise, in: query, schema: {type: array, maxItems: 1000, items: {type: string}}, description: "`ID=VERDICT`. It never lowers a verdict, and is not stored."}
         - {name: wait_ms, in: query, schema: {type: integer, minimum: 1}, description: "Hold an empty last page back for this long, at most 50 s."}
       responses:

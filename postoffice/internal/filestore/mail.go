@@ -98,10 +98,10 @@ func (s *fileStore) Inbox(_ context.Context, span store.Span) (rows store.Rows, 
 		}
 		table := inboxKey(span.Inbox, span.State)
 		for key, entry := range v.Range(table, table.Int(after).After()) {
-			if len(rows.Rows) == span.Limit {
+			_, ordinal := key.CutInt()
+			if len(rows.Rows) == span.Limit || span.Before > 0 && ordinal >= span.Before {
 				break
 			}
-			_, ordinal := key.CutInt()
 			rows.Rows = append(rows.Rows, store.Row{Ordinal: ordinal, Message: rowOf(v.View, span.Inbox, ordinal, entry).Message})
 		}
 		return nil

@@ -68,6 +68,10 @@ func cursorOrdinal(text string) int64 {
 	return int64(min(ordinal, math.MaxInt64))
 }
 
+func (s scan) badCursor() error {
+	return refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(s.Cursor))
+}
+
 // Scan reads headers only, and changes no message.
 func (o *Office) Scan(ctx context.Context, c Caller, q postoffice.Query) (postoffice.Page, error) {
 	return o.Wait(ctx, c, q, nil)
@@ -79,9 +83,13 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	if err != nil {
 		return postoffice.Page{}, err
 	}
+	read := o.page
+	if s.Backward {
+		read, giveUp = o.pageBackward, nil
+	}
 	for {
 		arrival := o.store.Arrival(s.To) // before the scan, or mail could slip between the two
-		page, err := o.page(ctx, c, s)
+		page, err := read(ctx, c, s)
 		if err := cmp.Or(err, o.stillGood(ctx, c)); err != nil {
 			return postoffice.Page{}, err
 		}
@@ -111,7 +119,7 @@ func (o *Office) page(ctx context.Context, c Caller, s scan) (postoffice.Page, e
 		}
 		at := rows.From
 		if examined == 0 && typed != "" && typed != cursor(s.To, at) {
-			return page, refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(s.Cursor))
+			return page, s.badCursor()
 		}
 		for _, row := range rows.Rows {
 			wanted := s.matches(row.Message)
@@ -134,4 +142,44 @@ func (o *Office) page(ctx context.Context, c Caller, s scan) (postoffice.Page, e
 		}
 		span.After = at.Ordinal
 	}
+}
+
+// pageBackward reads ever wider stretches of ordinals, each before the last.
+func (o *Office) pageBackward(ctx context.Context, c Caller, s scan) (postoffice.Page, error) {
+	page, viewer := postoffice.Page{Items: []postoffice.Item{}}, o.viewer(c)
+	typed := strings.ToLower(strings.TrimSpace(s.Cursor))
+	ends, err := o.store.Inbox(ctx, store.Span{Inbox: s.To, State: s.State, After: cursorOrdinal(typed), Limit: 1})
+	if err != nil {
+		return page, err
+	}
+	at, before := ends.From, ends.From.Ordinal
+	if typed == "" {
+		before = ends.Last.Ordinal + 1
+	} else if typed != cursor(s.To, at) {
+		return page, s.badCursor()
+	}
+	for examined, width := 0, min(s.Limit, s.Budget)+1; before > 1 && !page.More; width = min(2*width, postoffice.MaxRows/4) {
+		span := store.Span{Inbox: s.To, State: s.State, After: max(0, before-1-int64(width)), Before: before, Since: s.Since, Limit: width}
+		rows, err := o.store.Inbox(ctx, span)
+		if err != nil {
+			return page, err
+		}
+		for _, row := range slices.Backward(rows.Rows) {
+			wanted := s.matches(row.Message)
+			if page.More = examined == s.Budget || wanted && len(page.Items) == s.Limit; page.More {
+				break
+			}
+			if examined, at = examined+1, row.Mark(); wanted {
+				item, err := viewer.item(ctx, row.Message)
+				if err != nil {
+					return page, err
+				}
+				s.raises.apply(&item)
+				page.Items = append(page.Items, item)
+			}
+		}
+		before = span.After + 1
+	}
+	page.Cursor = cursor(s.To, at)
+	return page, nil
 }

@@ -59,11 +59,15 @@ func TestPagesTogetherAreExactlyTheMatchingMail(t *testing.T) {
 			State: rapid.SampledFrom([]postoffice.State{postoffice.Unread, postoffice.Read, postoffice.Expired, postoffice.AnyState}).Draw(t, "state"),
 			Since: hour.Draw(t, "since"), Until: hour.Draw(t, "until"),
 			Limit: rapid.IntRange(1, 20).Draw(t, "limit"), Budget: rapid.IntRange(1, 100).Draw(t, "budget"),
+			Backward: rapid.Bool().Draw(t, "backward"),
 		}
 		want := slices.DeleteFunc(slices.Clone(all), func(m postoffice.Item) bool {
 			return q.To != "" && m.To != q.To || q.From != "" && m.From != q.From || q.Kind != "" && m.Kind != q.Kind || q.Topic != "" && m.Topic != q.Topic ||
 				q.State != postoffice.AnyState && m.State != q.State || m.ReceivedAt.Before(q.Since) || !q.Until.IsZero() && !m.ReceivedAt.Before(q.Until)
 		})
+		if q.Backward {
+			slices.Reverse(want)
+		}
 		var got []postoffice.Item
 		for more := true; more; {
 			page := r.scan(Operator(), q)
@@ -89,6 +93,7 @@ func TestAPageReadsNoHistoryThatItDoesNotNeed(t *testing.T) {
 		"unread":           {postoffice.Query{Limit: 3}, 4},
 		"the last hours":   {postoffice.Query{State: postoffice.AnyState, Since: start.Add(87 * time.Hour)}, 2},
 		"a spent budget":   {postoffice.Query{State: postoffice.AnyState, Topic: "none", Budget: 10}, 11},
+		"the newest":       {postoffice.Query{State: postoffice.AnyState, Backward: true, Limit: 3}, 5},
 		"after the cursor": {postoffice.Query{Cursor: r.scan(bob, postoffice.Query{}).Cursor}, 0},
 	} {
 		counter.rows = 0

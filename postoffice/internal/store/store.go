@@ -138,11 +138,12 @@ func Scanned(seat string) Activity { return Activity("scan-" + seat) }
 
 // Span selects rows of an inbox.
 type Span struct {
-	Inbox string           // a seat, or Everyone
-	State postoffice.State // or AnyState, which alone has parts too
-	After int64            // an ordinal; 0 is the start
-	Since time.Time        // rows received before this may be left out
-	Limit int
+	Inbox  string           // a seat, or Everyone
+	State  postoffice.State // or AnyState, which alone has parts too
+	After  int64            // an ordinal; 0 is the start
+	Before int64            // an ordinal: it and later rows are left out; 0 leaves none out
+	Since  time.Time        // rows received before this may be left out
+	Limit  int
 }
 
 // Rows is what a Span selects.

@@ -48,6 +48,9 @@ func (s Scan) Encode() string {
 			values.Set(name, strconv.Itoa(*n))
 		}
 	}
+	if s.Backward {
+		values.Set("backward", "true")
+	}
 	for id, verdict := range s.Raise {
 		values.Add("raise", id+"="+string(verdict))
 	}
@@ -84,6 +87,10 @@ func ParseScan(query string) (s Scan, err error) {
 	texts, times, numbers := s.fields()
 	err = eachParameter(values, func(name, value string) (known bool, err error) {
 		switch {
+		case name == "backward":
+			if s.Backward = value == "true"; !s.Backward && value != "false" {
+				err = refusal.BadRequest.New("backward is true or false")
+			}
 		case texts[name] != nil:
 			*texts[name] = value
 		case times[name] != nil:

@@ -212,6 +212,7 @@ func parts(r *rig) {
 	r.deliver(whole, start)
 	testrig.Equal(t, "counts", sure(r.Counts(ctx, "bob")), store.Counts{Unread: 1})
 	testrig.Equal(t, "unread", r.ordinals(store.Span{Inbox: "bob", State: postoffice.Unread, Limit: 9}), "[3]")
+	testrig.Equal(t, "before", r.ordinals(store.Span{Inbox: "bob", State: postoffice.AnyState, After: 1, Before: 3, Limit: 9}), "[2]")
 
 	sure(r.Keep(ctx, whole.ID(), start.Add(2*ttl), start))
 	testrig.Equal(t, "expired", sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl))).Count, 0)
