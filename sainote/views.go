@@ -39,7 +39,10 @@ func Trust(d decision.Detail) string {
 	return words
 }
 
-func signer(s decision.Said) string {
+// Signer names who wrote an event, with whatever makes that doubtful.
+func Signer(s decision.Said) string { return signer(s, inert.Line) }
+
+func signer(s decision.Said, plain func(string) string) string {
 	if s.Imported {
 		return plain(cmp.Or(s.Author, "someone")) + " (claimed)"
 	}
@@ -57,7 +60,7 @@ func digests(refs []envelope.Hash) string {
 	return strings.Join(short, ", ")
 }
 
-func sources(said decision.Said, refs []envelope.Hash) string {
+func sources(said decision.Said, refs []envelope.Hash, plain func(string) string) string {
 	var claimed []string
 	for _, x := range said.Sources {
 		claimed = append(claimed, plain(x.Kind+" "+x.Ref)+map[bool]string{true: ", signer " + plain(x.Signer) + " (claimed)"}[x.Signer != ""])
@@ -73,13 +76,26 @@ var mandates = map[decision.Mandate]string{
 // Decision renders one decision event as an item of a Markdown list.
 func Decision(d decision.Detail) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "- %s %s, by %s: %s\n", d.Type, plain(ledger.ShortName(d.ID)), signer(d.Said), Trust(d))
+	fmt.Fprintf(&b, "- %s %s, by %s: %s\n", d.Type, plain(ledger.ShortName(d.ID)), signer(d.Said, plain), Trust(d))
 	if d.Narrative != nil {
 		fmt.Fprintf(&b, "  > %s\n", plain(*d.Narrative))
 	}
+	for _, fact := range facts(d, plain) {
+		fmt.Fprintf(&b, "  - %s: %s\n", fact.Label, fact.Text)
+	}
+	return b.String()
+}
+
+// Fact is one line of what is known about a decision.
+type Fact struct{ Label, Text string }
+
+// Facts lists a decision's grounds and moves, in plain text.
+func Facts(d decision.Detail) []Fact { return facts(d, inert.Line) }
+
+func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 	add := func(label, text string) {
 		if text != "" {
-			fmt.Fprintf(&b, "  - %s: %s\n", label, text)
+			list = append(list, Fact{label, text})
 		}
 	}
 	add("Text", map[bool]string{true: "erased"}[d.Erased])
@@ -87,7 +103,7 @@ func Decision(d decision.Detail) string {
 		add(map[bool]string{true: "Revises", false: "Acts on"}[(decision.Event{Type: d.Type}).Decides()], plain(ledger.ShortName(d.Chain[len(d.Chain)-2])))
 	}
 	add("Source", mandates[d.Mandate])
-	add("Evidence", sources(d.Said, d.Evidence))
+	add("Evidence", sources(d.Said, d.Evidence, plain))
 	if s := d.Shadow; s != nil {
 		add("Alternatives", plain(strings.Join(s.Alternatives, "; ")))
 		add(map[bool]string{true: "Reasoning, noted at the time", false: "Reasoning, rebuilt afterwards"}[s.Live], plain(s.Trace))
@@ -96,11 +112,11 @@ func Decision(d decision.Detail) string {
 		}
 	}
 	for _, m := range slices.Concat(d.Moves, d.Invalidated) {
-		text := "by " + signer(m.Said)
+		text := "by " + signer(m.Said, plain)
 		if m.Type == decision.Invalidation || m.Type == decision.Vote { // which can be taken back
 			text = plain(ledger.ShortName(m.ID)) + " " + text
 		}
-		if evidence := sources(m.Said, m.Refs); evidence != "" {
+		if evidence := sources(m.Said, m.Refs, plain); evidence != "" {
 			text += ", evidence " + evidence
 		}
 		if m.Narrative != nil {
@@ -108,24 +124,33 @@ func Decision(d decision.Detail) string {
 		}
 		add(fmt.Sprintf("Epoch %d, %s", m.Epoch, strings.NewReplacer(string(decision.Revocation), "revocation", "_", " ").Replace(string(m.Type))), text)
 	}
-	return b.String()
+	return list
+}
+
+// Sections lists the groups of a handoff, in order.
+func Sections() []string {
+	return []string{"Checked", "Declared", "Not settled", "Ruled out", "Overturned"}
+}
+
+// Section is the group that a decision belongs in.
+func Section(d decision.Detail) string {
+	if d.Status.Overturned() {
+		return "Overturned"
+	} else if d.Type == decision.Foreclosure {
+		return "Ruled out"
+	}
+	return cmp.Or(map[decision.Tier]string{decision.Verified: "Checked", decision.Axiomatic: "Declared"}[d.Authority], "Not settled")
 }
 
 // Handoff renders, in Markdown, what a successor starts from.
 func Handoff(h decision.Handoff) string {
 	sections := map[string]*strings.Builder{}
-	titles := []string{"Checked", "Declared", "Not settled", "Ruled out", "Overturned"}
+	titles := Sections()
 	for _, title := range titles {
 		sections[title] = new(strings.Builder)
 	}
 	for _, d := range h.Details {
-		title := map[decision.Tier]string{decision.Verified: "Checked", decision.Axiomatic: "Declared"}[d.Authority]
-		if d.Status.Overturned() {
-			title = "Overturned"
-		} else if d.Type == decision.Foreclosure {
-			title = "Ruled out"
-		}
-		sections[cmp.Or(title, "Not settled")].WriteString(Decision(d))
+		sections[Section(d)].WriteString(Decision(d))
 	}
 	text := fmt.Sprintf("# Decisions of %s, at epoch %d\n", plain(h.Space), h.Epoch)
 	for _, title := range titles {
