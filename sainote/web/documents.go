@@ -1,0 +1,132 @@
+package web
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/document"
+)
+
+// diffLines is the most lines of a diff that a page shows.
+const diffLines = 2000
+
+// waiting is a change that someone must settle.
+type waiting struct {
+	document.Change
+	Remedies []remedy
+}
+
+type remedy struct{ Purpose, Command string }
+
+func (v *visit) remedies(c document.Change) []remedy {
+	id, seat := c.Entry.Short(), cmp.Or(v.Seat, c.Author)
+	switch base := strconv.FormatInt(c.Revision, 10); c.State {
+	case document.Conflict:
+		return []remedy{
+			{"Apply it to revision " + base, v.Command("doc resolve", id, "--as", seat, "--base", base)},
+			{"Or drop it", v.Command("doc resolve", id, "--as", seat, "--drop")},
+		}
+	case document.Pending:
+		return []remedy{
+			{"An approver other than " + c.Author + " reads and signs it", v.Command("doc approve", id, "--as APPROVER")},
+			{"Or refuses it", v.Command("doc resolve", id, "--as APPROVER --drop")},
+		}
+	}
+	return nil
+}
+
+type documentsPage struct {
+	paged[document.Change]
+	Index document.Index
+	Open  paged[waiting]
+}
+
+func (v *visit) documents(l client.Ledger) (p documentsPage, err error) {
+	from, err := v.number("from")
+	if err != nil {
+		return p, err
+	}
+	open, err := l.Documents().Open(v.ctx, from, pageSize)
+	if err != nil {
+		return p, err
+	}
+	var changes []waiting
+	for _, c := range open.Items {
+		changes = append(changes, waiting{c, v.remedies(c)})
+	}
+	p.Open = onward(v, changes, open.More, "from", strconv.FormatInt(open.Next, 10))
+	if p.Index, err = l.Documents().List(v.ctx); err == nil {
+		p.paged, err = pageOf(v, p.Index.Documents)
+	}
+	return p, err
+}
+
+type documentPage struct {
+	document.Document
+	Writes paged[document.Change]
+}
+
+func (v *visit) document(l client.Ledger) (p documentPage, err error) {
+	revision, errRevision := v.number("revision")
+	from, err := v.number("from")
+	if err := cmp.Or(errRevision, err); err != nil {
+		return p, err
+	}
+	if p.Document, err = l.Documents().Get(v.ctx, v.Param("name"), revision); err != nil {
+		return p, err
+	}
+	writes, err := l.Documents().Log(v.ctx, p.Name, from, pageSize)
+	v.Title, p.Writes = p.Name, onward(v, writes.Items, writes.More, "from", strconv.FormatInt(writes.Next, 10))
+	return p, err
+}
+
+type changePage struct {
+	waiting
+	Diff diff
+	// Meanwhile is what others did to a conflict's base.
+	Meanwhile diff
+}
+
+func (v *visit) change(l client.Ledger) (p changePage, err error) {
+	documents := l.Documents()
+	c, err := documents.Change(v.ctx, v.Param("id"))
+	if err != nil {
+		return p, err
+	}
+	v.Title, p.waiting = "Change to "+c.Name, waiting{c.Change, v.remedies(c.Change)}
+	if c.Erased {
+		return p, nil
+	}
+	unified, err := documents.Diff(v.ctx, c)
+	if p.Diff = diffOf(unified); err != nil || c.State != document.Conflict || c.Base >= c.Revision {
+		return p, err
+	}
+	current, err := documents.Get(v.ctx, c.Name, 0)
+	if err != nil || current.Erased {
+		return p, err
+	}
+	current.Base = c.Base
+	unified, err = documents.Diff(v.ctx, current)
+	p.Meanwhile = diffOf(unified)
+	return p, err
+}
+
+type diff struct {
+	Lines   []diffLine
+	Omitted int
+}
+
+type diffLine struct{ Class, Text string }
+
+func diffOf(unified string) (d diff) {
+	lines := slices.Collect(strings.Lines(unified))
+	lines = lines[min(2, len(lines)):] // the two names
+	d.Omitted = max(0, len(lines)-diffLines)
+	for _, line := range lines[:len(lines)-d.Omitted] {
+		d.Lines = append(d.Lines, diffLine{map[byte]string{'+': "added", '-': "removed", '@': "hunk"}[line[0]], strings.TrimRight(line, "\r\n")})
+	}
+	return d
+}

@@ -1,0 +1,155 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/internal/when"
+)
+
+// flow is the picture of who writes to whom: senders on the left, recipients on the right.
+type flow struct {
+	Senders, Recipients []end
+	Bands               []band
+}
+
+// end is a seat on one side. Its Seat is empty if it stands for all the quieter ones.
+type end struct {
+	Seat, Label     string
+	Count, Hue      int
+	Y, Height, Text float64
+	filled          float64
+}
+
+type band struct {
+	From, To *end
+	Count    int
+	Path     string
+	Width    float64
+}
+
+// The flow's measures, in the units of its viewBox.
+const (
+	flowSeats           = 6
+	flowLeft, flowRight = 104, 316
+	flowInk, flowGap    = 104.0, 15.0
+	flowHeight          = flowInk + flowGap*(flowSeats+1)
+)
+
+// side lays out the busiest seats, and says which end each seat has.
+func side(counts map[string]int, total int, hues map[string]int) (ends []end, place map[string]int) {
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
+	slices.Sort(names[:min(len(names), flowSeats)]) // by name, so that seats keep their places as mail arrives
+	place = map[string]int{}
+	for i, name := range names {
+		if i < flowSeats {
+			if hues[name] == 0 {
+				hues[name] = 1 + len(hues)%flowSeats
+			}
+			ends = append(ends, end{Seat: name, Label: excerpt(12, name), Hue: hues[name]})
+		} else if i == flowSeats {
+			ends = append(ends, end{Label: fmt.Sprint(len(names)-flowSeats, " more")})
+		}
+		place[name] = len(ends) - 1
+		ends[len(ends)-1].Count += counts[name]
+	}
+	gap := (flowHeight - flowInk) / float64(len(ends))
+	for i, y := 0, gap/2; i < len(ends); i++ {
+		e := &ends[i]
+		e.Y, e.Height = y, flowInk*float64(e.Count)/float64(total)
+		e.Text, y = y+e.Height/2, y+e.Height+gap
+	}
+	return ends, place
+}
+
+// take gives a band the next stretch of an end, and returns its middle.
+func (e *end) take(width float64) float64 {
+	e.filled += width
+	return e.Y + e.filled - width/2
+}
+
+func flowOf(sightings []sighting) (f flow) {
+	routes, sent, received, hues := map[route]int{}, map[string]int{}, map[string]int{}, map[string]int{}
+	for _, s := range sightings {
+		routes[s.route]++
+	}
+	for r, n := range routes {
+		sent[r.from] += n
+		received[r.to] += n
+	}
+	var left, right map[string]int
+	f.Senders, left = side(sent, len(sightings), hues)
+	f.Recipients, right = side(received, len(sightings), hues)
+	var counts [flowSeats + 1][flowSeats + 1]int
+	for r, n := range routes {
+		counts[left[r.from]][right[r.to]] += n
+	}
+	for i := range f.Senders {
+		for j := range f.Recipients {
+			if b := (band{From: &f.Senders[i], To: &f.Recipients[j], Count: counts[i][j]}); b.Count > 0 {
+				width := flowInk * float64(b.Count) / float64(len(sightings))
+				b.Path, b.Width = curve(flowLeft, b.From.take(width), flowRight, b.To.take(width)), max(width, 0.6)
+				f.Bands = append(f.Bands, b)
+			}
+		}
+	}
+	return f
+}
+
+// curve is the SVG path of a line that leaves and arrives level.
+func curve(x1, y1, x2, y2 float64) string {
+	return fmt.Sprintf("M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f", x1, y1, (x1+x2)/2, y1, (x1+x2)/2, y2, x2, y2)
+}
+
+// volume is the picture of how much arrived when. Its last bar holds the present.
+type volume struct {
+	Step, Start, Middle string
+	Most                int
+	Bars                []bar
+}
+
+type bar struct {
+	X, Y, Height, Count int
+	From                time.Time
+}
+
+// The volume's measures, in the units of its viewBox.
+const (
+	bars, barPitch, barsLeft = 32, 12, 36
+	barsFloor, barsHeight    = 186, 174
+)
+
+func volumeOf(sightings []sighting, now time.Time) (v volume) {
+	if len(sightings) == 0 {
+		return v
+	}
+	const m, h, d = time.Minute, time.Hour, when.Day
+	var step time.Duration
+	for _, step = range []time.Duration{2 * time.Second, 5 * time.Second, 15 * time.Second, m, 2 * m, 5 * m, 15 * m, h, 3 * h, 12 * h, d, 7 * d, 30 * d, 365 * d} {
+		if now.Sub(sightings[len(sightings)-1].at) < (bars-1)*step {
+			break
+		}
+	}
+	start, layout := now.UTC().Truncate(step).Add(-(bars-1)*step), time.TimeOnly
+	if step >= d {
+		layout = time.DateOnly
+	} else if step >= m {
+		layout = "2 Jan 15:04"
+	}
+	v = volume{Step: when.Rough(step), Start: start.Format(layout), Middle: start.Add(bars / 2 * step).Format(layout), Bars: make([]bar, bars)}
+	for _, s := range sightings {
+		b := &v.Bars[max(0, min(bars-1, s.at.Sub(start)/step))] // the office's clock may be ahead of ours
+		b.Count++
+		v.Most = max(v.Most, b.Count)
+	}
+	for i := range v.Bars {
+		b := &v.Bars[i]
+		b.Height = (b.Count*barsHeight + v.Most - 1) / v.Most
+		b.X, b.Y, b.From = barsLeft+i*barPitch, barsFloor-b.Height, start.Add(time.Duration(i)*step)
+	}
+	return v
+}
