@@ -26,7 +26,7 @@ where other commands find it by themselves, and logs to standard error.
 No command needs it. It makes a busy office faster, wakes waiters at once, and can
 serve other machines. It sweeps only with --sweep-every.`,
 		Example: `  saipost serve --sweep-every 1h
-  saipost serve --listen 127.0.0.1:7440
+  saipost serve --listen 127.0.0.1:7440 --metrics 127.0.0.1:7441
   saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem`,
 	}
 	var options server.Options
@@ -35,6 +35,8 @@ serve other machines. It sweeps only with --sweep-every.`,
 	flags.StringVar(&options.Listen, "listen", "", "also listen on TCP at `HOST:PORT`; off loopback it needs TLS")
 	flags.StringVar(&options.TLSCert, "tls-cert", "", "the certificate, as a PEM `file`")
 	flags.StringVar(&options.TLSKey, "tls-key", "", "its private key, as a PEM `file`")
+	flags.StringVar(&options.Metrics, "metrics", "", "serve /metrics and /healthz at `HOST:PORT`; off loopback it needs TLS and a token")
+	flags.StringVar(&options.MetricsTokenFile, "metrics-token-file", "", "a `file` with the bearer token that /metrics demands")
 	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, such as 1h")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "the `level` to log from: debug (every request), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
@@ -45,7 +47,9 @@ serve other machines. It sweeps only with --sweep-every.`,
 			}
 		}
 		options.Home, options.Log = a.Home, slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: inUTC}))
-		options.Ready = a.announce
+		var metrics string
+		options.MetricsReady = func(at net.Addr) { metrics = at.String() }
+		options.Ready = func(tcp net.Addr) { a.announce(tcp, metrics) }
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
 		return server.Run(ctx, options)
@@ -60,11 +64,12 @@ func inUTC(_ []string, attr slog.Attr) slog.Attr {
 }
 
 // announce prints serve's one object under --json, which tells a script that the daemon is ready.
-func (a *app) announce(tcp net.Addr) {
+func (a *app) announce(tcp net.Addr, metrics string) {
 	ready := struct {
-		PID    int    `json:"pid"`
-		Listen string `json:"listen,omitempty"`
-	}{PID: os.Getpid()}
+		PID     int    `json:"pid"`
+		Listen  string `json:"listen,omitempty"`
+		Metrics string `json:"metrics,omitempty"`
+	}{PID: os.Getpid(), Metrics: metrics}
 	if tcp != nil {
 		ready.Listen = tcp.String()
 	}
@@ -77,11 +82,15 @@ func (a *app) demo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Carry real mail through a real daemon, in a scratch office", Args: cobra.NoArgs,
 		Long:    "Carry real mail through a real daemon, showing each command and checking its result.\nIt works in a temporary folder, which it removes, and touches no office of yours.",
-		Example: "  saipost demo",
+		Example: "  saipost demo\n  saipost demo --web",
 	}
+	inBrowser := cmd.Flags().Bool("web", false, "fill a scratch office instead, serve its reading room until Ctrl-C, and leave it to explore")
 	return front.Runs(cmd, func(ctx context.Context, _ []string) error {
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
+		if *inBrowser {
+			return a.demoWeb(ctx)
+		}
 		transcript := a.Stdout
 		if a.JSON {
 			transcript = io.Discard
