@@ -11,7 +11,7 @@ type app struct{ *front.App }
 // Commands returns the commands, in the order that help lists them.
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
-	return []*cobra.Command{a.serve(), a.status(), a.sweep(), a.check(), a.quarantineGroup()}
+	return []*cobra.Command{a.serve(), a.web(), a.status(), a.sweep(), a.check(), a.quarantineGroup()}
 }
 
 // Beginnings returns the commands that a new user runs first.
