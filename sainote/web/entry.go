@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 		v.Title, p.Graph = "Claim "+ledger.ShortName(p.Claim.ID), graphOf(p.Subject, p.Standings[0].Outcome)
 	case record != nil && record.Class == entry.Decision:
 		v.Section, p.Decision = "Decisions", new(decision.Detail)
-		*p.Decision, err = l.Decision(v.ctx, record.Name, nil)
+		*p.Decision, err = l.Decision(v.ctx, cmp.Or(record.Name, p.First.ID.Hex()), nil)
 	case record != nil && record.Class == entry.Memory:
 		p.Memory = new(recall.Item)
 		*p.Memory, err = l.Item(v.ctx, v.Param("id"))
