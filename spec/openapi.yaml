@@ -32,6 +32,18 @@ paths:
                   office: {$ref: "#/components/schemas/Hash"}
                   ed25519_public: {$ref: "#/components/schemas/Key"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/health:
+    get:
+      summary: Say whether the store could take mail now.
+      description: It reads the journal's end and syncs a block to its disk, at most once a second. A fault is `UNHEALTHY`, with status 503.
+      security: []
+      responses:
+        "200":
+          description: It could.
+          content:
+            application/json:
+              schema: {type: object, required: [ok], properties: {ok: {type: boolean}}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/challenges:
     post:
       summary: Get a text to sign.
@@ -469,9 +481,23 @@ paths:
                   items: {$ref: "#/components/schemas/Items"}
                   problems: {$ref: "#/components/schemas/Problems"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/erasures:
+    post:
+      summary: Erase the bodies of mail that has expired already. Operator only.
+      description: It expires nothing. A backup calls it when it ends, as sweeps erase nothing while it copies.
+      responses:
+        "200":
+          description: They are erased, unless a backup is copying them.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/checks:
     post:
       summary: Audit the whole office. Operator only.
+      description: |
+        A request with the header `Saipost-Progress: 1` first gets interim answers of status 102, about ten a second.
+        In each, that header is a JSON object with any of `doing`, `done`, `total` and `bytes` (true if those count bytes).
       requestBody:
         content:
           application/json:

@@ -1,17 +1,32 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptrace"
+	"net/textproto"
 
+	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Status describes the office, or to a seat its own inbox.
 func (c *Client) Status(ctx context.Context) (postoffice.Status, error) {
 	return once[postoffice.Status](ctx, c, "GET /v1/status", wire.None{})
+}
+
+// Health returns nil if the office could take mail now. It needs no key.
+func (c *Client) Health(ctx context.Context) error {
+	return c.reach(ctx, func(s session) error {
+		_, err := askWith[wire.Health](ctx, s, "GET /v1/health", "", wire.None{})
+		return err
+	})
 }
 
 // Sweep expires all mail that is due, or for a seat its own.
@@ -21,7 +36,14 @@ func (c *Client) Sweep(ctx context.Context, sweep postoffice.Sweep) (postoffice.
 
 // Check audits the whole office. With rebuild it makes the derived files again even if they are right.
 func (c *Client) Check(ctx context.Context, rebuild bool) (postoffice.CheckReport, error) {
-	report, err := once[postoffice.CheckReport](ctx, c, checkRoute, wire.Check{Rebuild: rebuild})
+	var report postoffice.CheckReport
+	err := c.use(ctx, func(s session) (err error) {
+		if progress.Watched(ctx) && !s.inProcess() { // in process, the context itself reaches the office
+			s.transport = watching{s.transport}
+		}
+		report, err = ask[postoffice.CheckReport](ctx, s, checkRoute, wire.Check{Rebuild: rebuild})
+		return err
+	})
 	if errors.Is(err, refusal.JournalDamaged) { // too damaged to open is still a finding
 		return postoffice.CheckReport{Problems: []postoffice.Problem{{Error: *refusal.From(err)}}}, nil
 	}
@@ -31,6 +53,53 @@ func (c *Client) Check(ctx context.Context, rebuild bool) (postoffice.CheckRepor
 		}
 	}
 	return report, err
+}
+
+// watching asks a daemon how far it is, and reports that to the request's context.
+type watching struct{ http.RoundTripper }
+
+func (t watching) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx := r.Context()
+	r = r.Clone(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{Got1xxResponse: func(_ int, header textproto.MIMEHeader) error {
+		var step progress.Step
+		if json.Unmarshal([]byte(header.Get(wire.ProgressHeader)), &step) == nil {
+			progress.Report(ctx, step)
+		}
+		return nil
+	}}))
+	r.Header.Set(wire.ProgressHeader, "1")
+	return t.RoundTripper.RoundTrip(r)
+}
+
+// VerifyWatched is Verify, and tells the watcher of ctx how many entries it has fetched.
+func (l Ledger) VerifyWatched(ctx context.Context, expected ledger.Expected) (ledger.Report, error) {
+	audited, err := once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
+	if err != nil || audited.Damage != nil {
+		return *cmp.Or(audited.Damage, &ledger.Report{}), err
+	}
+	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
+}
+
+// exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.
+type exportMeter struct {
+	ctx  context.Context
+	step progress.Step
+}
+
+func (m *exportMeter) Write(line []byte) (int, error) {
+	if m.step.Total > 0 {
+		m.step.Done++
+	} else if first := new(struct{ Checkpoint ledger.Checkpoint }); json.Unmarshal(line, first) == nil {
+		m.step.Total = first.Checkpoint.Size()
+	}
+	progress.Report(m.ctx, m.step)
+	return len(line), nil
+}
+
+// FinishErasing erases the bodies of mail that has expired already, which a sweep leaves while a backup runs.
+func (c *Client) FinishErasing(ctx context.Context) error {
+	_, err := once[wire.None](ctx, c, "POST /v1/erasures", wire.None{})
+	return err
 }
 
 // Quarantine lists what was not delivered.

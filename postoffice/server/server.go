@@ -19,6 +19,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/api"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
@@ -40,8 +41,14 @@ type Options struct {
 	TLSKey     string        // a PEM file
 	SweepEvery time.Duration // zero means never
 	Log        *slog.Logger  // nil means slog.Default
+	// Metrics is HOST:PORT for /metrics and /healthz; empty means none. Off loopback it needs TLS and a token.
+	Metrics string
+	// MetricsTokenFile holds the bearer token that /metrics then demands.
+	MetricsTokenFile string
 	// Ready, if set, is called once requests are being answered, with the TCP address if there is one.
 	Ready func(tcp net.Addr)
+	// MetricsReady, if set, is called before Ready with the address of Metrics, if there is one.
+	MetricsReady func(net.Addr)
 }
 
 // Run serves until ctx ends, then lets requests finish and returns nil.
@@ -61,12 +68,22 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, release()) }()
-	tcp, err := listenTCP(options)
+	if options.Listen == "" && options.Metrics == "" && (options.TLSCert != "" || options.TLSKey != "") {
+		return refusal.Usage.New("a certificate is of use only with --listen or --metrics")
+	}
+	tcp, err := listenTCP(options.Listen, options)
 	if err != nil {
 		return err
 	}
 	if tcp != nil {
 		defer tcp.Close()
+	}
+	scrapers, err := listenForScrapers(options)
+	if err != nil {
+		return err
+	}
+	if scrapers.Listener != nil {
+		defer scrapers.Close()
 	}
 	// Listen first: new commands then queue on the socket, and stop competing for the store's lock.
 	socket, removeSocket, err := h.Listen()
@@ -87,18 +104,15 @@ func Run(ctx context.Context, options Options) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(d.serve(ctx, socket, tcp), closeOffice())
+	return errors.Join(d.serve(ctx, socket, tcp, scrapers), closeOffice())
 }
 
-func listenTCP(options Options) (net.Listener, error) {
-	secure := options.TLSCert != "" || options.TLSKey != ""
-	if options.Listen == "" {
-		if secure {
-			return nil, refusal.Usage.New("a certificate is of use only with --listen")
-		}
+func listenTCP(at string, options Options) (net.Listener, error) {
+	if at == "" {
 		return nil, nil
 	}
-	address, err := net.ResolveTCPAddr("tcp", options.Listen)
+	secure := options.TLSCert != "" || options.TLSKey != ""
+	address, err := net.ResolveTCPAddr("tcp", at)
 	if err != nil {
 		return nil, refusal.ListenFailed.New("%v", err)
 	}
@@ -108,7 +122,7 @@ func listenTCP(options Options) (net.Listener, error) {
 			return nil, refusal.ListenFailed.New("cannot load the certificate and its key: %v", err)
 		}
 	} else if !address.IP.IsLoopback() {
-		return nil, refusal.TLSRequired.New("%s is not a loopback address such as 127.0.0.1:%d", refusal.Quote(options.Listen), address.Port)
+		return nil, refusal.TLSRequired.New("%s is not a loopback address such as 127.0.0.1:%d", refusal.Quote(at), address.Port)
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
@@ -127,31 +141,43 @@ type daemon struct {
 	office  *office.Office
 }
 
-func (d daemon) serve(ctx context.Context, socket, tcp net.Listener) error {
+func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers monitorPort) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	server := &http.Server{
-		Handler:           api.Handler(running, d.office, d.log),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
-		ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+	var requests *metrics.Requests
+	if scrapers.Listener != nil {
+		requests = new(metrics.Requests)
 	}
+	served := api.Serve(running, d.office, d.log, requests)
 	var chores sync.WaitGroup
-	failures := make(chan error, 2)
-	accept := func(listener net.Listener) {
+	failures := make(chan error, 3)
+	accept := func(listener net.Listener, handler http.Handler) {
+		server := &http.Server{
+			Handler:           handler,
+			ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+			ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+		}
 		chores.Go(func() {
 			if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 				failures <- refusal.ListenFailed.New("%v", err)
 				stop()
 			}
 		})
+		chores.Go(func() { shutDownAfter(running, server) })
 	}
-	accept(socket)
+	accept(socket, served)
 	log := d.log.With("socket", d.home.Socket(), "pid", os.Getpid())
 	var address net.Addr
 	if tcp != nil {
-		accept(tcp)
+		accept(tcp, served)
 		address = tcp.Addr()
 		log = log.With("listen", address.String())
+	}
+	if scrapers.Listener != nil {
+		accept(scrapers, d.monitor(scrapers, served, requests))
+		if log = log.With("metrics", scrapers.Addr().String()); d.options.MetricsReady != nil {
+			d.options.MetricsReady(scrapers.Addr())
+		}
 	}
 	if d.options.SweepEvery > 0 {
 		chores.Go(func() { d.sweep(running) })
@@ -161,16 +187,19 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener) error {
 		d.options.Ready(address)
 	}
 
-	<-running.Done()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopGrace)
-	defer cancel()
-	if server.Shutdown(grace) != nil {
-		_ = server.Close() // what is cut off was not acknowledged
-	}
 	chores.Wait()
 	d.log.Info("stopped")
 	close(failures)
 	return <-failures
+}
+
+func shutDownAfter(running context.Context, server *http.Server) {
+	<-running.Done()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(running), stopGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		_ = server.Close() // what is cut off was not acknowledged
+	}
 }
 
 // sweep starts with a sweep, so that a daemon which restarts often still sweeps.

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
@@ -29,11 +31,25 @@ type api struct {
 	office  *office.Office
 	log     *slog.Logger
 	running context.Context
+
+	requests   *metrics.Requests // nil if nobody counts
+	lastHealth lastHealth
+}
+
+// Served is an office behind its handler.
+type Served struct {
+	http.Handler
+	api *api
 }
 
 // Handler serves an office. Waits end early when running does.
 func Handler(running context.Context, o *office.Office, log *slog.Logger) http.Handler {
-	a := &api{o, log, running}
+	return Serve(running, o, log, nil)
+}
+
+// Serve is Handler for a daemon, which may have its requests counted.
+func Serve(running context.Context, o *office.Office, log *slog.Logger, requests *metrics.Requests) *Served {
+	a := &api{office: o, log: log, running: running, requests: requests}
 	mux := http.NewServeMux()
 	for _, route := range a.routes() {
 		mux.Handle(route.pattern, a.serve(route))
@@ -42,7 +58,7 @@ func Handler(running context.Context, o *office.Office, log *slog.Logger) http.H
 	// A web page must not be able to post to a daemon on loopback.
 	guard := http.NewCrossOriginProtection()
 	guard.SetDenyHandler(a.refusing(refusal.Forbidden.New("the request came from a web page").WithHint("Call the API from a program.")))
-	return guard.Handler(mux)
+	return &Served{guard.Handler(mux), a}
 }
 
 type route struct {
@@ -61,6 +77,7 @@ type request struct {
 type reply struct {
 	body    []byte
 	refused *refusal.Error
+	outcome postoffice.Outcome // of a delivery
 }
 
 func (a *api) refusing(err error) http.Handler {
@@ -70,7 +87,9 @@ func (a *api) refusing(err error) http.Handler {
 func (a *api) serve(route route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
-		answer, err := a.answer(route, request{Request: r, ctx: r.Context()})
+		var answer reply
+		var err error
+		telling(w, r, func(ctx context.Context) { answer, err = a.answer(route, request{Request: r, ctx: ctx}) })
 		if err != nil {
 			answer.refused = refusal.From(err)
 			answer.body, _ = json.Marshal(wire.Refusal{Error: answer.refused}) // strings cannot fail
@@ -84,6 +103,9 @@ func (a *api) serve(route route) http.Handler {
 			level, facts = slog.LevelError, append(facts, slog.String("error", answer.refused.Message))
 		}
 		a.log.LogAttrs(r.Context(), level, "request", append(facts, slog.Int("status", status))...)
+		if a.requests != nil {
+			a.requests.Count(route.pattern, status, answer.outcome, time.Since(start))
+		}
 		if answer.refused != nil && answer.refused.Code.Temporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(max(1, answer.refused.RetryAfter)))
 		}

@@ -39,6 +39,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		want            refusal.Code
 	}{
 		{"", "GET /v1/office", "", ""},
+		{"", "GET /v1/health", "", ""},
 		{"", "POST /v1/envelopes", container, ""},
 		{"", "POST /v1/envelopes", container, ""},
 		{"", "POST /v1/envelopes", brief, ""},
@@ -78,6 +79,8 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"bob", "GET /v1/ledger/export?size=99", "", refusal.BadCursor},
 		{"bob", "POST /v1/ledger/audits", "", ""},
 		{"operator", "POST /v1/checks", `{"rebuild":true}`, ""},
+		{"operator", "POST /v1/erasures", "", ""},
+		{"bob", "POST /v1/erasures", "", refusal.Forbidden},
 		{"operator", "GET /v1/quarantine", "", ""},
 		{"operator", "GET /v1/quarantine/" + junk, "", ""},
 		{"operator", "POST /v1/quarantine/retry", `{"all":true}`, ""},

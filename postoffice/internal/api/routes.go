@@ -29,6 +29,7 @@ func (a *api) mailRoutes() []route {
 			out.Office = out.Key.ID()
 			return out, err
 		})},
+		a.healthRoute(),
 		{"POST /v1/challenges", public, call(func(r request, in wire.ChallengeRequest) (out wire.Challenge, err error) {
 			out.Challenge, err = o.Challenge(r.ctx, in.Seat)
 			return out, err
@@ -118,7 +119,10 @@ func (a *api) mailRoutes() []route {
 			return o.Sweep(r.ctx, r.caller, in)
 		})},
 		{"POST /v1/checks", login, call(func(r request, in wire.Check) (postoffice.CheckReport, error) {
-			return o.Check(r.ctx, r.caller, in.Rebuild)
+			return o.Watched(r.ctx).Check(r.ctx, r.caller, in.Rebuild)
+		})},
+		{"POST /v1/erasures", login, call(func(r request, _ wire.None) (wire.None, error) {
+			return wire.None{}, o.FinishErasing(r.ctx, r.caller)
 		})},
 
 		{"GET /v1/quarantine", login, call(func(r request, _ wire.None) (postoffice.Quarantine, error) {
@@ -172,7 +176,7 @@ func (a *api) deliverOnce(r request) (reply, error) {
 
 // delivered answers with a delivery whatever became of it.
 func delivered(d postoffice.Delivery) (answer reply, err error) {
-	if d.Err() != nil {
+	if answer.outcome = d.Status; d.Err() != nil {
 		answer.refused = &d.Error
 	}
 	answer.body, err = json.Marshal(d)

@@ -82,7 +82,7 @@ It rebuilds derived/ if that disagrees with the journal, and changes nothing els
 	}
 	rebuild := cmd.Flags().Bool("rebuild", false, "rebuild derived/ even if it is right")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		report, err := c.Check(ctx, *rebuild)
+		report, err := front.Working(ctx, a.App, "checking", func(ctx context.Context) (postoffice.CheckReport, error) { return c.Check(ctx, *rebuild) })
 		if err != nil {
 			return err
 		}
@@ -104,5 +104,21 @@ It rebuilds derived/ if that disagrees with the journal, and changes nothing els
 			p.Linef("%s: %s, %s, %s and %s verified.", verdict, front.Count(report.Commits, "commit", "commits"),
 				front.Count(report.Messages, "message", "messages"), front.Count(report.Verified, "stored envelope", "stored envelopes"), front.Count(report.Ledger, "ledger entry", "ledger entries"))
 		}), failed.Err())
+	})
+}
+
+func (a *app) health() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "health", Short: "Say quickly whether the office could take mail now", Args: cobra.NoArgs,
+		Long:    "Read the end of the journal and sync a block to its disk. It needs no key, and exits\nwith status 0 only if the office could take mail now.",
+		Example: "  saipost health",
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		if err := c.Health(ctx); err != nil {
+			return err
+		}
+		return front.Show(a.App, struct {
+			OK bool `json:"ok"`
+		}{true}, func(p *front.Page) { p.Line("ok") })
 	})
 }
