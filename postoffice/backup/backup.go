@@ -1,0 +1,185 @@
+// Package backup copies a working office into one file, and makes an office of
+// that file again. It works on the office's folder, with or without a daemon.
+// spec/backup.md defines the archive.
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/filestore"
+	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+const (
+	configName = "config.toml"
+	maxConfig  = 1 << 20 // well past what an office reads
+	bufferSize = 256 << 10
+)
+
+var quiet = slog.New(slog.DiscardHandler)
+
+// Options say what to back up.
+type Options struct {
+	Home string // empty means the user's data folder
+	// Passphrase, if set, puts the key files in the archive, encrypted under it.
+	Passphrase string
+}
+
+// Taken describes a backup.
+type Taken struct {
+	File          string        `json:"file"`
+	Bytes         int64         `json:"bytes"`
+	Office        envelope.Hash `json:"office"`
+	TakenAt       time.Time     `json:"taken_at"` // it has all that was acknowledged before
+	MailCommits   int64         `json:"mail_commits"`
+	LedgerCommits int64         `json:"ledger_commits"`
+	WithKeys      bool          `json:"with_keys"`
+	// InKeyring lists, with keys, the seats whose files only name items of the OS keyring.
+	InKeyring []string `json:"in_keyring,omitempty"`
+	// ShortBags lists the office's bags that are missing or cut short. Their lost bodies are lost in the backup too.
+	ShortBags []string `json:"short_bags,omitempty"`
+}
+
+// Take writes a backup to path, which appears only when it is whole and synced, and is never replaced.
+// Mail flows meanwhile; bytes that expire meanwhile are erased from the office when it ends.
+func Take(ctx context.Context, path string, options Options) (taken Taken, err error) {
+	h, err := home.At(options.Home)
+	if err != nil {
+		return taken, err
+	}
+	c, err := client.New(client.Options{Home: h.Dir()})
+	if err != nil {
+		return taken, err
+	}
+	defer c.Close()
+	key, err := c.OfficeKey(ctx)
+	if err != nil {
+		return taken, err
+	}
+	taken = Taken{File: path, Office: key.ID(), TakenAt: time.Now().UTC().Truncate(time.Second), WithKeys: options.Passphrase != ""}
+	taken.Bytes, err = writeNew(path, func(out io.Writer) error {
+		w, err := newWriter(out, label{Format: format, OfficeFormat: home.Format, Office: taken.Office, TakenAt: taken.TakenAt})
+		if err == nil {
+			err = copyOffice(ctx, h, w, &taken)
+			progress.Report(ctx, progress.Step{})
+			_ = c.FinishErasing(ctx) // what this cannot erase, the next sweep does or reports
+		}
+		if err == nil && taken.WithKeys { // last, so that they are no older than the roster
+			taken.InKeyring, err = copyKeys(h.Keys(), w, options.Passphrase)
+		}
+		if err != nil {
+			return err
+		}
+		return w.close()
+	})
+	return taken, err
+}
+
+// copyOffice takes the ledger first. It copies the roster from the mail, so is never ahead of mail that is cut later.
+func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error {
+	put := func(path string, size int64, content io.Reader) error {
+		name, err := filepath.Rel(h.Dir(), path)
+		if err != nil {
+			return err
+		}
+		return w.put(filepath.ToSlash(name), size, content)
+	}
+	memory, err := ledger.In(disk.OS{}, h.Dir(), quiet).Copy(ctx, put)
+	if err != nil {
+		return err
+	}
+	mail, err := filestore.Copy(ctx, disk.OS{}, h.Dir(), put)
+	if err != nil {
+		return err
+	}
+	taken.LedgerCommits, taken.MailCommits, taken.ShortBags = memory.Commits, mail.Commits, append(memory.Short, mail.Short...)
+	config, err := disk.ReadFile(disk.OS{}, filepath.Join(h.Dir(), configName), maxConfig)
+	if err != nil {
+		return disk.IgnoreMissing(err)
+	}
+	return w.putBytes(configName, config)
+}
+
+func copyKeys(dir keys.Dir, w *writer, passphrase string) (inKeyring []string, err error) {
+	bundle, err := dir.Bundle()
+	if err != nil {
+		return nil, err
+	}
+	sealed, err := bundle.Seal(passphrase)
+	if err != nil {
+		return nil, err
+	}
+	inKeyring, err = keyringSeats(dir)
+	return inKeyring, cmp.Or(err, w.putBytes(keysName, sealed))
+}
+
+func keyringSeats(dir keys.Dir) (inKeyring []string, err error) {
+	seats, err := dir.Seats()
+	for _, seat := range seats {
+		if custody, _ := dir.Custody(seat); custody == keys.Keyring {
+			inKeyring = append(inKeyring, seat)
+		}
+	}
+	return inKeyring, err
+}
+
+// CheckNew refuses a path that Take would, so that nobody types a passphrase in vain.
+func CheckNew(path string) error {
+	if _, err := os.Lstat(path); err == nil {
+		return refusal.BackupExists.New("%s exists", path)
+	}
+	return nil
+}
+
+func writeNew(path string, fill func(io.Writer) error) (size int64, err error) {
+	if err := CheckNew(path); err != nil {
+		return 0, err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), ".saipost-backup-*.partial")
+	if err != nil {
+		return 0, refusal.OutputFailed.New("cannot write %s: %v", path, errors.Unwrap(err)).WithHint("Name a new file in a folder that you can write to.")
+	}
+	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }() // by now it has its real name, or is of no use
+	out := bufio.NewWriterSize(f, bufferSize)
+	if err := fill(out); err != nil {
+		return 0, err
+	}
+	if err := cmp.Or(out.Flush(), f.Sync()); err != nil {
+		return 0, err
+	}
+	size, err = f.Seek(0, io.SeekCurrent)
+	if err := cmp.Or(err, f.Close()); err != nil {
+		return 0, err
+	}
+	// Unlike a rename, a link cannot replace. Some file systems, such as FAT, have none.
+	if err = os.Link(f.Name(), path); err != nil {
+		if err = CheckNew(path); err == nil {
+			err = os.Rename(f.Name(), path)
+		}
+	}
+	if err != nil {
+		return 0, err
+	}
+	return size, disk.OS{}.SyncDir(filepath.Dir(path))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,107 @@
+package backup
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/home"
+)
+
+const stagingPrefix = ".saipost-restore-"
+
+func keysIn(h home.Home) string { return filepath.Join(h.Dir(), "keys") }
+
+func hasKeys(h home.Home) bool {
+	entries, err := os.ReadDir(keysIn(h))
+	return len(entries) > 0 || disk.IgnoreMissing(err) != nil
+}
+
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// checkVacant refuses a folder that holds anything but keys, and what locks and file systems leave.
+func checkVacant(target home.Home) error {
+	if info, err := os.Stat(target.Dir()); err == nil && !info.IsDir() {
+		return refusal.HomeOccupied.New("%s is a file, not a folder", target.Dir())
+	}
+	if exists(filepath.Join(target.Dir(), "FORMAT")) {
+		return refusal.HomeOccupied.New("%s holds an office, and a restore overwrites none", target.Dir())
+	}
+	entries, err := os.ReadDir(target.Dir())
+	for _, entry := range entries {
+		if name := entry.Name(); !slices.Contains([]string{"keys", "office.lock", "daemon.lock", "lost+found"}, name) && !strings.HasPrefix(name, stagingPrefix) {
+			return refusal.HomeOccupied.New("%s holds %s, and may hold only keys/", target.Dir(), refusal.Quote(name))
+		}
+	}
+	return disk.IgnoreMissing(err)
+}
+
+// stage makes a folder on the target's file system: beside it, or if it exists
+// in it, since it may be a mount point or all that this user can write.
+func stage(target home.Home) (home.Home, error) {
+	parent := target.Dir()
+	if !exists(parent) {
+		parent = filepath.Dir(parent)
+	}
+	if err := disk.EnsureDir(disk.OS{}, parent); err != nil {
+		return home.Home{}, err
+	}
+	dir, err := os.MkdirTemp(parent, stagingPrefix)
+	if err != nil {
+		return home.Home{}, err
+	}
+	return home.At(dir)
+}
+
+// publish makes the staged office the target: in one rename, or if that folder exists part by part, with FORMAT last.
+func publish(staged, target home.Home) (err error) {
+	if !exists(target.Dir()) {
+		if err := staged.Publish(); err != nil {
+			return err
+		}
+		if err := os.Rename(staged.Dir(), target.Dir()); errors.Is(err, fs.ErrExist) {
+			return refusal.HomeOccupied.New("%s was made while the backup was being verified", target.Dir())
+		} else if err != nil {
+			return err
+		}
+		return disk.OS{}.SyncDir(filepath.Dir(target.Dir()))
+	}
+	unlock, err := target.Lock()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	if err := checkVacant(target); err != nil {
+		return err
+	}
+	if exists(keysIn(staged)) {
+		_ = os.Remove(keysIn(target)) // only if it is empty; otherwise the move fails
+	}
+	var moved []string
+	for _, name := range []string{"keys", configName, "quarantine", "derived", "ledger", "mail"} {
+		if from := filepath.Join(staged.Dir(), name); err == nil && exists(from) {
+			if err = os.Rename(from, filepath.Join(target.Dir(), name)); err == nil {
+				moved = append(moved, name)
+			}
+		}
+	}
+	if err == nil {
+		err = disk.OS{}.SyncDir(target.Dir())
+	}
+	if err == nil {
+		return target.Publish()
+	}
+	for _, name := range moved {
+		err = errors.Join(err, os.Rename(filepath.Join(target.Dir(), name), filepath.Join(staged.Dir(), name)))
+	}
+	return err
+}

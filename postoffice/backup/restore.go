@@ -1,0 +1,249 @@
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/filestore"
+	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// RestoreOptions say where to restore, and with which keys.
+type RestoreOptions struct {
+	Home string // empty means the user's data folder
+	// Keys is a folder of key files to copy in. Without it, keys in Home count, and failing those the archive's.
+	Keys string
+	// Passphrase is called only if the archive's keys are needed. Nil leaves them out.
+	Passphrase func() (string, error)
+	// DespiteDamage restores an intact archive of an office that had damaged bodies or content.
+	DespiteDamage bool
+}
+
+// KeySource says where a restored office's private keys came from.
+type KeySource string
+
+// The sources.
+const (
+	NoKeys      KeySource = "none"
+	KeptKeys    KeySource = "home"
+	CopiedKeys  KeySource = "folder"
+	ArchiveKeys KeySource = "backup"
+)
+
+// Restored describes a restored office.
+type Restored struct {
+	Home     string        `json:"home"`
+	Office   envelope.Hash `json:"office"`
+	TakenAt  time.Time     `json:"taken_at"`
+	Messages int64         `json:"messages"` // tombstones included
+	Verified int64         `json:"verified"`
+	Ledger   int64         `json:"ledger_entries"`
+	Keys     KeySource     `json:"keys"`
+	// Keyless lists the enrolled seats that have no key file here, and InKeyring those whose file names keyring items.
+	Keyless   []string `json:"keyless,omitempty"`
+	InKeyring []string `json:"in_keyring,omitempty"`
+	// Problems are what the office was restored with: a mistake in its settings, or damage that was accepted.
+	Problems []postoffice.Problem `json:"problems"`
+}
+
+// Restore makes an office of the backup at path, in a folder that is new, empty or
+// holds only keys/. It unpacks aside and checks all that `check` does; until that passes, the folder is no office.
+func Restore(ctx context.Context, path string, options RestoreOptions) (restored Restored, err error) {
+	target, err := home.At(options.Home)
+	if err != nil {
+		return restored, err
+	}
+	if err := checkVacant(target); err != nil {
+		return restored, err
+	}
+	archive, closeFile, err := open(ctx, path)
+	if err != nil {
+		return restored, err
+	}
+	defer closeFile()
+	restored = Restored{Home: target.Dir(), Office: archive.label.Office, TakenAt: archive.label.TakenAt, Problems: []postoffice.Problem{}}
+	staged, err := stage(target)
+	if err != nil {
+		return restored, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(staged.Dir())) }()
+	sealedKeys, err := unpack(archive, staged)
+	if err != nil {
+		return restored, err
+	}
+	progress.Report(ctx, progress.Step{})
+	// This adds what an archive leaves out: the room that lets a full disk be swept.
+	if err := errors.Join(filestore.Create(disk.OS{}, staged.Dir()), ledger.In(disk.OS{}, staged.Dir(), quiet).Create()); err != nil {
+		return restored, err
+	}
+	if restored.Keys, err = placeKeys(target, staged, sealedKeys, options); err != nil {
+		return restored, err
+	}
+	dir := staged.Keys()
+	if restored.Keys == KeptKeys {
+		dir = target.Keys()
+	}
+	if err := checkOfficeKey(dir, restored); err != nil {
+		return restored, err
+	}
+	if err := verify(ctx, staged, dir, &restored); err != nil {
+		return restored, err
+	}
+	if damage := slices.DeleteFunc(slices.Clone(restored.Problems), isSetting); len(damage) > 0 && !options.DespiteDamage {
+		return restored, refusal.BackupDamaged.New("%s has its digests, but the office in it fails its check; problem 1 of %d is %v", path, len(damage), &damage[0].Error).
+			WithHint("Nothing was restored. The office was damaged when it was copied: use an older backup, or add --despite-damage.")
+	}
+	return restored, publish(staged, target)
+}
+
+func isSetting(p postoffice.Problem) bool {
+	return p.Code == refusal.BadConfig || p.Code == refusal.ReceiverTTLRange
+}
+
+func open(ctx context.Context, path string) (archive *reader, closeFile func(), err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, nil, refusal.FileUnreadable.New("%v", err)
+	}
+	closeFile = func() { _ = f.Close() } // it was only read
+	info, err := f.Stat()
+	if err == nil {
+		archive, err = newReader(path, bufio.NewReaderSize(progress.NewMeter(ctx, "unpacking", info.Size()).Reader(f), bufferSize), home.Format)
+	}
+	if err != nil {
+		closeFile()
+	}
+	return archive, closeFile, err
+}
+
+// unpack writes the archive's files durably, and returns its encrypted keys, if it has any.
+func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
+	dirs := map[string]bool{}
+	err = archive.each(func(name string, size int64, content io.Reader) (err error) {
+		if name == keysName {
+			if size > keys.MaxBundle || sealedKeys != nil {
+				return refusal.BackupUnsafe.New("%s holds %s twice, or over %d MiB of it", archive.name, name, keys.MaxBundle>>20)
+			}
+			sealedKeys, err = io.ReadAll(content)
+			return err
+		}
+		path := filepath.Join(staged.Dir(), filepath.FromSlash(name))
+		if dir := filepath.Dir(path); !dirs[dir] {
+			if dirs[dir], err = true, disk.EnsureDir(disk.OS{}, dir); err != nil {
+				return err
+			}
+		}
+		err = disk.Use(disk.OS{}, path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(f disk.File) error {
+			if _, err := io.Copy(io.NewOffsetWriter(f, 0), content); err != nil {
+				return err
+			}
+			return f.Sync()
+		})
+		if errors.Is(err, fs.ErrExist) {
+			return refusal.BackupUnsafe.New("%s holds %s twice", archive.name, name)
+		}
+		return err
+	})
+	for dir := range dirs {
+		err = cmp.Or(err, disk.OS{}.SyncDir(dir))
+	}
+	for _, name := range []string{"mail/index.jsonl", "mail/index.mark", "ledger/log.jsonl", "ledger/log.mark"} {
+		if err == nil && !exists(filepath.Join(staged.Dir(), name)) {
+			err = refusal.BackupDamaged.New("%s lacks %s", archive.name, name)
+		}
+	}
+	return sealedKeys, err
+}
+
+func placeKeys(target, staged home.Home, sealed []byte, options RestoreOptions) (source KeySource, err error) {
+	var bundle keys.Bundle
+	switch kept := hasKeys(target); {
+	case kept && options.Keys != "" && !sameFile(options.Keys, keysIn(target)):
+		return "", refusal.HomeOccupied.New("%s has keys already", target.Dir()).WithHint("Leave --keys out to use them. Nothing was changed.")
+	case kept:
+		return KeptKeys, nil
+	case options.Keys != "":
+		source = CopiedKeys
+		if bundle, err = keys.In(disk.OS{}, options.Keys).Bundle(); errors.Is(err, refusal.OfficeKeyMissing) {
+			err = refusal.From(err).WithHint("Give the old office's keys/ folder, which holds office.key. Nothing was restored.")
+		}
+	case sealed != nil && options.Passphrase != nil:
+		var passphrase string
+		if passphrase, err = options.Passphrase(); err == nil {
+			source = ArchiveKeys
+			bundle, err = keys.OpenBundle(sealed, passphrase)
+		}
+	default:
+		return NoKeys, nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return source, staged.Keys().Unpack(bundle)
+}
+
+func checkOfficeKey(dir keys.Dir, restored Restored) error {
+	if restored.Keys == NoKeys {
+		return nil
+	}
+	key, err := dir.Office()
+	if err == nil && key.Public().ID() != restored.Office {
+		err = refusal.OfficeKeyMissing.New("the keys are those of the office %s, and the backup is of %s", key.Public().ID().Short(), restored.Office.Short())
+	}
+	if errors.Is(err, refusal.OfficeKeyMissing) {
+		return refusal.From(err).WithHint("Nothing was restored. Use the keys/ of the office that was backed up, or restore into a new folder without keys.")
+	}
+	return err
+}
+
+// verify audits the staged office, which takes no private key.
+func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *Restored) (err error) {
+	o, release, err := local.Open(staged, quiet, 0)
+	if errors.Is(err, refusal.JournalDamaged) {
+		return refusal.BackupDamaged.New("the backup's journal does not verify: %s", refusal.From(err).Message)
+	} else if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	if key, err := o.PublicKey(ctx); err != nil {
+		return err
+	} else if key.ID() != restored.Office {
+		return refusal.BackupDamaged.New("the backup's journal is not that of the office %s, which its label names", restored.Office.Short())
+	}
+	report, err := o.Watched(ctx).Check(ctx, office.Operator(), false)
+	if err != nil {
+		return err
+	}
+	restored.Messages, restored.Verified, restored.Ledger, restored.Problems = report.Messages, report.Verified, report.Ledger, report.Problems
+	seats, err := o.Seats(ctx)
+	if err != nil {
+		return err
+	}
+	here, err := dir.Seats()
+	for _, seat := range seats {
+		if !slices.Contains(here, seat.Name) {
+			restored.Keyless = append(restored.Keyless, seat.Name)
+		}
+	}
+	if err == nil {
+		restored.InKeyring, err = keyringSeats(dir)
+	}
+	return err
+}
