@@ -11,6 +11,7 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/textfile"
 	"github.com/saipost/saipost/postoffice/client"
@@ -109,6 +110,8 @@ func (a *app) showReport(report ledger.Report, err error) error {
 	}), front.Failure{Error: report.Problem}.Err())
 }
 
+const verifying = "verifying the ledger"
+
 func (a *app) ledgerVerify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "verify [EXPORT]", Short: "Replay the log through the gate, and say EMPTY, INTACT or BROKEN", Args: cobra.MaximumNArgs(1),
@@ -137,14 +140,22 @@ a checkpoint that you kept.`,
 			}
 		}
 		if len(args) == 0 {
-			return a.showReport(c.Ledger(*space).Verify(ctx, expected))
+			return a.showReport(front.Working(ctx, a.App, verifying, func(ctx context.Context) (ledger.Report, error) {
+				return c.Ledger(*space).VerifyWatched(ctx, expected)
+			}))
 		}
 		key, err := officeKey(ctx, c)
 		if err != nil {
 			return err
 		}
 		return a.showReport(front.Reading(a.App, args[0], func(file io.Reader) (ledger.Report, error) {
-			return ledger.Verify(ledger.ReadLines(file), key, expected)
+			return front.Working(ctx, a.App, verifying, func(ctx context.Context) (ledger.Report, error) {
+				var size int64 // unknown for a pipe
+				if info, err := os.Stat(args[0]); err == nil && args[0] != "-" {
+					size = info.Size()
+				}
+				return ledger.Verify(ledger.ReadLines(progress.NewMeter(ctx, verifying, size).Reader(file)), key, expected)
+			})
 		}))
 	})
 }

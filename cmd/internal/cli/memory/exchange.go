@@ -31,7 +31,9 @@ Only their words come along, and recall denies them until they are released.`,
 		}
 		var added int
 		if err == nil {
-			added, err = l.ImportMemories(ctx, memories)
+			added, err = front.Working(ctx, a.App, "importing "+front.Count(len(memories), "memory", "memories"), func(ctx context.Context) (int, error) {
+				return l.ImportMemories(ctx, memories)
+			})
 		}
 		if err != nil {
 			return err

@@ -169,7 +169,9 @@ are only claimed. Importing it again, or a longer version of it, adds only what 
 		if result.Verdict, result.Events = "accept", len(events); err != nil {
 			result.Verdict, result.RejectAt, result.Reason = "reject", new(len(events)), new(strings.ToLower(string(refusal.From(err).Code)))
 		} else if !*dryRun {
-			result.Added, err = l.ImportStratum(ctx, events)
+			result.Added, err = front.Working(ctx, a.App, "importing "+front.Count(len(events), "event", "events"), func(ctx context.Context) (int, error) {
+				return l.ImportStratum(ctx, events)
+			})
 		}
 		if err != nil {
 			result.Error = refusal.From(err)

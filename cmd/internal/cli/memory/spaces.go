@@ -110,7 +110,9 @@ again, or a longer version of it, adds only what is new.`,
 		if err == nil && !*dryRun {
 			var key envelope.VerifyingKey
 			_ = key.UnmarshalText([]byte(*keyText)) // the verifier took it
-			result.Added, err = l.Import(ctx, key, events, closure)
+			result.Added, err = front.Working(ctx, a.App, "importing "+front.Count(len(events), "event", "events"), func(ctx context.Context) (int, error) {
+				return l.Import(ctx, key, events, closure)
+			})
 		}
 		if err != nil {
 			result.Error = refusal.From(err)
