@@ -59,9 +59,9 @@ func sealOf(d decision.Detail) string {
 		return "doubted"
 	case d.Claimed || d.KeyRevoked || slices.ContainsFunc(d.Moves, func(m decision.Move) bool { return m.KeyRevoked }):
 		return "open"
-	case d.Authority == decision.Verified:
+	case d.Status == decision.Validated:
 		return "checked"
-	case d.Authority == decision.Axiomatic:
+	case d.Status == decision.Ratified:
 		return "declared"
 	}
 	return "open"

@@ -55,3 +55,10 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 	p.History, err = pageOf(v, history)
 	return p, err
 }
+
+func standingOf(why ledger.Why) string {
+	if why.Standing == nil {
+		return "No standing"
+	}
+	return string(*why.Standing)
+}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -9,11 +10,12 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-// graph is a claim, on the right, with what bears on it.
+// graph is a claim with what bears on it. It is drawn twice: beside those, and for a narrow screen above them.
 type graph struct {
 	Nodes          []node
 	Omitted        int
 	Height, ClaimY int
+	NarrowHeight   int
 }
 
 // node is something that is linked to the claim, and that link.
@@ -24,11 +26,14 @@ type node struct {
 	Outward           bool // the link starts at the claim
 	Y                 int
 	Path              string
+	NarrowY           int
+	NarrowPath        string
 }
 
 // The graph's measures, in the units of its viewBox.
 const (
 	graphNodes, nodePitch, nodeHeight = 12, 64, 50
+	narrowPitch, narrowLeft           = 78, 50
 	nodeRight, edgeBend, claimLeft    = 250, 400, 492
 )
 
@@ -55,12 +60,14 @@ func graphOf(s ledger.Subject, outcome standing.Outcome) (g graph) {
 	slices.SortStableFunc(g.Nodes, func(a, b node) int { return cmp.Compare(rank(a), rank(b)) })
 	g.Omitted, g.Nodes = max(0, len(g.Nodes)-graphNodes), g.Nodes[:min(len(g.Nodes), graphNodes)]
 	g.Height = max(1, len(g.Nodes)) * nodePitch
-	g.ClaimY = (g.Height - nodeHeight) / 2
+	g.ClaimY, g.NarrowHeight = (g.Height-nodeHeight)/2, nodeHeight+len(g.Nodes)*narrowPitch+2
 	for i := range g.Nodes {
 		n := &g.Nodes[i]
 		n.Y = i*nodePitch + (nodePitch-nodeHeight)/2
 		arrives := float64(g.ClaimY) + nodeHeight*float64(i+1)/float64(len(g.Nodes)+1)
 		n.Path = curve(claimLeft, arrives, edgeBend, float64(n.Y+nodeHeight/2)) + "H" + strconv.Itoa(nodeRight)
+		n.NarrowY = (i + 1) * narrowPitch
+		n.NarrowPath = fmt.Sprintf("M%d %dV%dq0 8 8 8H%d", 42-36*(i+1)/(len(g.Nodes)+1), nodeHeight+1, n.NarrowY+nodeHeight/2-8, narrowLeft)
 	}
 	return g
 }

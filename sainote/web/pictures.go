@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func side(counts map[string]int, total int, hues map[string]int) (ends []end, pl
 			if hues[name] == 0 {
 				hues[name] = 1 + len(hues)%flowSeats
 			}
-			ends = append(ends, end{Seat: name, Label: excerpt(12, name), Hue: hues[name]})
+			ends = append(ends, end{Seat: name, Label: excerpt(min(11, 13-len(strconv.Itoa(total))), name), Hue: hues[name]})
 		} else if i == flowSeats {
 			ends = append(ends, end{Label: fmt.Sprint(len(names)-flowSeats, " more")})
 		}

@@ -42,8 +42,10 @@ var templates = sync.OnceValue(func() *template.Template {
 			return grouped(fmt.Sprint(n)) + " " + many
 		},
 		"ttl":   func(seconds int64) string { return when.Rough(time.Duration(seconds) * time.Second) },
+		"split": strings.Split, "odd": func(n int) bool { return n%2 == 1 },
 		"short": ledger.ShortName, "excerpt": excerpt, "kinds": envelope.Kinds, "same": strings.EqualFold,
-		"trust": sainote.Trust, "facts": sainote.Facts, "signer": sainote.Signer, "qualifications": sainote.Qualifications, "seal": sealOf,
+		"trust": sainote.Trust, "facts": sainote.Facts, "signer": sainote.Signer, "qualifications": sainote.Qualifications,
+		"seal": sealOf, "standing": standingOf, "recalled": recalledDecision,
 	}).ParseFS(assets, "assets/*.html"))
 })
 

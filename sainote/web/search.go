@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/sainote"
 )
@@ -37,4 +38,12 @@ func (v *visit) search(l client.Ledger) (p searchPage, err error) {
 	}
 	p.paged, err = pageOf(v, result.Items)
 	return p, err
+}
+
+// recalledDecision is as much of a decision as recall tells, so that a hit has the look of its page. It is nil for anything else.
+func recalledDecision(item recall.Item) *decision.Detail {
+	if item.Kind != recall.Decision && item.Kind != recall.Foreclosure {
+		return nil
+	}
+	return &decision.Detail{State: decision.State{Status: decision.Status(item.Status), UnderReview: item.UnderReview}, Claimed: item.Imported}
 }

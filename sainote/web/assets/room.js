@@ -19,9 +19,10 @@ function swap(html) {
     for (const row of fresh.querySelectorAll("tr[id]")) {
       if (!document.getElementById(row.id)) row.classList.add("arrived");
     }
-    const focused = old.contains(document.activeElement) && document.activeElement.getAttribute("href");
+    const name = (link) => link.id || link.getAttribute("href");
+    const focused = old.contains(document.activeElement) && name(document.activeElement);
     old.replaceWith(fresh);
-    if (focused) [...fresh.querySelectorAll("a")].find((a) => a.getAttribute("href") === focused)?.focus({ preventScroll: true });
+    if (focused) [fresh, ...fresh.querySelectorAll("a")].find((link) => name(link) === focused)?.focus({ preventScroll: true });
   }
   return page;
 }
@@ -29,8 +30,8 @@ function swap(html) {
 async function followTraffic(button, cursor) {
   let paused = false;
   const show = (state) => {
-    button.textContent = button.dataset.state = paused ? "Paused" : state;
-    button.title = paused ? "Follow new mail again" : "Stop following new mail";
+    button.dataset.state = paused ? "Paused" : state;
+    button.textContent = paused ? "Paused · resume" : state + " · pause";
   };
   button.onclick = () => {
     paused = !paused;

@@ -22,8 +22,8 @@ func (a *app) web() *cobra.Command {
 		Long: `Serve the reading room until SIGTERM or Ctrl-C, and print a link that lets one browser in.
 It only reads, and never shows a payload. With --as it shows what that seat may see.`,
 		Example: `  saipost web
-  saipost web --as builder --listen 127.0.0.1:7441
-  saipost web --listen :7441 --tls-cert office.pem --tls-key office-key.pem`,
+  saipost web --as builder --listen 127.0.0.1:7442
+  saipost web --listen :7442 --tls-cert office.pem --tls-key office-key.pem`,
 	}
 	var options web.Options
 	flags := cmd.Flags()
