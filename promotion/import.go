@@ -75,7 +75,7 @@ func (d *Draft) Fork(copies []decision.Copy) {
 func (d *Draft) ImportMemories(memories []recall.Foreign) {
 	for _, m := range memories {
 		origin := envelope.HashOf(d.Key.Sign("SAIPOST-MEMORY-ORIGIN-1", m.Origin[:])) // the same each time, and no help in guessing erased words
-		r := d.with(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: m.Class}}, entry.Prose{Text: m.Text, Vector: m.Vector})
+		r := d.with(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: m.Class, Expires: m.Expires}}, entry.Prose{Text: m.Text, Vector: m.Vector})
 		d.add(entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromMemories, Hash: origin}}, "")
 	}
 }

@@ -73,12 +73,22 @@ var mandates = map[decision.Mandate]string{
 	decision.Observed: "the user's acceptance was only observed", decision.NoMandate: "no word of the user's, so it may not direct work",
 }
 
+func cited(before string, c decision.Citation) string {
+	switch {
+	case c == decision.Citation{}:
+		return ""
+	case c.Segment == 0:
+		return before + "all of the map " + c.Map.Short()
+	}
+	return fmt.Sprintf("%ssegment %d of the map %s", before, c.Segment, c.Map.Short())
+}
+
 // Decision renders one decision event as an item of a Markdown list.
 func Decision(d decision.Detail) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "- %s %s, by %s: %s\n", d.Type, plain(ledger.ShortName(d.ID)), signer(d.Said, plain), Trust(d))
-	if d.Narrative != nil {
-		fmt.Fprintf(&b, "  > %s\n", plain(*d.Narrative))
+	fmt.Fprintf(&b, "- %s %s, %s by %s: %s\n", d.Type, plain(ledger.ShortName(d.ID)), d.At.Format(time.DateOnly), signer(d.Said, plain), Trust(d))
+	for line := range strings.Lines(*cmp.Or(d.Narrative, new(""))) {
+		fmt.Fprintln(&b, strings.TrimRight("  > "+plain(line), " "))
 	}
 	for _, fact := range facts(d, plain) {
 		fmt.Fprintf(&b, "  - %s: %s\n", fact.Label, fact.Text)
@@ -102,8 +112,13 @@ func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 	if len(d.Chain) > 1 {
 		add(map[bool]string{true: "Revises", false: "Acts on"}[(decision.Event{Type: d.Type}).Decides()], plain(ledger.ShortName(d.Chain[len(d.Chain)-2])))
 	}
-	add("Source", mandates[d.Mandate])
-	add("Evidence", sources(d.Said, d.Evidence, plain))
+	if g := d.Grounds; g != nil {
+		add("Source", cited("", g.Source)+cited(", accepted in ", g.Acceptance)+": "+mandates[d.Mandate])
+	}
+	against := func(ref envelope.Hash) bool {
+		return slices.ContainsFunc(d.Moves, func(m decision.Move) bool { return m.Type == decision.Contradiction && slices.Contains(m.Refs, ref) })
+	}
+	add("Evidence", sources(d.Said, slices.DeleteFunc(slices.Clone(d.Evidence), against), plain))
 	if s := d.Shadow; s != nil {
 		add("Alternatives", plain(strings.Join(s.Alternatives, "; ")))
 		add(map[bool]string{true: "Reasoning, noted at the time", false: "Reasoning, rebuilt afterwards"}[s.Live], plain(s.Trace))
@@ -115,6 +130,9 @@ func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 		text := "by " + signer(m.Said, plain)
 		if m.Type == decision.Invalidation || m.Type == decision.Vote { // which can be taken back
 			text = plain(ledger.ShortName(m.ID)) + " " + text
+		}
+		if m.Type == decision.Supersession && m.By != "" {
+			text += ", replaced by " + plain(ledger.ShortName(m.By))
 		}
 		if evidence := sources(m.Said, m.Refs, plain); evidence != "" {
 			text += ", evidence " + evidence
@@ -159,9 +177,9 @@ func Handoff(h decision.Handoff) string {
 		}
 	}
 	if len(h.Details) == 0 {
-		text += "\nThere are none.\n"
+		return text + "\nThere are none.\n"
 	}
-	return text
+	return text + "\n`saipost ledger show --raw ID` prints a piece of evidence, or the source of a map.\n"
 }
 
 // Qualifications says on one line what a recalled item is, and all that a reader must weigh it by.
@@ -184,7 +202,9 @@ func Qualifications(item recall.Item) string {
 	add(item.Denial != "", "DENIED as "+string(item.Denial))
 	add(item.Imported, "imported, so all this is only claimed")
 	add(item.Status != "", cmp.Or(map[string]string{string(decision.Ratified): "declared, not checked"}[item.Status], item.Status))
+	add(item.Kind == recall.Foreclosure && !decision.Status(item.Status).Overturned(), "RULED OUT")
 	add(item.UnderReview, "UNDER REVIEW")
+	add(item.Mandate != "", mandates[item.Mandate])
 	add(true, map[bool]string{true: "no evidence", false: "evidence " + string(item.Evidence)}[item.Evidence == recall.None])
 	for _, a := range item.Attestations[:min(len(item.Attestations), 5)] {
 		add(true, fmt.Sprintf("attested %s by %s", a.Level, a.Seat))

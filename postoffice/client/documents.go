@@ -127,7 +127,10 @@ func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document
 		err = refusal.ContentErased.New("the text of the change %s was erased", open.Entry.Short())
 	case e.Op == "":
 		if e.Patch = *cmp.Or(open.Patch, &document.Patch{Op: document.Full}); e.Op == document.Full {
-			e.Content = open.Text
+			if e.Content = open.Text; e.Base != open.Base && e.Base != 0 {
+				err = refusal.BadPatch.New("%s is a whole text, which would undo all that changed after revision %d", open.Entry.Short(), open.Base).
+					WithHint("Merge it with the current revision, and resolve it with the result. `saipost doc get %s` prints it.", open.Entry.Short())
+			}
 		} else {
 			err = d.checkPatch(ctx, open)
 		}
@@ -168,8 +171,13 @@ func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.
 	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: new(document.Patch), Run: d.Run}
 	*prose.Patch, prose.Quote = e.Unquote(base.Text)
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice
-		e.Content, _, _ = document.Strip(name, e.Content)
-		prose.Patch = &document.Patch{Op: document.Full}
+		var rendered int64
+		e.Content, rendered, _ = document.Strip(name, e.Content)
+		if prose.Patch = (&document.Patch{Op: document.Full}); rendered > 0 && e.Resolves == "" {
+			if err := d.checkUnseen(ctx, name, rendered, base.Revision); err != nil {
+				return name, prose, err
+			}
+		}
 	}
 	if prose.Text, err = e.Apply(base.Text); err == nil && d.Policy != nil {
 		if refused := d.Policy(ctx, e, base.Text, prose.Text); refused != nil {
@@ -177,6 +185,19 @@ func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.
 		}
 	}
 	return name, prose, err
+}
+
+// checkUnseen refuses a file that was rendered before another seat's revision, which its writer claims to have read.
+func (d Documents) checkUnseen(ctx context.Context, name string, rendered, base int64) error {
+	for n := base; n > rendered; n-- {
+		if doc, err := d.Get(ctx, name, n); err != nil {
+			return err
+		} else if !strings.EqualFold(doc.Author, d.ledger.client.seat) {
+			return refusal.StaleWrite.New("the text's header says revision %d, so it lacks what %s wrote in revision %d", rendered, doc.Author, n).
+				WithHint("Make your change to the current revision. If you have merged that in, delete the header line.")
+		}
+	}
+	return nil
 }
 
 func (d Documents) written(ctx context.Context, draft *promotion.Draft, id envelope.Hash) (document.Document, error) {

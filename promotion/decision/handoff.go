@@ -1,6 +1,10 @@
 package decision
 
-import "github.com/saipost/saipost/envelope"
+import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+)
 
 // Detail is all that is known of one event at one epoch.
 type Detail struct {
@@ -23,6 +27,7 @@ type Detail struct {
 // Said is who wrote an event, and in what words.
 type Said struct {
 	Author    string          `json:"author"`
+	At        time.Time       `json:"at"`       // when the office took it
 	Imported  bool            `json:"imported"` // so that its author and its sources are only claimed
 	Narrative *string         `json:"narrative"`
 	Sources   []ClaimedSource `json:"claimed_evidence,omitempty"`
@@ -37,6 +42,7 @@ type Move struct {
 	Type  Type            `json:"type"`
 	Epoch int64           `json:"epoch"`
 	Refs  []envelope.Hash `json:"evidence_refs,omitempty"`
+	By    string          `json:"by,omitempty"` // the decision that a supersession puts in its place
 	Said
 }
 

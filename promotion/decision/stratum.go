@@ -97,14 +97,16 @@ func (e Stratum) Words() (narrative *string, shadow *Shadow) {
 	if json.Unmarshal(e.Claim.Narrative, &narrative) != nil {
 		narrative = nil
 	}
-	var s *struct {
-		Trace     string
-		Certainty *float64
-		Tag       string
-		Ghosts    []string `json:"ghost_edges"`
+	var s struct {
+		Trace, Tag string
+		Certainty  json.RawMessage
+		Ghosts     []string `json:"ghost_edges"`
 	}
-	if json.Unmarshal(e.Claim.Shadow, &s) == nil && s != nil {
-		shadow = &Shadow{Trace: s.Trace, Alternatives: s.Ghosts, Certainty: s.Certainty, Live: s.Tag == "TRACE"}
+	if bytes.HasPrefix(e.Claim.Shadow, []byte("{")) {
+		_ = json.Unmarshal(e.Claim.Shadow, &s) // a member of another shape costs only itself
+		if shadow = (&Shadow{Trace: s.Trace, Alternatives: s.Ghosts, Live: s.Tag == "TRACE"}); json.Unmarshal(s.Certainty, &shadow.Certainty) != nil {
+			shadow.Certainty = nil
+		}
 	}
 	return narrative, shadow
 }

@@ -88,6 +88,7 @@ type Change struct {
 	Patch     *Patch        `json:"patch,omitempty"`
 	Run       string        `json:"run,omitempty"` // the id of its host's run, on its author's word
 	Reason    string        `json:"reason,omitempty"`
+	Rejection string        `json:"rejection,omitempty"` // why it was rejected
 	Erased    bool          `json:"erased"`
 }
 

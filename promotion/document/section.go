@@ -47,6 +47,11 @@ func findMarker(flat, marker string, headings []heading) (span, error) {
 	title := strings.TrimSpace(marker)
 	if headingLevel(title) == 0 || strings.Contains(title, "\n") {
 		if start := strings.Index(flat, marker); start >= 0 {
+			for _, h := range headings {
+				if strings.TrimLeft(h.text, "# \t") == title && start < h.start {
+					return span{}, refusal.MarkerAmbiguous.New("%s is a heading, and also comes before that", refusal.Quote(title)).WithHint("For the heading, give %s.", refusal.Quote(h.text))
+				}
+			}
 			return span{start, start + len(marker)}, nil
 		}
 		return span{}, missingMarker(marker, headings)

@@ -22,7 +22,7 @@ func (l *Ledger) Content(space, typed string) (Content, error) {
 			return c, err
 		}
 		switch e := found[0]; {
-		case e.Is(entry.Evidence):
+		case e.Is(entry.Evidence), e.Is(entry.Authorship):
 			c.Digest = e.Record.Digest
 			if copied, ok := r.Redacted(c.Digest); ok && !r.Holds(c.Digest) {
 				c.Digest, c.Original = copied.Content, c.Digest

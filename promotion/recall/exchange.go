@@ -28,10 +28,11 @@ type Snapshot struct {
 
 // Foreign is a memory to import.
 type Foreign struct {
-	Origin envelope.Hash // the same whenever it is imported again
-	Text   string
-	Class  string
-	Vector []float32
+	Origin  envelope.Hash // the same whenever it is imported again
+	Text    string
+	Class   string
+	Vector  []float32
+	Expires time.Time
 }
 
 type foreignJSON struct {
@@ -44,6 +45,25 @@ type foreignJSON struct {
 	MemoryClass string          `json:"memory_class"`
 	Kind        Kind            `json:"kind"`
 	Vector      []float32       `json:"vector"`
+	Expires     time.Time       `json:"expires_at"`
+	Opponents   []string        `json:"contradicted_by"`
+	UnderReview bool            `json:"under_review"`
+	Status      string          `json:"status"`
+}
+
+// caveats puts into words what counted against an item where it was, since its links do not come along.
+func (o foreignJSON) caveats() string {
+	var words []string
+	if kind := map[Kind]string{Claim: cmp.Or(o.Class, "claim"), Decision: "decision", Foreclosure: "ruled out"}[o.Kind]; kind != "" {
+		words = append(words, kind)
+	}
+	if slices.Contains([]string{"disputed", "contradicted", "Refuted"}, o.Status) || len(o.Opponents) > 0 {
+		words = append(words, "was contested")
+	}
+	if o.UnderReview {
+		words = append(words, "was under review")
+	}
+	return strings.Join(words, ", ")
 }
 
 // ReadForeign reads a Snapshot, or objects in JSON lines or an array. It returns them oldest first.
@@ -67,14 +87,17 @@ func ReadForeign(data []byte) (memories []Foreign, err error) {
 		objects = append(objects, some...)
 	}
 	for i, o := range objects {
-		m := Foreign{Text: o.Text, Class: cmp.Or(o.Class, o.MemoryClass, Episodic), Vector: o.Vector}
+		m := Foreign{Text: o.Text, Class: cmp.Or(o.Class, o.MemoryClass, Episodic), Vector: o.Vector, Expires: o.Expires.UTC().Truncate(time.Second)}
 		if m.Text == "" && json.Unmarshal(o.Payload, &m.Text) != nil && o.Payload != nil {
 			var compact bytes.Buffer
 			_ = json.Compact(&compact, o.Payload) // it was decoded above
 			m.Text = compact.String()
 		}
-		if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) { // it comes without its standing, and says what it was
-			m.Text, m.Class = "("+string(o.Kind)+") "+m.Text, Semantic
+		if was := o.caveats(); was != "" && m.Text != "" {
+			m.Text = "(" + was + ") " + m.Text
+		}
+		if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {
+			m.Class = Semantic
 		}
 		if err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector)); err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
 			return nil, refusal.BadMemories.New("memory %d has no text of 1 to %d bytes, an unknown class or a bad vector", i+1, MaxText)

@@ -28,7 +28,7 @@ type Query struct {
 	Budget int       `json:"budget,omitempty"` // the most candidates to judge, best first; zero means 2,000
 	Before int64     `json:"before,omitempty"` // a position in the log
 
-	Kind             Kind      `json:"kind,omitempty"`
+	Kind             Kind      `json:"kind,omitempty"` // decisions include foreclosures
 	Class            string    `json:"class,omitempty"`
 	Author           string    `json:"author,omitempty"`
 	Since            time.Time `json:"since,omitzero"`
@@ -111,7 +111,7 @@ func (q Query) Gate() Denial {
 
 // Fits applies the filters but Denial.
 func (q Query) Fits(item Item) bool {
-	return cmp.Or(q.Kind, item.Kind) == item.Kind && cmp.Or(q.Class, item.Class) == item.Class && strings.EqualFold(cmp.Or(q.Author, item.Author), item.Author) &&
+	return (cmp.Or(q.Kind, item.Kind) == item.Kind || q.Kind == Decision && item.Kind == Foreclosure) && cmp.Or(q.Class, item.Class) == item.Class && strings.EqualFold(cmp.Or(q.Author, item.Author), item.Author) &&
 		!item.At.Before(q.Since) && slices.Index(EvidenceStates(), item.Evidence) >= slices.Index(EvidenceStates(), q.Evidence) &&
 		(q.Contested == nil || *q.Contested == (len(item.ContradictedBy) > 0)) &&
 		item.Reinforcement >= q.MinReinforcement && (q.MaxConflict == nil || item.Conflict <= *q.MaxConflict)

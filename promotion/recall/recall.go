@@ -7,6 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/decision"
 )
 
 // Kind is the sort of thing that is recalled.
@@ -91,14 +92,16 @@ type Item struct {
 	Version  int64         `json:"version"`
 	Imported bool          `json:"imported"`
 
-	Evidence       Evidence      `json:"evidence"`
-	Status         string        `json:"status,omitempty"` // a claim's standing under v5, or a decision's status
-	UnderReview    bool          `json:"under_review,omitempty"`
-	ContradictedBy []string      `json:"contradicted_by"`
-	SupersededBy   []string      `json:"superseded_by"`
-	Supersedes     []string      `json:"supersedes"`
-	Sources        []string      `json:"sources"` // what it was consolidated or merged from
-	Attestations   []Attestation `json:"attestations"`
+	Evidence       Evidence         `json:"evidence"`
+	Status         string           `json:"status,omitempty"`       // a claim's standing under v5, or a decision's status
+	Mandate        decision.Mandate `json:"mandate,omitempty"`      // of a decision that cites a source
+	Alternatives   []string         `json:"alternatives,omitempty"` // that a decision dropped
+	UnderReview    bool             `json:"under_review,omitempty"`
+	ContradictedBy []string         `json:"contradicted_by"`
+	SupersededBy   []string         `json:"superseded_by"`
+	Supersedes     []string         `json:"supersedes"`
+	Sources        []string         `json:"sources"` // what it was consolidated or merged from
+	Attestations   []Attestation    `json:"attestations"`
 
 	Reinforcement float64   `json:"reinforcement"`
 	Conflict      float64   `json:"conflict"`

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/document"
 )
@@ -90,24 +91,27 @@ func savedLike(base, text string) string {
 }
 
 type docWriteArgs struct {
-	Name     string `json:"name"`
-	Base     int64  `json:"base" jsonschema:"the revision you read; 0 if new"`
-	Op       string `json:"op" jsonschema:"full, append, insert_after, replace_section, delete_section, replace_text or drop (only resolves)"`
-	Content  string `json:"content,omitempty"`
-	Marker   string `json:"marker,omitempty" jsonschema:"a heading; for replace_text, the text to replace"`
-	Resolves string `json:"resolves,omitempty" jsonschema:"a conflict's id"`
-	Space    string `json:"space,omitempty"`
+	Name     string  `json:"name"`
+	Base     int64   `json:"base" jsonschema:"the revision you read; 0 if new"`
+	Op       string  `json:"op" jsonschema:"full, append, insert_after, replace_section, delete_section, replace_text or drop (only resolves)"`
+	Content  *string `json:"content,omitempty"`
+	Marker   string  `json:"marker,omitempty" jsonschema:"a heading; for replace_text, the text to replace"`
+	Resolves string  `json:"resolves,omitempty" jsonschema:"a conflict's id"`
+	Space    string  `json:"space,omitempty"`
 }
 
 func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) {
-	d, patch := s.client.Ledger(in.Space).Documents(), document.Patch{Marker: in.Marker, Content: in.Content}
+	d, patch := s.client.Ledger(in.Space).Documents(), document.Patch{Marker: in.Marker, Content: *cmp.Or(in.Content, new(""))}
 	var written document.Document
 	var err error
 	if strings.EqualFold(in.Op, "drop") {
 		written, err = d.Reject(ctx, in.Resolves, "")
 	} else if patch.Op, err = document.ParseOp(in.Op); err == nil {
+		if in.Content == nil && patch.Op != document.DeleteSection {
+			return "", refusal.BadPatch.New("%s has no content", patch.Op).WithHint(`Give content. To mean nothing, give "".`)
+		}
 		if patch.Op == document.ReplaceText {
-			patch = document.Patch{Op: patch.Op, Find: in.Marker, Replace: in.Content}
+			patch = document.Patch{Op: patch.Op, Find: in.Marker, Replace: patch.Content}
 		}
 		if patch.Op == document.Full && in.Base > 0 {
 			base, _ := d.Get(ctx, in.Name, in.Base) // if that fails, so does the write
@@ -119,7 +123,7 @@ func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) 
 		return "", err
 	}
 	if written.State == document.Pending {
-		return describeChange(written.Change) + "It is protected: ask an approver to run `saipost doc approve " + written.Entry.Short() + "`.", nil
+		return describeChange(written.Change) + "It is protected: ask an approver to run `saipost doc approve " + written.Entry.Short() + " --space " + inert.Line(cmp.Or(in.Space, "main")) + "`.", nil
 	}
 	return describeChange(written.Change), nil
 }

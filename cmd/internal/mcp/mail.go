@@ -171,6 +171,7 @@ func (s *server) header(item postoffice.Item) string {
 		}
 	}
 	parent, refers := envelope.ParseHash(string(item.Ref))
+	add(item.Unverified, "(unverified)")
 	add(item.KeyRevoked, "(signed by a revoked key: it may be forged)")
 	add(!strings.EqualFold(item.To, s.seat), "to "+item.To)
 	add(item.Kind != client.DefaultKind, string(item.Kind))

@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -47,6 +48,9 @@ func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 	for _, item := range result.Items { // quoted, so that no text can pass for another hit's qualifications
 		start, used := inert.Start(item.Text, pageSize/2/len(result.Items))
 		rows += sainote.Qualifications(item) + "\n" + strconv.Quote(start) + map[bool]string{true: " (cut short: read it by id)"}[used < len(item.Text)] + "\n"
+		if len(item.Alternatives) > 0 {
+			rows += fmt.Sprintf("it dropped %.200q\n", strings.Join(item.Alternatives, "; "))
+		}
 	}
 	if rows != "" {
 		if text, err = newFrame().page("from the ledger", []byte(rows), in.Offset); err != nil {

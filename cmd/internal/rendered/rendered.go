@@ -27,7 +27,7 @@ type State string
 const (
 	Current State = "CURRENT"
 	Missing State = "MISSING"
-	Stale   State = "STALE" // it is untouched, and is an earlier revision or lacks its header
+	Stale   State = "STALE" // it is untouched, and is an earlier revision or differs only in its header
 	Edited  State = "CONTENT_MISMATCH"
 )
 
@@ -79,6 +79,9 @@ func (d Folder) Compare(ctx context.Context, name string) (f File, err error) {
 	if _, f.Base, _ = document.Strip(f.Name, f.found); f.found == f.want {
 		f.State = Current
 		return f, nil
+	}
+	if text, _, _ := document.Strip(f.Name, f.found); text == doc.Text {
+		f.State = Stale
 	}
 	newest, oldest := f.Revision, max(1, f.Revision-lookBack)
 	if f.Base > 0 {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -17,16 +16,22 @@ import (
 	"github.com/saipost/saipost/promotion/recall"
 )
 
-// Handoff projects the space's decisions. A space that has neither members nor decisions is absent.
-func (o *Office) Handoff(ctx context.Context, s Space, epoch *int64) (decision.Handoff, error) {
+// checkExists keeps a mistyped space, which the operator may read, from passing for an empty one.
+func (o *Office) checkExists(ctx context.Context, s Space) error {
 	seats, err := o.seats(ctx)
-	if err != nil {
-		return decision.Handoff{}, err
+	if err != nil || s.name == roster.MainSpace || slices.ContainsFunc(seats.Seats(), func(seat roster.Seat) bool { return seats.Member(seat.Name, s.name) }) {
+		return err
 	}
-	if s.name != roster.MainSpace && !slices.ContainsFunc(seats.Seats(), func(seat roster.Seat) bool { return seats.Member(seat.Name, s.name) }) {
-		if _, err := s.ledger.Handoff(s.name, new(int64(0))); errors.Is(err, refusal.UnknownEpoch) {
-			return decision.Handoff{}, refusal.UnknownEntry.New("the space %s has no members and no decisions", s.name).WithHint("Check its name with `saipost space list`.")
-		}
+	if first, err := s.Log(0, 1); err != nil || len(first.Items) > 0 {
+		return err
+	}
+	return refusal.UnknownEntry.New("the space %s has no members and no entries", s.name).WithHint("Check its name.")
+}
+
+// Handoff projects the space's decisions.
+func (o *Office) Handoff(ctx context.Context, s Space, epoch *int64) (decision.Handoff, error) {
+	if err := o.checkExists(ctx, s); err != nil {
+		return decision.Handoff{}, err
 	}
 	return s.ledger.Handoff(s.name, epoch)
 }
@@ -67,7 +72,10 @@ func (s Space) History(typed string) ([]ledger.Item, error) { return s.ledger.Hi
 func (o *Office) Recall(ctx context.Context, c Caller, space string, q recall.Query) (recall.Result, error) {
 	s, errSpace := o.Space(ctx, c, space)
 	policy, err := o.config.Policy()
-	if err := cmp.Or(errSpace, err); err != nil {
+	if err = cmp.Or(errSpace, err); err == nil {
+		err = o.checkExists(ctx, s)
+	}
+	if err != nil {
 		return recall.Result{}, err
 	}
 	q.MemoryMaxAge = policy.RecallMaxAge

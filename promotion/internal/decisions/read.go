@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
@@ -62,17 +63,30 @@ func Show(r *index.Reader, typed string, asked *int64) (decision.Detail, error) 
 	return h.detail(e, epoch), nil
 }
 
-// Of describes the decision that a record is, as it stands now. It reads no marker's words.
-func Of(r *index.Reader, e index.Entry) (state decision.State, said decision.Said) {
+// Of describes the decision that a record is, as it stands now, without its moves.
+func Of(r *index.Reader, e index.Entry) (d decision.Detail) {
 	h := historyOf(r)
 	event, _ := h.Event(e.Name())
-	said, _ = h.said(event)
-	return decision.StateOf(h, event, decision.Now), said
+	d.Said, d.Shadow = h.said(event)
+	if d.State = decision.StateOf(h, event, decision.Now); e.Record.Grounds != nil {
+		d.Mandate, _ = mandateOf(r, *e.Record.Grounds) // it passed the gate
+	}
+	return d
+}
+
+// Considered returns the alternatives and the reasoning of a decision, as one text.
+func Considered(r *index.Reader, e index.Entry) string {
+	h := historyOf(r)
+	event, _ := h.Event(e.Name())
+	if _, shadow := h.said(event); shadow != nil {
+		return strings.Join(append(shadow.Alternatives, shadow.Trace), "\n")
+	}
+	return ""
 }
 
 func (h signed) said(event decision.Logged) (said decision.Said, shadow *decision.Shadow) {
 	e := h.entryOf(event)
-	said = decision.Said{Author: event.Author, Imported: e.Import != nil, KeyRevoked: h.r.Revoked(e), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
+	said = decision.Said{Author: event.Author, At: e.At, Imported: e.Import != nil, KeyRevoked: h.r.Revoked(e), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
 	switch {
 	case e.From(entry.FromStratum):
 		line, _ := h.r.Content(e.Import.Line)
@@ -97,7 +111,7 @@ func (h signed) move(e decision.Logged) decision.Move {
 		if e.Type == decision.Invalidation {
 			e.Refs = []envelope.Hash{e.Voids}
 		}
-		h.moves[e.Epoch] = decision.Move{ID: e.ID, Type: e.Type, Epoch: e.Epoch, Refs: e.Refs, Said: said}
+		h.moves[e.Epoch] = decision.Move{ID: e.ID, Type: e.Type, Epoch: e.Epoch, Refs: e.Refs, By: cmp.Or(h.entryOf(e).Link, &entry.Link{}).Source, Said: said}
 	}
 	return h.moves[e.Epoch]
 }

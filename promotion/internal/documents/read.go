@@ -29,6 +29,9 @@ func Read(r *index.Reader, e index.Entry) document.Document {
 	prose, _ := r.Prose(e)
 	d := document.Document{Change: Describe(r, e), Text: prose.Text}
 	d.Patch, d.Run = prose.Patch, prose.Run
+	if rejection, found := r.First(r.Verdicts(entry.Reject, e.ID)); found {
+		d.Rejection = r.Words(rejection).Reason
+	}
 	if base := r.Lineage(entry.Document, d.Name).Revision(d.Base); prose.Quote != nil && base.Record != nil {
 		before, _ := r.Prose(base)
 		d.Patch = new(d.Patch.Requote(before.Text, *prose.Quote))

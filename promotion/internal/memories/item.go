@@ -238,7 +238,11 @@ func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 }
 
 func (m reader) describeDecision(item *recall.Item, first index.Entry) {
-	state, said := decisions.Of(m.r, first)
+	d := decisions.Of(m.r, first)
+	state, said := d.State, d.Said
+	if item.Mandate = d.Mandate; d.Shadow != nil {
+		item.Alternatives = d.Shadow.Alternatives
+	}
 	item.Kind, item.Author, item.Status, item.UnderReview = recall.Kind(first.Record.Event.Type), said.Author, string(state.Status), state.UnderReview
 	if item.Evidence = m.evidence(item.ID, m.plainly(first)); item.Evidence == recall.None && len(state.Evidence) > 0 {
 		item.Evidence = recall.Cited

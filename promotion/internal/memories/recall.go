@@ -89,7 +89,7 @@ func (a *asking) judge(first index.Entry) (item recall.Item, served bool) {
 	}
 	shown := item.Denial == "" || a.overrides() || item.Denial == recall.Unapproved && (a.q.ID != "" || a.q.Denial != "") // whoever approves a merge must read it
 	if !shown {
-		item.Text = ""
+		item.Text, item.Alternatives = "", nil
 	}
 	if !shown || !a.q.Vectors {
 		item.Vector = nil

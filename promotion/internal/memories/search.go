@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/decisions"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/words"
 )
@@ -175,6 +176,9 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 // file calls put for each key of an entry.
 func (p postings) file(r *index.Reader, e index.Entry, put func(derived.Key, []byte)) {
 	text, vector := Text(r, e)
+	if e.Is(entry.Decision) {
+		text += "\n" + decisions.Considered(r, e)
+	}
 	if r.Err != nil {
 		put(damageTable.Name(p.space).Int(-e.Position), nil)
 		r.Err = nil

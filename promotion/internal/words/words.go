@@ -10,7 +10,9 @@
 package words
 
 import (
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	uax29 "github.com/clipperhouse/uax29/v2/words"
@@ -29,12 +31,21 @@ func Index(text string) []string {
 	return terms.list
 }
 
-// Query returns the distinct terms that a query asks for.
+// Query returns the distinct terms that a query asks for, without fillers unless it has only those.
 func Query(text string) []string {
 	var terms termSet
 	segment(text, terms.addWord, func(run []rune) { terms.addGrams(run, min(2, len(run))) })
+	if telling := slices.DeleteFunc(slices.Clone(terms.list), func(term string) bool { return slices.Contains(fillers(), term) }); len(telling) > 0 {
+		return telling
+	}
 	return terms.list
 }
+
+// fillers are the terms of words that make a question of any subject, and so would match any text.
+var fillers = sync.OnceValue(func() []string {
+	return Index(`a about an and are as at be by did do does for from how i in is it of on or that the this to was we were what when where which who why with you
+		а в и из к как мы на о об по с у что это`)
+})
 
 // segment passes on each word, without accents but in its own case, and each
 // run of a script whose words only a dictionary could tell apart.

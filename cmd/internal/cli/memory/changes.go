@@ -97,8 +97,8 @@ func (a *app) docConflicts() *cobra.Command {
 func (a *app) docResolve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resolve ID --base N | --drop", Short: "Settle a conflict, or drop a pending change", Args: cobra.ExactArgs(1),
-		Long: `Settle a conflict. With --base, its patch is applied again to that revision; if it was a
-whole text, that replaces the revision. With --file too, your merged text is written instead.`,
+		Long: `Settle a conflict. With --base, its patch is applied again to that revision. With --file too, your
+merged text is written instead, which a conflict that was a whole text needs.`,
 		Example: "  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4\n  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4 --file merged.md\n  saipost doc resolve --as bob 5b1e07a2c9d3 --drop",
 	}
 	base, file, reason, drop := baseFlag(cmd), fileFlag(cmd), reasonFlag(cmd), cmd.Flags().Bool("drop", false, "close it, and change nothing")
@@ -156,7 +156,10 @@ func (a *app) confirm(change document.Document, diff, code string) error {
 		front.Failure
 	}{change.Change, diff, code, front.Failure{Error: unconfirmed}}, func(p *front.Page) {
 		p.Linef("%s proposes this change to %s:", change.Author, change.Name)
-		diffLines(p, diff)
+		if diffLines(p, diff); change.Reason != "" {
+			p.Line("Its reason:")
+			p.Block([]byte(change.Reason))
+		}
 	})
 	if in, isFile := a.Stdin.(*os.File); err == nil && !a.JSON && a.Columns() > 0 && isFile && term.IsTerminal(int(in.Fd())) {
 		fmt.Fprintf(a.Stderr, "Sign it? [y/N] ")

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice/client"
@@ -32,7 +35,7 @@ func (a *app) showChange(d document.Document, err error) error {
 		case document.Applied:
 			p.Linef("%s is at revision %d.", d.Name, d.Revision)
 		case document.Pending:
-			p.Linef("%s is protected, and stays at revision %d until an approver runs: saipost doc approve %s", d.Name, d.Revision, d.Entry.Short())
+			p.Linef("%s is protected, and stays at revision %d until an approver runs: saipost doc approve %s, in the same --space", d.Name, d.Revision, d.Entry.Short())
 		default:
 			p.Linef("The change %s to %s is %s.", d.Entry.Short(), d.Name, d.State)
 		}
@@ -57,6 +60,9 @@ func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Comm
 	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		if len(args) == 1 && *file == "" {
 			*file = args[0]
+		}
+		if info, err := os.Stat(args[len(args)-1]); len(args) == 2 && err == nil && !info.IsDir() {
+			return refusal.Usage.New("%s is a file, and would be taken as the whole text", refusal.Quote(args[1])).WithHint("Put --file before it.")
 		}
 		revision, errBase := base()
 		text, err := a.TextOrFile(args[1:], *file, 2*document.MaxText)
@@ -98,6 +104,9 @@ func (a *app) docPatch() *cobra.Command {
 			content, err = a.TextOrFile(args[1:], *file, 2*document.MaxText)
 			e.Content = string(content)
 		}
+		if op, _ := document.ParseOp(string(e.Op)); err == nil && op != "" && op != document.DeleteSection && len(args) == 1 && !slices.ContainsFunc([]string{"file", "content", "replace"}, flags.Changed) {
+			err = refusal.BadPatch.New("%s has nothing to put in", op).WithHint(`Give the content, or for replace_text --replace. To mean nothing, give "".`)
+		}
 		if e.Name, e.Reason = args[0], *reason; err != nil {
 			return err
 		}
@@ -108,13 +117,17 @@ func (a *app) docPatch() *cobra.Command {
 func (a *app) docGet() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "get NAME", Short: "Print a document and its revision", Args: cobra.ExactArgs(1),
-		Long:    "Print a document. Off a terminal it prints the exact bytes, and names the revision on standard error.",
+		Long:    "Print a document. Off a terminal it prints the exact bytes, and names the revision on standard error.\nIn place of NAME, the id of a change prints the text that it proposed.",
 		Example: "  saipost doc get AGENTS.md\n  saipost doc get AGENTS.md --revision 2 > old.md",
 	}
 	revision := cmd.Flags().Int64("revision", 0, "an earlier `revision`")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		doc, err := d.Get(ctx, args[0], *revision)
 		about := fmt.Sprintf("%s, revision %d, by %s", doc.Name, doc.Revision, doc.Author)
+		if _, noID := envelope.ParsePrefix(args[0]); err != nil && noID == nil {
+			doc, err = d.Change(ctx, args[0])
+			about = fmt.Sprintf("%s as the change %s has it, by %s", doc.Name, doc.Entry.Short(), doc.Author)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -138,7 +151,7 @@ func changeTable(p *front.Page, changes []document.Change) {
 		if c.Patch != nil {
 			what = append(what, strings.TrimSpace(string(c.Patch.Op)+" "+excerpt(c.Patch.Marker)))
 		}
-		for _, fact := range [][2]string{{"", map[bool]string{true: "erased"}[c.Erased]}, {"settled by ", c.SettledBy}, {"run ", c.Run}, {"", excerpt(c.Reason)}} {
+		for _, fact := range [][2]string{{"", map[bool]string{true: "erased"}[c.Erased]}, {"settled by ", c.SettledBy}, {"because ", excerpt(c.Rejection)}, {"run ", c.Run}, {"", excerpt(c.Reason)}} {
 			if fact[1] != "" {
 				what = append(what, fact[0]+fact[1])
 			}
@@ -231,6 +244,9 @@ governs a document wholly. What you leave out stays as the rule that governs it 
 		})
 		if err != nil {
 			return err
+		}
+		if index, err := d.List(ctx); err == nil && !slices.ContainsFunc(index.Documents, func(c document.Change) bool { return index.Governing(c.Name).Pattern == ruling.Pattern }) {
+			a.Remark("this rule governs no document yet; mind its spelling, and that a folder ends with a slash")
 		}
 		return front.Show(a.App, ruling, func(p *front.Page) { ruleTable(p, ruling) })
 	})

@@ -1,9 +1,11 @@
 package memory
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -29,7 +31,7 @@ func (a *app) vector(typed string) (vector []float32, err error) {
 	if len(data) > 0 && data[0] != '[' {
 		data, err = front.Reading(a.App, typed, func(r io.Reader) ([]byte, error) { return textfile.Read(r, 1<<20, refusal.BadQuery) })
 	}
-	if err == nil && typed != "" && (json.Unmarshal(data, &vector) != nil || len(vector) == 0) {
+	if err == nil && typed != "" && (json.Unmarshal(data, &vector) != nil || len(vector) == 0 || bytes.Contains(data, []byte("null"))) {
 		err = refusal.BadQuery.New("the vector is not a JSON array of numbers").WithHint("Give one such as [0.12, -0.5, 0.3].")
 	}
 	return vector, err
@@ -38,6 +40,9 @@ func (a *app) vector(typed string) (vector []float32, err error) {
 func describeItem(p *front.Page, item recall.Item) {
 	if p.Line(sainote.Qualifications(item)); item.Text != "" {
 		p.Block([]byte(item.Text))
+	}
+	if len(item.Alternatives) > 0 {
+		p.Linef("It dropped: %q", item.Alternatives)
 	}
 }
 
@@ -104,9 +109,15 @@ expired, forgotten, superseded or otherwise denied is only counted. Nothing is w
 		if err == nil {
 			err = override(ctx, l, &q)
 		}
+		if q.Text != "" && q.Vector != nil {
+			a.Remark("with --vector the words of the query are not used")
+		}
 		var result recall.Result
 		if err == nil {
 			result, err = l.Recall(ctx, q)
+		}
+		if err == nil && q.Vector != nil && result.Considered == 0 && result.Gate == "" {
+			a.Remark(fmt.Sprintf("only memories with a vector of %d numbers were compared", len(q.Vector)))
 		}
 		if err == nil && *record {
 			err = l.Recalled(ctx, result.Items)
@@ -163,7 +174,7 @@ func (a *app) memoryExplain() *cobra.Command {
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		item, errItem := l.Item(ctx, args[0])
 		entries, err := l.History(ctx, args[0])
-		if item.Text = ""; cmp.Or(errItem, err) != nil {
+		if item.Text, item.Alternatives = "", nil; cmp.Or(errItem, err) != nil {
 			return cmp.Or(errItem, err)
 		}
 		return front.Show(a.App, struct {
