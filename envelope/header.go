@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,4 +140,16 @@ func parseTime(text string) (time.Time, error) {
 		return time.Time{}, refusal.BadCreated.New("CREATED %s is not a real time of the form YYYY-MM-DDTHH:MM:SSZ", refusal.Quote(text))
 	}
 	return t, nil
+}
+
+// Check refuses a header that no envelope could have.
+func (h Header) Check() error {
+	err := cmp.Or(CheckSeat(h.From), CheckSeat(h.To), h.Kind.check(), CheckTopic(h.Topic))
+	if h.TTL != "" {
+		err = cmp.Or(err, h.TTL.check())
+	}
+	if h.Ref != "" {
+		err = cmp.Or(err, h.Ref.check())
+	}
+	return err
 }

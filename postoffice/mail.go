@@ -78,6 +78,8 @@ type Item struct {
 	AuditedAt  time.Time `json:"audited_at,omitzero"` // when it was last read in an audit
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be from its sender.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
+	// Unverified says that it was imported without its container, so its header is the other office's word.
+	Unverified bool `json:"unverified,omitempty"`
 }
 
 // Query selects from an inbox, oldest first. Filters are ANDed, and a zero field does not filter.

@@ -86,3 +86,10 @@ type Quarantine struct {
 	Held
 	Items []QuarantineEntry `json:"items"`
 }
+
+// Transferred counts what an import added, or an export wrote.
+type Transferred struct {
+	Messages    int `json:"messages"` // tombstones included
+	Quarantined int `json:"quarantined"`
+	Legacies    int `json:"legacies"`
+}

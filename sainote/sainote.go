@@ -55,8 +55,12 @@ func Note(item postoffice.Item, o Options) string {
 	if item.Ref != "" {
 		sentences = append(sentences, fmt.Sprintf("It refers to %s.", o.name(string(item.Ref))))
 	}
+	receipt := "The office verified it at %s, as %s."
+	if item.Unverified {
+		receipt = "Another office says that it came at %s, as %s. It was imported without its container, and is unverified."
+	}
 	sentences = append(sentences,
-		fmt.Sprintf("The office verified it at %s, as %s.", when.Stamp(item.ReceivedAt), o.name(item.ID.String())),
+		fmt.Sprintf(receipt, when.Stamp(item.ReceivedAt), o.name(item.ID.String())),
 		life(item, o),
 		"The payload is sealed, and this note shows none of it.")
 	return header + "\n" + strings.Join(sentences, "\n") + "\n"

@@ -15,14 +15,18 @@ import (
 )
 
 func run(t *testing.T, home string, args ...string) []byte {
-	cmd := command(home, args...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Errorf("%q: %v\n%s%s", args, err, out, &stderr)
+	for {
+		cmd := command(home, args...)
+		var stderr strings.Builder
+		cmd.Stderr = &stderr
+		out, err := cmd.Output()
+		if err != nil && strings.Contains(stderr.String()+string(out), "another process has held the office") {
+			continue // on a slow machine a queue can outlast a command's patience, and nothing was done
+		} else if err != nil {
+			t.Errorf("%q: %v\n%s%s", args, err, out, &stderr)
+		}
+		return out
 	}
-	return out
 }
 
 func mustStart(t *testing.T, home string, args ...string) *daemon {

@@ -73,6 +73,11 @@ func subjectTag(me keys.Identity, subject string) envelope.Hash {
 	return me.Tag("SAIPOST-LEGACY-SUBJECT-1", []byte(subject))
 }
 
+// importedTag is not keyed, as the operator had the subject in the clear and may lack the seat's keys.
+func importedTag(subject string) envelope.Hash {
+	return envelope.HashOf([]byte("SAIPOST-LEGACY-IMPORTED-1\x00" + subject))
+}
+
 func (c *Client) adopted(ctx context.Context, tag string) ([]store.Legacy, error) {
 	list, err := once[wire.Legacies](ctx, c, route("GET /v1/legacies?subject_tag="+tag), wire.None{})
 	return list.Items, err
@@ -84,39 +89,56 @@ func (c *Client) Entry(ctx context.Context, id envelope.Hash) (legacy.Entry, err
 	return entry, err
 }
 
-// entry also reports whether the key that signed its mail has been revoked.
-func (c *Client) entry(ctx context.Context, id envelope.Hash) (entry legacy.Entry, revoked bool, err error) {
+// Doubts are what the text of a legacy entry does not say.
+type Doubts struct {
+	KeyRevoked bool `json:"key_revoked,omitempty"` // the key that signed its mail has been revoked since
+	Unverified bool `json:"unverified,omitempty"`  // it was imported, so who wrote it is the operator's word
+}
+
+func (c *Client) entry(ctx context.Context, id envelope.Hash) (entry legacy.Entry, doubts Doubts, err error) {
 	me, err := c.identity("read its legacy")
 	if err != nil {
-		return entry, false, err
+		return entry, doubts, err
 	}
 	err = c.use(ctx, func(s session) error {
 		fetched, err := ask[wire.Fetched](ctx, s, route("GET /v1/legacies/"+id.String()), wire.None{})
-		if err != nil {
-			return err
+		if err == nil {
+			entry, doubts, err = s.openEntry(ctx, me, id, fetched)
 		}
-		source := receiptOf(fetched.Item)
-		revoked, fetched.ID = fetched.KeyRevoked, envelope.HashOf(fetched.Container)
-		opened, err := s.open(ctx, directory{}, me, fetched.ID.Prefix(), fetched)
-		switch {
-		case errors.As(err, new(broken)) || err != nil && (refusal.From(err).Code.Temporary() || errors.Is(err, refusal.LoginRequired)):
-			return err
-		case err != nil:
-			return refusal.LegacyEntryCorrupt.New("the legacy entry %s does not open: %s", id.Short(), refusal.From(err).Message)
-		case opened.Header().From != me.Seat():
-			return refusal.LegacyEntryCorrupt.New("%s did not seal the legacy entry %s", me.Seat(), id.Short())
-		}
-		entry, err = legacy.Load(opened.Payload(), id, me.Seat(), source)
 		return err
 	})
-	return entry, revoked, err
+	return entry, doubts, err
+}
+
+// openEntry takes an entry's sealed bytes, with the item of the mail that it came from.
+func (s session) openEntry(ctx context.Context, me keys.Identity, id envelope.Hash, fetched wire.Fetched) (entry legacy.Entry, doubts Doubts, err error) {
+	source, seats := receiptOf(fetched.Item), directory{}
+	office, err := s.officeKey(ctx)
+	if err != nil {
+		return entry, doubts, err
+	}
+	parsed, _ := envelope.Parse(fetched.Container) // opening it says what is wrong
+	if doubts = (Doubts{fetched.KeyRevoked, parsed.Header().FromKey == office.ID()}); doubts.Unverified {
+		seats[me.Seat()] = envelope.PublicKeys{Verifying: []envelope.VerifyingKey{office}, Sealing: me.Public().Sealing}
+	}
+	fetched.ID = envelope.HashOf(fetched.Container)
+	opened, err := s.open(ctx, seats, me, fetched.ID.Prefix(), fetched)
+	switch {
+	case errors.As(err, new(broken)) || err != nil && (refusal.From(err).Code.Temporary() || errors.Is(err, refusal.LoginRequired) || errors.Is(err, refusal.PeerKeysChanged)):
+	case err != nil:
+		err = refusal.LegacyEntryCorrupt.New("the legacy entry %s does not open: %s", id.Short(), refusal.From(err).Message)
+	case opened.Header().From != me.Seat():
+		err = refusal.LegacyEntryCorrupt.New("%s did not seal the legacy entry %s", me.Seat(), id.Short())
+	default:
+		entry, err = legacy.Load(opened.Payload(), id, me.Seat(), source)
+	}
+	return entry, doubts, err
 }
 
 // LegacyPage is a page of a successor's view, with what its text does not say.
 type LegacyPage struct {
 	legacy.Page
-	// KeyRevoked is true for the id of an entry whose mail was signed by a key that has since been revoked.
-	KeyRevoked map[envelope.Hash]bool
+	Doubts map[envelope.Hash]Doubts // by entry
 }
 
 // Legacy renders one page of what the seat has adopted about a subject, newest first.
@@ -125,17 +147,18 @@ func (c *Client) Legacy(ctx context.Context, q legacy.Query) (page LegacyPage, e
 	if err != nil {
 		return page, err
 	}
-	stored, err := c.adopted(ctx, subjectTag(me, q.Subject).String())
-	if err != nil {
+	stored, errOwn := c.adopted(ctx, subjectTag(me, q.Subject).String())
+	imported, err := c.adopted(ctx, importedTag(q.Subject).String())
+	if err := cmp.Or(errOwn, err); err != nil {
 		return page, err
 	}
 	var matches []legacy.Match
-	for _, l := range stored {
+	for _, l := range append(stored, imported...) {
 		matches = append(matches, legacy.Match{ID: l.ID, ReceivedAt: l.ReceivedAt})
 	}
-	page.KeyRevoked = map[envelope.Hash]bool{}
+	page.Doubts = map[envelope.Hash]Doubts{}
 	page.Page, err = legacy.View(q, matches, func(id envelope.Hash) (entry legacy.Entry, err error) {
-		entry, page.KeyRevoked[id], err = c.entry(ctx, id)
+		entry, page.Doubts[id], err = c.entry(ctx, id)
 		return entry, err
 	})
 	return page, err
@@ -169,5 +192,11 @@ func (c *Client) LegacySubjects(ctx context.Context) ([]LegacySubject, error) {
 		}
 	}
 	slices.SortFunc(subjects, func(a, b LegacySubject) int { return strings.Compare(a.Subject, b.Subject) })
+	for i := len(subjects) - 1; i > 0; i-- { // imported entries have another tag
+		if s, same := &subjects[i-1], subjects[i]; s.Subject == same.Subject && s.Subject != "" {
+			s.Entries, s.Newest = s.Entries+same.Entries, slices.MaxFunc([]time.Time{s.Newest, same.Newest}, time.Time.Compare)
+			subjects = slices.Delete(subjects, i, i+1)
+		}
+	}
 	return subjects, err
 }

@@ -139,7 +139,7 @@ func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped f
 // spoilt reports whether a refusal is about one message, and would not stop the next.
 func spoilt(err error) bool {
 	switch refusal.From(err).Code {
-	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired:
+	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired, refusal.PeerKeysChanged:
 		return true
 	}
 	return false

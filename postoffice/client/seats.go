@@ -19,11 +19,16 @@ import (
 
 const enrolRoute route = "POST /v1/seats"
 
-// Seats lists every seat, by name.
-func (c *Client) Seats(ctx context.Context) ([]roster.Seat, error) {
-	list, err := once[wire.Seats](ctx, c, "GET /v1/seats", wire.None{})
-	c.noteSeats(list.Seats)
-	return list.Seats, err
+// Seats lists every seat, by name, as the office gives them. Pins says where that differs from what it gave before.
+func (c *Client) Seats(ctx context.Context) (seats []roster.Seat, err error) {
+	list, err := c.Pins(ctx)
+	seats = []roster.Seat{}
+	for _, p := range list {
+		if seats = append(seats, p.Seat); p.Changed == nil {
+			c.noteSeats([]roster.Seat{p.Seat})
+		}
+	}
+	return seats, err
 }
 
 // Seat returns one seat.
@@ -39,7 +44,15 @@ func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
 	if err := envelope.CheckSeat(name); err != nil {
 		return roster.Seat{}, err
 	}
-	return ask[roster.Seat](ctx, s, route("GET /v1/seats/"+name), wire.None{})
+	seat, err := ask[roster.Seat](ctx, s, route("GET /v1/seats/"+name), wire.None{})
+	if err == nil && !strings.EqualFold(seat.Name, name) {
+		err = refusal.PeerKeysChanged.New("asked for %s, the office gave another seat", name)
+	}
+	if err != nil {
+		return roster.Seat{}, err
+	}
+	differences, err := s.client.checkPeers(seat)
+	return seat, cmp.Or(append(differences, err)...)
 }
 
 // AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that exists
@@ -133,4 +146,16 @@ func (c *Client) Revoke(ctx context.Context, seat string, keyIDs ...string) (ros
 		return roster.Seat{}, err
 	}
 	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat+"/revocations"), wire.Entries{IDs: keyIDs, All: len(keyIDs) == 0})
+}
+
+// Keygen makes keys for a seat in Home, unless it has some, or with fresh new ones beside those. It needs no office: its card joins one.
+func (c *Client) Keygen(name string, custody keys.Custody, fresh bool) (keys.Card, error) {
+	id, err := c.keys.Seat(name)
+	switch {
+	case errors.Is(err, refusal.PrivateKeyAbsent):
+		id, err = c.keys.EnsureSeatIn(name, cmp.Or(custody, keys.File))
+	case err == nil && fresh:
+		id, err = c.keys.Grow(name)
+	}
+	return keys.CardOf(id.Seat(), id.Public()), err
 }

@@ -10,7 +10,11 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion/ledger"
 )
@@ -26,6 +30,9 @@ func (c *Client) OfficeKey(ctx context.Context) (key envelope.VerifyingKey, err 
 
 func (s session) officeKey(ctx context.Context) (envelope.VerifyingKey, error) {
 	named, err := askWith[wire.Office](ctx, s, "GET /v1/office", "", wire.None{})
+	if err == nil {
+		err = s.client.checkOffice(named.Key.ID())
+	}
 	return named.Key, err
 }
 
@@ -59,6 +66,9 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 		}
 		if head, err = ask[ledger.Head](ctx, s, route("GET /v1/ledger/head?"+wire.Lookup{Size: max(0, earlier.Size())}.Encode()), wire.None{}); err != nil {
 			return err
+		}
+		if head.Key != key {
+			return refusal.OfficeKeyChanged.New("the office's ledger is under another key than the office")
 		}
 		if err := head.Extends(earlier); err != nil || string(head.Checkpoint) == string(seen) {
 			return err
@@ -95,4 +105,83 @@ func (c *Client) memory(key envelope.VerifyingKey) (path string, lock *flock.Flo
 		}
 	}
 	return "", nil, err
+}
+
+func (c *Client) pins() pins.Pins { return pins.In(c.home.Dir()) }
+
+// checkOffice holds a URL to the office that it first was.
+func (c *Client) checkOffice(id envelope.Hash) error {
+	if !c.remote {
+		return nil
+	}
+	return c.pins().CheckOffice(c.Office(), id)
+}
+
+// checkPeers says for each seat of a remote office how it differs from its pin. The client's own
+// private keys are its seat's pin. The operator has none, as it is who changes keys.
+func (c *Client) checkPeers(seats ...roster.Seat) (differences []error, err error) {
+	if !c.remote || c.seat == "" {
+		return make([]error, len(seats)), nil
+	}
+	office, errOffice := c.pins().Office(c.Office()) // logging in has pinned it
+	me, err := c.identity("pin keys")
+	if err = cmp.Or(errOffice, err); err == nil {
+		err = c.pins().AcceptPeer(office, pins.PeerOf(me.Seat(), me.Public()))
+	}
+	if err != nil {
+		return nil, err
+	}
+	var peers []pins.Peer
+	for _, seat := range seats {
+		peers = append(peers, pins.PeerOf(seat.Name, seat.PublicKeys, seat.Revoked...))
+	}
+	return c.pins().CheckPeers(office, peers...)
+}
+
+// Pinned is a seat of a remote office, against what this machine has pinned.
+type Pinned struct {
+	roster.Seat
+	Changed *postoffice.Error `json:"changed,omitempty"` // mail to and from it is then refused
+}
+
+// Pins lists the seats of Options.Office, and pins those that are new.
+func (c *Client) Pins(ctx context.Context) (list []Pinned, err error) {
+	seats, err := once[wire.Seats](ctx, c, "GET /v1/seats", wire.None{})
+	if err != nil {
+		return nil, err
+	}
+	differences, err := c.checkPeers(seats.Seats...)
+	for i, difference := range differences {
+		if list = append(list, Pinned{Seat: seats.Seats[i]}); difference != nil {
+			list[i].Changed = refusal.From(difference)
+		}
+	}
+	return list, err
+}
+
+func (c *Client) mustBeRemote() error {
+	if !c.remote {
+		return refusal.Usage.New("pins are for an office at a URL").WithHint("Give --office, or set SAIPOST_OFFICE.")
+	}
+	return nil
+}
+
+// PinOffice says which key Options.Office must have. It does not ask the office.
+func (c *Client) PinOffice(key envelope.VerifyingKey) error {
+	if err := cmp.Or(c.mustBeRemote(), key.Check()); err != nil {
+		return err
+	}
+	return c.pins().AcceptOffice(c.Office(), key.ID())
+}
+
+// PinSeat accepts keys for a seat of Options.Office, beside any that are pinned.
+func (c *Client) PinSeat(ctx context.Context, seat string, keys envelope.PublicKeys) error {
+	if err := cmp.Or(c.mustBeRemote(), envelope.CheckSeat(seat)); err != nil {
+		return err
+	}
+	office, err := c.OfficeKey(ctx)
+	if err != nil {
+		return err
+	}
+	return c.pins().AcceptPeer(office.ID(), pins.PeerOf(seat, keys))
 }

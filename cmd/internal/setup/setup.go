@@ -53,6 +53,7 @@ type job struct {
 	Request
 	receipt  *receipt
 	programs []string // that saipost is known to be, or to have been
+	program  string   // that the seat's server runs now
 	others   []string // seats
 	present  bool     // whether the seat had any entry before
 	warnings []string
@@ -169,6 +170,7 @@ func (j *job) meetServer(f *file, line func() int, name string, server launch) (
 	if seat != "" && strings.EqualFold(name, serverName(seat)) {
 		j.programs = append(j.programs, filepath.ToSlash(server.Command))
 		if j.meet(seat) {
+			j.program = server.Command
 			return true, nil
 		}
 	}

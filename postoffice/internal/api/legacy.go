@@ -8,7 +8,7 @@ import (
 
 func (a *api) legacyRoutes() []route {
 	o := a.office
-	return []route{
+	return append(a.transferRoutes(), []route{
 		{"POST /v1/legacies", login, call(func(r request, in wire.Adoption) (out wire.Adopted, err error) {
 			out.Repeat, err = o.Adopt(r.ctx, r.caller, store.Legacy{ID: in.ID, Subject: in.Subject, Source: in.Source}, in.Sealed, in.Replace)
 			return out, err
@@ -31,5 +31,5 @@ func (a *api) legacyRoutes() []route {
 			}
 			return out, err
 		})},
-	}
+	}...)
 }

@@ -45,7 +45,8 @@ type delivered struct {
 	envelope.Header
 	ReceivedAt time.Time `json:"received_at"`
 	logstore.Place
-	Key *store.SendKey `json:"idempotency,omitempty"`
+	Key      *store.SendKey `json:"idempotency,omitempty"`
+	Imported bool           `json:"imported,omitempty"` // and if it has no body, followed by its tombstone
 }
 
 type opened struct {
@@ -80,7 +81,7 @@ func fold(b *logstore.Batch, e event) error {
 		return changeLive(b, e.Kept.ID, func(r *row) { r.KeptUntil = e.Kept.Until })
 	case e.Expired != nil:
 		return changeLive(b, e.Expired.ID, func(r *row) {
-			r.ExpiredAt = e.Expired.ExpiredAt
+			r.ExpiredAt, r.Life = e.Expired.ExpiredAt, e.Expired.TTLSeconds
 			b.Release(bodyKey(r.number))
 		})
 	case e.Audited != nil:
@@ -118,13 +119,17 @@ func (d *delivered) fold(b *logstore.Batch) error {
 		r.highWater = r.ReceivedAt
 	}
 	r.join(b)
-	charge(b, r.Message)
+	if !d.Imported {
+		charge(b, r.Message)
+	}
 	if d.Key != nil {
 		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
 	b.Put(idKey(d.ID[:]).Int(r.number), nil)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))
-	b.Hold(bodyKey(r.number), d.Place)
+	if !r.Unverified() {
+		b.Hold(bodyKey(r.number), d.Place)
+	}
 	r.file(b, +1)
 	return nil
 }

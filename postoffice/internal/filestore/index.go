@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-3"
+const layout = "mail-4"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -64,7 +64,7 @@ func (r row) record() derived.Record {
 	return make(derived.Record, 0, 192).Int(r.ordinal).Int(r.number - r.thread).Time(r.highWater).
 		Raw(r.ID[:]).Raw(r.FromKey[:]).Raw(r.ToKey[:]).
 		Text(r.From).Text(r.To).Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).
-		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt)
+		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt).Int(r.Life)
 }
 
 func hashFrom(f *derived.Fields) envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
@@ -78,7 +78,7 @@ func rowAt(v *derived.View, number int64) (r row) {
 	r.From, r.To, r.Kind, r.Topic = f.Text(), f.Text(), envelope.Kind(f.Text()), f.Text()
 	r.TTL, r.Ref = envelope.TTL(f.Text()), envelope.Ref(f.Text())
 	r.Size, r.Created, r.ReceivedAt = int(f.Int()), f.Time(), f.Time()
-	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt = f.Time(), f.Time(), f.Time(), f.Time()
+	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt, r.Life = f.Time(), f.Time(), f.Time(), f.Time(), f.Int()
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"os"
+	"regexp"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -54,21 +55,26 @@ func (h Home) Policy() (office.Policy, error) {
 		return refuse("line %d: %s is not a setting", line, refusal.Quote(unknown.Errors[0].Key()[0]))
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
-		return refuse(`line %d is not like ttl = "14d", with its quotes and unit, or quarantine_mib = 32`, line)
+		return refuse(`line %d is not like ttl = "14d", with its quotes and unit, quarantine_mib = 32 or recall_audit = true`, line)
 	case err != nil:
 		return refuse("%v", err)
 	}
+	// The decoder keeps no positions for values that it takes.
+	lineOf := func(key string) int {
+		at := regexp.MustCompile(`(?im)^[ \t]*["']?` + key + `["']?[ \t]*=`).FindIndex(text)
+		return 1 + bytes.Count(text[:append(at, 0)[0]], []byte("\n"))
+	}
 	if file.TTL != nil {
 		if policy.TTL, err = when.Span(*file.TTL); err != nil {
-			return refuse("ttl: %s", refusal.From(err).Message)
+			return refuse("line %d: ttl: %s", lineOf("ttl"), refusal.From(err).Message)
 		}
 		if err := office.CheckTTL(int64(policy.TTL / time.Second)); err != nil {
-			return policy, refusal.ReceiverTTLRange.New("%s: %s", path, refusal.From(err).Message)
+			return policy, refusal.ReceiverTTLRange.New("%s: line %d: %s", path, lineOf("ttl"), refusal.From(err).Message)
 		}
 	}
 	if policy.RecallAudit = file.RecallAudit; file.RecallMaxAge != nil {
 		if policy.RecallMaxAge, err = when.Span(*file.RecallMaxAge); err != nil {
-			return refuse("recall_max_age: %s", refusal.From(err).Message)
+			return refuse("line %d: recall_max_age: %s", lineOf("recall_max_age"), refusal.From(err).Message)
 		}
 	}
 	for _, number := range []struct {
@@ -84,7 +90,7 @@ func (h Home) Policy() (office.Policy, error) {
 		{"inbox_mib", file.InboxMiB, maxLimit, 1 << 20, &policy.InboxBytes},
 	} {
 		if n := number.given; n != nil && (*n < 1 || *n > number.most) {
-			return refuse("%s is %d, not from 1 to %d", number.name, *n, number.most)
+			return refuse("line %d: %s is %d, not from 1 to %d", lineOf(number.name), number.name, *n, number.most)
 		} else if n != nil {
 			*number.into = *n * number.unit
 		}

@@ -167,7 +167,7 @@ func (v *viewer) item(ctx context.Context, m store.Message) (postoffice.Item, er
 	item := postoffice.Item{
 		ID: m.ID, Header: m.Header, Size: m.Size, State: m.State(),
 		ReceivedAt: m.ReceivedAt, OpenedAt: m.OpenedAt, KeptUntil: m.KeptUntil, ExpiredAt: m.ExpiredAt, AuditedAt: m.AuditedAt,
-		KeyRevoked: v.roster.Seat(m.From).CheckUnrevoked(m.FromKey) != nil,
+		KeyRevoked: v.roster.Seat(m.From).CheckUnrevoked(m.FromKey) != nil, Unverified: m.Unverified(),
 	}
 	item.Verdict, item.Rule = prefs.rules.judge(m.Header)
 	if item.State != postoffice.Expired {

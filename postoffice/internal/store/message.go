@@ -19,6 +19,8 @@ type Message struct {
 	KeptUntil  time.Time
 	ExpiredAt  time.Time
 	AuditedAt  time.Time
+	// Life is the TTL under which it expired, in seconds.
+	Life int64
 }
 
 // State is where m is in its life.
@@ -30,6 +32,15 @@ func (m Message) State() postoffice.State {
 		return postoffice.Read
 	}
 	return postoffice.Unread
+}
+
+// Unverified reports whether m was imported as a tombstone, so that no container ever proved its header.
+func (m Message) Unverified() bool { return m.Size == 0 }
+
+// Imported is a message with the times of another office. One that has expired has no Envelope.
+type Imported struct {
+	Message
+	Envelope envelope.Verified
 }
 
 // MaxParts is the most parts that one message has.

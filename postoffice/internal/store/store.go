@@ -29,6 +29,8 @@ type Store interface {
 	Quarantine
 	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Audit(ctx context.Context, rebuild bool) (Audit, error)
+	// Health returns nil if a delivery could be stored now. It touches the storage itself, and is quick.
+	Health(ctx context.Context) error
 	Close() error
 }
 
@@ -54,6 +56,8 @@ type Mail interface {
 	// as it is and changes nothing, except that it heals a damaged body. So does
 	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
 	Deliver(ctx context.Context, env envelope.Verified, terms Terms, now time.Time) (m Message, repeat bool, err error)
+	// Import files, in order, those of the messages that it lacks, and returns how many. It is held to no terms.
+	Import(ctx context.Context, messages []Imported) (added int, err error)
 	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
 	Sent(ctx context.Context, from string, key SendKey) ([]Message, error)
 	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.

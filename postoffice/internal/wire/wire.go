@@ -99,6 +99,11 @@ type Legacies struct {
 	Items []store.Legacy `json:"items"`
 }
 
+// Export asks for a page of the office's mail.
+type Export struct {
+	After int64 `json:"after,omitempty"`
+}
+
 // Keep asks for a message to be held.
 type Keep struct {
 	Until time.Time `json:"until,omitzero"`

@@ -194,5 +194,8 @@ func sender(item postoffice.Item) string {
 	if item.KeyRevoked {
 		return item.From + " (revoked key)"
 	}
+	if item.Unverified {
+		return item.From + " (unverified)"
+	}
 	return item.From
 }

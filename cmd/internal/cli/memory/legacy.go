@@ -127,7 +127,7 @@ type shownEntry struct {
 	Subject    string          `json:"subject"`
 	From       string          `json:"from"`
 	Provenance json.RawMessage `json:"provenance"`
-	KeyRevoked bool            `json:"key_revoked,omitempty"`
+	client.Doubts
 }
 
 func describeEntry(entry legacy.Entry) shownEntry {
@@ -189,8 +189,11 @@ func (a *app) legacyShow() *cobra.Command {
 		}{found.Text, []shownEntry{}, found.Next, found.Next != "", found.Total, append([]envelope.Hash{}, found.Damaged...)}
 		for _, entry := range found.Entries {
 			shown := describeEntry(entry)
-			if shown.KeyRevoked = found.KeyRevoked[shown.ID]; shown.KeyRevoked {
+			if shown.Doubts = found.Doubts[shown.ID]; shown.KeyRevoked {
 				a.Remark(fmt.Sprintf("the key that signed the entry %s has been revoked, so it may not be from %s", shown.ID.Short(), shown.From))
+			}
+			if shown.Unverified {
+				a.Remark(fmt.Sprintf("the entry %s was imported, so that it is from %s is unverified", shown.ID.Short(), shown.From))
 			}
 			result.Items = append(result.Items, shown)
 		}

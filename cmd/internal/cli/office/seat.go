@@ -75,7 +75,7 @@ func (a *app) init() *cobra.Command {
 }
 
 func (a *app) seatGroup() *cobra.Command {
-	return front.Group("seat", "Add, list, export, re-key and retire seats", a.seatAdd(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin(),
+	return front.Group("seat", "Add, list, export, re-key and retire seats", a.seatAdd(), a.seatKeygen(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin(),
 		a.seatKeys(), a.seatCustody(), a.seatRotate(), a.seatRevoke(), a.seatRetire())
 }
 

@@ -1,54 +1,80 @@
 package office
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/diagnose"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 )
 
 func (a *app) status() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "status", Short: "Show each seat's backlog, last scan and mail overdue for a sweep", Args: cobra.NoArgs,
+		Use: "status", Short: "Show each seat's backlog, and diagnose the set-up", Args: cobra.NoArgs,
+		Long:    "Show each seat's backlog, last scan and mail overdue for a sweep. Then diagnose the set-up:\npermissions, keys, the daemon, sweeping, and the hooks in this folder. A warning does not change the exit status.",
 		Example: "  saipost status\n  saipost status --as bob --json",
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		status, err := c.Status(ctx)
-		if err != nil {
-			return err
+		var result struct {
+			*postoffice.Status
+			Diagnosis []diagnose.Finding `json:"diagnosis"`
+			front.Failure
 		}
-		return front.Show(a.App, status, func(p *front.Page) {
-			daemon := "not running"
-			if status.DaemonPID != 0 {
-				daemon = fmt.Sprint("pid ", status.DaemonPID)
+		status, err := c.Status(ctx)
+		if result.Status = &status; errors.Is(err, refusal.NoOffice) {
+			return err
+		} else if err != nil { // what can be seen without the office may say why
+			result.Status, result.Error = nil, refusal.From(err)
+		}
+		result.Diagnosis = diagnose.Setup(ctx, c, result.Status)
+		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
+			if err == nil {
+				describeStatus(p, c, status)
+				p.Line("")
 			}
-			facts := [][]string{{"Office", c.Office()}, {"Daemon", daemon}, {"Last sweep", front.Ago(status.LastSweep, status.At, "never")}}
-			if held := status.Quarantine; held != nil {
-				facts = append(facts, []string{"Quarantine", describeHeld(*held)})
-			}
-			p.Table(facts)
-			p.Line("")
-			if len(status.Seats) == 0 {
-				noSeats(p, c)
-				return
-			}
-			rows := [][]string{{"SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL"}}
-			for _, s := range status.Seats {
-				rows = append(rows, []string{
-					s.Seat, fmt.Sprint(s.Unread), front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
-					fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds) * time.Second),
-				})
-			}
-			p.Table(rows)
-			for _, s := range status.Seats {
-				if s.Audits > 0 {
-					p.Linef("The mail of %s has had %s: saipost audit --as %[1]s", s.Seat, front.Count(s.Audits, "audit", "audits"))
+			for _, f := range result.Diagnosis {
+				if p.Linef("%-8s %s: %s", map[bool]string{true: "ok", false: "WARNING"}[f.OK], f.Check, f.Message); f.Hint != "" {
+					p.Linef("%-8s %s", "", f.Hint)
 				}
 			}
-		})
+		}), err)
 	})
+}
+
+func describeStatus(p *front.Page, c *client.Client, status postoffice.Status) {
+	daemon := "not running"
+	if status.DaemonPID != 0 {
+		daemon = fmt.Sprint("pid ", status.DaemonPID)
+	}
+	facts := [][]string{{"Office", c.Office()}, {"Daemon", daemon}, {"Last sweep", front.Ago(status.LastSweep, status.At, "never")}}
+	if held := status.Quarantine; held != nil {
+		facts = append(facts, []string{"Quarantine", describeHeld(*held)})
+	}
+	p.Table(facts)
+	p.Line("")
+	if len(status.Seats) == 0 {
+		noSeats(p, c)
+		return
+	}
+	rows := [][]string{{"SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL"}}
+	for _, s := range status.Seats {
+		rows = append(rows, []string{
+			s.Seat, fmt.Sprint(s.Unread), front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
+			fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds) * time.Second),
+		})
+	}
+	p.Table(rows)
+	for _, s := range status.Seats {
+		if s.Audits > 0 {
+			p.Linef("The mail of %s has had %s: saipost audit --as %[1]s", s.Seat, front.Count(s.Audits, "audit", "audits"))
+		}
+	}
 }

@@ -35,7 +35,7 @@ func repeatChangesNothing(r *rig) {
 	repeat(store.Counts{Read: 1})
 	testrig.Equal(t, "body", string(sure(r.Body(ctx, env.ID()))), string(env.Bytes()))
 
-	want.ExpiredAt = start.Add(ttl)
+	want.ExpiredAt, want.Life = start.Add(ttl), int64(ttl/time.Second)
 	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, want.ExpiredAt))
 	testrig.Must(t, errors.Join(r.Erase(ctx)...))
 	repeat(store.Counts{Expired: 1})

@@ -170,3 +170,22 @@ func legacies(r *rig) {
 	_, _, err := r.Account(ctx, "carol", entry.ID)
 	testrig.Refused(t, err, refusal.LegacyUnknownEntry)
 }
+
+func imports(r *rig) {
+	t, ctx, live, gone := r.t, r.t.Context(), Mail(r.t, "bob", ""), Mail(r.t, "bob", "")
+	messages := []store.Imported{
+		{Message: store.Message{ID: gone.ID(), Header: gone.Header(), ReceivedAt: start, ExpiredAt: start.Add(ttl), Life: 7}},
+		{Message: store.Message{ID: live.ID(), Header: live.Header(), Size: len(live.Bytes()), ReceivedAt: start, OpenedAt: start}, Envelope: live},
+	}
+	_, err := r.Import(ctx, []store.Imported{messages[0], {Message: messages[1].Message}})
+	testrig.Equal(t, "live mail without its envelope is refused", err != nil, true)
+	for _, want := range []int{2, 0} {
+		testrig.Equal(t, "added", sure(r.Import(ctx, messages)), want)
+		r.reopen()
+	}
+	for i, row := range sure(r.Inbox(ctx, whole("bob", postoffice.AnyState))).Rows {
+		testrig.Equal(t, "row", row.Message, messages[i].Message)
+	}
+	_, _, err = r.Deliver(ctx, Mail(t, "bob", ""), store.Terms{Limits: store.Limits{SendsPerHour: 1}}, start)
+	testrig.Must(t, err)
+}

@@ -1,0 +1,116 @@
+package office
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) seatKeygen() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "keygen NAME", Short: "Make a seat's keys on this machine, without an office, and print its card", Args: cobra.ExactArgs(1),
+		Long:    "Make a seat's keys on this machine, without an office, and print its card, which an operator\ngives to seat import. A repeat prints the same card.",
+		Example: "  saipost seat keygen builder > builder.card",
+	}
+	typed := cmd.Flags().String("custody", "file", "where new keys are kept: the `custody` file, keyring or passphrase")
+	fresh := cmd.Flags().Bool("fresh", false, "make new keys beside the old, as after a revocation")
+	return a.Calls(cmd, func(_ context.Context, c *client.Client, args []string) error {
+		custody, err := keys.ParseCustody(*typed)
+		var card keys.Card
+		if err == nil {
+			card, err = c.Keygen(args[0], custody, *fresh)
+		}
+		text, _ := json.MarshalIndent(card, "", "  ") // keys and a name cannot fail
+		if err != nil {
+			return err
+		}
+		return front.Show(a.App, card, func(p *front.Page) { p.Lines(string(text)) })
+	})
+}
+
+type pinned struct {
+	Pinned bool `json:"pinned"`
+}
+
+func (a *app) pinGroup() *cobra.Command {
+	office := &cobra.Command{
+		Use: "office KEY", Short: "Say which key the office at --office must have", Args: cobra.ExactArgs(1),
+		Long:    "Say which key the office at --office must have. KEY is what its operator's `saipost ledger key`\nprints, or a file with that. Without this, the first key that the URL gives is pinned.",
+		Example: "  saipost pin office office.pub --office https://office.example:7440",
+	}
+	seat := &cobra.Command{
+		Use: "seat NAME CARD", Short: "Accept the keys on a peer's card", Args: cobra.ExactArgs(2),
+		Long:    "Accept the keys on a peer's card, as after it has rotated them. Get the card by another way than\nthrough the office. A seat that you never pinned has the keys that the office first gives for it.",
+		Example: "  saipost pin seat planner planner.card --office https://office.example:7440",
+	}
+	return front.Group("pin", "Hold a remote office to the keys that it gave before", a.pinList(),
+		a.Calls(office, func(_ context.Context, c *client.Client, args []string) error {
+			var key envelope.VerifyingKey
+			text := []byte(args[0])
+			if key.UnmarshalText(bytes.ToLower(text)) != nil {
+				text, err := front.Reading(a.App, args[0], func(r io.Reader) ([]byte, error) { return textfile.Read(r, 1024, refusal.BadKeyFile) })
+				if err := cmp.Or(err, key.UnmarshalText(bytes.ToLower(bytes.TrimSpace(text)))); err != nil {
+					return err
+				}
+			}
+			if err := c.PinOffice(key); err != nil {
+				return err
+			}
+			return front.Show(a.App, pinned{true}, func(p *front.Page) { p.Linef("%s must be the office %s.", c.Office(), key.ID().Short()) })
+		}),
+		a.Calls(seat, func(ctx context.Context, c *client.Client, args []string) error {
+			card, err := front.Reading(a.App, args[1], keys.ReadImport)
+			if err == nil && card.Seat != "" && !strings.EqualFold(card.Seat, args[0]) {
+				err = refusal.SeatNameConflict.New("this is the card of %s", refusal.Quote(card.Seat)).WithHint("Check the name and the file.")
+			}
+			if err == nil {
+				err = c.PinSeat(ctx, args[0], card.Public)
+			}
+			if err != nil {
+				return err
+			}
+			return front.Show(a.App, pinned{true}, func(p *front.Page) { p.Linef("Pinned the keys on that card for %s.", args[0]) })
+		}))
+}
+
+func (a *app) pinList() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "list", Short: "Compare the office's seats with their pins; status 1 if any differs", Args: cobra.NoArgs,
+		Example: "  saipost pin list --as builder --office https://office.example:7440",
+	}
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
+		if a.Office == "" || a.Seat == "" {
+			return refusal.Usage.New("pins are a seat's, for an office at a URL").WithHint("Give --as and --office.")
+		}
+		var result struct {
+			Office envelope.VerifyingKey `json:"office_key"`
+			Seats  []client.Pinned       `json:"seats"`
+			front.Failure
+		}
+		if result.Office, err = c.OfficeKey(ctx); err == nil {
+			result.Seats, err = c.Pins(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		rows := [][]string{{"SEAT", "PIN"}}
+		for _, seat := range result.Seats {
+			result.Error, rows = cmp.Or(result.Error, seat.Changed), append(rows, []string{seat.Name, cmp.Or(seat.Changed, &refusal.Error{Message: "as pinned"}).Message})
+		}
+		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
+			p.Linef("%s is the office %s, as pinned.", c.Office(), result.Office.ID().Short())
+			p.Table(rows)
+		}), result.Err())
+	})
+}

@@ -1,0 +1,158 @@
+// Package pins is what a machine remembers of the keys at remote offices. It takes a
+// key on first sight, and after that no other one unless a person accepts it.
+package pins
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+const maxFile = 16 << 20
+
+// Pins is the pins in one home.
+type Pins struct{ dir string }
+
+// In returns them. The folder need not exist.
+func In(home string) Pins { return Pins{filepath.Join(home, "pins")} }
+
+// Peer is what was seen of one seat.
+type Peer struct {
+	Seat    string          `json:"seat"`
+	Keys    []envelope.Hash `json:"keys"` // their ids
+	Revoked []envelope.Hash `json:"revoked,omitempty"`
+}
+
+// PeerOf returns the pin of some keys.
+func PeerOf(seat string, keys envelope.PublicKeys, revoked ...envelope.Hash) Peer {
+	peer := Peer{Seat: seat, Revoked: revoked}
+	for _, key := range keys.Verifying {
+		peer.Keys = append(peer.Keys, key.ID())
+	}
+	for _, key := range keys.Sealing {
+		peer.Keys = append(peer.Keys, key.ID())
+	}
+	return peer
+}
+
+func without(some, others []envelope.Hash) []envelope.Hash {
+	return slices.DeleteFunc(slices.Clone(some), func(id envelope.Hash) bool { return slices.Contains(others, id) })
+}
+
+func (p Peer) with(more Peer) Peer {
+	return Peer{more.Seat, slices.Concat(p.Keys, without(more.Keys, p.Keys)), slices.Concat(p.Revoked, without(more.Revoked, p.Revoked))}
+}
+
+// check refuses a key that was never pinned and is not revoked, and a revocation that has gone away.
+func (p Peer) check(now Peer) error {
+	if strange := without(without(now.Keys, p.Keys), now.Revoked); len(strange) > 0 {
+		return refusal.PeerKeysChanged.New("the office now gives %s the key %s, which this machine has not pinned", now.Seat, strange[0].Short())
+	}
+	if revived := without(without(p.Revoked, now.Revoked), without(p.Revoked, now.Keys)); len(revived) > 0 {
+		return refusal.PeerKeysChanged.New("the office no longer says that the key %s of %s was revoked", revived[0].Short(), now.Seat).WithHint("Tell its operator, who must revoke it again.")
+	}
+	return nil
+}
+
+// file is the pins of one URL, or of the seats of one office.
+type file struct {
+	Office envelope.Hash   `json:"office"`
+	Peers  map[string]Peer `json:"seats,omitempty"` // by lower-case name
+}
+
+func (p Pins) read(name string) (f file, text []byte, err error) {
+	path := filepath.Join(p.dir, name)
+	if text, err = disk.ReadFile(disk.OS{}, path, maxFile); err == nil && json.Unmarshal(text, &f) != nil {
+		err = refusal.PinsDamaged.New("%s is not as it was written", path)
+	}
+	if f.Peers == nil {
+		f.Peers = map[string]Peer{}
+	}
+	return f, text, disk.IgnoreMissing(err)
+}
+
+// update takes the lock only if change has something to write, and then runs it again.
+func (p Pins) update(name string, change func(*file)) (f file, err error) {
+	changed := func() (after []byte) {
+		var before []byte
+		if f, before, err = p.read(name); err == nil {
+			change(&f)
+			after, err = json.Marshal(f)
+		}
+		if err != nil || bytes.Equal(before, after) {
+			return nil
+		}
+		return after
+	}
+	if changed() == nil {
+		return f, err
+	}
+	lock := flock.New(filepath.Join(p.dir, "lock"))
+	if err := errors.Join(disk.EnsureDir(disk.OS{}, p.dir), lock.Lock()); err != nil {
+		return f, err
+	}
+	defer func() { _ = lock.Unlock() }() // the lock also ends with the process
+	if after := changed(); after != nil {
+		err = disk.Replace(disk.OS{}, filepath.Join(p.dir, name), bytes.NewReader(after))
+	}
+	return f, err
+}
+
+func urlFile(url string) string {
+	return "url-" + envelope.HashOf([]byte(strings.ToLower(url))).Hex()[:32] + ".json"
+}
+
+func officeFile(office envelope.Hash) string { return "office-" + office.Hex() + ".json" }
+
+// Office returns the id that is pinned for a URL, or the zero one.
+func (p Pins) Office(url string) (envelope.Hash, error) {
+	f, _, err := p.read(urlFile(url))
+	return f.Office, err
+}
+
+// CheckOffice refuses another id than the first that a URL gave.
+func (p Pins) CheckOffice(url string, id envelope.Hash) error {
+	f, err := p.update(urlFile(url), func(f *file) { f.Office = cmp.Or(f.Office, id) })
+	if err == nil && f.Office != id {
+		err = refusal.OfficeKeyChanged.New("%s is now the office %s, and this machine pinned %s", url, id.Short(), f.Office.Short())
+	}
+	return err
+}
+
+// AcceptOffice pins an id for a URL, whatever was pinned before.
+func (p Pins) AcceptOffice(url string, id envelope.Hash) error {
+	_, err := p.update(urlFile(url), func(f *file) { f.Office = id })
+	return err
+}
+
+// CheckPeers pins the seats that are new, and returns for each seat nil or how it differs from its pin.
+func (p Pins) CheckPeers(office envelope.Hash, peers ...Peer) (differences []error, err error) {
+	_, err = p.update(officeFile(office), func(f *file) {
+		f.Office, differences = office, make([]error, len(peers))
+		for i, peer := range peers {
+			pinned, known := f.Peers[strings.ToLower(peer.Seat)]
+			if known {
+				differences[i], peer.Keys = pinned.check(peer), nil
+			}
+			f.Peers[strings.ToLower(peer.Seat)] = pinned.with(peer)
+		}
+	})
+	return differences, err
+}
+
+// AcceptPeer adds keys to a seat's pin.
+func (p Pins) AcceptPeer(office envelope.Hash, peer Peer) error {
+	_, err := p.update(officeFile(office), func(f *file) {
+		f.Office, f.Peers[strings.ToLower(peer.Seat)] = office, f.Peers[strings.ToLower(peer.Seat)].with(peer)
+	})
+	return err
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"regexp"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// Transfer is some of an office's mail, on its way to or from another kind of office.
+type Transfer struct {
+	Messages []Moved       `json:"messages,omitempty"`
+	Held     []MovedHeld   `json:"quarantine,omitempty"`
+	Legacies []MovedLegacy `json:"legacies,omitempty"`
+	// Next is where the next page of an export starts. It is 0 on the last.
+	Next int64 `json:"next,omitempty"`
+}
+
+// Moved is one message. It has either a container or a time of expiry.
+type Moved struct {
+	ID envelope.Hash `json:"id"`
+	envelope.Header
+	ReceivedAt time.Time `json:"received_at"`
+	Read       bool      `json:"read,omitempty"`
+	ExpiredAt  time.Time `json:"expired_at,omitzero"`
+	Life       int64     `json:"effective_ttl_seconds,omitempty"`
+	Container  []byte    `json:"container_b64,omitempty"`
+}
+
+// MovedHeld is one entry of a quarantine.
+type MovedHeld struct {
+	Code  refusal.Code `json:"code"`
+	Bytes []byte       `json:"bytes_b64"`
+}
+
+// MovedLegacy is one legacy entry, sealed to its seat.
+type MovedLegacy struct {
+	Legacy
+	Sealed []byte `json:"container_b64"`
+}
+
+var codeForm = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,63}$`)
+
+// Check refuses what no quarantine could hold.
+func (h MovedHeld) Check() error {
+	if !codeForm.MatchString(string(h.Code)) {
+		return refusal.QuarantineMisfit.New("its reason is not a code")
+	}
+	return envelope.CheckSize(h.Bytes)
+}
+
+// Verify holds a message to the keys that are enrolled, as far as it has anything to prove. The other office's clock may be a day ahead.
+func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err error) {
+	in.Message = Message{ID: m.ID, Header: m.Header, Size: len(m.Container), ReceivedAt: m.ReceivedAt.UTC().Truncate(time.Second), ExpiredAt: m.ExpiredAt.UTC().Truncate(time.Second), Life: m.Life}
+	switch err := m.Check(); {
+	case err != nil:
+		return in, err
+	case m.ReceivedAt.Unix() <= 0 || m.ReceivedAt.After(now.Add(when.Day)) || m.Life < 0:
+		return in, refusal.BadTime.New("it was received at %s, which is not in the past", when.Stamp(m.ReceivedAt)).WithHint("Check this machine's clock.")
+	case len(seats.Keys(m.To).Sealing) == 0:
+		return in, refusal.UnknownRecipientSeat.New("this office has no seat %s that mail can be sealed to", m.To)
+	case in.State() == postoffice.Expired:
+		in.Size = 0
+		return in, nil
+	}
+	parsed, err := envelope.Parse(m.Container)
+	if err == nil {
+		in.Envelope, err = parsed.Verify(seats)
+	}
+	if err == nil {
+		err = in.Envelope.CheckRecipient(seats)
+	}
+	if m.Read {
+		in.OpenedAt = now
+	}
+	if in.Header = parsed.Header(); err == nil && parsed.ID() != m.ID {
+		err = refusal.BundleInvalid.New("its container does not have its id")
+	}
+	return in, err
+}
