@@ -13,6 +13,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -108,7 +109,7 @@ func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error
 	if err != nil {
 		return err
 	}
-	taken.LedgerCommits, taken.MailCommits, taken.ShortBags = memory.Commits, mail.Commits, append(memory.Short, mail.Short...)
+	taken.LedgerCommits, taken.MailCommits, taken.ShortBags = memory.Commits, mail.Commits, slices.Concat(memory.Short, mail.Short)
 	config, err := disk.ReadFile(disk.OS{}, filepath.Join(h.Dir(), configName), maxConfig)
 	if err != nil {
 		return disk.IgnoreMissing(err)
