@@ -481,6 +481,42 @@ paths:
                   items: {$ref: "#/components/schemas/Items"}
                   problems: {$ref: "#/components/schemas/Problems"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/imports:
+    post:
+      summary: File a batch of another office's mail, verified against the keys that are enrolled. Operator only.
+      description: The body is at most 32 MiB. A repeat adds nothing.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Transfer"}
+      responses:
+        "200":
+          description: What was new.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [messages, quarantined, legacies]
+                properties:
+                  messages: {type: integer, description: Tombstones included.}
+                  quarantined: {type: integer}
+                  legacies: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/exports:
+    post:
+      summary: Read a page of all mail, with its containers. Operator only.
+      description: The last page has the quarantine and the legacy entries.
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {after: {type: integer, description: "The `next` of the page before."}}}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Transfer"}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/erasures:
     post:
       summary: Erase the bodies of mail that has expired already. Operator only.
@@ -1091,6 +1127,46 @@ components:
         expired_at: {$ref: "#/components/schemas/Time"}
         audited_at: {$ref: "#/components/schemas/Time"}
         key_revoked: {type: boolean, description: The key that signed it has since been revoked.}
+        unverified: {type: boolean, description: It was imported without a container to verify.}
+    Transfer:
+      type: object
+      properties:
+        messages:
+          type: array
+          items:
+            type: object
+            description: It has either a container or a time of expiry.
+            required: [id, received_at]
+            properties:
+              id: {$ref: "#/components/schemas/Hash"}
+              from: {type: string}
+              from_kid: {$ref: "#/components/schemas/Hash"}
+              to: {type: string}
+              to_kid: {$ref: "#/components/schemas/Hash"}
+              kind: {type: string}
+              topic: {type: string}
+              created: {$ref: "#/components/schemas/Time"}
+              ttl: {type: string}
+              ref: {$ref: "#/components/schemas/Hash"}
+              received_at: {$ref: "#/components/schemas/Time"}
+              read: {type: boolean}
+              expired_at: {$ref: "#/components/schemas/Time"}
+              effective_ttl_seconds: {type: integer}
+              container_b64: {type: string}
+        quarantine: {type: array, items: {type: object, required: [code, bytes_b64], properties: {code: {type: string}, bytes_b64: {type: string}}}}
+        legacies:
+          type: array
+          items:
+            type: object
+            properties:
+              seat: {type: string}
+              id: {$ref: "#/components/schemas/Hash"}
+              subject_tag: {$ref: "#/components/schemas/Hash"}
+              source: {$ref: "#/components/schemas/Hash"}
+              received_at: {$ref: "#/components/schemas/Time"}
+              unverified: {type: boolean}
+              container_b64: {type: string}
+        next: {type: integer, description: Where the next page of an export starts. The last has none.}
     Held:
       type: object
       required: [entries, bytes, dropped]
@@ -1188,6 +1264,8 @@ components:
         evidence_refs: {type: array, items: {$ref: "#/components/schemas/Hash"}}
         author: {type: string}
         imported: {type: boolean, description: "So that its author and evidence are only claimed."}
+        by: {type: string, description: "The decision that a supersession puts in its place."}
+        at: {$ref: "#/components/schemas/Time"}
         narrative: {type: string, nullable: true}
         key_revoked: {type: boolean}
         claimed_evidence: {type: array, items: {type: object, properties: {kind: {type: string}, ref: {type: string}, checked_at: {type: string}, signer: {type: string}}}}
@@ -1223,6 +1301,7 @@ components:
         base: {type: integer}
         revision: {type: integer, description: "The one that it made if it is applied, and otherwise the current one."}
         settled_by: {type: string}
+        rejection: {type: string, description: Why it was rejected.}
         content: {$ref: "#/components/schemas/Hash"}
         length: {type: integer}
         patch: {$ref: "#/components/schemas/Specified"}
@@ -1263,6 +1342,8 @@ components:
         status: {type: string, description: "A claim's standing under v5, or a decision's status."}
         under_review: {type: boolean}
         contradicted_by: {type: array, items: {type: string}}
+        mandate: {type: string, description: Of a decision that cites a source.}
+        alternatives: {type: array, items: {type: string}, description: What a decision dropped.}
         superseded_by: {type: array, items: {type: string}}
         supersedes: {type: array, items: {type: string}}
         sources: {type: array, items: {type: string}}

@@ -95,6 +95,8 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 
 	r.useViews()
 	r.converse()
+	r.call("operator", "POST /v1/imports", string(r.call("operator", "POST /v1/exports", "{}", "")), "")
+	r.call("operator", "POST /v1/exports", `{"after":1000}`, "")
 	r.endKeys()
 
 	var served, described []string
@@ -204,7 +206,7 @@ func TestALimitSaysWhenToComeBack(t *testing.T) {
 func TestEveryQueryParameterIsDescribed(t *testing.T) {
 	now := time.Now()
 	query := wire.Scan{WaitMillis: 1, Query: postoffice.Query{
-		To: "a", From: "a", Kind: "a", Topic: "a", State: "a", Since: now, Until: now, Cursor: "a", Limit: 1, Budget: 1, Raise: map[string]postoffice.Verdict{"a": "a"},
+		To: "a", From: "a", Kind: "a", Topic: "a", State: "a", Since: now, Until: now, Cursor: "a", Limit: 1, Budget: 1, Backward: true, Raise: map[string]postoffice.Verdict{"a": "a"},
 	}}.Encode()
 	parameters := newRig(t).spec.Paths.Find("/v1/messages").Get.Parameters
 	testrig.Equal(t, "parameters", len(parameters), strings.Count(query, "&")+1)
@@ -223,7 +225,7 @@ func TestASeatIsConfinedToItsOwnMail(t *testing.T) {
 			r.call("", strings.NewReplacer("{id}", id, "{seat}", "bob", "{key}", hash, "{content}", hash, "{entry}", hash).Replace(route.pattern), "", refusal.LoginRequired)
 		}
 	}
-	for _, route := range []string{"GET /v1/messages?to=bob", "GET /v1/seats/bob/settings", "PATCH /v1/seats/bob/settings", "POST /v1/seats", "POST /v1/checks", "GET /v1/quarantine", "GET /v1/quarantine/" + id} {
+	for _, route := range []string{"GET /v1/messages?to=bob", "GET /v1/seats/bob/settings", "PATCH /v1/seats/bob/settings", "POST /v1/seats", "POST /v1/checks", "POST /v1/imports", "POST /v1/exports", "GET /v1/quarantine", "GET /v1/quarantine/" + id} {
 		r.call("alice", route, "", refusal.Forbidden)
 	}
 	for _, action := range []string{"retry", "purge"} {
