@@ -3,11 +3,13 @@ package client
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -85,7 +87,23 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (ledger.Re
 	if err != nil || audited.Damage != nil {
 		return *cmp.Or(audited.Damage, &ledger.Report{}), err
 	}
-	return l.export(ctx, io.Discard, expected)
+	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
+}
+
+// exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.
+type exportMeter struct {
+	ctx  context.Context
+	step progress.Step
+}
+
+func (m *exportMeter) Write(line []byte) (int, error) {
+	if m.step.Total > 0 {
+		m.step.Done++
+	} else if first := new(struct{ Checkpoint ledger.Checkpoint }); json.Unmarshal(line, first) == nil {
+		m.step.Total = first.Checkpoint.Size()
+	}
+	progress.Report(m.ctx, m.step)
+	return len(line), nil
 }
 
 // Export writes the log for ledger.Verify, and verifies it on the way. It stops at the first fault.

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/wire"
-	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Status describes the office, or to a seat its own inbox.
@@ -69,31 +67,6 @@ func (t watching) RoundTrip(r *http.Request) (*http.Response, error) {
 	}}))
 	r.Header.Set(wire.ProgressHeader, "1")
 	return t.RoundTripper.RoundTrip(r)
-}
-
-// VerifyWatched is Verify, and tells the watcher of ctx how many entries it has fetched.
-func (l Ledger) VerifyWatched(ctx context.Context, expected ledger.Expected) (ledger.Report, error) {
-	audited, err := once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
-	if err != nil || audited.Damage != nil {
-		return *cmp.Or(audited.Damage, &ledger.Report{}), err
-	}
-	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
-}
-
-// exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.
-type exportMeter struct {
-	ctx  context.Context
-	step progress.Step
-}
-
-func (m *exportMeter) Write(line []byte) (int, error) {
-	if m.step.Total > 0 {
-		m.step.Done++
-	} else if first := new(struct{ Checkpoint ledger.Checkpoint }); json.Unmarshal(line, first) == nil {
-		m.step.Total = first.Checkpoint.Size()
-	}
-	progress.Report(m.ctx, m.step)
-	return len(line), nil
 }
 
 // FinishErasing erases the bodies of mail that has expired already, which a sweep leaves while a backup runs.

@@ -119,7 +119,7 @@ func (a *api) mailRoutes() []route {
 			return o.Sweep(r.ctx, r.caller, in)
 		})},
 		{"POST /v1/checks", login, call(func(r request, in wire.Check) (postoffice.CheckReport, error) {
-			return o.Watched(r.ctx).Check(r.ctx, r.caller, in.Rebuild)
+			return o.Check(r.ctx, r.caller, in.Rebuild)
 		})},
 		{"POST /v1/erasures", login, call(func(r request, _ wire.None) (wire.None, error) {
 			return wire.None{}, o.FinishErasing(r.ctx, r.caller)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -64,6 +65,7 @@ func (o *Office) checkMail(ctx context.Context, report *postoffice.CheckReport, 
 		}
 		for _, row := range rows.Rows {
 			span.After, report.Messages = row.Ordinal, report.Messages+1
+			progress.Report(ctx, progress.Step{Doing: "verifying mail", Done: row.Ordinal, Total: rows.Last.Ordinal})
 			if err := o.verifyStored(ctx, row.Message, seats); err == nil {
 				report.Verified++
 			} else if !errors.Is(err, refusal.AlreadyExpired) {

@@ -141,7 +141,7 @@ a checkpoint that you kept.`,
 		}
 		if len(args) == 0 {
 			return a.showReport(front.Working(ctx, a.App, verifying, func(ctx context.Context) (ledger.Report, error) {
-				return c.Ledger(*space).VerifyWatched(ctx, expected)
+				return c.Ledger(*space).Verify(ctx, expected)
 			}))
 		}
 		key, err := officeKey(ctx, c)
