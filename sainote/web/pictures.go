@@ -106,10 +106,10 @@ func curve(x1, y1, x2, y2 float64) string {
 	return fmt.Sprintf("M%.1f %.1fC%.1f %.1f %.1f %.1f %.1f %.1f", x1, y1, (x1+x2)/2, y1, (x1+x2)/2, y2, x2, y2)
 }
 
-// volume is the picture of how much arrived when. Its last bar holds the present.
+// volume is the picture of how much arrived when, from the oldest sighting to the present.
 type volume struct {
 	Step, Start, Middle string
-	Most                int
+	Most, BarWidth      int
 	Bars                []bar
 }
 
@@ -120,37 +120,41 @@ type bar struct {
 
 // The volume's measures, in the units of its viewBox.
 const (
-	bars, barPitch, barsLeft = 32, 12, 36
-	barsFloor, barsHeight    = 186, 174
+	fewestBars, mostBars  = 12, 48
+	barsLeft, barsWidth   = 44, 376
+	barsFloor, barsHeight = 186, 174
 )
 
 func volumeOf(sightings []sighting, now time.Time) (v volume) {
 	if len(sightings) == 0 {
 		return v
 	}
-	const m, h, d = time.Minute, time.Hour, when.Day
+	const s, m, h, d = time.Second, time.Minute, time.Hour, when.Day
 	var step time.Duration
-	for _, step = range []time.Duration{2 * time.Second, 5 * time.Second, 15 * time.Second, m, 2 * m, 5 * m, 15 * m, h, 3 * h, 12 * h, d, 7 * d, 30 * d, 365 * d} {
-		if now.Sub(sightings[len(sightings)-1].at) < (bars-1)*step {
+	var bars int
+	for _, step = range []time.Duration{2 * s, 5 * s, 15 * s, 30 * s, m, 2 * m, 5 * m, 15 * m, h, 3 * h, 12 * h, d, 3 * d, 7 * d, 28 * d, 91 * d} {
+		if bars = int(now.Truncate(step).Sub(sightings[len(sightings)-1].at.Truncate(step))/step) + 1; bars <= mostBars {
 			break
 		}
 	}
-	start, layout := now.UTC().Truncate(step).Add(-(bars-1)*step), time.TimeOnly
+	bars = max(fewestBars, min(bars, mostBars))
+	start, layout := now.UTC().Truncate(step).Add(time.Duration(1-bars)*step), time.TimeOnly
 	if step >= d {
 		layout = time.DateOnly
 	} else if step >= m {
 		layout = "2 Jan 15:04"
 	}
-	v = volume{Step: when.Rough(step), Start: start.Format(layout), Middle: start.Add(bars / 2 * step).Format(layout), Bars: make([]bar, bars)}
-	for _, s := range sightings {
-		b := &v.Bars[max(0, min(bars-1, s.at.Sub(start)/step))] // the office's clock may be ahead of ours
+	v = volume{Step: when.Rough(step), Start: start.Format(layout), Middle: start.Add(time.Duration(bars) * step / 2).Format(layout), Bars: make([]bar, bars)}
+	for _, seen := range sightings {
+		b := &v.Bars[max(0, min(bars-1, int(seen.at.Sub(start)/step)))] // the office's clock may be ahead of ours
 		b.Count++
 		v.Most = max(v.Most, b.Count)
 	}
+	v.BarWidth = barsWidth * 4 / 5 / len(v.Bars)
 	for i := range v.Bars {
 		b := &v.Bars[i]
 		b.Height = (b.Count*barsHeight + v.Most - 1) / v.Most
-		b.X, b.Y, b.From = barsLeft+i*barPitch, barsFloor-b.Height, start.Add(time.Duration(i)*step)
+		b.X, b.Y, b.From = barsLeft+i*barsWidth/len(v.Bars), barsFloor-b.Height, start.Add(time.Duration(i)*step)
 	}
 	return v
 }

@@ -79,7 +79,7 @@ func (r rig) page(status int, address string, want ...string) string {
 	r.Helper()
 	w := httptest.NewRecorder()
 	r.handler.ServeHTTP(w, httptest.NewRequestWithContext(r.Context(), http.MethodGet, "/"+strings.TrimPrefix(address, "./"), nil))
-	body := w.Body.String()
+	body := strings.NewReplacer("<kbd>", "", "</kbd>", "").Replace(w.Body.String())
 	if w.Code != status {
 		r.Fatalf("%s: status %d, want %d\n%s", address, w.Code, status, body)
 	}

@@ -159,8 +159,9 @@ func (v *visit) Command(words ...string) string {
 	if v.Space != "" && v.Space != roster.MainSpace {
 		line = append(line, "--space", v.Space)
 	}
+	plain := regexp.MustCompile(`^[\w./:@=-]+$`)
 	for _, flag := range v.Flags {
-		if plain, _ := regexp.MatchString(`^[\w./:@=-]+$`, flag); !plain {
+		if !plain.MatchString(flag) {
 			flag = "'" + strings.ReplaceAll(flag, "'", `'\''`) + "'"
 		}
 		line = append(line, flag)

@@ -93,9 +93,9 @@ func (b browser) until(condition string) {
 // tour follows links to every kind of page.
 func (b browser) tour(at func(name string)) {
 	for _, stop := range []struct{ name, link string }{
-		{"thread", "a[href^=thread]"}, {"mail", "a[href^=mail]"}, {"seats", "a[href=seats]"}, {"tombstones", "a[href=tombstones]"},
+		{"traffic", ".brand"}, {"thread", "a[href^=thread]"}, {"mail", "a[href^=mail]"}, {"seats", "a[href=seats]"}, {"tombstones", "a[href=tombstones]"},
 		{"quarantine", "a[href=quarantine]"}, {"search", "a[href=ledger]"}, {"claim", ".hit a"}, {"decisions", "a[href=decisions]"},
-		{"documents", "a[href=documents]"}, {"conflict", ".conflict + a"}, {"document", "a[href^='document?']"}, {"log", "a[href=log]"}, {"traffic", ".brand"},
+		{"documents", "a[href=documents]"}, {"conflict", ".conflict + a"}, {"document", "a[href^='document?']"}, {"log", "a[href=log]"},
 	} {
 		b.do(chromedp.Navigate(b.text(fmt.Sprintf("document.querySelector(%q).href", stop.link))))
 		testrig.Equal(b, stop.name+"'s refusal", b.text("document.querySelector('.problem')?.innerText"), "undefined")
