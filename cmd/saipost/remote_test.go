@@ -33,6 +33,18 @@ func TestARemoteSeatNoticesASwappedKey(t *testing.T) {
 	run(t, elsewhere, remotely("pin", "seat", "planner", card)...)
 	run(t, elsewhere, remotely("open", id)...)
 
+	// A card shows up a key that was swapped before first sight, and a revocation launders no unpinned key.
+	testrig.Write(t, card, run(t, t.TempDir(), "seat", "keygen", "planner"))
+	for _, args := range [][]string{remotely("pin", "seat", "planner", card), send} {
+		testrig.Equal(t, args[0], refusalOf(t, elsewhere, args...).Code, refusal.PeerKeysChanged)
+	}
+	run(t, office, "seat", "revoke", "planner")
+	run(t, office, "seat", "rotate", "planner")
+	testrig.Write(t, card, run(t, office, "seat", "card", "planner"))
+	run(t, elsewhere, remotely("pin", "seat", "planner", card)...)
+	run(t, elsewhere, send...)
+	testrig.Equal(t, "under an unpinned key", refusalOf(t, elsewhere, remotely("open", id)...).Code, refusal.PeerKeysChanged)
+
 	// A key that is added to its own seat would let another read its mail.
 	testrig.Write(t, card, run(t, t.TempDir(), "seat", "keygen", "builder"))
 	run(t, office, "seat", "import", "builder", card)

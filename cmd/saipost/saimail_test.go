@@ -71,7 +71,7 @@ func TestSaimailsSampleMakesTheRoundTrip(t *testing.T) {
 	home, again := t.TempDir(), filepath.Join(t.TempDir(), "mail")
 	sample, seats := sampleFolder(t)
 	run(t, home, "init")
-	testrig.Equal(t, "names who is lacking", strings.Contains(refusalOf(t, home, "import", "saimail", sample).Hint, "bob, carol"), true)
+	testrig.Equal(t, "names who is lacking", strings.Contains(refusalOf(t, home, "import", "saimail", sample).Hint, "alice, bob, carol"), true)
 	enrol(t, home, seats, false)
 	for _, want := range []postoffice.Transferred{{Messages: 30, Quarantined: 6, Legacies: 3}, {}} {
 		testrig.Equal(t, "added", testrig.Decode[postoffice.Transferred](t, run(t, home, "import", "saimail", sample, "--json")), want)

@@ -25,6 +25,26 @@ func (s Seat) Current() (keys envelope.PublicKeys) {
 	return keys
 }
 
+// Key returns the one key whose id starts as typed, unless it is revoked.
+func (s Seat) Key(typed string) (key envelope.PublicKeys, err error) {
+	prefix, err := envelope.ParsePrefix(typed)
+	if err != nil {
+		return key, err
+	}
+	if i := slices.IndexFunc(ids(s.Verifying), prefix.Matches); i >= 0 {
+		return envelope.PublicKeys{Verifying: s.Verifying[i : i+1]}, s.CheckUnrevoked(s.Verifying[i].ID())
+	}
+	if i := slices.IndexFunc(ids(s.Sealing), prefix.Matches); i >= 0 {
+		return envelope.PublicKeys{Sealing: s.Sealing[i : i+1]}, s.CheckUnrevoked(s.Sealing[i].ID())
+	}
+	return key, refusal.UnknownKey.New("%s has no key %s", s.Name, prefix)
+}
+
+// Signs reports whether one of some keys may sign for the seat now.
+func (s Seat) Signs(keys []envelope.VerifyingKey) bool {
+	return slices.ContainsFunc(s.Current().Verifying, func(key envelope.VerifyingKey) bool { return slices.Contains(keys, key) })
+}
+
 // CheckUnrevoked refuses a key of the seat's that may be in other hands.
 func (s Seat) CheckUnrevoked(key envelope.Hash) error {
 	if slices.Contains(s.Revoked, key) {

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -22,10 +21,18 @@ func Missing(t testing.TB, what string) {
 	t.Skipf("needs %s", what)
 }
 
+// startDir is the folder of the package under test, before any test has left it.
+var startDir, _ = os.Getwd()
+
 // Repository returns the path of a file of this repository.
 func Repository(name string) string {
-	_, self, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(self), "..", "..", name)
+	dir := startDir
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(dir, name)
 }
 
 // Vector reads one file of the test vectors that other implementations wrote.

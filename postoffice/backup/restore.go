@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -232,13 +233,17 @@ func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *Resto
 		return err
 	}
 	restored.Messages, restored.Verified, restored.Ledger, restored.Problems = report.Messages, report.Verified, report.Ledger, report.Problems
+	for i, problem := range restored.Problems {
+		restored.Problems[i].Message = strings.ReplaceAll(problem.Message, staged.Dir()+string(filepath.Separator), "")
+	}
 	seats, err := o.Seats(ctx)
 	if err != nil {
 		return err
 	}
 	here, err := dir.Seats()
 	for _, seat := range seats {
-		if !slices.Contains(here, seat.Name) {
+		public, _ := dir.Public(seat.Name) // keys that cannot be read are none
+		if !slices.Contains(here, seat.Name) || len(public.Verifying) > 0 && !seat.Signs(public.Verifying) {
 			restored.Keyless = append(restored.Keyless, seat.Name)
 		}
 	}

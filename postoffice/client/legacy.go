@@ -10,6 +10,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
@@ -119,7 +120,7 @@ func (s session) openEntry(ctx context.Context, me keys.Identity, id envelope.Ha
 	}
 	parsed, _ := envelope.Parse(fetched.Container) // opening it says what is wrong
 	if doubts = (Doubts{fetched.KeyRevoked, parsed.Header().FromKey == office.ID()}); doubts.Unverified {
-		seats[me.Seat()] = envelope.PublicKeys{Verifying: []envelope.VerifyingKey{office}, Sealing: me.Public().Sealing}
+		seats[me.Seat()] = roster.Seat{PublicKeys: envelope.PublicKeys{Verifying: []envelope.VerifyingKey{office}, Sealing: me.Public().Sealing}}
 	}
 	fetched.ID = envelope.HashOf(fetched.Container)
 	opened, err := s.open(ctx, seats, me, fetched.ID.Prefix(), fetched)

@@ -7,9 +7,11 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 )
@@ -98,7 +100,9 @@ func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id strin
 				return err
 			}
 		}
-		opened, err = s.open(ctx, directory{}, recipient, prefix, fetched)
+		seats := directory{}
+		opened, err = s.open(ctx, seats, recipient, prefix, fetched)
+		fetched.KeyRevoked = fetched.KeyRevoked || seats[opened.Header().From].CheckUnrevoked(opened.Header().FromKey) != nil
 		return err
 	})
 	return fetched.Item, opened, err
@@ -154,10 +158,10 @@ func (c *Client) Verify(ctx context.Context, container []byte) (verified envelop
 	return verified, err
 }
 
-// directory is the keys of the seats that have been looked up.
-type directory map[string]envelope.PublicKeys
+// directory is the seats that have been looked up.
+type directory map[string]roster.Seat
 
-func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat] }
+func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat].PublicKeys }
 
 // verify adds to seats the two that the container names.
 func (s session) verify(ctx context.Context, seats directory, container []byte) (verified envelope.Verified, err error) {
@@ -170,13 +174,18 @@ func (s session) verify(ctx context.Context, seats directory, container []byte) 
 			continue
 		}
 		if seat, err := s.seat(ctx, name); err == nil {
-			seats[seat.Name] = seat.PublicKeys
+			seats[seat.Name] = seat
 		} else if !errors.Is(err, refusal.UnknownSeat) {
 			return verified, err
 		}
 	}
 	if verified, err = parsed.Verify(seats); err == nil {
 		err = verified.CheckRecipient(seats)
+	}
+	if h := parsed.Header(); err == nil && seats[h.From].Name != "" { // a key that is no longer in use must have been pinned too
+		signer := pins.Offered(seats[h.From])
+		signer.InUse = []envelope.Hash{h.FromKey}
+		err = s.client.checkPeer(signer)
 	}
 	return verified, err
 }

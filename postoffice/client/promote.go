@@ -140,8 +140,8 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 			return p, err
 		}
 	}
-	_, opened, err := l.client.unseal(ctx, id, peeking)
-	if err := cmp.Or(err, checkUnrevoked(item)); err != nil {
+	fetched, opened, err := l.client.unseal(ctx, id, peeking)
+	if err := cmp.Or(err, checkUnrevoked(fetched)); err != nil {
 		return p, err
 	}
 	proposal, record, err := promotion.Propose(opened, a.Reason)

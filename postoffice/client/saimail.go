@@ -45,7 +45,7 @@ func (c *Client) ImportSaimail(ctx context.Context, dir string) (added postoffic
 	}
 	seats, done := directory{}, int64(0)
 	for _, seat := range enrolled {
-		seats[seat.Name] = seat.PublicKeys
+		seats[seat.Name] = seat
 	}
 	step := func() {
 		done++
@@ -53,6 +53,11 @@ func (c *Client) ImportSaimail(ctx context.Context, dir string) (added postoffic
 	}
 	if err := verifyFolder(ctx, folder, seats, step); err != nil {
 		return added, err
+	}
+	for _, l := range folder.Legacies {
+		if len(seats[l.Source.To].Current().Sealing) == 0 {
+			return added, refusal.KeyRevoked.New("%s has legacy entries, and no good key to seal them to; nothing was imported", l.Source.To)
+		}
 	}
 	in := importer{client: c}
 	for _, m := range folder.Messages {
@@ -62,7 +67,7 @@ func (c *Client) ImportSaimail(ctx context.Context, dir string) (added postoffic
 		step()
 	}
 	for _, l := range folder.Legacies {
-		sealed, err := c.sealImported(l, seats[l.Source.To].Sealing)
+		sealed, err := c.sealImported(l, seats[l.Source.To].Current().Sealing)
 		in.batch.Legacies = append(in.batch.Legacies, sealed)
 		in.grown(ctx, len(sealed.Sealed), err)
 	}
@@ -89,7 +94,9 @@ func verifyFolder(ctx context.Context, folder *saimail.Folder, seats directory, 
 		case errors.Is(err, refusal.UnknownSenderKey), errors.Is(err, refusal.SenderKeyNotAccepted):
 			lacking[m.From] = true
 		case errors.Is(err, refusal.UnknownRecipientSeat), errors.Is(err, refusal.RecipientKeyNotAccepted):
-			lacking[m.To] = true
+			if lacking[m.To] = true; m.Container != nil && len(seats[m.From].Verifying) == 0 {
+				lacking[m.From] = true
+			}
 		default:
 			return saimail.At(m.ID.Short(), err)
 		}
@@ -99,7 +106,7 @@ func verifyFolder(ctx context.Context, folder *saimail.Folder, seats directory, 
 		return nil
 	}
 	names := slices.Sorted(maps.Keys(lacking))
-	return refusal.From(first).WithHint("Nothing was imported. First give `saipost seat import` the keys of: %s.", strings.Join(names[:min(len(names), 50)], ", "))
+	return refusal.From(first).WithHint("Nothing was imported. First give `saipost seat import` the keys of: %s. `saipost seat card --key` prints an older key's card.", strings.Join(names[:min(len(names), 50)], ", "))
 }
 
 // sealImported signs with the office's key, as the seat's may be elsewhere. That marks the entry as unverified.

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
+	"github.com/saipost/saipost/postoffice/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
@@ -51,8 +52,7 @@ func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
 	if err != nil {
 		return roster.Seat{}, err
 	}
-	differences, err := s.client.checkPeers(seat)
-	return seat, cmp.Or(append(differences, err)...)
+	return seat, s.client.checkPeer(pins.Offered(seat))
 }
 
 // AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that exists

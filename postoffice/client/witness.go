@@ -119,23 +119,24 @@ func (c *Client) checkOffice(id envelope.Hash) error {
 
 // checkPeers says for each seat of a remote office how it differs from its pin. The client's own
 // private keys are its seat's pin. The operator has none, as it is who changes keys.
-func (c *Client) checkPeers(seats ...roster.Seat) (differences []error, err error) {
+func (c *Client) checkPeers(peers ...pins.Peer) (differences []error, err error) {
 	if !c.remote || c.seat == "" {
-		return make([]error, len(seats)), nil
+		return make([]error, len(peers)), nil
 	}
 	office, errOffice := c.pins().Office(c.Office()) // logging in has pinned it
 	me, err := c.identity("pin keys")
 	if err = cmp.Or(errOffice, err); err == nil {
-		err = c.pins().AcceptPeer(office, pins.PeerOf(me.Seat(), me.Public()))
+		err = c.pins().AcceptPeer(office, pins.PeerOf(me.Seat(), me.Public()), true)
 	}
 	if err != nil {
 		return nil, err
 	}
-	var peers []pins.Peer
-	for _, seat := range seats {
-		peers = append(peers, pins.PeerOf(seat.Name, seat.PublicKeys, seat.Revoked...))
-	}
 	return c.pins().CheckPeers(office, peers...)
+}
+
+func (c *Client) checkPeer(peer pins.Peer) error {
+	differences, err := c.checkPeers(peer)
+	return cmp.Or(append(differences, err)...)
 }
 
 // Pinned is a seat of a remote office, against what this machine has pinned.
@@ -150,7 +151,11 @@ func (c *Client) Pins(ctx context.Context) (list []Pinned, err error) {
 	if err != nil {
 		return nil, err
 	}
-	differences, err := c.checkPeers(seats.Seats...)
+	var peers []pins.Peer
+	for _, seat := range seats.Seats {
+		peers = append(peers, pins.Offered(seat))
+	}
+	differences, err := c.checkPeers(peers...)
 	for i, difference := range differences {
 		if list = append(list, Pinned{Seat: seats.Seats[i]}); difference != nil {
 			list[i].Changed = refusal.From(difference)
@@ -174,14 +179,22 @@ func (c *Client) PinOffice(key envelope.VerifyingKey) error {
 	return c.pins().AcceptOffice(c.Office(), key.ID())
 }
 
-// PinSeat accepts keys for a seat of Options.Office, beside any that are pinned.
-func (c *Client) PinSeat(ctx context.Context, seat string, keys envelope.PublicKeys) error {
-	if err := cmp.Or(c.mustBeRemote(), envelope.CheckSeat(seat)); err != nil {
+// PinSeat pins the keys on a seat's card. If the office has them too, as after a rotation or for an older card, the seat's
+// earlier pins stay, so that its earlier mail opens. If it has others in their place, only the card counts, and PinSeat says so.
+func (c *Client) PinSeat(ctx context.Context, name string, keys envelope.PublicKeys) error {
+	if err := cmp.Or(c.mustBeRemote(), envelope.CheckSeat(name)); err != nil {
 		return err
 	}
-	office, err := c.OfficeKey(ctx)
-	if err != nil {
+	office, errOffice := c.OfficeKey(ctx)
+	seat, err := once[roster.Seat](ctx, c, route("GET /v1/seats/"+name), wire.None{})
+	if errOffice != nil || err != nil && !errors.Is(err, refusal.UnknownSeat) {
+		return cmp.Or(errOffice, err)
+	}
+	if err := c.pins().AcceptPeer(office.ID(), pins.PeerOf(name, keys), hasAll(seat.PublicKeys, keys)); err != nil || seat.Name == "" {
 		return err
 	}
-	return c.pins().AcceptPeer(office.ID(), pins.PeerOf(seat, keys))
+	if err := c.checkPeer(pins.Offered(seat)); err != nil {
+		return refusal.From(err).WithHint("The card is pinned. If it is the seat's newest, do not trust this office.")
+	}
+	return nil
 }

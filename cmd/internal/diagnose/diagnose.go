@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/setup"
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
@@ -79,6 +78,11 @@ func (f *findings) permissions(home string) {
 			paths = append(paths, filepath.Join(paths[1], file.Name()))
 		}
 	}
+	if info, err := os.Stat(home); err == nil && info.Mode()&0o011 != 0 { // others get as far as these
+		for _, name := range []string{"mail", "ledger", "derived", "quarantine"} {
+			paths = append(paths, filepath.Join(home, name))
+		}
+	}
 	for i, path := range paths {
 		open := fs.FileMode(0o077)
 		if i == 0 {
@@ -96,7 +100,7 @@ func (f *findings) permissions(home string) {
 			_ = file.Close() // nothing was written
 		}
 	}
-	f.fine("permissions", "no other user can read the keys, or change the folder")
+	f.fine("permissions", "no other user can read the keys or the mail, or change the folder")
 }
 
 func (f *findings) keys(home string, seats []client.Pinned) {
@@ -117,7 +121,7 @@ func (f *findings) keys(home string, seats []client.Pinned) {
 		case i < 0:
 			f.fault("keys", "The operator enrols it with `saipost seat add`, or its card with `saipost seat import`.", "%s has keys here, and no seat at this office", name)
 		case seats[i].CheckActive() != nil:
-		case len(here.Verifying) > 0 && !slices.ContainsFunc(seats[i].Current().Verifying, func(key envelope.VerifyingKey) bool { return slices.Contains(here.Verifying, key) }):
+		case len(here.Verifying) > 0 && !seats[i].Signs(here.Verifying):
 			f.fault("keys", "Give it new ones with `saipost seat rotate`, or a new card.", "the office takes none of the signing keys of %s that are here", name)
 		case len(here.Sealing) > 0 && len(seats[i].Current().Sealing) > 0 && !slices.Contains(here.Sealing, seats[i].Current().Sealing[len(seats[i].Current().Sealing)-1]):
 			f.fault("keys", "Ask the operator who added that key, and have it revoked if it is not the seat's.", "new mail to %s is sealed to a key that is not here", name)

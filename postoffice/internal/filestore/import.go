@@ -13,7 +13,12 @@ func (s *fileStore) Import(_ context.Context, messages []store.Imported) (added 
 	err = s.log.Update(func(tx *tx) error {
 		added = 0
 		for _, m := range messages {
-			if _, repeat := rowByID(tx.View.View, m.ID); repeat {
+			if first, repeat := rowByID(tx.View.View, m.ID); repeat {
+				if m.Envelope.ID() != m.ID {
+					continue
+				} else if err := heal(tx, first, m.Envelope.Bytes()); err != nil {
+					return err
+				}
 				continue
 			}
 			if err := importOne(tx, m); err != nil {

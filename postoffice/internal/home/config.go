@@ -55,7 +55,7 @@ func (h Home) Policy() (office.Policy, error) {
 		return refuse("line %d: %s is not a setting", line, refusal.Quote(unknown.Errors[0].Key()[0]))
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
-		return refuse(`line %d is not like ttl = "14d", with its quotes and unit, quarantine_mib = 32 or recall_audit = true`, line)
+		return refuse(`line %d repeats a setting, or is not like ttl = "14d", with its quotes and unit, quarantine_mib = 32 or recall_audit = true`, line)
 	case err != nil:
 		return refuse("%v", err)
 	}

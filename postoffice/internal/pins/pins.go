@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 )
@@ -30,6 +31,8 @@ type Peer struct {
 	Seat    string          `json:"seat"`
 	Keys    []envelope.Hash `json:"keys"` // their ids
 	Revoked []envelope.Hash `json:"revoked,omitempty"`
+	// InUse are those of Keys that must be pinned already. The rest are judged when mail is signed with one.
+	InUse []envelope.Hash `json:"-"`
 }
 
 // PeerOf returns the pin of some keys.
@@ -44,18 +47,26 @@ func PeerOf(seat string, keys envelope.PublicKeys, revoked ...envelope.Hash) Pee
 	return peer
 }
 
+// Offered returns a seat as its office gives it, with the keys on its card in use.
+func Offered(seat roster.Seat) Peer {
+	peer, current := PeerOf(seat.Name, seat.PublicKeys, seat.Revoked...), seat.Current()
+	current.Verifying, current.Sealing = current.Verifying[max(0, len(current.Verifying)-1):], current.Sealing[max(0, len(current.Sealing)-1):]
+	peer.InUse = PeerOf(seat.Name, current).Keys
+	return peer
+}
+
 func without(some, others []envelope.Hash) []envelope.Hash {
 	return slices.DeleteFunc(slices.Clone(some), func(id envelope.Hash) bool { return slices.Contains(others, id) })
 }
 
 func (p Peer) with(more Peer) Peer {
-	return Peer{more.Seat, slices.Concat(p.Keys, without(more.Keys, p.Keys)), slices.Concat(p.Revoked, without(more.Revoked, p.Revoked))}
+	return Peer{Seat: more.Seat, Keys: slices.Concat(p.Keys, without(more.Keys, p.Keys)), Revoked: slices.Concat(p.Revoked, without(more.Revoked, p.Revoked))}
 }
 
-// check refuses a key that was never pinned and is not revoked, and a revocation that has gone away.
+// check refuses a key that is not pinned, and a revocation that has gone away.
 func (p Peer) check(now Peer) error {
-	if strange := without(without(now.Keys, p.Keys), now.Revoked); len(strange) > 0 {
-		return refusal.PeerKeysChanged.New("the office now gives %s the key %s, which this machine has not pinned", now.Seat, strange[0].Short())
+	if strange := without(now.InUse, p.Keys); len(strange) > 0 {
+		return refusal.PeerKeysChanged.New("the office gives %s the key %s, which this machine has not pinned", now.Seat, strange[0].Short())
 	}
 	if revived := without(without(p.Revoked, now.Revoked), without(p.Revoked, now.Keys)); len(revived) > 0 {
 		return refusal.PeerKeysChanged.New("the office no longer says that the key %s of %s was revoked", revived[0].Short(), now.Seat).WithHint("Tell its operator, who must revoke it again.")
@@ -149,10 +160,14 @@ func (p Pins) CheckPeers(office envelope.Hash, peers ...Peer) (differences []err
 	return differences, err
 }
 
-// AcceptPeer adds keys to a seat's pin.
-func (p Pins) AcceptPeer(office envelope.Hash, peer Peer) error {
+// AcceptPeer pins keys for a seat: beside those that are pinned, or else in their place.
+func (p Pins) AcceptPeer(office envelope.Hash, peer Peer, beside bool) error {
 	_, err := p.update(officeFile(office), func(f *file) {
-		f.Office, f.Peers[strings.ToLower(peer.Seat)] = office, f.Peers[strings.ToLower(peer.Seat)].with(peer)
+		pinned := f.Peers[strings.ToLower(peer.Seat)]
+		if !beside {
+			pinned.Keys = nil
+		}
+		f.Office, f.Peers[strings.ToLower(peer.Seat)] = office, pinned.with(peer)
 	})
 	return err
 }

@@ -56,7 +56,7 @@ type Mail interface {
 	// as it is and changes nothing, except that it heals a damaged body. So does
 	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
 	Deliver(ctx context.Context, env envelope.Verified, terms Terms, now time.Time) (m Message, repeat bool, err error)
-	// Import files, in order, those of the messages that it lacks, and returns how many. It is held to no terms.
+	// Import files, in order, those of the messages that it lacks, and returns how many. It heals a damaged body, and is held to no terms.
 	Import(ctx context.Context, messages []Imported) (added int, err error)
 	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
 	Sent(ctx context.Context, from string, key SendKey) ([]Message, error)

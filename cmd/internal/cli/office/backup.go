@@ -158,7 +158,7 @@ func describeRestore(p *front.Page, r backup.Restored) {
 	if r.Keys == backup.NoKeys {
 		p.Line(missingKeys(r))
 	} else if len(r.Keyless) > 0 {
-		p.Linef("No private keys are here for %s. Unless they are kept elsewhere, copy each SEAT.json into keys/.", strings.Join(r.Keyless, ", "))
+		p.Linef("No current private keys are here for %s. Unless they are kept elsewhere, copy a newer SEAT.json into keys/, or restore the backup's own keys into a new folder.", strings.Join(r.Keyless, ", "))
 	}
 	if len(r.InKeyring) > 0 {
 		p.Linef("The keys of %s are in the OS keyring that had them, and work only where that is.", strings.Join(r.InKeyring, ", "))

@@ -161,12 +161,17 @@ func (a *app) seatCard() *cobra.Command {
 		Use: "card NAME", Short: "Print a seat's public keys, for another office to import", Args: cobra.ExactArgs(1),
 		Example: "  saipost seat card alice > alice.card", ValidArgsFunction: a.Offering(front.SeatNames),
 	}
+	older := cmd.Flags().String("key", "", "only the key with this `id`, which seat keys lists, and not the newest two")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		seat, err := c.Seat(ctx, args[0])
+		public := seat.Current()
+		if err == nil && *older != "" {
+			public, err = seat.Key(*older)
+		}
 		if err != nil {
 			return err
 		}
-		card := keys.CardOf(seat.Name, seat.Current())
+		card := keys.CardOf(seat.Name, public)
 		text, err := json.MarshalIndent(card, "", "  ")
 		if err != nil {
 			return err
