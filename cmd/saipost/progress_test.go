@@ -4,6 +4,7 @@ package main
 
 import (
 	"io"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,12 +16,17 @@ import (
 
 // drawn returns what a command writes to a terminal that is its standard error.
 func drawn(t *testing.T, home string, columns uint16, args ...string) string {
+	cmd := command(home, args...)
+	return onScreen(t, cmd, &cmd.Stderr, columns)
+}
+
+// onScreen runs a command with one of its streams on a terminal, and returns what that got.
+func onScreen(t *testing.T, cmd *exec.Cmd, stream *io.Writer, columns uint16) string {
 	screen, tty, err := pty.Open()
 	testrig.Must(t, err)
 	defer screen.Close()
 	testrig.Must(t, pty.Setsize(screen, &pty.Winsize{Cols: columns, Rows: 24}))
-	cmd := command(home, args...)
-	cmd.Stderr = tty
+	*stream = tty
 	testrig.Must(t, cmd.Start())
 	testrig.Must(t, tty.Close())
 	out, _ := io.ReadAll(screen) // a terminal ends with an error

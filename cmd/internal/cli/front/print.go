@@ -79,6 +79,15 @@ func (a *App) Raw(data []byte) error {
 	return nil
 }
 
+// Foreign prints someone else's bytes: exactly into a file or a pipe, and inert on a terminal.
+func (a *App) Foreign(data []byte) error {
+	if columns := a.Columns(); columns > 0 {
+		a.Remark("shown as inert text; redirect it for the exact bytes")
+		data = []byte(inert.Block(string(data), columns))
+	}
+	return a.Raw(data)
+}
+
 // Columns is the width of the terminal that output goes to, or zero.
 func (a *App) Columns() int {
 	f, ok := a.Stdout.(*os.File)
