@@ -204,6 +204,7 @@ func Qualifications(item recall.Item) string {
 	add(item.Status != "", cmp.Or(map[string]string{string(decision.Ratified): "declared, not checked"}[item.Status], item.Status))
 	add(item.Kind == recall.Foreclosure && !decision.Status(item.Status).Overturned(), "RULED OUT")
 	add(item.UnderReview, "UNDER REVIEW")
+	add(item.KeyRevoked, "made or moved UNDER A REVOKED KEY: it may be forged")
 	add(item.Mandate != "", mandates[item.Mandate])
 	add(true, map[bool]string{true: "no evidence", false: "evidence " + string(item.Evidence)}[item.Evidence == recall.None])
 	for _, a := range item.Attestations[:min(len(item.Attestations), 5)] {

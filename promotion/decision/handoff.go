@@ -1,6 +1,7 @@
 package decision
 
 import (
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -98,4 +99,9 @@ type Copy struct {
 	Event     Event         `json:"event"`
 	Narrative string        `json:"narrative,omitempty"`
 	Shadow    *Shadow       `json:"shadow,omitempty"`
+}
+
+// UnderRevokedKey reports whether it was made or moved under a key that has since been revoked.
+func (d Detail) UnderRevokedKey() bool {
+	return d.KeyRevoked || slices.ContainsFunc(d.Moves, func(m Move) bool { return m.KeyRevoked })
 }

@@ -90,6 +90,16 @@ type Change struct {
 	Reason    string        `json:"reason,omitempty"`
 	Rejection string        `json:"rejection,omitempty"` // why it was rejected
 	Erased    bool          `json:"erased"`
+	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its author's.
+	KeyRevoked bool `json:"key_revoked,omitempty"`
+}
+
+// Signer is its author, with a warning if that is in doubt.
+func (c Change) Signer() string {
+	if c.KeyRevoked {
+		return c.Author + " (under a revoked key)"
+	}
+	return c.Author
 }
 
 // Document is a change with its whole text.

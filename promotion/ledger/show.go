@@ -37,12 +37,14 @@ type Item struct {
 	Imported  bool   `json:"imported"`
 	Withdrawn bool   `json:"withdrawn"`
 	Erased    bool   `json:"erased"`
+	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its seat's.
+	KeyRevoked bool `json:"key_revoked,omitempty"`
 }
 
 func (r *reader) item(e index.Entry) Item {
 	item := Item{
 		ID: e.ID, Position: e.Position, At: e.At, Type: e.Type(), Seat: e.Seat, Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note,
-		Imported: e.Import != nil, Withdrawn: r.Withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.Erased),
+		Imported: e.Import != nil, Withdrawn: r.Withdrawn(e), Erased: slices.ContainsFunc(e.Contents(), r.Erased), KeyRevoked: r.Revoked(e),
 	}
 	words := r.Words(e)
 	item.Reason, item.Override = words.Reason, words.Override

@@ -91,6 +91,8 @@ type Item struct {
 	Position int64         `json:"position"`
 	Version  int64         `json:"version"`
 	Imported bool          `json:"imported"`
+	// KeyRevoked says that a decision was made or moved under a key that has since been revoked.
+	KeyRevoked bool `json:"key_revoked,omitempty"`
 
 	Evidence       Evidence         `json:"evidence"`
 	Status         string           `json:"status,omitempty"`       // a claim's standing under v5, or a decision's status

@@ -57,7 +57,7 @@ func sealOf(d decision.Detail) string {
 		return "overturned"
 	case d.UnderReview || d.Status == decision.Disputed:
 		return "doubted"
-	case d.Claimed || d.KeyRevoked || slices.ContainsFunc(d.Moves, func(m decision.Move) bool { return m.KeyRevoked }):
+	case d.Claimed || d.UnderRevokedKey():
 		return "open"
 	case d.Status == decision.Validated:
 		return "checked"

@@ -25,10 +25,15 @@ func (v *visit) remedies(c document.Change) []remedy {
 	id, seat := c.Entry.Short(), cmp.Or(v.Seat, c.Author)
 	switch base := strconv.FormatInt(c.Revision, 10); c.State {
 	case document.Conflict:
-		return []remedy{
-			{"Apply it to revision " + base, v.Command("doc resolve", id, "--as", seat, "--base", base)},
-			{"Or drop it", v.Command("doc resolve", id, "--as", seat, "--drop")},
+		drop := remedy{"Or drop it", v.Command("doc resolve", id, "--as", seat, "--drop")}
+		if c.Patch == nil || c.Patch.Op == document.Full {
+			return []remedy{
+				{"Take its text", v.Command("doc get", id) + " > merged.md"},
+				{"Merge revision " + base + " into that file, and write it", v.Command("doc resolve", id, "--as", seat, "--base", base, "--file merged.md")},
+				drop,
+			}
 		}
+		return []remedy{{"Apply it to revision " + base, v.Command("doc resolve", id, "--as", seat, "--base", base)}, drop}
 	case document.Pending:
 		return []remedy{
 			{"An approver other than " + c.Author + " reads and signs it", v.Command("doc approve", id, "--as APPROVER")},
@@ -55,6 +60,13 @@ func (v *visit) documents(l client.Ledger) (p documentsPage, err error) {
 	}
 	var changes []waiting
 	for _, c := range open.Items {
+		if c.State == document.Conflict && c.Patch == nil && !c.Erased { // its patch decides the remedy
+			whole, err := l.Documents().Change(v.ctx, c.Entry.Hex())
+			if err != nil {
+				return p, err
+			}
+			c = whole.Change
+		}
 		changes = append(changes, waiting{c, v.remedies(c)})
 	}
 	p.Open = onward(v, changes, open.More, "from", strconv.FormatInt(open.Next, 10))

@@ -20,6 +20,8 @@ type entryPage struct {
 	Standings []ledger.Why // newest policy first
 	Decision  *decision.Detail
 	Memory    *recall.Item
+	Denial    recall.Denial // of a claim or a decision
+	Revoked   []string      // what in its history was signed under a revoked key
 	Graph     graph
 	History   paged[ledger.Item]
 }
@@ -50,7 +52,17 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 	if err != nil {
 		return p, err
 	}
+	if p.Claim != nil || p.Decision != nil {
+		if item, err := l.Item(v.ctx, p.First.ID.Hex()); err == nil { // recall does not know every kind of them
+			p.Denial = item.Denial
+		}
+	}
 	history := slices.Concat(p.Entries, p.Links, p.Verdicts)
+	for _, item := range history {
+		if what := "the " + item.Type + " by " + item.Seat; item.KeyRevoked && !item.Withdrawn && !slices.Contains(p.Revoked, what) {
+			p.Revoked = append(p.Revoked, what)
+		}
+	}
 	slices.SortFunc(history, func(a, b ledger.Item) int { return int(b.Position - a.Position) })
 	p.History, err = pageOf(v, history)
 	return p, err

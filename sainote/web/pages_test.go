@@ -77,7 +77,7 @@ func TestWhatSeatsWroteIsInertAndWhatTheySealedIsAbsent(t *testing.T) {
 	}
 	pages := r.crawl() + r.page(200, "ledger?q="+url.QueryEscape(markup)) + r.page(200, "?topic="+url.QueryEscape(markup))
 	lacks(t, pages, "<em", `onclick="`, "\u202e", "\x1b", "sealed-words", "quarantined-bytes", "held-words", "ZgotmplZ", " style=")
-	for _, shown := range []string{`&lt;em`, `\u{202e}\x1b`, "expired unread", "checked by builder", "Supported under v5", "under v0", `class="claim supported"`, "--as planner --base 1", "What changed meanwhile"} {
+	for _, shown := range []string{`&lt;em`, `\u{202e}\x1b`, "expired unread", "checked by builder", "Supported under v5", "under v0", `class="claim supported"`, "--as planner --base 1 --file merged.md", "What changed meanwhile"} {
 		testrig.Equal(t, shown, strings.Contains(pages, shown), true)
 	}
 	testrig.Equal(t, "unread after every page", sure(planner.Trace(ctx, id)).State, postoffice.Unread)
@@ -157,6 +157,32 @@ func TestOnlyACheckThatStandsLooksChecked(t *testing.T) {
 			testrig.Equal(t, "seal", sealOf(d), want)
 		}
 	}
+}
+
+func TestARevokedKeyIsShownWhereverItSigned(t *testing.T) {
+	r := newRig(t, "planner", "builder")
+	ctx, planner, builder, log := t.Context(), r.as("planner").Ledger(""), r.as("builder").Ledger(""), promotion.ExhibitOf([]byte("a log"))
+	decided := sure(planner.Decide(ctx, client.Resolution{Text: "Use one queue", Evidence: []promotion.Exhibit{log}}))
+	sure(builder.Move(ctx, decided.ID, client.Motion{Type: decision.Verification, Examined: &log}))
+	claim := sure(sailang.Build(sailang.Fields{Kind: sailang.Hypothesis, Claim: "It stalls", Falsify: "It runs"}.WithDefaults("builder", time.Now())))
+	sure(builder.Claim(ctx, claim, client.Assertion{}))
+	sure(builder.Documents().Write(ctx, client.Edit{Name: "a.md", Patch: document.Patch{Op: document.Full, Content: "text"}}))
+	lacks(t, r.page(200, "ledger", "badge checked")+r.crawl(), "revoked", "REVOKED")
+
+	sure(r.room.Client.Revoke(ctx, "builder"))
+	lacks(t, r.page(200, "ledger", "REVOKED KEY"), "badge checked")
+	r.page(200, "entry?id="+claim.ID().Hex(), "perhaps forged", "the claim by builder", "denies it as key revoked")
+	r.page(200, "document?name=a.md", "builder (under a revoked key)")
+	r.page(200, "log", "revoked key")
+}
+
+func TestLinksAndAdviceKeepTheSpace(t *testing.T) {
+	r := newRig(t, "planner")
+	sure(r.room.Client.Place(t.Context(), "planner", roster.Placing{Admit: "research"}))
+	claim := sure(sailang.Build(sailang.Fields{Kind: sailang.Hypothesis, Claim: "It stalls", Falsify: "It runs"}.WithDefaults("planner", time.Now())))
+	sure(r.as("planner").Ledger("research").Claim(t.Context(), claim, client.Assertion{}))
+	r.page(200, "entry?space=research&id="+claim.ID().Hex(), "FILE --space research</code>")
+	r.page(200, "decisions", `href="decisions?space=research"`)
 }
 
 func TestThePicturesCountEveryMessageAndStayInTheirFrames(t *testing.T) {

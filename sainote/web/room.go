@@ -150,6 +150,14 @@ func (v *visit) Link(page string, pairs ...string) string {
 	return address(page, query, pairs)
 }
 
+// SectionPage is the list that a page of the ledger belongs under.
+func (v *visit) SectionPage() string {
+	if v.Section == "Search" {
+		return "ledger"
+	}
+	return strings.ToLower(v.Section)
+}
+
 // With is this page's address with some parameters changed. An empty value removes one.
 func (v *visit) With(pairs ...string) string { return address(v.path, maps.Clone(v.query), pairs) }
 
@@ -167,6 +175,13 @@ func (v *visit) Command(words ...string) string {
 		line = append(line, flag)
 	}
 	return strings.Join(line, " ")
+}
+
+// Aimed is advice whose commands, between backticks, reach this office and space.
+func (v *visit) Aimed(advice string) string {
+	return regexp.MustCompile("`saipost [^`]*`").ReplaceAllStringFunc(advice, func(span string) string {
+		return "`" + v.Command(strings.TrimPrefix(strings.Trim(span, "`"), "saipost ")) + "`"
+	})
 }
 
 // paged is one page of a list.

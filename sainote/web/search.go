@@ -45,5 +45,7 @@ func recalledDecision(item recall.Item) *decision.Detail {
 	if item.Kind != recall.Decision && item.Kind != recall.Foreclosure {
 		return nil
 	}
-	return &decision.Detail{State: decision.State{Status: decision.Status(item.Status), UnderReview: item.UnderReview}, Claimed: item.Imported}
+	d := &decision.Detail{State: decision.State{Status: decision.Status(item.Status), UnderReview: item.UnderReview}, Claimed: item.Imported}
+	d.KeyRevoked = item.KeyRevoked
+	return d
 }

@@ -26,7 +26,7 @@ type docArgs struct {
 }
 
 func describeChange(c document.Change) string {
-	return inert.Line(fmt.Sprintf("%s: the change %s by %s, on revision %d, is %s; revision %d.", c.Name, c.Entry.Short(), c.Author, c.Base, c.State, c.Revision)) + "\n"
+	return inert.Line(fmt.Sprintf("%s: the change %s by %s, on revision %d, is %s; revision %d.", c.Name, c.Entry.Short(), c.Signer(), c.Base, c.State, c.Revision)) + "\n"
 }
 
 func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
@@ -41,7 +41,7 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		text, err = newFrame().page("a diff by "+change.Author, []byte(text), in.Offset)
+		text, err = newFrame().page("a diff by "+change.Signer(), []byte(text), in.Offset)
 		return describeChange(change.Change) + text, err
 	case in.Name == "":
 		return listDocuments(ctx, d, in.Offset)
@@ -53,7 +53,7 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 	if doc.Erased {
 		return fmt.Sprintf("Revision %d was erased.", doc.Revision), nil
 	}
-	source := "written by " + doc.Author + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
+	source := "written by " + doc.Signer() + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
 	text, err := newFrame().page(source, []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n")), in.Offset)
 	return fmt.Sprintf("revision %d\n%s", doc.Revision, text), err
 }

@@ -63,13 +63,18 @@ func Show(r *index.Reader, typed string, asked *int64) (decision.Detail, error) 
 	return h.detail(e, epoch), nil
 }
 
-// Of describes the decision that a record is, as it stands now, without its moves.
+// Of describes the decision that a record is, as it stands now. Of its moves it tells only whether their keys were revoked.
 func Of(r *index.Reader, e index.Entry) (d decision.Detail) {
 	h := historyOf(r)
 	event, _ := h.Event(e.Name())
 	d.Said, d.Shadow = h.said(event)
 	if d.State = decision.StateOf(h, event, decision.Now); e.Record.Grounds != nil {
 		d.Mandate, _ = mandateOf(r, *e.Record.Grounds) // it passed the gate
+	}
+	for _, marker := range decision.Until(decision.Now, h.Markers(event.ID)) {
+		if marker.Type != decision.Vote {
+			d.Moves = append(d.Moves, decision.Move{Said: decision.Said{KeyRevoked: r.Revoked(h.entryOf(marker))}})
+		}
 	}
 	return d
 }

@@ -240,6 +240,7 @@ func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 	d := decisions.Of(m.r, first)
 	state, said := d.State, d.Said
+	item.KeyRevoked = d.UnderRevokedKey()
 	if item.Mandate = d.Mandate; d.Shadow != nil {
 		item.Alternatives = d.Shadow.Alternatives
 	}

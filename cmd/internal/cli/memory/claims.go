@@ -88,7 +88,7 @@ func gist(item ledger.Item) string {
 	for _, flag := range []struct {
 		set  bool
 		word string
-	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.Override != "", "[override]"}} {
+	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
 		if flag.set {
 			parts = append(parts, flag.word)
 		}
@@ -193,7 +193,7 @@ func (a *app) showContent(content ledger.Content, err error) error {
 	case content.Original != envelope.Hash{}:
 		a.Remark("the evidence held a credential and is withheld; this is its redacted copy")
 	}
-	return a.Raw(content.Bytes)
+	return a.Foreign(content.Bytes)
 }
 
 // lists is a command that prints one page of a listing.

@@ -123,10 +123,10 @@ func (a *app) docGet() *cobra.Command {
 	revision := cmd.Flags().Int64("revision", 0, "an earlier `revision`")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		doc, err := d.Get(ctx, args[0], *revision)
-		about := fmt.Sprintf("%s, revision %d, by %s", doc.Name, doc.Revision, doc.Author)
+		about := fmt.Sprintf("%s, revision %d, by %s", doc.Name, doc.Revision, doc.Signer())
 		if _, noID := envelope.ParsePrefix(args[0]); err != nil && noID == nil {
 			doc, err = d.Change(ctx, args[0])
-			about = fmt.Sprintf("%s as the change %s has it, by %s", doc.Name, doc.Entry.Short(), doc.Author)
+			about = fmt.Sprintf("%s as the change %s has it, by %s", doc.Name, doc.Entry.Short(), doc.Signer())
 		}
 		switch {
 		case err != nil:
@@ -156,7 +156,7 @@ func changeTable(p *front.Page, changes []document.Change) {
 				what = append(what, fact[0]+fact[1])
 			}
 		}
-		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(c.Revision), c.Author, when.Stamp(c.At), strings.Join(what, "; ")})
+		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(c.Revision), c.Signer(), when.Stamp(c.At), strings.Join(what, "; ")})
 	}
 	if len(changes) > 0 {
 		p.Table(rows)
@@ -211,7 +211,7 @@ func (a *app) docList() *cobra.Command {
 		return front.Show(a.App, index, func(p *front.Page) {
 			rows := [][]string{{"DOCUMENT", "REVISION", "CHARACTERS", "AUTHOR", "AT"}}
 			for _, c := range index.Documents {
-				rows = append(rows, []string{c.Name, fmt.Sprint(c.Revision), fmt.Sprint(c.Length), c.Author, when.Stamp(c.At)})
+				rows = append(rows, []string{c.Name, fmt.Sprint(c.Revision), fmt.Sprint(c.Length), c.Signer(), when.Stamp(c.At)})
 			}
 			if len(index.Documents) == 0 {
 				rows = [][]string{{"There are no documents. Add one with: saipost doc add FILE"}}
