@@ -3,6 +3,10 @@
 package main
 
 import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -10,7 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 )
 
-func TestRawBytesAreExactInAPipeAndInertOnATerminal(t *testing.T) {
+func TestRawMailIsExactAndEvidenceIsInertOnATerminal(t *testing.T) {
 	t.Parallel()
 	const payload = "a log \x1b[2J"
 	home := t.TempDir()
@@ -20,7 +24,16 @@ func TestRawBytesAreExactInAPipeAndInertOnATerminal(t *testing.T) {
 	piped, err := command(home, "open", "--as", "bob", id, "--raw").Output()
 	testrig.Must(t, err)
 	testrig.Equal(t, "in a pipe", string(piped), payload)
-	cmd := command(home, "open", "--as", "bob", id, "--raw")
-	shown := onScreen(t, cmd, &cmd.Stdout, 80)
-	testrig.Equal(t, "spelled out in "+shown, strings.Contains(shown, `a log \x1b[2J`), true)
+	shown := func(args ...string) string {
+		cmd := command(home, args...)
+		return onScreen(t, cmd, &cmd.Stdout, 80)
+	}
+	testrig.Equal(t, "on a terminal", shown("open", "--as", "bob", id, "--raw"), payload)
+
+	file := filepath.Join(t.TempDir(), "test.log")
+	testrig.Must(t, os.WriteFile(file, []byte(payload), 0o600))
+	run(t, home, "ledger", "claim", "--as", "alice", "The test fails", "--evidence", file)
+	digest := fmt.Sprintf("%x", sha256.Sum256([]byte(payload)))
+	testrig.Equal(t, "evidence in a pipe", string(run(t, home, "ledger", "show", "--raw", digest)), payload)
+	testrig.Equal(t, "evidence on a terminal", strings.Contains(shown("ledger", "show", "--raw", digest), `a log \x1b[2J`), true)
 }

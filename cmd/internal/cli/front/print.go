@@ -79,7 +79,7 @@ func (a *App) Raw(data []byte) error {
 	return nil
 }
 
-// Foreign prints someone else's bytes: exactly into a file or a pipe, and inert on a terminal.
+// Foreign prints someone else's bytes that have no other view: exactly into a file or a pipe, and inert on a terminal.
 func (a *App) Foreign(data []byte) error {
 	if columns := a.Columns(); columns > 0 {
 		a.Remark("shown as inert text; redirect it for the exact bytes")

@@ -159,7 +159,7 @@ func (a *app) showOpened(opened client.Opened, raw bool, after func(*front.Page)
 		a.Remark("the key that signed this has been revoked, so it may not be from " + opened.From)
 	}
 	if raw && !a.JSON {
-		return a.Foreign(opened.Payload)
+		return a.Raw(opened.Payload)
 	}
 	return front.Show(a.App, opened, func(p *front.Page) {
 		p.Table(append(headerRows(opened.Item), []string{"Payload", front.Count(len(opened.Payload), "byte", "bytes")}))

@@ -171,7 +171,7 @@ Evidence is cited (only its digest is here), available (its bytes are here) or
 checked (a seat independent of the claim has signed that it examined them).`,
 		Example: "  saipost ledger show 5b1e07a2c9d3\n  saipost ledger show --raw 0c4f9e6d21aa > test.log",
 	}
-	raw := cmd.Flags().Bool("raw", false, "print the exact bytes of the record or the evidence, and nothing else")
+	raw := cmd.Flags().Bool("raw", false, "print only the record or the evidence: its exact bytes, or on a terminal inert text")
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		if *raw {
 			return a.showContent(l.Content(ctx, args[0]))

@@ -52,7 +52,7 @@ func (a *app) quarantineShow() *cobra.Command {
 			return err
 		}
 		if *raw && !a.JSON {
-			return a.Foreign(data)
+			return a.Raw(data)
 		}
 		return front.Show(a.App, struct {
 			postoffice.QuarantineEntry
