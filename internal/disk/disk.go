@@ -19,7 +19,11 @@ type FS interface {
 	Mkdir(path string) error
 	// List returns the size of each plain file in dir, by name.
 	List(dir string) (map[string]int64, error)
+	// Empty reports whether dir is a folder with nothing in it.
+	Empty(dir string) (bool, error)
 	Rename(from, to string) error
+	// Link gives a file a second name, which must be new.
+	Link(from, to string) error
 	Remove(path string) error
 	SyncDir(dir string) error
 }
@@ -69,6 +73,22 @@ func (OS) List(dir string) (map[string]int64, error) {
 	}
 	return sizes, nil
 }
+
+// Empty implements FS.
+func (OS) Empty(dir string) (bool, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return false, err
+	}
+	defer f.Close()
+	if _, err = f.Readdirnames(1); errors.Is(err, io.EOF) {
+		return true, nil
+	}
+	return false, err
+}
+
+// Link implements FS.
+func (OS) Link(from, to string) error { return os.Link(from, to) }
 
 // Rename implements FS.
 func (OS) Rename(from, to string) error { return os.Rename(from, to) }

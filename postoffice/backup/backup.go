@@ -7,6 +7,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -74,7 +75,7 @@ func Take(ctx context.Context, path string, options Options) (taken Taken, err e
 		return taken, err
 	}
 	taken = Taken{File: path, Office: key.ID(), TakenAt: time.Now().UTC().Truncate(time.Second), WithKeys: options.Passphrase != ""}
-	taken.Bytes, err = writeNew(path, func(out io.Writer) error {
+	taken.Bytes, err = writeNew(h.FS(), path, func(out io.Writer) error {
 		w, err := newWriter(out, label{Format: format, OfficeFormat: home.Format, Office: taken.Office, TakenAt: taken.TakenAt})
 		if err == nil {
 			err = copyOffice(ctx, h, w, &taken)
@@ -101,16 +102,16 @@ func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error
 		}
 		return w.put(filepath.ToSlash(name), size, content)
 	}
-	memory, err := ledger.In(disk.OS{}, h.Dir(), quiet).Copy(ctx, put)
+	memory, err := ledger.In(h.FS(), h.Dir(), quiet).Copy(ctx, put)
 	if err != nil {
 		return err
 	}
-	mail, err := filestore.Copy(ctx, disk.OS{}, h.Dir(), put)
+	mail, err := filestore.Copy(ctx, h.FS(), h.Dir(), put)
 	if err != nil {
 		return err
 	}
 	taken.LedgerCommits, taken.MailCommits, taken.ShortBags = memory.Commits, mail.Commits, slices.Concat(memory.Short, mail.Short)
-	config, err := disk.ReadFile(disk.OS{}, filepath.Join(h.Dir(), configName), maxConfig)
+	config, err := disk.ReadFile(h.FS(), filepath.Join(h.Dir(), configName), maxConfig)
 	if err != nil {
 		return disk.IgnoreMissing(err)
 	}
@@ -148,36 +149,37 @@ func CheckNew(path string) error {
 	return nil
 }
 
-func writeNew(path string, fill func(io.Writer) error) (size int64, err error) {
+func writeNew(fsys disk.FS, path string, fill func(io.Writer) error) (size int64, err error) {
 	if err := CheckNew(path); err != nil {
 		return 0, err
 	}
-	f, err := os.CreateTemp(filepath.Dir(path), ".saipost-backup-*.partial")
+	partial := filepath.Join(filepath.Dir(path), ".saipost-backup-"+rand.Text()+".partial")
+	f, err := fsys.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if err != nil {
 		return 0, refusal.OutputFailed.New("cannot write %s: %v", path, errors.Unwrap(err)).WithHint("Name a new file in a folder that you can write to.")
 	}
-	defer func() { _, _ = f.Close(), os.Remove(f.Name()) }() // by now it has its real name, or is of no use
-	out := bufio.NewWriterSize(f, bufferSize)
+	defer func() { _, _ = f.Close(), fsys.Remove(partial) }() // by now it has its real name, or is of no use
+	out := bufio.NewWriterSize(io.NewOffsetWriter(f, 0), bufferSize)
 	if err := fill(out); err != nil {
 		return 0, err
 	}
 	if err := cmp.Or(out.Flush(), f.Sync()); err != nil {
 		return 0, err
 	}
-	size, err = f.Seek(0, io.SeekCurrent)
+	size, err = f.Size()
 	if err := cmp.Or(err, f.Close()); err != nil {
 		return 0, err
 	}
 	// Unlike a rename, a link cannot replace. Some file systems, such as FAT, have none.
-	if err = os.Link(f.Name(), path); err != nil {
+	if err = fsys.Link(partial, path); err != nil {
 		if err = CheckNew(path); err == nil {
-			err = os.Rename(f.Name(), path)
+			err = fsys.Rename(partial, path)
 		}
 	}
 	if err != nil {
 		return 0, err
 	}
-	return size, disk.OS{}.SyncDir(filepath.Dir(path))
+	return size, fsys.SyncDir(filepath.Dir(path))
 }
 
 func exists(path string) bool {

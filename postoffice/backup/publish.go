@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -52,11 +53,8 @@ func stage(target home.Home) (home.Home, error) {
 	if !exists(parent) {
 		parent = filepath.Dir(parent)
 	}
-	if err := disk.EnsureDir(disk.OS{}, parent); err != nil {
-		return home.Home{}, err
-	}
-	dir, err := os.MkdirTemp(parent, stagingPrefix)
-	if err != nil {
+	dir := filepath.Join(parent, stagingPrefix+rand.Text())
+	if err := disk.EnsureDir(target.FS(), dir); err != nil {
 		return home.Home{}, err
 	}
 	return home.At(dir)
@@ -68,12 +66,12 @@ func publish(staged, target home.Home) (err error) {
 		if err := staged.Publish(); err != nil {
 			return err
 		}
-		if err := os.Rename(staged.Dir(), target.Dir()); errors.Is(err, fs.ErrExist) {
+		if err := target.FS().Rename(staged.Dir(), target.Dir()); errors.Is(err, fs.ErrExist) {
 			return refusal.HomeOccupied.New("%s was made while the backup was being verified", target.Dir())
 		} else if err != nil {
 			return err
 		}
-		return disk.OS{}.SyncDir(filepath.Dir(target.Dir()))
+		return target.FS().SyncDir(filepath.Dir(target.Dir()))
 	}
 	unlock, err := target.Lock()
 	if err != nil {
@@ -84,24 +82,24 @@ func publish(staged, target home.Home) (err error) {
 		return err
 	}
 	if exists(keysIn(staged)) {
-		_ = os.Remove(keysIn(target)) // only if it is empty; otherwise the move fails
+		_ = target.FS().Remove(keysIn(target)) // only if it is empty; otherwise the move fails
 	}
 	var moved []string
 	for _, name := range []string{"keys", configName, "quarantine", "derived", "ledger", "mail"} {
 		if from := filepath.Join(staged.Dir(), name); err == nil && exists(from) {
-			if err = os.Rename(from, filepath.Join(target.Dir(), name)); err == nil {
+			if err = target.FS().Rename(from, filepath.Join(target.Dir(), name)); err == nil {
 				moved = append(moved, name)
 			}
 		}
 	}
 	if err == nil {
-		err = disk.OS{}.SyncDir(target.Dir())
+		err = target.FS().SyncDir(target.Dir())
 	}
 	if err == nil {
 		return target.Publish()
 	}
 	for _, name := range moved {
-		err = errors.Join(err, os.Rename(filepath.Join(target.Dir(), name), filepath.Join(staged.Dir(), name)))
+		err = errors.Join(err, target.FS().Rename(filepath.Join(target.Dir(), name), filepath.Join(staged.Dir(), name)))
 	}
 	return err
 }

@@ -91,7 +91,7 @@ func Restore(ctx context.Context, path string, options RestoreOptions) (restored
 	}
 	progress.Report(ctx, progress.Step{})
 	// This adds what an archive leaves out: the room that lets a full disk be swept.
-	if err := errors.Join(filestore.Create(disk.OS{}, staged.Dir()), ledger.In(disk.OS{}, staged.Dir(), quiet).Create()); err != nil {
+	if err := errors.Join(filestore.Create(staged.FS(), staged.Dir()), ledger.In(staged.FS(), staged.Dir(), quiet).Create()); err != nil {
 		return restored, err
 	}
 	if restored.Keys, err = placeKeys(target, staged, sealedKeys, options); err != nil {
@@ -147,11 +147,11 @@ func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
 		}
 		path := filepath.Join(staged.Dir(), filepath.FromSlash(name))
 		if dir := filepath.Dir(path); !dirs[dir] {
-			if dirs[dir], err = true, disk.EnsureDir(disk.OS{}, dir); err != nil {
+			if dirs[dir], err = true, disk.EnsureDir(staged.FS(), dir); err != nil {
 				return err
 			}
 		}
-		err = disk.Use(disk.OS{}, path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(f disk.File) error {
+		err = disk.Use(staged.FS(), path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, func(f disk.File) error {
 			if _, err := io.Copy(io.NewOffsetWriter(f, 0), content); err != nil {
 				return err
 			}
@@ -163,7 +163,7 @@ func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
 		return err
 	})
 	for dir := range dirs {
-		err = cmp.Or(err, disk.OS{}.SyncDir(dir))
+		err = cmp.Or(err, staged.FS().SyncDir(dir))
 	}
 	for _, name := range []string{"mail/index.jsonl", "mail/index.mark", "ledger/log.jsonl", "ledger/log.mark"} {
 		if err == nil && !exists(filepath.Join(staged.Dir(), name)) {
@@ -182,7 +182,7 @@ func placeKeys(target, staged home.Home, sealed []byte, options RestoreOptions) 
 		return KeptKeys, nil
 	case options.Keys != "":
 		source = CopiedKeys
-		if bundle, err = keys.In(disk.OS{}, options.Keys).Bundle(); errors.Is(err, refusal.OfficeKeyMissing) {
+		if bundle, err = keys.In(staged.FS(), options.Keys).Bundle(); errors.Is(err, refusal.OfficeKeyMissing) {
 			err = refusal.From(err).WithHint("Give the old office's keys/ folder, which holds office.key. Nothing was restored.")
 		}
 	case sealed != nil && options.Passphrase != nil:

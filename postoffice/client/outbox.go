@@ -10,7 +10,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
@@ -30,7 +29,7 @@ func (c *Client) outbox() (outbox.Box, error) {
 	case !c.remote:
 		return outbox.Box{}, refusal.Usage.New("an outbox is for an office at a URL").WithHint("Give the --office that the mail was queued for; `saipost outbox list` shows it.")
 	}
-	return outbox.In(disk.OS{}, c.home.Dir(), c.daemon.base, c.seat), envelope.CheckSeat(c.seat)
+	return outbox.In(c.home.FS(), c.home.Dir(), c.daemon.base, c.seat), envelope.CheckSeat(c.seat)
 }
 
 func (c *Client) withOutbox(ctx context.Context, use func(outbox.Box) error) error {
@@ -194,7 +193,7 @@ func (c *Client) outboxes() ([]outbox.Box, error) {
 	if err := envelope.CheckSeat(c.seat); err != nil {
 		return nil, err
 	}
-	return outbox.All(disk.OS{}, c.home.Dir(), c.seat)
+	return outbox.All(c.home.FS(), c.home.Dir(), c.seat)
 }
 
 func waitingIn(box outbox.Box, slot outbox.Slot) Waiting {

@@ -10,7 +10,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
@@ -124,7 +123,7 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 	if seat, err = c.Seat(ctx, name); cmp.Or(err, seat.CheckActive()) != nil {
 		return seat, cmp.Or(err, seat.CheckActive())
 	}
-	if slots, _ := outbox.In(disk.OS{}, c.home.Dir(), c.daemon.base, seat.Name).Slots(); slices.ContainsFunc(slots, func(s outbox.Slot) bool { return !s.Refused }) {
+	if slots, _ := outbox.In(c.home.FS(), c.home.Dir(), c.daemon.base, seat.Name).Slots(); slices.ContainsFunc(slots, func(s outbox.Slot) bool { return !s.Refused }) {
 		return seat, refusal.Usage.New("%s has queued mail, which a rotation would make undeliverable", seat.Name).WithHint("Send it with `saipost outbox flush`, or drop it.")
 	}
 	officeKey, err := c.OfficeKey(ctx)

@@ -56,7 +56,7 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 			return err
 		}
 		defer func() { _ = lock.Unlock() }() // the lock also ends with the process
-		seen, err := disk.ReadFile(disk.OS{}, path, ledger.MaxCheckpoint)
+		seen, err := disk.ReadFile(c.home.FS(), path, ledger.MaxCheckpoint)
 		if disk.IgnoreMissing(err) != nil {
 			return err
 		}
@@ -73,7 +73,7 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 		if err := head.Extends(earlier); err != nil || string(head.Checkpoint) == string(seen) {
 			return err
 		}
-		if err := disk.Replace(disk.OS{}, path, strings.NewReader(string(head.Checkpoint))); err != nil {
+		if err := disk.Replace(c.home.FS(), path, strings.NewReader(string(head.Checkpoint))); err != nil {
 			c.log.Warn("could not remember the ledger's checkpoint", "error", err)
 			if forget {
 				return err
@@ -99,7 +99,7 @@ func (c *Client) memory(key envelope.VerifyingKey) (path string, lock *flock.Flo
 		dir := filepath.Join(root, "seen", envelope.HashOf([]byte(place)).Hex()[:32])
 		lock = flock.New(filepath.Join(dir, "lock"))
 		if filepath.IsAbs(dir) {
-			if err = errors.Join(disk.EnsureDir(disk.OS{}, dir), lock.Lock()); err == nil {
+			if err = errors.Join(disk.EnsureDir(c.home.FS(), dir), lock.Lock()); err == nil {
 				return filepath.Join(dir, "checkpoint"), lock, nil
 			}
 		}

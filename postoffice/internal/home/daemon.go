@@ -39,7 +39,7 @@ func (h Home) ClaimDaemon() (release func() error, err error) {
 func (h Home) daemonPID() string {
 	for range 20 {
 		time.Sleep(10 * time.Millisecond)
-		if text, _ := disk.ReadFile(disk.OS{}, h.path(pidName), 32); len(text) > 0 {
+		if text, _ := disk.ReadFile(h.FS(), h.path(pidName), 32); len(text) > 0 {
 			return strings.TrimSpace(string(text))
 		}
 	}

@@ -57,11 +57,11 @@ func (h Home) Dir() string { return h.dir }
 func (h Home) path(name string) string { return filepath.Join(h.dir, name) }
 
 // Keys is where private keys live.
-func (h Home) Keys() keys.Dir { return keys.In(disk.OS{}, h.path("keys")) }
+func (h Home) Keys() keys.Dir { return keys.In(h.FS(), h.path("keys")) }
 
 // Check refuses a folder that is not an office of this format. It writes nothing.
 func (h Home) Check() error {
-	text, err := disk.ReadFile(disk.OS{}, h.path("FORMAT"), 256)
+	text, err := disk.ReadFile(h.FS(), h.path("FORMAT"), 256)
 	switch format := strings.TrimSpace(string(text)); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return refusal.NoOffice.New("there is no office in %s", h.dir)
@@ -75,7 +75,7 @@ func (h Home) Check() error {
 
 // Publish writes FORMAT, which makes the folder an office.
 func (h Home) Publish() error {
-	return disk.Replace(disk.OS{}, h.path("FORMAT"), strings.NewReader(Format+"\n"))
+	return disk.Replace(h.FS(), h.path("FORMAT"), strings.NewReader(Format+"\n"))
 }
 
 // Lock takes the store's lock, or refuses at once as OFFICE_BUSY. The lock ends with the process.

@@ -32,11 +32,11 @@ func Open(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, relea
 }
 
 func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, closeStore func() error, err error) {
-	s, err := filestore.Open(disk.OS{}, h.Dir(), log)
+	s, err := filestore.Open(h.FS(), h.Dir(), log)
 	if err != nil {
 		return nil, nil, err
 	}
-	l := ledger.In(disk.OS{}, h.Dir(), log)
+	l := ledger.In(h.FS(), h.Dir(), log)
 	o = office.New(office.Config{Store: s, Ledger: l, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
 	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
 }
@@ -74,14 +74,14 @@ func checkVacant(h home.Home) error {
 	if info, err := os.Stat(h.Dir()); err == nil && !info.IsDir() {
 		return refusal.NoOffice.New("%s is a file, not a folder", h.Dir()).WithHint("Name a new or empty folder with --home.")
 	}
-	return disk.EnsureDir(disk.OS{}, h.Dir())
+	return disk.EnsureDir(h.FS(), h.Dir())
 }
 
 func found(ctx context.Context, h home.Home, log *slog.Logger) error {
 	if _, err := h.Keys().EnsureOffice(); err != nil {
 		return err
 	}
-	if err := errors.Join(filestore.Create(disk.OS{}, h.Dir()), ledger.In(disk.OS{}, h.Dir(), log).Create()); err != nil {
+	if err := errors.Join(filestore.Create(h.FS(), h.Dir()), ledger.In(h.FS(), h.Dir(), log).Create()); err != nil {
 		return err
 	}
 	o, closeStore, err := openLocked(h, log, 0)
