@@ -2,7 +2,7 @@
 //
 // Writes collect in memory and reach a bbolt file lazily, in one transaction
 // with a note of how much of the log they cover. Nothing in the file is
-// trusted: each entry has a checksum, and a fault of any sort, bbolt's panics
+// trusted: entries are checksummed and chained, and a fault of any sort, bbolt's panics
 // included, comes back as ErrDamaged, on which the owner rebuilds.
 package derived
 
@@ -199,20 +199,23 @@ func (x *Index) settle() {
 func (x *Index) store(pending *changes, cover []byte) error {
 	return guard(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
+			writes := relink(tx.Bucket(x.bucket), cover, pending)
 			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
 			if err != nil {
 				return err
 			}
 			bucket.FillPercent = 0.9 // most tables only grow at their end
-			pending.Ascend(func(c change) bool {
+			for _, c := range writes {
 				if c.deleted {
 					err = bucket.Delete([]byte(c.key))
 				} else {
-					err = bucket.Put([]byte(c.key), withChecksum(c.key, c.value))
+					err = bucket.Put([]byte(c.key), c.value)
 				}
-				return err == nil
-			})
-			return errors.Join(err, bucket.Put([]byte(coverKey), withChecksum(coverKey, cover)))
+				if err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 	})
 }

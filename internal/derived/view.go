@@ -2,8 +2,6 @@ package derived
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
-	"hash/crc32"
 	"iter"
 	"strings"
 
@@ -22,7 +20,7 @@ func (v *View) Get(key Key) (value []byte, found bool) {
 	if c, ok := v.pending.Get(change{key: key}); ok {
 		return c.value, !c.deleted
 	}
-	if stored := v.seek(key); stored.more && stored.key == key {
+	if stored := seek(v.bucket, key); stored.more && stored.key == key {
 		return stored.value, true
 	}
 	return nil, false
@@ -33,7 +31,7 @@ func (v *View) Get(key Key) (value []byte, found bool) {
 func (v *View) Range(prefix, from Key) iter.Seq2[Key, []byte] {
 	from = max(from, prefix)
 	return func(yield func(Key, []byte) bool) {
-		stored, open := v.seek(from), true
+		stored, open := seek(v.bucket, from), true
 		emit := func(key Key, value []byte) bool {
 			open = strings.HasPrefix(string(key), string(prefix)) && yield(key, value)
 			return open
@@ -63,59 +61,6 @@ func (v *View) Digest() (digest [sha256.Size]byte) {
 	}
 	h.Sum(digest[:0])
 	return digest
-}
-
-// cursor walks the file, checking each entry as it comes to it.
-type cursor struct {
-	bolt  *bolt.Cursor
-	more  bool
-	key   Key
-	value []byte
-}
-
-// seek trusts a miss only if the entries on both sides of it are sound and in
-// order. Either could be the one that was sought, with a spoilt key.
-func (v *View) seek(key Key) (c cursor) {
-	if v.bucket == nil {
-		return c
-	}
-	c.bolt = v.bucket.Cursor()
-	if c.load(c.bolt.Seek([]byte(key))); c.more && c.key == key {
-		return c
-	}
-	before := cursor{bolt: c.bolt}
-	if !c.more {
-		before.load(c.bolt.Last())
-	} else if before.load(c.bolt.Prev()); before.more {
-		c.bolt.Next()
-	} else {
-		c.bolt.First()
-	}
-	if before.more && before.key >= key || c.more && c.key < key {
-		panic("its entries are out of order")
-	}
-	return c
-}
-
-func (c *cursor) next() { c.load(c.bolt.Next()) }
-
-func (c *cursor) load(key, stored []byte) {
-	if c.more = key != nil; !c.more {
-		return
-	}
-	size := len(stored) - crc32.Size
-	if size < 0 || binary.BigEndian.Uint32(stored[size:]) != checksum(key, stored[:size]) {
-		panic("an entry fails its checksum")
-	}
-	c.key, c.value = Key(key), stored[:size]
-}
-
-func checksum(key, value []byte) uint32 {
-	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, value)
-}
-
-func withChecksum(key Key, value []byte) []byte {
-	return binary.BigEndian.AppendUint32(value[:len(value):len(value)], checksum([]byte(key), value))
 }
 
 // Batch is a View that can be changed, and that sees its own changes.

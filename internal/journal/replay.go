@@ -191,11 +191,11 @@ func (j *Journal) setTailAside(s stop, size int64) (string, error) {
 // process may be appending, and returns where they end. That is at or past every
 // commit acknowledged before the call. It changes nothing; size is an upper bound of the end.
 func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, size int64) error) (end Position, err error) {
-	line, err := disk.ReadFile(fsys, MarkPath(path), 1024) // before the size, so that it cannot be ahead
-	if disk.IgnoreMissing(err) != nil {
+	mark, err := markAt(fsys, path) // before the size, so that it cannot be ahead
+	if err != nil {
 		return end, err
 	}
-	mark, j := DecodePosition(line[:bytes.IndexByte(line, '\n')+1]), &Journal{path: path}
+	j := &Journal{path: path}
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
 		if err != nil {
