@@ -3,14 +3,13 @@ package office
 import (
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -29,18 +28,21 @@ const (
 type logins struct {
 	// challengeKey dies with the process, as does the list of used challenges.
 	challengeKey envelope.Secret
+	issued       atomic.Uint64 // challenges, which are numbered from 1
 
 	mu       sync.Mutex
 	tokenKey []byte
-	used     map[string]time.Time
+	used     map[uint64]time.Time
 	prunedAt time.Time
+	// forgotten is the last challenge that was dropped from used. None up to it is good again, even if the clock steps back.
+	forgotten uint64
 }
 
 // pass is a challenge or a token: OFFICE~SEAT~EXPIRY~DETAIL~MAC. An empty seat is the operator.
 type pass struct {
 	office, seat string
 	expires      time.Time
-	detail       string // a challenge's nonce, or the id of the key that a token was given to
+	detail       string // a challenge's number, or the id of the key that a token was given to
 }
 
 func mac(key []byte, text string) string {
@@ -71,13 +73,16 @@ func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
 		return "", err
 	}
 	key, err := o.PublicKey(ctx)
-	return pass{key.ID().Hex(), seat, o.now().Add(challengeLife), rand.Text()}.sealed(o.logins.challengeKey[:]), err
+	number := strconv.FormatUint(o.logins.issued.Add(1), 10)
+	return pass{key.ID().Hex(), seat, o.now().Add(challengeLife), number}.sealed(o.logins.challengeKey[:]), err
 }
 
 // Answer is what a client does with a challenge.
 func Answer(challenge string, key envelope.SigningKey) []byte {
 	return key.Sign(loginDomain, []byte(challenge))
 }
+
+var errStaleChallenge = refusal.LoginRequired.New("the challenge has expired, or is not one that this daemon gave")
 
 // Login trades a signed challenge for a token, once.
 func (o *Office) Login(ctx context.Context, challenge string, key envelope.VerifyingKey, signature []byte) (token string, expires time.Time, err error) {
@@ -89,7 +94,7 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 	p, fresh := readPass(challenge, o.logins.challengeKey[:], now)
 	switch {
 	case !fresh:
-		return "", expires, refusal.LoginRequired.New("the challenge has expired, or is not one that this daemon gave")
+		return "", expires, errStaleChallenge
 	case !slices.Contains(seats.Signers(p.seat), key) || !key.Verifies(loginDomain, []byte(challenge), signature):
 		who := p.seat
 		if who == "" {
@@ -98,8 +103,9 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 		return "", expires, refusal.LoginRefused.New("the challenge is not signed by a key that this office has enrolled for %s", who)
 	case seats.Seat(p.seat).CheckSigner(key.ID()) != nil:
 		return "", expires, seats.Seat(p.seat).CheckSigner(key.ID())
-	case !o.logins.firstUse(p, now):
-		return "", expires, refusal.LoginRefused.New("the challenge has been used")
+	}
+	if err := o.logins.use(p, now); err != nil {
+		return "", expires, err
 	}
 	tokenKey, err := o.tokenKey(seats)
 	if err != nil {
@@ -109,19 +115,31 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 	return p.sealed(tokenKey), p.expires, nil
 }
 
-func (l *logins) firstUse(challenge pass, now time.Time) bool {
+// use spends a challenge, and refuses one that may have been spent.
+func (l *logins) use(challenge pass, now time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.used == nil {
-		l.used = map[string]time.Time{}
+		l.used = map[uint64]time.Time{}
 	}
 	if now.Sub(l.prunedAt).Abs() > challengeLife {
 		l.prunedAt = now
-		maps.DeleteFunc(l.used, func(_ string, expires time.Time) bool { return expires.Before(now) })
+		for number, expires := range l.used {
+			if expires.Before(now) {
+				delete(l.used, number)
+				l.forgotten = max(l.forgotten, number)
+			}
+		}
 	}
-	_, used := l.used[challenge.detail]
-	l.used[challenge.detail] = challenge.expires
-	return !used
+	number, _ := strconv.ParseUint(challenge.detail, 10, 64) // this process wrote it
+	if number <= l.forgotten {
+		return errStaleChallenge
+	}
+	if _, used := l.used[number]; used {
+		return refusal.LoginRefused.New("the challenge has been used")
+	}
+	l.used[number] = challenge.expires
+	return nil
 }
 
 // tokenKey comes from the office key, so tokens outlive a restart.

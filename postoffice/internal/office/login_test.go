@@ -49,6 +49,26 @@ func TestLogin(t *testing.T) {
 	testrig.Refused(t, errOf(r.Authenticate(ctx, token)), refusal.LoginRequired)
 }
 
+func TestAChallengeStaysUsedWhenTheClockStepsBack(t *testing.T) {
+	r, key := newRig(t, "bob"), signingKey("bob")
+	challenge := func() string {
+		text, err := r.Challenge(t.Context(), "bob")
+		testrig.Must(t, err)
+		return text
+	}
+	login := func(text string) error {
+		_, _, err := r.Login(t.Context(), text, key.Public(), Answer(text, key))
+		return err
+	}
+	used := challenge()
+	testrig.Must(t, login(used))
+	r.clock = start.Add(time.Hour)
+	testrig.Must(t, login(challenge())) // which forgets the first, as it has expired
+	r.clock = start
+	testrig.Refused(t, login(used), refusal.LoginRequired)
+	testrig.Must(t, login(challenge()))
+}
+
 func TestOnlyItsTwoEndsAndTheOperatorKnowOfAMessage(t *testing.T) {
 	r := newRig(t, "alice", "bob", "carol")
 	id := r.send("alice", "bob", envelope.Warning, "ci", "")
