@@ -83,24 +83,6 @@ func TestWhatSeatsWroteIsInertAndWhatTheySealedIsAbsent(t *testing.T) {
 	testrig.Equal(t, "unread after every page", sure(planner.Trace(ctx, id)).State, postoffice.Unread)
 }
 
-func TestASeatSeesOnlyItsOwn(t *testing.T) {
-	r := newRig(t, "planner", "builder", "tester")
-	planner := r.as("planner")
-	r.send(planner, "builder", "for-builder")
-	other := r.send(planner, "tester", "for-tester")
-	sure(r.room.Client.Place(t.Context(), "planner", roster.Placing{Admit: "research"}))
-	sure(planner.Ledger("research").Remember(t.Context(), client.Memory{Text: "private-words"}))
-	r.page(200, "ledger?space=research", "private-words")
-
-	r = r.readingAs("builder")
-	r.page(200, "", "for-builder")
-	lacks(t, r.crawl()+r.page(200, "?to=tester"), "for-tester", other, "private-words", "research", "quarantine")
-	r.page(404, "mail?id="+other)
-	for _, page := range []string{"quarantine", "ledger?space=research", "log?space=research", "decisions?space=research", "documents?space=research"} {
-		r.page(403, page)
-	}
-}
-
 func TestPagesGoFromNewestToOldestWhileMailArrives(t *testing.T) {
 	r := newRig(t, "planner", "builder")
 	r.startDaemon()

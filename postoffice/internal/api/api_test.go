@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -215,32 +214,10 @@ func TestEveryQueryParameterIsDescribed(t *testing.T) {
 	}
 }
 
-func TestASeatIsConfinedToItsOwnMail(t *testing.T) {
+func TestHealthFailsWithTheStore(t *testing.T) {
 	r := newRig(t)
-	id, container := r.mail("")
-	hash := "sha256:" + id
-	r.call("", "POST /v1/envelopes", container, "")
-	for _, route := range new(api).routes() {
-		if !route.public {
-			r.call("", strings.NewReplacer("{id}", id, "{seat}", "bob", "{key}", hash, "{content}", hash, "{entry}", hash).Replace(route.pattern), "", refusal.LoginRequired)
-		}
-	}
-	for _, route := range []string{"GET /v1/messages?to=bob", "GET /v1/seats/bob/settings", "PATCH /v1/seats/bob/settings", "POST /v1/seats", "POST /v1/checks", "POST /v1/imports", "POST /v1/exports", "GET /v1/quarantine", "GET /v1/quarantine/" + id} {
-		r.call("alice", route, "", refusal.Forbidden)
-	}
-	for _, action := range []string{"retry", "purge"} {
-		r.call("alice", "POST /v1/quarantine/"+action, `{"all":true}`, refusal.Forbidden)
-	}
-	for _, action := range []string{"fetch", "read", "keep", "audit"} {
-		r.call("alice", "POST /v1/messages/"+id+"/"+action, "", refusal.UnknownEnvelope)
-		r.call("carol", "POST /v1/messages/"+id+"/"+action, "", refusal.UnknownEnvelope)
-	}
-	r.call("operator", "POST /v1/messages/"+id+"/fetch", "", refusal.SeatRequired)
-	r.call("operator", "POST /v1/messages/"+id+"/read", "", refusal.SeatRequired)
-	r.call("carol", "GET /v1/messages/"+id, "", refusal.UnknownEnvelope)
-	for _, route := range []string{"GET /v1/messages?state=all", "GET /v1/status"} {
-		testrig.Equal(t, route+" shows bob", bytes.Contains(r.call("carol", route, "", ""), []byte(`"bob"`)), false)
-	}
+	testrig.Must(t, os.Truncate(filepath.Join(r.home.Dir(), "mail", "index.jsonl"), 10))
+	testrig.Equal(t, "names a path", strings.Contains(string(r.call("", "GET /v1/health", "", refusal.Unhealthy)), r.home.Dir()), false)
 }
 
 func TestAWebPageCannotPost(t *testing.T) {
@@ -249,27 +226,6 @@ func TestAWebPageCannotPost(t *testing.T) {
 	request.Header.Set("Sec-Fetch-Site", "cross-site")
 	r.handler.ServeHTTP(w, request)
 	testrig.Equal(t, "status", w.Code, http.StatusForbidden)
-}
-
-func TestNothingCrossesASpace(t *testing.T) {
-	r := newRig(t)
-	claim, submission := r.claim("bob", "research")
-	r.call("bob", "POST /v1/ledger/entries", submission, refusal.NotAMember)
-	r.call("bob", "POST /v1/seats/bob/placings", `{"admit":"research"}`, refusal.Forbidden)
-	r.call("operator", "POST /v1/seats/bob/placings", `{"admit":"research"}`, "")
-	for _, other := range []string{"alice", "operator"} {
-		r.call(other, "POST /v1/ledger/entries", submission, refusal.NotAllowed)
-	}
-	r.call("bob", "POST /v1/ledger/entries", submission, "")
-	for _, what := range []string{"log", "claims", "subject", "content", "why", "receipt", "export", "handoff", "decision", "decision-events", "documents", "document", "change", "changes", "conflicts", "history"} {
-		r.call("alice", "GET /v1/ledger/"+what+"?space=Research&policy=v5&id="+claim, "", refusal.NotAMember)
-	}
-	r.call("alice", "GET /v1/ledger/subject?id="+claim, "", refusal.UnknownEntry)
-	for seat, sees := range map[string]bool{"alice": false, "operator": true} {
-		testrig.Equal(t, "in the export of "+seat, bytes.Contains(r.call(seat, "GET /v1/ledger/export", "", ""), []byte(claim)), sees)
-	}
-	r.call("operator", "POST /v1/seats/bob/placings", `{"expel":"research"}`, "")
-	r.call("bob", "GET /v1/ledger/log?space=research", "", refusal.NotAMember)
 }
 
 func TestTheOfficeItselfDemandsThatPromotedMailWasOpened(t *testing.T) {

@@ -74,11 +74,18 @@ func encode[T any](t *testing.T, value T) string {
 	return string(data)
 }
 
-// login signs as the specification says to, without the office's own helper.
+func (r *rig) challenge(seat string) string {
+	return testrig.Decode[wire.Challenge](r.t, r.call("", "POST /v1/challenges", encode(r.t, wire.ChallengeRequest{Seat: seat}), "")).Challenge
+}
+
+// answering signs as the specification says to, without the office's own helper.
+func (r *rig) answering(seat string, key envelope.SigningKey) string {
+	challenge := r.challenge(seat)
+	return encode(r.t, wire.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))})
+}
+
 func (r *rig) login(as, seat string, key envelope.SigningKey) {
-	challenge := testrig.Decode[wire.Challenge](r.t, r.call("", "POST /v1/challenges", encode(r.t, wire.ChallengeRequest{Seat: seat}), "")).Challenge
-	login := wire.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))}
-	r.tokens[as] = testrig.Decode[wire.Token](r.t, r.call("", "POST /v1/logins", encode(r.t, login), "")).Token
+	r.tokens[as] = testrig.Decode[wire.Token](r.t, r.call("", "POST /v1/logins", r.answering(seat, key), "")).Token
 }
 
 func (r *rig) seal(header envelope.Header) envelope.Parsed {
@@ -123,7 +130,9 @@ func (r *rig) call(as, route, body string, want refusal.Code) []byte {
 	request := func() *http.Request {
 		request := httptest.NewRequestWithContext(r.t.Context(), method, target, strings.NewReader(body))
 		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("Authorization", "Bearer "+r.tokens[as])
+		if token, ok := r.tokens[as]; ok {
+			request.Header.Set("Authorization", "Bearer "+token)
+		}
 		return request
 	}
 	w := httptest.NewRecorder()

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -42,7 +43,7 @@ func (o *Office) Place(ctx context.Context, c Caller, name string, change roster
 	})
 }
 
-// Rotate gives a seat new keys. A seat may do this itself, as its private keys may be on its machine alone.
+// Rotate gives a seat new keys. A seat that is not retired may do this itself, as its private keys may be on its machine alone.
 func (o *Office) Rotate(ctx context.Context, c Caller, name string, next roster.Rotation) (roster.Seat, error) {
 	if _, err := o.ownSeat(ctx, c, name); err != nil {
 		return roster.Seat{}, err
@@ -50,7 +51,7 @@ func (o *Office) Rotate(ctx context.Context, c Caller, name string, next roster.
 	return o.state(ctx, Operator(), name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
 		statement, needed, err := seats.Rotate(name, next, key, o.now())
 		if needed { // judged by the roster that it would follow, or a thief could race a revocation
-			err = seats.Seat(c.seat).CheckSigner(c.key)
+			err = cmp.Or(seats.Seat(c.seat).CheckSigner(c.key), seats.Seat(c.seat).CheckActive())
 		}
 		return statement, needed, err
 	})

@@ -1,0 +1,304 @@
+package api
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/internal/wire"
+)
+
+// The callers. All that the table asks for is erin's, or in her space.
+const (
+	owner      = "erin"
+	operator   = "operator"
+	otherSeat  = "carol" // of erin's space
+	otherSpace = "bob"
+	sender     = "alice" // of erin's mail
+	retired    = "erin, retired"
+
+	nobody      = "no login"
+	revoked     = "erin's revoked key"
+	replaced    = "erin's replaced key"
+	otherOffice = "erin's token from another office"
+	challenged  = "erin's challenge as a token"
+	edited      = "carol's token, made out to erin"
+)
+
+var (
+	shutOut  = []string{nobody, revoked, replaced, otherOffice, challenged, edited}
+	loggedIn = []string{owner, operator, otherSeat, otherSpace, sender, retired}
+)
+
+// refusals says who is refused, and how. Anyone else is answered.
+type refusals map[string]refusal.Code
+
+func (r refusals) and(code refusal.Code, callers ...string) refusals {
+	more := refusals{}
+	maps.Copy(more, r)
+	for _, caller := range callers {
+		more[caller] = code
+	}
+	return more
+}
+
+var (
+	anyone        = refusals{}
+	anyLogin      = anyone.and(refusal.LoginRequired, shutOut...)
+	operatorOnly  = anyLogin.and(refusal.Forbidden, owner, otherSeat, otherSpace, sender, retired)
+	seatOnly      = anyLogin.and(refusal.Forbidden, otherSeat, otherSpace, sender) // and the operator, as for the next three
+	membersOnly   = anyLogin.and(refusal.NotAMember, otherSpace, sender)
+	bothEnds      = anyLogin.and(refusal.UnknownEnvelope, otherSeat, otherSpace)
+	inboxOnly     = bothEnds.and(refusal.UnknownEnvelope, sender)
+	recipientOnly = inboxOnly.and(refusal.SeatRequired, operator)
+)
+
+// access is one row of the table.
+type access struct {
+	request  string
+	body     string
+	refusals refusals
+
+	signed      func(envelope.SigningKey) string // a body that proves itself, in place of body
+	replay      refusal.Code                     // of the rightful request, sent again
+	recorded    bool                             // each time, so that a replay does add something
+	quarantines bool                             // what it refuses
+}
+
+func (w *world) table() []access {
+	mail, space := "/v1/messages/"+w.mail, "?space=research"
+	return []access{
+		{request: "GET /v1/office", refusals: anyone},
+		{request: "GET /v1/health", refusals: anyone},
+		{request: "POST /v1/challenges", body: `{"seat":"erin"}`, refusals: anyone},
+		{request: "POST /v1/logins", signed: w.answer, replay: refusal.LoginRefused, refusals: anyone.
+			and(refusal.LoginRefused, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
+			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced)},
+		{request: "POST /v1/envelopes", signed: w.letter, quarantines: true, refusals: anyone.
+			and(refusal.SenderKeyNotAccepted, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
+			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced).and(refusal.SeatRetired, retired)},
+		{request: "POST /v1/sends", body: w.send, quarantines: true, refusals: seatOnly.and(refusal.Forbidden, operator).and(refusal.SeatRetired, retired)},
+		{request: "GET /v1/sends/" + w.sendKey, refusals: anyLogin},
+
+		{request: "GET /v1/seats", refusals: anyLogin},
+		{request: "GET /v1/seats/erin", refusals: anyLogin},
+		{request: "POST /v1/seats", body: w.card("frank", keyOf("frank")), refusals: operatorOnly},
+		{request: "POST /v1/seats/frank/placings", body: `{"admit":"research"}`, refusals: operatorOnly},
+		{request: "POST /v1/seats/frank/revocations", body: `{"all":true}`, refusals: operatorOnly},
+		{request: "GET /v1/seats/erin/settings", refusals: seatOnly},
+		{request: "PATCH /v1/seats/erin/settings", body: `{"ttl_seconds":864000}`, recorded: true, refusals: seatOnly},
+
+		{request: "GET /v1/messages?state=all", refusals: anyLogin},
+		{request: "GET /v1/messages?to=erin&state=all", refusals: seatOnly},
+		{request: "GET /v1/messages?to=erin&wait_ms=1", refusals: seatOnly},
+		{request: "GET " + mail, refusals: bothEnds},
+		{request: "GET " + mail + "/thread", refusals: bothEnds},
+		{request: "GET " + mail + "/parts", refusals: recipientOnly},
+		{request: "POST " + mail + "/fetch", body: "{}", refusals: recipientOnly},
+		{request: "POST " + mail + "/read", refusals: recipientOnly},
+		{request: "POST " + mail + "/keep", body: `{"until":` + encode(w.t, time.Now().AddDate(0, 1, 0)) + `}`, refusals: inboxOnly},
+		{request: "POST " + mail + "/audit", body: `{"reason":"mail-secret reason"}`, recorded: true, refusals: inboxOnly},
+		{request: "GET /v1/audits", refusals: anyLogin},
+		{request: "GET /v1/status", refusals: anyLogin},
+		{request: "POST /v1/sweeps", body: "{}", refusals: anyLogin},
+		{request: "POST /v1/checks", body: "{}", refusals: operatorOnly},
+		{request: "POST /v1/erasures", refusals: operatorOnly},
+		{request: "POST /v1/exports", body: "{}", refusals: operatorOnly},
+		{request: "POST /v1/imports", body: `{"quarantine":[{"code":"BAD_VERSION","bytes_b64":"anVuaw=="}]}`, refusals: operatorOnly},
+
+		{request: "GET /v1/quarantine", refusals: operatorOnly},
+		{request: "GET /v1/quarantine/" + w.junk, refusals: operatorOnly},
+		{request: "POST /v1/quarantine/retry", body: `{"all":true}`, refusals: operatorOnly},
+		{request: "POST /v1/quarantine/purge", body: `{"all":true}`, refusals: operatorOnly},
+
+		{request: "POST /v1/legacies", body: w.adoption, refusals: recipientOnly.and(refusal.SeatRetired, retired)},
+		{request: "GET /v1/legacies", refusals: anyLogin.and(refusal.SeatRequired, operator)},
+		{request: "GET /v1/legacies/" + w.legacy, refusals: anyLogin.and(refusal.LegacyUnknownEntry, operator, otherSeat, otherSpace, sender)},
+
+		{request: "POST /v1/ledger/entries", body: w.entries, refusals: anyLogin.and(refusal.NotAllowed, operator, otherSeat, otherSpace, sender).and(refusal.SeatRetired, retired)},
+		{request: "POST /v1/ledger/audits", refusals: anyLogin},
+		{request: "GET /v1/ledger/head", refusals: anyLogin},
+		{request: "GET /v1/ledger/export", refusals: anyLogin},
+		{request: "GET /v1/ledger/export" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/log" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/claims" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/subject" + space + "&id=" + w.claimID, refusals: membersOnly},
+		{request: "GET /v1/ledger/content" + space + "&id=" + w.claimID, refusals: membersOnly},
+		{request: "GET /v1/ledger/why" + space + "&policy=v5&id=" + w.claimID, refusals: membersOnly},
+		{request: "GET /v1/ledger/receipt" + space + "&policy=v5&id=" + w.claimID, refusals: membersOnly},
+		{request: "GET /v1/ledger/handoff" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/decision" + space + "&id=" + w.decision, refusals: membersOnly},
+		{request: "GET /v1/ledger/decision-events" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/documents" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/document" + space + "&name=space-secret.md", refusals: membersOnly},
+		{request: "GET /v1/ledger/change" + space + "&id=" + w.change, refusals: membersOnly},
+		{request: "GET /v1/ledger/changes" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/conflicts" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/history" + space + "&id=" + w.decision, refusals: membersOnly},
+		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`, refusals: membersOnly},
+
+		// Last, as it ends the owner's login.
+		{request: "POST /v1/seats/erin/rotations", body: w.rotation, replay: refusal.LoginRequired, refusals: seatOnly.and(refusal.SeatRetired, retired)},
+	}
+}
+
+// TestWhoMayDoWhat makes each request of the table as each caller.
+func TestWhoMayDoWhat(t *testing.T) {
+	w := newWorld(t)
+	table, rows := w.table(), map[string]bool{}
+	for _, row := range table {
+		rows[w.routeOf(row.request)] = true
+		for _, caller := range slices.Concat(shutOut, []string{otherSeat, otherSpace, sender}) {
+			w.try(row, caller)
+		}
+		if row.refusals[operator] != "" {
+			w.try(row, operator)
+		}
+	}
+	for _, route := range new(api).routes() {
+		if !rows[route.pattern] {
+			t.Errorf("%s has no row in the table", route.pattern)
+		}
+	}
+
+	w.call(operator, "POST /v1/seats/erin/placings", `{"retired":true}`, "")
+	for _, row := range table {
+		w.try(row, retired)
+	}
+	w.call(operator, "POST /v1/seats/erin/placings", `{"retired":false}`, "")
+
+	// The control: each request was a good one, and each secret is there to be disclosed.
+	var answers []byte
+	for _, row := range table {
+		rightful := owner
+		if row.refusals[owner] != "" {
+			rightful = operator
+		}
+		body := w.bodyOf(row, rightful)
+		answers = append(answers, w.call(rightful, row.request, body, "")...)
+		before := w.stored("activity")
+		if w.call(rightful, row.request, body, row.replay); !row.recorded {
+			w.unchanged(row.request+", replayed", before, "activity")
+		}
+		if row.refusals[operator] == "" && row.replay == "" {
+			w.call(operator, row.request, body, "")
+		}
+	}
+	for _, secret := range slices.Concat(w.mailSecrets, w.spaceSecrets, w.officeSecrets) {
+		testrig.Equal(t, "the rightful callers see "+secret, bytes.Contains(answers, []byte(secret)), true)
+	}
+	t.Logf("%d routes, %d rows, %d callers", len(rows), len(table), len(shutOut)+len(loggedIn))
+}
+
+// try demands the table's answer. A refusal changes and discloses nothing; nor does an answer to a stranger, who gets only its own.
+func (w *world) try(row access, caller string) {
+	w.t.Helper()
+	want, what := row.refusals[caller], row.request+" as "+caller
+	mayChange := ""
+	if want == "" {
+		mayChange = "activity"
+	} else if row.quarantines && want != refusal.LoginRequired && want != refusal.Forbidden {
+		mayChange = "quarantine"
+	}
+	body := w.bodyOf(row, caller)
+	before := w.stored(mayChange)
+	answer := w.call(caller, row.request, body, want)
+	if want != "" || caller != retired {
+		w.unchanged(what, before, mayChange)
+	}
+	secrets := slices.Clone(w.officeSecrets)
+	if want != "" || caller != retired && caller != sender {
+		secrets = append(secrets, w.mailSecrets...)
+	}
+	if want != "" || caller != retired && caller != otherSeat {
+		secrets = append(secrets, w.spaceSecrets...)
+	}
+	for _, secret := range secrets {
+		if bytes.Contains(answer, []byte(secret)) && !strings.Contains(row.request+body, secret) {
+			w.t.Errorf("%s discloses %s: %s", what, secret, answer)
+		}
+	}
+	if want != "" { // nor does the code tell what exists from what does not
+		absent := row.request
+		for _, id := range []string{w.mail, w.junk, w.claimID, w.decision, w.change} {
+			absent = strings.ReplaceAll(absent, id, envelope.Hash{9}.Hex())
+		}
+		if absent = strings.Replace(absent, "=research", "=nowhere", 1); absent != row.request {
+			w.call(caller, absent, body, want)
+		}
+	}
+}
+
+func (w *world) bodyOf(row access, caller string) string {
+	if row.signed == nil {
+		return row.body
+	}
+	key, held := w.keys[caller]
+	if !held {
+		key = keyOf("a stranger")
+	}
+	return row.signed(key)
+}
+
+// stored returns the office's files, less one folder and the indexes, which are written in their own time.
+func (w *world) stored(except string) map[string]string {
+	files := map[string]string{}
+	testrig.Must(w.t, fs.WalkDir(os.DirFS(w.home.Dir()), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case name == "derived" || name == except:
+			return fs.SkipDir
+		case err == nil && entry.Type().IsRegular() && entry.Name() != "reserve":
+			files[name] = string(testrig.Read(w.t, filepath.Join(w.home.Dir(), name)))
+		}
+		return err
+	}))
+	return files
+}
+
+func (w *world) unchanged(what string, before map[string]string, except string) {
+	w.t.Helper()
+	after := w.stored(except)
+	maps.DeleteFunc(after, func(name, data string) bool {
+		was, existed := before[name]
+		delete(before, name)
+		return existed && was == data
+	})
+	if maps.Copy(after, before); len(after) > 0 {
+		w.t.Errorf("%s changed %q", what, slices.Sorted(maps.Keys(after)))
+	}
+}
+
+func TestAnEntryIsNotReplayedIntoEffect(t *testing.T) {
+	w := newWorld(t)
+	post := func(as, entries string, want refusal.Code) wire.Committed {
+		return testrig.Decode[wire.Committed](t, w.call(as, "POST /v1/ledger/entries", entries, want))
+	}
+	written := post(owner, w.entries, "").Entries
+	post(owner, w.withdrawal(written[len(written)-1].Entry), "")
+	elsewhere, wrongKey, oldKey := w.draft(owner, "research"), w.draft(owner, "research"), w.draft(owner, "research")
+	elsewhere.Office, wrongKey.Key, oldKey.Key = envelope.Hash{1}, w.keys[revoked], w.keys[replaced]
+
+	before := w.stored("")
+	for _, again := range post(owner, w.entries, "").Entries {
+		testrig.Equal(t, "added once withdrawn", again.Added, false)
+	}
+	post(owner, w.memory(elsewhere), refusal.BadEntry)
+	post(owner, w.memory(wrongKey), refusal.KeyRevoked)
+	post(owner, w.memory(oldKey), refusal.KeyReplaced)
+	post(otherSpace, w.memory(w.draft(otherSpace, "research")), refusal.NotAMember)
+	w.call(otherSpace, "GET /v1/ledger/subject?id="+w.claimID, "", refusal.UnknownEntry)
+	w.unchanged("a replayed entry", before, "")
+
+	w.call(operator, "POST /v1/seats/erin/placings", `{"expel":"research"}`, "")
+	post(owner, w.entries, refusal.NotAMember)
+	w.call(owner, "GET /v1/ledger/log?space=research", "", refusal.NotAMember)
+}
