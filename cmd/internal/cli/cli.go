@@ -55,10 +55,15 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return 0
 	}
 	a.Refuse(refused)
+	return ExitStatus(refused.Code)
+}
+
+// ExitStatus is what a command that is refused with the code exits with.
+func ExitStatus(code refusal.Code) int {
 	switch {
-	case refused.Code == refusal.Usage || refused.Code == refusal.SeatRequired || refused.Code == refusal.PolicyRequired:
+	case code == refusal.Usage || code == refusal.SeatRequired || code == refusal.PolicyRequired:
 		return exitUsage
-	case refused.Code.Temporary():
+	case code.Temporary():
 		return exitTryAgain
 	}
 	return exitRefused
@@ -92,7 +97,7 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 		Example: `  saipost init alice bob
   saipost send --as alice --to bob "The build is green"
   saipost open --as bob --next`,
-		Version: front.Version(), SilenceErrors: true, SilenceUsage: true,
+		SilenceErrors: true, SilenceUsage: true,
 	}
 	a.Declare(root)
 	for _, group := range []struct {
@@ -111,6 +116,18 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(office.Version(a))
+	version := office.Version(a)
+	root.AddCommand(version)
+	// Cobra's own --version would print text under --json too.
+	asked := root.Flags().BoolP("version", "v", false, "print the version")
+	root.RunE = func(cmd *cobra.Command, _ []string) error {
+		switch {
+		case *asked:
+			return version.RunE(cmd, nil)
+		case a.JSON:
+			return errors.New("name a command")
+		}
+		return cmd.Help()
+	}
 	return root
 }
