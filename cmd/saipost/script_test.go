@@ -62,6 +62,10 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 				}
 				ts.Setenv(args[0], match[1])
 			},
+			// expand FROM TO copies a file, with the values of the variables in it.
+			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
+				ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
+			},
 			// replace FILE PATTERN TEXT edits a file. TEXT takes Go's escapes.
 			"replace": func(ts *testscript.TestScript, _ bool, args []string) {
 				text, err := strconv.Unquote(`"` + args[2] + `"`)
