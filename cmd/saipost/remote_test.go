@@ -56,3 +56,17 @@ func TestARemoteSeatNoticesASwappedKey(t *testing.T) {
 	mustStart(t, impostor, "--listen", strings.TrimPrefix(address, "http://"))
 	testrig.Equal(t, "another office", refusalOf(t, elsewhere, remotely("scan")...).Code, refusal.OfficeKeyChanged)
 }
+
+func TestDamagedPinsAreNotTakenForNone(t *testing.T) {
+	office := t.TempDir()
+	run(t, office, "init", "planner")
+	address := testrig.Decode[struct{ Listen string }](t, []byte(mustStart(t, office, "--listen", "127.0.0.1:0").ready)).Listen
+	testrig.Equal(t, "a second daemon", refusalOf(t, office, "serve").Code, refusal.DaemonRunning)
+	scan := []string{"scan", "--as", "planner", "--office", address}
+	run(t, office, scan...)
+	pins, _ := filepath.Glob(filepath.Join(office, "pins", "*.json"))
+	for _, file := range pins {
+		testrig.Write(t, file, []byte("{"))
+	}
+	testrig.Equal(t, "with its pins cut short", refusalOf(t, office, scan...).Code, refusal.PinsDamaged)
+}

@@ -28,7 +28,11 @@ func TestAProgramsHooksSeeItsWrites(t *testing.T) {
 	}
 	for base, text := range []string{"a", "ab", "b"} {
 		_, err := docs.Write(t.Context(), client.Edit{Name: "log.md", Base: int64(base), Patch: document.Patch{Op: document.Full, Content: text}})
-		testrig.Equal(t, text+" is refused", errors.Is(err, refusal.PolicyRefused), text == "b")
+		if text == "b" {
+			testrig.Refused(t, err, refusal.PolicyRefused)
+		} else {
+			testrig.Must(t, err)
+		}
 	}
 	testrig.Equal(t, "heard", heard, "1 a\n2 ab\n")
 }

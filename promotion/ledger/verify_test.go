@@ -200,3 +200,11 @@ func TestThePublishedVectorsStillVerify(t *testing.T) {
 	}
 	must[CheckedReceipt](t)(CheckReceipt(testrig.Read(t, receipt), officeKey, ReadLines(bytes.NewReader(testrig.Read(t, log)))))
 }
+
+func TestAnExportThatAnErasureOvertakesStartsAgain(t *testing.T) {
+	r := newRig(t)
+	written := r.write("alice", func(d *promotion.Draft) { d.Evidence(exhibit("a log"), promotion.Filing{}, "why") })
+	r.write("alice", verdict(entry.Erase, written.Entry))
+	_, err := r.Export(Span{Size: written.Position + 1})
+	testrig.Refused(t, err, refusal.LedgerMoved)
+}

@@ -32,17 +32,20 @@ func TestABatchMayReachItsLimitsButNotPassThem(t *testing.T) {
 
 func TestABadBatchIsRefusedWithoutQuotingIt(t *testing.T) {
 	const good = "F|PRIVATE|U1|EV0|CRASH|-\n"
+	alias := "DEF @1=" + earlier.String() + "\n"
 	for text, code := range map[string]refusal.Code{
-		batchText("N:"+strings.Repeat("9", 30)+"|D:0", good):   refusal.BatchTooManyFrames,
-		batchText("N:+1|D:0", good):                            refusal.BadBatch,
-		batchText("N:5|D:0", frameLine(maxLine+1)):             refusal.BatchLineOversize,
-		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|CRASH|R"):       refusal.BadBatch,
-		batchText("N:1|D:0", "F|PRIVATE\xff|U1|EV0|?|-\n"):     refusal.BadBatch,
-		batchText("N:0|D:1", "DEF @1=PRIVATE\n"):               refusal.BadAliasDef,
-		batchText("N:1|D:0", "F|-|U1|EV0|PRIVATE>=|-\n"):       refusal.BadFrame,
-		batchText("N:1|D:0", "F|-|U1|EV0|HEARTBEAT|PRIVATE\n"): refusal.BadFrame,
-		batchText("N:2|D:0", "F|-|U1|EV0|HEARTBEAT|-\n\n"):     refusal.BadFrame,
-		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|HEARTBEAT|-\n"): refusal.NonCanonicalEncoding,
+		batchText("N:"+strings.Repeat("9", 30)+"|D:0", good):    refusal.BatchTooManyFrames,
+		batchText(fmt.Sprint("N:1|D:", maxDefinitions+1), good): refusal.BatchTooManyDefinitions,
+		batchText("N:0|D:2", alias+alias):                       refusal.DuplicateAlias,
+		batchText("N:+1|D:0", good):                             refusal.BadBatch,
+		batchText("N:5|D:0", frameLine(maxLine+1)):              refusal.BatchLineOversize,
+		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|CRASH|R"):        refusal.BadBatch,
+		batchText("N:1|D:0", "F|PRIVATE\xff|U1|EV0|?|-\n"):      refusal.BadBatch,
+		batchText("N:0|D:1", "DEF @1=PRIVATE\n"):                refusal.BadAliasDef,
+		batchText("N:1|D:0", "F|-|U1|EV0|PRIVATE>=|-\n"):        refusal.BadFrame,
+		batchText("N:1|D:0", "F|-|U1|EV0|HEARTBEAT|PRIVATE\n"):  refusal.BadFrame,
+		batchText("N:2|D:0", "F|-|U1|EV0|HEARTBEAT|-\n\n"):      refusal.BadFrame,
+		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|HEARTBEAT|-\n"):  refusal.NonCanonicalEncoding,
 	} {
 		_, err := SiftBatch(Interest{}, []byte(text), Default())
 		testrig.Refused(t, err, code)

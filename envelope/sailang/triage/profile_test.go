@@ -71,3 +71,11 @@ func TestABadDictionaryIsRefusedAtItsFirstFault(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAgreedProfileMustBeTheOneThatWasAgreed(t *testing.T) {
+	file := testrig.Read(t, "saipost-1.json")
+	_, err := LoadVersion(file, "another", currentFrames)
+	testrig.Refused(t, err, refusal.DictionaryVersionMismatch)
+	_, err = LoadVersion(file, "another", currentFrames+1)
+	testrig.Refused(t, err, refusal.UnsupportedFrameVersion)
+}
