@@ -9,7 +9,7 @@ import (
 
 // Problem is one thing that a sweep or a check found wrong, and went on past.
 type Problem struct {
-	ID envelope.Hash `json:"id,omitzero"` // the message that it affects, if it is one
+	ID envelope.Hash `json:"id,omitzero"` // the message or entry that it affects, if it is one
 	Error
 }
 
@@ -40,6 +40,16 @@ type CheckReport struct {
 	Rebuilt  bool      `json:"rebuilt"`        // derived/ was rebuilt, on request or because it was wrong
 	Unerased int       `json:"unerased"`       // bags in which the next sweep has bytes to erase
 	Problems []Problem `json:"problems"`
+	// Known is the damage that repairs have set aside. It does not count against OK.
+	Known []KnownDamage `json:"known"`
+}
+
+// KnownDamage is damage that a repair has set aside, in the office's folder damaged/.
+type KnownDamage struct {
+	Problem
+	SetAsideAt time.Time `json:"set_aside_at"`
+	File       string    `json:"file,omitempty"` // in that folder; it holds the damaged bytes
+	Repaired   bool      `json:"repaired"`       // if not, the damage is still there, as it was
 }
 
 // Status is the state of an office. A seat sees only its own line, and no quarantine.

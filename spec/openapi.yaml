@@ -13,6 +13,9 @@ info:
     and query parameters are refused. Headers must arrive in 10 s, a body in 30 s.
     Later versions may add members to answers. Status 429 and 503 mean "try again".
     docs/codes.md lists every code with its status.
+
+    While a journal is damaged, answers to a caller that has logged in have the header
+    `Saipost-Damaged`, which lists `mail`, `ledger` or both. They may lack something.
 security:
   - token: []
 paths:
@@ -537,7 +540,7 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: {type: object, properties: {rebuild: {type: boolean}}}
+            schema: {type: object, properties: {rebuild: {type: boolean}, repair: {type: boolean, description: "First set damage aside, and make damaged journals sound."}}}
       responses:
         "200":
           description: What was found.
@@ -554,6 +557,20 @@ paths:
                   ledger_entries: {type: integer, description: Replayed through the gate.}
                   rebuilt: {type: boolean}
                   unerased: {type: integer, description: Bags in which the next sweep has bytes to erase.}
+                  known:
+                    description: Damage that repairs have set aside. It does not count against `ok`.
+                    type: array
+                    items:
+                      type: object
+                      required: [code, message, set_aside_at, repaired]
+                      properties:
+                        id: {type: string}
+                        code: {type: string}
+                        message: {type: string}
+                        hint: {type: string}
+                        set_aside_at: {type: string, format: date-time}
+                        file: {type: string, description: In the office's folder `damaged/`.}
+                        repaired: {type: boolean, description: "If not, the damage is still there, as it was."}
                   problems: {$ref: "#/components/schemas/Problems"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/quarantine:

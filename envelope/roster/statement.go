@@ -2,7 +2,9 @@ package roster
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -92,6 +94,23 @@ func (s Statement) SignedBy(key envelope.VerifyingKey) bool {
 // Found makes the first statement of a new office.
 func Found(key envelope.SigningKey, now time.Time) (Statement, error) {
 	return text{Number: 1, At: now, Act: found, PublicKeys: envelope.PublicKeys{Verifying: []envelope.VerifyingKey{key.Public()}}}.signedBy(key)
+}
+
+// Reissue signs again, to follow r's last, a statement of key's whose predecessor was lost.
+func (r Roster) Reissue(s Statement, key envelope.SigningKey) (Statement, error) {
+	var t text
+	if json.Unmarshal(s.Text, &t) != nil || !s.SignedBy(key.Public()) {
+		return Statement{}, refusal.BadStatement.New("the office key did not sign the statement")
+	}
+	t.Number, t.Previous = r.count+1, r.head
+	return t.signedBy(key)
+}
+
+// Describe says in a few words what the statement does.
+func (s Statement) Describe() string {
+	var t text
+	_ = json.Unmarshal(s.Text, &t) // one that cannot be read is described as empty
+	return strings.TrimSpace(fmt.Sprintf("statement %d: %s %s", t.Number, t.Act, t.Seat))
 }
 
 // Verify builds a roster from nothing, and proves that the office key signed each statement.

@@ -107,6 +107,9 @@ func (j *Journal) Sound() error {
 // the journal takes no more: the kernel may have dropped the pages, and a
 // second sync would report success for them.
 func (j *Journal) Append(events [][]byte) error {
+	if errors.Is(j.failed, refusal.JournalDamaged) {
+		return j.failed
+	}
 	if j.failed != nil {
 		return refusal.StorageFailed.New("%s takes no writes until it is opened again: %v", j.path, j.failed)
 	}
@@ -152,6 +155,9 @@ func (j *Journal) cut(size int64) error {
 
 // Close makes the mark durable and closes the files.
 func (j *Journal) Close() error {
+	if j.file == nil {
+		return nil
+	}
 	var err error
 	if j.appended {
 		err = j.markFile.Sync()

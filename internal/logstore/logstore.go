@@ -7,6 +7,8 @@
 //   - A commit writes its bodies, syncs, appends its events, syncs, and only
 //     then is seen by readers or acknowledged.
 //   - Bodies live in bag files alone, so that erasing one leaves no copy.
+//   - A store that needs a damaged part of its journal answers from what is
+//     left, and changes nothing until it is repaired.
 //
 // The caller holds a lock that keeps other processes out.
 package logstore
@@ -14,8 +16,10 @@ package logstore
 import (
 	"errors"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
@@ -39,7 +43,9 @@ type Config[E any] struct {
 	Layout  string // names the index's tables; a new name makes every office rebuild
 	// Fold applies one event to the index. Tables that start with an upper-case letter are the store's own.
 	Fold func(*Batch, E) error
-	Log  *slog.Logger
+	// Rescuer is called only when the journal is damaged.
+	Rescuer func() Rescuer[E]
+	Log     *slog.Logger
 	// Strict reports even a spoilt closing line, which could be written again, as damage.
 	Strict bool
 }
@@ -59,6 +65,7 @@ type Store[E any] struct {
 	readers sync.RWMutex
 	index   *derived.Index
 	closed  bool
+	damage  atomic.Pointer[refusal.Error]
 
 	queueMu sync.Mutex
 	queue   []*request[E]
@@ -84,14 +91,19 @@ func Create(fsys disk.FS, journalPath string) error {
 
 // Open opens a store, heals a torn last commit, and brings the index up to date.
 func Open[E any](config Config[E]) (*Store[E], error) {
-	j, err := journal.Open(config.FS, config.Journal)
-	if err != nil {
+	if err := journal.Promote(config.FS, config.Journal, config.forgetIndex); err != nil {
 		return nil, err
 	}
-	j.Strict = config.Strict
-	s := &Store[E]{config: config, journal: j, bags: newBags(config.FS, filepath.Dir(config.Journal)), writer: make(chan struct{}, 1)}
-	if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
-		err = s.rebuild(err, s.recoverJournal)
+	s := &Store[E]{config: config, bags: newBags(config.FS, filepath.Dir(config.Journal)), writer: make(chan struct{}, 1)}
+	var err error
+	if s.journal, err = journal.Open(config.FS, config.Journal); err == nil {
+		s.journal.Strict = config.Strict
+		if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
+			err = s.rebuild(err, s.recoverJournal)
+		}
+	}
+	if errors.Is(err, refusal.JournalDamaged) {
+		err = s.degrade(err)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.closeFiles())
@@ -111,7 +123,7 @@ func (s *Store[E]) Read(read func(*View) error) error {
 		if s.index != index {
 			return nil // another reader has rebuilt it
 		}
-		return s.rebuild(err, s.readJournal)
+		return s.replaceIndex(err)
 	})
 	if err == nil {
 		_, err = s.tryRead(read)
@@ -146,7 +158,7 @@ func (s *Store[E]) repairing(f func() error) error {
 	if !errors.Is(err, derived.ErrDamaged) {
 		return err
 	}
-	if err := s.rebuild(err, s.readJournal); err != nil {
+	if err := s.replaceIndex(err); err != nil {
 		return err
 	}
 	return f()
@@ -176,10 +188,28 @@ func (s *Store[E]) Close() error {
 	})
 }
 
+// replaceIndex is for an index that has proved damaged. The caller is the writer.
+func (s *Store[E]) replaceIndex(why error) error {
+	err := s.Damage()
+	if err == nil {
+		err = s.rebuild(why, s.readJournal)
+	}
+	if errors.Is(err, refusal.JournalDamaged) {
+		return s.degrade(err)
+	}
+	return err
+}
+
 func (s *Store[E]) closeFiles() error {
 	var err error
 	if s.index != nil {
 		err = s.index.Close()
 	}
-	return errors.Join(err, s.journal.Close())
+	if s.Damage() != nil {
+		err = errors.Join(err, disk.IgnoreMissing(os.Remove(s.config.Index+salvaged)))
+	}
+	if s.journal != nil {
+		err = errors.Join(err, s.journal.Close())
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -26,6 +27,14 @@ type named struct {
 	Place *Place      `json:"place,omitempty"`
 }
 
+// asIs keeps whatever events are left.
+type asIs struct{}
+
+func (asIs) Retell(*View) iter.Seq[named]         { return func(func(named) bool) {} }
+func (asIs) Take(r *Rescue[named], e named) error { return r.Emit(e) }
+func (asIs) Finish(*Rescue[named]) error          { return nil }
+func (asIs) Subject(e named) (what, id string)    { return string(e.Name), "" }
+
 type rig struct {
 	*Store[named]
 	t   *testing.T
@@ -47,6 +56,7 @@ func (r *rig) open() {
 	var err error
 	r.Store, err = Open(Config[named]{
 		FS: r.fs, Journal: r.path("log.jsonl"), Index: r.path("derived/index.db"), Layout: "test", Log: slog.New(slog.DiscardHandler),
+		Rescuer: func() Rescuer[named] { return asIs{} },
 		Fold: func(b *Batch, e named) error {
 			if e.Place == nil {
 				b.Release(e.Name)
@@ -345,8 +355,9 @@ func TestTheIndexWitnessesALossThatTheMarkCannot(t *testing.T) {
 	testrig.Must(t, r.Close())
 	testrig.Write(t, r.config.Journal, journal)
 	testrig.Must(t, os.Remove(r.path("log.mark")))
-	_, err := Open(r.config)
-	testrig.Refused(t, err, refusal.JournalDamaged)
+	r.open()
+	testrig.Refused(t, r.Damage(), refusal.JournalDamaged)
+	testrig.Must(t, r.Close())
 
 	testrig.Write(t, r.path("log.mark"), mark) // both together are a restored copy
 	r.open()

@@ -119,6 +119,7 @@ type bagEvent struct {
 	Moved   *moved `json:"bag_moved,omitempty"`
 	Erased  int64  `json:"bag_erased,omitempty"`  // every byte of this bag that is not live is zero
 	Removed int64  `json:"bag_removed,omitempty"` // this bag's file is gone
+	Doubted int64  `json:"bag_doubted,omitempty"` // this bag may have bytes to erase
 }
 
 type moved struct {
@@ -141,6 +142,10 @@ func (e bagEvent) fold(b *Batch) error {
 		state, _ := stateOf(b.View, e.Erased)
 		state.dirty = 0
 		b.putState(e.Erased, state)
+	case e.Doubted != 0:
+		state, _ := stateOf(b.View, e.Doubted)
+		state.dirty = max(state.dirty, 1)
+		b.putState(e.Doubted, state)
 	case e.Removed != 0:
 		b.Delete(bagTable.Int(e.Removed))
 	default:

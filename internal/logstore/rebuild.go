@@ -163,9 +163,13 @@ func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuil
 	s.auditMu.Lock()
 	defer s.auditMu.Unlock()
 	var end journal.Position
+	var read func(journal.Apply) error
 	var have [sha256.Size]byte
 	err = s.exclusive(func() (err error) {
-		end = s.journal.End()
+		if err := s.Damage(); err != nil {
+			return err
+		}
+		end, read = s.journal.End(), s.reading(ctx, "reading")
 		have, err = digest(s.index)
 		return err
 	})
@@ -173,29 +177,30 @@ func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuil
 		return 0, false, err
 	}
 	if err == nil && !force {
-		if want, err := s.digestOfJournal(ctx, end); err != nil || have == want {
+		if want, err := s.digestOfJournal(read); err != nil || have == want {
 			return end.Commit, false, err
 		}
 	}
-	err = s.exclusive(func() error { return s.rebuild(nil, s.reading(ctx, "rebuilding from", s.journal.End())) })
+	err = s.exclusive(func() error { return s.rebuild(nil, s.reading(ctx, "rebuilding from")) })
 	return end.Commit, err == nil, err
 }
 
-// reading replays the journal up to end, reports how far it is, and stops when ctx does.
-func (s *Store[E]) reading(ctx context.Context, doing string, end journal.Position) func(journal.Apply) error {
+// reading replays the journal as it is now, reports how far it is, and stops when ctx does. The caller is the writer.
+func (s *Store[E]) reading(ctx context.Context, doing string) func(journal.Apply) error {
+	j, end := s.journal, s.journal.End()
 	doing += " " + s.config.name()
 	return func(apply journal.Apply) error {
 		defer progress.Report(ctx, progress.Step{})
-		return s.journal.Read(end, func(events [][]byte, at journal.Position) error {
+		return j.Read(end, func(events [][]byte, at journal.Position) error {
 			progress.Report(ctx, progress.Step{Doing: doing, Done: at.Offset, Total: end.Offset, Bytes: true})
 			return errors.Join(ctx.Err(), apply(events, at))
 		})
 	}
 }
 
-func (s *Store[E]) digestOfJournal(ctx context.Context, end journal.Position) (sum [sha256.Size]byte, err error) {
+func (s *Store[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256.Size]byte, err error) {
 	path := s.config.Index + ".audit"
-	scratch, err := s.build(path, s.reading(ctx, "reading", end))
+	scratch, err := s.build(path, read)
 	if err != nil {
 		return sum, err
 	}

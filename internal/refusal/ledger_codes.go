@@ -28,7 +28,7 @@ var (
 	ContentAbsent    = define("CONTENT_ABSENT", http.StatusNotFound, "Only its digest is here. Use a copy of your own, or add one with `saipost ledger evidence FILE`.")
 	ContentErased    = define("CONTENT_ERASED", http.StatusGone, "What was erased is never stored in that space again.")
 	ContentDamaged   = define("CONTENT_DAMAGED", http.StatusInternalServerError, "Restore ledger/ from a copy, or give it up with `saipost ledger erase`.")
-	LedgerBroken     = define("LEDGER_BROKEN", http.StatusUnprocessableEntity, "Trust nothing from that entry on. Get the log again, or restore it from a copy.")
+	LedgerBroken     = define("LEDGER_BROKEN", http.StatusUnprocessableEntity, "Trust nothing from that entry on. Get the log again or restore it from a copy; in the office itself, `saipost check` says more.")
 	LedgerRolledBack = define("LEDGER_ROLLED_BACK", http.StatusConflict, "If you restored or replaced this office on purpose, run `saipost ledger accept`. Otherwise stop trusting it.")
 	LedgerMoved      = define("LEDGER_MOVED", http.StatusServiceUnavailable, "Try again.")
 	BadCheckpoint    = gate("BAD_CHECKPOINT", "Give what `saipost ledger checkpoint` printed, unchanged, and that office's key.")

@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
@@ -43,6 +44,8 @@ type Client struct {
 	log    *slog.Logger
 	remote bool
 	daemon session // the way to the socket, or to Options.Office
+
+	damage atomic.Pointer[refusal.Error]
 
 	mu    sync.Mutex
 	login login

@@ -24,8 +24,21 @@ type Opened struct {
 
 // Open checks a message's bytes against its id, verifies and decrypts it, and
 // hands it to use. The message is marked read only after use has returned nil.
-// It can be opened again until it expires.
+// It can be opened again until it expires. While the journal is damaged it stays unread.
 func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) error {
+	used := false
+	err := c.open(ctx, id, func(opened Opened) error {
+		err := use(opened)
+		used = err == nil
+		return err
+	})
+	if used && errors.Is(err, refusal.JournalDamaged) {
+		return nil
+	}
+	return err
+}
+
+func (c *Client) open(ctx context.Context, id string, use func(Opened) error) error {
 	opened, err := c.Fetch(ctx, id)
 	if err != nil {
 		return err
@@ -131,7 +144,7 @@ func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped f
 		if err != nil || len(page.Items) == 0 {
 			return false, err
 		}
-		err = c.Open(ctx, page.Items[0].ID.Hex(), use)
+		err = c.open(ctx, page.Items[0].ID.Hex(), use)
 		if err == nil || !spoilt(err) {
 			return err == nil, err
 		}

@@ -34,16 +34,27 @@ func (c *Client) Sweep(ctx context.Context, sweep postoffice.Sweep) (postoffice.
 
 // Check audits the whole office. With rebuild it makes the derived files again even if they are right.
 func (c *Client) Check(ctx context.Context, rebuild bool) (postoffice.CheckReport, error) {
+	return c.check(ctx, wire.Check{Rebuild: rebuild})
+}
+
+// Repair makes damaged journals sound and sets a copy of all that is damaged aside, in the
+// office's folder damaged/. It discards nothing. Then it is Check, in which that damage is known.
+func (c *Client) Repair(ctx context.Context) (postoffice.CheckReport, error) {
+	return c.check(ctx, wire.Check{Repair: true})
+}
+
+func (c *Client) check(ctx context.Context, how wire.Check) (postoffice.CheckReport, error) {
+	defer c.damage.Store(nil) // the report says more
 	var report postoffice.CheckReport
 	err := c.use(ctx, func(s session) (err error) {
 		if progress.Watched(ctx) && !s.inProcess() { // in process, the context itself reaches the office
 			s.transport = watching{s.transport}
 		}
-		report, err = ask[postoffice.CheckReport](ctx, s, checkRoute, wire.Check{Rebuild: rebuild})
+		report, err = ask[postoffice.CheckReport](ctx, s, checkRoute, how)
 		return err
 	})
 	if errors.Is(err, refusal.JournalDamaged) { // too damaged to open is still a finding
-		return postoffice.CheckReport{Problems: []postoffice.Problem{{Error: *refusal.From(err)}}}, nil
+		return postoffice.CheckReport{Problems: []postoffice.Problem{{Error: *refusal.From(err)}}, Known: []postoffice.KnownDamage{}}, nil
 	}
 	if err == nil {
 		if _, err := c.Checkpoint(ctx); errors.Is(err, refusal.LedgerRolledBack) { // only a client can know

@@ -69,6 +69,7 @@ func (s session) exchange(ctx context.Context, r route, token string, body []byt
 	response, err := s.transport.RoundTrip(request)
 	if err == nil {
 		defer response.Body.Close()
+		s.client.hear(response.Header.Get(wire.DamageHeader))
 		if answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer)); err == nil {
 			return response.StatusCode, answer, nil
 		}

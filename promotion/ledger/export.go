@@ -52,6 +52,9 @@ type Page struct {
 // Export returns one page. Content that is damaged is left out, for Verify to find.
 func (l *Ledger) Export(span Span) (Page, error) {
 	return read(l, span.Space, func(r *reader) (page Page, err error) {
+		if err := l.Damage(); err != nil {
+			return page, err
+		}
 		next, total := span, 0
 		add := func(text []byte, err error) error {
 			page.Lines, total = append(page.Lines, text), total+len(text)

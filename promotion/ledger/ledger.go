@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -61,12 +62,17 @@ func foldEvent(b *logstore.Batch, ev event) error {
 // use, so mail neither waits for it nor suffers its damage. It is safe for
 // concurrent use; the caller keeps other processes out, and decides who may read.
 type Ledger struct {
+	// Statements, if set, gives the office's own list, which stands in for statements that a damaged log has lost.
+	Statements func() []roster.Statement
+
 	fs  disk.FS
 	dir string
 	log *slog.Logger
 
+	opening sync.Mutex
+	opened  atomic.Pointer[logstore.Store[event]]
+
 	mu    sync.Mutex
-	store *logstore.Store[event]
 	seats roster.Roster // a cache: statements never change, so their count names a roster
 
 	searching sync.Mutex // taken before any snapshot that search is given, so that it never sees an older one
@@ -83,18 +89,20 @@ func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "l
 // Create makes an empty ledger, unless there is one.
 func (l *Ledger) Create() error { return logstore.Create(l.fs, l.journalPath()) }
 
-func (l *Ledger) open() (_ *logstore.Store[event], err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.store == nil {
-		l.store, err = logstore.Open(l.config())
+func (l *Ledger) open() (*logstore.Store[event], error) {
+	l.opening.Lock()
+	defer l.opening.Unlock()
+	if store := l.opened.Load(); store != nil {
+		return store, nil
 	}
-	return l.store, err
+	store, err := logstore.Open(l.config())
+	l.opened.Store(store)
+	return store, err
 }
 
 func (l *Ledger) config() logstore.Config[event] {
 	return logstore.Config[event]{
-		FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Log: l.log, Strict: true,
+		FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Rescuer: l.rescuer, Log: l.log, Strict: true,
 	}
 }
 
@@ -105,9 +113,9 @@ func (l *Ledger) Copy(ctx context.Context, put logstore.Put) (logstore.Copied, e
 
 // Close waits for work in progress and closes the files.
 func (l *Ledger) Close() error {
-	l.mu.Lock()
-	store := l.store
-	l.mu.Unlock()
+	l.opening.Lock()
+	store := l.opened.Load()
+	l.opening.Unlock()
 	if store == nil {
 		return nil
 	}

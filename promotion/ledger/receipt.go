@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 
 	"github.com/saipost/saipost/envelope"
@@ -64,7 +65,7 @@ func (l *Ledger) Receipt(space, typed, typedPolicy string, key envelope.SigningK
 	}
 	return read(l, space, func(r *reader) ([]byte, error) {
 		claim, err := r.FindClaim(typed)
-		if err != nil {
+		if err = cmp.Or(l.Damage(), err); err != nil {
 			return nil, err
 		}
 		if !r.Has(r.Named(entry.Claim, claim)) {

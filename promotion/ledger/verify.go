@@ -2,14 +2,11 @@ package ledger
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/journal"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -37,6 +34,8 @@ type Report struct {
 	Erased     int64          `json:"erased"`     // entries whose content is gone, by a verdict
 	FirstBad   *int64         `json:"first_bad"`  // a position from 0, if the fault is in one entry
 	Problem    *refusal.Error `json:"error,omitempty"`
+
+	contentOnly bool // the log itself is sound
 }
 
 func (r Report) broken(position *int64, cause error) Report {
@@ -226,35 +225,17 @@ func (a *auditor) conclude(t index.Tree, signed, want tlog.Tree, exact bool) Rep
 	switch {
 	case t.Size() < signed.N:
 		return a.report.broken(new(t.Size()), refusal.LedgerBroken.New("it is missing; the checkpoint covers %d", signed.N))
-	case firstAbsent != nil:
-		return a.report.broken(firstAbsent, refusal.LedgerBroken.New("its content is missing or damaged, and was not erased"))
 	case !is(signed):
 		return a.report.broken(nil, refusal.LedgerBroken.New("the leaves do not have the root that the office signed"))
 	case !is(want) || exact && want.N != signed.N:
 		return a.report.broken(nil, refusal.LedgerBroken.New("the log, of %d entries, does not match the expected checkpoint, of %d", signed.N, want.N))
+	case firstAbsent != nil:
+		a.report.contentOnly = true
+		return a.report.broken(firstAbsent, refusal.LedgerBroken.New("its content is missing or damaged, and was not erased"))
 	case signed.N == 0:
 		a.report.Status = Empty
 	default:
 		a.report.Status = Intact
 	}
 	return a.report
-}
-
-// Audit reads the ledger's own file from end to end, and rebuilds its index if
-// that is wrong or rebuild is set. It returns a report only if the file is damaged.
-func (l *Ledger) Audit(ctx context.Context, rebuild bool) (damage *Report, rebuilt bool, err error) {
-	store, err := l.open()
-	if err == nil {
-		_, rebuilt, err = store.Audit(ctx, rebuild)
-	}
-	if err == nil && (rebuild || rebuilt) {
-		l.searching.Lock()
-		err = l.search.Drop()
-		l.searching.Unlock()
-	}
-	if !errors.Is(err, refusal.JournalDamaged) {
-		return nil, rebuilt, err
-	}
-	sound, errCount := journal.CountSound(l.fs, l.journalPath(), `{"leaf":`)
-	return new(Report{Entries: sound}.broken(&sound, err)), false, errCount
 }

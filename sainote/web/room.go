@@ -43,6 +43,7 @@ type visit struct {
 	Space          string   // on the ledger's pages
 	Spaces         []string // those that the viewer may read
 	Audit          audit
+	Damage         *refusal.Error // if what the page shows came from a damaged journal
 }
 
 // Every page is one step from the room's root, so that all links can be relative.
@@ -80,7 +81,7 @@ func serve[T any](r *room, template, section string, read func(*visit) (T, error
 	return func(w http.ResponseWriter, request *http.Request) {
 		v := &visit{room: r, ctx: request.Context(), path: "." + request.URL.Path, query: request.URL.Query(), Now: time.Now(), Title: section, Section: section}
 		body, err := read(v)
-		if err != nil {
+		if v.Damage = r.Client.Damage(); err != nil {
 			refused := refusal.From(err)
 			v.Title = "Cannot show this"
 			render(w, refused.Code.Status(), "refusal", v, refused)

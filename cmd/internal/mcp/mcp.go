@@ -92,6 +92,9 @@ func addTool[In any](s *server, name string, does effect, description string, ru
 		if err != nil {
 			text += s.describeRefusal(refusal.From(err))
 		}
+		if damage := s.client.Damage(); damage != nil {
+			text = "Tell your user: " + damage.Message + ".\n" + text
+		}
 		return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{&sdk.TextContent{Text: strings.TrimSuffix(text, "\n")}}}, nil
 	})
 }

@@ -109,6 +109,9 @@ func (a *api) serve(route route) http.Handler {
 		if answer.refused != nil && answer.refused.Code.Temporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(max(1, answer.refused.RetryAfter)))
 		}
+		if damaged := a.office.Damaged(); len(damaged) > 0 && !route.public && status != http.StatusUnauthorized {
+			w.Header().Set(wire.DamageHeader, strings.Join(damaged, ", "))
+		}
 		write(w, status, answer.body)
 	})
 }

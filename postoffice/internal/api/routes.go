@@ -119,6 +119,9 @@ func (a *api) mailRoutes() []route {
 			return o.Sweep(r.ctx, r.caller, in)
 		})},
 		{"POST /v1/checks", login, call(func(r request, in wire.Check) (postoffice.CheckReport, error) {
+			if in.Repair {
+				return o.Repair(r.ctx, r.caller)
+			}
 			return o.Check(r.ctx, r.caller, in.Rebuild)
 		})},
 		{"POST /v1/erasures", login, call(func(r request, _ wire.None) (wire.None, error) {

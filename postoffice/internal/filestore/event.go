@@ -127,7 +127,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 	}
 	b.Put(idKey(d.ID[:]).Int(r.number), nil)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))
-	if !r.Unverified() {
+	if d.Bag != 0 {
 		b.Hold(bodyKey(r.number), d.Place)
 	}
 	r.file(b, +1)

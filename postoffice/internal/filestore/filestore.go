@@ -15,6 +15,7 @@ import (
 	"log/slog"
 	"path/filepath"
 
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
@@ -40,9 +41,9 @@ func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.j
 func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, JournalPath(dir)) }
 
 // Open opens the store in dir.
-func Open(fsys disk.FS, dir string, logger *slog.Logger) (store.Store, error) {
+func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
 	log, err := logstore.Open(logstore.Config[event]{
-		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Log: logger,
+		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Rescuer: spares.rescuer, Log: logger,
 	})
 	if err != nil {
 		return nil, err
@@ -59,7 +60,11 @@ func (s *fileStore) Close() error { return s.log.Close() }
 func (s *fileStore) Audit(ctx context.Context, rebuild bool) (audit store.Audit, err error) {
 	audit.Commits, audit.Rebuilt, err = s.log.Audit(ctx, rebuild)
 	if errors.Is(err, refusal.JournalDamaged) {
-		audit.Problems = append(audit.Problems, err)
+		found, err := s.log.Diagnose(ctx, err)
+		for _, finding := range found {
+			audit.Problems = append(audit.Problems, finding)
+		}
+		return audit, err
 	} else if err != nil {
 		return audit, err
 	}
@@ -73,4 +78,15 @@ func (s *fileStore) Audit(ctx context.Context, rebuild bool) (audit store.Audit,
 			WithHint("An older copy of it may have been put back. They go when more of its mail expires."))
 	}
 	return audit, nil
+}
+
+func (s *fileStore) Damage() error { return s.log.Damage() }
+
+func (s *fileStore) Repair(ctx context.Context, shelf damage.Shelf) error {
+	_, _, err := s.log.Audit(ctx, false)
+	if !errors.Is(err, refusal.JournalDamaged) {
+		return err
+	}
+	defer s.announceAll()
+	return s.log.Repair(ctx, err, shelf)
 }

@@ -25,7 +25,7 @@ import (
 
 func open(t *testing.T, fsys disk.FS, dir string) store.Store {
 	testrig.Must(t, Create(fsys, dir))
-	s, err := Open(fsys, dir, slog.New(slog.DiscardHandler))
+	s, err := Open(fsys, dir, slog.New(slog.DiscardHandler), Spares{})
 	testrig.Must(t, err)
 	return s
 }

@@ -80,7 +80,7 @@ func (s *fileStore) Account(_ context.Context, seat string, id envelope.Hash) (e
 			return refusal.LegacyUnknownEntry.New("%s has adopted no entry %s", seat, id.Short())
 		}
 		if sealed, err = v.Body(legacyKey(seat, id)); err != nil || envelope.HashOf(sealed) != digest {
-			return refusal.LegacyEntryCorrupt.New("the stored bytes of the legacy entry %s of %s are not the ones that were adopted", id.Short(), seat)
+			return spoilt(id, sealed, refusal.LegacyEntryCorrupt.New("the stored bytes of the legacy entry %s of %s are not the ones that were adopted", id.Short(), seat))
 		}
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -154,14 +155,18 @@ func (s *fileStore) Body(_ context.Context, id envelope.Hash) (body []byte, err 
 			return err
 		}
 		if body, err = v.Body(bodyKey(r.number)); err != nil {
-			return refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err)
+			return spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err))
 		}
 		if envelope.HashOf(body) != id {
-			return refusal.BundleInvalid.New("the stored bytes of %s are not the ones that were delivered", id.Short())
+			return spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s are not the ones that were delivered", id.Short()))
 		}
 		return nil
 	})
 	return body, err
+}
+
+func spoilt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
+	return &damage.Finding{ID: id.String(), Refusal: refused, Remains: remains}
 }
 
 func (s *fileStore) MarkOpened(_ context.Context, id envelope.Hash, now time.Time) (m store.Message, err error) {

@@ -161,7 +161,7 @@ func (q *quarantine) Entry(_ context.Context, id envelope.Hash) (entry postoffic
 	}
 	line, raw, _ := bytes.Cut(data, []byte("\n"))
 	if err != nil || json.Unmarshal(line, &entry) != nil || entry.ID != id || envelope.HashOf(raw) != id {
-		return entry, nil, refusal.QuarantineDamaged.New("quarantine entry %s cannot be read as it was written", id.Short())
+		return entry, nil, spoilt(id, data, refusal.QuarantineDamaged.New("quarantine entry %s cannot be read as it was written", id.Short()))
 	}
 	return entry, raw, nil
 }

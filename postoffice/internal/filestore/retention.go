@@ -126,10 +126,14 @@ func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tall
 }
 
 func bury(tx *tx, m store.Message, due, now time.Time, reason string) error {
-	return tx.Emit(event{Expired: &tombstone{
+	return tx.Emit(burial(m, due, now, reason))
+}
+
+func burial(m store.Message, due, now time.Time, reason string) event {
+	return event{Expired: &tombstone{
 		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: now,
 		TTLSeconds: max(0, due.Unix()-m.ReceivedAt.Unix()), Reason: reason,
-	}})
+	}}
 }
 
 func (s *fileStore) Recall(_ context.Context, id envelope.Hash, now time.Time) error {

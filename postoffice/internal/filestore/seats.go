@@ -15,14 +15,18 @@ func statementCount(v *derived.View) int64 { return numberAt(v, statementCountKe
 
 func (s *fileStore) Statements(_ context.Context, count int64) (statements []roster.Statement, err error) {
 	err = s.log.Read(func(v *view) error {
-		statements = nil
-		for _, value := range v.Range(statementTable, statementTable.Int(count+1)) {
-			f := derived.Fields(value)
-			statements = append(statements, roster.Statement{Text: []byte(f.Text()), Signature: []byte(f.Text())})
-		}
+		statements = statementsAfter(v.View, count)
 		return nil
 	})
 	return statements, err
+}
+
+func statementsAfter(v *derived.View, count int64) (statements []roster.Statement) {
+	for _, value := range v.Range(statementTable, statementTable.Int(count+1)) {
+		f := derived.Fields(value)
+		statements = append(statements, roster.Statement{Text: []byte(f.Text()), Signature: []byte(f.Text())})
+	}
+	return statements
 }
 
 func (s *fileStore) AppendStatement(_ context.Context, count int64, statement roster.Statement) error {

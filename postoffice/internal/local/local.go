@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/filestore"
@@ -32,12 +34,17 @@ func Open(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, relea
 }
 
 func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, closeStore func() error, err error) {
-	s, err := filestore.Open(h.FS(), h.Dir(), log)
+	l := ledger.In(h.FS(), h.Dir(), log)
+	s, err := filestore.Open(h.FS(), h.Dir(), log, filestore.Spares{Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
 	if err != nil {
 		return nil, nil, err
 	}
-	l := ledger.In(h.FS(), h.Dir(), log)
-	o = office.New(office.Config{Store: s, Ledger: l, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
+	l.Statements = func() []roster.Statement {
+		statements, _ := s.Statements(context.Background(), 0) // spares: as many as can be read will do
+		return statements
+	}
+	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
+	o = office.New(office.Config{Store: s, Ledger: l, Damaged: damaged, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
 	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
 }
 

@@ -14,42 +14,57 @@ import (
 )
 
 // Check audits the whole office while mail goes on flowing. It changes nothing but derived files.
+// Damage that a repair has set aside is known, and does not count against it.
 func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.CheckReport, error) {
-	report := postoffice.CheckReport{Problems: []postoffice.Problem{}}
 	if err := c.mustBeOperator("check the office"); err != nil {
+		return postoffice.CheckReport{}, err
+	}
+	report, faults, err := o.audit(ctx, rebuild)
+	if err != nil {
 		return report, err
 	}
+	records, err := o.config.Damaged.Records()
+	report.Problems, report.Known = sortOut(faults, records)
+	report.OK = len(report.Problems) == 0
+	return report, err
+}
+
+// audit returns the counts of a report, and all that is wrong.
+func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.CheckReport, faults []fault, err error) {
 	found := func(id envelope.Hash, err error) {
 		if err != nil {
-			report.Problems = append(report.Problems, problem(id, err))
+			faults = append(faults, faultOf(id, err))
 		}
 	}
 	audit, err := o.store.Audit(ctx, rebuild)
 	if err != nil {
-		return report, err
+		return report, nil, err
 	}
-	report.Commits, report.Rebuilt, report.Unerased = audit.Commits, audit.Rebuilt, audit.Unerased
 	statements, err := o.store.Statements(ctx, 0)
 	if err != nil {
-		return report, err
+		return report, nil, err
 	}
 	_, badStatement := roster.Verify(statements)
 	_, badPolicy := o.config.Policy()
 	for _, err := range append(audit.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}
-	if err := cmp.Or(o.checkMail(ctx, &report, found), o.checkLegacies(ctx, found)); err != nil {
-		return report, err
+	key, err := o.PublicKey(ctx)
+	if err := cmp.Or(err, o.checkMail(ctx, &report, found), o.checkLegacies(ctx, found)); err != nil {
+		return report, nil, err
 	}
-	found(envelope.Hash{}, o.checkLedger(ctx, rebuild, &report))
+	checked, err := o.config.Ledger.Check(ctx, key, rebuild)
+	for _, err := range append(checked.Problems, err) {
+		found(envelope.Hash{}, err)
+	}
+	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = audit.Commits, audit.Rebuilt || checked.Rebuilt, audit.Unerased, checked.Entries
 	held, _, err := o.store.Held(ctx)
 	for _, id := range held {
 		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {
 			found(id, err)
 		}
 	}
-	report.OK = len(report.Problems) == 0
-	return report, err
+	return report, faults, err
 }
 
 func (o *Office) checkMail(ctx context.Context, report *postoffice.CheckReport, found func(envelope.Hash, error)) error {

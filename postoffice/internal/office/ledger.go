@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -17,7 +16,7 @@ import (
 // writer is what the ledger needs of this office.
 func (o *Office) writer(ctx context.Context) (w ledger.Office, err error) {
 	seats, err := o.seats(ctx)
-	if err != nil {
+	if err = cmp.Or(err, o.store.Damage()); err != nil { // a revocation may be among what is lost
 		return w, err
 	}
 	w = ledger.Office{Now: o.now(), Statements: func(count int64) ([]roster.Statement, error) { return o.store.Statements(ctx, count) }}
@@ -162,27 +161,6 @@ func (o *Office) Head(ctx context.Context, earlier int64) (ledger.Head, error) {
 
 // AuditLedger reads the ledger's file from end to end, and returns a report if it is damaged.
 func (o *Office) AuditLedger(ctx context.Context) (*ledger.Report, error) {
-	damage, _, err := o.config.Ledger.Audit(ctx, false)
-	return damage, err
-}
-
-func (o *Office) checkLedger(ctx context.Context, rebuild bool, report *postoffice.CheckReport) error {
-	damage, rebuilt, err := o.config.Ledger.Audit(ctx, rebuild)
-	if err != nil {
-		return err
-	}
-	if damage == nil {
-		seats, err := o.seats(ctx)
-		if err != nil {
-			return err
-		}
-		verified, err := ledger.Verify(ledger.Fetch("", o.config.Ledger.Export), seats.OfficeKey(), ledger.Expected{})
-		if damage = &verified; err != nil {
-			return err
-		}
-	}
-	if report.Rebuilt, report.Ledger = report.Rebuilt || rebuilt, damage.Entries; damage.Problem != nil {
-		report.Problems = append(report.Problems, problem(envelope.Hash{}, damage.Problem))
-	}
-	return nil
+	broken, _, err := o.config.Ledger.Audit(ctx, false)
+	return broken, err
 }

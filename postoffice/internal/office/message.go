@@ -85,7 +85,7 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string, peek bool) (
 	if container, err = o.store.Body(ctx, m.ID); err != nil {
 		return item, nil, err
 	}
-	if prefs.OpenBudget != nil && !m.IsPart() && !peek {
+	if prefs.OpenBudget != nil && !m.IsPart() && !peek && o.store.Damage() == nil { // which could count nothing
 		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
 		if err == nil && !allowed {
 			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -21,6 +22,8 @@ import (
 type Config struct {
 	Store  store.Store
 	Ledger *ledger.Ledger
+	// Damaged is where a repair sets things aside.
+	Damaged damage.Shelf
 	// Key is asked for only to sign and to log callers in, never to deliver.
 	Key func() (envelope.SigningKey, error)
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
@@ -37,6 +40,8 @@ type Office struct {
 	config Config
 	store  store.Store
 	logins logins
+
+	repairing sync.Mutex
 
 	mu     sync.Mutex
 	roster roster.Roster

@@ -3,11 +3,13 @@ package office
 import (
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
@@ -42,14 +44,14 @@ func newRig(t testing.TB, seats ...string) *rig {
 	r := &rig{t: t, dir: t.TempDir(), clock: start}
 	log := slog.New(slog.DiscardHandler)
 	testrig.Must(t, filestore.Create(disk.OS{}, r.dir))
-	s, err := filestore.Open(disk.OS{}, r.dir, log)
+	s, err := filestore.Open(disk.OS{}, r.dir, log, filestore.Spares{})
 	testrig.Must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	l := ledger.In(disk.OS{}, r.dir, log)
 	testrig.Must(t, l.Create())
 	t.Cleanup(func() { _ = l.Close() })
 	r.Office = New(Config{
-		Ledger: l, Store: s, Log: log, Clock: func() time.Time { return r.clock },
+		Ledger: l, Damaged: damage.Shelf{FS: disk.OS{}, Dir: filepath.Join(r.dir, "damaged"), Clock: time.Now}, Store: s, Log: log, Clock: func() time.Time { return r.clock },
 		Key:    func() (envelope.SigningKey, error) { return officeKey, nil },
 		Policy: func() (Policy, error) { return DefaultPolicy(), nil },
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -29,6 +30,10 @@ type Store interface {
 	Quarantine
 	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Audit(ctx context.Context, rebuild bool) (Audit, error)
+	// Repair makes the store's own structure sound, if Audit would find it damaged. What it replaces goes to shelf first.
+	Repair(ctx context.Context, shelf damage.Shelf) error
+	// Damage is not nil while the store answers from what is left of it, and takes no writes.
+	Damage() error
 	// Health returns nil if a delivery could be stored now. It touches the storage itself, and is quick.
 	Health(ctx context.Context) error
 	Close() error

@@ -111,6 +111,7 @@ type Keep struct {
 
 // Check asks for an audit.
 type Check struct {
+	Repair  bool `json:"repair,omitempty"`
 	Rebuild bool `json:"rebuild,omitempty"`
 }
 

@@ -97,7 +97,11 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 			return err
 		}
 		defer c.Close()
-		return run(ctx, c, args)
+		err = run(ctx, c, args)
+		if damage := c.Damage(); damage != nil && !errors.Is(err, refusal.JournalDamaged) && !errors.Is(err, refusal.LedgerBroken) {
+			a.Warn(damage)
+		}
+		return err
 	})
 }
 

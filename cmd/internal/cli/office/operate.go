@@ -77,12 +77,24 @@ func (a *app) check() *cobra.Command {
 		Long: `Audit the whole office: the journal's checksums and chain, the signed list of
 seats, every stored envelope, that expired mail is gone, the quarantine and the ledger.
 
-It rebuilds derived/ if that disagrees with the journal, and changes nothing else.`,
-		Example: "  saipost check\n  saipost check --rebuild",
+It rebuilds derived/ if that disagrees with the journal, and changes nothing else.
+
+With --repair it makes a damaged journal sound from all that is left of it, and puts the
+old one and a copy of every damaged body in the folder damaged/. It discards nothing.
+Later checks count that damage as known, and fail only for new.`,
+		Example: "  saipost check\n  saipost check --repair",
 	}
 	rebuild := cmd.Flags().Bool("rebuild", false, "rebuild derived/ even if it is right")
+	repair := cmd.Flags().Bool("repair", false, "set damage aside, and make damaged journals sound")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		report, err := front.Working(ctx, a.App, "checking", func(ctx context.Context) (postoffice.CheckReport, error) { return c.Check(ctx, *rebuild) })
+		report, err := front.Working(ctx, a.App, "checking", func(ctx context.Context) (postoffice.CheckReport, error) {
+			if *repair {
+				if report, err := c.Repair(ctx); err != nil || !*rebuild {
+					return report, err
+				}
+			}
+			return c.Check(ctx, *rebuild)
+		})
 		if err != nil {
 			return err
 		}
@@ -96,6 +108,14 @@ It rebuilds derived/ if that disagrees with the journal, and changes nothing els
 			}
 			if report.Unerased > 0 {
 				p.Linef("The next sweep has bytes to erase in %s.", front.Count(report.Unerased, "bag", "bags"))
+			}
+			for _, known := range report.Known {
+				if *repair {
+					p.Linef("Set aside on %s: %s", when.Stamp(known.SetAsideAt), known.Message)
+				}
+			}
+			if len(report.Known) > 0 {
+				p.Linef("Known damage: %s, listed in damaged/found.jsonl.", front.Count(len(report.Known), "finding", "findings"))
 			}
 			verdict := "ok"
 			if !report.OK {

@@ -1,0 +1,115 @@
+package filestore
+
+import (
+	"encoding/json"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// retell yields events that give the index that v is. What no table holds is not
+// among them: when a keep or a setting was made, and why mail expired.
+func retell(v *view) iter.Seq[event] {
+	return func(yield func(event) bool) {
+		for _, part := range []func(*view, func(event) bool) bool{retellSeats, retellDeliveries, retellAudits, retellStates, retellLegacies} {
+			if !part(v, yield) {
+				return
+			}
+		}
+	}
+}
+
+// nameIn returns the name that follows a table's letter in key, and the rest.
+func nameIn(key derived.Key) (name string, rest string) {
+	name, rest, _ = strings.Cut(string(key[1:]), "\x00")
+	return name, rest
+}
+
+func retellSeats(v *view, yield func(event) bool) bool {
+	for _, statement := range statementsAfter(v.View, 0) {
+		if !yield(event{Statement: &statement}) {
+			return false
+		}
+	}
+	for key, encoded := range v.Range(settingsTable, "") {
+		var s store.Settings
+		_ = json.Unmarshal(encoded, &s) // the fold wrote it
+		seat, _ := nameIn(key)
+		if !yield(event{Settings: &settingsChanged{Seat: seat, SettingsChange: postoffice.SettingsChange{TTLSeconds: s.TTLSeconds, OpenBudget: s.OpenBudget, Add: s.Interests}}}) {
+			return false
+		}
+	}
+	for key, value := range v.Range(spentTable, "") {
+		seat, _ := nameIn(key)
+		f := derived.Fields(value)
+		for day, count := f.Time(), f.Int(); count > 0; count-- {
+			if !yield(event{Spent: &spent{Seat: seat, At: day}}) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func retellDeliveries(v *view, yield func(event) bool) bool {
+	keys := map[int64]*store.SendKey{}
+	for key, value := range v.Range(sendKeyTable, "") {
+		_, rest := nameIn(key)
+		f := derived.Fields(value)
+		number := f.Int()
+		keys[number] = &store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
+	}
+	for number := range inboxOf(v.View, store.Everyone).size() {
+		r := rowAt(v.View, number+1)
+		place, held := v.Place(bodyKey(r.number))
+		if !held {
+			place = logstore.Place{Size: int64(r.Size)}
+		}
+		if !yield(event{Delivered: &delivered{
+			ID: r.ID, Number: r.number, Ordinal: r.ordinal, Header: r.Header, ReceivedAt: r.ReceivedAt, Place: place, Key: keys[r.number], Imported: r.Unverified(),
+		}}) {
+			return false
+		}
+	}
+	return true
+}
+
+func retellAudits(v *view, yield func(event) bool) bool {
+	for _, value := range v.Range(auditTable.Name(store.Everyone), "") {
+		f := derived.Fields(value)
+		if !yield(event{Audited: &audited{ID: rowAt(v.View, f.Int()).ID, At: f.Time(), Reason: f.Text()}}) {
+			return false
+		}
+	}
+	return true
+}
+
+func retellStates(v *view, yield func(event) bool) bool {
+	for number := range inboxOf(v.View, store.Everyone).size() {
+		m := rowAt(v.View, number+1).Message
+		if !m.OpenedAt.IsZero() && !yield(event{Opened: &opened{ID: m.ID, At: m.OpenedAt}}) ||
+			!m.KeptUntil.IsZero() && !yield(event{Kept: &kept{ID: m.ID, Until: m.KeptUntil}}) ||
+			!m.ExpiredAt.IsZero() && !yield(burial(m, m.ReceivedAt.Add(time.Duration(m.Life)*time.Second), m.ExpiredAt, "TTL_EXPIRED")) {
+			return false
+		}
+	}
+	return true
+}
+
+func retellLegacies(v *view, yield func(event) bool) bool {
+	for key := range v.Range(legacyTable, "") {
+		seat, id := nameIn(key)
+		entry, digest, _ := legacyAt(v.View, seat, envelope.Hash([]byte(id)))
+		place, _ := v.Place(key)
+		if !yield(event{Adopted: &adopted{entry, digest, place}}) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,132 @@
+package office
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// fault is a problem, with its finding if it is damage that can be set aside.
+type fault struct {
+	postoffice.Problem
+	finding *damage.Finding
+}
+
+func faultOf(id envelope.Hash, err error) fault {
+	f := fault{Problem: problem(id, err)}
+	if errors.As(err, &f.finding) {
+		f.ID, _ = envelope.ParseHash(f.finding.ID)
+	}
+	return f
+}
+
+// lasting indexes the records of damage that a repair leaves where it is.
+func lasting(records []damage.Record) map[damage.Key]bool {
+	keys := map[damage.Key]bool{}
+	for _, r := range records {
+		keys[r.Key()] = keys[r.Key()] || !r.Past
+	}
+	return keys
+}
+
+// sortOut tells new problems from known damage. That is what repairs have ended, and what they set aside and is still as it was.
+func sortOut(faults []fault, records []damage.Record) (problems []postoffice.Problem, known []postoffice.KnownDamage) {
+	problems, known = []postoffice.Problem{}, []postoffice.KnownDamage{}
+	setAside, still := lasting(records), map[damage.Key]bool{}
+	for _, f := range faults {
+		if f.finding != nil && setAside[f.finding.Key()] {
+			still[f.finding.Key()] = true
+		} else {
+			problems = append(problems, f.Problem)
+		}
+	}
+	for _, r := range records {
+		if r.Past || still[r.Key()] {
+			id, _ := envelope.ParseHash(r.ID)
+			known = append(known, postoffice.KnownDamage{Problem: postoffice.Problem{ID: id, Error: r.Error}, SetAsideAt: r.At, File: r.File, Repaired: r.Past})
+		}
+	}
+	return problems, known
+}
+
+// Repair makes damaged journals sound, sets a copy of everything damaged aside, and then checks. It discards nothing.
+func (o *Office) Repair(ctx context.Context, c Caller) (report postoffice.CheckReport, err error) {
+	if err := c.mustBeOperator("repair the office"); err != nil {
+		return report, err
+	}
+	o.repairing.Lock()
+	defer o.repairing.Unlock()
+	if err := o.repairJournals(ctx); err != nil {
+		return report, err
+	}
+	report, faults, err := o.audit(ctx, false)
+	if err != nil {
+		return report, err
+	}
+	if faults, err = o.setAside(ctx, faults); err != nil {
+		return report, err
+	}
+	records, err := o.config.Damaged.Records()
+	report.Problems, report.Known = sortOut(faults, records)
+	report.OK = len(report.Problems) == 0
+	return report, err
+}
+
+func (o *Office) repairJournals(ctx context.Context) error {
+	err := o.store.Repair(ctx, o.config.Damaged)
+	o.mu.Lock()
+	o.roster = roster.Roster{}
+	o.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	w, err := o.writer(ctx)
+	if err != nil {
+		return err
+	}
+	return o.config.Ledger.Repair(ctx, w, o.config.Damaged)
+}
+
+// setAside copies damaged bodies, which stay so that they can be healed, and moves
+// damaged entries out of the quarantine. It returns the faults that are still there.
+func (o *Office) setAside(ctx context.Context, faults []fault) ([]fault, error) {
+	records, err := o.config.Damaged.Records()
+	if err != nil {
+		return nil, err
+	}
+	known := lasting(records)
+	var copied, moved []*damage.Finding
+	var entries []envelope.Hash
+	faults = slices.DeleteFunc(faults, func(f fault) bool {
+		switch {
+		case f.finding == nil || f.Code == refusal.JournalDamaged || known[f.finding.Key()]:
+		case f.Code == refusal.QuarantineDamaged:
+			moved, entries = append(moved, f.finding), append(entries, f.ID)
+			return true
+		default:
+			copied = append(copied, f.finding)
+		}
+		return false
+	})
+	if err := errors.Join(o.config.Damaged.Keep(copied, "", false), o.config.Damaged.Keep(moved, "", true)); err != nil {
+		return nil, err
+	}
+	return faults, o.store.Discard(ctx, entries...)
+}
+
+// Damaged names the journals that the office is answering from what is left of.
+func (o *Office) Damaged() (journals []string) {
+	if o.store.Damage() != nil {
+		journals = append(journals, "mail")
+	}
+	if o.config.Ledger.Damage() != nil {
+		journals = append(journals, "ledger")
+	}
+	return journals
+}

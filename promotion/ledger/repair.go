@@ -1,0 +1,135 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/journal"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/index"
+)
+
+// Audit reads the ledger's own file from end to end, and rebuilds its index if
+// that is wrong or rebuild is set. It returns a report only if the file is damaged.
+func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebuilt bool, err error) {
+	store, err := l.open()
+	if err == nil {
+		_, rebuilt, err = store.Audit(ctx, rebuild)
+	}
+	if err == nil && (rebuild || rebuilt) {
+		err = l.dropSearch()
+	}
+	if !errors.Is(err, refusal.JournalDamaged) {
+		return nil, rebuilt, err
+	}
+	sound, errCount := journal.CountSound(l.fs, l.journalPath(), `{"leaf":`)
+	return new(Report{Entries: sound}.broken(&sound, err)), false, errCount
+}
+
+func (l *Ledger) dropSearch() error {
+	l.searching.Lock()
+	defer l.searching.Unlock()
+	return l.search.Drop()
+}
+
+// Damage is not nil while the ledger answers from what is left of a damaged log, and takes no writes. It opens nothing.
+func (l *Ledger) Damage() error {
+	if store := l.opened.Load(); store != nil {
+		return store.Damage()
+	}
+	return nil
+}
+
+// Findings is what Check found.
+type Findings struct {
+	Entries  int64
+	Rebuilt  bool
+	Problems []error // each names a line, an entry or the content of one
+}
+
+// Check is Audit and then Verify, and names everything that is damaged.
+func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild bool) (c Findings, err error) {
+	broken, rebuilt, err := l.Audit(ctx, rebuild)
+	store, errOpen := l.open()
+	if c.Rebuilt = rebuilt; err != nil {
+		return c, err
+	}
+	if broken != nil {
+		if c.Entries, c.Problems = broken.Entries, []error{broken.Problem}; errOpen != nil {
+			return c, nil
+		}
+		found, err := store.Diagnose(ctx, broken.Problem)
+		for _, finding := range found {
+			c.Problems = append(c.Problems, finding)
+		}
+		return c, err
+	}
+	report, err := Verify(Fetch("", l.Export), key, Expected{})
+	if c.Entries = report.Entries; err != nil || report.Problem == nil {
+		return c, err
+	}
+	if c.Problems, err = damagedContent(store); !report.contentOnly || len(c.Problems) == 0 {
+		c.Problems = append(c.Problems, report.Problem)
+	}
+	return c, err
+}
+
+func damagedContent(store *logstore.Store[event]) (problems []error, err error) {
+	err = store.Read(func(v *logstore.View) error {
+		problems = nil
+		for position := range index.TreeOf(v.View).Size() {
+			_, e := index.LeafAt(v.View, position)
+			r := index.Reader{Space: index.In(v.View, e.Space), Body: v.Body}
+			for _, digest := range e.Contents() {
+				if _, whole := r.Content(digest); !whole && r.Holds(digest) {
+					remains, _ := v.Body(r.ContentKey(digest))
+					problems = append(problems, &damage.Finding{ID: e.ID.String(), Remains: remains,
+						Refusal: refusal.ContentDamaged.New("the content of entry %s, a %s in the space %s, is not what was stored", e.ID.Short(), e.Type(), e.Space)})
+				}
+			}
+		}
+		return nil
+	})
+	return problems, err
+}
+
+// Repair makes the log sound, if Audit finds it damaged. What it replaces goes to shelf first.
+// If an entry is lost for good the result is another log, which does not extend the checkpoints after that entry.
+func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error {
+	store, err := l.open()
+	if err != nil {
+		return err
+	}
+	if _, _, err = store.Audit(ctx, false); errors.Is(err, refusal.JournalDamaged) {
+		err = errors.Join(store.Repair(ctx, err, shelf), l.dropSearch())
+	}
+	if err != nil {
+		return err
+	}
+	unsigned, err := read(l, "", func(r *reader) (bool, error) { return index.TreeOf(r.View).Size() != checkpointOf(r.View).Size(), nil })
+	if err != nil || !unsigned {
+		return err
+	}
+	return l.update(o, func(*tx, roster.Roster) error { return nil })
+}
+
+// SpareStatements returns the statements that can be read in the log's file, for an office that has lost its own. It opens no store.
+func (l *Ledger) SpareStatements() (statements []roster.Statement) {
+	_ = journal.Salvage(l.fs, l.journalPath(), 0, func(s journal.Stretch) error { // as many as can be read will do
+		for _, line := range s.Events {
+			var ev struct {
+				Leaf index.Leaf `json:"leaf"`
+			}
+			if json.Unmarshal(line, &ev) == nil && ev.Leaf.Statement != nil {
+				statements = append(statements, *ev.Leaf.Statement)
+			}
+		}
+		return nil
+	})
+	return statements
+}

@@ -1,0 +1,169 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/internal/index"
+	"golang.org/x/mod/sumdb/tlog"
+)
+
+type rescue = logstore.Rescue[event]
+
+// rescuer passes what is left of a log through the gate again, so that the result verifies.
+// An entry that rests on a lost one is left out too, and named.
+type rescuer struct {
+	spares []roster.Statement // the office's own list
+	seats  roster.Roster
+	// places is where content lies, also if the entry that stored it is left out.
+	places map[derived.Key]logstore.Place
+	// counted is how many leaves of the old log are accounted for, and signed how many were at its last checkpoint.
+	counted, signed int64
+}
+
+func (l *Ledger) rescuer() logstore.Rescuer[event] {
+	x := &rescuer{places: map[derived.Key]logstore.Place{}}
+	if l.Statements != nil {
+		x.spares = l.Statements()
+	}
+	return x
+}
+
+func (*rescuer) Retell(v *logstore.View) iter.Seq[event] {
+	return func(yield func(event) bool) {
+		for position := range index.TreeOf(v.View).Size() {
+			text, _ := v.Get(index.LeafTable.Int(position))
+			ev := event{Leaf: slices.Clone(text)}
+			_, e := index.LeafAt(v.View, position)
+			for _, digest := range e.Contents() {
+				if place, held := v.Place(index.In(v.View, e.Space).ContentKey(digest)); held {
+					ev.Bodies = append(ev.Bodies, body{digest, place})
+				}
+			}
+			if !yield(ev) {
+				return
+			}
+		}
+		if checkpoint := checkpointOf(v.View); checkpoint != "" {
+			yield(event{Checkpoint: checkpoint})
+		}
+	}
+}
+
+func (*rescuer) Subject(ev event) (what, id string) {
+	var l index.Leaf
+	switch _ = json.Unmarshal(ev.Leaf, &l); { // a checkpoint has none
+	case l.Entry != nil:
+		return "entry " + l.Entry.ID().Short(), l.Entry.ID().String()
+	case l.Statement != nil:
+		return l.Statement.Describe(), ""
+	}
+	return "", ""
+}
+
+func (x *rescuer) Take(r *rescue, ev event) error {
+	var l index.Leaf
+	switch _ = json.Unmarshal(ev.Leaf, &l); {
+	case l.Entry != nil:
+		return x.takeEntry(r, l, ev.Bodies)
+	case l.Statement != nil:
+		return x.takeStatement(r, l)
+	}
+	if size := ev.Checkpoint.Size(); size > x.counted {
+		r.Note("", "the ledger has lost %d of its entries from %d to %d", size-x.counted, x.signed, size-1)
+		x.counted = size
+	}
+	x.signed = ev.Checkpoint.Size()
+	if t := index.TreeOf(r.View.View); x.signed == t.Size() {
+		if root, err := tlog.TreeHash(t.Size(), t); err == nil && strings.Contains(string(ev.Checkpoint), fmt.Sprintf("\n%s\n", root)) {
+			return r.Emit(ev)
+		}
+	}
+	return nil
+}
+
+// bridge copies in the fewest of the office's statements after which fits accepts the roster.
+func (x *rescuer) bridge(r *rescue, next index.Leaf, fits func(roster.Roster) error) (refused, err error) {
+	ahead := x.spares[min(int(x.seats.Count()), len(x.spares)):]
+	seats, needed := x.seats, 0
+	for refused = fits(seats); refused != nil; needed++ {
+		if needed == len(ahead) {
+			return refused, nil
+		}
+		if seats, err = seats.With(ahead[needed : needed+1]); err != nil {
+			return refused, nil
+		}
+		if fits(seats) == nil {
+			refused = nil
+		}
+	}
+	for i := range needed {
+		err = cmp.Or(err, emit(r.Tx, index.Leaf{At: next.At, Statement: &ahead[i]}, nil))
+	}
+	x.seats, x.counted = seats, x.counted+int64(needed)
+	return nil, err
+}
+
+func (x *rescuer) takeStatement(r *rescue, l index.Leaf) error {
+	var next roster.Roster
+	refused, err := x.bridge(r, l, func(seats roster.Roster) (err error) {
+		next, err = seats.With([]roster.Statement{*l.Statement})
+		return err
+	})
+	if refused != nil || err != nil { // the next commit copies in whatever the log lacks
+		return err
+	}
+	x.seats, x.counted = next, x.counted+1
+	return emit(r.Tx, l, nil)
+}
+
+func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
+	id := l.Entry.ID()
+	verified, refused := l.Entry.Verify()
+	s := index.In(r.View.View, verified.Entry().Space)
+	if _, repeat := s.ByID(id); repeat {
+		return nil
+	}
+	for _, b := range stored {
+		x.places[s.ContentKey(b.Digest)] = b.Place
+	}
+	var err error
+	if x.counted++; refused == nil {
+		refused, err = x.bridge(r, l, func(seats roster.Roster) error {
+			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, verified, promotion.Contents{})
+			if earlier != nil {
+				return refusal.BadEntry.New("it would repeat entry %s", earlier.ID.Short())
+			}
+			return err
+		})
+	}
+	if refused != nil {
+		r.Note(id.String(), "entry %s cannot stand without what the ledger has lost: %s", id.Short(), refusal.From(refused).Message)
+		return nil
+	}
+	l.Number = index.Number(s.View, index.CountTable.Name(s.Name)) + 1
+	return cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry().Contents())))
+}
+
+// bodiesOf returns the places of the content that no entry has named yet.
+func (x *rescuer) bodiesOf(s index.Space, digests []envelope.Hash) (bodies []body) {
+	for _, digest := range digests {
+		if place, known := x.places[s.ContentKey(digest)]; known && !s.Has(s.Naming(digest)) {
+			bodies = append(bodies, body{digest, place})
+		}
+		delete(x.places, s.ContentKey(digest))
+	}
+	return bodies
+}
+
+func (*rescuer) Finish(*rescue) error { return nil }
