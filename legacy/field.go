@@ -123,9 +123,6 @@ func readEvidence(label, value string, optional bool) (refs []envelope.Hash, err
 	return refs, nil
 }
 
-// CheckSubject refuses a subject that no account can have.
-func CheckSubject(name string) error { return checkSubject("the subject", name) }
-
 func checkSubject(label, name string) error {
 	if err := checkText(label, name, maxSubject); err != nil {
 		return refusal.From(err).WithHint("%s", refusal.LegacyBadSubject.New("").Hint)

@@ -97,7 +97,7 @@ func View(q Query, matches []Match, load func(id envelope.Hash) (Entry, error)) 
 }
 
 func (q Query) check() error {
-	if err := cmp.Or(CheckSubject(q.Subject), checkText("the new task's scope", q.Scope, maxValue)); err != nil {
+	if err := cmp.Or(checkSubject("the subject", q.Subject), checkText("the new task's scope", q.Scope, maxValue)); err != nil {
 		return err
 	}
 	if q.MaxEntries < 1 {

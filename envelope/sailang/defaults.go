@@ -39,7 +39,7 @@ func (f Fields) WithDefaults(seat string, now time.Time) Fields {
 
 func (f Fields) usualKind() Kind {
 	typed := trim(string(f.Kind))
-	switch kind, err := ParseKind(typed); {
+	switch kind, err := parseKind(typed); {
 	case err == nil:
 		return kind
 	case typed != "":

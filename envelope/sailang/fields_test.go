@@ -63,10 +63,10 @@ func TestBuildRepairsNothing(t *testing.T) {
 
 func TestAKindIsReadByLetterOrWord(t *testing.T) {
 	for typed, want := range map[string]Kind{"f": Fact, "Observation": Observation, "H": Hypothesis, "GOAL": Goal, Value.Word(): Value} {
-		kind, err := ParseKind(typed)
+		kind, err := parseKind(typed)
 		testrig.Must(t, err)
 		testrig.Equal(t, typed, kind, want)
 	}
-	_, err := ParseKind("")
+	_, err := parseKind("")
 	testrig.Refused(t, err, refusal.BadKind)
 }

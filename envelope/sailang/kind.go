@@ -22,8 +22,8 @@ const kindHint = "Use F (fact), O (observation), H (hypothesis), G (goal) or V (
 
 var kindWords = map[Kind]string{Fact: "fact", Observation: "observation", Hypothesis: "hypothesis", Goal: "goal", Value: "value"}
 
-// ParseKind reads a kind as people type it: its letter or its word, in any case.
-func ParseKind(typed string) (Kind, error) {
+// parseKind reads a kind as people type it: its letter or its word, in any case.
+func parseKind(typed string) (Kind, error) {
 	name := strings.TrimSpace(typed)
 	for kind, word := range kindWords {
 		if strings.EqualFold(name, string(kind)) || strings.EqualFold(name, word) {
