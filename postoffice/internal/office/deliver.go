@@ -10,8 +10,12 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
+// maxHolding bounds the queue for the quarantine, which syncs one entry at a time. Forgeries
+// that queued without end would take the memory and connections that honest mail needs.
+const maxHolding = 64
+
 // Deliver needs no caller and no private key: the envelope proves itself.
-// What fails parsing, verification or addressing goes to the quarantine.
+// What fails parsing, verification or addressing goes to the quarantine, or in a flood is only refused.
 func (o *Office) Deliver(ctx context.Context, raw []byte) postoffice.Delivery {
 	return o.deliver(ctx, raw, nil)
 }
@@ -38,6 +42,11 @@ func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) ([]posto
 func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) postoffice.Delivery {
 	d := o.admit(ctx, raw, key)
 	if d.Status != postoffice.Quarantined {
+		return d
+	}
+	defer o.holding.Add(-1)
+	if o.holding.Add(1) > maxHolding {
+		d.Status = postoffice.Refused
 		return d
 	}
 	policy, err := o.config.Policy()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -40,6 +41,8 @@ type Office struct {
 	config Config
 	store  store.Store
 	logins logins
+	// holding counts the deliveries that are at the quarantine, or queue for it.
+	holding atomic.Int64
 
 	repairing sync.Mutex
 
