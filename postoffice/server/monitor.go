@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/textfile"
 	"github.com/saipost/saipost/postoffice/internal/api"
+	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
@@ -42,7 +43,7 @@ func listenForScrapers(options Options) (port monitorPort, err error) {
 		return port, refusal.Usage.New("metrics name seats and show their traffic, and %s is not a loopback address", refusal.Quote(options.Metrics)).
 			WithHint("Use 127.0.0.1:%d, or add --metrics-token-file, --tls-cert and --tls-key.", address.Port)
 	}
-	port.Listener, err = listenTCP(options.Metrics, options)
+	port.Listener, err = listenTCP(options.Metrics, maxScrapers, options)
 	return port, err
 }
 
@@ -79,6 +80,8 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 			http.Error(w, "give the daemon's metrics token as a bearer or, if it has none, a loopback address as the host", http.StatusForbidden)
 			return
 		}
+		conn := crowd.Of(r.Context())
+		conn.Working()
 		var page metrics.Page
 		oneScrape.Lock()
 		status, errMail := d.office.Status(r.Context(), office.Operator())
@@ -93,6 +96,7 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 		}
 		page.Requests(requests)
 		page.Process(started)
+		conn.Answering(page.Len())
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(scrapeWriteTimeout))
 		w.Header().Set("Content-Type", metrics.ContentType)
 		_, _ = page.WriteTo(w) // the scraper is gone, and will ask again

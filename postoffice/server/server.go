@@ -17,6 +17,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/api"
+	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
@@ -71,7 +72,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if options.Listen == "" && options.Metrics == "" && (options.TLSCert != "" || options.TLSKey != "") {
 		return refusal.Usage.New("a certificate is of use only with --listen or --metrics")
 	}
-	tcp, err := listenTCP(options.Listen, options)
+	tcp, err := listenTCP(options.Listen, clientsEach(options), options)
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	defer func() { err = errors.Join(err, removeSocket()) }()
 	defer socket.Close()
 
-	d := daemon{options: options, home: h, log: cmp.Or(options.Log, slog.Default())}
+	d := daemon{options: options, home: h, log: thin(ctx, cmp.Or(options.Log, slog.Default()))}
 	var closeOffice func() error
 	err = home.Patiently(ctx, func() (err error) {
 		d.office, closeOffice, err = local.Open(h, d.log, os.Getpid())
@@ -104,10 +105,10 @@ func Run(ctx context.Context, options Options) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(d.serve(ctx, socket, tcp, scrapers), closeOffice())
+	return errors.Join(d.serve(ctx, crowd.Limit(socket, clientsEach(options)), tcp, scrapers), closeOffice())
 }
 
-func listenTCP(at string, options Options) (net.Listener, error) {
+func listenTCP(at string, connections int, options Options) (net.Listener, error) {
 	if at == "" {
 		return nil, nil
 	}
@@ -124,10 +125,11 @@ func listenTCP(at string, options Options) (net.Listener, error) {
 	} else if !address.IP.IsLoopback() {
 		return nil, refusal.TLSRequired.New("%s is not a loopback address such as 127.0.0.1:%d", refusal.Quote(at), address.Port)
 	}
-	listener, err := net.ListenTCP("tcp", address)
+	port, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return nil, refusal.ListenFailed.New("%v", err)
 	}
+	listener := crowd.Limit(port, connections)
 	if secure {
 		return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), nil
 	}
@@ -155,6 +157,7 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 		server := &http.Server{
 			Handler:           handler,
 			ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
+			ConnContext: crowd.Attach, ConnState: crowd.Follow,
 			ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 		}
 		chores.Go(func() {

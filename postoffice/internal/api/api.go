@@ -16,6 +16,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
@@ -25,6 +26,8 @@ const (
 	maxJSON = 256 << 10
 	// writeTimeout starts with the answer, so it cuts off neither a wait nor a long check.
 	writeTimeout = 30 * time.Second
+	// waitRoute is the one that may hold its answer back until there is mail.
+	waitRoute = "GET /v1/messages"
 )
 
 type api struct {
@@ -112,6 +115,7 @@ func (a *api) serve(route route) http.Handler {
 		if damaged := a.office.Damaged(); len(damaged) > 0 && !route.public && status != http.StatusUnauthorized {
 			w.Header().Set(wire.DamageHeader, strings.Join(damaged, ", "))
 		}
+		crowd.Of(r.Context()).Answering(len(answer.body))
 		write(w, status, answer.body)
 	})
 }
@@ -143,9 +147,21 @@ func write(w http.ResponseWriter, status int, body []byte) {
 
 // body reads one byte past limit, so that the caller can tell a body that is too long.
 func (r request) body(limit int64) ([]byte, error) {
+	conn, size := crowd.Of(r.ctx), limit
+	if r.ContentLength >= 0 {
+		size = min(r.ContentLength, limit)
+	}
+	if !conn.Expect(size) {
+		return nil, refusal.OfficeBusy.New("other large requests take all the memory that there is for them").WithHint("Try again.")
+	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
 	if err != nil {
 		return nil, refusal.BadRequest.New("the body did not arrive whole and in time")
+	}
+	if r.Pattern == waitRoute {
+		conn.Waiting()
+	} else {
+		conn.Working()
 	}
 	return body, nil
 }
@@ -172,11 +188,13 @@ func callUpTo[In, Out any](limit int64, f func(request, In) (Out, error)) func(r
 
 // read takes an empty body for {}. It refuses unknown members: a mistyped dry_run must not sweep.
 func read[T any](r request, limit int64) (value T, err error) {
-	body, err := r.body(limit)
-	if err != nil {
+	var body []byte
+	if r.ContentLength > limit {
+		_, _ = io.CopyN(io.Discard, r.Body, limit+1) // a client that is cut off as it sends may never see the refusal
+	} else if body, err = r.body(limit); err != nil {
 		return value, err
 	}
-	if int64(len(body)) > limit {
+	if max(r.ContentLength, int64(len(body))) > limit {
 		return value, refusal.RequestTooBig.New("the body is over %d bytes", limit)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))

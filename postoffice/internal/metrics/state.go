@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"os"
 	runtimemetrics "runtime/metrics"
 	"time"
 
@@ -84,9 +85,13 @@ func (p *Page) Ledger(entries int64) {
 
 // Process adds the state of the daemon itself.
 func (p *Page) Process(started time.Time) {
-	samples := []runtimemetrics.Sample{{Name: "/sched/goroutines:goroutines"}, {Name: "/memory/classes/heap/objects:bytes"}}
+	samples := []runtimemetrics.Sample{{Name: "/sched/goroutines:goroutines"}, {Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
 	runtimemetrics.Read(samples)
 	p.single("start_time_seconds", gauge, "When the daemon started.", float64(started.Unix()))
 	p.single("goroutines", gauge, "Goroutines in the daemon.", float64(samples[0].Value.Uint64()))
 	p.single("heap_bytes", gauge, "Memory in the daemon's heap objects.", float64(samples[1].Value.Uint64()))
+	p.single("live_heap_bytes", gauge, "What of the heap was in use at the last garbage collection.", float64(samples[2].Value.Uint64()))
+	if open, err := os.ReadDir("/proc/self/fd"); err == nil {
+		p.single("open_descriptors", gauge, "Files and connections that the daemon has open.", float64(len(open)-1)) // less the listing's own
+	}
 }
