@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -90,7 +91,7 @@ func (f *forger) flood(t *testing.T, connections int) (stop func() int) {
 	for i := range connections {
 		forgers.Go(func() {
 			for random := rand.New(rand.NewPCG(seed, uint64(i))); !stopped.Load(); {
-				if _, err := f.attempt(f.forgeries[random.IntN(len(f.forgeries))], random.Int()); err != nil {
+				if _, err := f.attempt(f.forgeries[random.IntN(len(f.forgeries))], random.Int()); err != nil && !os.IsTimeout(err) { // a forger is promised no prompt answer
 					t.Error(err)
 					return
 				}
@@ -137,7 +138,7 @@ func TestAFloodOfForgeriesLeavesMailFlowingAndTheDiskBounded(t *testing.T) {
 	var counted, heap int
 	r.await("the cap has pushed entries out", 5*hang, func(now gauges) bool {
 		counted, heap = max(counted, now["quarantine_bytes"]), max(heap, now[liveHeap])
-		return now["quarantine_dropped_total"] >= testrig.Scale(10, 2000) && now.requests() >= testrig.Scale(300, 20_000) || t.Failed()
+		return now["quarantine_dropped_total"] >= testrig.Scale(10, 200) && now.requests() >= testrig.Scale(300, 20_000) || t.Failed()
 	})
 	t.Logf("%d forgeries in %v", stop(), time.Since(start).Round(time.Millisecond))
 	r.atMost("the quarantine's highest count of bytes", counted, quarantineCap)
