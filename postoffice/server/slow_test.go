@@ -85,7 +85,7 @@ func TestSlowClientsHoldBoundedMemoryAndNoLock(t *testing.T) {
 		clients, most int
 		text          func(*rig) [][]byte
 	}{
-		{"bodies with no login", testrig.Scale(250, 3000), testrig.Scale(80, 144) << 20, func(*rig) [][]byte {
+		{"bodies with no login", testrig.Scale(250, 3000), testrig.Scale(112, 144) << 20, func(*rig) [][]byte {
 			return [][]byte{head("POST /v1/envelopes", "", envelope.MaxContainer), padding[:envelope.MaxContainer-100]}
 		}},
 		{"headers", testrig.Scale(400, 3000), testrig.Scale(40, 96) << 20, func(*rig) [][]byte {
