@@ -1,4 +1,5 @@
-// Package disktest wraps a file system so that a test can watch or fail its writes.
+// Package disktest wraps the real file system for tests. FS watches or fails its
+// writes. Disk fails any operation, runs out of space, and shows what power loss would leave.
 package disktest
 
 import (
