@@ -65,8 +65,10 @@ func (d Dir) Unpack(b Bundle) error {
 			if !ok {
 				return refusal.BadKeyFile.New("%s is not the name of a key file", refusal.Quote(name))
 			}
-			if _, err := d.read(file); !errors.Is(err, fs.ErrNotExist) {
+			if _, err := d.read(file); err == nil || errors.Is(err, refusal.BadKeyFile) {
 				return refusal.BadKeyFile.New("%s is there already", file.path)
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
 			}
 			file, err := file.holding(text)
 			if err == nil {

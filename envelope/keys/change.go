@@ -76,6 +76,8 @@ func (d Dir) extend(seat string, custody Custody, more func(have secrets) secret
 				stretched = func() (stretch, error) { return old.Vault.stretch, nil }
 			}
 			err = d.put(old, in, all, stretched)
+		} else if old.exists() {
+			err = d.syncNames()
 		}
 		if err == nil {
 			return Identity{seat, all}, nil
@@ -100,6 +102,8 @@ func (d Dir) Move(seat string, to Custody) error {
 		keys, err := d.unlock(f)
 		if err == nil && (to != f.Custody || to == Passphrase) {
 			err = d.put(f, to, keys, choose)
+		} else if err == nil {
+			err = d.syncNames() // before the keys leave the custody that an older file names
 		}
 		if err == nil {
 			return d.removeLeftover(f.seat)

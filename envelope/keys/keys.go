@@ -57,7 +57,9 @@ func (d Dir) Office() (envelope.SigningKey, error) {
 // EnsureOffice makes the office's key, unless there is one.
 func (d Dir) EnsureOffice() (envelope.SigningKey, error) {
 	err := d.locked(func() error {
-		if _, err := d.read(d.officeFile()); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := d.read(d.officeFile()); err == nil {
+			return d.syncNames()
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		f, err := d.officeFile().storing(stored{Custody: File, secrets: secrets{Seeds: newPair().Seeds}})
@@ -71,6 +73,9 @@ func (d Dir) EnsureOffice() (envelope.SigningKey, error) {
 	}
 	return d.Office()
 }
+
+// syncNames comes before a file that was only found is relied on: its writer may have failed, or been killed, before it synced.
+func (d Dir) syncNames() error { return d.fs.SyncDir(d.path) }
 
 func (d Dir) officeFile() keyFile { return keyFile{path: filepath.Join(d.path, officeFile)} }
 

@@ -90,7 +90,7 @@ func Create(path, layout string) (*Index, error) {
 	return Open(path, layout)
 }
 
-// Scratch returns an index that lives in memory alone. It is never flushed or closed.
+// Scratch returns an index that lives in memory alone. Flushing it gives ErrDamaged.
 func Scratch() *Index { return &Index{pending: noChanges()} }
 
 // guard turns a panic, or a fault in the mapped file, into ErrDamaged.
@@ -117,7 +117,10 @@ func (x *Index) Cover() (cover []byte, err error) {
 // Read calls read with a snapshot.
 func (x *Index) Read(read func(*View) error) error {
 	if x.db == nil {
-		return read(&View{pending: x.pending})
+		x.mu.Lock()
+		pending := x.pending
+		x.mu.Unlock()
+		return read(&View{pending: pending})
 	}
 	return guard(func() error {
 		pending, tx, err := x.snapshot()
@@ -197,6 +200,9 @@ func (x *Index) settle() {
 }
 
 func (x *Index) store(pending *changes, cover []byte) error {
+	if x.db == nil {
+		return fmt.Errorf("%w: it has no file", ErrDamaged)
+	}
 	return guard(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
 			writes := relink(tx.Bucket(x.bucket), cover, pending)
@@ -222,6 +228,8 @@ func (x *Index) store(pending *changes, cover []byte) error {
 
 // Close drops what was not flushed.
 func (x *Index) Close() error {
-	x.settle()
+	if x.settle(); x.db == nil {
+		return nil
+	}
 	return guard(x.db.Close)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // FS makes and finds files. Everything that it creates is private to the user.
@@ -36,8 +37,8 @@ type File interface {
 	Size() (int64, error)
 	Truncate(size int64) error
 	Sync() error
-	// Release gives the blocks of a run of zeros back to the file system, where it can. They still read as zeros.
-	Release(offset, size int64)
+	// Release gives the blocks of a run of zeros back to the file system, or fails where that takes none. They still read as zeros.
+	Release(offset, size int64) error
 }
 
 // OS is the real file system.
@@ -126,22 +127,43 @@ func IgnoreMissing(err error) error {
 	return err
 }
 
-// EnsureDir makes dir and its missing parents, durably.
+// Full reports whether err is for want of space.
+func Full(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
+
+// EnsureDir makes dir and its missing parents, durably. An empty dir may be what an
+// attempt left that failed or was killed before its syncs, so that is synced too.
 func EnsureDir(fsys FS, dir string) error {
+	err := makeDir(fsys, dir)
+	if errors.Is(err, fs.ErrExist) {
+		if empty, err := fsys.Empty(dir); err == nil && !empty {
+			return nil
+		}
+	} else if err != nil {
+		return err
+	}
+	return SyncPath(fsys, dir)
+}
+
+func makeDir(fsys FS, dir string) error {
 	err := fsys.Mkdir(dir)
 	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir {
-		if err := EnsureDir(fsys, parent); err != nil {
+		if err := makeDir(fsys, parent); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 		err = fsys.Mkdir(dir)
 	}
-	switch {
-	case errors.Is(err, fs.ErrExist):
-		return nil
-	case err != nil:
-		return err
+	return err
+}
+
+// SyncPath makes durable every name on the way to path, but for those in folders that this user cannot sync.
+func SyncPath(fsys FS, path string) error {
+	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
+		err := fsys.SyncDir(dir)
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) && !errors.Is(err, syscall.EROFS) {
+			return err
+		}
 	}
-	return fsys.SyncDir(filepath.Dir(dir))
+	return nil
 }
 
 // Use opens a file, hands it to use, and closes it.

@@ -2,4 +2,6 @@
 
 package disk
 
-func (osFile) Release(int64, int64) {}
+import "errors"
+
+func (osFile) Release(int64, int64) error { return errors.ErrUnsupported }

@@ -34,6 +34,8 @@ type Journal struct {
 	end      Position
 	appended bool
 	failed   error // once set, what the file holds past end is unknown
+	// clearTail, if set, has still to move a torn tail, for which the disk had no room.
+	clearTail func() error
 }
 
 // Create makes an empty journal, unless there is one.
@@ -76,24 +78,38 @@ func (j *Journal) Failed() bool { return j.failed != nil }
 
 // Holds reports whether p is the end of a commit of this journal.
 func (j *Journal) Holds(p Position) bool {
+	held, _ := j.holds(p)
+	return held
+}
+
+// holds tells a file that cannot be read from one that lacks p.
+func (j *Journal) holds(p Position) (bool, error) {
 	if p == (Position{}) {
-		return true
+		return true, nil
 	}
 	want := p.closer()
 	got := make([]byte, len(want))
+	if p.Offset < int64(len(want)) {
+		return false, nil
+	}
 	_, err := j.file.ReadAt(got, p.Offset-int64(len(want)))
-	return err == nil && bytes.Equal(got, want)
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil && bytes.Equal(got, want), err
 }
 
 // Sound refuses if an Append has failed, or the file that has the journal's name now does not end where it was left.
 func (j *Journal) Sound() error {
-	if j.failed != nil {
-		return j.Append(nil)
+	if err := j.ready(); err != nil {
+		return err
 	}
 	sound := false
 	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
-		sound = size == j.end.Offset && (&Journal{file: f}).Holds(j.end)
+		if err == nil && size == j.end.Offset {
+			sound, err = (&Journal{file: f}).holds(j.end)
+		}
 		return err
 	})
 	if disk.IgnoreMissing(err) == nil && !sound {
@@ -107,11 +123,8 @@ func (j *Journal) Sound() error {
 // the journal takes no more: the kernel may have dropped the pages, and a
 // second sync would report success for them.
 func (j *Journal) Append(events [][]byte) error {
-	if errors.Is(j.failed, refusal.JournalDamaged) {
-		return j.failed
-	}
-	if j.failed != nil {
-		return refusal.StorageFailed.New("%s takes no writes until it is opened again: %v", j.path, j.failed)
+	if err := j.ready(); err != nil {
+		return err
 	}
 	var lines []byte
 	for _, event := range events {
@@ -122,19 +135,39 @@ func (j *Journal) Append(events [][]byte) error {
 	}
 	next := j.end.after(lines)
 	if _, err := j.file.WriteAt(append(lines, next.closer()...), j.end.Offset); err != nil {
-		j.failed = j.cut(j.end.Offset)
+		if err := j.cut(j.end.Offset); err != nil {
+			return j.fail(err)
+		}
 		return err
 	}
-	if j.failed = j.file.Sync(); j.failed != nil {
-		return j.failed
+	if err := j.file.Sync(); err != nil {
+		return j.fail(err)
 	}
 	if size, err := disk.SizeOf(j.fs, j.path); disk.IgnoreMissing(err) == nil && size != next.Offset {
-		j.failed = refusal.StorageFailed.New("%s was replaced or removed while it was open", j.path)
-		return j.failed
+		return j.fail(errors.New("it was replaced or removed while it was open"))
 	}
 	j.end, j.appended = next, true
 	j.mark()
 	return nil
+}
+
+// ready returns nil if the file ends at end, and may be written.
+func (j *Journal) ready() error {
+	if j.failed != nil || j.clearTail == nil {
+		return j.failed
+	}
+	err := j.clearTail()
+	if err == nil {
+		j.clearTail = nil
+	}
+	return err
+}
+
+// fail ends all writing, with a refusal that says how to go on.
+func (j *Journal) fail(cause error) error {
+	j.failed = refusal.From(cause).Code.New("%s takes no more writes until the daemon, if one runs, is restarted: %v", j.path, cause).
+		WithHint("Check the disk and its free space, restart the daemon if one runs, then try again. Reading goes on, and nothing acknowledged is lost.")
+	return j.failed
 }
 
 // mark is not synced and may fail: a mark that lags only makes a loss look like a torn tail.

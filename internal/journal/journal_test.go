@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -141,7 +140,7 @@ func TestAFailedWriteCanBeRetriedAndAFailedSyncCannot(t *testing.T) {
 			}
 			return nil
 		})
-		testrig.Equal(t, "the disk's error", errors.Is(j.Append([][]byte{event("lost")}), syscall.ENOSPC), true)
+		testrig.Equal(t, "the disk's error", refusal.From(j.Append([][]byte{event("lost")})).Code, refusal.DiskFull)
 		fsys.Watch(nil)
 		testrig.Equal(t, "a retry after a failed "+string(failing), j.Append([][]byte{event("3a")}) == nil, retries)
 		if _, got, err := reopen(t, disk.OS{}, s.path); err != nil || retries && got != eventsAfter[3]+" 3a" {

@@ -100,11 +100,15 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if j.Seen.Offset > s.end.Offset && (mark != s.end || mark == Position{}) {
 		return "", j.damaged(s, j.Seen.Commit)
 	}
-	if !j.Holds(mark) {
+	if held, err := j.holds(mark); err != nil {
+		return "", err
+	} else if !held {
 		return "", refusal.JournalDamaged.New("line %d of %s is not the commit that its mark names", mark.Lines, j.path)
 	}
 	if s.end.Offset < size {
-		if setAside, err = j.setTailAside(s, size); err != nil {
+		if setAside, err = j.setTailAside(s, size); disk.Full(err) { // reading goes on
+			j.clearTail = func() error { _, err := j.setTailAside(s, size); return err }
+		} else if err != nil {
 			return "", err
 		}
 	}
@@ -202,7 +206,9 @@ func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, s
 			return err
 		}
 		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error { return apply(events, end, size) })
-		if j.file, end = f, s.end; err == nil && (end.Offset < mark.Offset || !j.Holds(mark)) {
+		j.file, end = f, s.end
+		held, errHeld := j.holds(mark)
+		if err = errors.Join(err, errHeld); err == nil && (end.Offset < mark.Offset || !held) {
 			return j.damaged(s, mark.Commit)
 		} else if err != nil {
 			return err

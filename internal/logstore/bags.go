@@ -13,19 +13,18 @@ import (
 	"github.com/saipost/saipost/internal/disk"
 )
 
-const (
-	// bagSize is the size past which a bag takes no further commit. It bounds
-	// how long erasing or compacting one bag holds up the writers.
-	bagSize = 8 << 20
-	// reserveSize is room for a few thousand tombstones on a full disk.
-	reserveSize = 1 << 20
-)
+// bagSize is the size past which a bag takes no further commit. It bounds
+// how long erasing or compacting one bag holds up the writers.
+const bagSize = 8 << 20
 
 // bags is the folder of bag files. Only read may run beside the writer.
 type bags struct {
 	fs      disk.FS
 	dir     string
 	reserve string
+
+	reserved bool // the reserve is known to be whole
+	lending  bool // a commit may do without it
 }
 
 func newBags(fsys disk.FS, root string) *bags {
@@ -65,6 +64,12 @@ func (b *bags) tail(v *View) (Place, error) {
 			return Place{Bag: newest, Offset: size}, nil
 		}
 	}
+	return b.fresh(v)
+}
+
+// fresh returns the start of a bag whose number was never used.
+func (b *bags) fresh(v *View) (Place, error) {
+	newest := newestBag(v.View)
 	sizes, err := b.sizes()
 	for bag := range sizes {
 		newest = max(newest, bag)
@@ -97,7 +102,12 @@ func (b *bags) takeBack(at Place) error {
 	if at.Offset == 0 {
 		return b.remove(at.Bag)
 	}
-	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error { return f.Truncate(at.Offset) })
+	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error {
+		if err := f.Truncate(at.Offset); err != nil {
+			return err
+		}
+		return f.Sync()
+	})
 }
 
 func (b *bags) remove(bag int64) error {
@@ -107,34 +117,55 @@ func (b *bags) remove(bag int64) error {
 	return disk.IgnoreMissing(b.fs.SyncDir(b.dir))
 }
 
-// zero overwrites the dead places of a bag and cuts it at end, durably.
-func (b *bags) zero(bag int64, dead []Place, end int64) error {
+// zero overwrites the dead places of a bag and cuts it at its end, durably.
+func (b *bags) zero(bag int64, dead []Place, state bagState) error {
 	return disk.IgnoreMissing(disk.Use(b.fs, b.path(bag), os.O_RDWR, func(f disk.File) error {
-		err := eachUnerased(f, dead, func(p Place) error {
-			_, err := f.WriteAt(make([]byte, p.Size), p.Offset)
-			return err
-		})
+		size, err := f.Size()
 		if err != nil {
 			return err
 		}
-		size, err := f.Size()
-		if err == nil && size > end {
-			err = f.Truncate(end)
+		var wiped int64
+		err = eachUnerased(f, dead, func(p Place, nonzero int) error {
+			wiped += int64(nonzero)
+			_, err := f.WriteAt(make([]byte, p.Size), p.Offset)
+			return err
+		})
+		if err == nil && wiped < state.dirty {
+			// An earlier try may have written the rest. If its sync failed, the kernel shows zeros that it will never store.
+			err = zeroAgain(f, dead, size)
+		}
+		if err == nil && size > state.end {
+			err = f.Truncate(state.end)
 		}
 		if err == nil {
 			err = f.Sync()
 		}
 		for _, place := range dead {
 			if err == nil { // only once the zeros are on the disk
-				f.Release(place.Offset, place.Size)
+				_ = f.Release(place.Offset, place.Size)
 			}
 		}
 		return err
 	}))
 }
 
+// zeroAgain writes the dead places whatever they read as. A block for which there is no room was released, so is erased.
+func zeroAgain(f disk.File, dead []Place, size int64) error {
+	block := make([]byte, blockSize)
+	for _, place := range dead {
+		for offset, end := place.Offset, min(place.end(), size); offset < end; {
+			next := min(end, offset-offset%blockSize+blockSize)
+			if _, err := f.WriteAt(block[:next-offset], offset); err != nil && (!disk.Full(err) || next-offset < blockSize) {
+				return err
+			}
+			offset = next
+		}
+	}
+	return nil
+}
+
 // eachUnerased calls found for every stretch of the dead places that is not all zeros.
-func eachUnerased(f disk.File, dead []Place, found func(Place) error) error {
+func eachUnerased(f disk.File, dead []Place, found func(p Place, nonzero int) error) error {
 	chunk := make([]byte, 64<<10)
 	for _, place := range dead {
 		for offset := place.Offset; offset < place.end(); offset += int64(len(chunk)) {
@@ -142,23 +173,12 @@ func eachUnerased(f disk.File, dead []Place, found func(Place) error) error {
 			if err != nil && !errors.Is(err, io.EOF) {
 				return err
 			}
-			if bytes.Count(chunk[:n], []byte{0}) != n {
-				if err := found(Place{Bag: place.Bag, Offset: offset, Size: int64(n)}); err != nil {
+			if nonzero := n - bytes.Count(chunk[:n], []byte{0}); nonzero > 0 {
+				if err := found(Place{Bag: place.Bag, Offset: offset, Size: int64(n)}, nonzero); err != nil {
 					return err
 				}
 			}
 		}
 	}
 	return nil
-}
-
-// holdReserve sets space aside that UpdateUrgently can give back.
-func (b *bags) holdReserve() error {
-	return disk.Use(b.fs, b.reserve, os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
-		size, err := f.Size()
-		if err == nil && size < reserveSize {
-			_, err = f.WriteAt(make([]byte, reserveSize-size), size)
-		}
-		return err
-	})
 }

@@ -97,6 +97,9 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 }
 
 func (s *Store[E]) write(tx *Tx[E]) (err error) {
+	if err := s.bags.demandReserve(); err != nil {
+		return err
+	}
 	if len(tx.bodies) > 0 && !s.journal.Failed() {
 		defer func() {
 			// Bodies must stay if the lines that name them may have reached the disk.

@@ -11,20 +11,9 @@ import (
 
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/refusal"
 )
 
 func (s bagState) mostlyDead() bool { return s.live*2 < s.end }
-
-// UpdateUrgently is Update for an update that lets space be freed. On a full
-// disk it gives up the reserve, which the next Erase takes again.
-func (s *Store[E]) UpdateUrgently(update func(*Tx[E]) error) error {
-	err := s.Update(update)
-	if err != nil && refusal.From(err).Code == refusal.DiskFull && s.config.FS.Remove(s.bags.reserve) == nil {
-		return s.Update(update)
-	}
-	return err
-}
 
 // Erase removes from every bag the bytes that nothing holds: released bodies,
 // and orphans of commits that never finished. A mostly dead bag is compacted.
@@ -59,6 +48,11 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 			break
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("erase %s: %w", s.bags.path(bag.number), err))
+		}
+	}
+	if !putOff {
+		if err := s.squeeze(ctx, bags); err != nil && !errors.Is(err, errPinned) {
+			s.config.Log.Warn("could not win back all dead space", "error", err)
 		}
 	}
 	if err := s.exclusive(s.bags.holdReserve); err != nil {
@@ -136,7 +130,7 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 	defer unpin()
 	if state.live > 0 && state.mostlyDead() {
 		// If there is no room to copy, or a body is unreadable, erasing in place still works.
-		if err := s.commit(func(tx *Tx[E]) error { return tx.empty(bag) }); err != nil {
+		if err := s.commit(func(tx *Tx[E]) error { return tx.moveOut(bag, func(Place) bool { return true }) }); err != nil {
 			s.config.Log.Warn("could not compact a bag", "bag", bagName(bag), "error", err)
 		} else {
 			state.live = 0
@@ -150,7 +144,8 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 			done.Removed = bag
 		}
 	} else {
-		err = s.bags.zero(bag, dead, state.end)
+		// Where files are copied on write, even zeros need room.
+		err = s.bags.lend(0, func() error { return s.bags.zero(bag, dead, state) })
 		if state.dirty > 0 {
 			done.Erased = bag
 		}
@@ -158,14 +153,22 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 	if err != nil || done == (bagEvent{}) {
 		return err
 	}
-	return s.commit(func(tx *Tx[E]) error { return tx.emitBagEvent(done) })
+	return s.commitDownTo(0, func(tx *Tx[E]) error { return tx.emitBagEvent(done) })
 }
 
-// empty moves every live body out of a mostly dead bag, which tail never chooses.
-func (tx *Tx[E]) empty(bag int64) error {
+// moveOut copies the chosen live bodies of a bag to another. It comes first in its commit.
+func (tx *Tx[E]) moveOut(bag int64, chosen func(Place) bool) (err error) {
+	if tx.start, err = tx.bags.tail(tx.View); err == nil && tx.start.Bag == bag {
+		tx.start, err = tx.bags.fresh(tx.View)
+	}
+	if err != nil {
+		return err
+	}
 	var owners []derived.Key
-	for _, owner := range extents(tx.View.View, bag) {
-		owners = append(owners, owner)
+	for body, owner := range extents(tx.View.View, bag) {
+		if chosen(body) {
+			owners = append(owners, owner)
+		}
 	}
 	for _, owner := range owners {
 		body, err := tx.Body(owner)
@@ -203,7 +206,7 @@ func (s *Store[E]) Unerased() (pending, stray []string, err error) {
 			}
 			found := false
 			err = disk.Use(s.config.FS, path, os.O_RDONLY, func(f disk.File) error {
-				return eachUnerased(f, dead, func(Place) error { found = true; return nil })
+				return eachUnerased(f, dead, func(Place, int) error { found = true; return nil })
 			})
 			if found {
 				stray = append(stray, path)

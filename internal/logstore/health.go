@@ -25,9 +25,17 @@ func (s *Store[E]) Health(ctx context.Context) error {
 	if err := s.journal.Sound(); err != nil {
 		return err
 	}
+	if err := s.bags.demandReserve(); err != nil {
+		return err
+	}
+	return s.probe(blockSize)
+}
+
+// probe returns nil if the disk takes and syncs this many bytes more. The caller is the writer.
+func (s *Store[E]) probe(size int) error {
 	probe := filepath.Join(filepath.Dir(s.config.Journal), "probe")
 	err := disk.Use(s.config.FS, probe, os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
-		if _, err := f.WriteAt(make([]byte, 4096), 0); err != nil {
+		if _, err := f.WriteAt(make([]byte, size), 0); err != nil {
 			return err
 		}
 		return f.Sync()

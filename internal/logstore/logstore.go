@@ -105,6 +105,9 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	if errors.Is(err, refusal.JournalDamaged) {
 		err = s.degrade(err)
 	}
+	if disk.Full(err) && s.journal != nil && !s.journal.Failed() {
+		err = s.openInMemory()
+	}
 	if err != nil {
 		return nil, errors.Join(err, s.closeFiles())
 	}

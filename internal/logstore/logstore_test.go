@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -140,7 +141,7 @@ func TestACommitSyncsBodiesBeforeItWritesTheirLines(t *testing.T) {
 	r := newRig(t)
 	ops := r.record()
 	r.each(0, 1, putting)
-	testrig.Equal(t, "operations", strings.Join(*ops, ", "),
+	testrig.Equal(t, "operations after the empty folder's path is synced", strings.Join((*ops)[slices.Index(*ops, "write 00000001.bag"):], ", "),
 		"write 00000001.bag, sync 00000001.bag, syncdir bags, write log.jsonl, sync log.jsonl, write log.mark")
 }
 
@@ -287,7 +288,7 @@ func TestAFullDiskCanStillRelease(t *testing.T) {
 	r.each(0, 2, putting)
 	full := true
 	r.fs.Watch(func(op disktest.Op, path string) error {
-		if full = full && (op != disktest.Remove || path != r.bags.reserve); full && op == disktest.Write {
+		if full = full && (op != disktest.Truncate || path != r.bags.reserve); full && op == disktest.Write {
 			return syscall.ENOSPC
 		}
 		return nil

@@ -15,6 +15,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -155,7 +156,9 @@ func writeNew(fsys disk.FS, path string, fill func(io.Writer) error) (size int64
 	}
 	partial := filepath.Join(filepath.Dir(path), ".saipost-backup-"+rand.Text()+".partial")
 	f, err := fsys.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
-	if err != nil {
+	if disk.Full(err) || errors.Is(err, syscall.EIO) {
+		return 0, err
+	} else if err != nil {
 		return 0, refusal.OutputFailed.New("cannot write %s: %v", path, errors.Unwrap(err)).WithHint("Name a new file in a folder that you can write to.")
 	}
 	defer func() { _, _ = f.Close(), fsys.Remove(partial) }() // by now it has its real name, or is of no use
@@ -179,7 +182,10 @@ func writeNew(fsys disk.FS, path string, fill func(io.Writer) error) (size int64
 	if err != nil {
 		return 0, err
 	}
-	return size, fsys.SyncDir(filepath.Dir(path))
+	if err := fsys.SyncDir(filepath.Dir(path)); err != nil { // a name that may not last would only stop the next try
+		return 0, errors.Join(err, fsys.Remove(path))
+	}
+	return size, nil
 }
 
 func exists(path string) bool {

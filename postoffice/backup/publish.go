@@ -14,8 +14,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/home"
 )
 
-const stagingPrefix = ".saipost-restore-"
-
 func keysIn(h home.Home) string { return filepath.Join(h.Dir(), "keys") }
 
 func hasKeys(h home.Home) bool {
@@ -39,7 +37,7 @@ func checkVacant(target home.Home) error {
 	}
 	entries, err := os.ReadDir(target.Dir())
 	for _, entry := range entries {
-		if name := entry.Name(); !slices.Contains([]string{"keys", "office.lock", "daemon.lock", "lost+found"}, name) && !strings.HasPrefix(name, stagingPrefix) {
+		if name := entry.Name(); !slices.Contains([]string{"keys", "office.lock", "daemon.lock", "lost+found"}, name) && !strings.HasPrefix(name, home.RestorePrefix) {
 			return refusal.HomeOccupied.New("%s holds %s, and may hold only keys/", target.Dir(), refusal.Quote(name))
 		}
 	}
@@ -53,7 +51,7 @@ func stage(target home.Home) (home.Home, error) {
 	if !exists(parent) {
 		parent = filepath.Dir(parent)
 	}
-	dir := filepath.Join(parent, stagingPrefix+rand.Text())
+	dir := filepath.Join(parent, home.RestorePrefix+rand.Text())
 	if err := disk.EnsureDir(target.FS(), dir); err != nil {
 		return home.Home{}, err
 	}
@@ -71,7 +69,10 @@ func publish(staged, target home.Home) (err error) {
 		} else if err != nil {
 			return err
 		}
-		return target.FS().SyncDir(filepath.Dir(target.Dir()))
+		if err := target.FS().SyncDir(filepath.Dir(target.Dir())); err != nil { // mail must not go into an office that may not last
+			return errors.Join(err, target.FS().Rename(target.Dir(), staged.Dir()))
+		}
+		return nil
 	}
 	unlock, err := target.Lock()
 	if err != nil {
@@ -96,7 +97,17 @@ func publish(staged, target home.Home) (err error) {
 		err = target.FS().SyncDir(target.Dir())
 	}
 	if err == nil {
-		return target.Publish()
+		if err = target.Publish(); err == nil {
+			return nil
+		}
+		if stuck := disk.IgnoreMissing(target.FS().Remove(filepath.Join(target.Dir(), "FORMAT"))); stuck != nil {
+			return errors.Join(err, stuck)
+		}
+	}
+	if len(moved) > 0 { // FORMAT must be gone for good before any part is
+		if stuck := target.FS().SyncDir(target.Dir()); stuck != nil {
+			return errors.Join(err, stuck)
+		}
 	}
 	for _, name := range moved {
 		err = errors.Join(err, target.FS().Rename(filepath.Join(target.Dir(), name), filepath.Join(staged.Dir(), name)))

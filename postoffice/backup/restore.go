@@ -234,6 +234,9 @@ func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *Resto
 	}
 	restored.Messages, restored.Verified, restored.Ledger, restored.Problems = report.Messages, report.Verified, report.Ledger, report.Problems
 	for i, problem := range restored.Problems {
+		if problem.Code.Temporary() { // a fault of this disk, and none of the backup
+			return &problem.Error
+		}
 		restored.Problems[i].Message = strings.ReplaceAll(problem.Message, staged.Dir()+string(filepath.Separator), "")
 	}
 	seats, err := o.Seats(ctx)

@@ -98,6 +98,7 @@ type Edit struct {
 
 // Write applies a patch to its base, and enters the whole result. The change is applied, or pending if the document is
 // protected. If Base is not the current revision it is queued as a conflict, and refused as REJECT_STALE_WRITE.
+// Repeating a write that was applied returns its revision, and adds nothing.
 func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error) {
 	draft, err := d.ledger.draft(ctx, true)
 	var open document.Document
@@ -111,11 +112,26 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 	if err != nil {
 		return document.Document{}, err
 	}
+	if done, repeat, err := d.writtenBefore(ctx, e, draft.Seat, prose.Text); repeat || err != nil {
+		return done, err
+	}
 	id := draft.Record(entry.Record{Class: entry.Document, Name: e.Name, Base: e.Base}, &prose, e.Reason)
 	if e.Resolves != "" {
 		draft.Verdict(entry.Verdict{Act: entry.Resolve, Target: open.Entry}, "")
 	}
 	return d.written(ctx, draft, id)
+}
+
+// writtenBefore finds the revision that this very edit made, when the answer to it was lost.
+func (d Documents) writtenBefore(ctx context.Context, e Edit, seat, text string) (next document.Document, repeat bool, err error) {
+	if e.Resolves != "" {
+		return next, false, nil
+	}
+	next, err = lookUp[document.Document](ctx, d.ledger, "document", wire.Lookup{Name: e.Name, Revision: e.Base + 1})
+	if err != nil && !refusal.From(err).Code.Temporary() { // the write itself meets any other refusal
+		return next, false, nil
+	}
+	return next, err == nil && !next.Erased && next.Author == seat && next.Text == text && next.Reason == e.Reason, err
 }
 
 func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document.Document, err error) {

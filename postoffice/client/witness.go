@@ -52,7 +52,11 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 			return err
 		}
 		path, lock, err := c.memory(key)
-		if err != nil {
+		if disk.Full(err) && !forget { // there is no memory yet, and no room for one; reading goes on
+			c.log.Warn("could not remember the ledger's checkpoint", "error", err)
+			head, err = s.head(ctx, key, "")
+			return err
+		} else if err != nil {
 			return err
 		}
 		defer func() { _ = lock.Unlock() }() // the lock also ends with the process
@@ -64,13 +68,7 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 		if forget {
 			earlier = ""
 		}
-		if head, err = ask[ledger.Head](ctx, s, route("GET /v1/ledger/head?"+wire.Lookup{Size: max(0, earlier.Size())}.Encode()), wire.None{}); err != nil {
-			return err
-		}
-		if head.Key != key {
-			return refusal.OfficeKeyChanged.New("the office's ledger is under another key than the office")
-		}
-		if err := head.Extends(earlier); err != nil || string(head.Checkpoint) == string(seen) {
+		if head, err = s.head(ctx, key, earlier); err != nil || string(head.Checkpoint) == string(seen) {
 			return err
 		}
 		if err := disk.Replace(c.home.FS(), path, strings.NewReader(string(head.Checkpoint))); err != nil {
@@ -82,6 +80,18 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 		return nil
 	})
 	return head, err
+}
+
+// head returns the newest checkpoint, which must be under key and extend earlier.
+func (s session) head(ctx context.Context, key envelope.VerifyingKey, earlier ledger.Checkpoint) (ledger.Head, error) {
+	head, err := ask[ledger.Head](ctx, s, route("GET /v1/ledger/head?"+wire.Lookup{Size: max(0, earlier.Size())}.Encode()), wire.None{})
+	if err != nil {
+		return head, err
+	}
+	if head.Key != key {
+		return head, refusal.OfficeKeyChanged.New("the office's ledger is under another key than the office")
+	}
+	return head, head.Extends(earlier)
 }
 
 // memory locks the file that holds the last checkpoint seen. It lies outside the

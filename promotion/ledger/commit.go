@@ -39,12 +39,17 @@ type tx = logstore.Tx[event]
 var errNothingNew = errors.New("nothing new")
 
 // update copies in the statements that the log lacks, lets write add entries, and signs a checkpoint.
-func (l *Ledger) update(o Office, write func(tx *tx, seats roster.Roster) error) error {
+// Only an update that erases may use the reserve.
+func (l *Ledger) update(o Office, erases bool, write func(tx *tx, seats roster.Roster) error) error {
 	store, err := l.open()
 	if err != nil {
 		return err
 	}
-	err = store.UpdateUrgently(func(tx *tx) error {
+	update := store.Update
+	if erases {
+		update = store.UpdateUrgently
+	}
+	err = update(func(tx *tx) error {
 		statements, err := o.Statements(index.Number(tx.View.View, index.CountTable.Name("")))
 		if err != nil {
 			return err
@@ -83,7 +88,7 @@ func emit(tx *tx, l index.Leaf, bodies []body) error {
 
 // CopyStatements makes the office's newest statements count at once, and not only from the next commit. An empty log stays empty.
 func (l *Ledger) CopyStatements(o Office) error {
-	return l.update(o, func(tx *tx, _ roster.Roster) error {
+	return l.update(o, false, func(tx *tx, _ roster.Roster) error {
 		if signed := checkpointOf(tx.View.View).Size(); signed == 0 || signed == index.TreeOf(tx.View.View).Size() {
 			return errNothingNew
 		}
@@ -98,7 +103,8 @@ func (l *Ledger) CopyStatements(o Office) error {
 // One refusal stores something: if the first entry is a stale write of a document, it alone is kept, as a conflict.
 func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
 	var stale error
-	err = l.update(o, func(tx *tx, seats roster.Roster) error {
+	erases := slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) })
+	err = l.update(o, erases, func(tx *tx, seats roster.Roster) error {
 		written, stale = nil, nil
 		for _, verified := range screened.Entries() {
 			w, err := appendEntry(tx, seats, verified, screened.Contents(), o.Now)
@@ -122,7 +128,7 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	if err == nil && stale != nil {
 		return nil, stale
 	}
-	if err == nil && slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) }) {
+	if err == nil && erases {
 		err = l.FinishErasing(ctx)
 	}
 	return written, err

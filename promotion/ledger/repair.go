@@ -115,7 +115,7 @@ func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error
 	if err != nil || !unsigned {
 		return err
 	}
-	return l.update(o, func(*tx, roster.Roster) error { return nil })
+	return l.update(o, false, func(*tx, roster.Roster) error { return nil })
 }
 
 // SpareStatements returns the statements that can be read in the log's file, for an office that has lost its own. It opens no store.

@@ -97,6 +97,6 @@ func (f file) Truncate(size int64) error {
 	return f.fs.do(Truncate, f.path, func() error { return f.File.Truncate(size) })
 }
 
-func (f file) Release(offset, size int64) {
-	_ = f.fs.do(Release, f.path, func() error { f.File.Release(offset, size); return nil })
+func (f file) Release(offset, size int64) error {
+	return f.fs.do(Release, f.path, func() error { return f.File.Release(offset, size) })
 }

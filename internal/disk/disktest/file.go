@@ -80,10 +80,9 @@ func (f *diskFile) Sync() error {
 	})
 }
 
-// Release frees space, and erases nothing that power loss could bring back.
-func (f *diskFile) Release(offset, size int64) {
-	_ = f.disk.unlessFailed(Release, f.path, func() error {
-		f.File.Release(offset, size)
+// Release frees space, and erases nothing that power loss could bring back. The real file keeps its blocks.
+func (f *diskFile) Release(offset, size int64) error {
+	return f.disk.unlessFailed(Release, f.path, func() error {
 		f.disk.release(f.node, offset, offset+size)
 		return nil
 	})

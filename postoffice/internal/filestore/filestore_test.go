@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -120,40 +119,50 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 	}
 }
 
-func TestAFullDiskIsSweptInTurns(t *testing.T) {
-	const messages = 3 * tombstonesPerCommit
-	var fsys disktest.FS
-	s, _, _ := filled(t, &fsys)
-	var group sync.WaitGroup
-	for seat := range 64 {
-		group.Go(func() {
-			for range messages / 64 {
-				_, _, err := s.Deliver(t.Context(), storetest.Mail(t, fmt.Sprint("seat", seat), ""), store.Terms{}, now)
-				testrig.Must(t, err)
-			}
-		})
-	}
-	group.Wait()
-	ttls, room, reserve := store.TTLs{}, 0, 1 // in commits
-	for seat := range 64 {
-		ttls[fmt.Sprint("seat", seat)] = time.Hour
-	}
-	fsys.Watch(func(op disktest.Op, path string) error {
-		switch name := filepath.Base(path); {
-		case op == disktest.Remove && name == "reserve":
-			room, reserve = room+reserve, 0
-		case op == disktest.Release:
-			room = 2
-		case op == disktest.Write && (name == "reserve" || name != "00000001.bag" && name != "index.mark" && room == 0):
-			return syscall.ENOSPC
-		case op == disktest.Write && name == "index.jsonl":
-			room--
-		case op == disktest.Write && name == "00000002.bag":
-			return syscall.ENOSPC
-		}
-		return nil
-	})
-	tally, err := s.Expire(t.Context(), ttls, now.Add(time.Hour))
+func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
+	const seats, each = 64, 32
+	dir := t.TempDir()
+	fsys, err := disktest.NewDisk(dir, nil)
+	testrig.Must(t, errors.Join(err, Create(fsys, dir)))
+	s, err := Open(fsys, dir, slog.New(slog.DiscardHandler), Spares{})
 	testrig.Must(t, err)
-	testrig.Equal(t, "expired", tally.Count, messages)
+	defer s.Close()
+	var live []envelope.Hash
+	ttls := store.TTLs{}
+	for range each {
+		var batch []store.Imported
+		for seat := range seats {
+			env := storetest.Mail(t, fmt.Sprint("seat", seat), "")
+			batch = append(batch, store.Imported{Message: store.Message{ID: env.ID(), Header: env.Header(), ReceivedAt: now}, Envelope: env})
+			if seat%4 == 0 {
+				live = append(live, env.ID())
+			} else {
+				ttls[env.Header().To] = time.Hour
+			}
+		}
+		_, err := s.Import(t.Context(), batch)
+		testrig.Must(t, err)
+	}
+	deliver := func() error {
+		_, _, err := s.Deliver(t.Context(), storetest.Mail(t, "seat0", ""), store.Terms{}, now)
+		return err
+	}
+	fsys.Leave(0)
+	for err = deliver(); err == nil; err = deliver() { // the last blocks have a little room
+	}
+	testrig.Equal(t, "refusal", refusal.From(err).Code, refusal.DiskFull)
+	for _, id := range live[:100] {
+		_, err := s.MarkOpened(t.Context(), id, now)
+		testrig.Must(t, err)
+	}
+	testrig.Equal(t, "refusal after reading", refusal.From(deliver()).Code, refusal.DiskFull)
+	tally, err := s.Expire(t.Context(), ttls, now.Add(time.Hour))
+	testrig.Must(t, errors.Join(append(s.Erase(t.Context()), err)...))
+	testrig.Equal(t, "expired", int(tally.Count), seats*each-len(live))
+	t.Logf("%d bytes are free", fsys.Free())
+	testrig.Must(t, deliver())
+	for _, id := range live {
+		_, err := s.Body(t.Context(), id)
+		testrig.Must(t, err)
+	}
 }

@@ -170,7 +170,7 @@ func spoilt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
 }
 
 func (s *fileStore) MarkOpened(_ context.Context, id envelope.Hash, now time.Time) (m store.Message, err error) {
-	err = s.log.Update(func(tx *tx) error {
+	err = s.log.UpdateForReader(func(tx *tx) error {
 		r, err := knownRow(tx.View.View, id)
 		if m = r.Message; err != nil || r.State() != postoffice.Unread {
 			return err

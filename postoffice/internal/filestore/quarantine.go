@@ -34,6 +34,7 @@ type quarantine struct {
 
 	mu      sync.Mutex
 	loaded  bool
+	synced  bool       // no listed name is one that a failed or killed writer left unsynced
 	files   []heldFile // oldest first
 	dropped int64
 }
@@ -57,7 +58,7 @@ func (q *quarantine) locked(f func() error) (err error) {
 	if err == nil {
 		err = f()
 	}
-	q.loaded = err == nil
+	q.loaded, q.synced = err == nil, q.synced && err == nil
 	return err
 }
 
@@ -97,7 +98,7 @@ func (q *quarantine) Hold(_ context.Context, entry postoffice.QuarantineEntry, r
 	line = append(line, '\n')
 	return q.locked(func() error {
 		if q.find(entry.ID) >= 0 {
-			return nil
+			return q.syncNames()
 		}
 		f := heldFile{number: 1, id: entry.ID, size: int64(len(line) + len(raw))}
 		if len(q.files) > 0 {
@@ -112,6 +113,14 @@ func (q *quarantine) Hold(_ context.Context, entry postoffice.QuarantineEntry, r
 		q.files = append(q.files, f)
 		return q.shrink(limit)
 	})
+}
+
+func (q *quarantine) syncNames() error {
+	if q.synced {
+		return nil
+	}
+	q.synced = true
+	return q.fs.SyncDir(q.dir)
 }
 
 func (q *quarantine) shrink(limit int64) error {

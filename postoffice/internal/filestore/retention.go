@@ -9,7 +9,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -18,7 +17,7 @@ import (
 const tombstonesPerCommit = 512
 
 func (s *fileStore) Keep(_ context.Context, id envelope.Hash, until, now time.Time) (m store.Message, err error) {
-	err = s.log.Update(func(tx *tx) error {
+	err = s.log.UpdateForReader(func(tx *tx) error {
 		r, err := liveRow(tx.View.View, id)
 		if m = r.Message; err != nil || !until.After(r.KeptUntil) {
 			return err
@@ -97,11 +96,10 @@ func (s *fileStore) Expire(ctx context.Context, ttls store.TTLs, now time.Time) 
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			break
 		}
-		// The oldest bodies lie together, so erasing them frees more than their tombstones took.
-		if err = s.expire(turn, ttls, now, &tally); err != nil && refusal.From(err).Code == refusal.DiskFull {
+		if s.log.OnReserve() { // what is dead so far must pay for the next tombstones
 			s.log.Erase(ctx)
-			err = s.expire(turn, ttls, now, &tally)
 		}
+		err = s.expire(turn, ttls, now, &tally)
 	}
 	return tally, err
 }

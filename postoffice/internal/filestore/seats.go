@@ -68,7 +68,7 @@ func (s *fileStore) ChangeSettings(_ context.Context, seat string, change postof
 }
 
 func (s *fileStore) SpendOpen(_ context.Context, seat string, budget int64, now time.Time) (allowed bool, err error) {
-	err = s.log.Update(func(tx *tx) error {
+	err = s.log.UpdateForReader(func(tx *tx) error {
 		if allowed = opens(seat).count(tx.View.View, now) < budget; !allowed {
 			return nil
 		}

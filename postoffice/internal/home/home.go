@@ -22,6 +22,9 @@ import (
 // Format is the text of the FORMAT file.
 const Format = "saipost-office 1"
 
+// RestorePrefix starts the name of the folder that a restore unpacks into.
+const RestorePrefix = ".saipost-restore-"
+
 // patience is how long a command queues for an office before it answers "try again".
 const patience = 30 * time.Second
 

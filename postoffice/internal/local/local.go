@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/saipost/saipost/envelope/roster"
@@ -45,6 +47,9 @@ func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office,
 	}
 	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
 	o = office.New(office.Config{Store: s, Ledger: l, Damaged: damaged, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
+	if err := o.FinishRecalls(context.Background()); err != nil { // mail does not suffer the ledger's faults
+		log.Warn("could not finish an interrupted erasure", "error", err)
+	}
 	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
 }
 
@@ -66,14 +71,26 @@ func Init(ctx context.Context, h home.Home, log *slog.Logger) (created bool, err
 		}
 		return errors.Join(err, unlock())
 	})
+	if err == nil && !created { // whoever wrote FORMAT may have been killed before it synced
+		err = disk.SyncPath(h.FS(), filepath.Join(h.Dir(), "FORMAT"))
+	}
 	return created, err
 }
 
-// checkVacant keeps Init off another program's mail folder. Ours is made after the office key.
+// checkVacant keeps Init off half a restore, and another program's mail folder. Ours is made after the office key.
 func checkVacant(h home.Home) error {
+	entries, _ := os.ReadDir(h.Dir()) // if that fails, so does what follows
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), home.RestorePrefix) { // finishing it could pair restored mail with an empty ledger
+			return refusal.NoOffice.New("%s holds %s, of a restore that has not finished", h.Dir(), refusal.Quote(entry.Name())).
+				WithHint("If none is running, remove all but keys/ and restore again. Nothing was changed.")
+		}
+	}
 	mail := filepath.Dir(filestore.JournalPath(h.Dir()))
 	if _, err := os.Lstat(mail); err == nil {
-		if _, err := h.Keys().Office(); err != nil {
+		if _, err := h.Keys().Office(); err != nil && refusal.From(err).Code.Temporary() && !errors.Is(err, syscall.ENOTDIR) {
+			return err
+		} else if err != nil {
 			return refusal.NoOffice.New("%s is in the way, and is not part of an office", mail).
 				WithHint("Name a new or empty folder with --home. Nothing was changed.")
 		}

@@ -39,13 +39,30 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	if err != nil {
 		return nil, err
 	}
+	intents, err := o.config.Ledger.Intend(screened)
+	if err != nil {
+		return nil, err
+	}
 	written, err := o.config.Ledger.Commit(ctx, w, screened)
-	for _, verified := range screened.Entries() {
-		if e := verified.Entry(); err == nil && e.Does(entry.Erase) {
-			err = o.recallErased(ctx, e)
+	inDoubt := err != nil && refusal.From(err).Code.Temporary() // the entries may yet be on the disk
+	for _, intent := range intents {
+		errRecall := o.recallErased(ctx, intent)
+		if err = cmp.Or(err, errRecall); errRecall == nil && !inDoubt {
+			o.config.Ledger.Fulfil(intent)
 		}
 	}
 	return written, err
+}
+
+// FinishRecalls expires the mail of erasures that were cut short. It is for when the office has just been opened.
+func (o *Office) FinishRecalls(ctx context.Context) error {
+	intents, err := o.config.Ledger.Intents()
+	for i := 0; i < len(intents) && err == nil; i++ {
+		if err = o.recallErased(ctx, intents[i]); err == nil {
+			o.config.Ledger.Fulfil(intents[i])
+		}
+	}
+	return err
 }
 
 func (o *Office) maySubmit(ctx context.Context, c Caller, e entry.Entry) error {
@@ -71,8 +88,8 @@ func CheckOpened(item postoffice.Item) error {
 }
 
 // recallErased expires the mail that an erased claim was promoted from, which holds the same words.
-func (o *Office) recallErased(ctx context.Context, erase entry.Entry) error {
-	envelopes, err := o.config.Ledger.ErasedMail(erase.Space, erase.Verdict.Target)
+func (o *Office) recallErased(ctx context.Context, erase ledger.Intent) error {
+	envelopes, err := o.config.Ledger.ErasedMail(erase.Space, erase.Target)
 	if err != nil || len(envelopes) == 0 {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"os"
+	"path/filepath"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
@@ -62,7 +63,11 @@ func (x *Search) Close() (err error) {
 func (x *Search) Drop() error {
 	x.unflushed = 0
 	_ = x.Close() // it may be too damaged to close
-	return disk.IgnoreMissing(os.Remove(x.Path))
+	err := os.Remove(x.Path)
+	if err == nil { // or power loss could bring back the terms of what was erased
+		err = disk.OS{}.SyncDir(filepath.Dir(x.Path))
+	}
+	return disk.IgnoreMissing(err)
 }
 
 // Forget deletes the file if the log has erased anything since it was started.
@@ -100,7 +105,9 @@ func (x *Search) use(r *index.Reader, read func(postings) error) (err error) {
 
 func (x *Search) follow(r *index.Reader) (err error) {
 	if err = x.Forget(r.View); err == nil && x.db == nil {
-		x.db, err = derived.Create(x.Path, layout)
+		if x.db, err = derived.Create(x.Path, layout); disk.Full(err) {
+			x.db, err = derived.Scratch(), nil
+		}
 	}
 	for more := true; more && err == nil; {
 		err = x.db.Write(func(b *derived.Batch) (err error) {
