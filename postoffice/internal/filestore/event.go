@@ -25,6 +25,7 @@ type event struct {
 	Expired   *tombstone        `json:"expired,omitempty"`
 	Audited   *audited          `json:"audited,omitempty"`
 	Adopted   *adopted          `json:"adopted,omitempty"`
+	Clock     *store.Reading    `json:"clock,omitempty"`
 }
 
 type settingsChanged struct {
@@ -100,6 +101,8 @@ func fold(b *logstore.Batch, e event) error {
 		return err
 	case e.Spent != nil:
 		opens(e.Spent.Seat).add(b, e.Spent.At)
+	case e.Clock != nil:
+		b.Put(clockKey, derived.Record(nil).Time(e.Clock.At).Int(e.Clock.Mail))
 	default:
 		return errors.New("an event that this version does not know")
 	}
@@ -112,7 +115,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 		return fmt.Errorf("delivery %d is out of order, or a repeat", d.Number)
 	}
 	r := row{
-		Message: store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt},
+		Message: store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt, Imported: d.Imported},
 		number:  d.Number, ordinal: d.Ordinal, highWater: office.highWater,
 	}
 	if r.ReceivedAt.After(r.highWater) {

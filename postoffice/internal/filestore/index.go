@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-4"
+const layout = "mail-5"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -36,6 +36,7 @@ const (
 	auditCountTable   derived.Key = "v" // inbox -> audits
 	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
 	subjectTable      derived.Key = "m" // seat, subject, entry
+	clockKey          derived.Key = "z" // the last trusted reading: time, number
 )
 
 // idKeyBytes is enough to make a collision rare, and a row settles the rest.
@@ -61,10 +62,14 @@ type row struct {
 }
 
 func (r row) record() derived.Record {
+	var imported int64
+	if r.Imported {
+		imported = 1
+	}
 	return make(derived.Record, 0, 192).Int(r.ordinal).Int(r.number - r.thread).Time(r.highWater).
 		Raw(r.ID[:]).Raw(r.FromKey[:]).Raw(r.ToKey[:]).
 		Text(r.From).Text(r.To).Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).
-		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt).Int(r.Life)
+		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt).Int(r.Life).Int(imported)
 }
 
 func hashFrom(f *derived.Fields) envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
@@ -79,6 +84,7 @@ func rowAt(v *derived.View, number int64) (r row) {
 	r.TTL, r.Ref = envelope.TTL(f.Text()), envelope.Ref(f.Text())
 	r.Size, r.Created, r.ReceivedAt = int(f.Int()), f.Time(), f.Time()
 	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt, r.Life = f.Time(), f.Time(), f.Time(), f.Time(), f.Int()
+	r.Imported = f.Int() == 1
 	return r
 }
 

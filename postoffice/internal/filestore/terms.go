@@ -25,15 +25,26 @@ func pairKey(table derived.Key, m store.Message) derived.Key {
 	return table.Name(min(m.From, m.To)).Name(max(m.From, m.To))
 }
 
-func (m meter) count(v *derived.View, now time.Time) int64 {
-	if f, _ := v.Fields(m.key); f.Time().Equal(now.Truncate(m.window)) {
-		return f.Int()
+// read returns the window that now counts in, and its count so far. A time in the window just before the
+// meter's counts in the meter's, or two requests that pass each other at the turn would each start it again.
+// A meter that is further ahead does start again, so that a clock which was put right locks nobody out.
+func (m meter) read(v *derived.View, now time.Time) (start time.Time, count int64) {
+	f, _ := v.Fields(m.key)
+	start = now.Truncate(m.window)
+	if open := f.Time(); open.Equal(start) || open.Equal(start.Add(m.window)) {
+		return open, f.Int()
 	}
-	return 0
+	return start, 0
+}
+
+func (m meter) count(v *derived.View, now time.Time) int64 {
+	_, count := m.read(v, now)
+	return count
 }
 
 func (m meter) add(b *logstore.Batch, now time.Time) {
-	b.Put(m.key, derived.Record(nil).Time(now.Truncate(m.window)).Int(m.count(b.View, now)+1))
+	start, count := m.read(b.View, now)
+	b.Put(m.key, derived.Record(nil).Time(start).Int(count+1))
 }
 
 func numberAt(v *derived.View, key derived.Key) int64 {

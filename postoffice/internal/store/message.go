@@ -21,6 +21,8 @@ type Message struct {
 	AuditedAt  time.Time
 	// Life is the TTL under which it expired, in seconds.
 	Life int64
+	// Imported says that it came from another office, whose clock gave ReceivedAt.
+	Imported bool
 }
 
 // State is where m is in its life.

@@ -100,6 +100,16 @@ type Retention interface {
 	Recall(ctx context.Context, id envelope.Hash, now time.Time) error
 	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
 	Erase(ctx context.Context) []error
+	// TrustClock records a reading in place of the last, even if that was later.
+	TrustClock(ctx context.Context, reading Reading) error
+	// TrustedClock returns the last reading that was recorded, or a zero one.
+	TrustedClock(ctx context.Context) (Reading, error)
+}
+
+// Reading is a time that a sweep took to be right, and how far the office's mail had come by then.
+type Reading struct {
+	At   time.Time `json:"at"`
+	Mail int64     `json:"n"` // the last ordinal in the inbox of Everyone
 }
 
 // Legacies keeps the accounts that seats adopted, sealed, for good.

@@ -39,7 +39,8 @@ type Limits struct {
 	InboxBytes     int64 // of all its live mail
 }
 
-// Window is the span of the clock in which sends and replies are counted.
+// Window is the span of the clock in which sends and replies are counted. As with the days of an
+// open budget, what is dated one window before the last that was counted is counted in that last one.
 const Window = time.Hour
 
 // Usage is what the limits are about, as it would be with one more message. What that does not add to is zero.

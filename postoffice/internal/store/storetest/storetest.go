@@ -42,6 +42,8 @@ func Run(t *testing.T, backend Backend) {
 		"statements take each number once":            statements,
 		"settings change whole or not at all":         settings,
 		"the open budget refills each day":            openBudget,
+		"a step back refills no allowance":            allowancesWithBadClock,
+		"the last trusted reading is kept":            trustedClock,
 		"the quarantine drops its oldest":             quarantine,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,20 @@
+package filestore
+
+import (
+	"context"
+
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func (s *fileStore) TrustClock(_ context.Context, reading store.Reading) error {
+	return s.log.Update(func(tx *tx) error { return tx.Emit(event{Clock: &reading}) })
+}
+
+func (s *fileStore) TrustedClock(context.Context) (reading store.Reading, err error) {
+	err = s.log.Read(func(v *view) error {
+		f, _ := v.Fields(clockKey)
+		reading = store.Reading{At: f.Time(), Mail: f.Int()}
+		return nil
+	})
+	return reading, err
+}
