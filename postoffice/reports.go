@@ -17,6 +17,8 @@ type Problem struct {
 type Sweep struct {
 	DryRun bool      `json:"dry_run,omitempty"` // only say what would expire
 	At     time.Time `json:"at,omitzero"`       // for a dry run; zero means now
+	// ClockIsRight is the operator's word for a time that would be refused as CLOCK_LEAPT.
+	ClockIsRight bool `json:"clock_is_right,omitempty"`
 }
 
 // SweepReport says what a sweep expired, or in a preview would.

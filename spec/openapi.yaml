@@ -467,6 +467,7 @@ paths:
               properties:
                 dry_run: {type: boolean}
                 at: {$ref: "#/components/schemas/Time"}
+                clock_is_right: {type: boolean, description: "Confirms a time that would be refused as CLOCK_LEAPT. Operator only."}
       responses:
         "200":
           description: What expired, or would. `items` has the first 100.

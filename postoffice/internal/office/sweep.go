@@ -17,6 +17,7 @@ func problem(id envelope.Hash, err error) postoffice.Problem {
 // Sweep expires the due mail of the seats that the caller owns: tombstones
 // first, then the bodies. It reads no body, and one failure stops nothing else.
 // A dry run changes nothing, and only a dry run may name a time other than now.
+// A real sweep refuses a clock that has leapt, unless the operator says that it is right.
 func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (postoffice.SweepReport, error) {
 	report := postoffice.SweepReport{DryRun: sweep.DryRun, At: o.now(), Items: []postoffice.Item{}, Problems: []postoffice.Problem{}}
 	if !sweep.At.IsZero() {
@@ -24,6 +25,11 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 			return report, refusal.Usage.New("only a dry run can sweep at another time").WithHint("Add --dry-run, or leave --at out.")
 		}
 		report.At = sweep.At.UTC().Truncate(time.Second)
+	}
+	if sweep.ClockIsRight {
+		if err := c.mustBeOperator("confirm the clock"); err != nil {
+			return report, err
+		}
 	}
 	seats, err := o.ownSeats(ctx, c)
 	if err != nil {
@@ -38,10 +44,14 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 		ttls[seat.Name] = prefs.ttl
 	}
 	var tally store.Tally
+	var reading *store.Reading
 	if sweep.DryRun {
 		tally, err = o.store.Due(ctx, ttls, report.At)
 		report.Retained -= tally.Count
 	} else {
+		if reading, err = o.checkClock(ctx, report.At, sweep.ClockIsRight); err != nil {
+			return report, err
+		}
 		tally, err = o.store.Expire(ctx, ttls, report.At)
 	}
 	failures := []error{err, o.describeSweep(ctx, viewer, ttls, tally, &report)}
@@ -50,6 +60,9 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 	}
 	if c.operator && !sweep.DryRun {
 		failures = append(failures, o.config.Ledger.FinishErasing(ctx))
+	}
+	if reading != nil { // last, as on a full disk there is room only now
+		failures = append(failures, o.store.TrustClock(ctx, *reading))
 	}
 	for _, err := range failures {
 		if err != nil {

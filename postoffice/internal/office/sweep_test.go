@@ -41,6 +41,9 @@ func TestMailIsDueToTheSecond(t *testing.T) {
 			preview, err := r.Sweep(t.Context(), bob, postoffice.Sweep{DryRun: true, At: due})
 			testrig.Must(t, err)
 			testrig.Equal(t, "previewed", preview.Expired, 1)
+			for ; r.clock.Before(due); r.clock = r.clock.Add(7 * day) {
+				r.sweep(alice)
+			}
 			r.clock = due.Add(-time.Second)
 			testrig.Equal(t, "retained a second early", r.sweep(Operator()).Retained, 1)
 			r.clock = due

@@ -30,18 +30,22 @@ func (a *app) sweep() *cobra.Command {
 		Long: `Expire the mail that is due, read or not: write its tombstone, then erase its body.
 
 It is made for cron: off a terminal it is silent on success, and it is safe beside
-the daemon or another sweep. With --as it sweeps only that seat's inbox.`,
+the daemon or another sweep. With --as it sweeps only that seat's inbox.
+
+If the clock is over 8 days past the last delivery or sweep, it may have leapt. The
+sweep is then refused as CLOCK_LEAPT, until the clock is set or said to be right.`,
 		Example: "  saipost sweep\n  saipost sweep --dry-run --at 2027-03-01\n  saipost sweep --dry-run --at +7d",
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would expire, and change nothing")
 	typedAt := cmd.Flags().String("at", "", "with --dry-run: as of this `time`, or span from now")
+	clockIsRight := cmd.Flags().Bool("clock-is-right", false, "as the operator, confirm a time that was refused as CLOCK_LEAPT")
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "report also when output is not a terminal")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		at, err := front.ParseTime(*typedAt, when.Ahead)
 		if err != nil {
 			return err
 		}
-		report, err := c.Sweep(ctx, postoffice.Sweep{DryRun: *dryRun, At: at})
+		report, err := c.Sweep(ctx, postoffice.Sweep{DryRun: *dryRun, At: at, ClockIsRight: *clockIsRight})
 		if err != nil {
 			return err
 		}
