@@ -57,6 +57,10 @@ func TestSAIMAILsHistoryGivesTheSameAnswers(t *testing.T) {
 			testrig.Must(t, err)
 			testrig.Must(t, errOf(r.MarkRead(ctx, caller, e.ID)))
 		case e.Op == "sweep":
+			// The history has silences of over a week. Its times are right, and a sweep would doubt them.
+			reading, err := r.checkClock(ctx, r.now(), true)
+			testrig.Must(t, err)
+			testrig.Must(t, r.store.TrustClock(ctx, *reading))
 			report := r.sweep(caller)
 			testrig.Equal(t, "expired", report.Expired, e.Expired)
 			testrig.Equal(t, "retained", report.Retained, e.Retained+extra[e.Seat])
