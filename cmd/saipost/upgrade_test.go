@@ -103,7 +103,7 @@ func (f fixture) goesOn() {
 	testrig.Must(f.t, d.stop())
 
 	f.run("remember", "--as", "alice", "The office was upgraded")
-	f.run("sweep")
+	f.run("sweep", "--clock-is-right") // the fixture has been off since it was written
 	f.run("check")
 	f.run("ledger", "verify", "--checkpoint", "checkpoint")
 }
