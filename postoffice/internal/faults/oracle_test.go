@@ -70,6 +70,8 @@ func (f facts) differFrom(want facts) (err error) {
 func (s *site) inOffice(use func(*office.Office) error) error {
 	if err := s.home.Check(); errors.Is(err, refusal.NoOffice) {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	o, release, err := local.Open(s.home, quiet, 0)
 	if err != nil {
