@@ -28,9 +28,6 @@ type Stretch struct {
 	Lossy bool
 }
 
-// Damaged reports whether the file is not as it was written.
-func (s Stretch) Damaged() bool { return s.Lossy || len(s.Spoilt) > 0 }
-
 // Spoilt is a run of lines that fail their checksums.
 type Spoilt struct {
 	Line int64
