@@ -158,9 +158,9 @@ func TestADamagedBackupIsRefusedByNameAndLeavesNothing(t *testing.T) {
 		"a link":           {with(tar.Header{Name: "config.toml", Typeflag: tar.TypeSymlink, Linkname: "elsewhere"}), "BACKUP_UNSAFE"},
 		"a file twice":     {with(tar.Header{Name: mailBag}), "BACKUP_UNSAFE"},
 		"no ledger":        {edited("ledger/log.jsonl", func([]byte) []byte { return nil }), "BACKUP_DAMAGED.*lacks"},
-		"a bad journal":    {edited("mail/index.jsonl", flip), "BACKUP_DAMAGED.*journal"},
+		"a bad journal":    {edited("mail/index.jsonl", flip), "BACKUP_DAMAGED.*JOURNAL_DAMAGED"},
 		"a bad envelope":   {edited(mailBag, flip), "BACKUP_DAMAGED.*BUNDLE_INVALID"},
-		"bad content":      {edited("ledger/bags/00000001.bag", flip), "BACKUP_DAMAGED.*LEDGER_BROKEN"},
+		"bad content":      {edited("ledger/bags/00000001.bag", flip), "BACKUP_DAMAGED.*CONTENT_DAMAGED"},
 	} {
 		parent := t.TempDir()
 		testrig.Write(t, file, c.archive)

@@ -85,11 +85,15 @@ var legibleID = regexp.MustCompile(`"id":"(sha256:[0-9a-f]{64})"`)
 // survey names the damage to one stretch.
 func (x *salvage[E]) survey(s journal.Stretch) error {
 	path := x.store.config.Journal
+	commits := fmt.Sprint("commit ", s.First)
+	if s.Last > s.First {
+		commits = fmt.Sprintf("commits %d to %d", s.First, s.Last)
+	}
 	if s.Lossy {
 		x.firstLossy = cmp.Or(x.firstLossy, s.First)
 	}
 	if s.Lossy && len(s.Spoilt) == 0 {
-		x.Note("", "line %d of %s starts a part that is missing or changed: commits %d to %d", s.Line, path, s.First, max(s.First, s.Last))
+		x.Note("", "line %d of %s starts a part that is missing or changed: %s", s.Line, path, commits)
 	}
 	for _, spoilt := range s.Spoilt {
 		if s.Lossy {
@@ -97,12 +101,12 @@ func (x *salvage[E]) survey(s journal.Stretch) error {
 			if legible := legibleID.FindSubmatch(spoilt.Text); legible != nil {
 				id = string(legible[1])
 			}
-			x.Note(id, "line %d of %s cannot be read, in commits %d to %d", spoilt.Line, path, s.First, max(s.First, s.Last))
+			x.Note(id, "line %d of %s cannot be read, in %s", spoilt.Line, path, commits)
 			continue
 		}
 		line, _, _ := bytes.Cut(spoilt.Text, []byte("\n"))
 		what, id := x.subject(line)
-		x.Note(id, "line %d of %s is damaged, and can be mended exactly; it records %s", spoilt.Line, path, cmp.Or(what, fmt.Sprint("part of commit ", s.Last)))
+		x.Note(id, "line %d of %s is damaged, and can be mended exactly; it records %s", spoilt.Line, path, cmp.Or(what, "part of "+commits))
 	}
 	return nil
 }

@@ -197,6 +197,7 @@ func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 			}
 		case h.From == h.To && h.Topic == legacy.Topic && h.Kind == envelope.MemoryFragment:
 			r.Note("", "the adoption of a legacy entry by %s is lost; its sealed bytes are at offset %d of bag %d", h.To, offset, bag)
+		case x.spoilt(container):
 		default:
 			d := delivered{ID: id, Header: h, ReceivedAt: x.spares.Clock().UTC().Truncate(time.Second), Place: place, Imported: true}
 			if t := x.tombstone(id); t != nil {
@@ -207,6 +208,12 @@ func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 		}
 	}
 	return nil
+}
+
+// spoilt reports whether a container fails its proof. If its sender's enrolment is lost too, a later check judges it.
+func (x *rescuer) spoilt(container envelope.Parsed) bool {
+	_, err := container.Verify(x.seats)
+	return err != nil && x.seats.Seat(container.Header().From).Name != ""
 }
 
 // containersIn yields the containers that lie anywhere in data, by their offsets.
