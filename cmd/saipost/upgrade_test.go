@@ -122,7 +122,7 @@ func (f fixture) isRestored() {
 }
 
 // lacking is what no fixture has, as the script cannot leave it behind yet. README.md beside the fixtures says so.
-var lacking = map[string]bool{`"bag_doubted":`: true, "ledger/erasing-*": true}
+var lacking = map[string]bool{"ledger/erasing-*": true}
 
 // TestTheFixturesHoldEveryKindOfStoredThing takes its lists from the code and the specification, so a new kind fails it.
 func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
@@ -151,7 +151,7 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 	} {
 		for _, name := range list.types {
 			for _, text := range spellings(t, list.dir, name) {
-				if count++; !strings.Contains(stored[list.file], text) && !lacking[text] {
+				if count++; !strings.Contains(stored[list.file], text) {
 					t.Errorf("no fixture's %s has %s, of %s.%s%s", list.file, text, list.dir, name, again)
 				}
 			}

@@ -84,7 +84,7 @@ var legibleID = regexp.MustCompile(`"id":"(sha256:[0-9a-f]{64})"`)
 
 // survey names the damage to one stretch.
 func (x *salvage[E]) survey(s journal.Stretch) error {
-	path := x.store.config.Journal
+	path := x.store.config.name()
 	commits := fmt.Sprint("commit ", s.First)
 	if s.Last > s.First {
 		commits = fmt.Sprintf("commits %d to %d", s.First, s.Last)
