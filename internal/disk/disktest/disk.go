@@ -28,10 +28,10 @@ const (
 // Changes reports whether op can change what power loss leaves.
 func (op Op) Changes() bool { return op != Open && op != Read && op != Stat && op != List }
 
-// ErrSkip, from the Hook of a Disk, makes a sync do nothing and report success.
+// ErrSkip from the Hook of a Disk makes a sync do nothing and report success.
 var ErrSkip = errors.New("skip this sync")
 
-// Short, from the Hook of a Disk, makes a write fail after half of its bytes. Any other error lets it write none.
+// Short from the Hook of a Disk makes a write fail after half of its bytes. Any other error lets it write none.
 type Short struct{ Err error }
 
 func (s Short) Error() string { return s.Err.Error() }
