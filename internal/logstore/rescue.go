@@ -61,6 +61,9 @@ func (r *Rescue[E]) Fits(event E) bool {
 	return r.try(func(tx *Tx[E]) error { return tx.Emit(event) }) == nil
 }
 
+// BodyAt reads a body that may not be held yet. The caller checks it against its digest.
+func (r *Rescue[E]) BodyAt(place Place) ([]byte, error) { return r.bags.read(place) }
+
 // Found says that owner's body, which is held at another place, is at this one.
 func (r *Rescue[E]) Found(owner derived.Key, at Place) error {
 	from, ok := r.Place(owner)

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -139,8 +140,9 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 	}
 	var err error
 	if x.counted++; refused == nil {
+		contents := x.contentsOf(r, s, verified.Entry())
 		refused, err = x.bridge(r, l, func(seats roster.Roster) error {
-			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, verified, promotion.Contents{})
+			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, verified, contents)
 			if earlier != nil {
 				return refusal.BadEntry.New("it would repeat entry %s", earlier.ID.Short())
 			}
@@ -153,6 +155,22 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 	}
 	l.Number = index.Number(s.View, index.CountTable.Name(s.Name)) + 1
 	return cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry().Contents())))
+}
+
+// contentsOf returns as much of an entry's content as an auditor would be given.
+func (x *rescuer) contentsOf(r *rescue, s index.Space, e entry.Entry) (contents promotion.Contents) {
+	for _, digest := range e.Contents() {
+		place, known := r.Place(s.ContentKey(digest))
+		if !known {
+			place, known = x.places[s.ContentKey(digest)]
+		}
+		if known && !s.ExportedBefore(e, digest, index.TreeOf(s.View).Size()) {
+			if data, _ := r.BodyAt(place); envelope.HashOf(data) == digest {
+				contents.Add(data)
+			}
+		}
+	}
+	return contents
 }
 
 // bodiesOf returns the places of the content that no entry has named yet.

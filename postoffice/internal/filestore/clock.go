@@ -3,6 +3,7 @@ package filestore
 import (
 	"context"
 
+	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -12,9 +13,13 @@ func (s *fileStore) TrustClock(_ context.Context, reading store.Reading) error {
 
 func (s *fileStore) TrustedClock(context.Context) (reading store.Reading, err error) {
 	err = s.log.Read(func(v *view) error {
-		f, _ := v.Fields(clockKey)
-		reading = store.Reading{At: f.Time(), Mail: f.Int()}
+		reading = readingOf(v.View)
 		return nil
 	})
 	return reading, err
+}
+
+func readingOf(v *derived.View) store.Reading {
+	f, _ := v.Fields(clockKey)
+	return store.Reading{At: f.Time(), Mail: f.Int()}
 }

@@ -17,7 +17,7 @@ import (
 // among them: when a keep or a setting was made, and why mail expired.
 func retell(v *view) iter.Seq[event] {
 	return func(yield func(event) bool) {
-		for _, part := range []func(*view, func(event) bool) bool{retellSeats, retellDeliveries, retellAudits, retellStates, retellLegacies} {
+		for _, part := range []func(*view, func(event) bool) bool{retellSeats, retellDeliveries, retellAudits, retellStates, retellLegacies, retellClock} {
 			if !part(v, yield) {
 				return
 			}
@@ -72,7 +72,7 @@ func retellDeliveries(v *view, yield func(event) bool) bool {
 			place = logstore.Place{Size: int64(r.Size)}
 		}
 		if !yield(event{Delivered: &delivered{
-			ID: r.ID, Number: r.number, Ordinal: r.ordinal, Header: r.Header, ReceivedAt: r.ReceivedAt, Place: place, Key: keys[r.number], Imported: r.Unverified(),
+			ID: r.ID, Number: r.number, Ordinal: r.ordinal, Header: r.Header, ReceivedAt: r.ReceivedAt, Place: place, Key: keys[r.number], Imported: r.Imported,
 		}}) {
 			return false
 		}
@@ -100,6 +100,11 @@ func retellStates(v *view, yield func(event) bool) bool {
 		}
 	}
 	return true
+}
+
+func retellClock(v *view, yield func(event) bool) bool {
+	reading := readingOf(v.View)
+	return reading.At.IsZero() || yield(event{Clock: &reading})
 }
 
 func retellLegacies(v *view, yield func(event) bool) bool {
