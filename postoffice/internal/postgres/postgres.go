@@ -1,0 +1,154 @@
+// Package postgres is an office's connection to PostgreSQL: transactions that
+// are acknowledged only once they are as durable as the server can make them,
+// errors as refusals that never hold a password, and the schema.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+const (
+	connectTimeout = 5 * time.Second
+	// patience bounds each read or write, as a commit waits without end for a standby that is gone.
+	patience = 20 * time.Second
+	// connections is the size of the pool, unless the DSN has pool_max_conns.
+	connections = 16
+)
+
+// Use says what a connection is for.
+type Use int
+
+// Daemons share a database with each other, and a move has it to itself.
+const (
+	Serving Use = iota
+	Moving
+)
+
+// DB is safe for concurrent use.
+type DB struct {
+	pool  *pgxpool.Pool
+	alone *pgx.Conn // holds the lock of a move
+	name  string
+}
+
+// Open connects, and brings the schema up to date.
+func Open(ctx context.Context, dsn string, use Use) (_ *DB, err error) {
+	config, err := parse(dsn)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{name: config.ConnConfig.Database}
+	if use == Serving {
+		config.AfterConnect = joinDaemons
+	} else if db.alone, err = excludeDaemons(ctx, config.ConnConfig); err != nil {
+		return nil, refuse(err)
+	}
+	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err == nil {
+		err = db.upgrade(ctx)
+	}
+	if err != nil {
+		db.Close()
+		return nil, refuse(err)
+	}
+	return db, nil
+}
+
+// parse repeats none of pgx's words, which may quote the password.
+func parse(dsn string) (*pgxpool.Config, error) {
+	dsn = strings.TrimSpace(dsn)
+	config, err := pgxpool.ParseConfig(dsn)
+	if err != nil || dsn == "" {
+		return nil, refusal.BadDatabase.New("the DSN cannot be read, or names a file that cannot")
+	}
+	// With a stray / or @ in a password, a URL still parses, and the password is taken for a host or a database.
+	if u, err := url.Parse(dsn); strings.Contains(dsn, "://") && (err != nil && strings.Count(dsn, "@") > 1 || err == nil && strings.Contains(u.EscapedPath()+u.Fragment, "@")) {
+		return nil, refusal.BadDatabase.New("the DSN has an @ after its host, so its password may hold a character that a URL must encode")
+	}
+	conn := config.ConnConfig
+	if !strings.Contains(dsn, "pool_max_conns") {
+		config.MaxConns = connections
+	}
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = connectTimeout
+	}
+	if conn.ValidateConnect == nil { // so that of several hosts the primary is found, also after a failover
+		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	config.PingTimeout, conn.OnNotice = connectTimeout, noteWarning
+	for name, value := range map[string]string{
+		"application_name": "saipost",
+		// A daemon that freezes must not keep its seats locked.
+		"idle_in_transaction_session_timeout": "30s",
+		// Every statement is written to see what was committed before it started.
+		"default_transaction_isolation": "read committed",
+		// Every query walks an index, and a plan that was made for an empty table would not.
+		"enable_seqscan": "off", "jit": "off",
+	} {
+		if _, given := conn.RuntimeParams[name]; !given {
+			conn.RuntimeParams[name] = value
+		}
+	}
+	return config, nil
+}
+
+// Name is the database's, for showing to people.
+func (db *DB) Name() string { return db.name }
+
+// Close waits for work in progress.
+func (db *DB) Close() {
+	if db.pool != nil {
+		db.pool.Close()
+	}
+	if db.alone != nil {
+		_ = db.alone.Close(context.Background()) // the lock ends with the connection in any case
+	}
+}
+
+// Dedicated returns a connection outside the pool, for listening. The caller closes it.
+func (db *DB) Dedicated(ctx context.Context) (*pgx.Conn, error) {
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return nil, refuse(err)
+	}
+	return conn.Hijack(), nil
+}
+
+// refuse names a failure of the database. A refusal, or a caller's own error, passes through.
+func refuse(err error) error {
+	var server *pgconn.PgError
+	var own *refusal.Error
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &own):
+		return own
+	case errors.As(err, new(Own)):
+		return err
+	case !errors.As(err, &server):
+		return refusal.DatabaseUnavailable.New("the database cannot be reached: %s", strings.Join(strings.Fields(err.Error()), " "))
+	case server.Code == "53100":
+		return refusal.DiskFull.New("the database's disk is full").WithHint("Give PostgreSQL more space, and try again.")
+	}
+	// Detail is left out, as it may quote a row.
+	for _, passing := range []string{"08", "25", "40", "53", "55", "57", "58"} {
+		if strings.HasPrefix(server.Code, passing) {
+			return refusal.DatabaseUnavailable.New("the database cannot serve now: %s (SQLSTATE %s)", server.Message, server.Code)
+		}
+	}
+	return refusal.DatabaseRefused.New("the database says: %s (SQLSTATE %s)", server.Message, server.Code)
+}
+
+// Own marks an error of the caller's that is no refusal, so that it is not taken for the database's.
+type Own struct{ Err error }
+
+func (o Own) Error() string { return o.Err.Error() }
+func (o Own) Unwrap() error { return o.Err }

@@ -1,0 +1,99 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+const (
+	warnedKey = "warned"
+	deadlock  = "40P01"
+)
+
+// noteWarning hears the only sign that a commit's wait for its standby was cancelled: the commit itself still succeeds.
+func noteWarning(conn *pgconn.PgConn, notice *pgconn.Notice) {
+	if notice.SeverityUnlocalized == "WARNING" {
+		conn.CustomData()[warnedKey] = true
+	}
+}
+
+// Use lends a connection for a bounded time. Each statement, or each batch, is a transaction of its own.
+// It is for reading, and for writes that may be lost.
+func (db *DB) Use(ctx context.Context, use func(context.Context, *pgx.Conn) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return refuse(err)
+	}
+	defer conn.Release()
+	if err = use(ctx, conn.Conn()); conn.Conn().IsClosed() && ctx.Err() == nil {
+		db.pool.Reset() // the others went to the same server, and would each fail one more request
+	}
+	return refuse(err)
+}
+
+// Tx is a transaction that Write will commit. Statements that are queued go with the next round trip.
+type Tx struct {
+	pgx.Batch
+	ctx  context.Context
+	conn *pgx.Conn
+	// Wrote says that the transaction changes or locks a row, which spares it the write of a barrier.
+	Wrote bool
+}
+
+// Send runs what has been queued, with the callbacks of each statement.
+func (tx *Tx) Send() error {
+	batch := tx.Batch
+	tx.Batch = pgx.Batch{}
+	return tx.conn.SendBatch(tx.ctx, &batch).Close()
+}
+
+// Write commits what write queues, unless it fails. A nil error means that this, and all that write
+// saw, is on the synchronous standbys. write runs again if PostgreSQL ends it to break a deadlock.
+//
+// A row can be seen before it is replicated, if its own commit's wait was cancelled. A commit
+// waits for all that was logged before it, but only if it logged something itself, so each does.
+func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
+	return db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		for {
+			err := commit(&Tx{ctx: ctx, conn: conn}, write)
+			if err != nil && conn.PgConn().TxStatus() != 'I' {
+				_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool drops the connection
+			}
+			if server := new(pgconn.PgError); !errors.As(err, &server) || server.Code != deadlock {
+				return err
+			}
+		}
+	})
+}
+
+func commit(tx *Tx, write func(*Tx) error) error {
+	tx.Queue("BEGIN")
+	if err := write(tx); err != nil {
+		return err
+	}
+	if !tx.Wrote {
+		tx.Queue("INSERT INTO saipost_barrier DEFAULT VALUES")
+		tx.Queue("DELETE FROM saipost_barrier")
+	}
+	tx.Queue("COMMIT")
+	warned := tx.conn.PgConn().CustomData()
+	delete(warned, warnedKey)
+	if err := tx.Send(); err != nil {
+		return err
+	}
+	if warned[warnedKey] != nil {
+		return refusal.DatabaseUnavailable.New("the database committed with a warning, as when it stops waiting for its standby")
+	}
+	return nil
+}
+
+// Barrier returns nil once all that could be read before the call is on the synchronous standbys.
+func (db *DB) Barrier(ctx context.Context) error {
+	return db.Write(ctx, func(*Tx) error { return nil })
+}
