@@ -22,6 +22,8 @@ const (
 	tokenKeyDomain = "SAIPOST-TOKEN-KEY-1"
 	challengeLife  = time.Minute
 	tokenLife      = time.Hour
+	// maxSkew is how far ahead of this clock the one that gave a pass may be. Daemons of one office share tokens.
+	maxSkew = 5 * time.Minute
 )
 
 // logins holds no state for a token or an unanswered challenge, so asking for either costs no memory.
@@ -56,14 +58,15 @@ func (p pass) sealed(key []byte) string {
 	return text + "~" + mac(key, text)
 }
 
-func readPass(text string, key []byte, now time.Time) (pass, bool) {
+// readPass refuses a pass with more than its life left, which a clock that had leapt ahead gave.
+func readPass(text string, key []byte, now time.Time, life time.Duration) (pass, bool) {
 	parts := strings.SplitN(text, "~", 5)
 	if len(parts) != 5 {
 		return pass{}, false
 	}
 	unix, _ := strconv.ParseInt(parts[2], 10, 64) // a bad number fails the comparison below
 	p := pass{office: parts[0], seat: parts[1], expires: time.Unix(unix, 0), detail: parts[3]}
-	return p, hmac.Equal([]byte(p.sealed(key)), []byte(text)) && now.Before(p.expires)
+	return p, hmac.Equal([]byte(p.sealed(key)), []byte(text)) && now.Before(p.expires) && p.expires.Sub(now) <= life+maxSkew
 }
 
 // Challenge returns a text for the seat to sign, or with an empty name for the
@@ -91,7 +94,7 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 		return "", expires, err
 	}
 	now := o.now()
-	p, fresh := readPass(challenge, o.logins.challengeKey[:], now)
+	p, fresh := readPass(challenge, o.logins.challengeKey[:], now, challengeLife)
 	switch {
 	case !fresh:
 		return "", expires, errStaleChallenge
@@ -166,7 +169,7 @@ func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error)
 	if err != nil {
 		return Caller{}, err
 	}
-	p, valid := readPass(token, tokenKey, o.now())
+	p, valid := readPass(token, tokenKey, o.now(), tokenLife)
 	key, _ := envelope.ParseHash("sha256:" + p.detail)
 	if !valid || seats.Seat(p.seat).CheckSigner(key) != nil || !slices.ContainsFunc(seats.Signers(p.seat), func(k envelope.VerifyingKey) bool { return k.ID() == key }) {
 		return Caller{}, refusal.LoginRequired.New("the request has no token that is good here and now")
