@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/api"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/home"
@@ -210,7 +209,7 @@ func (d daemon) sweep(ctx context.Context) {
 	ticker := time.NewTicker(d.options.SweepEvery)
 	defer ticker.Stop()
 	for {
-		report, err := d.office.Sweep(ctx, office.Operator(), postoffice.Sweep{})
+		report, err := d.office.SweepOnSchedule(ctx, d.options.SweepEvery)
 		switch {
 		case ctx.Err() != nil:
 			return

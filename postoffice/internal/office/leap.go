@@ -17,6 +17,16 @@ import (
 // for time gone by. It lets a weekly sweep through.
 const maxSilence = 8 * when.Day
 
+// silenceFor is less than maxSilence where a leap of that much would expire all of a
+// seat's mail, and sweeps are known to come so often that no such step is theirs.
+func silenceFor(ttls store.TTLs, sweptEvery time.Duration) time.Duration {
+	silence := maxSilence
+	for _, ttl := range ttls {
+		silence = min(silence, max(ttl-when.Day, min(sweptEvery, maxSilence)+when.Day))
+	}
+	return silence
+}
+
 // A sweep records its reading once either has passed since the last. So an idle
 // office grows by two lines a day, and the next sweep has few rows to look back over.
 const (
@@ -26,15 +36,16 @@ const (
 
 // trail follows the office's readings of the clock back from now, in the order
 // in which they were made. They are the receipt times, and what a sweep last trusted.
-// Mail is as old as it looks only if steps of at most maxSilence lead back to it.
+// Mail is as old as it looks only if steps of at most silence lead back to it.
 type trail struct {
+	silence time.Duration
 	reached time.Time // the earliest reading that such steps lead to
 	beyond  time.Time // the newest reading since then that they do not; zero if there is none
 }
 
 // follows reports whether the trail leads to the next older reading.
 func (t *trail) follows(reading time.Time) bool {
-	if t.reached.Sub(reading) > maxSilence {
+	if t.reached.Sub(reading) > t.silence {
 		if t.beyond.IsZero() {
 			t.beyond = reading
 		}
@@ -54,7 +65,7 @@ func (t *trail) broken(now time.Time) error {
 
 // checkClock refuses a time by which some live mail may look far older than it is.
 // Otherwise it returns the reading that the sweep is to record, if one is wanted.
-func (o *Office) checkClock(ctx context.Context, now time.Time, confirmed bool) (*store.Reading, error) {
+func (o *Office) checkClock(ctx context.Context, now time.Time, silence time.Duration, confirmed bool) (*store.Reading, error) {
 	last, err := o.lastReading(ctx, now)
 	if err != nil {
 		return nil, err
@@ -67,7 +78,7 @@ func (o *Office) checkClock(ctx context.Context, now time.Time, confirmed bool) 
 	if confirmed {
 		return &next, nil
 	}
-	if err := o.followTrail(ctx, last, next); err != nil {
+	if err := o.followTrail(ctx, last, next, silence); err != nil {
 		return nil, err
 	}
 	if now.Sub(last.At).Abs() < readingEvery && next.Mail-last.Mail < readingEveryMail {
@@ -92,8 +103,8 @@ func (o *Office) lastReading(ctx context.Context, now time.Time) (store.Reading,
 
 // followTrail ends at the last reading if it gets there, as that sweep vouched for all earlier mail.
 // Imported mail has another office's times, so it is judged by the reading before it.
-func (o *Office) followTrail(ctx context.Context, last, now store.Reading) error {
-	t, unjudged := trail{reached: now.At}, false
+func (o *Office) followTrail(ctx context.Context, last, now store.Reading, silence time.Duration) error {
+	t, unjudged := trail{silence: silence, reached: now.At}, false
 	for before := now.Mail + 1; before > 1; before -= readingEveryMail {
 		rows, err := o.store.Inbox(ctx, store.Span{
 			Inbox: store.Everyone, State: postoffice.AnyState, After: max(0, before-1-readingEveryMail), Before: before, Limit: readingEveryMail,

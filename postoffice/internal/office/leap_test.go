@@ -26,6 +26,13 @@ func (r *rig) expires(want int64) {
 	testrig.Equal(r.t, "expired", r.sweep(Operator()).Expired, want)
 }
 
+func (r *rig) expiresOnSchedule(period time.Duration, want int64) {
+	r.t.Helper()
+	report, err := r.SweepOnSchedule(r.t.Context(), period)
+	testrig.Must(r.t, err)
+	testrig.Equal(r.t, "expired", report.Expired, want)
+}
+
 // refusesSweeps demands that nobody's sweep runs, and that none changes a message.
 func (r *rig) refusesSweeps() (err error) {
 	r.t.Helper()
@@ -126,6 +133,37 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 			for week := 1; week <= 120; week++ {
 				r.pass(7*day + time.Hour)
 				r.expires(map[int]int64{52: 1}[week])
+			}
+		},
+		"under the shortest TTL a daemon refuses a leap that would expire all": func(r *rig) {
+			r.change(bob, postoffice.SettingsChange{TTLSeconds: new(int64(7 * day / time.Second))})
+			r.post("")
+			for _, leap := range []time.Duration{6*day + time.Second, 7 * day, 8 * day} {
+				r.clock = start.Add(leap)
+				testrig.Refused(r.t, errOf(r.SweepOnSchedule(r.t.Context(), time.Hour)), refusal.ClockLeapt)
+			}
+			r.clock = start.Add(6 * day)
+			r.expiresOnSchedule(time.Hour, 0)
+			r.pass(day)
+			r.expiresOnSchedule(time.Hour, 1)
+		},
+		"under the default TTL a daemon may be off for a week": func(r *rig) {
+			r.post("")
+			r.pass(8 * day)
+			r.expiresOnSchedule(time.Hour, 0)
+		},
+		"a missed weekly sweep needs one command, even under the shortest TTL": func(r *rig) {
+			r.change(bob, postoffice.SettingsChange{TTLSeconds: new(int64(7 * day / time.Second))})
+			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, r.post(""), start.Add(year))))
+			r.pass(14 * day)
+			r.refusesSweeps()
+			testrig.Must(r.t, errOf(r.Sweep(r.t.Context(), Operator(), postoffice.Sweep{ClockIsRight: true})))
+			for range 10 {
+				r.post("")
+				r.pass(7*day + time.Hour)
+				r.expires(1)
+				r.pass(7*day + time.Hour)
+				r.expiresOnSchedule(7*day, 0)
 			}
 		},
 		"hourly sweeps add two commits a day": func(r *rig) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -19,6 +20,15 @@ func problem(id envelope.Hash, err error) postoffice.Problem {
 // A dry run changes nothing, and only a dry run may name a time other than now.
 // A real sweep refuses a clock that has leapt, unless the operator says that it is right.
 func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (postoffice.SweepReport, error) {
+	return o.sweepEvery(ctx, c, sweep, 7*when.Day) // for all that the office knows
+}
+
+// SweepOnSchedule is the operator's Sweep for a daemon, whose period lets it tell a shorter leap from time gone by.
+func (o *Office) SweepOnSchedule(ctx context.Context, period time.Duration) (postoffice.SweepReport, error) {
+	return o.sweepEvery(ctx, Operator(), postoffice.Sweep{}, period)
+}
+
+func (o *Office) sweepEvery(ctx context.Context, c Caller, sweep postoffice.Sweep, period time.Duration) (postoffice.SweepReport, error) {
 	report := postoffice.SweepReport{DryRun: sweep.DryRun, At: o.now(), Items: []postoffice.Item{}, Problems: []postoffice.Problem{}}
 	if !sweep.At.IsZero() {
 		if !sweep.DryRun {
@@ -49,7 +59,7 @@ func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (p
 		tally, err = o.store.Due(ctx, ttls, report.At)
 		report.Retained -= tally.Count
 	} else {
-		if reading, err = o.checkClock(ctx, report.At, sweep.ClockIsRight); err != nil {
+		if reading, err = o.checkClock(ctx, report.At, silenceFor(ttls, period), sweep.ClockIsRight); err != nil {
 			return report, err
 		}
 		tally, err = o.store.Expire(ctx, ttls, report.At)

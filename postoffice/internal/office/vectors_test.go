@@ -58,7 +58,7 @@ func TestSAIMAILsHistoryGivesTheSameAnswers(t *testing.T) {
 			testrig.Must(t, errOf(r.MarkRead(ctx, caller, e.ID)))
 		case e.Op == "sweep":
 			// The history has silences of over a week. Its times are right, and a sweep would doubt them.
-			reading, err := r.checkClock(ctx, r.now(), true)
+			reading, err := r.checkClock(ctx, r.now(), maxSilence, true)
 			testrig.Must(t, err)
 			testrig.Must(t, r.store.TrustClock(ctx, *reading))
 			report := r.sweep(caller)
