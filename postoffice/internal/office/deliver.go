@@ -3,16 +3,14 @@ package office
 import (
 	"context"
 	"errors"
+	"runtime"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
-
-// maxHolding bounds the queue for the quarantine, which syncs one entry at a time. Forgeries
-// that queued without end would take the memory and connections that honest mail needs.
-const maxHolding = 64
 
 // Deliver needs no caller and no private key: the envelope proves itself.
 // What fails parsing, verification or addressing goes to the quarantine, or in a flood is only refused.
@@ -44,11 +42,11 @@ func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) po
 	if d.Status != postoffice.Quarantined {
 		return d
 	}
-	defer o.holding.Add(-1)
-	if o.holding.Add(1) > maxHolding {
+	if !o.intake.enter() {
 		d.Status = postoffice.Refused
 		return d
 	}
+	defer o.intake.leave()
 	policy, err := o.config.Policy()
 	if err == nil {
 		err = o.store.Hold(ctx, postoffice.QuarantineEntry{ID: d.ID, At: o.now(), Size: len(raw), Error: d.Error}, raw, policy.QuarantineBytes)
@@ -69,21 +67,11 @@ func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) (d p
 	if err := envelope.CheckSize(raw); err != nil {
 		return failed(postoffice.Refused, err)
 	}
-	parsed, err := envelope.Parse(raw)
-	if err != nil {
-		d.ID = envelope.HashOf(raw)
-		return failed(postoffice.Quarantined, err)
-	}
-	d.ID, d.To = parsed.ID(), parsed.Header().To
-	seats, err := o.seats(ctx)
-	if err != nil {
-		return failed(postoffice.Refused, err)
-	}
-	verified, err := parsed.Verify(seats)
-	if err == nil {
-		err = verified.CheckRecipient(seats)
-	}
-	if err != nil {
+	seats, errSeats := o.seats(ctx)
+	d, verified, err := examine(raw, seats)
+	if errSeats != nil {
+		return failed(postoffice.Refused, errSeats)
+	} else if err != nil {
 		return failed(postoffice.Quarantined, err)
 	}
 	policy, err := o.config.Policy()
@@ -102,4 +90,28 @@ func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) (d p
 		d.Status = postoffice.Duplicate
 	}
 	return d
+}
+
+// largeContainer is the size from which hashing a container costs more than all the rest of its request.
+const largeContainer = 32 << 10
+
+// largeTurns leaves a processor to other work. Were every large forgery of a flood hashed at once,
+// an honest letter would wait behind them all after each of its reads and syncs.
+var largeTurns = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))
+
+// examine parses and verifies raw. The delivery has its id and recipient, as far as they can be told.
+func examine(raw []byte, seats roster.Roster) (postoffice.Delivery, envelope.Verified, error) {
+	if len(raw) >= largeContainer {
+		largeTurns <- struct{}{}
+		defer func() { <-largeTurns }()
+	}
+	parsed, err := envelope.Parse(raw)
+	if err != nil {
+		return postoffice.Delivery{ID: envelope.HashOf(raw)}, envelope.Verified{}, err
+	}
+	verified, err := parsed.Verify(seats)
+	if err == nil {
+		err = verified.CheckRecipient(seats)
+	}
+	return postoffice.Delivery{ID: parsed.ID(), To: parsed.Header().To}, verified, err
 }

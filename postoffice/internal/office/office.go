@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -41,8 +40,7 @@ type Office struct {
 	config Config
 	store  store.Store
 	logins logins
-	// holding counts the deliveries that are at the quarantine, or queue for it.
-	holding atomic.Int64
+	intake intake
 
 	repairing sync.Mutex
 
