@@ -1,11 +1,14 @@
 package crowd
 
 import (
+	"container/list"
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
@@ -15,18 +18,21 @@ const (
 	stalling state = iota // the next move is the client's: to send, or to read
 	working
 	waiting // for mail
+	states
 )
 
 // Conn is a client's connection. A request that came by no limited listener has a nil one, which limits nothing.
 type Conn struct {
 	net.Conn
-	listener *listener
-	gone     chan struct{}
+	listener    *listener
+	gone        chan struct{}
+	hasDeadline atomic.Bool // for writes
 
 	isCut    bool
 	state    state
-	since    time.Time // when it came to that state
-	received int64     // of this request
+	since    time.Time     // when it came to that state
+	place    *list.Element // among those in that state
+	received int64         // of this request
 }
 
 type connKey struct{}
@@ -41,7 +47,8 @@ func Follow(conn net.Conn, now http.ConnState) {
 	if now == http.StateIdle {
 		c := beneath(conn)
 		c.change(func() {
-			c.state, c.since, c.received = stalling, time.Now(), 0
+			c.become(stalling)
+			c.received = 0
 			c.release()
 			c.listener.grant()
 		})
@@ -68,20 +75,30 @@ func (c *Conn) Expect(size int64) bool {
 }
 
 // Working says that the request has arrived whole.
-func (c *Conn) Working() { c.change(func() { c.state = working }) }
+func (c *Conn) Working() { c.change(func() { c.become(working) }) }
 
 // Waiting says that the request has arrived whole, and may now wait for mail.
-func (c *Conn) Waiting() { c.change(func() { c.state, c.since = waiting, time.Now() }) }
+func (c *Conn) Waiting() { c.change(func() { c.become(waiting) }) }
 
 // Answering says that the client has this many bytes to read. They are in memory
 // already and cannot wait for room, so the oldest unread answers give theirs up.
 func (c *Conn) Answering(size int) {
 	c.change(func() {
-		if c.state, c.since = stalling, time.Now(); size > smallMessage {
+		if c.become(stalling); size > smallMessage {
 			// However large they are, eight can be read at once.
 			c.listener.answers.seize(c, min(int64(size), answerRoom/8), func(*Conn, time.Time) bool { return true })
 		}
 	})
+}
+
+func (c *Conn) become(next state) {
+	conns := &c.listener.conns
+	if c.since = time.Now(); next == c.state {
+		conns[next].MoveToBack(c.place)
+		return
+	}
+	conns[c.state].Remove(c.place)
+	c.state, c.place = next, conns[next].PushBack(c)
 }
 
 func (c *Conn) change(f func()) {
@@ -110,8 +127,21 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// SetWriteDeadline spares the writes of an ordinary answer a timer of their own.
+func (c *Conn) SetWriteDeadline(at time.Time) error {
+	c.hasDeadline.Store(!at.IsZero())
+	return c.Conn.SetWriteDeadline(at)
+}
+
+// SetDeadline replaces the deadline for writes too.
+func (c *Conn) SetDeadline(at time.Time) error {
+	return errors.Join(c.SetReadDeadline(at), c.SetWriteDeadline(at))
+}
+
 func (c *Conn) Write(p []byte) (int, error) {
-	defer time.AfterFunc(writeTimeout, func() { _ = c.Close() }).Stop()
+	if !c.hasDeadline.Load() {
+		defer time.AfterFunc(writeTimeout, func() { _ = c.Close() }).Stop()
+	}
 	return c.Conn.Write(p)
 }
 
@@ -140,7 +170,7 @@ func (c *Conn) slowSince(start time.Time) bool {
 func (c *Conn) cut() {
 	c.isCut = true
 	close(c.gone)
-	delete(c.listener.conns, c)
+	c.listener.conns[c.state].Remove(c.place)
 	c.release()
 	_ = c.Conn.Close() // a socket's close has no failure to act on
 }

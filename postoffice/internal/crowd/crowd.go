@@ -5,6 +5,7 @@
 package crowd
 
 import (
+	"container/list"
 	"net"
 	"sync"
 	"time"
@@ -39,15 +40,15 @@ type listener struct {
 	closed    chan struct{}
 	closeOnce sync.Once
 
-	mu                         sync.Mutex // guards these, and the state of every Conn
-	conns                      map[*Conn]struct{}
+	mu                         sync.Mutex        // guards these, and the state of every Conn
+	conns                      [states]list.List // of *Conn, by state, in the order in which they came to it
 	requests, uploads, answers room
 }
 
 // Limit returns a listener that keeps at most this many connections open, and one that waits for a place.
 // Its http.Server must use Attach and Follow.
 func Limit(inner net.Listener, connections int) net.Listener {
-	l := &listener{Listener: inner, most: connections, closed: make(chan struct{}), conns: map[*Conn]struct{}{}}
+	l := &listener{Listener: inner, most: connections, closed: make(chan struct{})}
 	l.requests, l.uploads, l.answers = newRoom(&l.mu, requestRoom), newRoom(&l.mu, uploadRoom), newRoom(&l.mu, answerRoom)
 	return l
 }
@@ -77,42 +78,31 @@ func (l *listener) Close() error {
 func (l *listener) admit(c *Conn) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if len(l.conns) >= l.most {
+	if l.conns[stalling].Len()+l.conns[working].Len()+l.conns[waiting].Len() >= l.most {
 		idlest := l.idlest()
 		if idlest == nil {
 			return false
 		}
 		idlest.cut()
 	}
-	c.since, l.conns[c] = time.Now(), struct{}{}
+	c.since, c.place = time.Now(), l.conns[stalling].PushBack(c)
 	return true
 }
 
 // idlest spares those who wait for mail, unless they have over three quarters of the places.
 func (l *listener) idlest() *Conn {
-	var stalled, waiter *Conn
-	waiters := 0
-	for c := range l.conns {
-		switch c.state {
-		case stalling:
-			stalled = older(stalled, c)
-		case waiting:
-			waiter, waiters = older(waiter, c), waiters+1
-		case working:
-		}
+	if l.conns[waiting].Len() > l.most*3/4 {
+		return l.longest(waiting)
 	}
-	if waiters > l.most*3/4 {
-		return waiter
+	if stalled := l.longest(stalling); stalled != nil && time.Since(stalled.since) >= firstWords {
+		return stalled
 	}
-	if stalled == nil || time.Since(stalled.since) < firstWords {
-		return nil
-	}
-	return stalled
+	return nil
 }
 
-func older(a, b *Conn) *Conn {
-	if a == nil || b.since.Before(a.since) {
-		return b
+func (l *listener) longest(in state) (c *Conn) {
+	if first := l.conns[in].Front(); first != nil {
+		c, _ = first.Value.(*Conn)
 	}
-	return a
+	return c
 }

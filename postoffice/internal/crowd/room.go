@@ -8,11 +8,12 @@ import (
 
 // room is memory that connections share. Each takes all that it needs at once, so none holds some while it waits for more.
 type room struct {
-	mu      *sync.Mutex // held by every caller but those of take
-	free    int64
-	shares  map[*Conn]share
-	queue   []*claim // oldest first
-	looking bool     // a timer will call grant
+	mu         *sync.Mutex // held by every caller but those of take
+	free       int64
+	shares     map[*Conn]share
+	queue      []*claim // oldest first
+	looking    bool     // a timer will call grant
+	oldestNext bool     // the last to be served was the newest
 }
 
 type share struct {
@@ -49,17 +50,30 @@ func (r *room) take(c *Conn, size int64) bool {
 	return false
 }
 
-// grant serves the newest claim first, or a prompt client would wait out the grace of every slow one before it.
+// grant serves the newest claim and the oldest in turn. With the oldest alone, a prompt client would wait out
+// the grace of every slow one before it; with the newest alone, a stream of newcomers would starve the rest.
 func (r *room) grant() {
 	for len(r.queue) > 0 {
-		newest := r.queue[len(r.queue)-1]
-		if !newest.conn.isCut && !r.seize(newest.conn, newest.size, (*Conn).slowSince) {
+		switch {
+		case r.oldestNext && r.serve(0):
+			r.oldestNext = false
+		case r.serve(len(r.queue) - 1):
+			r.oldestNext = true
+		default:
 			r.grantLater()
 			return
 		}
-		r.queue = slices.Delete(r.queue, len(r.queue)-1, len(r.queue))
-		close(newest.granted)
 	}
+}
+
+func (r *room) serve(place int) bool {
+	claim := r.queue[place]
+	if !claim.conn.isCut && !r.seize(claim.conn, claim.size, (*Conn).slowSince) {
+		return false
+	}
+	r.queue = slices.Delete(r.queue, place, place+1)
+	close(claim.granted)
+	return true
 }
 
 func (r *room) grantLater() {
