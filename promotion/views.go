@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
@@ -60,7 +61,7 @@ func inspectView(e entry.Entry, contents Contents) (err error) {
 		m := r.Memory
 		if fits = fits && m != nil && (m.Class == recall.Semantic || m.Class == recall.Episodic && m.Sources == nil) && (r.Name == "") == (r.Base == 0) &&
 			(r.Base == 0 && e.Import == nil || m.Sources == nil && !m.Merge) && (r.Base == 0 || e.Import == nil); fits {
-			want.Name, want.Base, want.Memory, err = r.Name, r.Base, m, checkCount(len(m.Sources))
+			want.Name, want.Base, want.Memory, err = r.Name, r.Base, m, cmp.Or(checkCount(len(m.Sources)), when.Check(m.Expires))
 		}
 	}
 	if err == nil && (!fits || !reflect.DeepEqual(r, want)) {

@@ -2,6 +2,7 @@
 package when
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -85,6 +86,21 @@ var (
 
 // Time reads a date, a date and time, "now", "yesterday" and the like, or a span from now. With no zone it is UTC.
 func Time(text string, now time.Time, direction Direction) (time.Time, error) {
+	t, err := readTime(text, now, direction)
+	return t, cmp.Or(err, Check(t))
+}
+
+// Check refuses a time that Go reads and cannot write again: RFC 3339 has no year past 9999, and no offset of a whole day.
+func Check(times ...time.Time) error {
+	for _, t := range times {
+		if _, offset := t.Zone(); t.UTC().Year() < 0 || t.UTC().Year() > 9999 || (time.Duration(offset)*time.Second).Abs() >= Day {
+			return refusal.BadTime.New("a time is not in the years 0 to 9999 of UTC, or its offset is a day or more")
+		}
+	}
+	return nil
+}
+
+func readTime(text string, now time.Time, direction Direction) (time.Time, error) {
 	clean := strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(text, ",", " "))), " ")
 	today := now.UTC().Truncate(Day)
 	if t, ok := map[string]time.Time{"NOW": now.UTC(), "TODAY": today, "YESTERDAY": today.Add(-Day), "TOMORROW": today.Add(Day)}[clean]; ok {

@@ -34,6 +34,9 @@ func (o *Office) sweepEvery(ctx context.Context, c Caller, sweep postoffice.Swee
 		if !sweep.DryRun {
 			return report, refusal.Usage.New("only a dry run can sweep at another time").WithHint("Add --dry-run, or leave --at out.")
 		}
+		if err := when.Check(sweep.At); err != nil {
+			return report, err
+		}
 		report.At = sweep.At.UTC().Truncate(time.Second)
 	}
 	if sweep.ClockIsRight {

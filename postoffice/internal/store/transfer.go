@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"regexp"
 	"time"
 
@@ -50,6 +51,11 @@ func (h MovedHeld) Check() error {
 		return refusal.QuarantineMisfit.New("its reason is not a code")
 	}
 	return envelope.CheckSize(h.Bytes)
+}
+
+// Check refuses a header that no envelope could have, or a time that no journal could hold.
+func (m Moved) Check() error {
+	return cmp.Or(m.Header.Check(), when.Check(m.Created, m.ReceivedAt, m.ExpiredAt))
 }
 
 // Verify holds a message to the keys that are enrolled, as far as it has anything to prove. The other office's clock may be a day ahead.
