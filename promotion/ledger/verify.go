@@ -7,6 +7,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -79,6 +80,9 @@ func newAuditor(key envelope.VerifyingKey) *auditor {
 
 // canonical decodes a line that has exactly one spelling.
 func canonical[T any](text []byte, end string) (value T, ok bool) {
+	if !jsonsize.Fits(text) {
+		return value, false
+	}
 	err := json.Unmarshal(text, &value)
 	again, _ := json.Marshal(value)
 	return value, err == nil && bytes.Equal(append(again, end...), text)

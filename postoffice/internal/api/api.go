@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
@@ -196,6 +197,9 @@ func read[T any](r request, limit int64) (value T, err error) {
 	}
 	if max(r.ContentLength, int64(len(body))) > limit {
 		return value, refusal.RequestTooBig.New("the body is over %d bytes", limit)
+	}
+	if !jsonsize.Fits(body) {
+		return value, refusal.RequestTooBig.New("the body has a list of over %d items", jsonsize.MaxList)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(body))
 	decoder.DisallowUnknownFields()
