@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/api"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
@@ -118,7 +119,7 @@ func listenTCP(at string, connections int, options Options) (net.Listener, error
 	}
 	var certificate tls.Certificate
 	if secure {
-		if certificate, err = tls.LoadX509KeyPair(options.TLSCert, options.TLSKey); err != nil {
+		if certificate, err = pemfile.KeyPair(options.TLSCert, options.TLSKey); err != nil {
 			return nil, refusal.ListenFailed.New("cannot load the certificate and its key: %v", err)
 		}
 	} else if !address.IP.IsLoopback() {

@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 )
@@ -74,7 +75,7 @@ func listen(options Options) (net.Listener, *x509.Certificate, error) {
 	}
 	var pair tls.Certificate
 	if options.TLSCert != "" {
-		if pair, err = tls.LoadX509KeyPair(options.TLSCert, options.TLSKey); err != nil {
+		if pair, err = pemfile.KeyPair(options.TLSCert, options.TLSKey); err != nil {
 			return nil, nil, refusal.ListenFailed.New("cannot load the certificate and its key: %v", err)
 		}
 	} else if !address.IP.IsLoopback() {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
@@ -109,8 +110,7 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 func (a *App) Client(ask keys.Asker) (*client.Client, error) {
 	options := client.Options{Home: a.Home, Seat: a.Seat, Office: a.Office, Ask: ask, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))}
 	if a.TLSCA != "" {
-		const maxPEM = 4 << 20
-		pem, err := a.ReadFile(a.TLSCA, maxPEM)
+		pem, err := Reading(a, a.TLSCA, pemfile.Read)
 		if err != nil {
 			return nil, err
 		}
