@@ -124,7 +124,7 @@ func (r Roster) With(statements []Statement) (Roster, error) {
 		switch {
 		case t.Act == found && t.Number == 1 && len(t.Verifying) == 1:
 			r.officeKey, r.id = t.Verifying[0], t.Verifying[0].ID()
-		case t.Act == enrol && t.Number > 1 && !r.has(t.Seat):
+		case t.Act == enrol && t.Number > 1 && envelope.CheckSeat(t.Seat) == nil && seats[strings.ToLower(t.Seat)].Name == "":
 			seats[strings.ToLower(t.Seat)] = Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At, PublicKeys: t.PublicKeys}
 		case slices.Contains(changes, t.Act) && r.has(t.Seat):
 			seats[strings.ToLower(t.Seat)] = r.Seat(t.Seat).after(t)
