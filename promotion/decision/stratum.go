@@ -61,10 +61,11 @@ func RefOf(ref string) envelope.Hash {
 
 // ParseStratum reads one event.
 func ParseStratum(line []byte) (e Stratum, err error) {
+	if len(line) > maxEventBytes {
+		return e, refusal.MalformedEvent.New("it is over %d KiB", maxEventBytes>>10)
+	}
 	var mistyped *json.UnmarshalTypeError
 	switch err := json.Unmarshal(line, &e); {
-	case len(line) > maxEventBytes:
-		return e, refusal.MalformedEvent.New("it is over %d KiB", maxEventBytes>>10)
 	case errors.As(err, &mistyped) && mistyped.Field != "":
 		return e, refusal.MalformedEvent.New("its %s has the wrong shape", refusal.Quote(mistyped.Field))
 	case err != nil || !utf8.Valid(line):

@@ -15,7 +15,8 @@ import (
 // limits bounds a closure, after identical repeats are merged. Sizes are in bytes.
 type limits struct{ items, artifact, bundle, total int }
 
-var closureLimits = limits{items: 1024, artifact: 64 << 20, bundle: 1 << 20, total: 512 << 20}
+// The total is what one write of the ledger can take.
+var closureLimits = limits{items: 1024, artifact: 64 << 20, bundle: 1 << 20, total: 128 << 20}
 
 // Closure is the content that a history refers to. Its keys prove nothing:
 // whoever uses the bytes must hash them.

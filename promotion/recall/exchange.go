@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/when"
 )
 
 // Schema names the form of a Snapshot.
@@ -26,6 +28,9 @@ type Snapshot struct {
 	Items  []Item    `json:"items"`
 }
 
+// maxForeign is the most memories in one import: as many entries as one write has.
+const maxForeign = 100_000
+
 // Foreign is a memory to import.
 type Foreign struct {
 	Origin  envelope.Hash // the same whenever it is imported again
@@ -36,7 +41,7 @@ type Foreign struct {
 }
 
 type foreignJSON struct {
-	Items       []foreignJSON   `json:"items"`
+	Items       json.RawMessage `json:"items"` // of a Snapshot
 	ID          json.RawMessage `json:"id"`
 	SourceID    json.RawMessage `json:"source_id"`
 	Text        string          `json:"text"`
@@ -69,6 +74,7 @@ func (o foreignJSON) caveats() string {
 // ReadForeign reads a Snapshot, or objects in JSON lines or an array. It returns them oldest first.
 func ReadForeign(data []byte) (memories []Foreign, err error) {
 	var objects []foreignJSON
+	tooMany := refusal.ContentOversize.New("an import has at most %d memories, and no longer list", maxForeign).WithHint("Import it in several files.")
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		var raw json.RawMessage
 		var some []foreignJSON
@@ -77,14 +83,21 @@ func ReadForeign(data []byte) (memories []Foreign, err error) {
 		} else if err == nil && raw[0] != '[' {
 			raw = slices.Concat([]byte("["), raw, []byte("]"))
 		}
-		if json.Unmarshal(raw, &some) != nil {
-			return nil, refusal.BadMemories.New("what follows memory %d is not JSON of that form", len(objects))
+		if jsonsize.Of(raw).Longest > maxForeign {
+			return nil, tooMany
 		}
-		if len(some) == 1 && some[0].Items != nil {
-			some = some[0].Items
+		err = json.Unmarshal(raw, &some)
+		if len(some) == 1 && bytes.HasPrefix(some[0].Items, []byte("[")) {
+			raw, some = some[0].Items, nil
+			err = cmp.Or(err, json.Unmarshal(raw, &some))
 			slices.Reverse(some)
 		}
-		objects = append(objects, some...)
+		if err != nil {
+			return nil, refusal.BadMemories.New("what follows memory %d is not JSON of that form", len(objects))
+		}
+		if objects = append(objects, some...); len(objects) > maxForeign {
+			return nil, tooMany
+		}
 	}
 	for i, o := range objects {
 		m := Foreign{Text: o.Text, Class: cmp.Or(o.Class, o.MemoryClass, Episodic), Vector: o.Vector, Expires: o.Expires.UTC().Truncate(time.Second)}
@@ -99,8 +112,8 @@ func ReadForeign(data []byte) (memories []Foreign, err error) {
 		if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {
 			m.Class = Semantic
 		}
-		if err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector)); err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
-			return nil, refusal.BadMemories.New("memory %d has no text of 1 to %d bytes, an unknown class or a bad vector", i+1, MaxText)
+		if err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector), when.Check(m.Expires)); err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
+			return nil, refusal.BadMemories.New("memory %d has no text of 1 to %d bytes, an unknown class, a bad vector or an expiry past the year 9999", i+1, MaxText)
 		}
 		m.Origin = envelope.HashOf(fmt.Appendf(nil, "%s %s %s", o.ID, o.SourceID, m.Text))
 		memories = append(memories, m)

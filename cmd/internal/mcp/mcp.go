@@ -19,6 +19,9 @@ import (
 // callLimit is under the minute that the strictest host allows a call.
 const callLimit = 55 * time.Second
 
+// maxMessage has room for the largest document, however much of it JSON escapes.
+const maxMessage = 8 << 20
+
 // Options say whom to serve, and where.
 type Options struct {
 	Client  *client.Client
@@ -53,8 +56,8 @@ func Serve(ctx context.Context, o Options) error {
 		s.addDocumentTools()
 		s.addRecallTools()
 	}
-	if err := s.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(o.In), Writer: s.out}); err != nil && !errors.Is(err, io.EOF) {
-		return refusal.BadRequest.New("the host broke off, or did not speak MCP").WithHint("`saipost setup` tells a host how to run this.") // its words could quote a payload
+	if err := s.Run(ctx, &sdk.IOTransport{Reader: io.NopCloser(o.In), Writer: s.out, MaxLineLength: maxMessage}); err != nil && !errors.Is(err, io.EOF) {
+		return refusal.BadRequest.New("the host broke off, or did not speak MCP in messages of up to %d MiB", maxMessage>>20).WithHint("`saipost setup` tells a host how to run this.") // its words could quote a payload
 	}
 	return nil
 }

@@ -7,11 +7,24 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/tailscale/hujson"
 )
 
-// maxBrackets bounds the parser's recursion in a file that may hold comments.
-const maxBrackets = 100_000
+const (
+	// maxMarks bounds a parser's recursion and memory in a file that may hold comments, where only its punctuation can be counted.
+	maxMarks = 100_000
+	// maxItems bounds the tree of a file of plain JSON.
+	maxItems = 500_000
+)
+
+// count returns how many bytes of the file are one of marks.
+func (f *file) count(marks string) (n int) {
+	for _, mark := range marks {
+		n += strings.Count(f.text, string(mark))
+	}
+	return n
+}
 
 // document is a JSON file under edit. A place in it is a JSON pointer.
 // The first fault is kept in err, and no edit follows it.
@@ -50,8 +63,8 @@ func (j *job) editJSON(f *file, edit func(*document) error) error {
 func (d *document) check(comments bool) error {
 	standard := []byte(d.text)
 	if comments {
-		if strings.Count(d.text, "[")+strings.Count(d.text, "{") > maxBrackets {
-			return d.refuse(1, fmt.Sprintf("the file has over %d objects and arrays", maxBrackets))
+		if d.count("[{,") > maxMarks {
+			return d.refuse(1, fmt.Sprintf("the file has over %d brackets and commas", maxMarks))
 		}
 		if d.parse(); d.err != nil {
 			return d.err
@@ -64,6 +77,9 @@ func (d *document) check(comments bool) error {
 		plain := d.root.Clone()
 		plain.Standardize()
 		standard = plain.Pack()
+	}
+	if jsonsize.Of(standard).Items > maxItems {
+		return d.refuse(1, fmt.Sprintf("the file has over %d values", maxItems))
 	}
 	var syntax *json.SyntaxError
 	if errors.As(json.Unmarshal(standard, new(json.RawMessage)), &syntax) {

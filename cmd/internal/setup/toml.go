@@ -10,6 +10,9 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
+// maxKeyParts bounds the name of a table, which each statement under it copies.
+const maxKeyParts = 32
+
 // tomlFile is a valid TOML file, with the place of each statement as it was read.
 type tomlFile struct {
 	*file
@@ -28,8 +31,8 @@ type statement struct {
 }
 
 func parseTOML(f *file) (*tomlFile, error) {
-	if strings.Count(f.text, "[")+strings.Count(f.text, "{") > maxBrackets {
-		return nil, f.refuse(1, fmt.Sprintf("the file has over %d tables and arrays", maxBrackets))
+	if f.count("[{,.=") > maxMarks {
+		return nil, f.refuse(1, fmt.Sprintf("the file has over %d brackets, commas, dots and equals signs", maxMarks))
 	}
 	var config struct {
 		Servers map[string]launch `toml:"mcp_servers"`
@@ -52,6 +55,9 @@ func parseTOML(f *file) (*tomlFile, error) {
 			table = s.key
 		} else {
 			s.key = slices.Concat(table, s.key)
+		}
+		if len(s.key) > maxKeyParts {
+			return nil, f.refuse(f.lineAt(s.lastKey), fmt.Sprintf("a key has over %d parts", maxKeyParts))
 		}
 		t.statements = append(t.statements, s)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -130,6 +131,8 @@ func (f *Folder) readIndex() (places map[envelope.Hash]int, err error) {
 		case len(bytes.TrimSpace(lines.Bytes())) == 0:
 		case !ok || r.Schema != 1 || m.Check() != nil || r.ReceivedAt.IsZero():
 			return nil, refusal.IndexCorrupt.New("line %d of %s is not a row", number, indexFile)
+		case len(f.Messages) == maxMessages:
+			return nil, refusal.ContentOversize.New("%s has over %d rows", indexFile, maxMessages).WithHint("Nothing was imported. Split the folder by seat, and import each part.")
 		case repeat:
 			return nil, refusal.IndexDuplicate.New("line %d of %s repeats %s", number, indexFile, r.ID.Short())
 		default:
@@ -161,7 +164,7 @@ func (f *Folder) readBundle(dir string, places map[envelope.Hash]int, bodies map
 	switch {
 	case bundleOf(m) != dir:
 		return refusal.BundleInvalid.New("its container has another id, or is to another seat").WithHint("Nothing was imported. Copy the folder again byte for byte.")
-	case !ok || r.Schema != 1 || r.ID != m.ID:
+	case !ok || r.Schema != 1 || r.ID != m.ID || m.Check() != nil:
 		return refusal.ReceiptCorrupt.New("its receipt is unreadable, or of another message")
 	case !indexed:
 		place, f.Messages = len(f.Messages), append(f.Messages, m)
@@ -179,7 +182,7 @@ func (f *Folder) readTombstone(file string, places map[envelope.Hash]int) error 
 	switch {
 	case err != nil:
 		return err
-	case !ok || t.Life < 0 || t.ExpiredAt.IsZero() || file != path.Join("expired", t.To, t.ID.Hex()+".json"):
+	case !ok || t.Life < 0 || t.ExpiredAt.IsZero() || when.Check(t.ExpiredAt, t.ReceivedAt) != nil || file != path.Join("expired", t.To, t.ID.Hex()+".json"):
 		return refusal.TombstoneCorrupt.New("it is not the tombstone that its name says")
 	case !indexed:
 		return refusal.TombstoneUnbound.New("the index has no row for it")

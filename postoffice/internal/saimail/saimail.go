@@ -24,6 +24,8 @@ const (
 
 	ttlExpired = "TTL_EXPIRED"
 	maxLine    = 4096
+	// maxMessages bounds an index, which is held in memory.
+	maxMessages = 1_000_000
 )
 
 // The members of each file are in the order that SAIMAIL writes them.

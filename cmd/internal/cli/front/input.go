@@ -61,11 +61,16 @@ func ParseTTL(typed string) (envelope.TTL, error) {
 	case span == 0:
 		return "", refusal.BadTTL.New("%s could mean no limit or no life", refusal.Quote(typed)).WithHint("Leave --ttl out for the longest life, or give 0h for mail that is due at once.")
 	case span%when.Day == 0:
-		return envelope.TTL(fmt.Sprintf("%dD", span/when.Day)), nil
+		ttl = envelope.TTL(fmt.Sprintf("%dD", span/when.Day))
 	case span%time.Hour == 0:
-		return envelope.TTL(fmt.Sprintf("%dH", span/time.Hour)), nil
+		ttl = envelope.TTL(fmt.Sprintf("%dH", span/time.Hour))
+	default:
+		return "", refusal.BadTTL.New("%s is not a whole number of hours", refusal.Quote(typed))
 	}
-	return "", refusal.BadTTL.New("%s is not a whole number of hours", refusal.Quote(typed))
+	if _, ok := ttl.Hours(); !ok {
+		return "", refusal.BadTTL.New("%s is more days, or hours, than an envelope can spell", refusal.Quote(typed))
+	}
+	return ttl, nil
 }
 
 // Names cleans a comma-separated list of seats.

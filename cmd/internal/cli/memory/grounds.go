@@ -85,7 +85,7 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		var m decision.Map
 		var host []byte
-		source, err := a.ReadFile(args[0], promotion.MaxContent)
+		source, err := a.readContent(args[0])
 		if err == nil {
 			m.Segments, err = segmentsOf(source, *typed, *inBytes)
 		}
@@ -95,7 +95,7 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 			m.Host = &decision.Host{Name: *hostName}
 		} else if err == nil && *hostFile != "" {
 			m.Host = &decision.Host{Name: filepath.Base(*hostFile)}
-			host, err = a.ReadFile(*hostFile, promotion.MaxContent)
+			host, err = a.readContent(*hostFile)
 		}
 		if err != nil {
 			return err

@@ -267,7 +267,7 @@ kept too. Without one, the flags name any bundle that is kept elsewhere.`,
 		case (len(args) == 1) == flags.Changed("root"):
 			err = refusal.Usage.New("give either a BUNDLE, or --kind, --root, --profile and --run")
 		case len(args) == 1:
-			if bundle, err = a.ReadFile(args[0], promotion.MaxContent); err == nil {
+			if bundle, err = a.readContent(args[0]); err == nil {
 				anchor, err = standing.AnchorOf(bundle)
 			}
 		case !whole:

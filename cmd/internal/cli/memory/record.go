@@ -33,11 +33,17 @@ func (a *app) exhibit(typed string) (promotion.Exhibit, error) {
 		}
 		return promotion.Cite(digest), nil
 	}
-	data, err := a.ReadFile(typed, promotion.MaxContent)
-	if len(data) > promotion.MaxContent {
-		err = refusal.ContentOversize.New("%s is over %d MiB", typed, promotion.MaxContent>>20)
-	}
+	data, err := a.readContent(typed)
 	return promotion.ExhibitOf(data), err
+}
+
+// readContent returns the whole of a file that the ledger is to keep.
+func (a *app) readContent(path string) ([]byte, error) {
+	data, err := a.ReadFile(path, promotion.MaxContent)
+	if len(data) > promotion.MaxContent {
+		return nil, refusal.ContentOversize.New("%s is over %d MiB", path, promotion.MaxContent>>20)
+	}
+	return data, err
 }
 
 func (a *app) exhibits(typed []string) (exhibits []promotion.Exhibit, err error) {
