@@ -27,7 +27,7 @@ import (
 
 // rig holds every exchange to spec/openapi.yaml.
 type rig struct {
-	t         *testing.T
+	t         testing.TB
 	handler   http.Handler
 	spec      *openapi3.T
 	router    routers.Router
@@ -37,7 +37,7 @@ type rig struct {
 	home      home.Home
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	r := &rig{t: t, succeeded: map[string]bool{}, tokens: map[string]string{}}
 	var err error
 	r.spec, err = openapi3.NewLoader().LoadFromFile(testrig.Repository("spec/openapi.yaml"))
@@ -68,7 +68,7 @@ func newRig(t *testing.T) *rig {
 	return r
 }
 
-func encode[T any](t *testing.T, value T) string {
+func encode[T any](t testing.TB, value T) string {
 	data, err := json.Marshal(value)
 	testrig.Must(t, err)
 	return string(data)
