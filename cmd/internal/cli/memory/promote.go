@@ -147,6 +147,9 @@ func (a *app) ledgerClaim() *cobra.Command {
 	file := cmd.Flags().String("file", "", "take a finished record from this `file`")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		text, err := a.TextOrFile(args, *file, sailang.MaxRecord)
+		if len(text) > sailang.MaxRecord {
+			err = refusal.RecordOversize.New("the text is over %d bytes", sailang.MaxRecord)
+		}
 		if err != nil {
 			return err
 		}
