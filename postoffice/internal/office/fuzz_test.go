@@ -33,12 +33,12 @@ func FuzzCursorsAndPasses(f *testing.F) {
 				testrig.Refused(t, err, refusal.BadCursor)
 			}
 		}
-		_, ok := readPass(text, key, start)
+		_, ok := readPass(text, key, start, tokenLife)
 		testrig.Equal(t, "a pass is taken", ok, text == good)
 		_, err := r.Authenticate(t.Context(), text)
 		testrig.Refused(t, err, refusal.LoginRequired)
 		if challenge, err := r.Challenge(t.Context(), text); testrig.Accepted(t, err) {
-			p, ok := readPass(challenge, r.logins.challengeKey[:], start)
+			p, ok := readPass(challenge, r.logins.challengeKey[:], start, challengeLife)
 			testrig.Equal(t, "a challenge names its seat", ok && p.seat == text, true)
 		}
 	})
