@@ -3,12 +3,17 @@ package logstore
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/saipost/saipost/internal/derived"
 )
 
-// maxGroup is the most updates that share one commit.
-const maxGroup = 512
+const (
+	// maxGroup is the most updates that share one commit.
+	maxGroup = 512
+	// maxGroupBytes is the size of bodies past which a commit takes no further update.
+	maxGroupBytes = 64 << 20
+)
 
 type request[E any] struct {
 	update func(*Tx[E]) error
@@ -19,11 +24,16 @@ type request[E any] struct {
 // Tx is a commit under construction. It sees the updates before it in the same commit.
 type Tx[E any] struct {
 	*View
-	store  *Store[E]
-	batch  *Batch
-	events [][]byte
-	start  Place  // where bodies goes; zero until the first Put
-	bodies []byte // what the commit appends to one bag
+	fold    func(*Batch, E) error
+	batch   *Batch
+	events  [][]byte
+	start   Place  // where bodies goes; zero until the first Put
+	bodies  []byte // what the commit appends to one bag
+	vectors []Vector
+}
+
+func (s *Store[E]) begin(b *derived.Batch) *Tx[E] {
+	return &Tx[E]{View: s.bags.view(b.View), fold: s.config.Fold, batch: &Batch{Batch: b}}
 }
 
 // Update runs update alone, and commits all that it emits or, if it fails,
@@ -31,6 +41,15 @@ type Tx[E any] struct {
 // loss. Concurrent updates share one commit, and a lone one waits for no
 // timer. As with Read, update may run twice.
 func (s *Store[E]) Update(update func(*Tx[E]) error) error {
+	return s.enqueue(update, func() {
+		if s.commitQueued(s.commit); s.unflushed >= flushEvery && !s.closed {
+			s.flush((*derived.Index).StartFlush)
+		}
+	})
+}
+
+// enqueue waits until update has been committed, and calls work whenever it is its turn to be the writer.
+func (s *folded[E]) enqueue(update func(*Tx[E]) error, work func()) error {
 	mine := &request[E]{update: update, done: make(chan struct{})}
 	s.queueMu.Lock()
 	s.queue = append(s.queue, mine)
@@ -40,13 +59,13 @@ func (s *Store[E]) Update(update func(*Tx[E]) error) error {
 		case <-mine.done:
 			return mine.err
 		case s.writer <- struct{}{}:
-			s.commitQueued()
+			work()
 			<-s.writer
 		}
 	}
 }
 
-func (s *Store[E]) commitQueued() {
+func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 	s.queueMu.Lock()
 	group := s.queue[:min(len(s.queue), maxGroup)]
 	s.queue = append([]*request[E](nil), s.queue[len(group):]...)
@@ -54,28 +73,29 @@ func (s *Store[E]) commitQueued() {
 	if len(group) == 0 {
 		return
 	}
-	err := s.commit(func(tx *Tx[E]) error {
-		for _, r := range group {
-			r.err = tx.try(r.update)
+	taken := len(group)
+	err := commit(func(tx *Tx[E]) error {
+		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; taken++ {
+			group[taken].err = tx.try(group[taken].update)
 		}
 		return nil
 	})
-	for _, r := range group {
+	s.queueMu.Lock()
+	s.queue = slices.Concat(group[taken:], s.queue)
+	s.queueMu.Unlock()
+	for _, r := range group[:taken] {
 		if err != nil {
 			r.err = err // even a refusal may rest on an update that was not stored
 		}
 		close(r.done)
 	}
-	if s.unflushed >= flushEvery && !s.closed {
-		s.flush((*derived.Index).StartFlush)
-	}
 }
 
 func (tx *Tx[E]) try(update func(*Tx[E]) error) error {
-	events, bodies := len(tx.events), len(tx.bodies)
+	events, bodies, vectors := len(tx.events), len(tx.bodies), len(tx.vectors)
 	err := tx.batch.Try(func() error { return update(tx) })
 	if err != nil {
-		tx.events, tx.bodies = tx.events[:events], tx.bodies[:bodies]
+		tx.events, tx.bodies, tx.vectors = tx.events[:events], tx.bodies[:bodies], tx.vectors[:vectors]
 	}
 	return err
 }
@@ -87,7 +107,7 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 	}
 	return s.repairing(func() error {
 		return s.index.Write(func(b *derived.Batch) error {
-			tx := &Tx[E]{View: &View{b.View, s.bags}, store: s, batch: &Batch{b}}
+			tx := s.begin(b)
 			if err := fill(tx); err != nil || len(tx.events) == 0 {
 				return err
 			}
@@ -125,7 +145,7 @@ func (tx *Tx[E]) Emit(event E) error {
 		return err
 	}
 	tx.events = append(tx.events, line)
-	return tx.store.config.Fold(tx.batch, event)
+	return tx.fold(tx.batch, event)
 }
 
 func (tx *Tx[E]) emitBagEvent(event bagEvent) error {

@@ -53,7 +53,7 @@ type Copied struct {
 // It needs no open store, and holds up no writer, in this process or another.
 // Only erasure is put off until it ends. Copies of one store take turns.
 func Copy[E any](ctx context.Context, config Config[E], put Put) (copied Copied, err error) {
-	s := &Store[E]{config: config, bags: newBags(config.FS, filepath.Dir(config.Journal))}
+	s := newStore(config)
 	pin := s.bags.pin()
 	if _, err := pin.TryLockContext(ctx, pinRetry); err != nil {
 		return copied, err

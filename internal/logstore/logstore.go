@@ -10,7 +10,8 @@
 //   - A store that needs a damaged part of its journal answers from what is
 //     left, and changes nothing until it is repaired.
 //
-// The caller holds a lock that keeps other processes out.
+// The caller holds a lock that keeps other processes out. A Replica is the same
+// index over a log that several processes share.
 package logstore
 
 import (
@@ -55,26 +56,35 @@ func (c Config[E]) name() string {
 	return filepath.Base(filepath.Dir(c.Journal)) + "/" + filepath.Base(c.Journal)
 }
 
-// Store is safe for concurrent use.
-type Store[E any] struct {
-	config  Config[E]
-	journal *journal.Journal
-	bags    *bags
+// folded is an index, and the turns that its readers and its writer take, wherever the log is.
+type folded[E any] struct {
+	config Config[E]
 
 	// readers is held shared by each Read, and exclusively to replace the index or outwait them.
 	readers sync.RWMutex
 	index   *derived.Index
 	closed  bool
-	damage  atomic.Pointer[refusal.Error]
 
 	queueMu sync.Mutex
 	queue   []*request[E]
 
 	auditMu sync.Mutex
 
-	// writer holds one token, which guards the fields below and all writing.
+	// writer holds one token, which guards unflushed and all writing.
 	writer    chan struct{}
 	unflushed int
+}
+
+// Store is safe for concurrent use.
+type Store[E any] struct {
+	folded[E]
+	journal *journal.Journal
+	bags    *bags
+	damage  atomic.Pointer[refusal.Error]
+}
+
+func newStore[E any](config Config[E]) *Store[E] {
+	return &Store[E]{folded: folded[E]{config: config, writer: make(chan struct{}, 1)}, bags: newBags(config.FS, filepath.Dir(config.Journal))}
 }
 
 // Create makes an empty store at the journal's path, unless there is one.
@@ -94,7 +104,7 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	if err := journal.Promote(config.FS, config.Journal, config.forgetIndex); err != nil {
 		return nil, err
 	}
-	s := &Store[E]{config: config, bags: newBags(config.FS, filepath.Dir(config.Journal)), writer: make(chan struct{}, 1)}
+	s := newStore(config)
 	var err error
 	if s.journal, err = journal.Open(config.FS, config.Journal); err == nil {
 		s.journal.Strict = config.Strict
@@ -140,13 +150,13 @@ func (s *Store[E]) tryRead(read func(*View) error) (*derived.Index, error) {
 	if s.closed {
 		return nil, errClosed
 	}
-	return s.index, s.index.Read(func(v *derived.View) error { return read(&View{v, s.bags}) })
+	return s.index, s.index.Read(func(v *derived.View) error { return read(s.bags.view(v)) })
 }
 
 var errClosed = refusal.OfficeBusy.New("the office is closing")
 
 // exclusive runs f while nothing else writes.
-func (s *Store[E]) exclusive(f func() error) error {
+func (s *folded[E]) exclusive(f func() error) error {
 	s.writer <- struct{}{}
 	defer func() { <-s.writer }()
 	if s.closed {

@@ -38,16 +38,24 @@ type bagState struct {
 type View struct {
 	*derived.View
 	bags *bags
+	// fetch stands in for the bags, in a Replica.
+	fetch func(owner derived.Key) ([]byte, error)
 }
+
+func (b *bags) view(v *derived.View) *View { return &View{View: v, bags: b} }
 
 // Place returns where owner's body lies.
 func (v *View) Place(owner derived.Key) (Place, bool) { return placeOf(v.View, owner) }
 
 // Body reads owner's body. The caller checks it against its digest.
+// An error that is a refusal says nothing about the body, and also fails the Read or Update.
 func (v *View) Body(owner derived.Key) ([]byte, error) {
 	place, ok := v.Place(owner)
 	if !ok {
 		return nil, errNoBody
+	}
+	if v.fetch != nil {
+		return v.fetch(owner)
 	}
 	return v.bags.read(place)
 }
@@ -81,10 +89,14 @@ func extents(v *derived.View, bag int64) iter.Seq2[Place, derived.Key] {
 }
 
 // Batch is the index as a fold changes it.
-type Batch struct{ *derived.Batch }
+type Batch struct {
+	*derived.Batch
+	touched []derived.Key // the owners that were held or released
+}
 
 // Hold keeps the body at place, under the name owner, until it is released.
 func (b *Batch) Hold(owner derived.Key, place Place) {
+	b.touched = append(b.touched, owner)
 	b.Put(placeTable+owner, derived.Record(nil).Int(place.Bag).Int(place.Offset).Int(place.Size))
 	b.Put(place.extentKey(), derived.Record(nil).Int(place.Size).Text(string(owner)))
 	state, known := stateOf(b.View, place.Bag)
@@ -101,6 +113,7 @@ func (b *Batch) Release(owner derived.Key) {
 	if !ok {
 		return
 	}
+	b.touched = append(b.touched, owner)
 	b.Delete(placeTable + owner)
 	b.Delete(place.extentKey())
 	state, _ := stateOf(b.View, place.Bag)

@@ -71,21 +71,23 @@ type misfit struct {
 func (m misfit) Error() string { return fmt.Sprintf("line %d: %v", m.line, m.cause) }
 func (misfit) Unwrap() error   { return derived.ErrDamaged }
 
-func (s *Store[E]) fold(index *derived.Index, events [][]byte, end journal.Position) error {
-	return index.Write(func(b *derived.Batch) error {
-		for i, line := range events {
-			var err error
-			if bytes.HasPrefix(line, []byte(bagEventPrefix)) {
-				err = foldLine(&Batch{b}, line, func(b *Batch, e bagEvent) error { return e.fold(b) })
-			} else {
-				err = foldLine(&Batch{b}, line, s.config.Fold)
-			}
-			if err != nil {
-				return misfit{end.Lines - int64(len(events)-i), err}
-			}
+func (s *folded[E]) fold(index *derived.Index, events [][]byte, end journal.Position) error {
+	return index.Write(func(b *derived.Batch) error { return s.foldInto(b, events, end) })
+}
+
+func (s *folded[E]) foldInto(b *derived.Batch, events [][]byte, end journal.Position) error {
+	for i, line := range events {
+		var err error
+		if bytes.HasPrefix(line, []byte(bagEventPrefix)) {
+			err = foldLine(&Batch{Batch: b}, line, func(b *Batch, e bagEvent) error { return e.fold(b) })
+		} else {
+			err = foldLine(&Batch{Batch: b}, line, s.config.Fold)
 		}
-		return nil
-	})
+		if err != nil {
+			return misfit{end.Lines - int64(len(events)-i), err}
+		}
+	}
+	return nil
 }
 
 func foldLine[E any](b *Batch, line []byte, fold func(*Batch, E) error) error {
@@ -97,7 +99,7 @@ func foldLine[E any](b *Batch, line []byte, fold func(*Batch, E) error) error {
 }
 
 // build folds a whole journal into a new index file, and returns it open.
-func (s *Store[E]) build(path string, replay func(journal.Apply) error) (*derived.Index, error) {
+func (s *folded[E]) build(path string, replay func(journal.Apply) error) (*derived.Index, error) {
 	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -130,7 +132,7 @@ func (s *Store[E]) build(path string, replay func(journal.Apply) error) (*derive
 }
 
 // rebuild replaces the index, but only once the new one is whole. The caller is the writer.
-func (s *Store[E]) rebuild(why error, replay func(journal.Apply) error) error {
+func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
 	staging := s.config.Index + ".new"
 	fresh, err := s.build(staging, replay)
 	if err != nil {
@@ -198,7 +200,7 @@ func (s *Store[E]) reading(ctx context.Context, doing string) func(journal.Apply
 	}
 }
 
-func (s *Store[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256.Size]byte, err error) {
+func (s *folded[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256.Size]byte, err error) {
 	path := s.config.Index + ".audit"
 	scratch, err := s.build(path, read)
 	if err != nil {

@@ -127,7 +127,7 @@ func (x *salvage[E]) setAside(shelf damage.Shelf) error {
 	})
 	if err = disk.IgnoreMissing(err); err == nil && x.firstLossy > 0 {
 		err = x.index.Read(func(v *derived.View) error {
-			return (&View{v, x.store.bags}).Unheld(func(bag int64, data []byte) error {
+			return x.store.bags.view(v).Unheld(func(bag int64, data []byte) error {
 				_, err := shelf.KeepFile(owner+bagName(bag), io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 				return err
 			})

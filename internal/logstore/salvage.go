@@ -134,7 +134,7 @@ func (x *salvage[E]) made(events [][]byte) error {
 func (x *salvage[E]) write(fill func(*Rescue[E]) error) error {
 	var tx *Tx[E]
 	err := x.index.Write(func(b *derived.Batch) error {
-		tx = &Tx[E]{View: &View{b.View, x.store.bags}, store: x.store, batch: &Batch{b}}
+		tx = x.store.begin(b)
 		return fill(&Rescue[E]{tx, &x.findings})
 	})
 	if err != nil {
@@ -200,7 +200,7 @@ func (x *salvage[E]) retell(ctx context.Context) error {
 		return ctx.Err()
 	}
 	return x.witness.index.Read(func(v *derived.View) error {
-		for event := range x.rescuer.Retell(&View{v, x.store.bags}) {
+		for event := range x.rescuer.Retell(x.store.bags.view(v)) {
 			if events = append(events, event); len(events) == rescuedPerCommit {
 				if err := x.write(take); err != nil {
 					return err

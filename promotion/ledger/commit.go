@@ -15,6 +15,7 @@ import (
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/memories"
 )
 
 // Office is what a ledger needs of its office in order to write.
@@ -83,7 +84,35 @@ func emit(tx *tx, l index.Leaf, bodies []body) error {
 	if err != nil {
 		return err
 	}
-	return tx.Emit(event{Leaf: text, Bodies: bodies})
+	return emitLeaf(tx, text, bodies)
+}
+
+func emitLeaf(tx *tx, text []byte, bodies []body) error {
+	if err := tx.Emit(event{Leaf: text, Bodies: bodies}); err != nil || !tx.KeepsVectors() {
+		return err
+	}
+	_, e := index.LeafAt(tx.View.View, index.TreeOf(tx.View.View).Size()-1)
+	if vector, ok := memories.VectorOf(&index.Reader{Space: index.In(tx.View.View, e.Space), Body: tx.Body}, e); ok {
+		tx.PutVector(vector)
+	}
+	return nil
+}
+
+// putContents stores the content that no entry of a space has named yet. It fails if any is missing.
+func putContents(tx *tx, space string, digests []envelope.Hash, get func(envelope.Hash) ([]byte, bool)) (bodies []body, _ error) {
+	s := index.In(tx.View.View, space)
+	for _, digest := range digests {
+		if digest == index.EmptyDigest || s.Has(s.Naming(digest)) { // held already, or erased for good
+			continue
+		}
+		data, _ := get(digest)
+		place, err := tx.Put(data)
+		if err != nil {
+			return nil, err
+		}
+		bodies = append(bodies, body{digest, place})
+	}
+	return bodies, nil
 }
 
 // CopyStatements makes the office's newest statements count at once, and not only from the next commit. An empty log stays empty.
@@ -159,17 +188,9 @@ func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents 
 	if earlier != nil {
 		return Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}, nil
 	}
-	var bodies []body
-	for _, digest := range e.Contents() {
-		if digest == index.EmptyDigest || s.Has(s.Naming(digest)) { // held already, or erased for good
-			continue
-		}
-		data, _ := contents.Get(digest)
-		place, err := tx.Put(data)
-		if err != nil {
-			return Written{}, err
-		}
-		bodies = append(bodies, body{digest, place})
+	bodies, err := putContents(tx, e.Space, e.Contents(), contents.Get)
+	if err != nil {
+		return Written{}, err
 	}
 	written := Written{Entry: signed.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
 	return written, emit(tx, index.Leaf{At: now, Number: index.Number(s.View, index.CountTable.Name(s.Name)) + 1, Entry: &signed}, bodies)

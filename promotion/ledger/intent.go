@@ -2,9 +2,12 @@ package ledger
 
 import (
 	"encoding/hex"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/disk"
@@ -12,17 +15,18 @@ import (
 	"github.com/saipost/saipost/promotion/entry"
 )
 
-const intentPrefix = "erasing-"
+const (
+	intentPrefix   = "erasing-"
+	abandonedAfter = time.Minute
+)
 
 // Intent is an erasure that may have been committed while the mail with the same words is
-// still live. The two are in different journals, so an empty file remembers it until both are done.
+// still live. The two are in different journals, so its name is kept until both are done.
 type Intent struct {
 	Space  string
 	Target envelope.Hash
 	by     string // the entry that asks for it
 }
-
-func (l *Ledger) folder() string { return filepath.Dir(l.journalPath()) }
 
 func (i Intent) name() string {
 	return intentPrefix + i.Target.Hex() + "-" + hex.EncodeToString([]byte(i.Space)) + "-" + i.by
@@ -35,22 +39,24 @@ func (l *Ledger) Intend(screened promotion.Screened) (intents []Intent, err erro
 			intents = append(intents, Intent{e.Space, e.Verdict.Target, verified.Signed().ID().Short()})
 		}
 	}
-	for i := 0; i < len(intents) && err == nil; i++ {
-		err = disk.Use(l.fs, filepath.Join(l.folder(), intents[i].name()), os.O_WRONLY|os.O_CREATE, func(disk.File) error { return nil })
+	if len(intents) > 0 {
+		err = l.intents.Intend(namesOf(intents))
 	}
-	if len(intents) > 0 && err == nil {
-		err = l.fs.SyncDir(l.folder())
+	return intents, err
+}
+
+func namesOf(intents []Intent) (names []string) {
+	for _, intent := range intents {
+		names = append(names, intent.name())
 	}
-	if disk.Full(err) {
-		err = nil
-	}
-	return intents, disk.IgnoreMissing(err)
+	return names
 }
 
 // Intents returns those that are not fulfilled. It does not open the ledger.
+// In a Database it leaves out those under a minute old, whose entries may still be on their way.
 func (l *Ledger) Intents() (intents []Intent, err error) {
-	files, err := l.fs.List(l.folder())
-	for name := range files {
+	names, err := l.intents.Intents(abandonedAfter)
+	for _, name := range names {
 		if parts := strings.Split(name, "-"); len(parts) == 4 {
 			target, _ := envelope.ParseHash("sha256:" + parts[1])
 			space, _ := hex.DecodeString(parts[2])
@@ -59,8 +65,43 @@ func (l *Ledger) Intents() (intents []Intent, err error) {
 			}
 		}
 	}
-	return intents, disk.IgnoreMissing(err)
+	return intents, err
 }
 
-// Fulfil forgets an intent. If that fails or is lost, the next opening finds nothing left to do.
-func (l *Ledger) Fulfil(intent Intent) { _ = l.fs.Remove(filepath.Join(l.folder(), intent.name())) }
+// Fulfil forgets an intent. If that fails or is lost, whoever lists it next finds nothing left to do.
+func (l *Ledger) Fulfil(intent Intent) { _ = l.intents.Fulfil(intent.name()) }
+
+// intentList keeps the names of intents.
+type intentList interface {
+	// Intend adds names, durably.
+	Intend(names []string) error
+	// Intents may leave out those that were added less than age ago.
+	Intents(age time.Duration) ([]string, error)
+	Fulfil(name string) error
+}
+
+// intentFiles keeps each name as an empty file.
+type intentFiles struct {
+	fs  disk.FS
+	dir string
+}
+
+func (f intentFiles) Intend(names []string) (err error) {
+	for i := 0; i < len(names) && err == nil; i++ {
+		err = disk.Use(f.fs, filepath.Join(f.dir, names[i]), os.O_WRONLY|os.O_CREATE, func(disk.File) error { return nil })
+	}
+	if err == nil {
+		err = f.fs.SyncDir(f.dir)
+	}
+	if disk.Full(err) {
+		return nil
+	}
+	return disk.IgnoreMissing(err)
+}
+
+func (f intentFiles) Intents(time.Duration) ([]string, error) {
+	files, err := f.fs.List(f.dir)
+	return slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !strings.HasPrefix(name, intentPrefix) }), disk.IgnoreMissing(err)
+}
+
+func (f intentFiles) Fulfil(name string) error { return f.fs.Remove(filepath.Join(f.dir, name)) }

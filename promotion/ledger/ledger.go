@@ -20,6 +20,7 @@ import (
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
 	"golang.org/x/mod/sumdb/tlog"
@@ -58,7 +59,16 @@ func foldEvent(b *logstore.Batch, ev event) error {
 	return err
 }
 
-// Ledger is the ledger of the office in one folder. It opens its files at first
+// store is a logstore.Store or a logstore.Replica.
+type store interface {
+	Read(func(*logstore.View) error) error
+	Update(func(*tx) error) error
+	UpdateUrgently(func(*tx) error) error
+	Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error)
+	Close() error
+}
+
+// Ledger is the ledger of an office, in its folder or in a Database. It opens its files at first
 // use, so mail neither waits for it nor suffers its damage. It is safe for
 // concurrent use; the caller keeps other processes out, and decides who may read.
 type Ledger struct {
@@ -69,8 +79,12 @@ type Ledger struct {
 	dir string
 	log *slog.Logger
 
+	db      Database         // nil if the log is in the folder
+	nearest memories.Nearest // nil if vectors are compared here
+	intents intentList
+
 	opening sync.Mutex
-	opened  atomic.Pointer[logstore.Store[event]]
+	opened  atomic.Pointer[store]
 
 	mu    sync.Mutex
 	seats roster.Roster // a cache: statements never change, so their count names a roster
@@ -81,23 +95,37 @@ type Ledger struct {
 
 // In returns the ledger of the office in dir.
 func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
-	return &Ledger{fs: fsys, dir: dir, log: log, search: memories.Search{Path: filepath.Join(dir, "derived", "search.db")}}
+	l := &Ledger{fs: fsys, dir: dir, log: log, search: memories.Search{Path: filepath.Join(dir, "derived", "search.db")}}
+	l.intents = intentFiles{fsys, filepath.Dir(l.journalPath())}
+	return l
 }
 
 func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "log.jsonl") }
 
 // Create makes an empty ledger, unless there is one.
-func (l *Ledger) Create() error { return logstore.Create(l.fs, l.journalPath()) }
+func (l *Ledger) Create() error {
+	if l.db != nil {
+		return nil
+	}
+	return logstore.Create(l.fs, l.journalPath())
+}
 
-func (l *Ledger) open() (*logstore.Store[event], error) {
+func (l *Ledger) open() (s store, err error) {
 	l.opening.Lock()
 	defer l.opening.Unlock()
-	if store := l.opened.Load(); store != nil {
-		return store, nil
+	if opened := l.opened.Load(); opened != nil {
+		return *opened, nil
 	}
-	store, err := logstore.Open(l.config())
-	l.opened.Store(store)
-	return store, err
+	if l.db != nil {
+		s, err = logstore.Follow(l.db, l.replicaConfig(), l.search.Disown)
+	} else {
+		s, err = logstore.Open(l.config())
+	}
+	if err != nil {
+		return nil, err
+	}
+	l.opened.Store(&s)
+	return s, nil
 }
 
 func (l *Ledger) config() logstore.Config[event] {
@@ -108,6 +136,9 @@ func (l *Ledger) config() logstore.Config[event] {
 
 // Copy hands put the ledger's files as of one commit. Another process may have the ledger open.
 func (l *Ledger) Copy(ctx context.Context, put logstore.Put) (logstore.Copied, error) {
+	if l.db != nil {
+		return logstore.Copied{}, refusal.NotAllowed.New("the ledger is in a database, and has no files to copy").WithHint("Back up the database.")
+	}
 	return logstore.Copy(ctx, l.config(), put)
 }
 
@@ -121,7 +152,7 @@ func (l *Ledger) Close() error {
 	}
 	l.searching.Lock()
 	defer l.searching.Unlock()
-	return errors.Join(l.search.Close(), store.Close())
+	return errors.Join(l.search.Close(), (*store).Close())
 }
 
 // seatsOf returns the roster that the statements in v give.
@@ -187,12 +218,16 @@ func (l *Ledger) Head(earlier int64) (Head, error) {
 }
 
 // FinishErasing removes from the files whatever content an interrupted erasure left. It waits for a Copy to end.
+// With a Database it costs one query when there is nothing to do, and finds what other daemons have erased.
 func (l *Ledger) FinishErasing(ctx context.Context) error {
 	store, err := l.open()
 	if err != nil {
 		return err
 	}
-	failures := store.EraseNow(ctx)
+	var failures []error
+	if files, ok := store.(*logstore.Store[event]); ok { // a database deletes content as it commits
+		failures = files.EraseNow(ctx)
+	}
 	l.searching.Lock()
 	defer l.searching.Unlock()
 	return errors.Join(append(failures, store.Read(func(v *logstore.View) error { return l.search.Forget(v.View) }))...)

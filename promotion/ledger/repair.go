@@ -27,8 +27,21 @@ func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebui
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return nil, rebuilt, err
 	}
-	sound, errCount := journal.CountSound(l.fs, l.journalPath(), `{"leaf":`)
-	return new(Report{Entries: sound}.broken(&sound, err)), false, errCount
+	sound, errCount := l.countSound(ctx)
+	report := Report{Entries: sound}.broken(&sound, err)
+	if l.db != nil {
+		report.Problem = report.Problem.WithHint("%s", refusal.From(err).Hint)
+	}
+	return &report, false, errCount
+}
+
+// countSound returns how many leaves come before the damage.
+func (l *Ledger) countSound(ctx context.Context) (int64, error) {
+	const leafPrefix = `{"leaf":`
+	if l.db != nil {
+		return logstore.CountSound(ctx, l.db, leafPrefix)
+	}
+	return journal.CountSound(l.fs, l.journalPath(), leafPrefix)
 }
 
 func (l *Ledger) dropSearch() error {
@@ -40,7 +53,9 @@ func (l *Ledger) dropSearch() error {
 // Damage is not nil while the ledger answers from what is left of a damaged log, and takes no writes. It opens nothing.
 func (l *Ledger) Damage() error {
 	if store := l.opened.Load(); store != nil {
-		return store.Damage()
+		if files, ok := (*store).(*logstore.Store[event]); ok {
+			return files.Damage()
+		}
 	}
 	return nil
 }
@@ -55,15 +70,16 @@ type Findings struct {
 // Check is Audit and then Verify, and names everything that is damaged.
 func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild bool) (c Findings, err error) {
 	broken, rebuilt, err := l.Audit(ctx, rebuild)
-	store, errOpen := l.open()
+	store, _ := l.open() // Audit has said why, if it does not open
 	if c.Rebuilt = rebuilt; err != nil {
 		return c, err
 	}
 	if broken != nil {
-		if c.Entries, c.Problems = broken.Entries, []error{broken.Problem}; errOpen != nil {
+		files, salvageable := store.(*logstore.Store[event])
+		if c.Entries, c.Problems = broken.Entries, []error{broken.Problem}; !salvageable {
 			return c, nil
 		}
-		found, err := store.Diagnose(ctx, broken.Problem)
+		found, err := files.Diagnose(ctx, broken.Problem)
 		for _, finding := range found {
 			c.Problems = append(c.Problems, finding)
 		}
@@ -79,7 +95,7 @@ func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild b
 	return c, err
 }
 
-func damagedContent(store *logstore.Store[event]) (problems []error, err error) {
+func damagedContent(store store) (problems []error, err error) {
 	err = store.Read(func(v *logstore.View) error {
 		problems = nil
 		for position := range index.TreeOf(v.View).Size() {
@@ -100,13 +116,15 @@ func damagedContent(store *logstore.Store[event]) (problems []error, err error) 
 
 // Repair makes the log sound, if Audit finds it damaged. What it replaces goes to shelf first.
 // If an entry is lost for good the result is another log, which does not extend the checkpoints after that entry.
+// A log in a Database is not repaired: its damage is returned.
 func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error {
 	store, err := l.open()
 	if err != nil {
 		return err
 	}
-	if _, _, err = store.Audit(ctx, false); errors.Is(err, refusal.JournalDamaged) {
-		err = errors.Join(store.Repair(ctx, err, shelf), l.dropSearch())
+	files, salvageable := store.(*logstore.Store[event])
+	if _, _, err = store.Audit(ctx, false); salvageable && errors.Is(err, refusal.JournalDamaged) {
+		err = errors.Join(files.Repair(ctx, err, shelf), l.dropSearch())
 	}
 	if err != nil {
 		return err

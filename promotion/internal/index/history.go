@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
@@ -24,6 +25,8 @@ type Reader struct {
 	Seats roster.Roster
 	Body  func(key derived.Key) ([]byte, error)
 	Err   error
+	// Unreached is set once the store has refused a read, which then said nothing about the content. No more are tried.
+	Unreached error
 
 	BytesRead     int
 	invalidations map[envelope.Hash][]standing.Edge // by digest, as one may be cited under many names
@@ -37,7 +40,14 @@ func (r *Reader) Content(digest envelope.Hash) ([]byte, bool) {
 	if digest == EmptyDigest {
 		return []byte{}, true
 	}
+	if r.Unreached != nil {
+		return nil, false
+	}
 	data, err := r.Body(r.ContentKey(digest))
+	if errors.As(err, new(*refusal.Error)) {
+		r.Unreached = err
+		return nil, false
+	}
 	if r.BytesRead += len(data); err != nil || envelope.HashOf(data) != digest {
 		holder, _ := r.First(r.Naming(digest))
 		r.Err = cmp.Or(r.Err, error(refusal.ContentDamaged.New("the content of entry %s is not what was stored", holder.ID.Short())))

@@ -36,8 +36,8 @@ type asking struct {
 	result recall.Result
 }
 
-// Recall answers a settled query, whose Override the caller has checked.
-func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error) {
+// Recall answers a settled query, whose Override the caller has checked. nearest may be nil.
+func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time, nearest Nearest) (recall.Result, error) {
 	fresh := func() *asking {
 		return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, recall.Result{Space: r.Name, Items: []recall.Item{}, Denied: map[recall.Denial]int{}, Gate: q.Gate()}}
 	}
@@ -47,6 +47,12 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 		return a.result, nil
 	case q.ID != "":
 		err := a.one()
+		return a.result, err
+	case len(q.Vector) > 0 && nearest != nil:
+		matches, err := nearest.byCosine(r, q)
+		if err == nil {
+			a.best(matches, "")
+		}
 		return a.result, err
 	}
 	err := x.use(r, func(p postings) error {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
@@ -45,6 +46,13 @@ type Search struct {
 
 	db        *derived.Index
 	unflushed int
+	disowned  atomic.Bool
+}
+
+// Disown says that the log has been replaced, so the file may hold the words of another. It need not wait its turn.
+func (x *Search) Disown() {
+	x.disowned.Store(true)
+	_ = os.Remove(x.Path) // Forget tries again
 }
 
 // Close writes what is worth keeping.
@@ -72,6 +80,12 @@ func (x *Search) Drop() error {
 
 // Forget deletes the file if the log has erased anything since it was started.
 func (x *Search) Forget(log *derived.View) (err error) {
+	if x.disowned.Swap(false) {
+		if err = x.Drop(); err != nil {
+			x.disowned.Store(true)
+		}
+		return err
+	}
 	if _, missing := os.Stat(x.Path); x.db == nil && missing == nil {
 		x.db, err = derived.Open(x.Path, layout)
 	}
@@ -163,11 +177,11 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 	s := space{r.Space}
 	for position := range index.Positions(r.View, r.Everything(), next) {
 		e := r.At(position)
-		switch {
-		case e.Is(entry.Memory) && e.Record.Base > 0:
-			p.file(r, r.Lineage(entry.Memory, e.Name()).Revision(e.Record.Base), func(key derived.Key, _ []byte) { b.Delete(key) })
+		switch replaced, searched := s.searched(e); {
+		case replaced != nil:
+			p.file(r, *replaced, func(key derived.Key, _ []byte) { b.Delete(key) })
 			p.file(r, e, b.Put)
-		case recallable(e) && s.firstOf(e).ID == e.ID:
+		case searched:
 			p.file(r, e, b.Put)
 			items++
 		}
@@ -177,7 +191,15 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 	}
 	b.Put(erasuresKey, derived.Record(nil).Int(index.Number(r.View, index.ErasuresKey)))
 	b.Put(coverTable.Name(p.space), derived.Record(nil).Int(next).Int(items).Text(last))
-	return taken, nil
+	return taken, r.Unreached
+}
+
+// searched reports whether search finds an entry, and the version that it then no longer finds.
+func (s space) searched(e index.Entry) (replaced *index.Entry, _ bool) {
+	if e.Is(entry.Memory) && e.Record.Base > 0 {
+		return new(s.Lineage(entry.Memory, e.Name()).Revision(e.Record.Base)), true
+	}
+	return nil, recallable(e) && s.firstOf(e).ID == e.ID
 }
 
 // file calls put for each key of an entry.
@@ -200,18 +222,6 @@ func (p postings) file(r *index.Reader, e index.Entry, put func(derived.Key, []b
 	}
 }
 
-func unit(vector []float32) []float32 {
-	var squares float64
-	for _, x := range vector {
-		squares += float64(x) * float64(x)
-	}
-	scaled := make([]float32, len(vector))
-	for i, x := range vector {
-		scaled[i] = float32(float64(x) / math.Sqrt(squares))
-	}
-	return scaled
-}
-
 // byWords gives each position its share of the query's terms, of which a rare one weighs more.
 func (p postings) byWords(text string, before int64) map[int64]float64 {
 	const maxTerms = 64
@@ -230,19 +240,6 @@ func (p postings) byWords(text string, before int64) map[int64]float64 {
 	}
 	for position := range matches {
 		matches[position] /= total
-	}
-	return matches
-}
-
-// byCosine compares with every vector of the same length.
-func (p postings) byCosine(vector []float32, before int64) map[int64]float64 {
-	query, matches := unit(vector), map[int64]float64{}
-	for position, data := range p.newest(p.vectors(len(vector)), before) {
-		var cosine float32
-		for i, x := range query {
-			cosine += x * math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
-		}
-		matches[position] = float64(cosine)
 	}
 	return matches
 }

@@ -1,0 +1,33 @@
+// Package pgledger keeps a ledger's log, content, vectors and intents in PostgreSQL,
+// for any number of daemons. It holds no rule of the ledger's. spec/ledger.md defines the tables.
+package pgledger
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// Open returns the ledger in db, which keeps what it derives in homeDir. The caller closes it, and then db.
+// A write holds one connection while it asks the office for its statements, so the pool needs at least two.
+func Open(ctx context.Context, db *postgres.DB, homeDir string, log *slog.Logger, vectors Vectors) (*ledger.Ledger, error) {
+	nearest, err := vectors.search(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	return ledger.On(tables{db}, nearest, homeDir, log), nil
+}
+
+// Clear empties the ledger's tables.
+func Clear(ctx context.Context, db *postgres.DB) error {
+	return db.Write(ctx, func(tx *postgres.Tx) error {
+		tx.Queue("UPDATE saipost_ledger_head SET number = 0, chain = '', erased_at = 0")
+		tx.Queue("TRUNCATE saipost_ledger_commits, saipost_ledger_contents, saipost_ledger_vectors, saipost_ledger_intents")
+		return nil
+	})
+}
+
+// tables implements ledger.Database. Its calls take no context, as one serves several requests; db bounds each.
+type tables struct{ db *postgres.DB }

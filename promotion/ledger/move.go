@@ -1,0 +1,111 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/index"
+)
+
+// leavesPerMove bounds, with pageBytes, one commit of a copy.
+const leavesPerMove = 1000
+
+// movedLeaf is a leaf with the content that it is the first to name, less what was erased.
+type movedLeaf struct {
+	text     []byte
+	space    string
+	digests  []envelope.Hash
+	contents map[envelope.Hash][]byte
+}
+
+// CopyTo gives an empty ledger the same leaves, content, checkpoint and intents, so that all that was
+// signed stays valid. Neither may be written to meanwhile. After an error, dst must be emptied again.
+func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
+	defer progress.Report(ctx, progress.Step{})
+	var size int64
+	checkpoint, err := read(l, "", func(r *reader) (Checkpoint, error) {
+		size = index.TreeOf(r.View).Size()
+		return checkpointOf(r.View), l.Damage()
+	})
+	if err != nil {
+		return err
+	}
+	if err := dst.Create(); err != nil {
+		return err
+	}
+	var done int64
+	for done < size {
+		progress.Report(ctx, progress.Step{Doing: "copying the ledger", Done: done, Total: size})
+		leaves, err := read(l, "", func(r *reader) ([]movedLeaf, error) { return r.leavesFrom(done, size) })
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		if err := dst.extend(done, leaves, ""); err != nil {
+			return err
+		}
+		done += int64(len(leaves))
+	}
+	if err := dst.extend(size, nil, checkpoint); err != nil {
+		return err
+	}
+	names, err := l.intents.Intents(0)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	return dst.intents.Intend(names)
+}
+
+// leavesFrom returns the next leaves of a log that must still have this size.
+func (r *reader) leavesFrom(position, size int64) (leaves []movedLeaf, _ error) {
+	if index.TreeOf(r.View).Size() != size {
+		return nil, refusal.LedgerMoved.New("the ledger was written to while it was being copied")
+	}
+	for total := 0; position < size && len(leaves) < leavesPerMove && total < pageBytes; position++ {
+		text, _ := r.Get(index.LeafTable.Int(position))
+		e := r.At(position)
+		leaf, own := movedLeaf{slices.Clone(text), e.Space, nil, map[envelope.Hash][]byte{}}, index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
+		for _, digest := range e.Contents() {
+			if first, _ := own.First(own.Naming(digest)); first.Position != position {
+				continue
+			}
+			if data, held := own.Content(digest); held {
+				leaf.digests, leaf.contents[digest] = append(leaf.digests, digest), data
+			}
+		}
+		if own.Err != nil {
+			return nil, own.Err
+		}
+		leaves, total = append(leaves, leaf), total+len(text)+own.BytesRead
+	}
+	return leaves, nil
+}
+
+// extend adds leaves that have passed the gate elsewhere, or their checkpoint, to a log of this size.
+func (l *Ledger) extend(size int64, leaves []movedLeaf, checkpoint Checkpoint) error {
+	store, err := l.open()
+	if err != nil {
+		return err
+	}
+	return store.Update(func(tx *tx) error {
+		if index.TreeOf(tx.View.View).Size() != size {
+			return refusal.LedgerConflict.New("the ledger that is being copied to has entries of its own").WithHint("Copy to an empty one.")
+		}
+		for _, leaf := range leaves {
+			bodies, err := putContents(tx, leaf.space, leaf.digests, func(digest envelope.Hash) ([]byte, bool) { return leaf.contents[digest], true })
+			if err == nil {
+				err = emitLeaf(tx, leaf.text, bodies)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if checkpoint == "" {
+			return nil
+		}
+		return tx.Emit(event{Checkpoint: checkpoint})
+	})
+}
