@@ -167,7 +167,7 @@ func TestLimitsOfCountsAndShapes(t *testing.T) {
 		{"audit reason", "audit MAIL --reason " + letters(1001), "", refusal.BadAuditReason, "1000"},
 		{"keys of a seat", "seat import carol -", `{"ed25519_seeds":[` + strings.Join(seeds[:65], ",") + "]}", refusal.TooManyKeys, "64"},
 		{"passphrase", "backup new.tar --with-keys --passphrase-file -", letters(1025), refusal.BadPassphrase, "1024"},
-		{"envelope header", "envelope inspect -", "SENV2\n" + numbered(5, "A:"+letters(1000), "\n") + "\n\nAAAA\n", refusal.HeaderOversize, ""},
+		{"envelope header", "envelope inspect -", "SENV2\n" + numbered(5, "A:"+letters(1000), "\n") + "\n\nCIPHERTEXT:AAAA\n", refusal.HeaderOversize, ""},
 		{"account's text", "legacy write --as bob --subject s --scope s --failed f --misleading m --watch w --evidence small --worked " + letters(4097), "", refusal.LegacyFieldOversize, ""},
 		{"a claim's evidence", "ledger claim --as bob x" + evidence, "", refusal.ContentOversize, "256"},
 		{"a decision's evidence", "decision add --as bob x" + evidence, "", refusal.ContentOversize, "256"},

@@ -127,14 +127,14 @@ func Fetch(space string, export func(Span) (Page, error)) Lines {
 func ReadLines(file io.Reader) Lines {
 	return func(yield func([]byte, error) bool) {
 		scanner := bufio.NewScanner(file)
-		scanner.Buffer(nil, 2*maxLine)
+		scanner.Buffer(nil, maxLine)
 		searched := 0
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			end := bytes.IndexByte(data[searched:], '\n') + 1
 			switch {
 			case end > 0:
 				end += searched
-			case atEOF && len(data) > 0 || len(data) > maxLine: // it cannot be canonical, and is refused as that
+			case atEOF && len(data) > 0 || len(data) >= maxLine: // it cannot be canonical, and is refused as that
 				end = len(data)
 			default:
 				searched = len(data)
