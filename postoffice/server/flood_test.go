@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -91,7 +90,7 @@ func (f *forger) flood(t *testing.T, connections int) (stop func() int) {
 	for i := range connections {
 		forgers.Go(func() {
 			for random := rand.New(rand.NewPCG(seed, uint64(i))); !stopped.Load(); {
-				if _, err := f.attempt(f.forgeries[random.IntN(len(f.forgeries))], random.Int()); err != nil && !os.IsTimeout(err) { // a forger is promised no prompt answer
+				if _, err := f.attempt(f.forgeries[random.IntN(len(f.forgeries))], random.Int()); err != nil {
 					t.Error(err)
 					return
 				}
@@ -148,7 +147,7 @@ func TestAFloodOfForgeriesLeavesMailFlowingAndTheDiskBounded(t *testing.T) {
 
 	stop = f.flood(t, testrig.Scale(16, 200))
 	defer stop()
-	r.honestMail("in the flood")
+	r.honestMailFor(hang, "in the flood")
 	t.Logf("%d forgeries meanwhile", stop())
 	r.atMost("the log's lines", strings.Count(r.log(), "\n"), 1+10*len(f.forgeries))
 	r.audit()

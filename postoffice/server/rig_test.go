@@ -41,7 +41,8 @@ type rig struct {
 	tcp, metrics string
 	logFile      string
 	state        string
-	orders       io.Writer
+	child        *exec.Cmd
+	orders       io.WriteCloser
 	answers      *bufio.Reader
 	web          *http.Client
 	operator     *client.Client
@@ -57,27 +58,38 @@ func startRig(t *testing.T, descriptors uint64) *rig {
 	_, err = r.operator.Init(t.Context())
 	testrig.Must(t, err)
 
-	log, err := os.Create(r.logFile)
-	testrig.Must(t, err)
+	r.startDaemon(descriptors)
+	t.Cleanup(func() {
+		defer time.AfterFunc(hang, func() { _ = r.child.Process.Kill() }).Stop()
+		if err := cmp.Or(r.orders.Close(), r.child.Wait()); err != nil || strings.Contains(r.log(), "panic") {
+			t.Errorf("the daemon ended with %v:\n%s", err, r.log())
+		}
+	})
+	r.enrol("alice")
+	r.enrol("bob")
+	return r
+}
+
+func (r *rig) startDaemon(descriptors uint64) {
+	log, err := os.OpenFile(r.logFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	testrig.Must(r.t, err)
 	defer log.Close()
-	options, _ := json.Marshal(childOptions{h.Dir(), descriptors})
+	options, _ := json.Marshal(childOptions{r.home.Dir(), descriptors})
 	child := exec.Command(os.Args[0]) //nolint:noctx // it must outlive the test's context, to stop cleanly
 	child.Env, child.Stderr = append(os.Environ(), childVariable+"="+string(options)), log
 	orders, errIn := child.StdinPipe()
 	answers, errOut := child.StdoutPipe()
-	testrig.Must(t, cmp.Or(errIn, errOut, child.Start()))
-	t.Cleanup(func() {
-		defer time.AfterFunc(hang, func() { _ = child.Process.Kill() }).Stop()
-		if err := cmp.Or(orders.Close(), child.Wait()); err != nil || strings.Contains(r.log(), "panic") {
-			t.Errorf("the daemon ended with %v:\n%s", err, r.log())
-		}
-	})
-	r.orders, r.answers = orders, bufio.NewReader(answers)
+	testrig.Must(r.t, cmp.Or(errIn, errOut, child.Start()))
+	r.child, r.orders, r.answers = child, orders, bufio.NewReader(answers)
 	_, err = fmt.Fscanln(r.answers, &r.tcp, &r.metrics)
-	testrig.Must(t, err)
-	r.enrol("alice")
-	r.enrol("bob")
-	return r
+	testrig.Must(r.t, err)
+}
+
+// replaceDaemon kills the daemon, which leaves the next to replay all that it had not flushed.
+func (r *rig) replaceDaemon() {
+	testrig.Must(r.t, r.child.Process.Kill())
+	_ = r.child.Wait() // it was killed
+	r.startDaemon(0)
 }
 
 func (r *rig) log() string { return string(testrig.Read(r.t, r.logFile)) }
@@ -243,13 +255,18 @@ func send(t *testing.T, from *client.Client, letter client.Letter) envelope.Hash
 
 // honestMail has alice write to bob over new connections, both ways in, one letter at a time. Every letter
 // must be accepted. The first has the largest size, and the rest 1 KiB. It logs how long those took.
+// On a busy machine it sends fewer, or slow clients would time out meanwhile.
 func (r *rig) honestMail(while string) {
+	r.t.Helper()
+	r.honestMailFor(5*time.Second, while)
+}
+
+func (r *rig) honestMailFor(most time.Duration, while string) {
 	r.t.Helper()
 	for _, w := range ways {
 		alice, began := r.client("alice", w), time.Now()
 		var took []time.Duration
-		// On a busy machine it sends fewer, or the load would time out meanwhile.
-		for size := envelope.MaxPayload; len(took) < 2 || len(took) <= testrig.Scale(3, 100) && time.Since(began) < 5*time.Second; size = 1 << 10 {
+		for size := envelope.MaxPayload; len(took) < 2 || len(took) <= testrig.Scale(3, 100) && time.Since(began) < most; size = 1 << 10 {
 			start := time.Now()
 			r.acknowledged = append(r.acknowledged, send(r.t, alice, client.Letter{To: []string{"bob"}, Payload: make([]byte, size)}))
 			took = append(took, time.Since(start).Round(100*time.Microsecond))

@@ -58,7 +58,7 @@ func (r *rig) fetches() []byte {
 }
 
 func TestSlowClientsCannotUseUpTheDescriptors(t *testing.T) {
-	limit, each := testrig.Scale[uint64](256, 512), testrig.Scale(60, 150)
+	limit, each := testrig.Scale[uint64](256, 1024), testrig.Scale(60, 500)
 	r := startRig(t, limit)
 	r.baseline()
 	before, wait := r.scrape(), waitFor("never", r.token("bob"))
@@ -104,7 +104,7 @@ func TestSlowClientsHoldBoundedMemoryAndNoLock(t *testing.T) {
 			r := startRig(t, 0)
 			text, before := load.text(r), r.scrape()
 			slow := r.openMany(load.clients, overSocket, text...) // whose buffers, unlike TCP's, hide little
-			if bytes.Contains(text[0], []byte("/fetch")) { // what counts is what they hold, not what it takes to answer all at once
+			if bytes.Contains(text[0], []byte("/fetch")) {        // what counts is what they hold, not what it takes to answer all at once
 				r.await("all are answered", hang, func(now gauges) bool { return now.requests() >= before.requests()+load.clients })
 			}
 			r.atMost("the live heap", r.highestHeap(), load.most)

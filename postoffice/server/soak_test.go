@@ -29,8 +29,7 @@ import (
 	"github.com/saipost/saipost/promotion/recall"
 )
 
-// A soak is cycles of rounds: one to warm up, and three equal parts. Each cycle ends with a check, a backup and a rebuild. The rebuild
-// empties the indexes' tails, which otherwise grow in memory until each has 8,192 events.
+// A soak is cycles of rounds: one to warm up, and three equal parts. Each cycle ends with a check and a backup.
 type soakPlan struct {
 	cycles, roundsInACycle int
 	pace                   time.Duration // the least that a round takes
@@ -38,69 +37,91 @@ type soakPlan struct {
 
 func TestASoakLeavesDescriptorsGoroutinesAndHeapFlat(t *testing.T) {
 	r := startRig(t, 0)
-	samples := r.soak(testrig.Scale(soakPlan{4, 2, 0}, soakPlan{10, 30, 2 * time.Second}), func() {})
-	testrig.Equal(t, "what rose", fmt.Sprint(rising(t, samples)), "[]")
+	leaked := r.soak(testrig.Scale(soakPlan{4, 2, 0}, soakPlan{10, 30, 2 * time.Second}), func() {})
+	testrig.Equal(t, "what leaked", fmt.Sprint(leaked), "[]")
 }
 
 func TestASoakOfADaemonThatLeaksFails(t *testing.T) {
 	r := startRig(t, 0)
-	samples := r.soak(soakPlan{4, 1, 0}, func() {
+	leaked := r.soak(soakPlan{4, 1, 0}, func() {
 		for range 6 {
 			r.order(leak)
 		}
 	})
-	testrig.Equal(t, "what rose", fmt.Sprint(rising(t, samples)), fmt.Sprint([]string{descriptors, goroutines, liveHeap}))
+	testrig.Equal(t, "what leaked", fmt.Sprint(leaked), fmt.Sprint([]string{descriptors, goroutines, liveHeap}))
 }
 
-// rising names the gauges whose median rose, by more than noise, from the first third to the last.
-func rising(t *testing.T, samples []gauges) (names []string) {
-	for _, gauge := range []struct {
-		name  string
-		noise int
-	}{{descriptors, 3}, {goroutines, 5}, {liveHeap, 512 << 10}} {
-		var medians []int
-		for third := range slices.Chunk(samples, len(samples)/3) {
-			var values []int
-			for _, sample := range third {
-				values = append(values, sample[gauge.name])
-			}
-			slices.Sort(values)
-			medians = append(medians, values[(len(values)-1)/2])
+// rise is by how much a gauge's median rose from the first third to the last.
+func rise(t *testing.T, samples []gauges, name string) int {
+	var medians []int
+	for third := range slices.Chunk(samples, len(samples)/3) {
+		var values []int
+		for _, sample := range third {
+			values = append(values, sample[name])
 		}
-		t.Logf("%s, the median of each third of %d samples: %v", gauge.name, len(samples), medians)
-		if medians[2]-medians[0] > gauge.noise {
-			names = append(names, gauge.name)
+		slices.Sort(values)
+		medians = append(medians, values[(len(values)-1)/2])
+	}
+	t.Logf("%s, the median of each third of %d samples: %v", name, len(samples), medians)
+	return medians[2] - medians[0]
+}
+
+// soak names the gauges that show a leak. The heap rightly grows with the indexes' tails, until each has
+// 8,192 events. So it is compared with that of a new daemon which has replayed the same tails.
+func (r *rig) soak(plan soakPlan, afterRound func()) (leaked []string) {
+	s, start, rounds := newSoaker(r), time.Now(), plan.cycles*plan.roundsInACycle
+	var samples []gauges
+	for round := range rounds {
+		time.Sleep(time.Until(start.Add(time.Duration(round+1) * plan.pace)))
+		s.play(round)
+		afterRound()
+		if samples = append(samples, r.measure()); (round+1)%plan.roundsInACycle == 0 {
+			s.maintain(round)
 		}
 	}
-	return names
+	s.play(rounds)
+	old := r.measure()
+	r.t.Logf("%d rounds and %d requests in %v", rounds, old.requests(), time.Since(start).Round(time.Second))
+
+	r.replaceDaemon()
+	s = newSoaker(r)
+	s.play(rounds + 1)
+	s.maintain(rounds + 1)
+	s.play(rounds + 2)
+	fresh := r.measure()
+	r.audit()
+
+	samples = samples[plan.roundsInACycle:]
+	if rise(r.t, samples, descriptors) > 3 {
+		leaked = append(leaked, descriptors)
+	}
+	if rise(r.t, samples, goroutines) > 5 {
+		leaked = append(leaked, goroutines)
+	}
+	r.t.Logf("the heap rose by %d to end at %d; a new daemon's is %d", rise(r.t, samples, liveHeap), old[liveHeap], fresh[liveHeap])
+	if old[liveHeap]-fresh[liveHeap] > 512<<10 {
+		leaked = append(leaked, liveHeap)
+	}
+	return leaked
 }
 
-// soak takes a sample after each round, once it has warmed up.
-func (r *rig) soak(plan soakPlan, afterRound func()) (samples []gauges) {
+func newSoaker(r *rig) soaker {
 	s := soaker{rig: r, forger: newForger(r), bobsToken: r.token("bob"), archive: filepath.Join(r.t.TempDir(), "office.tar")}
 	for _, w := range ways {
 		s.alices, s.bobs = append(s.alices, r.client("alice", w)), append(s.bobs, r.client("bob", w))
 	}
-	start := time.Now()
-	for round := range plan.cycles * plan.roundsInACycle {
-		time.Sleep(time.Until(start.Add(time.Duration(round+1) * plan.pace)))
-		alice, bob := s.alices[round%2], s.bobs[round%2]
-		s.converse(alice, bob, round)
-		s.remember(alice, bob, round)
-		s.misbehave(bob, round)
-		s.operate()
-		alice.Close() // so that she connects again
-		bob.Close()
-		r.operator.Close()
-		afterRound()
-		samples = append(samples, r.measure())
-		if (round+1)%plan.roundsInACycle == 0 {
-			s.maintain(round)
-		}
-	}
-	r.audit()
-	r.t.Logf("%d rounds and %d requests in %v", len(samples), r.scrape().requests(), time.Since(start).Round(time.Second))
-	return samples[plan.roundsInACycle:]
+	return s
+}
+
+func (s soaker) play(round int) {
+	alice, bob := s.alices[round%2], s.bobs[round%2]
+	s.converse(alice, bob, round)
+	s.remember(alice, bob, round)
+	s.misbehave(bob, round)
+	s.operate()
+	alice.Close() // so that she connects again
+	bob.Close()
+	s.operator.Close()
 }
 
 type soaker struct {
@@ -214,7 +235,6 @@ func (s soaker) maintain(round int) {
 	did(backup.Take(ctx, s.archive, backup.Options{Home: s.home.Dir()}))(t)
 	testrig.Must(t, os.Remove(s.archive))
 	s.check(false)
-	s.check(true)
 }
 
 func (g gauges) requests() (total int) {
