@@ -18,7 +18,7 @@ type verb string
 
 // What a step does to its object: an inbox, a message, an idempotency key or a document.
 const (
-	arrives verb = "arrives" // the message at place N is in the inbox
+	arrives verb = "arrives" // the message Saw is at place N of the inbox
 	counts  verb = "counts"  // the inbox has N messages
 	isRead  verb = "read"    // the message is marked read, unless it has expired
 	isKept  verb = "kept"    // the message is kept, unless it has expired

@@ -40,25 +40,27 @@ func TestFiftyProcessesRaceADaemonThatComesAndGoes(t *testing.T) {
 	var racers, others sync.WaitGroup
 	for i := range logs {
 		racers.Go(func() {
-			logs[i] = runRacer(t, racerOrders{Home: home, Seed: seed, Number: uint64(i), Turns: testrig.Scale(8, 80)})
+			logs[i] = runRacer(t, racerOrders{Home: home, Seed: seed, Number: uint64(i), Turns: testrig.Scale(8, 32)})
 		})
 	}
 	var followed []string
 	reader := as(seats[0])
 	others.Go(func() { followed = readSlowly(t, reader, over) })
+	var tallies []tally
+	others.Go(func() { tallies = askHooks(t, home, over) })
 	others.Go(func() { harassDaemon(t, home, seed, over) })
 	racers.Wait()
 	close(over)
 	others.Wait()
 
 	var steps []step
-	calls, unknown, ledger := map[string]int{}, 0, as(seats[0]).Ledger("")
+	done, unknown, ledger := map[string]int{}, 0, as(seats[0]).Ledger("")
 	for _, log := range logs {
 		for _, fault := range log.Faults {
 			t.Error(fault)
 		}
-		for name, n := range log.Calls {
-			calls[name] += n
+		for name, n := range log.Done {
+			done[name] += n
 		}
 		for id, by := range log.Entries {
 			if _, err := ledger.Show(t.Context(), id); err != nil {
@@ -66,6 +68,12 @@ func TestFiftyProcessesRaceADaemonThatComesAndGoes(t *testing.T) {
 			}
 		}
 		steps, unknown = append(steps, log.Steps...), unknown+log.Unknown
+		tallies = append(tallies, log.Tallies...)
+	}
+	for _, kind := range racedKinds {
+		if done[kind] == 0 {
+			t.Errorf("no %s ever succeeded", kind)
+		}
 	}
 	mail, topics := inbox(t, home), map[string]bool{}
 	for _, item := range mail {
@@ -73,9 +81,10 @@ func TestFiftyProcessesRaceADaemonThatComesAndGoes(t *testing.T) {
 		topics[item.Topic] = true
 	}
 	steps = append(steps, mailSteps(t, mail, logs)...)
-	t.Logf("%d steps, %d messages, %d calls without an answer, of %v", len(steps), len(mail), unknown, calls)
+	t.Logf("%d steps, %d messages, %d calls without an answer; done: %v", len(steps), len(mail), unknown, done)
 	testrig.Must(t, linearize(steps))
 	rejectDoctored(t, steps)
+	checkTallies(t, tallies, unreadSpans(steps))
 
 	var ids []string
 	for _, item := range mail {
@@ -172,7 +181,7 @@ func mailSteps(t *testing.T, mail []postoffice.Item, logs []racerLog) (steps []s
 		}
 		places[item.To]++
 		steps = append(steps,
-			step{Object: item.To, Verb: arrives, N: places[item.To], Call: sent.Call, Return: sent.Return},
+			step{Object: item.To, Verb: arrives, N: places[item.To], Saw: id, Call: sent.Call, Return: sent.Return},
 			step{Object: id, Verb: isSeen, Saw: string(item.State), Call: end, Return: end})
 		if item.TTL == briefTTL {
 			steps = append(steps, sweepOf(id, sent, sweeps)...)
@@ -235,9 +244,7 @@ func checkAgreement(t *testing.T, home, seat string, c *client.Client) {
 	testrig.Equal(t, "waited for", fmt.Sprint(waited), fmt.Sprint(scanned))
 	notice := ""
 	for try := 0; try <= min(10*unread, 10) && notice == ""; try++ { // on a slow machine a hook gives up
-		cmd := command(home, "hook", "--as", seat)
-		cmd.Stdin = strings.NewReader(`{"hook_event_name":"SessionStart","session_id":"1"}`)
-		notice = hookOutput(t, cmd)
+		notice = firstNotice(t, home, seat)
 	}
 	testrig.Equal(t, "the notice agrees: "+notice, strings.Contains(notice, fmt.Sprintf("has %d unread, %[1]d new", unread)), unread > 0)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"golang.org/x/sys/unix"
 )
@@ -28,7 +29,18 @@ const (
 	racerVariable = "SAIPOST_TEST_RACER"
 	racingSeats   = 10
 	briefTTL      = "0H"
+	// rareEvery is a prime, so that the costly operations fall on all turns and all processes.
+	rareEvery = 23
 )
+
+// racedKinds must each succeed at least once.
+var racedKinds = []string{
+	"send", "send under a key", "redeliver", "status", "scan", "wait", "scan unread", "wait for unread", "open", "keep", "dismiss",
+	"sweep", "doc get", "doc put", "promote", "remember", "seat change", "backup", "check",
+}
+
+// errOvertaken is the answer that another process got there first.
+var errOvertaken = errors.New("overtaken")
 
 // racerOrders are what a racing process is told.
 type racerOrders struct {
@@ -43,7 +55,8 @@ type racerLog struct {
 	Sweeps  []step            // of every message that is brief
 	Sends   map[string]step   // by the id that was acknowledged
 	Entries map[string]string // acknowledged entries of the ledger, with what made each
-	Calls   map[string]int
+	Tallies []tally
+	Done    map[string]int // calls that did what they asked, by kind
 	Unknown int
 	Faults  []string
 }
@@ -54,7 +67,7 @@ func init() {
 	if orders == "" {
 		return
 	}
-	r := racer{ctx: context.Background(), racerLog: racerLog{Sends: map[string]step{}, Entries: map[string]string{}, Calls: map[string]int{}}}
+	r := racer{ctx: context.Background(), racerLog: racerLog{Sends: map[string]step{}, Entries: map[string]string{}, Done: map[string]int{}}}
 	if err := errors.Join(json.Unmarshal([]byte(orders), &r.racerOrders), r.race(), json.NewEncoder(os.Stdout).Encode(r.racerLog)); err != nil {
 		panic(err)
 	}
@@ -94,12 +107,12 @@ func (r *racer) race() (err error) {
 	if r.operator, err = racingClient(r.Home, ""); err != nil {
 		return err
 	}
-	common := []func(){r.send, r.sendOnce, r.redeliver, r.count, r.wait, r.open, r.keep, r.dismiss, r.sweep, r.put}
+	common := []func(){r.send, r.sendOnce, r.redeliver, r.count, r.listUnread, r.wait, r.open, r.keep, r.dismiss, r.sweep, r.put}
 	rare := []func(){r.promote, r.remember, r.changeSeat, r.backUp, r.check}
 	r.send()
 	for r.turn = 1; r.turn < r.Turns; r.turn++ {
-		if n := int(r.Number) + 7*r.turn; n%25 == 0 {
-			rare[n/25%len(rare)]()
+		if n := int(r.Number)*r.Turns + r.turn; n%rareEvery == 0 {
+			rare[n/rareEvery%len(rare)]()
 		} else {
 			common[r.random.IntN(len(common))]()
 		}
@@ -109,16 +122,18 @@ func (r *racer) race() (err error) {
 
 // try times a call. Only a queue that outlasts the client's patience may leave its outcome unknown.
 func (r *racer) try(name string, call func() error) (s step, answered bool) {
-	r.Calls[name]++
 	s.Call = tick()
 	err := call()
-	if s.Return = tick(); err != nil {
+	switch s.Return = tick(); {
+	case err == nil:
+		r.Done[name]++
+	case !errors.Is(err, errOvertaken):
 		s.Return = unanswered
 		if r.Unknown++; !errors.Is(err, refusal.OfficeBusy) {
 			r.Faults = append(r.Faults, fmt.Sprint(name, ": ", err))
 		}
 	}
-	return s, err == nil
+	return s, s.Return != unanswered
 }
 
 func (r *racer) note(s step, object string, v verb, n int64, saw string) {
@@ -184,7 +199,22 @@ func (r *racer) count() {
 	if s, answered := r.try("status", func() (err error) { status, err = r.me.Status(r.ctx); return err }); answered {
 		line := status.Seats[0]
 		r.note(s, r.seat, counts, line.Unread+line.Read+line.Expired, "")
+		r.Tallies = append(r.Tallies, tally{"status", r.seat, line.Unread, s.Call, s.Return})
 	}
+}
+
+func (r *racer) listUnread() {
+	list := func(name string, ask func(postoffice.Query) (postoffice.Page, error)) {
+		var page postoffice.Page
+		if s, answered := r.try(name, func() (err error) { page, err = ask(postoffice.Query{Limit: postoffice.MaxRows}); return err }); answered {
+			r.Tallies = append(r.Tallies, tally{name, r.seat, int64(len(page.Items)), s.Call, s.Return})
+			for _, item := range page.Items {
+				r.note(s, item.ID.Hex(), isSeen, 0, string(postoffice.Unread))
+			}
+		}
+	}
+	list("scan unread", func(q postoffice.Query) (postoffice.Page, error) { return r.me.Scan(r.ctx, q) })
+	list("wait for unread", func(q postoffice.Query) (postoffice.Page, error) { return r.me.Wait(r.ctx, q, 50*time.Millisecond) })
 }
 
 // look returns one of the newest messages, which the seat's other processes will be after too.
@@ -221,7 +251,7 @@ func (r *racer) change(name string, v verb, do func(postoffice.Item) (postoffice
 	var state postoffice.State
 	s, _ := r.try(name, func() (err error) {
 		if state, err = do(item); errors.Is(err, refusal.AlreadyExpired) {
-			state, err = postoffice.Expired, nil
+			state, err = postoffice.Expired, errOvertaken
 		}
 		return err
 	})
@@ -282,7 +312,7 @@ func (r *racer) put() {
 	s, _ = r.try("doc put", func() (err error) {
 		doc, err = documents.Write(r.ctx, client.Edit{Name: name, Base: base, Patch: document.Patch{Op: document.Full, Content: r.letter().Topic}})
 		if errors.Is(err, refusal.StaleWrite) {
-			doc.State, err = document.Conflict, nil
+			doc.State, err = document.Conflict, errOvertaken
 		}
 		return err
 	})
@@ -291,8 +321,9 @@ func (r *racer) put() {
 
 func (r *racer) promote() {
 	letter := r.letter()
+	log := promotion.ExhibitOf([]byte("the log of " + letter.Topic))
 	_, id := r.deliver("send", func() ([]postoffice.Delivery, error) {
-		record, err := sailang.Build(sailang.Fields{Claim: "The build " + letter.Topic + " passed"}.WithDefaults(r.seat, time.Now()))
+		record, err := sailang.Build(sailang.Fields{Claim: "The build " + letter.Topic + " passed", Evidence: []envelope.Hash{log.Digest()}}.WithDefaults(r.seat, time.Now()))
 		if err != nil {
 			return nil, err
 		}
@@ -306,7 +337,7 @@ func (r *racer) promote() {
 		return
 	}
 	r.try("promote", func() error {
-		promoted, err := r.me.Ledger("").Promote(r.ctx, id, client.Assertion{Reason: "it will be needed"}, false)
+		promoted, err := r.me.Ledger("").Promote(r.ctx, id, client.Assertion{Reason: "it will be needed", Evidence: []promotion.Exhibit{log}}, false)
 		if err == nil {
 			r.Entries[promoted.Entry.Hex()] = "promote"
 		}
