@@ -18,12 +18,17 @@ type audited struct {
 }
 
 func (a *audited) fold(b *logstore.Batch) error {
-	return changeLive(b, a.ID, func(r *row) {
+	r, err := knownRow(b.View, a.ID)
+	if err != nil {
+		return err
+	}
+	r.refile(b, func(r *row) {
 		r.AuditedAt = a.At
 		for _, inbox := range []string{r.To, store.Everyone} {
 			b.Put(auditTable.Name(inbox).Int(increment(b, auditCountTable.Name(inbox))), derived.Record(nil).Int(r.number).Time(a.At).Text(a.Reason))
 		}
 	})
+	return nil
 }
 
 func (s *fileStore) MarkAudited(_ context.Context, id envelope.Hash, reason string, now time.Time) (m store.Message, err error) {
@@ -49,4 +54,10 @@ func (s *fileStore) Audits(_ context.Context, inbox string, limit int) (latest [
 		return nil
 	})
 	return latest, total, err
+}
+
+func (s *fileStore) LoadAudit(_ context.Context, audit postoffice.Audit) error {
+	return s.log.Update(func(tx *tx) error {
+		return tx.Emit(event{Audited: &audited{ID: audit.ID, At: audit.At, Reason: audit.Reason}})
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // Copy hands put the quarantine of the store in dir, and then its mail as of one
@@ -26,7 +27,7 @@ func Copy(ctx context.Context, fsys disk.FS, dir string, put logstore.Put) (logs
 	}
 	for _, name := range names {
 		path := filepath.Join(q.dir, name)
-		data, err := disk.ReadFile(fsys, path, envelope.MaxContainer+block)
+		data, err := disk.ReadFile(fsys, path, envelope.MaxContainer+store.HeldBlock)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

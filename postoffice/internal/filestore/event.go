@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -100,7 +101,8 @@ func fold(b *logstore.Batch, e event) error {
 		b.Put(settingsTable.Name(e.Settings.Seat), encoded)
 		return err
 	case e.Spent != nil:
-		opens(e.Spent.Seat).add(b, e.Spent.At)
+		key := spentTable.Name(e.Spent.Seat)
+		b.Put(key, meterRecord(meterAt(b.View, key).With(e.Spent.At, when.Day)))
 	case e.Clock != nil:
 		b.Put(clockKey, derived.Record(nil).Time(e.Clock.At).Int(e.Clock.Mail))
 	default:
@@ -122,9 +124,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 		r.highWater = r.ReceivedAt
 	}
 	r.join(b)
-	if !d.Imported {
-		charge(b, r.Message)
-	}
+	charge(b, r.Message)
 	if d.Key != nil {
 		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
@@ -142,8 +142,12 @@ func changeLive(b *logstore.Batch, id envelope.Hash, change func(*row)) error {
 	if !found || r.State() == postoffice.Expired {
 		return fmt.Errorf("%s is not a live message", id.Short())
 	}
+	r.refile(b, change)
+	return nil
+}
+
+func (r row) refile(b *logstore.Batch, change func(*row)) {
 	r.file(b, -1)
 	change(&r)
 	r.file(b, +1)
-	return nil
 }

@@ -31,7 +31,7 @@ type fileStore struct {
 	log *logstore.Store[event]
 	*quarantine
 	*activity
-	arrivals
+	store.Arrivals
 }
 
 // JournalPath is the file that grows whenever the office in dir changes.
@@ -87,6 +87,6 @@ func (s *fileStore) Repair(ctx context.Context, shelf damage.Shelf) error {
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return err
 	}
-	defer s.announceAll()
+	defer s.AnnounceAll()
 	return s.log.Repair(ctx, err, shelf)
 }

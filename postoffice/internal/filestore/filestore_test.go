@@ -140,7 +140,7 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 				ttls[env.Header().To] = time.Hour
 			}
 		}
-		_, err := s.Import(t.Context(), batch)
+		_, err := store.Import(t.Context(), s, batch)
 		testrig.Must(t, err)
 	}
 	deliver := func() error {

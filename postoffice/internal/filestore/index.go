@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-5"
+const layout = "mail-6"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -30,8 +30,7 @@ const (
 	sendKeyTable      derived.Key = "k" // sender, key, recipient -> number, content
 	threadTable       derived.Key = "h" // first number, place -> number: every message but the first
 	threadSizeTable   derived.Key = "g" // first number -> messages after the first
-	repliesTable      derived.Key = "w" // two seats -> window, replies
-	writerTable       derived.Key = "y" // two seats -> the one that wrote last
+	pairTable         derived.Key = "w" // two seats -> window, replies, the one that wrote last
 	auditTable        derived.Key = "u" // inbox, ordinal -> number, time, reason
 	auditCountTable   derived.Key = "v" // inbox -> audits
 	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
@@ -137,58 +136,38 @@ func (r row) file(b *logstore.Batch, sign int64) {
 	}
 	for _, name := range []string{r.To, store.Everyone} {
 		box := inboxOf(b.View, name)
-		box.count(r.Message, sign)
+		if box.Count(r.Message, sign); r.IsPart() {
+			box.parts += sign
+		}
 		if r.highWater.After(box.highWater) {
 			box.highWater = r.highWater
 		}
-		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.parts).Int(box.bytes).Time(box.highWater))
+		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.Bytes).Int(box.parts).Time(box.highWater))
 	}
 	if state == postoffice.Expired {
 		return
 	}
 	// These keys leave the receiver's TTL out, so that it can change.
-	if !r.KeptUntil.IsZero() {
-		enter(deadlineTable.Name(r.To).Int(r.KeptUntil.Unix()).Int(r.number), nil)
-		return
+	if r.KeptUntil.IsZero() {
+		enter(receiptTable.Name(r.To).Int(r.ReceivedAt.Unix()).Int(r.number), nil)
 	}
-	enter(receiptTable.Name(r.To).Int(r.ReceivedAt.Unix()).Int(r.number), nil)
-	if hours, ok := r.TTL.Hours(); ok {
-		enter(deadlineTable.Name(r.To).Int(r.ReceivedAt.Unix()+int64(hours)*3600).Int(r.number), nil)
-	}
-	if r.IsPart() {
-		enter(deadlineTable.Name(r.To).Int(r.ReceivedAt.Add(store.OrphanLife).Unix()).Int(r.number), nil)
+	for _, deadline := range r.Deadlines() {
+		enter(deadlineTable.Name(r.To).Int(deadline.Unix()).Int(r.number), nil)
 	}
 }
 
 type inbox struct {
-	store.Counts
+	store.Totals
 	parts     int64
-	bytes     int64 // of live mail
 	highWater time.Time
 }
 
 func inboxOf(v *derived.View, name string) inbox {
 	f, _ := v.Fields(countTable.Name(name))
-	return inbox{store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, f.Int(), f.Int(), f.Time()}
+	return inbox{store.Totals{Counts: store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, Bytes: f.Int()}, f.Int(), f.Time()}
 }
 
 func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired + x.parts }
-
-func (x *inbox) count(m store.Message, change int64) {
-	if m.State() != postoffice.Expired {
-		x.bytes += change * int64(m.Size)
-	}
-	switch state := m.State(); {
-	case m.IsPart():
-		x.parts += change
-	case state == postoffice.Unread:
-		x.Unread += change
-	case state == postoffice.Read:
-		x.Read += change
-	default:
-		x.Expired += change
-	}
-}
 
 // partKey has both seats, so that nobody else can attach anything to a message.
 func partKey(ref envelope.Ref, h envelope.Header) derived.Key {

@@ -6,7 +6,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/logstore"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -77,12 +76,10 @@ func (s *fileStore) Account(_ context.Context, seat string, id envelope.Hash) (e
 	err = s.log.Read(func(v *view) error {
 		stored, digest, found := legacyAt(v.View, seat, id)
 		if entry = stored; !found {
-			return refusal.LegacyUnknownEntry.New("%s has adopted no entry %s", seat, id.Short())
+			return store.NotAdopted(seat, id)
 		}
-		if sealed, err = v.Body(legacyKey(seat, id)); err != nil || envelope.HashOf(sealed) != digest {
-			return spoilt(id, sealed, refusal.LegacyEntryCorrupt.New("the stored bytes of the legacy entry %s of %s are not the ones that were adopted", id.Short(), seat))
-		}
-		return nil
+		sealed, _ = v.Body(legacyKey(seat, id)) // what cannot be read fails its digest
+		return entry.CheckSealed(sealed, digest)
 	})
 	return entry, sealed, err
 }

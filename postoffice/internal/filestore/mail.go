@@ -4,34 +4,38 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sort"
-	"sync"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, terms store.Terms, now time.Time) (m store.Message, repeat bool, err error) {
-	header, container := env.Header(), env.Bytes()
-	if header.To == "" {
-		return m, false, refusal.EmptyInput.New("the envelope was never verified")
+	arriving, err := store.Arriving(env, now)
+	if err != nil {
+		return m, false, err
 	}
 	// Look and append in one update, or two racing retries would both land.
 	err = s.log.Update(func(tx *tx) error {
-		var first row
-		if first, repeat = rowByID(tx.View.View, env.ID()); repeat {
-			m = first.Message
-			return heal(tx, first, container)
+		v := tx.View.View
+		if err := terms.CheckRoster(statementCount(v)); err != nil {
+			return err
 		}
-		if terms.Key != nil {
-			sent, err := sentUnder(tx.View.View, header.From, *terms.Key)
-			i := slices.IndexFunc(sent, func(m store.Message) bool { return m.To == header.To })
+		var first row
+		if first, repeat = rowByID(v, env.ID()); repeat {
+			m = first.Message
+			return heal(tx, first, env.Bytes())
+		}
+		if m = arriving; terms.Key != nil {
+			sent, err := sentUnder(v, m.From, *terms.Key)
+			i := slices.IndexFunc(sent, func(earlier store.Message) bool { return earlier.To == m.To })
 			if repeat = i >= 0; repeat {
 				m = sent[i]
 			}
@@ -39,23 +43,34 @@ func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, terms stor
 				return err
 			}
 		}
-		m = store.Message{ID: env.ID(), Header: header, Size: len(container), ReceivedAt: now}
-		if err := cmp.Or(terms.Closed, terms.Check(m, usageWith(tx.View.View, m))); err != nil {
+		used := store.UsageWith(m, inboxOf(v, m.To).Totals, meterAt(v, sendsTable.Name(m.From)), pairOf(v, m))
+		if err := cmp.Or(terms.Closed, terms.Check(m, used)); err != nil {
 			return err
 		}
-		place, err := tx.Put(container)
-		if err != nil {
-			return err
-		}
-		return tx.Emit(event{Delivered: &delivered{
-			ID: m.ID, Header: header, ReceivedAt: now, Place: place, Key: terms.Key,
-			Number: inboxOf(tx.View.View, store.Everyone).size() + 1, Ordinal: inboxOf(tx.View.View, header.To).size() + 1,
-		}})
+		return add(tx, store.Carried{Message: m, Container: env.Bytes(), Key: terms.Key})
 	})
 	if err == nil && !repeat {
-		s.announce(header.To, store.Everyone)
+		s.Announce(m.To, store.Everyone)
 	}
 	return m, repeat, err
+}
+
+// add files a new message, in whatever state it is.
+func add(tx *tx, m store.Carried) (err error) {
+	d := &delivered{
+		ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Place: logstore.Place{Size: int64(m.Size)}, Key: m.Key, Imported: m.Imported,
+		Number: inboxOf(tx.View.View, store.Everyone).size() + 1, Ordinal: inboxOf(tx.View.View, m.To).size() + 1,
+	}
+	if m.Container != nil {
+		if d.Place, err = tx.Put(m.Container); err != nil {
+			return err
+		}
+	}
+	err = tx.Emit(event{Delivered: d})
+	for _, e := range sinceDelivery(m.Message) {
+		err = errors.Join(err, tx.Emit(e))
+	}
+	return err
 }
 
 func heal(tx *tx, r row, container []byte) error {
@@ -135,7 +150,7 @@ func (s *fileStore) Counts(_ context.Context, name string) (counts store.Counts,
 func knownRow(v *derived.View, id envelope.Hash) (row, error) {
 	r, found := rowByID(v, id)
 	if !found {
-		return r, refusal.UnknownEnvelope.New("no message has the id %s", id.Short())
+		return r, store.Unknown(id)
 	}
 	return r, nil
 }
@@ -155,18 +170,11 @@ func (s *fileStore) Body(_ context.Context, id envelope.Hash) (body []byte, err 
 			return err
 		}
 		if body, err = v.Body(bodyKey(r.number)); err != nil {
-			return spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err))
+			return store.Spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err))
 		}
-		if envelope.HashOf(body) != id {
-			return spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s are not the ones that were delivered", id.Short()))
-		}
-		return nil
+		return store.CheckBody(id, body)
 	})
 	return body, err
-}
-
-func spoilt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
-	return &damage.Finding{ID: id.String(), Refusal: refused, Remains: remains}
 }
 
 func (s *fileStore) MarkOpened(_ context.Context, id envelope.Hash, now time.Time) (m store.Message, err error) {
@@ -179,42 +187,4 @@ func (s *fileStore) MarkOpened(_ context.Context, id envelope.Hash, now time.Tim
 		return tx.Emit(event{Opened: &opened{ID: id, At: now}})
 	})
 	return m, err
-}
-
-// arrivals wakes those who wait for mail.
-type arrivals struct {
-	mu   sync.Mutex
-	next map[string]chan struct{}
-}
-
-func (a *arrivals) Arrival(inbox string) <-chan struct{} {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.next == nil {
-		a.next = map[string]chan struct{}{}
-	}
-	if a.next[inbox] == nil {
-		a.next[inbox] = make(chan struct{})
-	}
-	return a.next[inbox]
-}
-
-func (a *arrivals) announce(inboxes ...string) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, inbox := range inboxes {
-		if waiting := a.next[inbox]; waiting != nil {
-			close(waiting)
-			delete(a.next, inbox)
-		}
-	}
-}
-
-func (a *arrivals) announceAll() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, waiting := range a.next {
-		close(waiting)
-	}
-	clear(a.next)
 }

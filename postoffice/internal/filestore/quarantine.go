@@ -17,15 +17,11 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-const (
-	droppedFile = "dropped"
-	// block is what a file really takes, so that tiny entries cannot outgrow the cap.
-	block = 4096
-)
+const droppedFile = "dropped"
 
 // quarantine is a folder of files named NUMBER-HASH, each a JSON line and then the bytes.
 type quarantine struct {
@@ -46,7 +42,7 @@ type heldFile struct {
 }
 
 func (f heldFile) name() string { return fmt.Sprintf("%010d-%s", f.number, f.id.Hex()) }
-func (f heldFile) cost() int64  { return (f.size/block + 1) * block }
+func (f heldFile) cost() int64  { return store.HeldCost(f.size) }
 
 // locked runs f on the listing, which is read from disk again after any failure.
 func (q *quarantine) locked(f func() error) (err error) {
@@ -162,17 +158,15 @@ func (q *quarantine) Entry(_ context.Context, id envelope.Hash) (entry postoffic
 		if i < 0 {
 			return fs.ErrNotExist
 		}
-		data, err = disk.ReadFile(q.fs, filepath.Join(q.dir, q.files[i].name()), envelope.MaxContainer+block)
+		data, err = disk.ReadFile(q.fs, filepath.Join(q.dir, q.files[i].name()), envelope.MaxContainer+store.HeldBlock)
 		return err
 	})
 	if errors.Is(err, fs.ErrNotExist) {
-		return entry, nil, refusal.UnknownEnvelope.New("the quarantine has no entry %s", id.Short())
+		return entry, nil, store.NotHeld(id)
+	} else if err != nil {
+		return entry, nil, err
 	}
-	line, raw, _ := bytes.Cut(data, []byte("\n"))
-	if err != nil || json.Unmarshal(line, &entry) != nil || entry.ID != id || envelope.HashOf(raw) != id {
-		return entry, nil, spoilt(id, data, refusal.QuarantineDamaged.New("quarantine entry %s cannot be read as it was written", id.Short()))
-	}
-	return entry, raw, nil
+	return store.ReadHeld(id, data)
 }
 
 func (q *quarantine) Discard(_ context.Context, ids ...envelope.Hash) error {

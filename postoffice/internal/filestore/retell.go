@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"iter"
 	"strings"
-	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/logstore"
-	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -41,7 +39,7 @@ func retellSeats(v *view, yield func(event) bool) bool {
 		var s store.Settings
 		_ = json.Unmarshal(encoded, &s) // the fold wrote it
 		seat, _ := nameIn(key)
-		if !yield(event{Settings: &settingsChanged{Seat: seat, SettingsChange: postoffice.SettingsChange{TTLSeconds: s.TTLSeconds, OpenBudget: s.OpenBudget, Add: s.Interests}}}) {
+		if !yield(event{Settings: &settingsChanged{Seat: seat, SettingsChange: s.AsChange()}}) {
 			return false
 		}
 	}
@@ -58,13 +56,7 @@ func retellSeats(v *view, yield func(event) bool) bool {
 }
 
 func retellDeliveries(v *view, yield func(event) bool) bool {
-	keys := map[int64]*store.SendKey{}
-	for key, value := range v.Range(sendKeyTable, "") {
-		_, rest := nameIn(key)
-		f := derived.Fields(value)
-		number := f.Int()
-		keys[number] = &store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
-	}
+	keys := sendKeys(v.View)
 	for number := range inboxOf(v.View, store.Everyone).size() {
 		r := rowAt(v.View, number+1)
 		place, held := v.Place(bodyKey(r.number))
@@ -92,14 +84,27 @@ func retellAudits(v *view, yield func(event) bool) bool {
 
 func retellStates(v *view, yield func(event) bool) bool {
 	for number := range inboxOf(v.View, store.Everyone).size() {
-		m := rowAt(v.View, number+1).Message
-		if !m.OpenedAt.IsZero() && !yield(event{Opened: &opened{ID: m.ID, At: m.OpenedAt}}) ||
-			!m.KeptUntil.IsZero() && !yield(event{Kept: &kept{ID: m.ID, Until: m.KeptUntil}}) ||
-			!m.ExpiredAt.IsZero() && !yield(burial(m, m.ReceivedAt.Add(time.Duration(m.Life)*time.Second), m.ExpiredAt, "TTL_EXPIRED")) {
-			return false
+		for _, e := range sinceDelivery(rowAt(v.View, number+1).Message) {
+			if !yield(e) {
+				return false
+			}
 		}
 	}
 	return true
+}
+
+// sinceDelivery returns the events that bring a message to its state.
+func sinceDelivery(m store.Message) (events []event) {
+	if !m.OpenedAt.IsZero() {
+		events = append(events, event{Opened: &opened{ID: m.ID, At: m.OpenedAt}})
+	}
+	if !m.KeptUntil.IsZero() {
+		events = append(events, event{Kept: &kept{ID: m.ID, Until: m.KeptUntil}})
+	}
+	if !m.ExpiredAt.IsZero() {
+		events = append(events, burial(m, "TTL_EXPIRED"))
+	}
+	return events
 }
 
 func retellClock(v *view, yield func(event) bool) bool {

@@ -52,21 +52,12 @@ func candidates(v *derived.View, ttls store.TTLs, at time.Time) (numbers []int64
 	return slices.Compact(numbers)
 }
 
-// orphaned reports whether r is a part whose message has not come.
-func (r row) orphaned(v *derived.View) bool {
-	if !r.IsPart() {
-		return false
-	}
-	id, _ := envelope.ParseHash(string(r.Ref))
-	whole, found := rowByID(v, id)
-	return !found || whole.IsPart() || whole.From != r.From || whole.To != r.To
-}
-
 func (r row) expiry(v *derived.View, ttls store.TTLs) time.Time {
-	if r.orphaned(v) {
-		return r.Expiry(store.OrphanLife)
+	var whole row
+	if id, _ := envelope.ParseHash(string(r.Ref)); r.IsPart() {
+		whole, _ = rowByID(v, id)
 	}
-	return r.Expiry(ttls[r.To])
+	return r.ExpiryBeside(whole.Message, ttls[r.To])
 }
 
 func (r row) due(v *derived.View, ttls store.TTLs, at time.Time) bool {
@@ -124,13 +115,12 @@ func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tall
 }
 
 func bury(tx *tx, m store.Message, due, now time.Time, reason string) error {
-	return tx.Emit(burial(m, due, now, reason))
+	return tx.Emit(burial(m.Buried(due, now), reason))
 }
 
-func burial(m store.Message, due, now time.Time, reason string) event {
+func burial(m store.Message, reason string) event {
 	return event{Expired: &tombstone{
-		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: now,
-		TTLSeconds: max(0, due.Unix()-m.ReceivedAt.Unix()), Reason: reason,
+		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: m.ExpiredAt, TTLSeconds: m.Life, Reason: reason,
 	}}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -30,7 +31,7 @@ func statementsAfter(v *derived.View, count int64) (statements []roster.Statemen
 }
 
 func (s *fileStore) AppendStatement(_ context.Context, count int64, statement roster.Statement) error {
-	defer s.announceAll() // a waiter's key may have been revoked
+	defer s.AnnounceAll() // a waiter's key may have been revoked
 	return s.log.Update(func(tx *tx) error {
 		if statementCount(tx.View.View) != count {
 			return store.ErrStale
@@ -69,10 +70,18 @@ func (s *fileStore) ChangeSettings(_ context.Context, seat string, change postof
 
 func (s *fileStore) SpendOpen(_ context.Context, seat string, budget int64, now time.Time) (allowed bool, err error) {
 	err = s.log.UpdateForReader(func(tx *tx) error {
-		if allowed = opens(seat).count(tx.View.View, now) < budget; !allowed {
+		if allowed = meterAt(tx.View.View, spentTable.Name(seat)).At(now, when.Day).Count < budget; !allowed {
 			return nil
 		}
 		return tx.Emit(event{Spent: &spent{Seat: seat, At: now}})
 	})
 	return allowed, err
+}
+
+func (s *fileStore) OpensSpent(_ context.Context, seat string) (opens store.Meter, err error) {
+	err = s.log.Read(func(v *view) error {
+		opens = meterAt(v.View, spentTable.Name(seat))
+		return nil
+	})
+	return opens, err
 }

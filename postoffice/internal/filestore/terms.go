@@ -2,49 +2,28 @@ package filestore
 
 import (
 	"context"
-	"time"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/logstore"
-	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// meter counts what happens in one window of the clock, and starts again in the next.
-type meter struct {
-	key    derived.Key
-	window time.Duration
-}
-
-func opens(seat string) meter       { return meter{spentTable.Name(seat), when.Day} }
-func sends(seat string) meter       { return meter{sendsTable.Name(seat), store.Window} }
-func replies(m store.Message) meter { return meter{pairKey(repliesTable, m), store.Window} }
-
 // pairKey is the same whichever way m goes.
-func pairKey(table derived.Key, m store.Message) derived.Key {
-	return table.Name(min(m.From, m.To)).Name(max(m.From, m.To))
+func pairKey(m store.Message) derived.Key {
+	return pairTable.Name(min(m.From, m.To)).Name(max(m.From, m.To))
 }
 
-// read returns the window that now counts in, and its count so far. A time in the window just before the
-// meter's counts in the meter's, or two requests that pass each other at the turn would each start it again.
-// A meter that is further ahead does start again, so that a clock which was put right locks nobody out.
-func (m meter) read(v *derived.View, now time.Time) (start time.Time, count int64) {
-	f, _ := v.Fields(m.key)
-	start = now.Truncate(m.window)
-	if open := f.Time(); open.Equal(start) || open.Equal(start.Add(m.window)) {
-		return open, f.Int()
-	}
-	return start, 0
+func meterAt(v *derived.View, key derived.Key) store.Meter {
+	f, _ := v.Fields(key)
+	return store.Meter{Start: f.Time(), Count: f.Int()}
 }
 
-func (m meter) count(v *derived.View, now time.Time) int64 {
-	_, count := m.read(v, now)
-	return count
-}
+func meterRecord(m store.Meter) derived.Record { return derived.Record(nil).Time(m.Start).Int(m.Count) }
 
-func (m meter) add(b *logstore.Batch, now time.Time) {
-	start, count := m.read(b.View, now)
-	b.Put(m.key, derived.Record(nil).Time(start).Int(count+1))
+func pairOf(v *derived.View, m store.Message) store.Pair {
+	f, _ := v.Fields(pairKey(m))
+	return store.Pair{Replies: store.Meter{Start: f.Time(), Count: f.Int()}, Writer: f.Text()}
 }
 
 func numberAt(v *derived.View, key derived.Key) int64 {
@@ -59,34 +38,13 @@ func increment(b *logstore.Batch, key derived.Key) int64 {
 	return count
 }
 
-// lastWriter returns which of m's two seats last wrote to the other, if either has.
-func lastWriter(v *derived.View, m store.Message) string {
-	if f, found := v.Fields(pairKey(writerTable, m)); found {
-		return f.Text()
-	}
-	return ""
-}
-
-func usageWith(v *derived.View, m store.Message) store.Usage {
-	box := inboxOf(v, m.To)
-	used := store.Usage{Sends: sends(m.From).count(v, m.ReceivedAt) + 1, Unread: box.Unread + 1, Bytes: box.bytes + int64(m.Size)}
-	if last := lastWriter(v, m); last != "" && last != m.From {
-		used.Replies = replies(m).count(v, m.ReceivedAt) + 1
-	}
-	return used
-}
-
-// charge counts a new message against the rates that usageWith reports.
 func charge(b *logstore.Batch, m store.Message) {
-	if m.IsPart() {
-		return
-	}
-	sends(m.From).add(b, m.ReceivedAt)
-	if last := lastWriter(b.View, m); last != m.From {
-		b.Put(pairKey(writerTable, m), derived.Record(nil).Text(m.From))
-		if last != "" {
-			replies(m).add(b, m.ReceivedAt)
-		}
+	sendsKey, before := sendsTable.Name(m.From), pairOf(b.View, m)
+	sends, pair := meterAt(b.View, sendsKey), before
+	store.Charge(m, &sends, &pair)
+	b.Put(sendsKey, meterRecord(sends))
+	if pair != before {
+		b.Put(pairKey(m), meterRecord(pair.Replies).Text(pair.Writer))
 	}
 }
 
@@ -111,4 +69,27 @@ func (s *fileStore) Sent(_ context.Context, from string, key store.SendKey) (sen
 		return err
 	})
 	return sent, err
+}
+
+// sendKeys returns the keys by the numbers of their messages.
+func sendKeys(v *derived.View) map[int64]*store.SendKey {
+	keys := map[int64]*store.SendKey{}
+	for key, value := range v.Range(sendKeyTable, "") {
+		_, rest := nameIn(key)
+		f := derived.Fields(value)
+		number := f.Int()
+		keys[number] = &store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
+	}
+	return keys
+}
+
+func (s *fileStore) SendKeys(context.Context) (keys map[envelope.Hash]store.SendKey, err error) {
+	err = s.log.Read(func(v *view) error {
+		keys = map[envelope.Hash]store.SendKey{}
+		for number, key := range sendKeys(v.View) {
+			keys[rowAt(v.View, number).ID] = *key
+		}
+		return nil
+	})
+	return keys, err
 }

@@ -59,26 +59,50 @@ func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) po
 }
 
 // admit files raw if it is good mail. It says what belongs in the quarantine, but puts nothing there.
-func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) (d postoffice.Delivery) {
-	failed := func(status postoffice.Outcome, err error) postoffice.Delivery {
-		d.Status, d.Error = status, *refusal.From(err)
+//
+// It judges by the roster that it knows, which spares good mail a question to
+// the store, and again if the store or a refusal shows that there may be a newer.
+func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) postoffice.Delivery {
+	for seats := o.knownSeats(); ; {
+		d, err := o.admitBy(ctx, seats, raw, key)
+		if stale := errors.Is(err, store.ErrStale); stale || d.Status == postoffice.Quarantined {
+			now, errSeats := o.seats(ctx)
+			switch {
+			case errSeats != nil:
+				d.Status, err = postoffice.Refused, errSeats
+			case now.Count() != seats.Count():
+				seats = now
+				continue
+			case stale:
+				err = errStatementsLost
+			}
+		}
+		if err != nil {
+			d.Error = *refusal.From(err)
+		}
 		return d
+	}
+}
+
+var errStatementsLost = refusal.StorageFailed.New("the store has lost statements that this daemon has read").WithHint("Its database was put back to an earlier state. Restart the daemon.")
+
+func (o *Office) admitBy(ctx context.Context, seats roster.Roster, raw []byte, key *store.SendKey) (d postoffice.Delivery, err error) {
+	failed := func(status postoffice.Outcome, err error) (postoffice.Delivery, error) {
+		d.Status = status
+		return d, err
 	}
 	if err := envelope.CheckSize(raw); err != nil {
 		return failed(postoffice.Refused, err)
 	}
-	seats, errSeats := o.seats(ctx)
 	d, verified, err := examine(raw, seats)
-	if errSeats != nil {
-		return failed(postoffice.Refused, errSeats)
-	} else if err != nil {
+	if err != nil {
 		return failed(postoffice.Quarantined, err)
 	}
 	policy, err := o.config.Policy()
 	if err != nil { // a typing mistake must not stop the mail
 		policy = DefaultPolicy()
 	}
-	terms := store.Terms{Limits: policy.Limits, Key: key, Closed: seats.CheckNew(verified.Header())}
+	terms := store.Terms{Limits: policy.Limits, Key: key, Closed: seats.CheckNew(verified.Header()), Roster: seats.Count()}
 	m, repeat, err := o.store.Deliver(ctx, verified, terms, o.now())
 	if err != nil && errors.Is(err, terms.Closed) {
 		return failed(postoffice.Quarantined, err)
@@ -89,7 +113,7 @@ func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) (d p
 	if repeat {
 		d.Status = postoffice.Duplicate
 	}
-	return d
+	return d, nil
 }
 
 // largeContainer is the size from which hashing a container costs more than all the rest of its request.

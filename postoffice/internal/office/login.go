@@ -3,6 +3,7 @@ package office
 import (
 	"context"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -44,7 +45,7 @@ type logins struct {
 type pass struct {
 	office, seat string
 	expires      time.Time
-	detail       string // a challenge's number, or the id of the key that a token was given to
+	detail       string // a challenge's number or nonce, or the id of the key that a token was given to
 }
 
 func mac(key []byte, text string) string {
@@ -75,9 +76,38 @@ func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
 	if err := envelope.CheckSeat(seat); seat != "" && err != nil {
 		return "", err
 	}
-	key, err := o.PublicKey(ctx)
-	number := strconv.FormatUint(o.logins.issued.Add(1), 10)
-	return pass{key.ID().Hex(), seat, o.now().Add(challengeLife), number}.sealed(o.logins.challengeKey[:]), err
+	seats, err := o.seats(ctx)
+	if err != nil {
+		return "", err
+	}
+	detail := strconv.FormatUint(o.logins.issued.Add(1), 10)
+	if o.config.Challenges != nil {
+		detail = rand.Text()
+	}
+	key, err := o.challengeKey(seats)
+	return pass{seats.OfficeKey().ID().Hex(), seat, o.now().Add(challengeLife), detail}.sealed(key), err
+}
+
+// challengeKey is shared by just those who share the list of used challenges. It is never the key of tokens.
+func (o *Office) challengeKey(seats roster.Roster) ([]byte, error) {
+	if o.config.Challenges == nil {
+		return o.logins.challengeKey[:], nil
+	}
+	tokenKey, err := o.tokenKey(seats)
+	return []byte(mac(tokenKey, loginDomain)), err
+}
+
+var errUsedChallenge = refusal.LoginRefused.New("the challenge has been used")
+
+func (o *Office) useChallenge(ctx context.Context, challenge pass, now time.Time) error {
+	if o.config.Challenges == nil {
+		return o.logins.use(challenge, now)
+	}
+	first, err := o.config.Challenges(ctx, challenge.detail, challenge.expires)
+	if err == nil && !first {
+		return errUsedChallenge
+	}
+	return err
 }
 
 // Answer is what a client does with a challenge.
@@ -93,8 +123,12 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 	if err != nil {
 		return "", expires, err
 	}
+	challengeKey, err := o.challengeKey(seats)
+	if err != nil {
+		return "", expires, err
+	}
 	now := o.now()
-	p, fresh := readPass(challenge, o.logins.challengeKey[:], now, challengeLife)
+	p, fresh := readPass(challenge, challengeKey, now, challengeLife)
 	switch {
 	case !fresh:
 		return "", expires, errStaleChallenge
@@ -107,7 +141,7 @@ func (o *Office) Login(ctx context.Context, challenge string, key envelope.Verif
 	case seats.Seat(p.seat).CheckSigner(key.ID()) != nil:
 		return "", expires, seats.Seat(p.seat).CheckSigner(key.ID())
 	}
-	if err := o.logins.use(p, now); err != nil {
+	if err := o.useChallenge(ctx, p, now); err != nil {
 		return "", expires, err
 	}
 	tokenKey, err := o.tokenKey(seats)
@@ -139,7 +173,7 @@ func (l *logins) use(challenge pass, now time.Time) error {
 		return errStaleChallenge
 	}
 	if _, used := l.used[number]; used {
-		return refusal.LoginRefused.New("the challenge has been used")
+		return errUsedChallenge
 	}
 	l.used[number] = challenge.expires
 	return nil

@@ -24,6 +24,8 @@ type Config struct {
 	Ledger *ledger.Ledger
 	// Damaged is where a repair sets things aside.
 	Damaged damage.Shelf
+	// Challenges is set if other daemons serve the same store. Any of them then takes the answer to a challenge, once.
+	Challenges store.Challenges
 	// Key is asked for only to sign and to log callers in, never to deliver.
 	Key func() (envelope.SigningKey, error)
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
@@ -57,17 +59,25 @@ func (o *Office) now() time.Time { return o.config.Clock().UTC().Truncate(time.S
 
 // seats returns the roster as the store has it now.
 func (o *Office) seats(ctx context.Context) (roster.Roster, error) {
+	known := o.knownSeats()
+	statements, err := o.store.Statements(ctx, known.Count())
+	if err != nil || len(statements) == 0 {
+		return known, err
+	}
+	next, err := known.With(statements)
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	statements, err := o.store.Statements(ctx, o.roster.Count())
-	if err != nil || len(statements) == 0 {
-		return o.roster, err
-	}
-	next, err := o.roster.With(statements)
-	if err == nil {
+	if err == nil && next.Count() > o.roster.Count() {
 		o.roster = next
 	}
 	return next, err
+}
+
+// knownSeats returns the roster as it was last read, which asks nothing of the store.
+func (o *Office) knownSeats() roster.Roster {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.roster
 }
 
 // Found writes the first statement, unless there is one.

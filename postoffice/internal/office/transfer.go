@@ -31,7 +31,7 @@ func (o *Office) Import(ctx context.Context, c Caller, in store.Transfer) (added
 			return added, err
 		}
 	}
-	if added.Messages, err = o.store.Import(ctx, messages); err != nil {
+	if added.Messages, err = store.Import(ctx, o.store, messages); err != nil {
 		return added, err
 	}
 	for _, l := range in.Legacies {

@@ -39,10 +39,11 @@ func (m Message) State() postoffice.State {
 // Unverified reports whether m was imported as a tombstone, so that no container ever proved its header.
 func (m Message) Unverified() bool { return m.Size == 0 }
 
-// Imported is a message with the times of another office. One that has expired has no Envelope.
-type Imported struct {
+// Carried is a message with all that a store has of it.
+type Carried struct {
 	Message
-	Envelope envelope.Verified
+	Container []byte // nil once it has expired
+	Key       *SendKey
 }
 
 // MaxParts is the most parts that one message has.
@@ -64,6 +65,72 @@ func (m Message) Expiry(receiverTTL time.Duration) time.Time {
 		return due
 	}
 	return m.KeptUntil
+}
+
+// ExpiryBeside is Expiry, but only OrphanLife for a part whose message has not come. whole is what m refers to, or zero.
+func (m Message) ExpiryBeside(whole Message, receiverTTL time.Duration) time.Time {
+	if m.IsPart() && (whole.IsPart() || whole.From != m.From || whole.To != m.To) {
+		receiverTTL = OrphanLife
+	}
+	return m.Expiry(receiverTTL)
+}
+
+// Deadlines are the times at which live mail may be due, whatever its receiver's TTL.
+func (m Message) Deadlines() (deadlines []time.Time) {
+	switch {
+	case m.State() == postoffice.Expired:
+		return nil
+	case !m.KeptUntil.IsZero():
+		return []time.Time{m.KeptUntil}
+	}
+	if hours, ok := m.TTL.Hours(); ok {
+		deadlines = append(deadlines, time.Unix(m.ReceivedAt.Unix()+int64(hours)*3600, 0))
+	}
+	if m.IsPart() {
+		deadlines = append(deadlines, m.ReceivedAt.Add(OrphanLife))
+	}
+	return deadlines
+}
+
+// Arriving is the message that an envelope becomes.
+func Arriving(env envelope.Verified, now time.Time) (Message, error) {
+	if env.Header().To == "" {
+		return Message{}, refusal.EmptyInput.New("the envelope was never verified")
+	}
+	return Message{ID: env.ID(), Header: env.Header(), Size: len(env.Bytes()), ReceivedAt: now}, nil
+}
+
+// AsItArrived is m before anything happened to it.
+func (m Message) AsItArrived() Message {
+	return Message{ID: m.ID, Header: m.Header, Size: m.Size, ReceivedAt: m.ReceivedAt, Imported: m.Imported}
+}
+
+// Buried is m once it has expired, having been due at due.
+func (m Message) Buried(due, now time.Time) Message {
+	m.ExpiredAt, m.Life = now, max(0, due.Unix()-m.ReceivedAt.Unix())
+	return m
+}
+
+// Totals is the size of an inbox.
+type Totals struct {
+	Counts
+	Bytes int64 // of live mail, parts too
+}
+
+// Count adds m to the totals, or with -1 takes it out.
+func (t *Totals) Count(m Message, sign int64) {
+	if m.State() != postoffice.Expired {
+		t.Bytes += sign * int64(m.Size)
+	}
+	switch state := m.State(); {
+	case m.IsPart():
+	case state == postoffice.Unread:
+		t.Unread += sign
+	case state == postoffice.Read:
+		t.Read += sign
+	default:
+		t.Expired += sign
+	}
 }
 
 // CheckLive refuses a message whose body is gone.

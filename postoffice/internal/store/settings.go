@@ -51,3 +51,8 @@ func (s Settings) Check() error {
 	}
 	return nil
 }
+
+// AsChange returns the change that gives these settings to a seat that has none.
+func (s Settings) AsChange() postoffice.SettingsChange {
+	return postoffice.SettingsChange{TTLSeconds: s.TTLSeconds, OpenBudget: s.OpenBudget, Add: s.Interests}
+}

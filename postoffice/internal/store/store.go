@@ -16,7 +16,7 @@ import (
 // Everyone is the name of the inbox that holds every seat's mail.
 const Everyone = ""
 
-// ErrStale means that another statement took the number first.
+// ErrStale means that another statement took the number first, or came after those that a delivery was judged by.
 var ErrStale = errors.New("the roster has changed")
 
 // Store is safe for concurrent use. Each method is atomic, and when one that
@@ -28,6 +28,7 @@ type Store interface {
 	Retention
 	Legacies
 	Quarantine
+	Moving
 	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Audit(ctx context.Context, rebuild bool) (Audit, error)
 	// Repair makes the store's own structure sound, if Audit would find it damaged. What it replaces goes to shelf first.
@@ -61,8 +62,8 @@ type Mail interface {
 	// as it is and changes nothing, except that it heals a damaged body. So does
 	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
 	Deliver(ctx context.Context, env envelope.Verified, terms Terms, now time.Time) (m Message, repeat bool, err error)
-	// Import files, in order, those of the messages that it lacks, and returns how many. It heals a damaged body, and is held to no terms.
-	Import(ctx context.Context, messages []Imported) (added int, err error)
+	// Load files, in order and as they are, those of the messages that it lacks, and returns how many. It heals a damaged body, and is held to no terms.
+	Load(ctx context.Context, messages []Carried) (added int, err error)
 	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
 	Sent(ctx context.Context, from string, key SendKey) ([]Message, error)
 	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.
@@ -217,3 +218,9 @@ type Audit struct {
 	Unerased int
 	Problems []error
 }
+
+// Challenges records that a login's challenge is used, for ChallengeMemory past its end, and reports whether that is its first use.
+type Challenges func(ctx context.Context, nonce string, expires time.Time) (first bool, err error)
+
+// ChallengeMemory allows for daemons whose clocks differ.
+const ChallengeMemory = time.Hour

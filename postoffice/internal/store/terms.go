@@ -14,6 +14,16 @@ type Terms struct {
 	Key *SendKey
 	// Closed, if set, refuses any mail but a repeat.
 	Closed error
+	// Roster, if set, is the count of statements that the mail was verified by.
+	Roster int64
+}
+
+// CheckRoster returns ErrStale if the store has statements that the mail was not judged by.
+func (t Terms) CheckRoster(statements int64) error {
+	if t.Roster != 0 && t.Roster != statements {
+		return ErrStale
+	}
+	return nil
 }
 
 // SendKey is an idempotency key and a digest of what was sent under it. The
@@ -46,6 +56,55 @@ const Window = time.Hour
 // Usage is what the limits are about, as it would be with one more message. What that does not add to is zero.
 // A part is given the counts that its message would have, so that it is refused whenever that would be, but adds only to Bytes.
 type Usage struct{ Sends, Replies, Unread, Bytes int64 }
+
+// Meter counts what happens in one window of the clock, and starts again in the next.
+type Meter struct {
+	Start time.Time
+	Count int64
+}
+
+// At returns the meter that now counts in. A time in the window just before the meter's counts in
+// the meter's, or two requests that pass each other at the turn would each start it again.
+// A meter that is further ahead does start again, so that a clock which was put right locks nobody out.
+func (m Meter) At(now time.Time, window time.Duration) Meter {
+	if start := now.Truncate(window); !m.Start.Equal(start) && !m.Start.Equal(start.Add(window)) {
+		return Meter{Start: start}
+	}
+	return m
+}
+
+// With returns the meter with one more.
+func (m Meter) With(now time.Time, window time.Duration) Meter {
+	m = m.At(now, window)
+	m.Count++
+	return m
+}
+
+// Pair is the back-and-forth of two seats.
+type Pair struct {
+	Writer  string // which of them wrote last, if either has
+	Replies Meter
+}
+
+// UsageWith returns the usage with m, from its inbox, its sender's meter and its pair.
+func UsageWith(m Message, inbox Totals, sends Meter, pair Pair) Usage {
+	used := Usage{Sends: sends.With(m.ReceivedAt, Window).Count, Unread: inbox.Unread + 1, Bytes: inbox.Bytes + int64(m.Size)}
+	if pair.Writer != "" && pair.Writer != m.From {
+		used.Replies = pair.Replies.With(m.ReceivedAt, Window).Count
+	}
+	return used
+}
+
+// Charge counts a new message against the rates that UsageWith reports.
+func Charge(m Message, sends *Meter, pair *Pair) {
+	if m.IsPart() || m.Imported {
+		return
+	}
+	if *sends = sends.With(m.ReceivedAt, Window); pair.Writer != "" && pair.Writer != m.From {
+		pair.Replies = pair.Replies.With(m.ReceivedAt, Window)
+	}
+	pair.Writer = m.From
+}
 
 // Check refuses a message that would pass a limit.
 func (l Limits) Check(m Message, used Usage) error {

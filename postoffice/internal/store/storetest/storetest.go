@@ -78,6 +78,11 @@ func Mail(t testing.TB, to string, senderTTL envelope.TTL) envelope.Verified {
 	return seal(t, envelope.Header{From: "alice", To: to, Kind: envelope.Warning, Topic: "ci", Created: start, TTL: senderTTL, Ref: envelope.Ref(envelope.HashOf(nil).String())})
 }
 
+// MailFrom seals a new envelope that refers to nothing.
+func MailFrom(t testing.TB, from, to string) envelope.Verified {
+	return seal(t, envelope.Header{From: from, To: to, Kind: envelope.Warning, Topic: "ci", Created: start})
+}
+
 func seal(t testing.TB, header envelope.Header) envelope.Verified {
 	parsed, err := envelope.Seal(header, []byte("payload"), signing, sealing)
 	testrig.Must(t, err)

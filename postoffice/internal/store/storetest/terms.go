@@ -177,10 +177,10 @@ func imports(r *rig) {
 		{Message: store.Message{ID: gone.ID(), Header: gone.Header(), ReceivedAt: start, ExpiredAt: start.Add(ttl), Life: 7, Imported: true}},
 		{Message: store.Message{ID: live.ID(), Header: live.Header(), Size: len(live.Bytes()), ReceivedAt: start, OpenedAt: start, Imported: true}, Envelope: live},
 	}
-	_, err := r.Import(ctx, []store.Imported{messages[0], {Message: messages[1].Message}})
+	_, err := store.Import(ctx, r, []store.Imported{messages[0], {Message: messages[1].Message}})
 	testrig.Equal(t, "live mail without its envelope is refused", err != nil, true)
 	for _, want := range []int{2, 0} {
-		testrig.Equal(t, "added", sure(r.Import(ctx, messages)), want)
+		testrig.Equal(t, "added", sure(store.Import(ctx, r, messages)), want)
 		r.reopen()
 	}
 	for i, row := range sure(r.Inbox(ctx, whole("bob", postoffice.AnyState))).Rows {

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// A load has at most this many messages, and ends once it has this many bytes.
+const (
+	loadRows  = 512
+	loadBytes = 8 << 20
+)
+
+// Moving is what Move needs besides all that an office does.
+type Moving interface {
+	// LoadAudit records an audit, also of mail that has expired since.
+	LoadAudit(ctx context.Context, audit postoffice.Audit) error
+	// SendKeys returns the idempotency key of each message that has one.
+	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
+	// OpensSpent returns what SpendOpen has counted on its last day.
+	OpensSpent(ctx context.Context, seat string) (Meter, error)
+}
+
+// Move copies all of a store that nobody else has open into an empty one. Ids, ordinals and so cursors stay
+// as they are, and a damaged body stays damaged. Only the count of what the quarantine dropped starts again.
+func Move(ctx context.Context, from, to Store, now time.Time) error {
+	statements, err := from.Statements(ctx, 0)
+	for i := 0; i < len(statements) && err == nil; i++ {
+		err = to.AppendStatement(ctx, int64(i), statements[i])
+	}
+	if err != nil {
+		return err
+	}
+	seats, err := roster.Verify(statements)
+	if err != nil {
+		return err
+	}
+	m := mover{ctx, from, to}
+	for _, seat := range seats.Seats() {
+		if err := m.seat(seat.Name, now); err != nil {
+			return err
+		}
+	}
+	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.clock} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type mover struct {
+	ctx      context.Context
+	from, to Store
+}
+
+func (m mover) note(what Activity) {
+	if last := m.from.LastNoted(m.ctx, what); !last.IsZero() {
+		m.to.Note(m.ctx, what, last)
+	}
+}
+
+func (m mover) seat(name string, now time.Time) error {
+	m.note(Scanned(name))
+	s, err := m.from.Settings(m.ctx, name)
+	if err == nil && (s.TTLSeconds != nil || s.OpenBudget != nil || len(s.Interests) > 0) {
+		err = m.to.ChangeSettings(m.ctx, name, s.AsChange(), now)
+	}
+	opens, errOpens := m.from.OpensSpent(m.ctx, name)
+	for err = errors.Join(err, errOpens); err == nil && opens.Count > 0; opens.Count-- {
+		_, err = m.to.SpendOpen(m.ctx, name, math.MaxInt64, opens.Start)
+	}
+	entries, errEntries := m.from.Adopted(m.ctx, name, envelope.Hash{})
+	if err = errors.Join(err, errEntries); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		_, sealed, err := m.from.Account(m.ctx, name, entry.ID)
+		if err == nil {
+			_, _, err = m.to.Adopt(m.ctx, entry, sealed, false)
+		}
+		if err != nil { // a damaged one would get a digest of its own, and pass for sound
+			return err
+		}
+	}
+	return nil
+}
+
+func (m mover) mail() error {
+	keys, err := m.from.SendKeys(m.ctx)
+	defer progress.Report(m.ctx, progress.Step{})
+	for span := (Span{Inbox: Everyone, State: postoffice.AnyState, Limit: loadRows}); err == nil; {
+		var rows Rows
+		if rows, err = m.from.Inbox(m.ctx, span); err != nil || len(rows.Rows) == 0 {
+			break
+		}
+		var load []Carried
+		for size := 0; len(load) < len(rows.Rows) && size < loadBytes; size += len(load[len(load)-1].Container) {
+			row := rows.Rows[len(load)]
+			c := Carried{Message: row.Message}
+			if key, keyed := keys[c.ID]; keyed {
+				c.Key = &key
+			}
+			if c.Container, err = m.body(c.Message); err != nil {
+				return err
+			}
+			span.After, load = row.Ordinal, append(load, c)
+		}
+		_, err = m.to.Load(m.ctx, load)
+		progress.Report(m.ctx, progress.Step{Doing: "moving mail", Done: span.After, Total: rows.Last.Ordinal})
+	}
+	return err
+}
+
+func (m mover) body(of Message) ([]byte, error) {
+	if of.State() == postoffice.Expired {
+		return nil, nil
+	}
+	body, err := m.from.Body(m.ctx, of.ID)
+	if spoilt := new(damage.Finding); errors.As(err, &spoilt) {
+		body = make([]byte, of.Size)
+		copy(body, spoilt.Remains)
+		return body, nil
+	}
+	return body, err
+}
+
+func (m mover) audits() error {
+	audits, _, err := m.from.Audits(m.ctx, Everyone, math.MaxInt32)
+	for _, audit := range slices.Backward(audits) {
+		if err == nil {
+			err = m.to.LoadAudit(m.ctx, audit)
+		}
+	}
+	return err
+}
+
+func (m mover) quarantine() error {
+	ids, _, err := m.from.Held(m.ctx)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		entry, raw, errEntry := m.from.Entry(m.ctx, ids[i])
+		if err = errEntry; err == nil {
+			err = m.to.Hold(m.ctx, entry, raw, math.MaxInt64)
+		}
+	}
+	return err
+}
+
+func (m mover) clock() error {
+	m.note(Swept)
+	reading, err := m.from.TrustedClock(m.ctx)
+	if err != nil || reading.At.IsZero() {
+		return err
+	}
+	return m.to.TrustClock(m.ctx, reading)
+}
