@@ -94,7 +94,7 @@ func (tr trial) run(w *workload, s *site, random *rand.Rand) (err error) {
 			err = fmt.Errorf("%s in %s (operation %d of %s, daemon %v): %w", tr.name, struck, tr.n, a.name, tr.daemon, err)
 		}
 	}()
-	wrote := false
+	wrote, inJournal := false, false
 	s.Watch(func(op disktest.Op, path string) error {
 		if n++; n-1 == tr.n && tr.befall(op) {
 			struck = string(op) + " " + path
@@ -102,6 +102,7 @@ func (tr trial) run(w *workload, s *site, random *rand.Rand) (err error) {
 			wrote = wrote || op.Changes()
 			return nil
 		}
+		inJournal = inJournal || strings.HasSuffix(path, ".jsonl")
 		return tr.err
 	})
 	refused := a.do(s)
@@ -114,7 +115,7 @@ func (tr trial) run(w *workload, s *site, random *rand.Rand) (err error) {
 				return fmt.Errorf("power lost after the refusal: %w", err)
 			}
 		}
-		if err := tr.retry(s, struck); err != nil {
+		if err := tr.retry(s, inJournal); err != nil {
 			return err
 		}
 	}
@@ -129,9 +130,9 @@ func (tr trial) run(w *workload, s *site, random *rand.Rand) (err error) {
 }
 
 // retry restarts a daemon only if that asks for it, which it may only after a fault in a journal.
-func (tr trial) retry(s *site, struck string) error {
+func (tr trial) retry(s *site, inJournal bool) error {
 	err := retry(s, tr.begun)
-	if err != nil && tr.daemon && strings.HasSuffix(struck, ".jsonl") && strings.Contains(refusal.From(err).Message, "restart") {
+	if err != nil && tr.daemon && inJournal && strings.Contains(refusal.From(err).Message, "restart") {
 		return cmp.Or(s.stopDaemon(), s.startDaemon(), retry(s, tr.begun))
 	}
 	return err
