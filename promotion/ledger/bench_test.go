@@ -98,7 +98,7 @@ func viewsOf(b *testing.B, entries int, random *rand.Zipf) (r *rig, written int)
 
 // copied opens a copy of a ledger that is closed.
 func (r *rig) copied(b *testing.B) *rig {
-	c := &rig{In(r.fs, b.TempDir(), r.log), b, r.statements, r.roster}
+	c := &rig{Ledger: In(r.fs, b.TempDir(), r.log), t: b, statements: r.statements, roster: r.roster}
 	testrig.Must(b, os.CopyFS(c.dir, os.DirFS(r.dir)))
 	b.Cleanup(func() { _ = c.Close() })
 	c.write("bob", func(d *promotion.Draft) { remember(d, "the first write syncs the copy") })

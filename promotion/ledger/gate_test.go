@@ -155,7 +155,7 @@ func TestNoCredentialBecomesPermanent(t *testing.T) {
 	served := must[Content](t)(r.Content("main", log.Digest().Short()))
 	testrig.Equal(t, "served", string(served.Bytes), "started\nusing [REDACTED:github-token:v1]\nfailed\n")
 	testrig.Equal(t, "bound to", served.Original == log.Digest() && served.Digest == c.Redacted, true)
-	testrig.Equal(t, "files with the credential", len(testrig.FilesHolding(t, r.dir, []byte(credential))), 0)
+	testrig.Equal(t, "files with the credential", r.copies([]byte(credential)), 0)
 
 	r.write("bob", func(d *promotion.Draft) {
 		d.AllowSecret = "a made-up example"
@@ -181,17 +181,17 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 	first := r.write("bob", promoting("bob"))
 	r.write("carol", promoting("carol"))
 	r.check("dave", record.ID().String())
-	copies := func(want int) {
+	copied := func(want bool) {
 		t.Helper()
 		for _, needle := range private {
-			testrig.Equal(t, "files", len(testrig.FilesHolding(t, r.dir, needle)), want)
+			testrig.Equal(t, "copied", r.copies(needle) > 0, want)
 		}
 	}
-	copies(1)
+	copied(true)
 	_, err := r.try("bob", verdict(entry.Erase, first.Entry))
 	testrig.Refused(t, err, refusal.NotAllowed)
 	r.write("lead", verdict(entry.Erase, first.Entry))
-	copies(0)
+	copied(false)
 	testrig.Equal(t, "erased entries", r.intact().Erased, 2)
 
 	r.rebuild()
@@ -205,7 +205,7 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 	r.write("bob", verdict(entry.Erase, r.show(log.Digest().String()).Entries[0].ID))
 	r.write("dave", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "again"}, "") })
 	private = append(private, []byte("a private log"))
-	copies(0)
+	copied(false)
 	shown, _ := json.Marshal(r.show(record.ID().String()))
 	testrig.Equal(t, "shown", strings.Contains(string(shown), "private"), false)
 	r.intact()

@@ -82,12 +82,13 @@ type Ledger struct {
 	db      Database         // nil if the log is in the folder
 	nearest memories.Nearest // nil if vectors are compared here
 	intents intentList
+	cache   contentCache
 
 	opening sync.Mutex
 	opened  atomic.Pointer[store]
 
 	mu    sync.Mutex
-	seats roster.Roster // a cache: statements never change, so their count names a roster
+	seats knownSeats // a cache
 
 	searching sync.Mutex // taken before any snapshot that search is given, so that it never sees an older one
 	search    memories.Search
@@ -155,27 +156,35 @@ func (l *Ledger) Close() error {
 	return errors.Join(l.search.Close(), (*store).Close())
 }
 
+// knownSeats is a roster with the leaf of its last statement. Statements are chained, so it is good for any
+// log that has that leaf. Their count would not do: a commit can fail, and a failover put another in its place.
+type knownSeats struct {
+	roster.Roster
+	position int64
+	leaf     string
+}
+
 // seatsOf returns the roster that the statements in v give.
 func (l *Ledger) seatsOf(v *derived.View) (roster.Roster, error) {
 	l.mu.Lock()
-	seats := l.seats
+	known := l.seats
 	l.mu.Unlock()
-	count := index.Number(v, index.CountTable.Name(""))
-	if seats.Count() == count {
-		return seats, nil
+	if leaf, _ := v.Get(index.LeafTable.Int(known.position)); string(leaf) != known.leaf {
+		known = knownSeats{}
 	}
-	if seats.Count() > count {
-		seats = roster.Roster{}
+	if known.Count() == index.Number(v, index.CountTable.Name("")) {
+		return known.Roster, nil
 	}
 	var statements []roster.Statement
-	for _, position := range slices.Collect(index.Positions(v, index.StatementList, 0))[seats.Count():] {
+	for _, position := range slices.Collect(index.Positions(v, index.StatementList, 0))[known.Count():] {
 		leaf, _ := index.LeafAt(v, position)
-		statements = append(statements, *leaf.Statement)
+		statements, known.position = append(statements, *leaf.Statement), position
 	}
-	seats, err := seats.With(statements)
+	seats, err := known.With(statements)
 	if err == nil {
+		leaf, _ := v.Get(index.LeafTable.Int(known.position))
 		l.mu.Lock()
-		l.seats = seats
+		l.seats = knownSeats{seats, known.position, string(leaf)}
 		l.mu.Unlock()
 	}
 	return seats, err
@@ -189,6 +198,9 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 	}
 	err = store.Read(func(v *logstore.View) (err error) {
 		r := &reader{index.Reader{Space: index.In(v.View, name), Body: v.Body}}
+		if l.db != nil {
+			r.Body = l.cache.over(v)
+		}
 		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err
 		}
@@ -230,5 +242,8 @@ func (l *Ledger) FinishErasing(ctx context.Context) error {
 	}
 	l.searching.Lock()
 	defer l.searching.Unlock()
-	return errors.Join(append(failures, store.Read(func(v *logstore.View) error { return l.search.Forget(v.View) }))...)
+	return errors.Join(append(failures, store.Read(func(v *logstore.View) error {
+		l.cache.follow(v)
+		return l.search.Forget(v.View)
+	}))...)
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
@@ -30,17 +32,36 @@ var officeKey = keyOf("").Public()
 // rig is a ledger and its office's seats, of which lead is an approver.
 type rig struct {
 	*Ledger
-	t          testing.TB
-	statements []roster.Statement
-	roster     roster.Roster
+	t            testing.TB
+	statements   []roster.Statement
+	roster       roster.Roster
+	dsn, vectors string // empty if the ledger is in its folder
+}
+
+// start opens the ledger with a new folder.
+func (r *rig) start() {
+	r.Ledger = In(disk.OS{}, r.t.TempDir(), slog.New(slog.DiscardHandler))
+	r.reopen()
+	testrig.Must(r.t, r.Create())
+	r.t.Cleanup(func() { _ = r.Close() })
+}
+
+func (r *rig) reopen() {
+	if r.dsn == "" {
+		r.Ledger = In(r.fs, r.dir, r.log)
+	} else {
+		r.Ledger = must[*Ledger](r.t)(OpenOnPostgres(r.t, r.dsn, r.dir, r.vectors))
+	}
 }
 
 func newRig(t testing.TB) *rig { return newRigOf(t, "alice", "bob", "carol", "dave", "lead") }
 
 func newRigOf(t testing.TB, seats ...string) *rig {
-	r := &rig{Ledger: In(disk.OS{}, t.TempDir(), slog.New(slog.DiscardHandler)), t: t}
-	testrig.Must(t, r.Create())
-	t.Cleanup(func() { _ = r.Close() })
+	r := &rig{t: t}
+	if strings.HasPrefix(t.Name(), onPostgres) {
+		r.dsn = pgrig.Shared(t).Empty(t)
+	}
+	r.start()
 	first, err := roster.Found(keyOf(""), now)
 	r.state(first, true, err)
 	for _, name := range seats {
@@ -75,7 +96,7 @@ func (r *rig) place(seat string, change roster.Placing) {
 func (r *rig) rebuild() {
 	testrig.Must(r.t, r.Close())
 	testrig.Must(r.t, os.RemoveAll(filepath.Join(r.dir, "derived")))
-	r.Ledger = In(r.fs, r.dir, r.log)
+	r.reopen()
 }
 
 func draft(seat, space string) *promotion.Draft {

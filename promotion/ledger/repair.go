@@ -17,6 +17,7 @@ import (
 // Audit reads the ledger's own file from end to end, and rebuilds its index if
 // that is wrong or rebuild is set. It returns a report only if the file is damaged.
 func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebuilt bool, err error) {
+	l.cache.empty()
 	store, err := l.open()
 	if err == nil {
 		_, rebuilt, err = store.Audit(ctx, rebuild)

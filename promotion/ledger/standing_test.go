@@ -243,6 +243,6 @@ func TestAnImportTakesNothingOfOurs(t *testing.T) {
 
 	short := r.show(claim).Claim.ID[7:19]
 	decoy := must[entry.Signed](t)(entry.Sign(entry.Entry{Space: "main", Record: &entry.Record{Class: entry.Claim, Name: short}, Import: &entry.Import{}}, keyOf("")))
-	testrig.Must(t, r.opened.Load().Update(func(tx *tx) error { return emit(tx, index.Leaf{Entry: &decoy}, nil) }))
+	testrig.Must(t, must[store](t)(r.open()).Update(func(tx *tx) error { return emit(tx, index.Leaf{Entry: &decoy}, nil) }))
 	testrig.Equal(t, "the claim meant", r.stands(short, "v5", standing.Conjectured).Claim, claim)
 }

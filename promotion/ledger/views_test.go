@@ -132,7 +132,12 @@ func (r *rig) seen() (all string) {
 
 func TestViewsEqualAReplayAndThePastNeverChanges(t *testing.T) {
 	types, statuses := map[string]bool{}, map[decision.Status]bool{}
-	for seed := range uint64(3) {
+	const allSeeds = 3
+	seeds := uint64(allSeeds)
+	if strings.HasPrefix(t.Name(), onPostgres) {
+		seeds = testrig.Scale(1, seeds)
+	}
+	for seed := range seeds {
 		r := newRig(t)
 		r.state(r.roster.Enrol(roster.Seat{Name: "owner", Role: roster.Approver, PublicKeys: envelope.PublicKeys{Verifying: []envelope.VerifyingKey{keyOf("owner").Public()}}}, keyOf(""), now))
 		m, past, revisions := team{rig: r, Rand: rand.New(rand.NewPCG(seed, 5)), known: map[string][]Item{}}, map[int64]string{}, map[int64]string{}
@@ -161,7 +166,7 @@ func TestViewsEqualAReplayAndThePastNeverChanges(t *testing.T) {
 				testrig.Equal(t, fmt.Sprint("seed ", seed, ", step ", step), r.seen(), incremental)
 			case step%50 == 49:
 				testrig.Must(t, r.Close())
-				r.Ledger = In(r.fs, r.dir, r.log)
+				r.reopen()
 			case step%3 == 0:
 				must[recall.Result](t)(r.Recall("main", "bob", recall.Query{Limit: 1}, now)) // so that search follows in small steps
 			}
@@ -173,6 +178,9 @@ func TestViewsEqualAReplayAndThePastNeverChanges(t *testing.T) {
 			testrig.Equal(t, fmt.Sprint("seed ", seed, ", revision ", revision), encoded[document.Document](t)(r.Document("main", "AGENTS.md", revision)), then)
 		}
 		testrig.Equal(t, "an auditor's verdict", must[Report](t)(Verify(Fetch("", r.Export), officeKey, Expected{})).Status, Intact)
+	}
+	if seeds < allSeeds {
+		return
 	}
 	testrig.Equal(t, "types reached", strings.Join(slices.Sorted(maps.Keys(types)), " "), "check decision dispute document erase evidence hold link memory note ratify reject release revoke rule withdraw")
 	testrig.Equal(t, "statuses reached", len(statuses), 7)
@@ -190,7 +198,7 @@ func TestADamagedSearchFileIsMadeAgain(t *testing.T) {
 	sound := testrig.Read(t, r.search.Path)
 	for _, spoilt := range [][]byte{nil, sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte("amain"), []byte("amaim"))} {
 		testrig.Write(t, r.search.Path, spoilt)
-		r.Ledger = In(r.fs, r.dir, r.log)
+		r.reopen()
 		testrig.Equal(t, "views", r.seen(), want)
 		testrig.Must(t, r.Close())
 	}

@@ -18,9 +18,10 @@ const (
 	pageBytes   = 8 << 20
 )
 
+// Head takes a part from each table, so that it matches no index if they disagree.
 func (t tables) Head() (head logstore.Mark, err error) {
 	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT number, chain FROM saipost_ledger_head").Scan(&head.Commit, &head.Chain)
+		return conn.QueryRow(ctx, "SELECT (SELECT coalesce(max(number), 0) FROM saipost_ledger_commits), chain FROM saipost_ledger_head").Scan(&head.Commit, &head.Chain)
 	})
 	return head, err
 }
