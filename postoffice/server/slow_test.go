@@ -41,11 +41,12 @@ func hangUp(conns []net.Conn) {
 	}
 }
 
-// highestHeap watches for long enough that the daemon has read all that it will.
+// highestHeap watches for long enough that the daemon has read all that it will. It takes the lower of two
+// readings, as a collection during which room changes hands counts the buffers of both the old holders and the new.
 func (r *rig) highestHeap() (highest int) {
 	for range testrig.Scale(3, 20) {
 		time.Sleep(400 * time.Millisecond)
-		highest = max(highest, r.measure()[liveHeap])
+		highest = max(highest, min(r.measure()[liveHeap], r.measure()[liveHeap]))
 	}
 	return highest
 }
