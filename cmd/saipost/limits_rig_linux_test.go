@@ -49,7 +49,7 @@ func capped(t *testing.T, home string, memory int, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute) // only stops a hang
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, memory/kib), program}, args...)...)
-	cmd.Env, cmd.Dir = append(command(home).Env, "HOME="+home, "GOMAXPROCS=2"), filepath.Dir(home)
+	cmd.Env, cmd.Dir = slices.Concat(command(home).Env, []string{"HOME=" + home, "GOMAXPROCS=2"}), filepath.Dir(home)
 	return cmd
 }
 

@@ -76,7 +76,7 @@ func (f *forger) attempt(kind forgery, n int) (postoffice.Outcome, error) {
 		return "", fmt.Errorf("a forgery got %d %s", status, answer)
 	}
 	if expiredChallenge := kind.code == refusal.LoginRefused && delivery.Code == refusal.LoginRequired; delivery.Code != kind.code && !expiredChallenge {
-		return "", fmt.Errorf("a forgery got %s, not %s", answer, kind.code)
+		return "", fmt.Errorf("a forgery got %s, not %s", answer, string(kind.code))
 	}
 	return delivery.Status, nil
 }

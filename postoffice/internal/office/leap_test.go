@@ -33,16 +33,17 @@ func (r *rig) expiresOnSchedule(period time.Duration, want int64) {
 	testrig.Equal(r.t, "expired", report.Expired, want)
 }
 
-// refusesSweeps demands that nobody's sweep runs, and that none changes a message.
-func (r *rig) refusesSweeps() (err error) {
+// refusesSweeps demands that nobody's sweep runs, and that none changes a message. It returns the refusal's words.
+func (r *rig) refusesSweeps() (said string) {
 	r.t.Helper()
 	before := r.scan(Operator(), postoffice.Query{State: postoffice.Expired})
 	for _, c := range []Caller{alice, bob, Operator(), Operator()} {
-		_, err = r.Sweep(r.t.Context(), c, postoffice.Sweep{})
+		_, err := r.Sweep(r.t.Context(), c, postoffice.Sweep{})
 		testrig.Refused(r.t, err, refusal.ClockLeapt)
+		said = err.Error()
 	}
 	testrig.Equal(r.t, "tombstones", len(r.scan(Operator(), postoffice.Query{State: postoffice.Expired}).Items), len(before.Items))
-	return err
+	return said
 }
 
 func (r *rig) importOld(age time.Duration) {
@@ -90,7 +91,7 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 			kept := r.post("")
 			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, kept, start.Add(year))))
 			r.pass(90 * day)
-			said := r.refusesSweeps().Error()
+			said := r.refusesSweeps()
 			for _, want := range []string{"the 90d from 2026-03-01T09:00:00Z to 2026-05-30T09:00:00Z", "saipost sweep --clock-is-right"} {
 				testrig.Equal(r.t, said+" has "+want, strings.Contains(said, want), true)
 			}
