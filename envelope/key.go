@@ -11,6 +11,7 @@ import (
 	"filippo.io/edwards25519"
 	"filippo.io/edwards25519/field"
 	"github.com/cloudflare/circl/dh/x25519"
+	"github.com/saipost/saipost/internal/edverify"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -70,7 +71,7 @@ func (k VerifyingKey) ID() Hash { return HashOf(k[:]) }
 
 // Verifies reports whether signature is this key's, over message, under domain.
 func (k VerifyingKey) Verifies(domain string, message, signature []byte) bool {
-	return ed25519.Verify(k[:], labelled(domain, message), signature)
+	return edverify.Verify(k, labelled(domain, message), signature)
 }
 
 // Check refuses a key that honest key generation cannot give: one that is not
