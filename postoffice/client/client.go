@@ -1,8 +1,8 @@
 // Package client is how every program talks to an office.
 //
 // Each call finds its own way in: the daemon's socket if one runs, otherwise
-// the office's files, locked for that call alone, or else the URL in
-// Options.Office. Sealing, opening and signing happen here, so the office never
+// the office's files, locked for that call alone, or else the first URL in
+// Options.Office that works. Sealing, opening and signing happen here, so the office never
 // has a seat's private key or a payload.
 //
 // A refusal is a *postoffice.Error. Where a method takes an id, a prefix of 8
@@ -15,6 +15,7 @@ import (
 	"crypto/x509"
 	"log/slog"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -28,7 +29,7 @@ import (
 type Options struct {
 	Home    string         // the office's folder, and where private keys are; empty means the user's data folder
 	Seat    string         // empty means the operator
-	Office  string         // the URL of a daemon to use instead of the office in Home
+	Office  string         // the URL of a daemon to use instead of the office in Home, or those of several, with commas between
 	RootCAs *x509.CertPool // for Office; nil means the system's
 	State   string         // where the last checkpoint seen is kept; empty means the user's state folder
 	Ask     keys.Asker     // for a seat's passphrase; with none, such a seat is refused
@@ -43,7 +44,8 @@ type Client struct {
 	state  string
 	log    *slog.Logger
 	remote bool
-	daemon session // the way to the socket, or to Options.Office
+	socket session // unless remote
+	fleet  fleet   // if remote
 
 	damage atomic.Pointer[refusal.Error]
 
@@ -59,17 +61,17 @@ func New(options Options) (*Client, error) {
 	}
 	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
 	if c.remote {
-		c.daemon, err = c.overTCP(options.Office, options.RootCAs)
+		err = c.join(options.Office, options.RootCAs)
 	} else {
-		c.daemon = c.overSocket()
+		c.socket = c.overSocket()
 	}
 	return c, err
 }
 
-// Office is the folder or URL of the office, for showing to people.
+// Office is the folder or the URLs of the office, for showing to people.
 func (c *Client) Office() string {
 	if c.remote {
-		return c.daemon.base
+		return strings.Join(c.fleet.urls, ",")
 	}
 	return c.home.Dir()
 }
@@ -78,7 +80,15 @@ func (c *Client) Office() string {
 func (c *Client) Home() string { return c.home.Dir() }
 
 // Close drops idle connections. The client can still be used.
-func (c *Client) Close() { (&http.Client{Transport: c.daemon.transport}).CloseIdleConnections() }
+func (c *Client) Close() {
+	sessions := c.fleet.sessions
+	if !c.remote {
+		sessions = []session{c.socket}
+	}
+	for _, s := range sessions {
+		(&http.Client{Transport: s.transport}).CloseIdleConnections()
+	}
+}
 
 // Init makes the office in Home, unless there is one. It never replaces a key.
 func (c *Client) Init(ctx context.Context) (created bool, err error) {

@@ -29,7 +29,11 @@ func (c *Client) outbox() (outbox.Box, error) {
 	case !c.remote:
 		return outbox.Box{}, refusal.Usage.New("an outbox is for an office at a URL").WithHint("Give the --office that the mail was queued for; `saipost outbox list` shows it.")
 	}
-	return outbox.In(c.home.FS(), c.home.Dir(), c.daemon.base, c.seat), envelope.CheckSeat(c.seat)
+	aliases, err := c.aliases()
+	if err = cmp.Or(envelope.CheckSeat(c.seat), err); err != nil {
+		return outbox.Box{}, err
+	}
+	return outbox.In(c.home.FS(), c.home.Dir(), aliases, c.seat), nil
 }
 
 func (c *Client) withOutbox(ctx context.Context, use func(outbox.Box) error) error {
@@ -46,6 +50,9 @@ func holding(ctx context.Context, box outbox.Box, use func(outbox.Box) error) er
 		return err
 	}
 	defer unlock()
+	if err := box.Gather(ctx); err != nil {
+		return err
+	}
 	return use(box)
 }
 
@@ -64,7 +71,7 @@ func (c *Client) notedSeat(ctx context.Context, box outbox.Box, name string) (ro
 		return seat, nil
 	}
 	atHome := &Client{home: c.home, keys: c.keys, seat: c.seat, log: c.log}
-	atHome.daemon = atHome.overSocket()
+	atHome.socket = atHome.overSocket()
 	defer atHome.Close()
 	if seat, err := atHome.Seat(ctx, name); err == nil {
 		return seat, nil
@@ -153,13 +160,11 @@ func (s session) flushInPassing(ctx context.Context) error {
 		return nil
 	}
 	box, noBox := s.client.outbox()
-	if noBox == nil {
-		if slots, _ := box.Slots(); slices.ContainsFunc(slots, func(slot outbox.Slot) bool { return !slot.Refused }) {
-			if unlock, locked, _ := box.Lock(ctx, false); locked {
-				defer unlock()
-				if err := s.flush(ctx, box, false, map[envelope.Hash]postoffice.Delivery{}); errors.As(err, new(broken)) {
-					return err
-				}
+	if noBox == nil && box.Waits() {
+		if unlock, locked, _ := box.Lock(ctx, false); locked {
+			defer unlock()
+			if err := cmp.Or(box.Gather(ctx), s.flush(ctx, box, false, map[envelope.Hash]postoffice.Delivery{})); outOfReach(err) {
+				return err
 			}
 		}
 	}

@@ -123,7 +123,9 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 	if seat, err = c.Seat(ctx, name); cmp.Or(err, seat.CheckActive()) != nil {
 		return seat, cmp.Or(err, seat.CheckActive())
 	}
-	if slots, _ := outbox.In(c.home.FS(), c.home.Dir(), c.daemon.base, seat.Name).Slots(); slices.ContainsFunc(slots, func(s outbox.Slot) bool { return !s.Refused }) {
+	if aliases, err := c.aliases(); err != nil {
+		return seat, err
+	} else if c.remote && outbox.In(c.home.FS(), c.home.Dir(), aliases, seat.Name).Waits() {
 		return seat, refusal.Usage.New("%s has queued mail, which a rotation would make undeliverable", seat.Name).WithHint("Send it with `saipost outbox flush`, or drop it.")
 	}
 	officeKey, err := c.OfficeKey(ctx)

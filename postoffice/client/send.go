@@ -198,7 +198,7 @@ func readDelivery(status int, answer []byte, err error) (d postoffice.Delivery, 
 		}
 		return read[postoffice.Delivery](status, answer)
 	}
-	if d.Code == refusal.OfficeBusy {
+	if d.Code == refusal.OfficeBusy || d.Code == refusal.DatabaseUnavailable {
 		return d, d.Err()
 	}
 	return d, nil

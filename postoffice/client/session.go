@@ -203,7 +203,7 @@ func (s session) logIn(ctx context.Context) (token string, err error) {
 	// A challenge names its office, so another's that is passed on gets no signature.
 	named, _, _ := strings.Cut(challenge.Challenge, "~")
 	id, _ := envelope.ParseHash("sha256:" + named)
-	if err := c.checkOffice(id); err != nil {
+	if err := s.checkOffice(id); err != nil {
 		return "", err
 	}
 	var ended, unknown error

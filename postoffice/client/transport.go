@@ -24,9 +24,11 @@ import (
 
 const (
 	dialTimeout = 10 * time.Second
-	idleTimeout = time.Minute
-	maxIdle     = 256
-	localBase   = "http://office"
+	// failoverDialTimeout is for when there is another daemon to try.
+	failoverDialTimeout = 3 * time.Second
+	idleTimeout         = time.Minute
+	maxIdle             = 256
+	localBase           = "http://office"
 )
 
 // broken is a request that got no answer. It may or may not have been carried out.
@@ -41,7 +43,7 @@ func (c *Client) overSocket() session {
 	}}
 }
 
-func (c *Client) overTCP(address string, roots *x509.CertPool) (session, error) {
+func (c *Client) overTCP(address string, roots *x509.CertPool, patience time.Duration) (session, error) {
 	if !strings.Contains(address, "://") {
 		address = "//" + address
 	}
@@ -59,7 +61,7 @@ func (c *Client) overTCP(address string, roots *x509.CertPool) (session, error) 
 		u.Scheme = "https"
 	}
 	return session{client: c, base: strings.TrimRight(u.String(), "/"), transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: patience}).DialContext,
 		TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, TLSHandshakeTimeout: dialTimeout,
 		IdleConnTimeout: idleTimeout, MaxIdleConnsPerHost: maxIdle,
 	}}, nil
@@ -78,13 +80,13 @@ func (c *Client) use(ctx context.Context, f func(session) error) error {
 
 func (c *Client) reach(ctx context.Context, f func(session) error) error {
 	if c.remote {
-		return c.reachRemote(f)
+		return c.reachRemote(ctx, f)
 	}
 	if err := c.home.Check(); err != nil {
 		return err
 	}
 	return home.Patiently(ctx, func() error {
-		atSocket := f(c.daemon)
+		atSocket := f(c.socket)
 		if !errors.As(atSocket, new(broken)) {
 			return atSocket
 		}
@@ -104,20 +106,6 @@ func (c *Client) reach(ctx context.Context, f func(session) error) error {
 		}()
 		return f(session{client: c, base: localBase, transport: inProcess{api.Handler(ctx, o, slog.New(slog.DiscardHandler))}})
 	})
-}
-
-func (c *Client) reachRemote(f func(session) error) error {
-	err := f(c.daemon)
-	if errors.As(err, new(broken)) {
-		err = f(c.daemon)
-	}
-	switch {
-	case !errors.As(err, new(broken)):
-		return err
-	case denied(err):
-		return refusal.SocketDenied.New("this process may not connect to %s, as in a sandbox", c.daemon.base)
-	}
-	return refusal.OfficeUnreachable.New("%s: %v", c.daemon.base, err)
 }
 
 // denied reports whether the system forbade something, which no waiting will change.

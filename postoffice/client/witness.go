@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -31,7 +32,7 @@ func (c *Client) OfficeKey(ctx context.Context) (key envelope.VerifyingKey, err 
 func (s session) officeKey(ctx context.Context) (envelope.VerifyingKey, error) {
 	named, err := askWith[wire.Office](ctx, s, "GET /v1/office", "", wire.None{})
 	if err == nil {
-		err = s.client.checkOffice(named.Key.ID())
+		err = s.checkOffice(named.Key.ID())
 	}
 	return named.Key, err
 }
@@ -51,35 +52,42 @@ func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, er
 		if err != nil {
 			return err
 		}
-		path, lock, err := c.memory(key)
+		paths, unlock, err := c.memories(key)
+		defer unlock()
 		if disk.Full(err) && !forget { // there is no memory yet, and no room for one; reading goes on
 			c.log.Warn("could not remember the ledger's checkpoint", "error", err)
 			head, err = s.head(ctx, key, "")
 			return err
-		} else if err != nil {
-			return err
 		}
-		defer func() { _ = lock.Unlock() }() // the lock also ends with the process
-		seen, err := disk.ReadFile(c.home.FS(), path, ledger.MaxCheckpoint)
-		if disk.IgnoreMissing(err) != nil {
-			return err
+		for i := 0; i < len(paths) && err == nil; i++ {
+			head, err = s.witness(ctx, key, paths[i], forget)
 		}
-		earlier := ledger.Checkpoint(seen)
-		if forget {
-			earlier = ""
-		}
-		if head, err = s.head(ctx, key, earlier); err != nil || string(head.Checkpoint) == string(seen) {
-			return err
-		}
-		if err := disk.Replace(c.home.FS(), path, strings.NewReader(string(head.Checkpoint))); err != nil {
-			c.log.Warn("could not remember the ledger's checkpoint", "error", err)
-			if forget {
-				return err
-			}
-		}
-		return nil
+		return err
 	})
 	return head, err
+}
+
+// witness holds the newest checkpoint against the one in a file, and puts it there.
+func (s session) witness(ctx context.Context, key envelope.VerifyingKey, path string, forget bool) (head ledger.Head, err error) {
+	c := s.client
+	seen, err := disk.ReadFile(c.home.FS(), path, ledger.MaxCheckpoint)
+	if disk.IgnoreMissing(err) != nil {
+		return head, err
+	}
+	earlier := ledger.Checkpoint(seen)
+	if forget {
+		earlier = ""
+	}
+	if head, err = s.head(ctx, key, earlier); err != nil || string(head.Checkpoint) == string(seen) {
+		return head, err
+	}
+	if err := disk.Replace(c.home.FS(), path, strings.NewReader(string(head.Checkpoint))); err != nil {
+		c.log.Warn("could not remember the ledger's checkpoint", "error", err)
+		if forget {
+			return head, err
+		}
+	}
+	return head, nil
 }
 
 // head returns the newest checkpoint, which must be under key and extend earlier.
@@ -94,24 +102,58 @@ func (s session) head(ctx context.Context, key envelope.VerifyingKey, earlier le
 	return head, head.Extends(earlier)
 }
 
-// memory locks the file that holds the last checkpoint seen. It lies outside the
-// office, so that putting back a copy of the whole office does not undo it; only
-// a sandbox that forbids that place keeps it in Home. A new office in an old
-// folder starts afresh, but a URL must go on serving the same one.
-func (c *Client) memory(key envelope.VerifyingKey) (path string, lock *flock.Flock, err error) {
-	place := c.Office()
-	if !c.remote {
-		place += "\x00" + key.ID().Hex()
+// memories locks the files that hold the last checkpoint seen. There is one, unless several URLs of the
+// office were used apart. A new office in an old folder starts afresh, but a URL must go on serving the same one.
+func (c *Client) memories(key envelope.VerifyingKey) (paths []string, unlock func(), err error) {
+	var locks []*flock.Flock
+	unlock = func() {
+		for _, lock := range locks {
+			_ = lock.Unlock() // it also ends with the process
+		}
 	}
+	places := []string{c.Office() + "\x00" + key.ID().Hex()}
+	if c.remote {
+		aliases, err := c.aliases()
+		if err != nil {
+			return nil, unlock, err
+		}
+		if places = slices.DeleteFunc(slices.Clone(aliases), func(url string) bool { return !slices.ContainsFunc(c.memoryFolders(url), exists) }); len(places) == 0 {
+			places = aliases[:1]
+		}
+	}
+	for _, place := range places {
+		path, lock, err := c.memory(place)
+		if err != nil {
+			return nil, unlock, err
+		}
+		paths, locks = append(paths, path), append(locks, lock)
+	}
+	return paths, unlock, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// memoryFolders starts outside the office, so that putting back a copy of the whole
+// office does not undo the memory; only a sandbox that forbids that place keeps it in Home.
+func (c *Client) memoryFolders(place string) (dirs []string) {
 	user, _ := os.UserHomeDir()
 	state := cmp.Or(c.state, filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(user, ".local", "state")), "saipost"))
 	for _, root := range []string{state, c.home.Dir()} {
-		dir := filepath.Join(root, "seen", envelope.HashOf([]byte(place)).Hex()[:32])
+		if filepath.IsAbs(root) {
+			dirs = append(dirs, filepath.Join(root, "seen", envelope.HashOf([]byte(place)).Hex()[:32]))
+		}
+	}
+	return dirs
+}
+
+func (c *Client) memory(place string) (path string, lock *flock.Flock, err error) {
+	for _, dir := range c.memoryFolders(place) {
 		lock = flock.New(filepath.Join(dir, "lock"))
-		if filepath.IsAbs(dir) {
-			if err = errors.Join(disk.EnsureDir(c.home.FS(), dir), lock.Lock()); err == nil {
-				return filepath.Join(dir, "checkpoint"), lock, nil
-			}
+		if err = errors.Join(disk.EnsureDir(c.home.FS(), dir), lock.Lock()); err == nil {
+			return filepath.Join(dir, "checkpoint"), lock, nil
 		}
 	}
 	return "", nil, err
@@ -119,12 +161,12 @@ func (c *Client) memory(key envelope.VerifyingKey) (path string, lock *flock.Flo
 
 func (c *Client) pins() pins.Pins { return pins.In(c.home.Dir()) }
 
-// checkOffice holds a URL to the office that it first was.
-func (c *Client) checkOffice(id envelope.Hash) error {
-	if !c.remote {
+// checkOffice holds a URL to the office that it, or another of the list, first was.
+func (s session) checkOffice(id envelope.Hash) error {
+	if !s.client.remote {
 		return nil
 	}
-	return c.pins().CheckOffice(c.Office(), id)
+	return s.client.pins().CheckOffice(s.client.fleet.urls, s.base, id)
 }
 
 // checkPeers says for each seat of a remote office how it differs from its pin. The client's own
@@ -133,7 +175,7 @@ func (c *Client) checkPeers(peers ...pins.Peer) (differences []error, err error)
 	if !c.remote || c.seat == "" {
 		return make([]error, len(peers)), nil
 	}
-	office, errOffice := c.pins().Office(c.Office()) // logging in has pinned it
+	office, errOffice := c.pins().Office(c.fleet.urls) // logging in has pinned it
 	me, err := c.identity("pin keys")
 	if err = cmp.Or(errOffice, err); err == nil {
 		err = c.pins().AcceptPeer(office, pins.PeerOf(me.Seat(), me.Public()), true)
@@ -186,7 +228,13 @@ func (c *Client) PinOffice(key envelope.VerifyingKey) error {
 	if err := cmp.Or(c.mustBeRemote(), key.Check()); err != nil {
 		return err
 	}
-	return c.pins().AcceptOffice(c.Office(), key.ID())
+	c.fleet.mu.Lock()
+	defer c.fleet.mu.Unlock()
+	c.fleet.aliases = nil
+	for i := range c.fleet.proven {
+		c.fleet.proven[i].Store(false)
+	}
+	return c.pins().AcceptOffice(c.fleet.urls, key.ID())
 }
 
 // PinSeat pins the keys on a seat's card. If the office has them too, as after a rotation or for an older card, the seat's

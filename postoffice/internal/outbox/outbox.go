@@ -63,11 +63,61 @@ type Box struct {
 	fs     disk.FS
 	dir    string
 	office string
+	others []Box // under its other URLs, from before they were known to be one office's
 }
 
-// In returns an outbox, which need not exist yet.
-func In(fsys disk.FS, home, office, seat string) Box {
-	return Box{fsys, filepath.Join(home, "outbox", envelope.HashOf([]byte(office)).Hex()[:32], strings.ToLower(seat)), office}
+// In returns the outbox for an office that has these URLs, at least one: the first that exists, or else one that does not yet.
+func In(fsys disk.FS, home string, urls []string, seat string) Box {
+	at := func(url string) Box {
+		return Box{fs: fsys, dir: filepath.Join(home, "outbox", envelope.HashOf([]byte(url)).Hex()[:32], strings.ToLower(seat)), office: url}
+	}
+	var found []Box
+	for _, url := range urls {
+		if _, err := os.Stat(at(url).dir); err == nil {
+			found = append(found, at(url))
+		}
+	}
+	if len(found) == 0 {
+		return at(urls[0])
+	}
+	found[0].others = found[1:]
+	return found[0]
+}
+
+// Waits reports whether any mail for the office would be sent unasked. It needs no lock.
+func (b Box) Waits() bool {
+	slots, _ := b.Slots() // what cannot be listed cannot be sent
+	return slices.ContainsFunc(slots, func(slot Slot) bool { return !slot.Refused }) || slices.ContainsFunc(b.others, Box.Waits)
+}
+
+// Gather takes in what was queued under the office's other URLs. The caller has the lock.
+func (b Box) Gather(ctx context.Context) error {
+	for _, other := range b.others {
+		if err := b.takeFrom(ctx, other); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b Box) takeFrom(ctx context.Context, other Box) error {
+	unlock, _, err := other.Lock(ctx, true) // everyone locks in the order of the URLs
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	theirs, errTheirs := other.Slots()
+	ours, err := b.Slots()
+	if err := cmp.Or(errTheirs, err); err != nil || len(theirs) == 0 {
+		return err
+	}
+	last := append([]Slot{{}}, ours...)[len(ours)].number
+	err = disk.Replace(b.fs, filepath.Join(b.dir, officeFile), strings.NewReader(b.office))
+	for i := 0; i < len(theirs) && err == nil; i++ {
+		_, rest, _ := strings.Cut(theirs[i].name, "-")
+		err = b.fs.Rename(filepath.Join(other.dir, theirs[i].name), filepath.Join(b.dir, fmt.Sprint(last+int64(i)+1, "-", rest)))
+	}
+	return cmp.Or(err, b.fs.SyncDir(b.dir), b.fs.SyncDir(other.dir))
 }
 
 // All returns a seat's outbox for each office that has one in home.
@@ -78,7 +128,7 @@ func All(fsys disk.FS, home, seat string) (boxes []Box, err error) {
 		dir := filepath.Join(home, "outbox", office.Name(), strings.ToLower(seat))
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			url, _ := disk.ReadFile(fsys, filepath.Join(dir, officeFile), maxURL) // without it the mail is still worth showing
-			boxes = append(boxes, Box{fsys, dir, string(url)})
+			boxes = append(boxes, Box{fs: fsys, dir: dir, office: string(url)})
 		}
 	}
 	return boxes, disk.IgnoreMissing(err)
@@ -210,6 +260,9 @@ func (b Box) Seat(name string) (seat roster.Seat, known bool) {
 	const maxSeat = 256 << 10
 	data, err := disk.ReadFile(b.fs, b.seatPath(name), maxSeat)
 	known = envelope.CheckSeat(name) == nil && err == nil && json.Unmarshal(data, &seat) == nil && strings.EqualFold(seat.Name, name)
+	for i := 0; i < len(b.others) && !known; i++ {
+		seat, known = b.others[i].Seat(name)
+	}
 	return seat, known
 }
 

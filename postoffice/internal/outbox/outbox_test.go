@@ -13,7 +13,7 @@ import (
 )
 
 func TestAnOutboxRefusesDamageAndExcess(t *testing.T) {
-	box := In(disk.OS{}, t.TempDir(), "https://office.example", "ann")
+	box := In(disk.OS{}, t.TempDir(), []string{"https://office.example"}, "ann")
 	unlock, _, err := box.Lock(t.Context(), true)
 	testrig.Must(t, err)
 	defer unlock()

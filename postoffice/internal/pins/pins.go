@@ -4,7 +4,6 @@ package pins
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -77,7 +76,9 @@ func (p Peer) check(now Peer) error {
 // file is the pins of one URL, or of the seats of one office.
 type file struct {
 	Office envelope.Hash   `json:"office"`
-	Peers  map[string]Peer `json:"seats,omitempty"` // by lower-case name
+	Peers  map[string]Peer `json:"seats,omitempty"`  // by lower-case name
+	Beside []string        `json:"beside,omitempty"` // the URLs that were named as the same office's
+	Detour detour          `json:"detour,omitzero"`
 }
 
 func (p Pins) read(name string) (f file, text []byte, err error) {
@@ -118,32 +119,7 @@ func (p Pins) update(name string, change func(*file)) (f file, err error) {
 	return f, err
 }
 
-func urlFile(url string) string {
-	return "url-" + envelope.HashOf([]byte(strings.ToLower(url))).Hex()[:32] + ".json"
-}
-
 func officeFile(office envelope.Hash) string { return "office-" + office.Hex() + ".json" }
-
-// Office returns the id that is pinned for a URL, or the zero one.
-func (p Pins) Office(url string) (envelope.Hash, error) {
-	f, _, err := p.read(urlFile(url))
-	return f.Office, err
-}
-
-// CheckOffice refuses another id than the first that a URL gave.
-func (p Pins) CheckOffice(url string, id envelope.Hash) error {
-	f, err := p.update(urlFile(url), func(f *file) { f.Office = cmp.Or(f.Office, id) })
-	if err == nil && f.Office != id {
-		err = refusal.OfficeKeyChanged.New("%s is now the office %s, and this machine pinned %s", url, id.Short(), f.Office.Short())
-	}
-	return err
-}
-
-// AcceptOffice pins an id for a URL, whatever was pinned before.
-func (p Pins) AcceptOffice(url string, id envelope.Hash) error {
-	_, err := p.update(urlFile(url), func(f *file) { f.Office = id })
-	return err
-}
 
 // CheckPeers pins the seats that are new, and returns for each seat nil or how it differs from its pin.
 func (p Pins) CheckPeers(office envelope.Hash, peers ...Peer) (differences []error, err error) {

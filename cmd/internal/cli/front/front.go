@@ -45,7 +45,7 @@ func (a *App) Declare(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.Home, "home", "", "the office's `folder` (or SAIPOST_HOME; default: saipost in your data folder)")
 	flags.StringVar(&a.Seat, "as", "", "the `seat` to act as (or SAIPOST_SEAT; default: the operator)")
-	flags.StringVar(&a.Office, "office", "", "the `URL` of a daemon to use instead (or SAIPOST_OFFICE)")
+	flags.Var((*urls)(&a.Office), "office", "the `URL` of a daemon to use instead; with several, the first that works (or SAIPOST_OFFICE)")
 	flags.StringVar(&a.TLSCA, "tls-ca", "", "a PEM `file` of certificates to trust for --office (or SAIPOST_TLS_CA)")
 	flags.BoolVar(&a.JSON, "json", false, "print one JSON object, also for a refusal")
 	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.ReadEnvironment(root) }
@@ -55,15 +55,29 @@ func (a *App) Declare(root *cobra.Command) {
 // ReadEnvironment fills in what no flag gave. An empty flag is refused: with
 // an unset variable, --as "$SEAT" would otherwise act as the operator.
 func (a *App) ReadEnvironment(root *cobra.Command) error {
-	for flag, variable := range map[string]string{"home": "SAIPOST_HOME", "as": "SAIPOST_SEAT", "office": "SAIPOST_OFFICE", "tls-ca": "SAIPOST_TLS_CA"} {
-		f := root.PersistentFlags().Lookup(flag)
-		if f.Changed && strings.TrimSpace(f.Value.String()) == "" {
-			return errors.New("--" + flag + " is empty")
+	for _, setting := range []struct {
+		flag, variable string
+		value          *string
+	}{{"home", "SAIPOST_HOME", &a.Home}, {"as", "SAIPOST_SEAT", &a.Seat}, {"office", "SAIPOST_OFFICE", &a.Office}, {"tls-ca", "SAIPOST_TLS_CA", &a.TLSCA}} {
+		if root.PersistentFlags().Changed(setting.flag) && strings.TrimSpace(*setting.value) == "" {
+			return errors.New("--" + setting.flag + " is empty")
 		}
-		if err := f.Value.Set(strings.TrimSpace(cmp.Or(f.Value.String(), os.Getenv(variable)))); err != nil {
-			return err
-		}
+		*setting.value = strings.TrimSpace(cmp.Or(*setting.value, os.Getenv(setting.variable)))
 	}
+	return nil
+}
+
+// urls is a flag that may be repeated, and keeps its values with commas between.
+type urls string
+
+func (u *urls) String() string { return string(*u) }
+func (*urls) Type() string     { return "string" }
+
+func (u *urls) Set(value string) error {
+	if *u != "" {
+		value = string(*u) + "," + value
+	}
+	*u = urls(value)
 	return nil
 }
 
