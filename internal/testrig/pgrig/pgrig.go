@@ -27,6 +27,9 @@ const Password = "pw-7f3a9c-test"
 // programs is the folder that SAIPOST_TEST_POSTGRES names, or else that of the initdb on the path, or Debian's.
 func programs() string {
 	onPath, _ := exec.LookPath("initdb")
+	if target, err := filepath.EvalSymlinks(onPath); onPath != "" && err == nil { // the other programs need not have links
+		onPath = target
+	}
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	slices.Reverse(debian)
 	if initdb := cmp.Or(append([]string{onPath}, debian...)...); initdb != "" {
