@@ -68,6 +68,8 @@ CREATE INDEX saipost_places ON saipost_messages (thread, place) WHERE place <> 0
 -- Apart, so that a change of state copies no body. Sealed bytes do not compress.
 CREATE TABLE saipost_bodies (seat text COLLATE "C", ordinal bigint, container bytea NOT NULL, PRIMARY KEY (seat, ordinal));
 ALTER TABLE saipost_bodies ALTER container SET STORAGE EXTERNAL;
+-- ANALYZE would copy samples into pg_statistic, where erasing does not reach.
+ALTER TABLE saipost_bodies ALTER container SET STATISTICS 0;
 
 CREATE TABLE saipost_threads (id bytea PRIMARY KEY, size bigint NOT NULL);
 
