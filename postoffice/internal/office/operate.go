@@ -17,6 +17,13 @@ func (o *Office) Health(ctx context.Context) error {
 	return err
 }
 
+// CatchUp is for a daemon among others. It drops from its derived files what those have
+// erased, finishes the erasures of one that died, and asks for the policy, which publishes an edit.
+func (o *Office) CatchUp(ctx context.Context) error {
+	_, err := o.config.Policy()
+	return errors.Join(err, o.config.Ledger.FinishErasing(ctx), o.FinishRecalls(ctx))
+}
+
 // FinishErasing erases the bodies of mail that has expired already, and expires none.
 func (o *Office) FinishErasing(ctx context.Context, c Caller) error {
 	if err := c.mustBeOperator("erase what has expired"); err != nil {
