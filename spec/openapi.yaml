@@ -14,6 +14,10 @@ info:
     Later versions may add members to answers. Status 429 and 503 mean "try again".
     docs/codes.md lists every code with its status.
 
+    The daemons of an office on PostgreSQL accept each other's challenges, tokens, cursors and
+    idempotency keys. Any route may then answer 503 with `DATABASE_UNAVAILABLE`: a write may
+    or may not have been stored, and the same request can be made again, of any daemon.
+
     While a journal is damaged, answers to a caller that has logged in have the header
     `Saipost-Damaged`, which lists `mail`, `ledger` or both. They may lack something.
 security:
