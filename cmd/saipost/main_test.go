@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/saipost/saipost/internal/testrig/pgrig"
 )
 
 // program is the real binary, built as these tests were: with the race detector or without.
@@ -30,6 +32,7 @@ func TestMain(m *testing.M) {
 	if out, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", program, ".").CombinedOutput(); err != nil {
 		panic(string(out))
 	}
+	defer pgrig.StopShared()
 	m.Run()
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -11,18 +12,28 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/internal/testrig/pgrig"
 )
 
-// TestScripts runs each script of testdata/both against an empty office, with and without a daemon.
+// TestScripts runs each script of testdata/both against an empty office: without a daemon, with one, and with one on PostgreSQL.
 func TestScripts(t *testing.T) {
-	for _, way := range []string{"without a daemon", "with a daemon"} {
+	for _, way := range []string{"without a daemon", "with a daemon", "on PostgreSQL"} {
 		t.Run(way, func(t *testing.T) {
-			runScripts(t, "testdata/both", func(env *testscript.Env) error {
+			var server *pgrig.Server
+			if way == "on PostgreSQL" {
+				server = pgrig.Shared(t)
+			}
+			runScriptsOn(t, "testdata/both", server == nil, func(env *testscript.Env) error {
 				home := env.Getenv("SAIPOST_HOME")
 				if err := command(home, "init").Run(); err != nil || way == "without a daemon" {
 					return err
 				}
-				d, err := startDaemon(home)
+				var args []string
+				if server != nil {
+					env.Setenv("DSN", server.Empty(t))
+					args = []string{"--database", env.Getenv("DSN")}
+				}
+				d, err := startDaemon(home, args...)
 				if err == nil {
 					env.Defer(func() { testrig.Must(t, d.stop()) })
 				}
@@ -34,8 +45,19 @@ func TestScripts(t *testing.T) {
 }
 
 func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
+	runScriptsOn(t, dir, true, setup)
+}
+
+// runScriptsOn gives scripts the condition [files], which says that the office does not live in the database $DSN.
+func runScriptsOn(t *testing.T, dir string, files bool, setup func(*testscript.Env) error) {
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
+		Condition: func(name string) (bool, error) {
+			if name != "files" {
+				return false, errors.New("no such condition")
+			}
+			return files, nil
+		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(program)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("SAIPOST_HOME", filepath.Join(env.WorkDir, "office"))
@@ -73,11 +95,20 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
 				edited := regexp.MustCompile(args[1]).ReplaceAllLiteralString(ts.ReadFile(args[0]), text)
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(edited), 0o600))
 			},
-			// stored TEXT demands that some file of the office holds the text.
+			// stored TEXT demands that some file or table of the office holds the text.
 			"stored": func(ts *testscript.TestScript, negated bool, args []string) {
-				if files := testrig.FilesHolding(t, ts.Getenv("SAIPOST_HOME"), []byte(args[0])); (len(files) == 0) != negated {
-					ts.Fatalf("found in %q", files)
+				places := testrig.FilesHolding(t, ts.Getenv("SAIPOST_HOME"), []byte(args[0]))
+				if !files {
+					places = append(places, tablesHolding(t, ts.Getenv("DSN"), args[0])...)
 				}
+				if (len(places) == 0) != negated {
+					ts.Fatalf("found in %q", places)
+				}
+			},
+			// sql STATEMENT runs one in the office's database.
+			"sql": func(ts *testscript.TestScript, _ bool, args []string) {
+				_, err := pgrig.Connect(t, ts.Getenv("DSN")).Exec(context.Background(), args[0])
+				ts.Check(err)
 			},
 		},
 	})

@@ -66,6 +66,10 @@ func Take(ctx context.Context, path string, options Options) (taken Taken, err e
 	if err != nil {
 		return taken, err
 	}
+	if h.InDatabase() {
+		return taken, refusal.OfficeInDatabase.New("the office of %s lives in PostgreSQL, so its folder has nothing to back up but keys/", h.Dir()).
+			WithHint("Use pg_dump or pg_basebackup, and keep a copy of keys/. Or move the office into its folder with `saipost migrate --back`.")
+	}
 	c, err := client.New(client.Options{Home: h.Dir()})
 	if err != nil {
 		return taken, err

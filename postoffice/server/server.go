@@ -42,6 +42,12 @@ type Options struct {
 	TLSKey     string        // a PEM file
 	SweepEvery time.Duration // zero means never
 	Log        *slog.Logger  // nil means slog.Default
+	// Database is the DSN of the PostgreSQL database that the office lives in; empty means that it lives in Home.
+	Database string
+	// Vectors says, with Database, what searches vectors: auto (or empty), pgvector or local.
+	Vectors string
+	// Warn, if set, is told before Ready of each setting of Database under which acknowledged mail could be lost.
+	Warn func(weakness string)
 	// Metrics is HOST:PORT for /metrics and /healthz; empty means none. Off loopback it needs TLS and a token.
 	Metrics string
 	// MetricsTokenFile holds the bearer token that /metrics then demands.
@@ -58,7 +64,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := h.Check(); err != nil {
+	if err := checkHome(h, options); err != nil {
 		return err
 	}
 	if _, err := h.Policy(); err != nil {
@@ -96,11 +102,15 @@ func Run(ctx context.Context, options Options) (err error) {
 
 	d := daemon{options: options, home: h, log: thin(ctx, cmp.Or(options.Log, slog.Default()))}
 	var closeOffice func() error
-	err = home.Patiently(ctx, func() (err error) {
-		d.office, closeOffice, err = local.Open(h, d.log, os.Getpid())
-		return err
-	})
-	if errors.Is(err, context.Canceled) {
+	if options.Database != "" {
+		closeOffice, err = d.openDatabase(ctx)
+	} else {
+		err = home.Patiently(ctx, func() (err error) {
+			d.office, closeOffice, err = local.Open(h, d.log, os.Getpid())
+			return err
+		})
+	}
+	if err != nil && ctx.Err() != nil {
 		return nil
 	} else if err != nil {
 		return err
@@ -184,6 +194,9 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 	}
 	if d.options.SweepEvery > 0 {
 		chores.Go(func() { d.sweep(running) })
+	}
+	if d.options.Database != "" {
+		chores.Go(func() { d.catchUp(running) })
 	}
 	log.Info("serving")
 	if d.options.Ready != nil {

@@ -21,20 +21,54 @@ const (
 	maxLimit         = 1_000_000_000
 )
 
-// Policy reads config.toml, which is optional. A file that is there must be wholly right.
-func (h Home) Policy() (office.Policy, error) {
-	policy, path := office.DefaultPolicy(), h.path("config.toml")
-	f, err := os.Open(path)
+// ConfigName is the file of settings, which is optional.
+const ConfigName = "config.toml"
+
+// publishedName is the copy of it that this home last put in a database.
+const publishedName = "config.published"
+
+// ConfigPath is where that file is.
+func (h Home) ConfigPath() string { return h.path(ConfigName) }
+
+// Config returns its text, which is empty if there is none.
+func (h Home) Config() ([]byte, error) {
+	f, err := os.Open(h.ConfigPath())
 	if err != nil {
-		return policy, disk.IgnoreMissing(err)
+		return nil, disk.IgnoreMissing(err)
 	}
 	defer f.Close()
-	refuse := func(format string, args ...any) (office.Policy, error) {
-		return policy, refusal.BadConfig.New("%s: "+format, append([]any{path}, args...)...)
-	}
 	text, err := textfile.Read(f, maxConfig, refusal.BadConfig)
 	if err != nil {
-		return refuse("%s", refusal.From(err).Message)
+		return nil, refusal.BadConfig.New("%s: %s", h.ConfigPath(), refusal.From(err).Message)
+	}
+	return text, nil
+}
+
+// PublishedConfig returns what NotePublished was last given, so that a restart is not taken for an edit.
+func (h Home) PublishedConfig() []byte {
+	text, _ := disk.ReadFile(h.FS(), h.path(publishedName), 2*maxConfig) // without it, the file is published again
+	return text
+}
+
+// NotePublished records that a database has been given this text.
+func (h Home) NotePublished(text []byte) error {
+	return disk.Replace(h.FS(), h.path(publishedName), bytes.NewReader(text))
+}
+
+// Policy reads config.toml. A file that is there must be wholly right.
+func (h Home) Policy() (office.Policy, error) {
+	text, err := h.Config()
+	if err != nil || len(text) == 0 {
+		return office.DefaultPolicy(), err
+	}
+	return ParsePolicy(h.ConfigPath(), text)
+}
+
+// ParsePolicy reads the text of a config.toml. Its refusals start with path.
+func ParsePolicy(path string, text []byte) (office.Policy, error) {
+	policy := office.DefaultPolicy()
+	refuse := func(format string, args ...any) (office.Policy, error) {
+		return policy, refusal.BadConfig.New("%s: "+format, append([]any{path}, args...)...)
 	}
 	var file struct {
 		TTL           *string `toml:"ttl"`
@@ -46,7 +80,7 @@ func (h Home) Policy() (office.Policy, error) {
 		RecallMaxAge  *string `toml:"recall_max_age"`
 		RecallAudit   bool    `toml:"recall_audit"`
 	}
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	var unknown *toml.StrictMissingError
 	var malformed *toml.DecodeError
 	switch {

@@ -22,6 +22,9 @@ import (
 // Format is the text of the FORMAT file.
 const Format = "saipost-office 1"
 
+// databaseFormat is that of a home whose office lives in PostgreSQL.
+const databaseFormat = "saipost-postgres 1"
+
 // RestorePrefix starts the name of the folder that a restore unpacks into.
 const RestorePrefix = ".saipost-restore-"
 
@@ -62,15 +65,30 @@ func (h Home) path(name string) string { return filepath.Join(h.dir, name) }
 // Keys is where private keys live.
 func (h Home) Keys() keys.Dir { return keys.In(h.FS(), h.path("keys")) }
 
-// Check refuses a folder that is not an office of this format. It writes nothing.
-func (h Home) Check() error {
+func (h Home) format() (string, error) {
 	text, err := disk.ReadFile(h.FS(), h.path("FORMAT"), 256)
-	switch format := strings.TrimSpace(string(text)); {
+	return strings.TrimSpace(string(text)), err
+}
+
+// InDatabase reports whether the office lives in PostgreSQL, so that only a daemon can reach it.
+func (h Home) InDatabase() bool {
+	format, _ := h.format() // Check says what is wrong
+	return format == databaseFormat
+}
+
+// PublishDatabase writes the FORMAT after which no process opens the home's own mail and ledger.
+func (h Home) PublishDatabase() error {
+	return disk.Replace(h.FS(), h.path("FORMAT"), strings.NewReader(databaseFormat+"\n"))
+}
+
+// Check refuses a folder that is not the home of an office, in a format of ours. It writes nothing.
+func (h Home) Check() error {
+	switch format, err := h.format(); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
 		return refusal.NoOffice.New("there is no office in %s", h.dir)
 	case err != nil:
 		return err
-	case format != Format:
+	case format != Format && format != databaseFormat:
 		return refusal.UnknownFormat.New("%s has the format %s, and this saipost reads %q", h.dir, refusal.Quote(format), Format)
 	}
 	return nil
@@ -84,6 +102,15 @@ func (h Home) Publish() error {
 // Lock takes the store's lock, or refuses at once as OFFICE_BUSY. The lock ends with the process.
 func (h Home) Lock() (unlock func() error, err error) {
 	return h.tryLock("office.lock", refusal.OfficeBusy.New("another process has held the office in %s for %v", h.dir, patience))
+}
+
+// AwaitLock is Lock that queues.
+func (h Home) AwaitLock(ctx context.Context) (unlock func() error, err error) {
+	err = Patiently(ctx, func() (err error) {
+		unlock, err = h.Lock()
+		return err
+	})
+	return unlock, err
 }
 
 func (h Home) tryLock(name string, taken error) (unlock func() error, err error) {

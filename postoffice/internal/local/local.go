@@ -9,16 +9,12 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
-	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Open takes the home's lock and opens its office, or refuses at once as OFFICE_BUSY.
@@ -36,21 +32,21 @@ func Open(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, relea
 }
 
 func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office, closeStore func() error, err error) {
-	l := ledger.In(h.FS(), h.Dir(), log)
-	s, err := filestore.Open(h.FS(), h.Dir(), log, filestore.Spares{Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
+	if h.InDatabase() { // asked under the lock, which a move holds
+		return nil, nil, refusal.OfficeUnreachable.New("the office of %s lives in PostgreSQL, and no daemon answers for it here", h.Dir()).
+			WithHint("Start `saipost serve --database DSN` in this home, or name another daemon with --office, and try again.")
+	}
+	parts, err := OpenParts(h, h.Dir(), log)
 	if err != nil {
 		return nil, nil, err
 	}
-	l.Statements = func() []roster.Statement {
-		statements, _ := s.Statements(context.Background(), 0) // spares: as many as can be read will do
-		return statements
-	}
-	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
-	o = office.New(office.Config{Store: s, Ledger: l, Damaged: damaged, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log, DaemonPID: daemonPID})
+	config := parts.Config(h, log)
+	config.DaemonPID = daemonPID
+	o = office.New(config)
 	if err := o.FinishRecalls(context.Background()); err != nil { // mail does not suffer the ledger's faults
 		log.Warn("could not finish an interrupted erasure", "error", err)
 	}
-	return o, func() error { return errors.Join(l.Close(), s.Close()) }, nil
+	return o, parts.Close, nil
 }
 
 // Init makes the office, unless there is one. It finishes an interrupted Init, and replaces no key.
@@ -105,7 +101,7 @@ func found(ctx context.Context, h home.Home, log *slog.Logger) error {
 	if _, err := h.Keys().EnsureOffice(); err != nil {
 		return err
 	}
-	if err := errors.Join(filestore.Create(h.FS(), h.Dir()), ledger.In(h.FS(), h.Dir(), log).Create()); err != nil {
+	if err := CreateParts(h, h.Dir(), log); err != nil {
 		return err
 	}
 	o, closeStore, err := openLocked(h, log, 0)

@@ -17,20 +17,28 @@ import (
 
 const maxPassphraseFile = 8 << 10
 
-// atTheOffice gives cmd work that only the operator does, on the office's own folder. A signal stops it tidily.
+// atTheOffice is atTheFolder for work on the file that cmd's one argument names.
 func (a *app) atTheOffice(cmd *cobra.Command, run func(ctx context.Context, file string) error) *cobra.Command {
+	return a.atTheFolder(cmd, func(ctx context.Context, args []string) error {
+		if args[0] == "" || args[0] == "-" {
+			return refusal.Usage.New("FILE must name a file")
+		}
+		return run(ctx, args[0])
+	})
+}
+
+// atTheFolder gives cmd work that only the operator does, on the office's own folder. A signal stops it tidily.
+func (a *app) atTheFolder(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	return front.Runs(cmd, func(ctx context.Context, args []string) error {
 		switch {
 		case a.Seat != "":
 			return refusal.Forbidden.New("only the operator may run %s", cmd.Name()).WithHint("Leave --as out, and unset SAIPOST_SEAT.")
 		case a.Office != "":
 			return refusal.Usage.New("%s works on an office's folder, not at a URL", cmd.Name()).WithHint("Run it on the office's machine, without --office or SAIPOST_OFFICE.")
-		case args[0] == "" || args[0] == "-":
-			return refusal.Usage.New("FILE must name a file")
 		}
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
-		err := run(ctx, args[0])
+		err := run(ctx, args)
 		if errors.Is(err, context.Canceled) {
 			return refusal.Interrupted.New("the %s was stopped", cmd.Name())
 		}

@@ -11,7 +11,7 @@ type app struct{ *front.App }
 // Commands returns the commands, in the order that help lists them.
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
-	return []*cobra.Command{a.serve(), a.web(), a.status(), a.sweep(), a.check(), a.health(), a.backup(), a.restore(), a.quarantineGroup()}
+	return []*cobra.Command{a.serve(), a.web(), a.status(), a.sweep(), a.check(), a.health(), a.backup(), a.restore(), a.migrate(), a.quarantineGroup()}
 }
 
 // Beginnings returns the commands that a new user runs first.

@@ -19,15 +19,19 @@ import (
 
 func (a *app) serve() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the daemon", Args: cobra.NoArgs,
+		Use: "serve", Short: "Run the daemon",
 		Long: `Run the daemon until SIGTERM or Ctrl-C. It answers on office.sock in the office,
 where other commands find it by themselves, and logs to standard error.
 
 No command needs it. It makes a busy office faster, wakes waiters at once, and can
-serve other machines. It sweeps only with --sweep-every.`,
+serve other machines. It sweeps only with --sweep-every.
+
+With --database the office lives in PostgreSQL, and any number of daemons serve it,
+each from a home that needs only keys/office.key. Commands then need a daemon.`,
 		Example: `  saipost serve --sweep-every 1h
   saipost serve --listen 127.0.0.1:7440 --metrics 127.0.0.1:7441
-  saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem`,
+  saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem
+  saipost serve --database postgres://saipost@db1.example,db2.example/saipost`,
 	}
 	var options server.Options
 	var level slog.Level
@@ -37,6 +41,9 @@ serve other machines. It sweeps only with --sweep-every.`,
 	flags.StringVar(&options.TLSKey, "tls-key", "", "its private key, as a PEM `file`")
 	flags.StringVar(&options.Metrics, "metrics", "", "serve /metrics and /healthz at `HOST:PORT`; off loopback it needs TLS and a token")
 	flags.StringVar(&options.MetricsTokenFile, "metrics-token-file", "", "a `file` with the bearer token that /metrics demands")
+	database := databaseFlag(cmd, "serve the office in this PostgreSQL database, a `DSN`")
+	flags.StringVar(&options.Vectors, "vectors", "", "with --database, `what` searches vectors: auto (the default), pgvector or local")
+	front.CompleteWords(cmd, "vectors", "auto", "pgvector", "local")
 	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, such as 1h")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "the `level` to log from: debug (every request), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
@@ -48,8 +55,10 @@ serve other machines. It sweeps only with --sweep-every.`,
 		}
 		options.Home, options.Log = a.Home, slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: inUTC}))
 		var metrics string
+		var warnings []string
+		options.Database, options.Warn = database(), func(weakness string) { warnings = append(warnings, weakness) }
 		options.MetricsReady = func(at net.Addr) { metrics = at.String() }
-		options.Ready = func(tcp net.Addr) { a.announce(tcp, metrics) }
+		options.Ready = func(tcp net.Addr) { a.announce(tcp, metrics, warnings) }
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
 		return server.Run(ctx, options)
@@ -64,17 +73,22 @@ func inUTC(_ []string, attr slog.Attr) slog.Attr {
 }
 
 // announce prints serve's one object under --json, which tells a script that the daemon is ready.
-func (a *app) announce(tcp net.Addr, metrics string) {
+func (a *app) announce(tcp net.Addr, metrics string, warnings []string) {
 	ready := struct {
-		PID     int    `json:"pid"`
-		Listen  string `json:"listen,omitempty"`
-		Metrics string `json:"metrics,omitempty"`
-	}{PID: os.Getpid(), Metrics: metrics}
+		PID      int      `json:"pid"`
+		Listen   string   `json:"listen,omitempty"`
+		Metrics  string   `json:"metrics,omitempty"`
+		Warnings []string `json:"warnings,omitempty"`
+	}{PID: os.Getpid(), Metrics: metrics, Warnings: warnings}
 	if tcp != nil {
 		ready.Listen = tcp.String()
 	}
-	if a.JSON {
-		_ = front.Show(a.App, ready, nil) // the daemon serves whether or not anyone reads this
+	if a.JSON || len(warnings) > 0 {
+		_ = front.Show(a.App, ready, func(p *front.Page) { // the daemon serves whether or not anyone reads this
+			for _, warning := range warnings {
+				p.Linef("WARNING  %s", warning)
+			}
+		})
 	}
 }
 

@@ -1,0 +1,98 @@
+package move
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// Census is what two copies of an office must agree on.
+type Census struct {
+	Seats, Legacies, Quarantined int
+	Messages, Bodies, Entries    int64
+	Checkpoint                   ledger.Checkpoint
+	inboxes                      envelope.Hash // of each one's counts, and of its last row, which is what a cursor names
+}
+
+// count checks the original, and refuses one that a copy would hide the damage of.
+func (m *mover) count(ctx context.Context, parts local.Parts) (Census, error) {
+	census, report, err := m.survey(ctx, parts)
+	if err == nil && !report.OK {
+		first := report.Problems[0]
+		err = first.Code.New("the office fails its check, so it was not moved: %s", first.Message).WithHint("`saipost check` names every problem, and `saipost check --repair` sets damage aside.")
+	}
+	return census, err
+}
+
+func (m *mover) survey(ctx context.Context, parts local.Parts) (c Census, report postoffice.CheckReport, err error) {
+	config := parts.Config(m.home, m.log)
+	config.Policy = func() (office.Policy, error) { return office.DefaultPolicy(), nil } // the settings move as text
+	o := office.New(config)
+	if key, err := o.PublicKey(ctx); err != nil {
+		return c, report, err
+	} else if key.ID() != m.Office {
+		return c, report, refusal.OfficeKeyMissing.New("the office key here is not the one that founded this office")
+	}
+	if err := o.FinishRecalls(ctx); err != nil {
+		return c, report, err
+	}
+	if report, err = o.Check(ctx, office.Operator(), false); err != nil || !report.OK {
+		return c, report, err
+	}
+	seats, errSeats := o.Seats(ctx)
+	held, _, errHeld := parts.Store.Held(ctx)
+	head, err := parts.Ledger.Head(0)
+	if err := cmp.Or(errSeats, errHeld, err); err != nil {
+		return c, report, err
+	}
+	c = Census{Seats: len(seats), Quarantined: len(held), Messages: report.Messages, Bodies: report.Verified, Entries: report.Ledger, Checkpoint: head.Checkpoint}
+	var inboxes strings.Builder
+	for _, seat := range seats {
+		counts, errCounts := parts.Store.Counts(ctx, seat.Name)
+		rows, errRows := parts.Store.Inbox(ctx, store.Span{Inbox: seat.Name, State: postoffice.AnyState, Limit: 1})
+		legacies, err := parts.Store.Adopted(ctx, seat.Name, envelope.Hash{})
+		if err := cmp.Or(errCounts, errRows, err); err != nil {
+			return c, report, err
+		}
+		c.Legacies += len(legacies)
+		fmt.Fprintln(&inboxes, seat.Name, counts, rows.Last)
+	}
+	c.inboxes = envelope.HashOf([]byte(inboxes.String()))
+	return c, report, nil
+}
+
+// copy fills empty parts, and proves that they pass the check and have all that the original has.
+func (m *mover) copy(ctx context.Context, from, to local.Parts, want Census) error {
+	if err := store.Move(ctx, from.Store, to.Store, time.Now().UTC().Truncate(time.Second)); err != nil {
+		return err
+	}
+	if err := from.Ledger.CopyTo(ctx, to.Ledger); err != nil {
+		return err
+	}
+	got, report, err := m.survey(ctx, to)
+	switch {
+	case err != nil:
+		return err
+	case !report.OK:
+		return refusal.CopyDiffers.New("the copy fails its check with %s: %s", report.Problems[0].Code, report.Problems[0].Message)
+	case got != want:
+		return refusal.CopyDiffers.New("the office has %s, and its copy %s", want.describe(), got.describe())
+	}
+	m.Copied = &got
+	return nil
+}
+
+func (c Census) describe() string {
+	return fmt.Sprintf("%d seats, %d messages, %d bodies, %d legacies, %d in quarantine, %d ledger entries, inboxes %s and checkpoint %s",
+		c.Seats, c.Messages, c.Bodies, c.Legacies, c.Quarantined, c.Entries, c.inboxes.Short(), envelope.HashOf([]byte(c.Checkpoint)).Short())
+}

@@ -1,0 +1,113 @@
+package migrate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/internal/testrig/pgrig"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/migrate"
+)
+
+func TestMain(m *testing.M) {
+	defer pgrig.StopShared()
+	m.Run()
+}
+
+var errCrash = errors.New("the process ends here")
+
+// stopping ends a move at one of the points where the home's own names have just changed.
+type stopping struct {
+	disk.OS
+	home  string
+	left  int
+	crash bool // or else it fails, and the move can tidy up
+}
+
+func (s *stopping) SyncDir(dir string) error {
+	if dir == s.home {
+		if s.left--; s.left == 0 && s.crash {
+			panic(errCrash)
+		} else if s.left == 0 {
+			return syscall.EIO
+		}
+	}
+	return s.OS.SyncDir(dir)
+}
+
+// run reports whether the move came to the point.
+func (s *stopping) run(t *testing.T, options migrate.Options) (stopped bool) {
+	defer home.Mount(s.home, s)()
+	defer func() {
+		if cause := recover(); cause != nil {
+			testrig.Equal(t, "the panic", fmt.Sprint(cause), errCrash.Error())
+		}
+		stopped = s.left <= 0
+	}()
+	if _, err := migrate.Run(t.Context(), options); s.left > 0 {
+		testrig.Must(t, err)
+	}
+	return false
+}
+
+// writable says where a process could write to the office now.
+func writable(t *testing.T, c *client.Client, dsn string) (files, database bool) {
+	if db, err := postgres.Open(context.Background(), dsn, postgres.Serving); err == nil {
+		defer db.Close()
+		tenancy, err := db.Tenancy(context.Background())
+		testrig.Must(t, err)
+		database = tenancy.State == postgres.Holding
+	}
+	return c.Health(t.Context()) == nil, database
+}
+
+func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T) {
+	ctx, dir, dsn := t.Context(), t.TempDir(), pgrig.Shared(t).Empty(t)
+	operator, errOperator := client.New(client.Options{Home: dir, State: t.TempDir()})
+	alice, err := client.New(client.Options{Home: dir, State: t.TempDir(), Seat: "alice"})
+	testrig.Must(t, errors.Join(errOperator, err))
+	_, errInit := operator.Init(ctx)
+	_, _, errSeat := operator.AddSeat(ctx, "alice", "", "")
+	_, err = alice.Ledger("").Remember(ctx, client.Memory{Text: "It moves"})
+	testrig.Must(t, errors.Join(errInit, errSeat, err))
+	testrig.Write(t, filepath.Join(dir, "config.toml"), []byte(`ttl = "9d"`))
+
+	sent := 0
+	for _, crash := range []bool{true, false} {
+		for point, stopped := 1, true; stopped; point++ {
+			stopped = false
+			for _, back := range []bool{false, true} {
+				options := migrate.Options{Home: dir, Database: dsn, Back: back}
+				stopped = (&stopping{home: dir, left: point, crash: crash}).run(t, options) || stopped
+				files, database := writable(t, operator, dsn)
+				testrig.Equal(t, fmt.Sprint("two copies, at point ", point), files && database, false)
+				if files { // what is acknowledged in between must come along
+					deliveries, err := alice.Send(ctx, client.Letter{To: []string{"alice"}})
+					testrig.Must(t, err)
+					testrig.Must(t, deliveries[0].Err())
+					sent++
+				}
+				if !back || !files {
+					_, err := migrate.Run(ctx, options)
+					testrig.Must(t, err)
+				}
+				files, database = writable(t, operator, dsn)
+				testrig.Equal(t, "where it is in the end", fmt.Sprint(files, database), fmt.Sprint(back, !back))
+			}
+			page, errScan := alice.Scan(ctx, postoffice.Query{})
+			_, err := alice.Checkpoint(ctx)
+			testrig.Must(t, errors.Join(errScan, err))
+			testrig.Equal(t, fmt.Sprint("messages, after point ", point), len(page.Items), sent)
+			testrig.Equal(t, "there are points to stop at", stopped || point > 5, true)
+		}
+	}
+}
