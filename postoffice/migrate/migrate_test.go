@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/postoffice"
@@ -110,4 +111,22 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 			testrig.Equal(t, "there are points to stop at", stopped || point > 5, true)
 		}
 	}
+}
+
+func TestACopyThatLacksSomethingIsNotServed(t *testing.T) {
+	ctx, dir, dsn := t.Context(), t.TempDir(), pgrig.Shared(t).Empty(t)
+	operator, err := client.New(client.Options{Home: dir, State: t.TempDir()})
+	testrig.Must(t, err)
+	_, errInit := operator.Init(ctx)
+	_, errJunk := operator.Deliver(ctx, []byte("junk"))
+	db, err := postgres.Open(ctx, dsn, postgres.Moving)
+	testrig.Must(t, errors.Join(errInit, errJunk, err))
+	db.Close()
+	_, err = pgrig.Connect(t, dsn).Exec(ctx, `CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+		CREATE TRIGGER lose BEFORE INSERT ON saipost_quarantine FOR EACH ROW EXECUTE FUNCTION lose()`)
+	testrig.Must(t, err)
+	_, err = migrate.Run(ctx, migrate.Options{Home: dir, Database: dsn})
+	testrig.Refused(t, err, refusal.CopyDiffers)
+	files, database := writable(t, operator, dsn)
+	testrig.Equal(t, "it stays in its files", files && !database, true)
 }
