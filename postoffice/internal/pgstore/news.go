@@ -26,6 +26,8 @@ const (
 	catchUpEvery = 2 * time.Second
 	// sizesPerNotice keeps a notice under PostgreSQL's 8,000 bytes.
 	sizesPerNotice = 64
+	// tellEvery makes a busy daemon tell of several commits at once. A quiet one tells without delay.
+	tellEvery      = 25 * time.Millisecond
 	reconnectAfter = 250 * time.Millisecond
 )
 
@@ -84,6 +86,7 @@ func (s *pgStore) tell(running context.Context) {
 				b.Queue("SELECT pg_notify("+channel+", $1)", strings.Join(column(names, func(name string) string { return fmt.Sprint(name, "=", untold[name]) }), " "))
 			}
 		})
+		time.Sleep(tellEvery)
 	}
 }
 

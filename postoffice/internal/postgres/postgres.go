@@ -22,6 +22,8 @@ const (
 	patience = 20 * time.Second
 	// connections is the size of the pool, unless the DSN has pool_max_conns.
 	connections = 16
+	// A write to the ledger holds one while it reads the roster on another.
+	fewestConnections = 4
 )
 
 // Use says what a connection is for.
@@ -76,6 +78,8 @@ func parse(dsn string) (*pgxpool.Config, error) {
 	conn := config.ConnConfig
 	if !strings.Contains(dsn, "pool_max_conns") {
 		config.MaxConns = connections
+	} else if config.MaxConns < fewestConnections {
+		return nil, refusal.BadDatabase.New("pool_max_conns is under %d", fewestConnections).WithHint("Raise it, or leave it out.")
 	}
 	if conn.ConnectTimeout == 0 {
 		conn.ConnectTimeout = connectTimeout
@@ -90,8 +94,9 @@ func parse(dsn string) (*pgxpool.Config, error) {
 		"idle_in_transaction_session_timeout": "30s",
 		// Every statement is written to see what was committed before it started.
 		"default_transaction_isolation": "read committed",
-		// Every query walks an index, and a plan that was made for an empty table would not.
-		"enable_seqscan": "off", "jit": "off",
+		// Every query looks rows up by an index. It is planned once, and must do so even if its table was empty then.
+		"plan_cache_mode": "force_generic_plan", "jit": "off", "max_parallel_workers_per_gather": "0",
+		"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off",
 	} {
 		if _, given := conn.RuntimeParams[name]; !given {
 			conn.RuntimeParams[name] = value
