@@ -46,10 +46,11 @@ func TestTwoDaemonsServeOneOffice(t *testing.T) {
 			test.run(&f)
 		})
 	}
-	for i, d := range shared.daemons {
-		run(t, shared.homes[i], "check")
-		testrig.Must(t, d.stop())
-	}
+	run(t, shared.homes[0], "status", "--office", shared.urls[1], "--office", shared.urls[0])
+	testrig.Must(t, shared.daemons[1].stop())
+	run(t, shared.homes[0], "status", "--office", shared.urls[0], "--office", shared.urls[1]) // the last flag alone would fail
+	run(t, shared.homes[0], "check")
+	testrig.Must(t, shared.daemons[0].stop())
 }
 
 // ask makes one request of the API, and returns the status and the answer.
@@ -198,17 +199,11 @@ func (f *fleet) sharesASweep() {
 func (f *fleet) erasesEverywhere() {
 	const secret = "zanzibar"
 	t := f.t
-	memories := f.as("alice", 0).Ledger("")
-	for i := range 32 { // an index of fewer is never written out
-		_, err := memories.Remember(t.Context(), client.Memory{Text: fmt.Sprint("Filler ", i)})
-		testrig.Must(t, err)
-	}
-	item, err := memories.Remember(t.Context(), client.Memory{Text: "The word is " + secret})
+	item, err := f.as("alice", 0).Ledger("").Remember(t.Context(), client.Memory{Text: "The word is " + secret})
 	testrig.Must(t, err)
 	testrig.Equal(t, "recalled at the other", strings.Contains(string(run(t, f.homes[1], "recall", secret)), "The word"), true)
-	f.restart(1)
 	indexed := func() bool {
-		_, err := os.Stat(filepath.Join(f.homes[1], "derived", "search.db"))
+		_, err := os.Stat(filepath.Join(f.homes[1], "derived", "shared-search.db"))
 		return err == nil
 	}
 	testrig.Equal(t, "the other has its words", indexed(), true)

@@ -84,7 +84,8 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 
 	sent := 0
 	for _, crash := range []bool{true, false} {
-		for point, stopped := 1, true; stopped; point++ {
+		stride := map[bool]int{true: 1, false: testrig.Scale(4, 1)}[crash]
+		for point, stopped := stride, true; stopped; point += stride {
 			stopped = false
 			for _, back := range []bool{false, true} {
 				options := migrate.Options{Home: dir, Database: dsn, Back: back}
