@@ -208,7 +208,7 @@ func (f *fleet) erasesEverywhere() {
 	}
 	testrig.Equal(t, "the other has its words", indexed(), true)
 	testrig.Equal(t, "a table has it", len(tablesHolding(t, f.dsn, secret)) > 0, true)
-	run(t, f.homes[0], "ledger", "erase", item.Entry.Hex(), "--reason", "it leaked")
+	run(t, f.homes[0], "ledger", "erase", "--as", "alice", item.Entry.Hex(), "--reason", "it leaked")
 	testrig.Equal(t, "tables", fmt.Sprint(tablesHolding(t, f.dsn, secret)), "[]")
 	eventually(t, "the other daemon, unasked, dropped its words", func() bool { return !indexed() })
 }
