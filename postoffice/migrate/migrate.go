@@ -9,6 +9,7 @@ import (
 	"log/slog"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/move"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
@@ -58,7 +59,9 @@ func Run(ctx context.Context, options Options) (moved Moved, err error) {
 		return moved, err
 	}
 	release, err := h.ClaimDaemon()
-	if err != nil {
+	if errors.Is(err, refusal.DaemonRunning) {
+		return moved, refusal.From(err).WithHint("Stop every daemon of the office, and run the command again.")
+	} else if err != nil {
 		return moved, err
 	}
 	defer func() { err = errors.Join(err, release()) }()
