@@ -26,6 +26,8 @@ type Stretch struct {
 	Line int64
 	// Lossy means that events may be missing. Otherwise its chain proves Events, even if lines were spoilt.
 	Lossy bool
+	// Converted means that it has the first line that is sound but for ending in CRLF. All such lines are read as they were written.
+	Converted bool
 }
 
 // Spoilt is a run of lines that fail their checksums.
@@ -44,6 +46,8 @@ type salvager struct {
 	chained []byte // its event lines, as the chain covers them
 	mended  []int  // the events that only a checksum vouches for
 	bad     []byte
+
+	converted bool
 }
 
 // Salvage reads all that can be read of the journal at path, whatever its damage, and changes nothing.
@@ -88,6 +92,13 @@ func markAt(fsys disk.FS, path string) (Position, error) {
 }
 
 func (s *salvager) read(line []byte) error {
+	if text, crlf := bytes.CutSuffix(line, []byte("\r\n")); crlf {
+		if plain := append(bytes.Clone(text), '\n'); sound(plain) {
+			if line = plain; !s.converted {
+				s.stretch.Converted, s.converted = true, true
+			}
+		}
+	}
 	if !sound(line) {
 		if s.line++; len(s.bad) == 0 {
 			s.stretch.Spoilt = append(s.stretch.Spoilt, Spoilt{Line: s.line})

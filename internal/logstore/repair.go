@@ -91,6 +91,9 @@ func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*damage.Fin
 func (s *Store[E]) Repair(ctx context.Context, why error, shelf damage.Shelf) error {
 	s.auditMu.Lock()
 	defer s.auditMu.Unlock()
+	if err := disk.EnsureDir(s.config.FS, s.bags.dir); err != nil { // the store's whole folder may be gone
+		return err
+	}
 	pin := s.bags.pin()
 	if _, err := pin.TryLockContext(ctx, pinRetry); err != nil {
 		return err

@@ -82,6 +82,9 @@ func (x *salvage[E]) each(ctx context.Context, visit func(journal.Stretch) error
 
 var legibleID = regexp.MustCompile(`"id":"(sha256:[0-9a-f]{64})"`)
 
+// unnameable follows the place of a loss that no index covers.
+const unnameable = "; if a revocation, keep, setting, verdict or erasure was recorded there, it may no longer count: look before the next sweep, and make it again"
+
 // survey names the damage to one stretch.
 func (x *salvage[E]) survey(s journal.Stretch) error {
 	path := x.store.config.name()
@@ -91,6 +94,12 @@ func (x *salvage[E]) survey(s journal.Stretch) error {
 	}
 	if s.Lossy {
 		x.firstLossy = cmp.Or(x.firstLossy, s.First)
+		if s.Last > x.witness.cover.Commit {
+			commits += unnameable
+		}
+	}
+	if s.Converted {
+		x.Note("", "the line ends of %s were changed to CRLF, which can be undone exactly", path)
 	}
 	if s.Lossy && len(s.Spoilt) == 0 {
 		x.Note("", "line %d of %s starts a part that is missing or changed: %s", s.Line, path, commits)

@@ -15,6 +15,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -153,8 +154,17 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 		r.Note(id.String(), "entry %s cannot stand without what the ledger has lost: %s", id.Short(), refusal.From(refused).Message)
 		return nil
 	}
+	was := l.Number
 	l.Number = index.Number(s.View, index.CountTable.Name(s.Name)) + 1
-	return cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry().Contents())))
+	if err := cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry().Contents()))); err != nil {
+		return err
+	}
+	if l.Number != was && verified.Entry().Is(entry.Document) { // the gate lets a stale write through
+		if stale := documents.Stale(s, id); stale != nil {
+			r.Note(id.String(), "entry %s may rest on a revision that the ledger has lost: %s", id.Short(), refusal.From(stale).Message)
+		}
+	}
+	return nil
 }
 
 // contentsOf returns as much of an entry's content as an auditor would be given.

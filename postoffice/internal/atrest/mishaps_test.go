@@ -1,0 +1,68 @@
+package atrest
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/client"
+)
+
+// TestMishaps does to an office without derived/ what people and their tools do.
+func TestMishaps(t *testing.T) {
+	s := newSample(t)
+	try := func(name string, test func(trial)) {
+		t.Run(name, func(t *testing.T) {
+			x := trial{office: s.copy(t)}
+			testrig.Must(t, os.RemoveAll(x.path("derived")))
+			test(x)
+		})
+	}
+	for _, file := range []string{"mail/index.jsonl", "ledger/log.jsonl"} {
+		try(file+" is converted to CRLF", func(x trial) {
+			before := testrig.Read(x, x.path(file))
+			testrig.Write(x, x.path(file), bytes.ReplaceAll(before, []byte("\n"), []byte("\r\n")))
+			x.mustBeAsBefore()
+			x.mustBeTold("CRLF")
+			x.done(x.as("").Repair(x.Context()))
+			testrig.Equal(x, "the journal is as it was", bytes.Equal(testrig.Read(x, x.path(file)), before), true)
+			testrig.Equal(x, "known damage", len(x.mustBeSound().Known), 1)
+		})
+	}
+	for _, folder := range []string{"mail", "ledger"} {
+		try(folder+" is removed", func(x trial) {
+			testrig.Must(x, os.RemoveAll(x.path(folder)))
+			x.done(x.as("").Repair(x.Context()))
+			x.done(x.as("").AcceptCheckpoint(x.Context()))
+			x.send(client.Letter{Payload: []byte("more")})
+			x.done(x.as("bob").Ledger("").Remember(x.Context(), client.Memory{Text: "there was a repair"}))
+			x.mustBeSound()
+		})
+	}
+	try("a keep is deleted", func(x trial) {
+		x.deleteLine("mail/index.jsonl", `{"kept":`)
+		x.mustBeTold("may no longer count")
+	})
+	try("a revision is deleted", func(x trial) {
+		x.deleteLine("ledger/log.jsonl", "plan.md")
+		x.mustBeTold("plan.md is at revision 0, and this write names 1")
+	})
+}
+
+// deleteLine deletes the first line of a file that has this text.
+func (x trial) deleteLine(file, text string) {
+	lines := strings.SplitAfter(string(testrig.Read(x, x.path(file))), "\n")
+	at := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, text) })
+	testrig.Write(x, x.path(file), []byte(strings.Join(slices.Delete(lines, at, at+1), "")))
+}
+
+func (x trial) mustBeTold(words string) {
+	x.Helper()
+	if told := fmt.Sprint(x.check().Problems); !strings.Contains(told, words) {
+		x.Fatalf("%q is not in %s", words, told)
+	}
+}
