@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -46,6 +47,8 @@ func noChanges() *changes {
 type Index struct {
 	db     *bolt.DB
 	bucket []byte
+	// wedged means that bbolt has panicked with its locks held. It is then never entered again, even to close it.
+	wedged atomic.Bool
 
 	mu      sync.Mutex
 	pending *changes // never changed once it is here; a Write replaces it
@@ -104,6 +107,23 @@ func guard(f func() error) (err error) {
 	return f()
 }
 
+// enter is guard for the calls that take bbolt's locks.
+func (x *Index) enter(f func() error) error {
+	if x.wedged.Load() {
+		return fmt.Errorf("%w: it was spoilt while it was open", ErrDamaged)
+	}
+	returned := false
+	err := guard(func() error {
+		err := f()
+		returned = true
+		return err
+	})
+	if !returned {
+		x.wedged.Store(true)
+	}
+	return err
+}
+
 // Cover returns what the last Flush was given, or nil.
 func (x *Index) Cover() (cover []byte, err error) {
 	err = x.Read(func(v *View) error {
@@ -127,16 +147,19 @@ func (x *Index) Read(read func(*View) error) error {
 		if err != nil {
 			return err
 		}
-		defer func() { _ = tx.Rollback() }()
+		defer func() { _ = x.enter(tx.Rollback) }()
 		return read(&View{pending: pending, bucket: tx.Bucket(x.bucket)})
 	})
 }
 
 // snapshot takes both halves under one lock, so that the file is never newer than the changes over it.
-func (x *Index) snapshot() (*changes, *bolt.Tx, error) {
+func (x *Index) snapshot() (_ *changes, tx *bolt.Tx, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	tx, err := x.db.Begin(false)
+	err = x.enter(func() (err error) {
+		tx, err = x.db.Begin(false)
+		return err
+	})
 	return x.pending, tx, err
 }
 
@@ -203,9 +226,12 @@ func (x *Index) store(pending *changes, cover []byte) error {
 	if x.db == nil {
 		return fmt.Errorf("%w: it has no file", ErrDamaged)
 	}
-	return guard(func() error {
+	return x.enter(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
-			writes := relink(tx.Bucket(x.bucket), cover, pending)
+			var writes []change
+			if err := guard(func() error { writes = relink(tx.Bucket(x.bucket), cover, pending); return nil }); err != nil {
+				return err
+			}
 			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
 			if err != nil {
 				return err
@@ -231,5 +257,5 @@ func (x *Index) Close() error {
 	if x.settle(); x.db == nil {
 		return nil
 	}
-	return guard(x.db.Close)
+	return x.enter(x.db.Close)
 }
