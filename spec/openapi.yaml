@@ -1225,6 +1225,7 @@ components:
         imported: {type: boolean}
         withdrawn: {type: boolean}
         erased: {type: boolean}
+        damaged: {type: boolean, description: In a listing. Some of its content could not be read.}
     Claim:
       type: object
       required: [id, statement, seat, currentness, imported, erased]
@@ -1240,6 +1241,7 @@ components:
         currentness: {type: string, enum: [current, withdrawn, superseded]}
         imported: {type: boolean}
         erased: {type: boolean}
+        damaged: {type: boolean, description: In a listing. Some content that it rests on could not be read.}
     Citation:
       type: object
       required: [link, relation, claim, id, evidence_kind, state, available, erased, checks]

@@ -91,6 +91,14 @@ func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 	if err = errors.Join(err, disk.EnsureDir(s.FS, s.Dir)); err != nil {
 		return err
 	}
+	type said struct {
+		Key
+		message string
+	}
+	listed := map[said]bool{} // by a repair that was cut short
+	for _, r := range recordsIn(list) {
+		listed[said{r.Key(), r.Message}] = true
+	}
 	if len(list) > 0 && list[len(list)-1] != '\n' {
 		list = append(list, '\n')
 	}
@@ -100,6 +108,9 @@ func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 			r.File = file
 		} else if _, err := s.KeepFile("", io.NewSectionReader(bytes.NewReader(f.Remains), 0, int64(len(f.Remains)))); err != nil {
 			return err
+		}
+		if r.File != "" && listed[said{r.Key(), r.Message}] {
+			continue
 		}
 		line, err := json.Marshal(r)
 		if err != nil {
@@ -116,12 +127,16 @@ func (s Shelf) list() ([]byte, error) {
 }
 
 // Records returns what was set aside, oldest first. A line that cannot be read is forgotten, so that its damage counts as new.
-func (s Shelf) Records() (records []Record, err error) {
+func (s Shelf) Records() ([]Record, error) {
 	list, err := s.list()
+	return recordsIn(list), err
+}
+
+func recordsIn(list []byte) (records []Record) {
 	for line := range bytes.Lines(list) {
 		if r := (Record{}); json.Unmarshal(line, &r) == nil {
 			records = append(records, r)
 		}
 	}
-	return records, err
+	return records
 }

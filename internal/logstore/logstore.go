@@ -49,6 +49,8 @@ type Config[E any] struct {
 	Log     *slog.Logger
 	// Strict reports even a spoilt closing line, which could be written again, as damage.
 	Strict bool
+	// Begun says that the journal has had a commit, so that an empty one is damage even if its mark is lost too.
+	Begun bool
 }
 
 // name is the journal's folder and file, as people know it.
@@ -111,6 +113,9 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 		if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
 			err = s.rebuild(err, s.recoverJournal)
 		}
+	}
+	if err == nil && config.Begun && s.journal.End().Commit == 0 {
+		err = refusal.JournalDamaged.New("%s is empty", config.name())
 	}
 	if errors.Is(err, refusal.JournalDamaged) {
 		err = s.degrade(err)

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/saipost/saipost/internal/derived"
@@ -47,12 +48,27 @@ func listing[T any](l *Ledger, name string, list func(*index.Reader) (derived.Ke
 
 // Log lists a space's entries, from a position.
 func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
-	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Everything(), nil }, from, limit, (*reader).item)
+	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Everything(), nil }, from, limit, func(r *reader, e index.Entry) Item {
+		item := r.item(e)
+		item.Damaged = r.metDamage()
+		return item
+	})
 }
 
 // Claims lists a space's claims, from a position.
 func (l *Ledger) Claims(name string, from, limit int64) (Listing[Claim], error) {
 	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Claims(), nil }, from, limit, func(r *reader, e index.Entry) Claim {
-		return r.claim(slices.Collect(r.Entries(r.Named(entry.Claim, e.Record.Name))))
+		c := r.claim(slices.Collect(r.Entries(r.Named(entry.Claim, e.Record.Name))))
+		c.Damaged = r.metDamage()
+		return c
 	})
+}
+
+// metDamage reports whether content has proved damaged since the last call, which then hides no other row.
+func (r *reader) metDamage() bool {
+	met := errors.Is(r.Err, refusal.ContentDamaged)
+	if met {
+		r.Err = nil
+	}
+	return met
 }

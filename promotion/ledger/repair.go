@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -139,12 +140,15 @@ func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error
 
 // SpareStatements returns the statements that can be read in the log's file, for an office that has lost its own. It opens no store.
 func (l *Ledger) SpareStatements() (statements []roster.Statement) {
+	if l.db != nil {
+		return nil
+	}
 	_ = journal.Salvage(l.fs, l.journalPath(), 0, func(s journal.Stretch) error { // as many as can be read will do
 		for _, line := range s.Events {
 			var ev struct {
 				Leaf index.Leaf `json:"leaf"`
 			}
-			if json.Unmarshal(line, &ev) == nil && ev.Leaf.Statement != nil {
+			if bytes.Contains(line, []byte(`"statement":`)) && json.Unmarshal(line, &ev) == nil && ev.Leaf.Statement != nil {
 				statements = append(statements, *ev.Leaf.Statement)
 			}
 		}

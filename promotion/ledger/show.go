@@ -37,6 +37,8 @@ type Item struct {
 	Imported  bool   `json:"imported"`
 	Withdrawn bool   `json:"withdrawn"`
 	Erased    bool   `json:"erased"`
+	// Damaged says, in a listing, that some of its content could not be read.
+	Damaged bool `json:"damaged,omitempty"`
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its seat's.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 }
@@ -70,6 +72,7 @@ type Claim struct {
 	Currentness standing.Currentness `json:"currentness"`
 	Imported    bool                 `json:"imported"`
 	Erased      bool                 `json:"erased"`
+	Damaged     bool                 `json:"damaged,omitempty"` // in a listing: some content that it rests on could not be read
 }
 
 func (r *reader) claim(assertions []index.Entry) Claim {

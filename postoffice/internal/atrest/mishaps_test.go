@@ -2,6 +2,7 @@ package atrest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -43,6 +44,32 @@ func TestMishaps(t *testing.T) {
 			x.mustBeSound()
 		})
 	}
+	try("the journal and its mark are emptied", func(x trial) {
+		testrig.Write(x, x.path("mail/index.jsonl"), nil)
+		testrig.Write(x, x.path("mail/index.mark"), nil)
+		x.mustBeTold("is empty")
+		x.done(x.as("").Repair(x.Context()))
+		x.send(client.Letter{Payload: []byte("more")})
+		x.mustBeSound()
+	})
+	try("a revocation is cut off, with the mark", func(x trial) {
+		before := testrig.Read(x, x.path("mail/index.jsonl"))
+		revoked, err := x.as("").Revoke(x.Context(), "carol")
+		testrig.Must(x, errors.Join(err, os.Remove(x.path("mail/index.mark")), os.RemoveAll(x.path("derived"))))
+		testrig.Write(x, x.path("mail/index.jsonl"), before)
+		x.mustBeTold("revoke carol")
+		x.done(x.as("").Repair(x.Context()))
+		x.mustBeSound()
+		enrolled, err := x.as("").Seats(x.Context())
+		testrig.Equal(x, "revoked again", fmt.Sprint(enrolled[2].Revoked, err), fmt.Sprint(revoked.Revoked, nil))
+	})
+	try("the ledger's content is lost", func(x trial) {
+		testrig.Must(x, os.RemoveAll(x.path("ledger/bags")))
+		log, err := x.as("bob").Ledger("").Log(x.Context(), 0, 100)
+		testrig.Must(x, err)
+		testrig.Equal(x, "entries listed", len(log.Items), len(x.entries))
+		testrig.Equal(x, "the last is marked", log.Items[len(log.Items)-1].Damaged, true)
+	})
 	try("a keep is deleted", func(x trial) {
 		x.deleteLine("mail/index.jsonl", `{"kept":`)
 		x.mustBeTold("may no longer count")

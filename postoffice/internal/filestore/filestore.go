@@ -43,7 +43,7 @@ func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, Journ
 // Open opens the store in dir.
 func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
 	log, err := logstore.Open(logstore.Config[event]{
-		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Rescuer: spares.rescuer, Log: logger,
+		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Rescuer: spares.rescuer, Begun: spares.Founded, Log: logger,
 	})
 	if err != nil {
 		return nil, err

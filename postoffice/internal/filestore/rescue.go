@@ -18,6 +18,8 @@ import (
 
 // Spares are where a store whose journal is damaged finds what it has lost.
 type Spares struct {
+	// Founded says that the store has had its first statement.
+	Founded bool
 	// Key signs again the statements that follow a lost one.
 	Key func() (envelope.SigningKey, error)
 	// Statements are the first of the roster, as they were copied elsewhere.

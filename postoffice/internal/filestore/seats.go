@@ -32,7 +32,8 @@ func statementsAfter(v *derived.View, count int64) (statements []roster.Statemen
 
 func (s *fileStore) AppendStatement(_ context.Context, count int64, statement roster.Statement) error {
 	defer s.AnnounceAll() // a waiter's key may have been revoked
-	return s.log.Update(func(tx *tx) error {
+	// A full disk must not keep a key from being revoked.
+	return s.log.UpdateForReader(func(tx *tx) error {
 		if statementCount(tx.View.View) != count {
 			return store.ErrStale
 		}

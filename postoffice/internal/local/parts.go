@@ -30,7 +30,7 @@ func CreateParts(h home.Home, dir string, log *slog.Logger) error {
 // OpenParts opens the files in dir, which is the home or a folder in it. The caller has the home's lock.
 func OpenParts(h home.Home, dir string, log *slog.Logger) (Parts, error) {
 	l := ledger.In(h.FS(), dir, log)
-	s, err := filestore.Open(h.FS(), dir, log, filestore.Spares{Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
+	s, err := filestore.Open(h.FS(), dir, log, filestore.Spares{Founded: dir == h.Dir() && h.Check() == nil, Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
 	if err != nil {
 		return Parts{}, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -40,9 +41,12 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 	if err != nil {
 		return report, nil, err
 	}
-	statements, err := o.store.Statements(ctx, 0)
+	statements, lacking, err := o.statementsAndCopies(ctx)
 	if err != nil {
 		return report, nil, err
+	}
+	for _, s := range lacking {
+		found(envelope.Hash{}, refusal.JournalDamaged.New("the ledger has %q, and the list of seats has lost it", s.Describe()))
 	}
 	_, badStatement := roster.Verify(statements)
 	_, badPolicy := o.config.Policy()
@@ -111,4 +115,15 @@ func (o *Office) verifyStored(ctx context.Context, m store.Message, seats roster
 		return refusal.JournalDamaged.New("the journal's header for %s is not the one that its sender signed", m.ID.Short())
 	}
 	return verified.CheckRecipient(seats)
+}
+
+// statementsAndCopies returns the roster's statements, and those that the ledger has copied and it no longer has.
+func (o *Office) statementsAndCopies(ctx context.Context) (statements, lacking []roster.Statement, err error) {
+	copies := o.config.Ledger.SpareStatements() // first, as it can then not be ahead
+	statements, err = o.store.Statements(ctx, 0)
+	have := map[string]bool{}
+	for _, s := range statements {
+		have[string(s.Text)] = true
+	}
+	return statements, slices.DeleteFunc(copies, func(s roster.Statement) bool { return have[string(s.Text)] }), err
 }

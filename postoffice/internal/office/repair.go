@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -83,7 +84,7 @@ func (o *Office) repairJournals(ctx context.Context) error {
 	o.mu.Lock()
 	o.roster = roster.Roster{}
 	o.mu.Unlock()
-	if err != nil {
+	if err = cmp.Or(err, o.restoreStatements(ctx)); err != nil {
 		return err
 	}
 	w, err := o.writer(ctx)
@@ -91,6 +92,19 @@ func (o *Office) repairJournals(ctx context.Context) error {
 		return err
 	}
 	return o.config.Ledger.Repair(ctx, w, o.config.Damaged)
+}
+
+// restoreStatements takes back from the ledger what the end of the roster has lost, as far as that still follows.
+func (o *Office) restoreStatements(ctx context.Context) error {
+	statements, lacking, err := o.statementsAndCopies(ctx)
+	for i := 0; i < len(lacking) && err == nil; i++ {
+		statements = append(statements, lacking[i])
+		if _, misfit := roster.Verify(statements); misfit != nil {
+			break
+		}
+		err = o.store.AppendStatement(ctx, int64(len(statements)-1), lacking[i])
+	}
+	return err
 }
 
 // setAside copies damaged bodies, which stay so that they can be healed, and moves

@@ -88,7 +88,7 @@ func gist(item ledger.Item) string {
 	for _, flag := range []struct {
 		set  bool
 		word string
-	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
+	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.Damaged, "[damaged]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
 		if flag.set {
 			parts = append(parts, flag.word)
 		}
@@ -227,6 +227,8 @@ func (a *app) ledgerList() *cobra.Command {
 			}
 			if c.Erased {
 				text = "[erased]"
+			} else if c.Damaged {
+				text = "[damaged] " + text
 			}
 			rows = append(rows, []string{ledger.ShortName(c.ID), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text})
 		}

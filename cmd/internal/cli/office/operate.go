@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/cli/mail"
@@ -91,6 +92,7 @@ Later checks count that damage as known, and fail only for new.`,
 	rebuild := cmd.Flags().Bool("rebuild", false, "rebuild derived/ even if it is right")
 	repair := cmd.Flags().Bool("repair", false, "set damage aside, and make damaged journals sound")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		start := time.Now().Truncate(time.Second)
 		report, err := front.Working(ctx, a.App, "checking", func(ctx context.Context) (postoffice.CheckReport, error) {
 			if *repair {
 				if report, err := c.Repair(ctx); err != nil || !*rebuild {
@@ -114,8 +116,8 @@ Later checks count that damage as known, and fail only for new.`,
 				p.Linef("The next sweep has bytes to erase in %s.", front.Count(report.Unerased, "bag", "bags"))
 			}
 			for _, known := range report.Known {
-				if *repair {
-					p.Linef("Set aside on %s: %s", when.Stamp(known.SetAsideAt), known.Message)
+				if *repair && !known.SetAsideAt.Before(start) {
+					p.Linef("Set aside: %s", known.Message)
 				}
 			}
 			if len(report.Known) > 0 {
