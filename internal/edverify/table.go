@@ -32,10 +32,10 @@ func tableOf(point *edwards25519.Point, window int) *table {
 	half, rows := 1<<(window-1), (scalarBits+window-1)/window
 	points := make([]edwards25519.Point, rows*half)
 	for i := range points {
-		switch first := i - i%half; {
-		case i == 0:
+		switch first := i - i%half; i {
+		case 0:
 			points[i].Set(point)
-		case i == first:
+		case first:
 			points[i].Add(&points[i-1], &points[i-1])
 		default:
 			points[i].Add(&points[i-1], &points[first])

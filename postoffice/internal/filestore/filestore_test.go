@@ -126,7 +126,7 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 	testrig.Must(t, errors.Join(err, Create(fsys, dir)))
 	s, err := Open(fsys, dir, slog.New(slog.DiscardHandler), Spares{})
 	testrig.Must(t, err)
-	defer s.Close()
+	defer func() { _ = s.Close() }()
 	var live []envelope.Hash
 	ttls := store.TTLs{}
 	for range each {
@@ -148,7 +148,8 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 		return err
 	}
 	fsys.Leave(0)
-	for err = deliver(); err == nil; err = deliver() { // the last blocks have a little room
+	for err = nil; err == nil; { // the last blocks have a little room
+		err = deliver()
 	}
 	testrig.Equal(t, "refusal", refusal.From(err).Code, refusal.DiskFull)
 	for _, id := range live[:100] {

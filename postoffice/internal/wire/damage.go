@@ -1,4 +1,4 @@
 package wire
 
-// DamageHeader, in an answer to a caller that has logged in, lists the damaged journals that the office answers from: mail, ledger.
+// DamageHeader lists, to a caller that has logged in, the damaged journals that the office answers from: mail, ledger.
 const DamageHeader = "Saipost-Damaged"
