@@ -88,7 +88,7 @@ func (h Home) Check() error {
 		return refusal.NoOffice.New("there is no office in %s", h.dir)
 	case err != nil:
 		return err
-	case !strings.HasPrefix(format, "saipost-office "):
+	case !strings.HasPrefix(format, "saipost-office ") && !strings.HasPrefix(format, "saipost-postgres "):
 		return refusal.UnknownFormat.New("%s has the format %s, which is no office's", h.dir, refusal.Quote(format)).
 			WithHint("If it was an office and only its file FORMAT is damaged, delete that file and run `saipost init`.")
 	case format != Format && format != databaseFormat:
