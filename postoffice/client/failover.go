@@ -30,16 +30,16 @@ type fleet struct {
 }
 
 func (c *Client) join(list string, roots *x509.CertPool) error {
-	addresses := strings.Split(list, ",")
-	if len(addresses) > maxURLs {
-		return refusal.Usage.New("an office has at most %d URLs", maxURLs)
+	addresses := strings.Fields(strings.ReplaceAll(list, ",", " "))
+	if len(addresses) == 0 || len(addresses) > maxURLs {
+		return refusal.Usage.New("an office has from 1 to %d URLs", maxURLs)
 	}
 	patience := dialTimeout
 	if len(addresses) > 1 {
 		patience = failoverDialTimeout
 	}
 	for _, address := range addresses {
-		s, err := c.overTCP(strings.TrimSpace(address), roots, patience)
+		s, err := c.overTCP(address, roots, patience)
 		if err != nil {
 			return err
 		}

@@ -61,7 +61,7 @@ func through(options client.Options, doors ...*door) client.Options {
 	for _, d := range doors {
 		urls = append(urls, d.URL)
 	}
-	options.Office = strings.Join(urls, ", ")
+	options.Office = strings.Join(urls, ", ") + ","
 	return options
 }
 

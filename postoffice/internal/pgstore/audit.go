@@ -29,8 +29,8 @@ func (s *pgStore) auditSeat(ctx context.Context, name string, audit *store.Audit
 	var off store.Totals // by how much the counts are wrong
 	err := s.read(ctx, func(b *pgx.Batch) {
 		one(b.Queue(`SELECT s.size, m.rows, m.unread - s.unread, m.read - s.read, m.expired - s.expired, m.bytes - s.bytes,
-				(SELECT count(*) FROM saipost_bodies b WHERE b.seat = $1 AND NOT EXISTS (
-					SELECT FROM saipost_messages WHERE seat = $1 AND state = ANY('{1,2,4}') AND ordinal = b.ordinal))
+				(SELECT count(*) FROM (SELECT ordinal FROM saipost_bodies WHERE seat = $1
+					EXCEPT SELECT ordinal FROM saipost_messages WHERE seat = $1 AND state = ANY('{1,2,4}')) stray)
 			FROM saipost_seats s, LATERAL (
 				SELECT count(DISTINCT ordinal) AS rows, count(*) FILTER (WHERE state = 1) AS unread, count(*) FILTER (WHERE state = 2) AS read,
 					count(*) FILTER (WHERE state = 3) AS expired, coalesce(sum(size) FILTER (WHERE expired_at = 0), 0)::int8 AS bytes

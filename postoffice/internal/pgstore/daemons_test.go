@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -216,4 +217,31 @@ func TestAnAuditMendsCountsAndNamesWhatWasChangedByHand(t *testing.T) {
 	testrig.Must(t, err)
 	counts, err := s.Counts(t.Context(), "bob")
 	testrig.Equal(t, "found", fmt.Sprint(len(audit.Problems), audit.Rebuilt, counts.Unread, err), "2 true 1 <nil>")
+}
+
+// A statement keeps the plan that it got when its tables were empty.
+func TestAPlanForAnEmptyOfficeWalksNoInbox(t *testing.T) {
+	const rows = 3000
+	dsn := pgrig.Shared(t).Empty(t)
+	s := open(t, dsn)
+	err := s.(*pgStore).db.Use(t.Context(), func(ctx context.Context, conn *pgx.Conn) error {
+		for i, name := range []string{"bob", store.Everyone} {
+			run(t, conn, fmt.Sprintf("PREPARE at%d (text, int8) AS %s; EXECUTE at%[1]d ('%[3]s', 1)", i, inboxNamed(name).at("id", "$2"), name))
+		}
+		run(t, conn, fmt.Sprint(`INSERT INTO saipost_messages (n, ordinal, high_water, created, received_at, deadline, place, size, state, imported, id, thread, from_key, to_key, seat, sender, kind, topic, ttl, ref)
+			SELECT i, i, 0, 0, 0, 0, 0, 0, 1, false, int8send(i), '', '', '', 'bob', '', '', '', '', '' FROM generate_series(1::int8, `, rows, ") i"))
+		for i, name := range []string{"bob", store.Everyone} {
+			var plans []struct {
+				Plan struct {
+					Blocks int `json:"Shared Hit Blocks"`
+				}
+			}
+			testrig.Must(t, conn.QueryRow(ctx, fmt.Sprintf("EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) EXECUTE at%d ('%s', %d)", i, name, rows)).Scan(&plans))
+			if blocks := plans[0].Plan.Blocks; blocks == 0 || blocks > 15 {
+				t.Errorf("one row of the inbox %q took %d blocks", name, blocks)
+			}
+		}
+		return nil
+	})
+	testrig.Must(t, err)
 }

@@ -140,15 +140,13 @@ func underKeys(b *pgx.Batch, keys []keyOf, found func(keyOf, sentUnder)) {
 // Sent waits for replication, as its answer tells a sender that it need not send again.
 func (s *pgStore) Sent(ctx context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
 	var conflict error
-	err = s.read(ctx, func(b *pgx.Batch) {
+	err = s.readReplicated(ctx, func(b *pgx.Batch) {
+		sent, conflict = nil, nil
 		underKeys(b, []keyOf{{from, key.Key}}, func(_ keyOf, under sentUnder) {
 			sent, conflict = append(sent, under.Message), cmp.Or(conflict, key.Check(under.content))
 		})
-	})
-	if err = cmp.Or(err, conflict); err == nil && len(sent) > 0 {
-		err = s.db.Barrier(ctx)
-	}
-	if err != nil {
+	}, func() bool { return len(sent) > 0 })
+	if err = cmp.Or(err, conflict); err != nil {
 		return nil, err
 	}
 	return sent, nil

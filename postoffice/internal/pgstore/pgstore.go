@@ -71,6 +71,18 @@ func (s *pgStore) read(ctx context.Context, ask func(*pgx.Batch)) error {
 	})
 }
 
+// readReplicated is read, but if that finds anything it asks again in a transaction that waits for the standbys.
+// A barrier after the read would not do: a failover between the two may have lost the rows.
+func (s *pgStore) readReplicated(ctx context.Context, ask func(*pgx.Batch), found func() bool) error {
+	if err := s.read(ctx, ask); err != nil || !found() {
+		return err
+	}
+	return s.db.Write(ctx, func(tx *postgres.Tx) error {
+		ask(&tx.Batch)
+		return nil
+	})
+}
+
 // each calls found after it has scanned each row of a query.
 func each(q *pgx.QueuedQuery, found func(), into ...any) {
 	q.Query(func(rows pgx.Rows) error {

@@ -17,14 +17,12 @@ import (
 // Statements waits for the replication of any that it returns, as an office acknowledges what its roster has already.
 func (s *pgStore) Statements(ctx context.Context, count int64) (statements []roster.Statement, err error) {
 	var text, signature []byte
-	err = s.read(ctx, func(b *pgx.Batch) {
+	err = s.readReplicated(ctx, func(b *pgx.Batch) {
+		statements = nil
 		each(b.Queue("SELECT text, signature FROM saipost_statements WHERE n > $1 ORDER BY n", count), func() {
 			statements = append(statements, roster.Statement{Text: text, Signature: signature})
 		}, &text, &signature)
-	})
-	if err == nil && len(statements) > 0 {
-		err = s.db.Barrier(ctx)
-	}
+	}, func() bool { return len(statements) > 0 })
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ package postgres
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -76,6 +77,10 @@ func parse(dsn string) (*pgxpool.Config, error) {
 		return nil, refusal.BadDatabase.New("the DSN has an @ after its host, so its password may hold a character that a URL must encode")
 	}
 	conn := config.ConnConfig
+	// The server would repeat it, as the name of a role or a database that does not exist.
+	if strings.Contains(strings.ToLower(conn.User+conn.Database+conn.Host+fmt.Sprint(conn.RuntimeParams)), "password=") {
+		return nil, refusal.BadDatabase.New("the DSN's password has run into another of its values").WithHint("Put a space between key=value pairs, not a comma or a semicolon.")
+	}
 	if !strings.Contains(dsn, "pool_max_conns") {
 		config.MaxConns = connections
 	} else if config.MaxConns < fewestConnections {

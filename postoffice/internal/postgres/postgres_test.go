@@ -17,7 +17,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestNoRefusalHoldsThePassword(t *testing.T) {
-	for _, dsn := range []string{"postgres://u:sec ret%zz@127.0.0.1:1/d", "host=127.0.0.1 port=x password='sec ret", "postgres://u:1/secret@127.0.0.1:1/d", "postgres://u:1#secret@127.0.0.1:1/d", " "} {
+	for _, dsn := range []string{"postgres://u:sec ret%zz@127.0.0.1:1/d", "host=127.0.0.1 port=x password='sec ret", "postgres://u:1/secret@127.0.0.1:1/d", "postgres://u:1#secret@127.0.0.1:1/d", " ", "host=127.0.0.1 user=u;password=secret", "host=127.0.0.1 dbname=d,Password=secret"} {
 		_, err := parse(dsn)
 		testrig.Refused(t, err, refusal.BadDatabase)
 		testrig.Equal(t, "shows the password", strings.Contains(err.Error(), "sec"), false)
