@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ import (
 
 const (
 	maxJSON = 256 << 10
+	// bodyPiece is more than any envelope.
+	bodyPiece = 1 << 20
 	// writeTimeout starts with the answer, so it cuts off neither a wait nor a long check.
 	writeTimeout = 30 * time.Second
 	// waitRoute is the one that may hold its answer back until there is mail.
@@ -146,7 +149,7 @@ func write(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(append(body, '\n')) // the client is gone, and will ask again
 }
 
-// body reads one byte past limit, so that the caller can tell a body that is too long.
+// body reads one byte past limit, so that the caller can tell a small body that is too long. It refuses a large one itself.
 func (r request) body(limit int64) ([]byte, error) {
 	conn, size := crowd.Of(r.ctx), limit
 	if r.ContentLength >= 0 {
@@ -155,17 +158,28 @@ func (r request) body(limit int64) ([]byte, error) {
 	if !conn.Expect(size) {
 		return nil, refusal.OfficeBusy.New("other large requests take all the memory that there is for them").WithHint("Try again.")
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
-	if err != nil {
-		return nil, refusal.BadRequest.New("the body did not arrive whole and in time")
+	var pieces [][]byte // which are joined only if they fit, so that a refusal costs no second copy
+	for rest := (&io.LimitedReader{R: r.Body, N: limit + 1}); len(pieces) == 0 || len(pieces[len(pieces)-1]) == bodyPiece; {
+		piece, err := io.ReadAll(io.LimitReader(rest, bodyPiece))
+		if pieces = append(pieces, piece); err != nil {
+			return nil, refusal.BadRequest.New("the body did not arrive whole and in time")
+		}
+		if rest.N == 0 && len(pieces) > 1 {
+			return nil, tooLong(limit)
+		}
 	}
 	if r.Pattern == waitRoute {
 		conn.Waiting()
 	} else {
 		conn.Working()
 	}
-	return body, nil
+	if len(pieces) == 1 {
+		return pieces[0], nil
+	}
+	return slices.Concat(pieces...), nil
 }
+
+func tooLong(limit int64) error { return refusal.RequestTooBig.New("the body is over %d bytes", limit) }
 
 // call makes a handler of a function from one JSON body to another.
 func call[In, Out any](f func(request, In) (Out, error)) func(request) (reply, error) {
@@ -196,7 +210,7 @@ func read[T any](r request, limit int64) (value T, err error) {
 		return value, err
 	}
 	if max(r.ContentLength, int64(len(body))) > limit {
-		return value, refusal.RequestTooBig.New("the body is over %d bytes", limit)
+		return value, tooLong(limit)
 	}
 	if !jsonsize.Fits(body) {
 		return value, refusal.RequestTooBig.New("the body has a list of over %d items", jsonsize.MaxList)
