@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/bench/internal/rig"
+)
+
+// part is some rows that share their set-up.
+type part struct {
+	name    string
+	measure func(context.Context, *rig.Run) error
+}
+
+var parts = []part{}
+
+func partNames() (names []string) {
+	for _, p := range parts {
+		names = append(names, p.name)
+	}
+	return names
+}
+
+// choose returns the parts that are named, or all if none is.
+func choose(names string) (chosen []part, err error) {
+	for _, name := range strings.Fields(strings.ReplaceAll(strings.ToLower(names), ",", " ")) {
+		i := slices.Index(partNames(), name)
+		if i < 0 {
+			return nil, fmt.Errorf("no part is called %q; there are %s", name, strings.Join(partNames(), ", "))
+		}
+		chosen = append(chosen, parts[i])
+	}
+	if len(chosen) == 0 {
+		return parts, nil
+	}
+	return chosen, nil
+}
