@@ -116,6 +116,20 @@ paths:
         "500": {$ref: "#/components/responses/Delivery"}
         "503": {$ref: "#/components/responses/Delivery"}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/batches:
+    post:
+      summary: Deliver several containers, in their order.
+      description: |
+        Each stands or falls alone, as at /v1/envelopes, so 200 says only that each has its delivery.
+        A container ends with its CIPHERTEXT line. Stray bytes count as part of the next, or as a last one.
+      security: []
+      requestBody:
+        description: The containers end to end, as `cat` joins them. At most 384 KiB and 1,024 containers, under any content type.
+        content:
+          "*/*": {}
+      responses:
+        "200": {$ref: "#/components/responses/Deliveries"}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/sends:
     post:
       summary: Deliver one container under an idempotency key. Its sender only.

@@ -260,6 +260,7 @@ func TestLimitsOfRequests(t *testing.T) {
 	}{
 		{"/v1/challenges", 256 * kib, refusal.RequestTooBig},
 		{"/v1/envelopes", 384 * kib, refusal.ContainerOversize},
+		{"/v1/batches", 384 * kib, refusal.RequestTooBig},
 		{"/v1/sends", 768 * kib, refusal.RequestTooBig},
 		{"/v1/imports", 32 * mib, refusal.RequestTooBig},
 		{"/v1/ledger/entries", 256 * mib, refusal.RequestTooBig},

@@ -17,8 +17,8 @@ const (
 
 type request[E any] struct {
 	update func(*Tx[E]) error
-	err    error
-	done   chan struct{}
+	err    *error
+	done   chan struct{} // nil unless it is the last of its caller's
 }
 
 // Tx is a commit under construction. It sees the updates before it in the same commit.
@@ -40,24 +40,33 @@ func (s *Store[E]) begin(b *derived.Batch) *Tx[E] {
 // none. A nil error means that this, and all that update saw, survives power
 // loss. Concurrent updates share one commit, and a lone one waits for no
 // timer. As with Read, update may run twice.
-func (s *Store[E]) Update(update func(*Tx[E]) error) error {
-	return s.enqueue(update, func() {
+func (s *Store[E]) Update(update func(*Tx[E]) error) error { return s.UpdateEach(update)[0] }
+
+// UpdateEach is Update for several that take their turns in order, and share commits as if they were concurrent.
+func (s *Store[E]) UpdateEach(updates ...func(*Tx[E]) error) []error {
+	return s.enqueue(updates, func() {
 		if s.commitQueued(s.commit); s.unflushed >= flushEvery && !s.closed {
 			s.flush((*derived.Index).StartFlush)
 		}
 	})
 }
 
-// enqueue waits until update has been committed, and calls work whenever it is its turn to be the writer.
-func (s *folded[E]) enqueue(update func(*Tx[E]) error, work func()) error {
-	mine := &request[E]{update: update, done: make(chan struct{})}
+// enqueue waits until the updates have been committed, and calls work whenever it is its turn to be the writer.
+func (s *folded[E]) enqueue(updates []func(*Tx[E]) error, work func()) []error {
+	errs, done := make([]error, len(updates)), make(chan struct{})
+	if len(updates) == 0 {
+		return errs
+	}
 	s.queueMu.Lock()
-	s.queue = append(s.queue, mine)
+	for i, update := range updates {
+		s.queue = append(s.queue, request[E]{update: update, err: &errs[i]})
+	}
+	s.queue[len(s.queue)-1].done = done
 	s.queueMu.Unlock()
 	for {
 		select {
-		case <-mine.done:
-			return mine.err
+		case <-done:
+			return errs
 		case s.writer <- struct{}{}:
 			work()
 			<-s.writer
@@ -68,7 +77,7 @@ func (s *folded[E]) enqueue(update func(*Tx[E]) error, work func()) error {
 func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 	s.queueMu.Lock()
 	group := s.queue[:min(len(s.queue), maxGroup)]
-	s.queue = append([]*request[E](nil), s.queue[len(group):]...)
+	s.queue = slices.Clone(s.queue[len(group):])
 	s.queueMu.Unlock()
 	if len(group) == 0 {
 		return
@@ -76,7 +85,7 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 	taken := len(group)
 	err := commit(func(tx *Tx[E]) error {
 		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; taken++ {
-			group[taken].err = tx.try(group[taken].update)
+			*group[taken].err = tx.try(group[taken].update)
 		}
 		return nil
 	})
@@ -85,9 +94,11 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 	s.queueMu.Unlock()
 	for _, r := range group[:taken] {
 		if err != nil {
-			r.err = err // even a refusal may rest on an update that was not stored
+			*r.err = err // even a refusal may rest on an update that was not stored
 		}
-		close(r.done)
+		if r.done != nil {
+			close(r.done)
+		}
 	}
 }
 

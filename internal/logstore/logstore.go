@@ -68,7 +68,7 @@ type folded[E any] struct {
 	closed  bool
 
 	queueMu sync.Mutex
-	queue   []*request[E]
+	queue   []request[E]
 
 	auditMu sync.Mutex
 

@@ -229,7 +229,7 @@ func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) fun
 
 // Update is Store.Update, alone among all processes. After a temporary refusal the commit may yet appear.
 func (r *Replica[E]) Update(update func(*Tx[E]) error) error {
-	return r.enqueue(update, func() { r.commitQueued(r.commit) })
+	return r.enqueue([]func(*Tx[E]) error{update}, func() { r.commitQueued(r.commit) })[0]
 }
 
 // UpdateUrgently is Update: a Shared log has no reserve.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -166,40 +165,4 @@ func (s session) checkUnswept(ctx context.Context, part postoffice.Delivery, who
 	}
 	return postoffice.Delivery{To: part.To, Status: postoffice.Refused, Error: *refusal.AlreadyExpired.New("the evidence of %s expired at the office before the message could follow", whole.Short()).
 		WithHint("Send the message again. If it is queued, give this copy up with `saipost outbox drop`.")}, nil
-}
-
-// Deliver hands in containers that are sealed already. It needs no seat and no
-// key, and is safe to repeat. On an error it returns the deliveries so far.
-func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries []postoffice.Delivery, err error) {
-	err = c.use(ctx, func(s session) error {
-		for _, container := range containers[len(deliveries):] {
-			d, err := s.deliver(ctx, container)
-			if err != nil {
-				return err
-			}
-			deliveries = append(deliveries, d)
-		}
-		return nil
-	})
-	return deliveries, err
-}
-
-func (s session) deliver(ctx context.Context, container []byte) (postoffice.Delivery, error) {
-	return readDelivery(s.exchange(ctx, "POST /v1/envelopes", "", container[:min(len(container), envelope.MaxContainer+1)]))
-}
-
-func readDelivery(status int, answer []byte, err error) (d postoffice.Delivery, _ error) {
-	if err != nil {
-		return d, err
-	}
-	if json.Unmarshal(answer, &d) != nil || d.Status == "" {
-		if status == http.StatusOK {
-			answer = nil
-		}
-		return read[postoffice.Delivery](status, answer)
-	}
-	if d.Code == refusal.OfficeBusy || d.Code == refusal.DatabaseUnavailable {
-		return d, d.Err()
-	}
-	return d, nil
 }

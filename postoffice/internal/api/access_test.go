@@ -60,6 +60,8 @@ var (
 	bothEnds      = anyLogin.and(refusal.UnknownEnvelope, otherSeat, otherSpace)
 	inboxOnly     = bothEnds.and(refusal.UnknownEnvelope, sender)
 	recipientOnly = inboxOnly.and(refusal.SeatRequired, operator)
+	signerOnly    = anyone.and(refusal.SenderKeyNotAccepted, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
+			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced).and(refusal.SeatRetired, retired)
 )
 
 // access is one row of the table.
@@ -72,6 +74,7 @@ type access struct {
 	replay      refusal.Code                     // of the rightful request, sent again
 	recorded    bool                             // each time, so that a replay does add something
 	quarantines bool                             // what it refuses
+	itemised    bool                             // its refusals are in an answer that succeeds
 }
 
 func (w *world) table() []access {
@@ -83,9 +86,8 @@ func (w *world) table() []access {
 		{request: "POST /v1/logins", signed: w.answer, replay: refusal.LoginRefused, refusals: anyone.
 			and(refusal.LoginRefused, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
 			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced)},
-		{request: "POST /v1/envelopes", signed: w.letter, quarantines: true, refusals: anyone.
-			and(refusal.SenderKeyNotAccepted, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
-			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced).and(refusal.SeatRetired, retired)},
+		{request: "POST /v1/envelopes", signed: w.letter, quarantines: true, refusals: signerOnly},
+		{request: "POST /v1/batches", signed: w.letter, quarantines: true, itemised: true, refusals: signerOnly},
 		{request: "POST /v1/sends", body: w.send, quarantines: true, refusals: seatOnly.and(refusal.Forbidden, operator).and(refusal.SeatRetired, retired)},
 		{request: "GET /v1/sends/" + w.sendKey, refusals: anyLogin},
 
@@ -211,7 +213,12 @@ func (w *world) try(row access, caller string) {
 	}
 	body := w.bodyOf(row, caller)
 	before := w.stored(mayChange)
-	answer := w.call(caller, row.request, body, want)
+	status := want
+	if row.itemised {
+		status = ""
+	}
+	answer := w.call(caller, row.request, body, status)
+	testrig.Equal(w.t, what+" gives "+string(want), bytes.Contains(answer, []byte(want)), true)
 	if want != "" || caller != retired {
 		w.unchanged(what, before, mayChange)
 	}

@@ -82,9 +82,9 @@ type request struct {
 
 // reply is an encoded answer. A refusal that has a body of its own sets refused.
 type reply struct {
-	body    []byte
-	refused *refusal.Error
-	outcome postoffice.Outcome // of a delivery
+	body       []byte
+	refused    *refusal.Error
+	deliveries []postoffice.Delivery // to be counted
 }
 
 func (a *api) refusing(err error) http.Handler {
@@ -111,7 +111,7 @@ func (a *api) serve(route route) http.Handler {
 		}
 		a.log.LogAttrs(r.Context(), level, "request", append(facts, slog.Int("status", status))...)
 		if a.requests != nil {
-			a.requests.Count(route.pattern, status, answer.outcome, time.Since(start))
+			a.requests.Count(route.pattern, status, answer.deliveries, time.Since(start))
 		}
 		if answer.refused != nil && answer.refused.Code.Temporary() {
 			w.Header().Set("Retry-After", strconv.Itoa(max(1, answer.refused.RetryAfter)))

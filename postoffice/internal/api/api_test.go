@@ -44,6 +44,8 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"", "POST /v1/envelopes", brief, ""},
 		{"", "POST /v1/envelopes", "a secret payload", refusal.BadVersion},
 		{"", "POST /v1/envelopes", strings.Repeat("x", envelope.MaxContainer+1), refusal.ContainerOversize},
+		{"", "POST /v1/batches", container + brief + "a secret payload", ""},
+		{"", "POST /v1/batches", "", refusal.BadRequest},
 		{"bob", "GET /v1/seats", "", ""},
 		{"bob", "GET /v1/seats/ALICE", "", ""},
 		{"bob", "GET /v1/seats/bob/settings", "", ""},

@@ -3,11 +3,9 @@ package api
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"time"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -39,6 +37,7 @@ func (a *api) mailRoutes() []route {
 			return out, err
 		})},
 		{"POST /v1/envelopes", public, a.deliver},
+		{"POST /v1/batches", public, a.deliverBatch},
 		{"POST /v1/sends", login, a.deliverOnce},
 		{"GET /v1/sends/{key}/{content}", login, call(func(r request, _ wire.None) (out wire.Deliveries, err error) {
 			var key store.SendKey
@@ -155,35 +154,6 @@ func someOrAll(in wire.Entries) error {
 		return refusal.BadRequest.New("give either ids or all")
 	}
 	return nil
-}
-
-func (a *api) deliver(r request) (reply, error) {
-	container, err := r.body(envelope.MaxContainer)
-	if err != nil {
-		return reply{}, err
-	}
-	return delivered(a.office.Deliver(r.ctx, container))
-}
-
-func (a *api) deliverOnce(r request) (reply, error) {
-	in, err := read[wire.Send](r, 2*envelope.MaxContainer)
-	if err != nil {
-		return reply{}, err
-	}
-	d, err := a.office.DeliverOnce(r.ctx, r.caller, in.Container, in.SendKey)
-	if err != nil {
-		return reply{}, err
-	}
-	return delivered(d)
-}
-
-// delivered answers with a delivery whatever became of it.
-func delivered(d postoffice.Delivery) (answer reply, err error) {
-	if answer.outcome = d.Status; d.Err() != nil {
-		answer.refused = &d.Error
-	}
-	answer.body, err = json.Marshal(d)
-	return answer, err
 }
 
 func (a *api) scan(r request, _ wire.None) (postoffice.Page, error) {

@@ -54,7 +54,7 @@ func filled(t *testing.T, fsys disk.FS, ttls ...envelope.TTL) (s store.Store, di
 	t.Cleanup(func() { testrig.Must(t, s.Close()) })
 	for _, ttl := range ttls {
 		mail = append(mail, storetest.Mail(t, "bob", ttl))
-		_, _, err := s.Deliver(t.Context(), mail[len(mail)-1], store.Terms{}, now)
+		_, _, err := storetest.Deliver(t.Context(), s, mail[len(mail)-1], store.Terms{}, now)
 		testrig.Must(t, err)
 	}
 	return s, dir, mail
@@ -99,7 +99,7 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			dir := t.TempDir()
 			s, env := open(t, disk.OS{}, dir), storetest.Mail(t, "bob", "")
-			_, _, err := s.Deliver(t.Context(), env, store.Terms{}, now)
+			_, _, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, now)
 			testrig.Must(t, err)
 			defer func() { testrig.Must(t, s.Close()) }()
 			testrig.Must(t, damage(filepath.Join(dir, "mail", "bags", "00000001.bag")))
@@ -110,7 +110,7 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 			_, err = s.Body(t.Context(), env.ID())
 			testrig.Refused(t, err, refusal.BundleInvalid)
 
-			m, repeat, err := s.Deliver(t.Context(), env, store.Terms{}, now.Add(time.Hour))
+			m, repeat, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, now.Add(time.Hour))
 			testrig.Must(t, errors.Join(append(s.Erase(t.Context()), err)...))
 			testrig.Equal(t, "a repeat, with the first time", repeat && m.ReceivedAt.Equal(now), true)
 			_, err = s.Body(t.Context(), env.ID())
@@ -144,7 +144,7 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 		testrig.Must(t, err)
 	}
 	deliver := func() error {
-		_, _, err := s.Deliver(t.Context(), storetest.Mail(t, "seat0", ""), store.Terms{}, now)
+		_, _, err := storetest.Deliver(t.Context(), s, storetest.Mail(t, "seat0", ""), store.Terms{}, now)
 		return err
 	}
 	fsys.Leave(0)

@@ -1,87 +1,16 @@
 package filestore
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
-	"slices"
 	"sort"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
-
-func (s *fileStore) Deliver(_ context.Context, env envelope.Verified, terms store.Terms, now time.Time) (m store.Message, repeat bool, err error) {
-	arriving, err := store.Arriving(env, now)
-	if err != nil {
-		return m, false, err
-	}
-	// Look and append in one update, or two racing retries would both land.
-	err = s.log.Update(func(tx *tx) error {
-		v := tx.View.View
-		if err := terms.CheckRoster(statementCount(v)); err != nil {
-			return err
-		}
-		var first row
-		if first, repeat = rowByID(v, env.ID()); repeat {
-			m = first.Message
-			return heal(tx, first, env.Bytes())
-		}
-		if m = arriving; terms.Key != nil {
-			sent, err := sentUnder(v, m.From, *terms.Key)
-			i := slices.IndexFunc(sent, func(earlier store.Message) bool { return earlier.To == m.To })
-			if repeat = i >= 0; repeat {
-				m = sent[i]
-			}
-			if repeat || err != nil {
-				return err
-			}
-		}
-		used := store.UsageWith(m, inboxOf(v, m.To).Totals, meterAt(v, sendsTable.Name(m.From)), pairOf(v, m))
-		if err := cmp.Or(terms.Closed, terms.Check(m, used)); err != nil {
-			return err
-		}
-		return add(tx, store.Carried{Message: m, Container: env.Bytes(), Key: terms.Key})
-	})
-	if err == nil && !repeat {
-		s.Announce(m.To, store.Everyone)
-	}
-	return m, repeat, err
-}
-
-// add files a new message, in whatever state it is.
-func add(tx *tx, m store.Carried) (err error) {
-	d := &delivered{
-		ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Place: logstore.Place{Size: int64(m.Size)}, Key: m.Key, Imported: m.Imported,
-		Number: inboxOf(tx.View.View, store.Everyone).size() + 1, Ordinal: inboxOf(tx.View.View, m.To).size() + 1,
-	}
-	if m.Container != nil {
-		if d.Place, err = tx.Put(m.Container); err != nil {
-			return err
-		}
-	}
-	err = tx.Emit(event{Delivered: d})
-	for _, e := range sinceDelivery(m.Message) {
-		err = errors.Join(err, tx.Emit(e))
-	}
-	return err
-}
-
-func heal(tx *tx, r row, container []byte) error {
-	if r.State() == postoffice.Expired {
-		return nil
-	}
-	if stored, err := tx.Body(bodyKey(r.number)); err == nil && bytes.Equal(stored, container) {
-		return nil
-	}
-	return tx.Rewrite(bodyKey(r.number), container)
-}
 
 func (s *fileStore) Find(_ context.Context, prefix envelope.Prefix) (found []store.Message, err error) {
 	err = s.log.Read(func(v *view) error {

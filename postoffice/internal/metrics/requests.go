@@ -27,8 +27,8 @@ type routeCounts struct {
 	seconds  float64
 }
 
-// Count adds one request. route is its pattern, never its path, and outcome is empty unless it was a delivery.
-func (r *Requests) Count(route string, status int, outcome postoffice.Outcome, took time.Duration) {
+// Count adds one request. route is its pattern, never its path.
+func (r *Requests) Count(route string, status int, deliveries []postoffice.Delivery, took time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.routes == nil {
@@ -43,7 +43,9 @@ func (r *Requests) Count(route string, status int, outcome postoffice.Outcome, t
 	counts.statuses[status]++
 	counts.buckets[bucket]++
 	counts.seconds += took.Seconds()
-	r.deliveries[outcome]++
+	for _, d := range deliveries {
+		r.deliveries[d.Status]++
+	}
 }
 
 // Requests adds what r has counted.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"runtime"
+	"slices"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -15,7 +17,12 @@ import (
 // Deliver needs no caller and no private key: the envelope proves itself.
 // What fails parsing, verification or addressing goes to the quarantine, or in a flood is only refused.
 func (o *Office) Deliver(ctx context.Context, raw []byte) postoffice.Delivery {
-	return o.deliver(ctx, raw, nil)
+	return o.deliver(ctx, nil, raw)[0]
+}
+
+// DeliverEach is Deliver for several containers, which are filed in their order and share commits. Each stands or falls alone.
+func (o *Office) DeliverEach(ctx context.Context, containers [][]byte) []postoffice.Delivery {
+	return o.deliver(ctx, nil, containers...)
 }
 
 // DeliverOnce is Deliver under an idempotency key of the caller's, who must be
@@ -24,7 +31,7 @@ func (o *Office) DeliverOnce(ctx context.Context, c Caller, raw []byte, key stor
 	if parsed, err := envelope.Parse(raw); c.seat == "" || err == nil && parsed.Header().From != c.seat {
 		return postoffice.Delivery{}, refusal.Forbidden.New("only its sender gives a message an idempotency key").WithHint("Log in as the sender.")
 	}
-	return o.deliver(ctx, raw, &key), nil
+	return o.deliver(ctx, &key, raw)[0], nil
 }
 
 // Sent returns what the caller has sent under an idempotency key.
@@ -37,14 +44,21 @@ func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) ([]posto
 	return deliveries, err
 }
 
-func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) postoffice.Delivery {
-	d := o.admit(ctx, raw, key)
-	if d.Status != postoffice.Quarantined {
-		return d
+func (o *Office) deliver(ctx context.Context, key *store.SendKey, containers ...[]byte) []postoffice.Delivery {
+	deliveries := o.admit(ctx, key, containers...)
+	start := time.Now()
+	for i := range deliveries {
+		if d := &deliveries[i]; d.Status == postoffice.Quarantined && (time.Since(start) > maxBatchHolding || !o.hold(ctx, *d, containers[i])) {
+			d.Status = postoffice.Refused
+		}
 	}
+	return deliveries
+}
+
+// hold reports whether raw is now in the quarantine.
+func (o *Office) hold(ctx context.Context, d postoffice.Delivery, raw []byte) bool {
 	if !o.intake.enter() {
-		d.Status = postoffice.Refused
-		return d
+		return false
 	}
 	defer o.intake.leave()
 	policy, err := o.config.Policy()
@@ -53,67 +67,92 @@ func (o *Office) deliver(ctx context.Context, raw []byte, key *store.SendKey) po
 	}
 	if err != nil {
 		o.config.Log.Error("could not quarantine", "id", d.ID.Short(), "error", err)
-		d.Status = postoffice.Refused
 	}
-	return d
+	return err == nil
 }
 
-// admit files raw if it is good mail. It says what belongs in the quarantine, but puts nothing there.
+// admission is one container, as it was last judged.
+type admission struct {
+	raw []byte
+	*postoffice.Delivery
+	err error
+}
+
+// admit files the good mail. It says what belongs in the quarantine, but puts nothing there.
 //
 // It judges by the roster that it knows, which spares good mail a question to
 // the store, and again if the store or a refusal shows that there may be a newer.
-func (o *Office) admit(ctx context.Context, raw []byte, key *store.SendKey) postoffice.Delivery {
+func (o *Office) admit(ctx context.Context, key *store.SendKey, containers ...[]byte) []postoffice.Delivery {
+	deliveries, open := make([]postoffice.Delivery, len(containers)), make([]admission, len(containers))
+	for i, raw := range containers {
+		open[i] = admission{raw: raw, Delivery: &deliveries[i]}
+	}
 	for seats := o.knownSeats(); ; {
-		d, err := o.admitBy(ctx, seats, raw, key)
-		if stale := errors.Is(err, store.ErrStale); stale || d.Status == postoffice.Quarantined {
-			now, errSeats := o.seats(ctx)
-			switch {
-			case errSeats != nil:
-				d.Status, err = postoffice.Refused, errSeats
-			case now.Count() != seats.Count():
-				seats = now
-				continue
-			case stale:
-				err = errStatementsLost
+		o.admitBy(ctx, seats, key, open)
+		open = slices.DeleteFunc(open, func(a admission) bool { return a.Status != postoffice.Quarantined && !errors.Is(a.err, store.ErrStale) })
+		if len(open) == 0 {
+			return deliveries
+		}
+		now, err := o.seats(ctx)
+		if err == nil && now.Count() != seats.Count() {
+			seats = now
+			continue
+		}
+		for i, a := range open {
+			if err != nil {
+				open[i].fail(postoffice.Refused, err)
+			} else if errors.Is(a.err, store.ErrStale) {
+				open[i].fail(postoffice.Refused, errStatementsLost)
 			}
 		}
-		if err != nil {
-			d.Error = *refusal.From(err)
-		}
-		return d
+		return deliveries
 	}
+}
+
+func (a *admission) fail(status postoffice.Outcome, err error) {
+	a.Status, a.Error, a.err = status, *refusal.From(err), err
 }
 
 var errStatementsLost = refusal.StorageFailed.New("the store has lost statements that this daemon has read").WithHint("Its database was put back to an earlier state. Restart the daemon.")
 
-func (o *Office) admitBy(ctx context.Context, seats roster.Roster, raw []byte, key *store.SendKey) (d postoffice.Delivery, err error) {
-	failed := func(status postoffice.Outcome, err error) (postoffice.Delivery, error) {
-		d.Status = status
-		return d, err
+func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.SendKey, all []admission) {
+	mail, posted := make([]store.Posting, 0, len(all)), make([]*admission, 0, len(all))
+	for i := range all {
+		a := &all[i]
+		if err := envelope.CheckSize(a.raw); err != nil {
+			a.fail(postoffice.Refused, err)
+			continue
+		}
+		var verified envelope.Verified
+		if *a.Delivery, verified, a.err = examine(a.raw, seats); a.err != nil {
+			a.fail(postoffice.Quarantined, a.err)
+			continue
+		}
+		terms := store.Terms{Key: key, Closed: seats.CheckNew(verified.Header()), Roster: seats.Count()}
+		mail, posted = append(mail, store.Posting{Envelope: verified, Terms: terms}), append(posted, a)
 	}
-	if err := envelope.CheckSize(raw); err != nil {
-		return failed(postoffice.Refused, err)
-	}
-	d, verified, err := examine(raw, seats)
-	if err != nil {
-		return failed(postoffice.Quarantined, err)
+	if len(mail) == 0 {
+		return
 	}
 	policy, err := o.config.Policy()
 	if err != nil { // a typing mistake must not stop the mail
 		policy = DefaultPolicy()
 	}
-	terms := store.Terms{Limits: policy.Limits, Key: key, Closed: seats.CheckNew(verified.Header()), Roster: seats.Count()}
-	m, repeat, err := o.store.Deliver(ctx, verified, terms, o.now())
-	if err != nil && errors.Is(err, terms.Closed) {
-		return failed(postoffice.Quarantined, err)
-	} else if err != nil {
-		return failed(postoffice.Refused, err)
+	for i := range mail {
+		mail[i].Terms.Limits = policy.Limits
 	}
-	d.ID, d.Status, d.ReceivedAt = m.ID, postoffice.Accepted, m.ReceivedAt
-	if repeat {
-		d.Status = postoffice.Duplicate
+	for i, filed := range o.store.Post(ctx, o.now(), mail...) {
+		switch a := posted[i]; {
+		case filed.Err != nil && errors.Is(filed.Err, mail[i].Terms.Closed):
+			a.fail(postoffice.Quarantined, filed.Err)
+		case filed.Err != nil:
+			a.fail(postoffice.Refused, filed.Err)
+		case filed.Repeat:
+			a.ID, a.Status, a.ReceivedAt = filed.ID, postoffice.Duplicate, filed.ReceivedAt
+		default:
+			a.ID, a.Status, a.ReceivedAt = filed.ID, postoffice.Accepted, filed.ReceivedAt
+		}
 	}
-	return d, nil
 }
 
 // largeContainer is the size from which hashing a container costs more than all the rest of its request.

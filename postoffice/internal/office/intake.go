@@ -14,6 +14,8 @@ const (
 	holdEvery = 100 * time.Millisecond
 	// maxHoldWait is how long an entry waits for its turn. A sender of one at a time never has to wait longer.
 	maxHoldWait = time.Second
+	// maxBatchHolding is how long one batch may spend at the quarantine, while its good mail waits for the answer.
+	maxBatchHolding = 5 * time.Second
 )
 
 // intake limits what goes into the quarantine. It goes by the monotonic clock, not by the office's.

@@ -76,7 +76,7 @@ func (o *Office) Retry(ctx context.Context, c Caller, typed []string) ([]postoff
 		d := postoffice.Delivery{ID: id, Status: postoffice.Refused}
 		if _, raw, err := o.store.Entry(ctx, id); err != nil {
 			d.Error = *refusal.From(err)
-		} else if d = o.admit(ctx, raw, nil); d.Err() == nil {
+		} else if d = o.admit(ctx, nil, raw)[0]; d.Err() == nil {
 			delivered = append(delivered, id)
 		}
 		deliveries = append(deliveries, d)

@@ -21,7 +21,7 @@ import (
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func deliver(t *testing.T, s store.Store, env envelope.Verified) (repeat bool) {
-	_, repeat, err := s.Deliver(t.Context(), env, store.Terms{}, noon)
+	_, repeat, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, noon)
 	if err != nil {
 		t.Error(err)
 	}
@@ -172,7 +172,7 @@ func TestWhatIsSeenButNotReplicatedIsNeverAcknowledged(t *testing.T) {
 		testrig.Refused(t, <-ended, refusal.DatabaseUnavailable)
 	}
 	env, terms := storetest.MailFrom(t, "alice", "bob"), store.Terms{Key: &store.SendKey{Key: envelope.Hash{1}}}
-	send := func() error { _, _, err := s.Deliver(t.Context(), env, terms, noon); return err }
+	send := func() error { _, _, err := storetest.Deliver(t.Context(), s, env, terms, noon); return err }
 	cancelled(send)
 	testrig.Equal(t, "mail that can be seen", len(idsAfter(t, s, "bob", 0)), 2)
 	cancelled(send)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -49,22 +48,37 @@ type post struct {
 
 var errClosed = refusal.OfficeBusy.New("the office is closing")
 
-func (s *pgStore) Deliver(_ context.Context, env envelope.Verified, terms store.Terms, now time.Time) (store.Message, bool, error) {
-	m, err := store.Arriving(env, now)
-	if err != nil {
-		return m, false, err
+func (s *pgStore) Post(_ context.Context, now time.Time, mail ...store.Posting) []store.Filed {
+	all, queued := make([]delivery, len(mail)), make([]*delivery, 0, len(mail))
+	for i := range mail {
+		d := &all[i]
+		if d.Carried, d.err = mail[i].Arriving(now); d.err == nil {
+			d.terms, d.queued, d.done = mail[i].Terms, time.Now(), make(chan struct{})
+			queued = append(queued, d)
+		}
 	}
-	d := &delivery{Carried: store.Carried{Message: m, Container: env.Bytes(), Key: terms.Key}, terms: terms, queued: time.Now(), done: make(chan struct{})}
-	s.post.mu.Lock()
-	if s.post.closed {
-		s.post.mu.Unlock()
-		return m, false, errClosed
+	if !s.post.add(queued) {
+		end(queued, errClosed)
 	}
-	s.post.queue = append(s.post.queue, d)
-	s.post.mu.Unlock()
-	nudge(s.post.wake)
-	<-d.done
-	return d.filed, d.repeat, d.err
+	for _, d := range queued {
+		<-d.done
+	}
+	filed := make([]store.Filed, len(mail))
+	for i := range all {
+		filed[i] = store.Filed{Message: all[i].filed, Repeat: all[i].repeat, Err: all[i].err}
+	}
+	return filed
+}
+
+// add reports false if the post is closed.
+func (p *post) add(mail []*delivery) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.closed {
+		p.queue = append(p.queue, mail...)
+		nudge(p.wake)
+	}
+	return !p.closed
 }
 
 // take adds the oldest deliveries to those that were left over, up to a group.

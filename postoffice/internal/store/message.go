@@ -92,12 +92,13 @@ func (m Message) Deadlines() (deadlines []time.Time) {
 	return deadlines
 }
 
-// Arriving is the message that an envelope becomes.
-func Arriving(env envelope.Verified, now time.Time) (Message, error) {
+// Arriving is the message that a posting becomes.
+func (p Posting) Arriving(now time.Time) (Carried, error) {
+	env, container := p.Envelope, p.Envelope.Bytes()
 	if env.Header().To == "" {
-		return Message{}, refusal.EmptyInput.New("the envelope was never verified")
+		return Carried{}, refusal.EmptyInput.New("the envelope was never verified")
 	}
-	return Message{ID: env.ID(), Header: env.Header(), Size: len(env.Bytes()), ReceivedAt: now}, nil
+	return Carried{Message{ID: env.ID(), Header: env.Header(), Size: len(container), ReceivedAt: now}, container, p.Terms.Key}, nil
 }
 
 // AsItArrived is m before anything happened to it.

@@ -58,10 +58,10 @@ type Seats interface {
 
 // Mail keeps messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
 type Mail interface {
-	// Deliver files env in its recipient's inbox. A repeat returns the message
-	// as it is and changes nothing, except that it heals a damaged body. So does
+	// Post files each envelope in its recipient's inbox, in order, and each stands or falls alone. A repeat
+	// returns the message as it is and changes nothing, except that it heals a damaged body. So does
 	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
-	Deliver(ctx context.Context, env envelope.Verified, terms Terms, now time.Time) (m Message, repeat bool, err error)
+	Post(ctx context.Context, now time.Time, mail ...Posting) []Filed
 	// Load files, in order and as they are, those of the messages that it lacks, and returns how many. It heals a damaged body, and is held to no terms.
 	Load(ctx context.Context, messages []Carried) (added int, err error)
 	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
@@ -86,6 +86,19 @@ type Mail interface {
 	MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (Message, error)
 	// Arrival returns a channel that is closed once a later delivery to inbox, or a later statement, can be read.
 	Arrival(inbox string) <-chan struct{}
+}
+
+// Posting is an envelope on its way in.
+type Posting struct {
+	Envelope envelope.Verified
+	Terms    Terms
+}
+
+// Filed is what became of a Posting.
+type Filed struct {
+	Message
+	Repeat bool
+	Err    error
 }
 
 // Retention ends the life of messages, by the rules of Message.Expiry and OrphanLife.

@@ -224,3 +224,26 @@ func parts(r *rig) {
 	testrig.Refused(t, err, refusal.AlreadyExpired)
 	testrig.Equal(t, "counts", sure(r.Counts(ctx, "bob")), store.Counts{Expired: 1})
 }
+
+func batch(r *rig) {
+	t := r.t
+	const count = 600 // more than a commit takes
+	terms := store.Terms{Limits: store.Limits{InboxUnread: count}}
+	var mail []store.Posting
+	for range count + 1 {
+		mail = append(mail, store.Posting{Envelope: Mail(t, "bob", ""), Terms: terms})
+	}
+	filed := r.Post(t.Context(), start, append(mail, store.Posting{}, mail[0], store.Posting{Envelope: Mail(t, "carol", ""), Terms: terms})...)
+	rows, err := r.Inbox(t.Context(), store.Span{Inbox: "bob", State: postoffice.AnyState, Limit: 2 * count})
+	testrig.Must(t, err)
+	testrig.Equal(t, "rows", len(rows.Rows), count)
+	for i, row := range rows.Rows {
+		testrig.Equal(t, "row", row.ID, mail[i].Envelope.ID())
+		testrig.Equal(t, "answer", filed[i], store.Filed{Message: row.Message})
+	}
+	testrig.Refused(t, filed[count].Err, refusal.InboxFull)
+	testrig.Refused(t, filed[count+1].Err, refusal.EmptyInput)
+	testrig.Equal(t, "a repeat", filed[count+2], store.Filed{Message: rows.Rows[0].Message, Repeat: true})
+	testrig.Must(t, filed[count+3].Err)
+	testrig.Equal(t, "answers to nothing", len(r.Post(t.Context(), start)), 0)
+}

@@ -2,6 +2,7 @@
 package storetest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"testing"
@@ -23,6 +24,7 @@ func Run(t *testing.T, backend Backend) {
 	for name, test := range map[string]func(*rig){
 		"a repeat changes nothing in any state":       repeatChangesNothing,
 		"racing deliveries land once, in order":       racingDeliveries,
+		"a batch is filed in order, each by itself":   batch,
 		"unverified mail is refused":                  unverifiedMail,
 		"inboxes are read by ordinal and state":       inboxes,
 		"since skips no mail if time steps back":      sinceWithBadClock,
@@ -127,4 +129,14 @@ func (r *rig) ordinals(span store.Span) string {
 
 func whole(inbox string, state postoffice.State) store.Span {
 	return store.Span{Inbox: inbox, State: state, Limit: postoffice.MaxRows}
+}
+
+// Deliver posts one envelope.
+func Deliver(ctx context.Context, s store.Store, env envelope.Verified, terms store.Terms, now time.Time) (m store.Message, repeat bool, err error) {
+	filed := s.Post(ctx, now, store.Posting{Envelope: env, Terms: terms})[0]
+	return filed.Message, filed.Repeat, filed.Err
+}
+
+func (r *rig) Deliver(ctx context.Context, env envelope.Verified, terms store.Terms, now time.Time) (store.Message, bool, error) {
+	return Deliver(ctx, r.Store, env, terms, now)
 }
