@@ -13,10 +13,14 @@ import (
 type View struct {
 	pending *changes
 	bucket  *bolt.Bucket // nil before the first flush
+	tables  Tables       // if set, it stands in for both
 }
 
 // Get returns the value at key.
 func (v *View) Get(key Key) (value []byte, found bool) {
+	if v.tables != nil {
+		return v.tables.Get(key)
+	}
 	if c, ok := v.pending.Get(change{key: key}); ok {
 		return c.value, !c.deleted
 	}
@@ -30,6 +34,9 @@ func (v *View) Get(key Key) (value []byte, found bool) {
 // A Batch must not be changed while it is ranged over.
 func (v *View) Range(prefix, from Key) iter.Seq2[Key, []byte] {
 	from = max(from, prefix)
+	if v.tables != nil {
+		return v.tables.Range(prefix, from)
+	}
 	return func(yield func(Key, []byte) bool) {
 		stored, open := seek(v.bucket, from), true
 		emit := func(key Key, value []byte) bool {
@@ -56,8 +63,10 @@ func (v *View) Range(prefix, from Key) iter.Seq2[Key, []byte] {
 // Digest hashes every entry, so that two indexes can be compared.
 func (v *View) Digest() (digest [sha256.Size]byte) {
 	h := sha256.New()
+	var entry Record
 	for key, value := range v.Range("", coverKey.After()) {
-		h.Write(Record(nil).Text(string(key)).Text(string(value)))
+		entry = entry[:0].Text(string(key)).Int(int64(len(value))).Raw(value)
+		h.Write(entry)
 	}
 	h.Sum(digest[:0])
 	return digest
@@ -83,6 +92,13 @@ func (b *Batch) Put(key Key, value []byte) { b.apply(change{key: key, value: val
 func (b *Batch) Delete(key Key) { b.apply(change{key: key, deleted: true}) }
 
 func (b *Batch) apply(c change) {
+	if b.tables != nil && c.deleted {
+		b.tables.Delete(c.key)
+		return
+	} else if b.tables != nil {
+		b.tables.Put(c.key, c.value)
+		return
+	}
 	c.round = b.round
 	before, had := b.pending.ReplaceOrInsert(c)
 	b.undo = append(b.undo, undo{c.key, before, had})

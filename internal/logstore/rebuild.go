@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,9 +11,11 @@ import (
 
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/journal"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/spill"
 )
 
 // catchUp opens the index and folds in the commits that it lacks.
@@ -91,8 +92,8 @@ func (s *folded[E]) foldInto(b *derived.Batch, events [][]byte, end journal.Posi
 }
 
 func foldLine[E any](b *Batch, line []byte, fold func(*Batch, E) error) error {
-	var event E
-	if err := json.Unmarshal(line, &event); err != nil {
+	event, err := exactjson.Unmarshal[E](line)
+	if err != nil {
 		return err
 	}
 	return fold(b, event)
@@ -119,10 +120,7 @@ func (s *folded[E]) build(path string, replay func(journal.Apply) error) (*deriv
 		unflushed = 0
 		return index.Flush(end.Encode())
 	})
-	if bad := (misfit{}); errors.As(err, &bad) {
-		err = refusal.JournalDamaged.New("%s contradicts itself at %v", s.config.Journal, bad)
-	}
-	if err == nil {
+	if err = s.blameJournal(err); err == nil {
 		err = index.Flush(covered.Encode())
 	}
 	if err != nil {
@@ -201,13 +199,22 @@ func (s *Store[E]) reading(ctx context.Context, doing string) func(journal.Apply
 }
 
 func (s *folded[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256.Size]byte, err error) {
-	path := s.config.Index + ".audit"
-	scratch, err := s.build(path, read)
-	if err != nil {
-		return sum, err
+	err = spill.Use(filepath.Dir(s.config.Index), func(b *derived.Batch) error {
+		err := read(func(events [][]byte, end journal.Position) error { return s.foldInto(b, events, end) })
+		if err == nil {
+			sum = b.Digest()
+		}
+		return err
+	})
+	return sum, s.blameJournal(err)
+}
+
+// blameJournal is for the error of a fold that started from nothing.
+func (s *folded[E]) blameJournal(err error) error {
+	if bad := (misfit{}); errors.As(err, &bad) {
+		return refusal.JournalDamaged.New("%s contradicts itself at %v", s.config.Journal, bad)
 	}
-	sum, err = digest(scratch)
-	return sum, errors.Join(err, scratch.Close(), os.Remove(path))
+	return err
 }
 
 func digest(index *derived.Index) (sum [sha256.Size]byte, err error) {
