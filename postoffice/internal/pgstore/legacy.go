@@ -34,13 +34,17 @@ func (s *pgStore) Adopt(ctx context.Context, entry store.Legacy, sealed []byte, 
 }
 
 func (s *pgStore) Adopted(ctx context.Context, seat string, subject envelope.Hash) ([]store.Legacy, error) {
-	entries, last := []store.Legacy{}, subject[:]
+	entries, last := []store.Legacy{}, bytesOf(subject)
 	if subject == (envelope.Hash{}) {
 		last = bytes.Repeat([]byte{0xff}, len(subject))
 	}
-	err := s.read(ctx, func(b *pgx.Batch) {
-		eachLegacy(b.Queue("SELECT "+legacyColumns+" FROM saipost_legacies WHERE seat = $1 AND subject BETWEEN $2 AND $3 ORDER BY subject, id", seat, subject[:], last),
-			func(l store.Legacy) { entries = append(entries, l) })
+	afterID := []byte{}
+	err := s.readPages(ctx, func(b *pgx.Batch, count *int) {
+		eachLegacy(b.Queue("SELECT "+legacyColumns+" FROM saipost_legacies WHERE seat = $1 AND (subject, id) > ($2, $3) AND subject <= $4 ORDER BY subject, id LIMIT $5",
+			seat, bytesOf(subject), afterID, last, pageRows), func(l store.Legacy) {
+			entries, subject, afterID = append(entries, l), l.Subject, l.ID[:]
+			*count++
+		})
 	})
 	return entries, err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -119,11 +120,16 @@ func (s *pgStore) Audits(ctx context.Context, inbox string, limit int) (latest [
 	var name string
 	var id, reason []byte
 	var at int64
-	err = s.read(ctx, func(b *pgx.Batch) {
-		each(b.Queue("SELECT seat, message, at, reason FROM saipost_audits WHERE "+whose(inbox, "seat")+" ORDER BY n DESC LIMIT $2", inbox, limit), func() {
-			latest = append(latest, postoffice.Audit{ID: hashOf(id), Seat: name, At: timeOf(at), Reason: string(reason)})
-		}, &name, &id, &at, &reason)
-		one(b.Queue("SELECT count(*) FROM saipost_audits WHERE "+whose(inbox, "seat"), inbox), &total)
+	before := int64(math.MaxInt64)
+	err = s.readPages(ctx, func(b *pgx.Batch, count *int) {
+		const page = " AND n < $2 ORDER BY n DESC LIMIT $3"
+		if wanted := limit - len(latest); wanted > 0 {
+			each(b.Queue("SELECT seat, message, at, reason FROM saipost_audits WHERE "+whose(inbox, "seat")+page, inbox, before, min(wanted, pageRows)), func() {
+				latest = append(latest, postoffice.Audit{ID: hashOf(id), Seat: name, At: timeOf(at), Reason: string(reason)})
+			}, &name, &id, &at, &reason)
+		}
+		each(b.Queue("SELECT count(*), coalesce(min(n), 0) FROM (SELECT n FROM saipost_audits WHERE "+whose(inbox, "seat")+page+") page", inbox, before, pageRows),
+			func() { total += int64(*count) }, count, &before)
 	})
 	return latest, total, err
 }
@@ -154,10 +160,13 @@ func (s *pgStore) Sent(ctx context.Context, from string, key store.SendKey) (sen
 
 func (s *pgStore) SendKeys(ctx context.Context) (map[envelope.Hash]store.SendKey, error) {
 	keys := map[envelope.Hash]store.SendKey{}
-	var id, key, content []byte
-	return keys, s.read(ctx, func(b *pgx.Batch) {
-		each(b.Queue("SELECT message, key, content FROM saipost_send_keys"), func() {
+	var sender, to string
+	var id, content []byte
+	key := []byte{}
+	return keys, s.readPages(ctx, func(b *pgx.Batch, count *int) {
+		each(b.Queue("SELECT sender, key, seat, message, content FROM saipost_send_keys WHERE (sender, key, seat) > ($1, $2, $3) ORDER BY sender, key, seat LIMIT $4", sender, key, to, pageRows), func() {
 			keys[hashOf(id)] = store.SendKey{Key: hashOf(key), Content: hashOf(content)}
-		}, &id, &key, &content)
+			*count++
+		}, &sender, &key, &to, &id, &content)
 	})
 }

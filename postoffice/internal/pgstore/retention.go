@@ -3,7 +3,9 @@ package pgstore
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -51,9 +53,8 @@ func (s *pgStore) Recall(ctx context.Context, id envelope.Hash, now time.Time) e
 // Erase has nothing to do: a body is deleted by the transaction that expires it.
 func (*pgStore) Erase(context.Context) []error { return nil }
 
-// mayBeDue is the rows of the seat s.name, whose TTL ended at s.since, that may be due at $3. The indexes only say where to look.
-const mayBeDue = `SELECT id, ordinal FROM saipost_messages WHERE seat = s.name AND expired_at = 0 AND kept_until = 0 AND received_at <= s.since
-	UNION ALL SELECT id, ordinal FROM saipost_messages WHERE seat = s.name AND deadline <> 0 AND deadline <= $3`
+// underTTL is the rows that their receiver's TTL can end. Those that may end otherwise have a deadline.
+const underTTL = "expired_at = 0 AND kept_until = 0"
 
 // sweep is one pass over the seats that may have mail due.
 type sweep struct {
@@ -65,16 +66,18 @@ type sweep struct {
 	oldest []*row
 }
 
-func (w *sweep) ask(b *pgx.Batch, names []string, query string) *pgx.QueuedQuery {
-	return b.Queue("WITH s AS (SELECT * FROM unnest($1::text[], $2::int8[]) s (name, since)) "+query,
-		names, column(names, func(name string) int64 { return w.at.Add(-w.ttls[name]).Unix() }), w.at.Unix())
-}
+// since is the latest receipt time of mail that has outlived a seat's TTL.
+func (w *sweep) since(name string) int64 { return w.at.Add(-w.ttls[name]).Unix() }
 
 // seats returns them in a random order, so that sweeps which run together start at different ones.
 func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 	var name string
 	err = w.read(ctx, func(b *pgx.Batch) {
-		each(w.ask(b, slices.Collect(maps.Keys(w.ttls)), "SELECT name FROM s, LATERAL ("+mayBeDue+" LIMIT 1) due"), func() { names = append(names, name) }, &name)
+		all := slices.Collect(maps.Keys(w.ttls))
+		each(b.Queue(`SELECT name FROM unnest($1::text[], $2::int8[]) s (name, since)
+			WHERE (SELECT min(received_at) FROM saipost_messages WHERE seat = name AND `+underTTL+`) <= since
+			OR (SELECT min(deadline) FROM saipost_messages WHERE seat = name AND deadline <> 0) <= $3`, all, column(all, w.since), w.at.Unix()),
+			func() { names = append(names, name) }, &name)
 	})
 	if err == nil && len(names) > 0 { // so that the tally can list the oldest first
 		err = w.number(ctx)
@@ -83,12 +86,45 @@ func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-func (w *sweep) candidates(ctx context.Context, name string) (ids []envelope.Hash, err error) {
-	var id []byte
-	err = w.read(ctx, func(b *pgx.Batch) {
-		each(w.ask(b, []string{name}, "SELECT id FROM s, LATERAL ("+mayBeDue+") due ORDER BY ordinal"), func() { ids = append(ids, hashOf(id)) }, &id)
-	})
-	return slices.Compact(ids), err
+// candidates gives each of a seat's messages that may be due once, a commit's worth at a time. The indexes only say where to look.
+func (w *sweep) candidates(ctx context.Context, name string) iter.Seq2[[]envelope.Hash, error] {
+	// A page takes all that share its last time, so that the next can start after that.
+	const page = " FETCH FIRST ($4::int8) ROWS WITH TIES"
+	since := w.since(name)
+	return func(yield func([]envelope.Hash, error) bool) {
+		for _, ask := range []func(b *pgx.Batch, after int64) *pgx.QueuedQuery{
+			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
+				return b.Queue("SELECT id, received_at, false FROM saipost_messages WHERE seat = $1 AND "+underTTL+
+					" AND received_at > $2 AND received_at <= $3 ORDER BY received_at"+page, name, after, since, pageRows)
+			},
+			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
+				return b.Queue("SELECT id, deadline, "+underTTL+" AND received_at <= $5 FROM saipost_messages WHERE seat = $1 AND deadline <> 0"+
+					" AND deadline > $2 AND deadline <= $3 ORDER BY deadline"+page, name, after, w.at.Unix(), pageRows, since)
+			},
+		} {
+			for after, count := int64(math.MinInt64), pageRows; count >= pageRows; {
+				var ids []envelope.Hash
+				var id []byte
+				var given bool
+				count = 0
+				if err := w.read(ctx, func(b *pgx.Batch) {
+					each(ask(b, after), func() {
+						if count++; !given {
+							ids = append(ids, hashOf(id))
+						}
+					}, &id, &after, &given)
+				}); err != nil {
+					yield(nil, err)
+					return
+				}
+				for turn := range slices.Chunk(ids, tombstonesPerCommit) {
+					if !yield(turn, nil) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 // judge queues the reading of candidates. What it returns gives, once that has run, those that are due, each with its time.
@@ -125,18 +161,22 @@ func (w *sweep) count(due map[*row]time.Time) {
 func (s *pgStore) Due(ctx context.Context, ttls store.TTLs, at time.Time) (store.Tally, error) {
 	w := &sweep{pgStore: s, ttls: ttls, at: at}
 	names, err := w.seats(ctx)
-	for i := 0; i < len(names) && err == nil; i++ {
-		var ids []envelope.Hash
-		ids, err = w.candidates(ctx, names[i])
-		for turn := range slices.Chunk(ids, tombstonesPerCommit) {
+	if err != nil {
+		return w.tally, err
+	}
+	for _, name := range names {
+		for turn, err := range w.candidates(ctx, name) {
 			var due func() map[*row]time.Time
-			if err = cmp.Or(err, s.read(ctx, func(b *pgx.Batch) { due = w.judge(b, turn) })); err != nil {
-				break
+			if err == nil {
+				err = s.read(ctx, func(b *pgx.Batch) { due = w.judge(b, turn) })
+			}
+			if err != nil {
+				return w.tally, err
 			}
 			w.count(due())
 		}
 	}
-	return w.tally, err
+	return w.tally, nil
 }
 
 // Expire first passes over the seats that another transaction holds, which may be another sweep's, and then waits for them.
@@ -155,10 +195,12 @@ func (s *pgStore) Expire(ctx context.Context, ttls store.TTLs, now time.Time) (s
 }
 
 func (w *sweep) expireSeat(ctx context.Context, name, how string) (done bool, err error) {
-	ids, err := w.candidates(ctx, name)
-	for turn := range slices.Chunk(ids, tombstonesPerCommit) {
+	for turn, err := range w.candidates(ctx, name) {
+		if err != nil {
+			return false, err
+		}
 		var due map[*row]time.Time
-		err = cmp.Or(err, w.db.Write(ctx, func(tx *postgres.Tx) error {
+		err = w.db.Write(ctx, func(tx *postgres.Tx) error {
 			seats := locked{}
 			seats.lock(tx, []string{name}, how)
 			judged := w.judge(&tx.Batch, turn)
@@ -170,13 +212,13 @@ func (w *sweep) expireSeat(ctx context.Context, name, how string) (done bool, er
 			seats[name].edit(tx, slices.Collect(maps.Keys(due)), func(r *row) bool { r.Message = r.Buried(due[r], w.at); return true })
 			seats.save(tx)
 			return nil
-		}))
+		})
 		if err != nil || due == nil {
 			return false, err
 		}
 		w.count(due)
 	}
-	return err == nil, err
+	return true, nil
 }
 
 func (s *pgStore) TrustClock(ctx context.Context, reading store.Reading) error {

@@ -31,10 +31,43 @@ func (db *DB) Use(ctx context.Context, use func(context.Context, *pgx.Conn) erro
 		return refuse(err)
 	}
 	defer conn.Release()
-	if err = use(ctx, conn.Conn()); conn.Conn().IsClosed() && ctx.Err() == nil {
+	return db.failure(ctx, conn.Conn(), use(ctx, conn.Conn()))
+}
+
+// failure is refuse, for what was done on a connection of the pool.
+func (db *DB) failure(ctx context.Context, conn *pgx.Conn, err error) error {
+	if conn.IsClosed() && ctx.Err() == nil {
 		db.pool.Reset() // the others went to the same server, and would each fail one more request
 	}
 	return refuse(err)
+}
+
+// Send runs the queries that ask queues, in one round trip.
+type Send func(ask func(*pgx.Batch)) error
+
+// Snapshot lets read make any number of round trips, which all see the database at one moment. Only each is bounded in time.
+func (db *DB) Snapshot(ctx context.Context, read func(Send) error) error {
+	acquiring, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := db.pool.Acquire(acquiring)
+	if err != nil {
+		return refuse(err)
+	}
+	defer conn.Release()
+	var b pgx.Batch
+	b.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+	send := func(ask func(*pgx.Batch)) error {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		ask(&b)
+		err := conn.SendBatch(ctx, &b).Close()
+		b = pgx.Batch{}
+		return db.failure(ctx, conn.Conn(), err)
+	}
+	if err := read(send); err != nil {
+		return err // the pool drops a connection that is in a transaction
+	}
+	return send(func(b *pgx.Batch) { b.Queue("COMMIT") })
 }
 
 // Tx is a transaction that Write will commit. Statements that are queued go with the next round trip.

@@ -135,7 +135,7 @@ func (m mover) body(of Message) ([]byte, error) {
 }
 
 func (m mover) audits() error {
-	audits, _, err := m.from.Audits(m.ctx, Everyone, math.MaxInt32)
+	audits, _, err := m.from.Audits(m.ctx, Everyone, math.MaxInt)
 	for _, audit := range slices.Backward(audits) {
 		if err == nil {
 			err = m.to.LoadAudit(m.ctx, audit)

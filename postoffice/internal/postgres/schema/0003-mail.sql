@@ -93,9 +93,10 @@ CREATE TABLE saipost_quarantine (
   n bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, id bytea NOT NULL UNIQUE, cost bigint NOT NULL, entry bytea NOT NULL, raw bytea NOT NULL
 );
 
--- 'numbered': the last n given, and the latest receipt time up to it. 'dropped': from the quarantine. 'clock': the last trusted reading.
+-- 'numbered': the last n given, and the latest receipt time up to it. 'clock': the last trusted reading.
+-- 'held': the cost of the quarantine's entries. 'dropped': from the quarantine. 'corrections': of counts, by audits.
 CREATE TABLE saipost_counters (name text PRIMARY KEY, count bigint NOT NULL DEFAULT 0, at bigint NOT NULL DEFAULT 0);
-INSERT INTO saipost_counters (name) VALUES ('numbered'), ('dropped'), ('clock');
+INSERT INTO saipost_counters (name) VALUES ('numbered'), ('clock'), ('held'), ('dropped'), ('corrections');
 
 CREATE TABLE saipost_activity (what text COLLATE "C" PRIMARY KEY, at bigint NOT NULL) WITH (fillfactor = 50);
 
