@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -130,4 +131,81 @@ func TestACopyThatLacksSomethingIsNotServed(t *testing.T) {
 	testrig.Refused(t, err, refusal.CopyDiffers)
 	files, database := writable(t, operator, dsn)
 	testrig.Equal(t, "it stays in its files", files && !database, true)
+}
+
+// meddling calls during at one of the points where the home's own names have just changed.
+type meddling struct {
+	disk.OS
+	home   string
+	left   int
+	during func()
+}
+
+func (m *meddling) SyncDir(dir string) error {
+	if dir == m.home {
+		if m.left--; m.left == 0 {
+			m.during()
+		}
+	}
+	return m.OS.SyncDir(dir)
+}
+
+func newOffice(t *testing.T, dir string) *client.Client {
+	operator, err := client.New(client.Options{Home: dir, State: t.TempDir()})
+	testrig.Must(t, err)
+	_, err = operator.Init(t.Context())
+	testrig.Must(t, err)
+	return operator
+}
+
+func TestAMoveThatLosesItsLockDeclaresNothing(t *testing.T) {
+	dir, dsn := t.TempDir(), pgrig.Shared(t).Empty(t)
+	operator, admin := newOffice(t, dir), pgrig.Connect(t, dsn)
+	for _, c := range []struct {
+		point                 int
+		back, files, database bool
+	}{
+		{point: 2, files: true},                // after the copy
+		{point: 1, back: true, database: true}, // before the state shuts daemons out
+		{point: 2, back: true},                 // after the copy
+	} {
+		options := migrate.Options{Home: dir, Database: dsn, Back: c.back}
+		unmount := home.Mount(dir, &meddling{home: dir, left: c.point, during: func() {
+			_, err := admin.Exec(t.Context(), "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'")
+			testrig.Must(t, err)
+		}})
+		_, err := migrate.Run(t.Context(), options)
+		unmount()
+		testrig.Refused(t, err, refusal.DatabaseUnavailable)
+		files, database := writable(t, operator, dsn)
+		testrig.Equal(t, "where it can be written", [2]bool{files, database}, [2]bool{c.files, c.database})
+		if !database {
+			_, err = migrate.Run(t.Context(), options)
+			testrig.Must(t, err)
+		}
+	}
+	testrig.Must(t, operator.Health(t.Context()))
+}
+
+func TestAnotherHomeCannotLoadOverAMoveThatHasStopped(t *testing.T) {
+	dir, other, dsn := t.TempDir(), t.TempDir(), pgrig.Shared(t).Empty(t)
+	operator := newOffice(t, dir)
+	_, _, err := operator.AddSeat(t.Context(), "alice", "", "")
+	testrig.Must(t, errors.Join(err, os.Mkdir(filepath.Join(other, "keys"), 0o700)))
+	key, err := os.ReadFile(filepath.Join(dir, "keys", "office.key"))
+	testrig.Must(t, errors.Join(err, os.WriteFile(filepath.Join(other, "keys", "office.key"), key, 0o600)))
+	newOffice(t, other)
+	for _, back := range []bool{false, true} {
+		options := migrate.Options{Home: dir, Database: dsn, Back: back}
+		testrig.Equal(t, "stopped", (&stopping{home: dir, left: 3, crash: true}).run(t, options), true)
+		_, err := migrate.Run(t.Context(), migrate.Options{Home: other, Database: dsn})
+		testrig.Refused(t, err, refusal.MoveUnfinished)
+		_, err = migrate.Run(t.Context(), options)
+		testrig.Must(t, err)
+	}
+	seats, err := operator.Seats(t.Context())
+	testrig.Must(t, err)
+	testrig.Equal(t, "seats", len(seats), 1)
+	_, err = migrate.Run(t.Context(), migrate.Options{Home: other, Database: dsn}) // the office has left for good
+	testrig.Must(t, err)
 }

@@ -28,7 +28,7 @@ func (m *mover) back(ctx context.Context) (err error) {
 	formatted := m.home.Check() == nil
 	switch here := formatted && !m.home.InDatabase(); {
 	case here && m.began(postgres.Left):
-		return errors.Join(m.home.Publish(), os.RemoveAll(m.path(m.was.Folder))) // whoever wrote FORMAT may not have synced it
+		return m.settle(ctx) // whoever wrote FORMAT may not have synced it
 	case here:
 		return refusal.OfficeInFiles.New("%s has an office in files already", m.home.Dir())
 	case m.was.State != postgres.Holding && !m.began(postgres.Left):
@@ -56,11 +56,23 @@ func (m *mover) back(ctx context.Context) (err error) {
 		}
 		return errors.Join(err, os.RemoveAll(m.path(staging)))
 	}
+	if err := m.confirm(ctx); err != nil {
+		return err
+	}
+	return m.settle(ctx)
+}
+
+// settle makes the files the office, and then lets the database be loaded again.
+func (m *mover) settle(ctx context.Context) error {
+	staging := m.path(m.was.Folder)
 	// A FORMAT that fails may have been written all the same, so the database must stay Left.
 	if err := m.home.Publish(); err != nil {
 		return err
 	}
-	return os.RemoveAll(m.path(staging))
+	if err := m.become(ctx, postgres.Left, ""); err != nil {
+		return err
+	}
+	return os.RemoveAll(staging)
 }
 
 // unload builds and checks the files, and then puts them in the home.

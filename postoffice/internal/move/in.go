@@ -29,6 +29,8 @@ func (m *mover) in(ctx context.Context) (err error) {
 	switch here := !m.home.InDatabase(); {
 	case here && m.was.State == postgres.Holding:
 		return occupied(m.db)
+	case m.unfinishedElsewhere():
+		return m.notHolding()
 	case here:
 		err = m.load(ctx)
 	case m.was.State != postgres.Holding && !m.began(postgres.Loading):
@@ -48,11 +50,14 @@ func occupied(db *postgres.DB) error {
 }
 
 func (m *mover) notHolding() error {
-	switch m.was.State {
-	case postgres.Loading:
-		return refusal.MoveUnfinished.New("the office is part of the way into the database").WithHint("Run `saipost migrate` again, in the home where it began.")
-	case postgres.Left:
-		return refusal.MoveUnfinished.New("the office has left the database, or is part of the way out").WithHint("It is in the home where `saipost migrate --back` ran. If that was stopped, run it again there.")
+	const afresh = " If that home is lost, see \"Moving an office\" in docs/postgres.md."
+	switch {
+	case m.was.State == postgres.Loading:
+		return refusal.MoveUnfinished.New("the office is part of the way into the database").WithHint("Run `saipost migrate` again, in the home where it began." + afresh)
+	case m.was.State == postgres.Left && m.was.Folder != "":
+		return refusal.MoveUnfinished.New("the office is part of the way out of the database").WithHint("Run `saipost migrate --back` again, in the home where it began." + afresh)
+	case m.was.State == postgres.Left:
+		return refusal.MoveUnfinished.New("the office has left the database").WithHint("It is in the home where `saipost migrate --back` ran.")
 	default:
 		return pgoffice.CheckTenant(m.db, m.was, m.Office)
 	}
@@ -89,6 +94,9 @@ func (m *mover) load(ctx context.Context) (err error) {
 		return err
 	}
 	if err := m.home.NotePublished(config); err != nil {
+		return err
+	}
+	if err := m.confirm(ctx); err != nil {
 		return err
 	}
 	return m.home.PublishDatabase()

@@ -78,6 +78,14 @@ func (m *mover) become(ctx context.Context, state postgres.State, folder string)
 	return nil
 }
 
+// confirm comes before a FORMAT is written. Had the move lost its lock, daemons or another move could have come in.
+func (m *mover) confirm(ctx context.Context) error { return m.become(ctx, m.was.State, m.was.Folder) }
+
+// unfinishedElsewhere reports whether another home's move has stopped half-way. The database may then have the only copy.
+func (m *mover) unfinishedElsewhere() bool {
+	return (m.was.State == postgres.Loading || m.was.State == postgres.Left && m.was.Folder != "") && !m.began(m.was.State)
+}
+
 // began reports whether the database is in this state because of a move from this home.
 func (m *mover) began(state postgres.State) bool {
 	name := m.was.Folder

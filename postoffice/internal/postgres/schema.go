@@ -91,7 +91,7 @@ func excludeDaemons(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, err
 		return nil, err
 	}
 	// The connections of a daemon that has just stopped take a moment to end.
-	_, err = conn.Exec(ctx, "SET lock_timeout = '2s'; SELECT pg_advisory_lock("+daemonsLock+")")
+	_, err = conn.Exec(ctx, "SET idle_session_timeout = 0; SET lock_timeout = '2s'; SELECT pg_advisory_lock("+daemonsLock+"); RESET lock_timeout")
 	if timedOut := new(pgconn.PgError); errors.As(err, &timedOut) && timedOut.Code == "55P03" {
 		err = refusal.DatabaseInUse.New("a daemon or another move is connected to the database")
 	}

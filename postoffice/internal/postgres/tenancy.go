@@ -13,6 +13,7 @@ type Tenancy struct {
 	State  State
 	Office envelope.Hash // zero while State is Empty
 	// Folder names the folder that the last move made in its home. Only a home that has it may finish that move.
+	// A move back that has finished leaves it empty.
 	Folder string
 }
 
@@ -27,9 +28,10 @@ func (db *DB) Tenancy(ctx context.Context) (t Tenancy, err error) {
 }
 
 // Transfer changes the tenancy, durably, unless it has become something other than from or to.
+// For a move, nil also means that it has had the database to itself from Open until now.
 func (db *DB) Transfer(ctx context.Context, from, to Tenancy) error {
 	var changed int
-	return db.Write(ctx, func(tx *Tx) error {
+	return db.writeAlone(ctx, func(tx *Tx) error {
 		tx.Queue(`WITH changed AS (UPDATE saipost_office SET state = $1, id = $2, folder = $3
 			WHERE (state, folder) = ($4, $5) OR (state, id, folder) = ($1, $2, $3) RETURNING 1) SELECT count(*) FROM changed`,
 			string(to.State), to.Office[:], to.Folder, string(from.State), from.Folder).QueryRow(func(row pgx.Row) error { return row.Scan(&changed) })

@@ -92,17 +92,36 @@ func (tx *Tx) Send() error {
 // A row can be seen before it is replicated, if its own commit's wait was cancelled. A commit
 // waits for all that was logged before it, but only if it logged something itself, so each does.
 func (db *DB) Write(ctx context.Context, write func(*Tx) error) error {
-	return db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		for {
-			err := commit(&Tx{ctx: ctx, conn: conn}, write)
-			if err != nil && conn.PgConn().TxStatus() != 'I' {
-				_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool drops the connection
-			}
-			if server := new(pgconn.PgError); !errors.As(err, &server) || server.Code != deadlock {
-				return err
-			}
+	return db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error { return writeOn(ctx, conn, write) })
+}
+
+func writeOn(ctx context.Context, conn *pgx.Conn, write func(*Tx) error) error {
+	for {
+		err := commit(&Tx{ctx: ctx, conn: conn}, write)
+		if err != nil && conn.PgConn().TxStatus() != 'I' {
+			_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool drops the connection
 		}
-	})
+		if server := new(pgconn.PgError); !errors.As(err, &server) || server.Code != deadlock {
+			return err
+		}
+	}
+}
+
+// writeAlone is Write, but a move makes it on the connection that holds its lock. So it fails if that has been lost.
+func (db *DB) writeAlone(ctx context.Context, write func(*Tx) error) error {
+	if db.alone == nil {
+		return db.Write(ctx, write)
+	}
+	if err := ctx.Err(); err != nil {
+		return refuse(err)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // to cancel it would close the connection
+	defer cancel()
+	err := writeOn(ctx, db.alone, write)
+	if err != nil && db.alone.IsClosed() {
+		return refusal.DatabaseUnavailable.New("the move has lost the connection that kept daemons out of the database").WithHint("Run the same `saipost migrate` again.")
+	}
+	return refuse(err)
 }
 
 func commit(tx *Tx, write func(*Tx) error) error {
