@@ -143,6 +143,13 @@ func TestAWaiterOnAnotherDaemonIsWokenEvenIfNoNoticeComes(t *testing.T) {
 	run(t, admin, "UPDATE saipost_seats SET size = size + 1 WHERE name = 'bob'")
 	<-arrival
 
+	arrival = waiting.Arrival("bob") // as if a daemon told of commits that a failover has lost
+	run(t, admin, "SELECT pg_notify('"+name+"', 'bob=99')")
+	<-arrival
+	arrival = waiting.Arrival("bob")
+	deliver(t, sending, storetest.MailFrom(t, "alice", "bob"))
+	<-arrival
+
 	arrival = waiting.Arrival("carol")
 	run(t, admin, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = 'waiting'")
 	deliver(t, sending, storetest.MailFrom(t, "alice", "carol"))

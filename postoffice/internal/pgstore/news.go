@@ -41,10 +41,19 @@ type news struct {
 
 // learn wakes those who wait for an inbox that has grown.
 func (s *pgStore) learn(sizes map[string]int64) {
+	s.announce(sizes, func(size, known int64) bool { return size > known })
+}
+
+// correct is learn for sizes that were just read. They replace any that are too large, such as those of commits that a failover has lost.
+func (s *pgStore) correct(sizes map[string]int64) {
+	s.announce(sizes, func(size, known int64) bool { return size != known })
+}
+
+func (s *pgStore) announce(sizes map[string]int64, isNews func(size, known int64) bool) {
 	s.news.mu.Lock()
 	defer s.news.mu.Unlock()
 	for name, size := range sizes {
-		if size <= s.news.known[name] {
+		if !isNews(size, s.news.known[name]) {
 			continue
 		}
 		if s.news.known[name] = size; name == rosterNews {
@@ -154,7 +163,7 @@ func (s *pgStore) follow(running context.Context, conn *pgx.Conn) error {
 		if err != nil {
 			return err
 		}
-		s.learn(sizes)
+		s.correct(sizes)
 	}
 }
 
