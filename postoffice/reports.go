@@ -59,6 +59,7 @@ type Status struct {
 	Office     envelope.Hash `json:"office"`
 	At         time.Time     `json:"at"`
 	DaemonPID  int           `json:"daemon_pid,omitempty"`
+	Database   string        `json:"database,omitempty"`  // its name alone, if the office is in PostgreSQL
 	LastSweep  time.Time     `json:"last_sweep,omitzero"` // of the whole office
 	Seats      []SeatStatus  `json:"seats"`
 	Quarantine *Held         `json:"quarantine,omitempty"`

@@ -454,6 +454,7 @@ paths:
                   office: {$ref: "#/components/schemas/Hash"}
                   at: {$ref: "#/components/schemas/Time"}
                   daemon_pid: {type: integer}
+                  database: {type: string, description: "The name of the PostgreSQL database that holds the office, if one does."}
                   last_sweep: {$ref: "#/components/schemas/Time"}
                   quarantine: {$ref: "#/components/schemas/Held"}
                   seats:

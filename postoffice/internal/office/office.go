@@ -34,7 +34,8 @@ type Config struct {
 	AuditRecall func(line []byte) error
 	Clock       func() time.Time
 	Log         *slog.Logger
-	DaemonPID   int // zero unless a daemon serves the office
+	DaemonPID   int    // zero unless a daemon serves the office
+	Database    string // the name of the one that holds the office, if any does
 }
 
 // Office is safe for concurrent use.

@@ -11,7 +11,7 @@ import (
 
 // Status describes the seats that the caller owns.
 func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status, err error) {
-	status = postoffice.Status{At: o.now(), DaemonPID: o.config.DaemonPID, LastSweep: o.store.LastNoted(ctx, store.Swept), Seats: []postoffice.SeatStatus{}}
+	status = postoffice.Status{At: o.now(), DaemonPID: o.config.DaemonPID, Database: o.config.Database, LastSweep: o.store.LastNoted(ctx, store.Swept), Seats: []postoffice.SeatStatus{}}
 	key, err := o.PublicKey(ctx)
 	if status.Office = key.ID(); err != nil {
 		return status, err

@@ -83,7 +83,8 @@ func Open(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Logger, v
 		return nil, nil, err
 	}
 	config := parts.Config(h, log)
-	config.Policy, config.Challenges, config.DaemonPID = settingsOf(ctx, db, h, log).policy, pgstore.Challenges(db), daemonPID
+	config.Policy, config.Challenges = settingsOf(ctx, db, h, log).policy, pgstore.Challenges(db)
+	config.DaemonPID, config.Database = daemonPID, db.Name()
 	o := office.New(config)
 	if t.State == postgres.Empty {
 		err = found(ctx, db, o, t, id)

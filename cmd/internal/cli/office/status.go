@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -55,6 +56,9 @@ func describeStatus(p *front.Page, c *client.Client, status postoffice.Status) {
 		daemon = fmt.Sprint("pid ", status.DaemonPID)
 	}
 	facts := [][]string{{"Office", c.Office()}, {"Daemon", daemon}, {"Last sweep", front.Ago(status.LastSweep, status.At, "never")}}
+	if status.Database != "" {
+		facts = slices.Insert(facts, 1, []string{"Database", status.Database + ", in PostgreSQL"})
+	}
 	if held := status.Quarantine; held != nil {
 		facts = append(facts, []string{"Quarantine", describeHeld(*held)})
 	}
