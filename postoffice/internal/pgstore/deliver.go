@@ -2,12 +2,11 @@ package pgstore
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -23,8 +22,8 @@ const (
 	lookAgain  = 10 * time.Millisecond
 	queueAgain = 2 * time.Second
 	giveUp     = 20 * time.Second
-
-	lockTimedOut = "55P03"
+	// answerWithin is the longest that the answers of one group wait for the next to be on its way.
+	answerWithin = 2 * time.Millisecond
 )
 
 type delivery struct {
@@ -96,6 +95,12 @@ func (p *post) take(group []*delivery) []*delivery {
 	return group
 }
 
+func (p *post) isEmpty() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.queue) == 0
+}
+
 func (p *post) close() []*delivery {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -112,84 +117,116 @@ func end(group []*delivery, err error) {
 	}
 }
 
-// carry commits deliveries until running ends. Those that arrive during one commit share the next, and none waits for a timer.
+// carrier commits one group after another.
+type carrier struct {
+	*pgStore
+	left      []*delivery // from the last group
+	held      []string    // the seats that another transaction had then
+	heldSince time.Time
+	answer    func() // the last group, unless that has been done
+}
+
+// carry commits deliveries until running ends. Those that arrive during one commit share the next, and a lone one waits for no timer.
 func (s *pgStore) carry(running context.Context) {
-	var left []*delivery // their seats are held by another transaction
-	var held []string
-	var heldSince time.Time
+	c := &carrier{pgStore: s, answer: func() {}}
 	for {
 		var again <-chan time.Time
-		if len(left) > 0 {
+		if len(c.left) > 0 {
 			again = time.After(lookAgain)
 		}
 		select {
 		case <-running.Done():
-			end(append(left, s.post.close()...), errClosed)
+			c.answer()
+			end(append(c.left, s.post.close()...), errClosed)
 			return
 		case <-s.post.wake:
 		case <-again:
 		}
-		if len(held) == 0 || time.Since(heldSince) > queueAgain {
-			held, heldSince = nil, time.Now()
+		if len(c.held) == 0 || time.Since(c.heldSince) > queueAgain {
+			c.held, c.heldSince = nil, time.Now()
 		}
-		if group := s.post.take(left); len(group) > 0 {
-			left, held = s.commitGroup(running, group, held)
+		group := slices.DeleteFunc(s.post.take(c.left), endIfLate)
+		if c.left = nil; len(group) > 0 {
+			c.commit(running, group)
 		}
-		left = slices.DeleteFunc(left, func(d *delivery) bool {
-			late := time.Since(d.queued) > giveUp
-			if late {
-				end([]*delivery{d}, refusal.DatabaseUnavailable.New("another transaction has held the mail of %s or %s for %v", d.From, d.To, giveUp))
-			}
-			return late
-		})
 	}
 }
 
-// commitGroup ends every delivery whose seats it can lock. It does not wait for those that were held, and returns those that are now.
-func (s *pgStore) commitGroup(ctx context.Context, group []*delivery, wereHeld []string) (left []*delivery, held []string) {
+func endIfLate(d *delivery) bool {
+	late := time.Since(d.queued) > giveUp
+	if late {
+		end([]*delivery{d}, refusal.DatabaseUnavailable.New("mail from %s to %s has waited %v for the database, or for a transaction that holds either seat", d.From, d.To, giveUp))
+	}
+	return late
+}
+
+// commit ends every delivery whose seats it can lock, and leaves the others. It does not wait for seats that were held.
+func (c *carrier) commit(ctx context.Context, group []*delivery) {
 	messages := column(group, func(d *delivery) *store.Carried { return &d.Carried })
 	parties := partiesOf(messages)
 	var f *filing
-	var ended []*delivery
-	var timedOut bool
-	err := s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
-		defer func() {
-			server := new(pgconn.PgError)
-			timedOut = errors.As(err, &server) && server.Code == lockTimedOut
-		}()
+	var ended, left []*delivery
+	err := c.db.Write(ctx, func(tx *postgres.Tx) (err error) {
 		seats := locked{}
 		tx.Queue("SET LOCAL lock_timeout = '" + lockPatience + "'")
-		seats.lock(tx, slices.DeleteFunc(slices.Clone(parties), func(name string) bool { return slices.Contains(wereHeld, name) }), waiting)
-		if len(wereHeld) > 0 {
-			seats.lock(tx, wereHeld, skipping)
+		seats.lock(tx, slices.DeleteFunc(slices.Clone(parties), func(name string) bool { return slices.Contains(c.held, name) }), waiting)
+		if len(c.held) > 0 {
+			seats.lock(tx, c.held, skipping)
 		}
 		if f, err = lookUp(tx, seats, messages); err != nil {
 			return err
 		}
 		ended, left = nil, nil
+		size := 0
 		for _, d := range group {
-			if seats[d.From] == nil || seats[d.To] == nil {
+			if seats[d.From] == nil || seats[d.To] == nil || size >= maxGroupBytes {
 				left = append(left, d)
 			} else {
 				d.filed, d.repeat, d.err = f.deliver(&d.Carried, d.terms)
-				ended = append(ended, d)
+				ended, size = append(ended, d), size+len(d.Container)
 			}
 		}
-		if held = slices.DeleteFunc(slices.Clone(parties), func(name string) bool { return seats[name] != nil }); len(held) > 0 {
-			makeSeats(tx, held) // a seat that has had no mail looks the same
-		}
+		defer c.answer()
 		return f.write()
 	})
 	switch {
-	case timedOut:
-		return group, parties
+	case postgres.LockTimedOut(err):
+		c.left, c.held = group, parties
 	case err != nil:
+		c.held = nil
 		end(group, err)
-		return nil, nil
+	default:
+		c.spread(f.grown())
+		c.answerSoon(ended)
+		c.left, c.held = left, slices.DeleteFunc(parties, func(name string) bool { return f.seats[name] != nil })
+		c.makeHeld(ctx)
 	}
-	s.spread(f.grown())
-	end(ended, nil)
-	return left, held
+}
+
+// answerSoon lets a group that is waiting lock its seats first. Senders who have their answers bring more mail to verify,
+// which should be done while the server writes that group, and not keep this goroutine from sending it.
+func (c *carrier) answerSoon(ended []*delivery) {
+	c.answer = sync.OnceFunc(func() { end(ended, nil) })
+	if c.post.isEmpty() {
+		c.answer()
+	} else {
+		time.AfterFunc(answerWithin, c.answer)
+	}
+}
+
+// makeHeld gives a row to any seat that only looked held because it has had no mail. It waits for nobody who is doing the same.
+func (c *carrier) makeHeld(ctx context.Context) {
+	if len(c.held) == 0 {
+		return
+	}
+	err := c.read(ctx, func(b *pgx.Batch) {
+		b.Queue(hasty + ", set_config('lock_timeout', '1ms', true)") // the commit of its first mail makes the row durable
+		makeSeats(b, c.held)
+	})
+	if err != nil && !postgres.LockTimedOut(err) {
+		end(c.left, err)
+		c.left = nil
+	}
 }
 
 func (s *pgStore) Load(ctx context.Context, carried []store.Carried) (added int, err error) {
@@ -197,7 +234,7 @@ func (s *pgStore) Load(ctx context.Context, carried []store.Carried) (added int,
 	var f *filing
 	err = s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
 		seats := locked{}
-		makeSeats(tx, partiesOf(messages))
+		makeSeats(&tx.Batch, partiesOf(messages))
 		seats.lock(tx, partiesOf(messages), waiting)
 		if f, err = lookUp(tx, seats, messages); err != nil {
 			return err

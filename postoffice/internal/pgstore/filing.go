@@ -152,6 +152,7 @@ func (f *filing) write() error {
 	if len(f.added) == 0 {
 		return nil
 	}
+	f.tx.Queue("SELECT saipost_hold_roster($1)", f.statements) // with the commit, so that a daemon that freezes holds up no revocation
 	insert(f.tx, f.added)
 	f.tx.Queue("INSERT INTO saipost_bodies SELECT * FROM unnest($1::text[], $2::int8[], $3::bytea[])",
 		column(f.bodies, func(b body) string { return b.To }), column(f.bodies, func(b body) int64 { return b.ordinal }), column(f.bodies, func(b body) []byte { return b.container }))

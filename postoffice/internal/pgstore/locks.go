@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -38,8 +39,8 @@ func (l locked) lock(tx *postgres.Tx, names []string, how string) {
 }
 
 // makeSeats gives a row to each seat that has none. It does not wait for one that is locked.
-func makeSeats(tx *postgres.Tx, names []string) {
-	tx.Queue(`INSERT INTO saipost_seats (name) SELECT name FROM unnest($1::text[]) u (name)
+func makeSeats(b *pgx.Batch, names []string) {
+	b.Queue(`INSERT INTO saipost_seats (name) SELECT name FROM unnest($1::text[]) u (name)
 		WHERE NOT EXISTS (SELECT FROM saipost_seats s WHERE s.name = u.name) ORDER BY name ON CONFLICT DO NOTHING`, names)
 }
 
@@ -64,7 +65,7 @@ func (l locked) save(tx *postgres.Tx) {
 func (s *pgStore) withSeat(ctx context.Context, name string, change func(*postgres.Tx, *seat) error) error {
 	return s.db.Write(ctx, func(tx *postgres.Tx) error {
 		seats := locked{}
-		makeSeats(tx, []string{name})
+		makeSeats(&tx.Batch, []string{name})
 		seats.lock(tx, []string{name}, waiting)
 		if err := tx.Send(); err != nil {
 			return err

@@ -33,6 +33,7 @@ func (s *pgStore) AppendStatement(ctx context.Context, count int64, statement ro
 	var added bool
 	err := s.db.Write(ctx, func(tx *postgres.Tx) error {
 		added = false
+		tx.Queue("LOCK TABLE saipost_statements IN EXCLUSIVE MODE") // so that no mail that was judged without it commits after it
 		one(tx.Queue(`INSERT INTO saipost_statements SELECT $1::int8 + 1, $2, $3 WHERE $1 = (SELECT coalesce(max(n), 0) FROM saipost_statements)
 			ON CONFLICT DO NOTHING RETURNING true`, count, []byte(statement.Text), statement.Signature), &added)
 		return nil

@@ -132,6 +132,13 @@ func (db *DB) Dedicated(ctx context.Context) (*pgx.Conn, error) {
 	return conn.Hijack(), nil
 }
 
+const lockTimedOut = "55P03"
+
+var errLockTimedOut = refusal.DatabaseUnavailable.New("the database cannot serve now: another transaction holds a lock (SQLSTATE %s)", lockTimedOut)
+
+// LockTimedOut reports whether a transaction was rolled back because it had waited for as long as lock_timeout allows.
+func LockTimedOut(err error) bool { return errors.Is(err, errLockTimedOut) }
+
 // refuse names a failure of the database. A refusal, or a caller's own error, passes through.
 func refuse(err error) error {
 	var server *pgconn.PgError
@@ -145,6 +152,8 @@ func refuse(err error) error {
 		return err
 	case !errors.As(err, &server):
 		return refusal.DatabaseUnavailable.New("the database cannot be reached: %s", strings.Join(strings.Fields(err.Error()), " "))
+	case server.Code == lockTimedOut:
+		return errLockTimedOut
 	case server.Code == "53100":
 		return refusal.DiskFull.New("the database's disk is full").WithHint("Give PostgreSQL more space, and try again.")
 	}

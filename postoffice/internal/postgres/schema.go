@@ -3,11 +3,9 @@ package postgres
 import (
 	"context"
 	"embed"
-	"errors"
 	"io/fs"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -92,7 +90,7 @@ func excludeDaemons(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, err
 	}
 	// The connections of a daemon that has just stopped take a moment to end.
 	_, err = conn.Exec(ctx, "SET idle_session_timeout = 0; SET lock_timeout = '2s'; SELECT pg_advisory_lock("+daemonsLock+"); RESET lock_timeout")
-	if timedOut := new(pgconn.PgError); errors.As(err, &timedOut) && timedOut.Code == "55P03" {
+	if LockTimedOut(refuse(err)) {
 		err = refusal.DatabaseInUse.New("a daemon or another move is connected to the database")
 	}
 	if err != nil {

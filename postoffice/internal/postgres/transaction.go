@@ -12,6 +12,7 @@ import (
 const (
 	warnedKey = "warned"
 	deadlock  = "40P01"
+	outdated  = "40001"
 )
 
 // noteWarning hears the only sign that a commit's wait for its standby was cancelled: the commit itself still succeeds.
@@ -87,7 +88,7 @@ func (tx *Tx) Send() error {
 }
 
 // Write commits what write queues, unless it fails. A nil error means that this, and all that write
-// saw, is on the synchronous standbys. write runs again if PostgreSQL ends it to break a deadlock.
+// saw, is on the synchronous standbys. write runs again if PostgreSQL ends it to break a deadlock, or as a serialization failure.
 //
 // A row can be seen before it is replicated, if its own commit's wait was cancelled. A commit
 // waits for all that was logged before it, but only if it logged something itself, so each does.
@@ -101,7 +102,7 @@ func writeOn(ctx context.Context, conn *pgx.Conn, write func(*Tx) error) error {
 		if err != nil && conn.PgConn().TxStatus() != 'I' {
 			_, _ = conn.Exec(ctx, "ROLLBACK") // if this fails, the pool drops the connection
 		}
-		if server := new(pgconn.PgError); !errors.As(err, &server) || server.Code != deadlock {
+		if server := new(pgconn.PgError); !errors.As(err, &server) || server.Code != deadlock && server.Code != outdated {
 			return err
 		}
 	}

@@ -2,6 +2,15 @@
 
 CREATE TABLE saipost_statements (n bigint PRIMARY KEY, text bytea NOT NULL, signature bytea NOT NULL);
 
+-- Ends a transaction that has not seen every statement, and otherwise makes the next statement wait for its commit.
+CREATE FUNCTION saipost_hold_roster(seen bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  LOCK TABLE saipost_statements IN ROW SHARE MODE;
+  IF EXISTS (SELECT FROM saipost_statements WHERE n > seen) THEN
+    RAISE serialization_failure USING MESSAGE = 'the roster has changed';
+  END IF;
+END $$;
+
 -- Whoever changes a seat's mail, or sends for it, holds its row until the commit. So ordinals commit in order.
 CREATE TABLE saipost_seats (
   name text COLLATE "C" PRIMARY KEY,
