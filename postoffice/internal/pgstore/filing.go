@@ -154,7 +154,7 @@ func (f *filing) write() error {
 	}
 	f.tx.Queue("SELECT saipost_hold_roster($1)", f.statements) // with the commit, so that a daemon that freezes holds up no revocation
 	insert(f.tx, f.added)
-	f.tx.Queue("INSERT INTO saipost_bodies SELECT * FROM unnest($1::text[], $2::int8[], $3::bytea[])",
+	f.tx.Queue("INSERT INTO saipost_bodies SELECT unnest($1::text[]), unnest($2::int8[]), unnest($3::bytea[])",
 		column(f.bodies, func(b body) string { return b.To }), column(f.bodies, func(b body) int64 { return b.ordinal }), column(f.bodies, func(b body) []byte { return b.container }))
 	update(f.tx, slices.DeleteFunc(slices.Clone(f.added), func(r *row) bool { return r.Message == r.AsItArrived() }))
 	if len(f.newKeys) > 0 {

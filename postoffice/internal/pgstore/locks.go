@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -13,7 +14,8 @@ import (
 
 // seat is a row of saipost_seats.
 type seat struct {
-	name string
+	name  string
+	place pgtype.TID // which stays while it is locked
 	store.Totals
 	size, highWater int64
 	sends, opens    store.Meter
@@ -31,11 +33,11 @@ const (
 func (l locked) lock(tx *postgres.Tx, names []string, how string) {
 	var s seat
 	var sendsFrom, opensFrom int64
-	each(tx.Queue(`SELECT name, size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens
+	each(tx.Queue(`SELECT ctid, name, size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens
 		FROM saipost_seats WHERE name = ANY($1) ORDER BY name FOR UPDATE`+how, names), func() {
 		s.sends.Start, s.opens.Start = timeOf(sendsFrom), timeOf(opensFrom)
 		l[s.name] = new(s)
-	}, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater, &sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
+	}, &s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater, &sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
 }
 
 // makeSeats gives a row to each seat that has none. It does not wait for one that is locked.
@@ -43,6 +45,8 @@ func makeSeats(b *pgx.Batch, names []string) {
 	b.Queue(`INSERT INTO saipost_seats (name) SELECT name FROM unnest($1::text[]) u (name)
 		WHERE NOT EXISTS (SELECT FROM saipost_seats s WHERE s.name = u.name) ORDER BY name ON CONFLICT DO NOTHING`, names)
 }
+
+var savedSeats = zipped("tid int8 int8 int8 int8 int8 int8 int8 int8 int8 int8")
 
 func (l locked) save(tx *postgres.Tx) {
 	if len(l) == 0 {
@@ -52,9 +56,8 @@ func (l locked) save(tx *postgres.Tx) {
 	number := func(field func(*seat) int64) []int64 { return column(seats, field) }
 	tx.Wrote = true
 	tx.Queue(`UPDATE saipost_seats s SET (size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens) = (a, b, c, d, e, f, g, h, i, j)
-		FROM unnest($1::text[], $2::int8[], $3::int8[], $4::int8[], $5::int8[], $6::int8[], $7::int8[], $8::int8[], $9::int8[], $10::int8[], $11::int8[]) u (name, a, b, c, d, e, f, g, h, i, j)
-		WHERE s.name = u.name`,
-		column(seats, func(s *seat) string { return s.name }), number(func(s *seat) int64 { return s.size }),
+		FROM `+savedSeats+` u (place, a, b, c, d, e, f, g, h, i, j) WHERE s.ctid = u.place`,
+		column(seats, func(s *seat) pgtype.TID { return s.place }), number(func(s *seat) int64 { return s.size }),
 		number(func(s *seat) int64 { return s.Unread }), number(func(s *seat) int64 { return s.Read }), number(func(s *seat) int64 { return s.Expired }),
 		number(func(s *seat) int64 { return s.Bytes }), number(func(s *seat) int64 { return s.highWater }),
 		number(func(s *seat) int64 { return seconds(s.sends.Start) }), number(func(s *seat) int64 { return s.sends.Count }),

@@ -10,7 +10,9 @@ package pgstore
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -116,6 +118,15 @@ func column[T, F any](items []T, field func(T) F) []F {
 		values[i] = field(item)
 	}
 	return values
+}
+
+// zipped is the rows of a statement's parameters, which are arrays of these types. Unlike unnest in FROM, it makes no copy of each.
+func zipped(types string) string {
+	columns := strings.Fields(types)
+	for i, kind := range columns {
+		columns[i] = fmt.Sprintf("unnest($%d::%s[])", i+1, kind)
+	}
+	return "(SELECT " + strings.Join(columns, ", ") + ")"
 }
 
 func nudge(wake chan<- struct{}) {

@@ -85,14 +85,15 @@ func byID(b *pgx.Batch, ids []envelope.Hash, found func(*row)) {
 	eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE id = ANY($1)", column(ids, bytesOf)), found)
 }
 
+var arrivingRows = zipped("int8 int8 int8 int8 int8 int8 int8 int8 bool bytea bytea bytea bytea text text text text text text")
+
 // insert writes new rows as they arrived. A state that they were loaded with follows by update.
 func insert(tx *postgres.Tx, rows []*row) {
 	number := func(field func(*row) int64) []int64 { return column(rows, field) }
 	text := func(field func(*row) string) []string { return column(rows, field) }
 	hash := func(field func(*row) []byte) [][]byte { return column(rows, field) }
 	tx.Queue(`INSERT INTO saipost_messages (n, ordinal, high_water, created, received_at, deadline, place, size, state, imported, id, thread, from_key, to_key, seat, sender, kind, topic, ttl, ref)
-		SELECT nextval('saipost_arrivals') - 9223372036854775807, * FROM unnest($1::int8[], $2::int8[], $3::int8[], $4::int8[], $5::int8[], $6::int8[], $7::int8[], $8::int8[], $9::bool[],
-			$10::bytea[], $11::bytea[], $12::bytea[], $13::bytea[], $14::text[], $15::text[], $16::text[], $17::text[], $18::text[], $19::text[])`,
+		SELECT nextval('saipost_arrivals') - 9223372036854775807, * FROM `+arrivingRows+` u`,
 		number(func(r *row) int64 { return r.ordinal }), number(func(r *row) int64 { return r.highWater }),
 		number(func(r *row) int64 { return r.Created.Unix() }), number(func(r *row) int64 { return seconds(r.ReceivedAt) }),
 		number((*row).deadline), number(func(r *row) int64 { return r.place }), number(func(r *row) int64 { return int64(r.Size) }), number((*row).state),
