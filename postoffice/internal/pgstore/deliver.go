@@ -22,20 +22,21 @@ const (
 	lookAgain  = 10 * time.Millisecond
 	queueAgain = 2 * time.Second
 	giveUp     = 20 * time.Second
-	// answerWithin is the longest that the answers of one group wait for the next to be on its way.
-	answerWithin = 2 * time.Millisecond
 )
 
 type delivery struct {
 	store.Carried
 	terms  store.Terms
 	queued time.Time
+	tried  bool // and left for a later group
 
 	filed  store.Message
 	repeat bool
 	err    error
 	done   chan struct{}
 }
+
+func (d *delivery) carried() *store.Carried { return &d.Carried }
 
 // post is the deliveries that wait for the next commit.
 type post struct {
@@ -80,25 +81,11 @@ func (p *post) add(mail []*delivery) bool {
 	return !p.closed
 }
 
-// take adds the oldest deliveries to those that were left over, up to a group.
-func (p *post) take(group []*delivery) []*delivery {
+func (p *post) take() (mail []*delivery) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	taken, size := 0, 0
-	for ; taken < min(len(p.queue), maxGroup) && size < maxGroupBytes; taken++ {
-		size += len(p.queue[taken].Container)
-	}
-	group, p.queue = append(group, p.queue[:taken]...), slices.Clone(p.queue[taken:])
-	if len(p.queue) > 0 {
-		nudge(p.wake)
-	}
-	return group
-}
-
-func (p *post) isEmpty() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return len(p.queue) == 0
+	mail, p.queue = p.queue, nil
+	return mail
 }
 
 func (p *post) close() []*delivery {
@@ -117,68 +104,31 @@ func end(group []*delivery, err error) {
 	}
 }
 
-// carrier commits one group after another.
-type carrier struct {
-	*pgStore
-	left      []*delivery // from the last group
-	held      []string    // the seats that another transaction had then
-	heldSince time.Time
-	answer    func() // the last group, unless that has been done
+// group is the deliveries that share a commit.
+type group struct {
+	mail    []*delivery
+	parties []string
+	held    []string // those of the parties that another transaction had when they were last asked for
 }
 
-// carry commits deliveries until running ends. Those that arrive during one commit share the next, and a lone one waits for no timer.
-func (s *pgStore) carry(running context.Context) {
-	c := &carrier{pgStore: s, answer: func() {}}
-	for {
-		var again <-chan time.Time
-		if len(c.left) > 0 {
-			again = time.After(lookAgain)
-		}
-		select {
-		case <-running.Done():
-			c.answer()
-			end(append(c.left, s.post.close()...), errClosed)
-			return
-		case <-s.post.wake:
-		case <-again:
-		}
-		if len(c.held) == 0 || time.Since(c.heldSince) > queueAgain {
-			c.held, c.heldSince = nil, time.Now()
-		}
-		group := slices.DeleteFunc(s.post.take(c.left), endIfLate)
-		if c.left = nil; len(group) > 0 {
-			c.commit(running, group)
-		}
-	}
-}
-
-func endIfLate(d *delivery) bool {
-	late := time.Since(d.queued) > giveUp
-	if late {
-		end([]*delivery{d}, refusal.DatabaseUnavailable.New("mail from %s to %s has waited %v for the database, or for a transaction that holds either seat", d.From, d.To, giveUp))
-	}
-	return late
-}
-
-// commit ends every delivery whose seats it can lock, and leaves the others. It does not wait for seats that were held.
-func (c *carrier) commit(ctx context.Context, group []*delivery) {
-	messages := column(group, func(d *delivery) *store.Carried { return &d.Carried })
-	parties := partiesOf(messages)
+// commit ends every delivery whose seats it can lock. It does not wait for seats that were held, and returns what is left and what is held now.
+func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held []string) {
+	messages := column(g.mail, (*delivery).carried)
 	var f *filing
-	var ended, left []*delivery
-	err := c.db.Write(ctx, func(tx *postgres.Tx) (err error) {
+	var ended []*delivery
+	err := s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
 		seats := locked{}
 		tx.Queue("SET LOCAL lock_timeout = '" + lockPatience + "'")
-		seats.lock(tx, slices.DeleteFunc(slices.Clone(parties), func(name string) bool { return slices.Contains(c.held, name) }), waiting)
-		if len(c.held) > 0 {
-			seats.lock(tx, c.held, skipping)
+		seats.lock(tx, slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return slices.Contains(g.held, name) }), waiting)
+		if len(g.held) > 0 {
+			seats.lock(tx, g.held, skipping)
 		}
 		if f, err = lookUp(tx, seats, messages); err != nil {
 			return err
 		}
 		ended, left = nil, nil
 		size := 0
-		for _, d := range group {
+		for _, d := range g.mail {
 			if seats[d.From] == nil || seats[d.To] == nil || size >= maxGroupBytes {
 				left = append(left, d)
 			} else {
@@ -186,47 +136,38 @@ func (c *carrier) commit(ctx context.Context, group []*delivery) {
 				ended, size = append(ended, d), size+len(d.Container)
 			}
 		}
-		defer c.answer()
 		return f.write()
 	})
 	switch {
 	case postgres.LockTimedOut(err):
-		c.left, c.held = group, parties
+		return g.mail, g.parties
 	case err != nil:
-		c.held = nil
-		end(group, err)
-	default:
-		c.spread(f.grown())
-		c.answerSoon(ended)
-		c.left, c.held = left, slices.DeleteFunc(parties, func(name string) bool { return f.seats[name] != nil })
-		c.makeHeld(ctx)
+		end(g.mail, err)
+		return nil, nil
 	}
-}
-
-// answerSoon lets a group that is waiting lock its seats first. Senders who have their answers bring more mail to verify,
-// which should be done while the server writes that group, and not keep this goroutine from sending it.
-func (c *carrier) answerSoon(ended []*delivery) {
-	c.answer = sync.OnceFunc(func() { end(ended, nil) })
-	if c.post.isEmpty() {
-		c.answer()
-	} else {
-		time.AfterFunc(answerWithin, c.answer)
+	s.spread(f.grown())
+	end(ended, nil)
+	held = slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return f.seats[name] != nil })
+	if err := s.makeHeld(ctx, held); err != nil {
+		end(left, err)
+		return nil, nil
 	}
+	return left, held
 }
 
 // makeHeld gives a row to any seat that only looked held because it has had no mail. It waits for nobody who is doing the same.
-func (c *carrier) makeHeld(ctx context.Context) {
-	if len(c.held) == 0 {
-		return
+func (s *pgStore) makeHeld(ctx context.Context, held []string) error {
+	if len(held) == 0 {
+		return nil
 	}
-	err := c.read(ctx, func(b *pgx.Batch) {
+	err := s.read(ctx, func(b *pgx.Batch) {
 		b.Queue(hasty + ", set_config('lock_timeout', '1ms', true)") // the commit of its first mail makes the row durable
-		makeSeats(b, c.held)
+		makeSeats(b, held)
 	})
-	if err != nil && !postgres.LockTimedOut(err) {
-		end(c.left, err)
-		c.left = nil
+	if postgres.LockTimedOut(err) {
+		return nil
 	}
+	return err
 }
 
 func (s *pgStore) Load(ctx context.Context, carried []store.Carried) (added int, err error) {

@@ -111,3 +111,16 @@ func TestNoMailThatWasJudgedWithoutAStatementCommitsAfterIt(t *testing.T) {
 	waited, err = race("UPDATE ON saipost_seats", 2)
 	testrig.Equal(t, "mail that has only been judged is judged again", [2]bool{errors.Is(err, store.ErrStale), waited}, [2]bool{true, false})
 }
+
+func TestAGroupThatStallsHoldsUpOnlyItsOwnSeats(t *testing.T) {
+	dsn := pgrig.Shared(t).Empty(t)
+	s, holder := open(t, dsn), pgrig.Connect(t, dsn)
+	run(t, holder, `CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0 AS 'BEGIN PERFORM pg_advisory_xact_lock(9, 9); RETURN NULL; END';
+		CREATE TRIGGER stall AFTER INSERT ON saipost_messages FOR EACH ROW WHEN (NEW.seat = 'bob') EXECUTE FUNCTION stall();
+		SELECT pg_advisory_lock(9, 9)`)
+	stalled := queue(s, time.Now(), 1, "bob")[0]
+	until(t, holder, "SELECT FROM pg_locks WHERE NOT granted AND classid = 9")
+	deliver(t, s, storetest.MailFrom(t, "carol", "dana"))
+	run(t, holder, "SELECT pg_advisory_unlock(9, 9)")
+	testrig.Must(t, stalled.outcome())
+}
