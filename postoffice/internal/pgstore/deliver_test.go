@@ -43,6 +43,7 @@ func TestASeatThatAnotherDaemonIsMakingFailsNoMail(t *testing.T) {
 	run(t, maker, "BEGIN; INSERT INTO saipost_seats (name) VALUES ('carol')")
 	group := queue(s, time.Now(), 1, "carol", "bob")
 	testrig.Must(t, group[1].outcome())
+	deliver(t, s, storetest.MailFrom(t, "alice", "bob")) // so that the first group has tried to make the seat too
 	run(t, maker, "COMMIT")
 	testrig.Must(t, group[0].outcome())
 }
