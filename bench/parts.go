@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/bench/internal/mail"
 	"github.com/saipost/saipost/bench/internal/rig"
 )
 
@@ -15,7 +16,13 @@ type part struct {
 	measure func(context.Context, *rig.Run) error
 }
 
-var parts = []part{}
+var parts = []part{
+	{"throughput", mail.Throughput},
+	{"latency", mail.Latency},
+	{"commands", mail.Commands},
+	{"scale", mail.Scale},
+	{"sweep", mail.FullSweep},
+}
 
 func partNames() (names []string) {
 	for _, p := range parts {

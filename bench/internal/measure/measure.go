@@ -47,7 +47,7 @@ type Row struct {
 }
 
 func (r Row) judged() Row {
-	r.Missed = r.Result.Median < r.Target.AtLeast || r.Target.AtMost > 0 && r.Result.Median > r.Target.AtMost
+	r.Missed = r.Target.AtLeast > 0 && r.Result.Median < r.Target.AtLeast || r.Target.AtMost > 0 && r.Result.Median > r.Target.AtMost
 	return r
 }
 

@@ -67,3 +67,26 @@ func AnonymousMB(pid int) (float64, error) {
 
 // PID is the process's id.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// WatchMemory samples AnonymousMB until peak is called.
+func (p *Process) WatchMemory() (peak func() (float64, error)) {
+	var most float64
+	stop, ended := make(chan struct{}), make(chan error)
+	go func() {
+		for {
+			now, err := AnonymousMB(p.PID())
+			most = max(most, now)
+			select {
+			case <-stop:
+				ended <- err
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
+		}
+	}()
+	return func() (float64, error) {
+		close(stop)
+		err := <-ended
+		return most, err
+	}
+}
