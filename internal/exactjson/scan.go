@@ -2,7 +2,9 @@ package exactjson
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
+	"math/bits"
 	"strings"
 )
 
@@ -23,9 +25,13 @@ var plain = func() (is [256]bool) {
 func has(text []byte, at int, c byte) bool { return at < len(text) && text[at] == c }
 
 func plainEnd(text []byte, at int) int {
-	for ; at+4 <= len(text); at += 4 {
-		if four := text[at : at+4]; !plain[four[0]] || !plain[four[1]] || !plain[four[2]] || !plain[four[3]] {
-			break
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		// A top bit ends up set in the first byte that is under a space, over ~, " or &, < or >, or a backslash.
+		x := binary.LittleEndian.Uint64(text[at:])
+		odd := x | (x - ones*' ') | (x + ones) | ((x | ones*4) ^ ones*'&' - ones) | ((x | ones*2) ^ ones*'>' - ones) | (x ^ ones*'\\' - ones)
+		if odd &= tops; odd != 0 {
+			return at + bits.TrailingZeros64(odd)/8
 		}
 	}
 	for at < len(text) && plain[text[at]] {
