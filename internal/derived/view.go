@@ -1,11 +1,11 @@
 package derived
 
 import (
-	"crypto/sha256"
 	"iter"
 	"strings"
 
 	bolt "go.etcd.io/bbolt"
+	"golang.org/x/crypto/blake2b"
 )
 
 // View is a snapshot of the index. The bytes that it returns die with it.
@@ -61,8 +61,8 @@ func (v *View) Range(prefix, from Key) iter.Seq2[Key, []byte] {
 }
 
 // Digest hashes every entry, so that two indexes can be compared.
-func (v *View) Digest() (digest [sha256.Size]byte) {
-	h := sha256.New()
+func (v *View) Digest() (digest [blake2b.Size256]byte) {
+	h, _ := blake2b.New256(nil) // only a key can be refused
 	var entry Record
 	for key, value := range v.Range("", coverKey.After()) {
 		entry = entry[:0].Text(string(key)).Int(int64(len(value))).Raw(value)
