@@ -81,10 +81,13 @@ func ParseRelation(typed string) (standing.Relation, error) {
 	return spelled(standing.Relation(typed), relations, refusal.BadRelation, "relation")
 }
 
+var separators = strings.NewReplacer("-", "", "_", "", " ", "", "/", "")
+
 func spelled[T ~string](typed T, known []T, code refusal.Code, what string) (T, error) {
-	bare := func(name T) string {
-		return strings.NewReplacer("-", "", "_", "", " ", "", "/", "").Replace(strings.ToLower(string(name)))
+	if slices.Contains(known, typed) {
+		return typed, nil
 	}
+	bare := func(name T) string { return separators.Replace(strings.ToLower(string(name))) }
 	if i := slices.IndexFunc(known, func(name T) bool { return bare(name) == bare(typed) }); i >= 0 {
 		return known[i], nil
 	}

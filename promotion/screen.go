@@ -1,7 +1,6 @@
 package promotion
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/secrets"
 	"github.com/saipost/saipost/promotion/entry"
@@ -110,8 +110,8 @@ func wordsOf(e entry.Entry, contents Contents) (words entry.Words, err error) {
 	if len(data) > maxWords {
 		return words, refusal.BadReason.New("a reason is at most %d bytes", maxWords).WithHint("Shorten it, and give the rest as evidence.")
 	}
-	err = json.Unmarshal(data, &words)
-	if canonical, _ := json.Marshal(words); err != nil || !bytes.Equal(canonical, data) || e.Override == blank(words.Override) {
+	words, canonical := exactjson.Decode[entry.Words](data)
+	if !canonical || e.Override == blank(words.Override) {
 		return words, refusal.BadEntry.New("an entry's words are malformed, or do not agree with it about an override")
 	}
 	return words, nil

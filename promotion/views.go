@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/promotion/decision"
@@ -85,11 +86,9 @@ func inspectProse(e entry.Entry, contents Contents) error {
 	if !present {
 		return nil
 	}
-	var p entry.Prose
-	err := json.Unmarshal(data, &p)
-	canonical, _ := json.Marshal(p)
+	p, canonical := exactjson.Decode[entry.Prose](data)
 	switch isDocument := e.Is(entry.Document); {
-	case err != nil || !bytes.Equal(canonical, data) || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
+	case !canonical || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
 		p.Shadow != nil && !e.Is(entry.Decision) || p.Patch != nil && !isDocument || p.Quote != nil && p.Patch == nil || p.Vector != nil && !e.Is(entry.Memory):
 		return malformed(e, "does not fit its content")
 	case len(p.Run) > 256 || len(data) > 16*document.MaxText || !isDocument && len(data) > document.MaxText:
@@ -104,8 +103,7 @@ func inspectProse(e entry.Entry, contents Contents) error {
 
 // stringsIn returns every string of a JSON value, as its escapes could hide what they spell. That of the member "text" is first.
 func stringsIn(data []byte) (texts []string) {
-	var prose entry.Prose
-	_ = json.Unmarshal(data, &prose) // an imported event has no text
+	prose, _ := exactjson.Unmarshal[entry.Prose](data) // an imported event has no text
 	texts = append(texts, prose.Text)
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		token, err := decoder.Token()

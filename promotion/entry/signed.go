@@ -1,10 +1,10 @@
 package entry
 
 import (
-	"bytes"
 	"encoding/json"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -35,6 +35,7 @@ func (s Signed) ID() envelope.Hash { return envelope.HashOf(s.Text) }
 type Verified struct {
 	signed Signed
 	entry  Entry
+	id     envelope.Hash
 }
 
 // Verify parses and checks the signature in one step.
@@ -42,19 +43,21 @@ func (s Signed) Verify() (Verified, error) {
 	if len(s.Text) > maxText {
 		return Verified{}, refusal.BadEntry.New("an entry is over %d bytes", maxText)
 	}
-	var e Entry
-	err := json.Unmarshal(s.Text, &e)
-	if canonical, _ := json.Marshal(e); err != nil || !bytes.Equal(canonical, s.Text) {
+	e, canonical := exactjson.Decode[Entry](s.Text)
+	if !canonical {
 		return Verified{}, refusal.BadEntry.New("an entry is not canonical, or has a member that this version does not know")
 	}
 	if !e.Key.Verifies(domain, s.Text, s.Signature) {
 		return Verified{}, refusal.BadEntry.New("entry %s is not signed by the key that it names", s.ID().Short())
 	}
-	return Verified{s, e}, nil
+	return Verified{s, e, s.ID()}, nil
 }
 
 // Entry returns what was signed.
 func (v Verified) Entry() Entry { return v.entry }
+
+// ID is that of Signed.
+func (v Verified) ID() envelope.Hash { return v.id }
 
 // Signed returns the bytes.
 func (v Verified) Signed() Signed { return v.signed }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -40,7 +41,8 @@ func (h history) at(epoch int64) stored {
 		return e
 	}
 	data, _ := h.Get(h.epochs().Int(epoch))
-	if err := json.Unmarshal(data, &e); err != nil {
+	e, err := exactjson.Unmarshal[stored](data)
+	if err != nil {
 		panic(err) // the index is damaged, and says so
 	}
 	h.read[epoch] = e

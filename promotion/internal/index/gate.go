@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
@@ -53,7 +54,11 @@ func (g Gate) MustDiffer(other, whoDid string) error {
 // Prose returns the content of a decision, a document or a memory, unless it was erased.
 func (r *Reader) Prose(e Entry) (prose entry.Prose, ok bool) {
 	data, ok := r.Content(e.Record.Content)
-	return prose, ok && json.Unmarshal(data, &prose) == nil
+	if !ok {
+		return prose, false
+	}
+	prose, err := exactjson.Unmarshal[entry.Prose](data)
+	return prose, err == nil
 }
 
 // Words returns an entry's words, which are empty if it has none or they were erased.
@@ -69,9 +74,8 @@ func (g Gate) CheckChanged(before Entry) error {
 	if g.Body == nil || before.Record == nil {
 		return nil
 	}
-	var next entry.Prose
 	data, _ := g.Contents.Get(g.E.Record.Content)
-	_ = json.Unmarshal(data, &next) // inspected already
+	next, _ := exactjson.Unmarshal[entry.Prose](data) // inspected already
 	if last, ok := g.Prose(before); ok && last.Text == next.Text && slices.Equal(last.Vector, next.Vector) {
 		return refusal.NoChange.New("revision %d has this very text", g.E.Record.Base)
 	}
