@@ -197,9 +197,10 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 		return value, err
 	}
 	err = store.Read(func(v *logstore.View) (err error) {
-		r := &reader{index.Reader{Space: index.In(v.View, name), Body: v.Body}}
+		r := &reader{index.Reader{Space: index.In(v.View, name).Remembering(), Body: v.Body, InOrder: v.BodiesInOrder}}
 		if l.db != nil {
-			r.Body = l.cache.over(v)
+			cached := l.cache.over(v)
+			r.Body, r.InOrder = cached, func() func(derived.Key) ([]byte, error) { return cached }
 		}
 		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err

@@ -34,6 +34,14 @@ func targetOf(s index.Space, e entry.Entry) (target index.Entry) {
 
 // fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
 func fold(b *derived.Batch, leaf []byte) (e index.Entry, erases []envelope.Hash, err error) {
+	parsed, err := index.Parse(leaf)
+	if err != nil {
+		return e, nil, err
+	}
+	return foldParsed(b, parsed)
+}
+
+func foldParsed(b *derived.Batch, leaf index.Parsed) (e index.Entry, erases []envelope.Hash, err error) {
 	if e, erases, err = index.Fold(b, leaf); err == nil && e.Space != "" {
 		target := targetOf(index.In(b.View, e.Space), e.Entry)
 		for _, view := range views {

@@ -27,23 +27,40 @@ func increment(b *derived.Batch, key derived.Key) {
 	b.Put(key, derived.Record(nil).Int(Number(b.View, key)+1))
 }
 
+// Parsed is a leaf with what Fold needs of it.
+type Parsed struct {
+	Text  []byte
+	Hash  tlog.Hash
+	Entry *Entry // without its Position; nil for a statement
+}
+
+// Parse reads a leaf that was admitted.
+func Parse(text []byte) (Parsed, error) {
+	p := Parsed{Text: text, Hash: tlog.RecordHash(text)}
+	l, e, err := parseLeaf(text, 0)
+	if l.Entry != nil {
+		p.Entry = &e
+	}
+	return p, err
+}
+
 // Fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
-func Fold(b *derived.Batch, text []byte) (e Entry, erases []envelope.Hash, err error) {
-	position, err := Grow(b, tlog.RecordHash(text))
+func Fold(b *derived.Batch, leaf Parsed) (e Entry, erases []envelope.Hash, err error) {
+	position, err := Grow(b, leaf.Hash)
 	if err != nil {
 		return e, nil, err
 	}
-	l, e, err := parseLeaf(text, position)
-	if err != nil {
-		return e, nil, err
+	if leaf.Entry != nil {
+		e = *leaf.Entry
+		e.Position = position
 	}
-	b.Put(LeafTable.Int(position), text)
+	b.Put(LeafTable.Int(position), leaf.Text)
 	increment(b, CountTable.Name(e.Space))
-	if l.Entry == nil {
+	if leaf.Entry == nil {
 		b.Put(StatementList.Int(position), nil)
 		return e, nil, nil
 	}
-	s := Space{b.View, e.Space}
+	s := In(b.View, e.Space)
 	for _, list := range s.listsOf(e) {
 		b.Put(list.Int(position), nil)
 	}

@@ -24,7 +24,9 @@ type Reader struct {
 	Space
 	Seats roster.Roster
 	Body  func(key derived.Key) ([]byte, error)
-	Err   error
+	// InOrder, in the office, returns a Body that is quicker for much content in the order of the log.
+	InOrder func() func(key derived.Key) ([]byte, error)
+	Err     error
 	// Unreached is set once the store has refused a read, which then said nothing about the content. No more are tried.
 	Unreached error
 
@@ -37,6 +39,11 @@ func (r *Reader) Content(digest envelope.Hash) ([]byte, bool) {
 	if !r.Holds(digest) {
 		return nil, false
 	}
+	return r.Held(digest)
+}
+
+// Held is Content for bytes that the space is known to hold.
+func (r *Reader) Held(digest envelope.Hash) ([]byte, bool) {
 	if digest == EmptyDigest {
 		return []byte{}, true
 	}

@@ -4,18 +4,18 @@ package index
 
 import (
 	"cmp"
-	"encoding/json"
 	"iter"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/promotion/entry"
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-2"
+const Layout = "ledger-3"
 
 // The tables.
 const (
@@ -30,6 +30,7 @@ const (
 	listTable     derived.Key = "k" // list, position
 	StatementList derived.Key = "s" // position
 	ErasedTable   derived.Key = "e" // space, digest -> position of the verdict
+	AbsentTable   derived.Key = "a" // an auditor's alone: space, digest that the export left out -> position of the first entry that names it
 )
 
 // Leaf is what the Merkle tree hashes. One of Entry and Statement is set.
@@ -63,6 +64,16 @@ func (l Entry) EdgeID() string {
 type Space struct {
 	*derived.View
 	Name string
+
+	recent *[recentEntries]*Entry // by position; nil unless it is Remembering
+}
+
+const recentEntries = 64
+
+// Remembering returns a Space for one goroutine and one snapshot, which parses an entry once if it is read again soon.
+func (s Space) Remembering() Space {
+	s.recent = new([recentEntries]*Entry)
+	return s
 }
 
 // ContentKey owns the bytes of some content.
@@ -90,9 +101,9 @@ func Positions(v *derived.View, list derived.Key, from int64) iter.Seq[int64] {
 }
 
 func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
-	if err = json.Unmarshal(text, &l); err == nil && l.Entry != nil {
+	if l, err = exactjson.Unmarshal[Leaf](text); err == nil && l.Entry != nil {
 		e = Entry{ID: l.Entry.ID(), Position: position, At: l.At}
-		err = json.Unmarshal(l.Entry.Text, &e.Entry)
+		e.Entry, err = exactjson.Unmarshal[entry.Entry](l.Entry.Text)
 	}
 	return l, e, err
 }
@@ -107,11 +118,29 @@ func LeafAt(v *derived.View, position int64) (Leaf, Entry) {
 	return l, e
 }
 
+// EntryIn is LeafAt for the text of a leaf, and for when the id is not needed. It reports false for a statement.
+func EntryIn(text []byte) (entry.Entry, bool) {
+	l, err := exactjson.Unmarshal[struct {
+		At     time.Time `json:"at"`
+		Number int64     `json:"n"`
+		Entry  *struct {
+			Text      entry.Entry `json:"text"`
+			Signature []byte      `json:"signature"`
+		} `json:"entry"`
+	}](text)
+	if err != nil {
+		panic(err)
+	} else if l.Entry == nil {
+		return entry.Entry{}, false
+	}
+	return l.Entry.Text, true
+}
+
 // Entries yields the entries of a list, oldest first.
 func (s Space) Entries(list derived.Key) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for position := range Positions(s.View, list, 0) {
-			if _, e := LeafAt(s.View, position); !yield(e) {
+			if !yield(s.At(position)) {
 				return
 			}
 		}
@@ -174,10 +203,18 @@ func (s Space) Erased(digest envelope.Hash) bool {
 func (s Space) Holds(digest envelope.Hash) bool { return s.Has(s.Naming(digest)) && !s.Erased(digest) }
 
 // In returns the tables of a space.
-func In(v *derived.View, name string) Space { return Space{v, name} }
+func In(v *derived.View, name string) Space { return Space{View: v, Name: name} }
 
 // At returns the entry at a position that a list gave.
 func (s Space) At(position int64) Entry {
-	_, e := LeafAt(s.View, position)
-	return e
+	if s.recent == nil {
+		_, e := LeafAt(s.View, position)
+		return e
+	}
+	known := &s.recent[position%recentEntries]
+	if *known == nil || (*known).Position != position {
+		_, e := LeafAt(s.View, position)
+		*known = &e
+	}
+	return **known
 }

@@ -2,6 +2,8 @@ package index
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
+	"hash/fnv"
 	"strconv"
 
 	"github.com/saipost/saipost/envelope"
@@ -13,14 +15,17 @@ import (
 // List names a list of positions. It is hashed, as imported names may be of any
 // length, and in two halves, so that the lists about one digest share a page of the index.
 func (s Space) List(about string, which ...string) derived.Key {
-	const digestLength = len("sha256:") + 2*sha256.Size
-	near := derived.Record(nil).Text(s.Name).Text(about[:min(len(about), digestLength)])
-	exact := derived.Record(nil).Text(s.Name).Text(about)
+	const pageLength = len("sha256:") + 16
+	var room [256]byte
+	name := derived.Record(room[:0]).Text(s.Name).Text(about)
 	for _, part := range which {
-		exact = exact.Text(part)
+		name = name.Text(part)
 	}
-	page, rest := sha256.Sum256(near), sha256.Sum256(exact)
-	return listTable + derived.Key(page[:4]) + derived.Key(rest[:16])
+	exact := sha256.Sum256(name)
+	page := fnv.New64a()
+	_, _ = page.Write(append(append(room[:0], s.Name...), about[:min(len(about), pageLength)]...)) // it never fails
+	key := binary.BigEndian.AppendUint32(append(room[:0], listTable...), uint32(page.Sum64()))
+	return derived.Key(append(key, exact[:16]...))
 }
 
 // Everything lists the space's entries.
