@@ -18,15 +18,27 @@ import (
 // gate judges one entry by the log before it. The office and an auditor both use it.
 type gate struct{ index.Gate }
 
+// inspected is an entry with its content, and what promotion.Inspect, which needs no log, says of them.
+type inspected struct {
+	entry.Verified
+	contents promotion.Contents
+	needs    []entry.Link
+	err      error
+}
+
+func inspect(verified entry.Verified, contents promotion.Contents) inspected {
+	needs, err := promotion.Inspect(verified.Entry(), contents)
+	return inspected{verified, contents, needs, err}
+}
+
 // admit refuses an entry that may not follow the log that r reads. If the entry
 // would add nothing, it returns the earlier one that stands for it.
-func admit(r *index.Reader, verified entry.Verified, contents promotion.Contents) (earlier *index.Entry, err error) {
-	e := verified.Entry()
-	g := gate{index.Gate{Reader: r, E: e, Contents: contents, Target: targetOf(r.Space, e)}}
-	needs, err := promotion.Inspect(e, contents)
+func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
+	e := in.Entry()
+	g := gate{index.Gate{Reader: r, E: e, Contents: in.contents, Target: targetOf(r.Space, e)}}
 	switch {
-	case err != nil:
-		return nil, err
+	case in.err != nil:
+		return nil, in.err
 	case e.Office != r.Seats.OfficeID():
 		return nil, refusal.BadEntry.New("the entry was signed for another office")
 	case !slices.Contains(r.Seats.Signers(e.Seat), e.Key):
@@ -35,7 +47,7 @@ func admit(r *index.Reader, verified entry.Verified, contents promotion.Contents
 	if err := CheckMember(r.Seats, e.Seat, e.Space); err != nil {
 		return nil, err
 	}
-	if same, ok := g.ByID(verified.Signed().ID()); ok {
+	if same, ok := g.ByID(in.ID()); ok {
 		return &same, nil
 	}
 	author := r.Seats.Seat(e.Seat)
@@ -46,7 +58,7 @@ func admit(r *index.Reader, verified entry.Verified, contents promotion.Contents
 	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
 		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Leave out --as, and unset SAIPOST_SEAT.")
 	}
-	earlier, err = g.common(needs)
+	earlier, err = g.common(in.needs)
 	for _, g.Target = range g.affected() {
 		for _, view := range views {
 			if earlier == nil && err == nil {

@@ -181,7 +181,7 @@ func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash,
 func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
 	e, signed := verified.Entry(), verified.Signed()
 	s := index.In(tx.View.View, e.Space)
-	earlier, err := admit(&index.Reader{Space: s, Seats: seats, Body: tx.Body}, verified, contents)
+	earlier, err := admit(&index.Reader{Space: s, Seats: seats, Body: tx.Body}, inspect(verified, contents))
 	if err != nil {
 		return Written{}, err
 	}
@@ -192,6 +192,6 @@ func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents 
 	if err != nil {
 		return Written{}, err
 	}
-	written := Written{Entry: signed.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
+	written := Written{Entry: verified.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
 	return written, emit(tx, index.Leaf{At: now, Number: index.Number(s.View, index.CountTable.Name(s.Name)) + 1, Entry: &signed}, bodies)
 }

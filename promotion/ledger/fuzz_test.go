@@ -49,9 +49,13 @@ var hashForm = regexp.MustCompile(`sha256:[0-9a-f]{64}`)
 // from run to run, so the input spells the nth that the log mentions as #n#.
 func FuzzEntries(f *testing.F) {
 	r, _ := varied(f)
-	a, stored := newAuditor(officeKey), map[envelope.Hash][]byte{}
+	a, stored := &auditor{key: officeKey}, map[envelope.Hash][]byte{}
 	export := r.export("")
-	testrig.Equal(f, "the log", must[Report](f)(a.run(ReadLines(bytes.NewReader(export)), Expected{})).Status, Intact)
+	tables := derived.Scratch()
+	testrig.Must(f, tables.Write(func(b *derived.Batch) error {
+		testrig.Equal(f, "the log", must[Report](f)(a.replay(b, ReadLines(bytes.NewReader(export)), Expected{})).Status, Intact)
+		return nil
+	}))
 	var short, long []string
 	for _, l := range testrig.Lines[line](f, export)[1:] {
 		for _, data := range l.Contents {
@@ -102,9 +106,9 @@ func FuzzEntries(f *testing.F) {
 		if !testrig.Accepted(t, err) {
 			return
 		}
-		err = a.index.Write(func(b *derived.Batch) error {
+		err = tables.Write(func(b *derived.Batch) error {
 			in := &reader{index.Reader{Space: index.In(b.View, e.Space), Seats: a.seats}}
-			if earlier, err := admit(&in.Reader, screened.Entries()[0], screened.Contents()); !testrig.Accepted(t, err) || earlier != nil {
+			if earlier, err := admit(&in.Reader, inspect(screened.Entries()[0], screened.Contents())); !testrig.Accepted(t, err) || earlier != nil {
 				return undo
 			}
 			_, _, err := fold(b, must[[]byte](t)(json.Marshal(index.Leaf{Entry: &signed, Number: index.Number(b.View, index.CountTable.Name(e.Space)) + 1})))

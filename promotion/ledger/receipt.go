@@ -103,7 +103,7 @@ func CheckReceipt(text []byte, key envelope.VerifyingKey, export Lines) (checked
 	if err := refuseEdited(text, refusal.BadReceipt); err != nil {
 		return checked, err
 	}
-	r, ok := canonical[receipt](text, "\n")
+	r, ok := canonicalLine[receipt](text)
 	if !ok || r.Format != receiptFormat {
 		return checked, refusal.BadReceipt.New("it is not exactly one line of the format %q", receiptFormat)
 	}
@@ -135,7 +135,7 @@ func (r receipt) deriveAgain(key envelope.VerifyingKey, export Lines) (hidden in
 	}
 	var again receipt
 	var underived error
-	a := newAuditor(key)
+	a := &auditor{key: key, kept: map[derived.Key][]byte{}}
 	a.pauseAt, a.pause = r.Checkpoint.Size(), func(v *derived.View) {
 		from := &reader{index.Reader{Space: index.In(v, r.Space), Seats: a.seats, Body: func(key derived.Key) ([]byte, error) { return a.kept[key], nil }}}
 		again, underived = from.derive(r.Checkpoint, policy, r.Outcome.Claim)

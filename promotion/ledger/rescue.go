@@ -143,7 +143,7 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 	if x.counted++; refused == nil {
 		contents := x.contentsOf(r, s, verified.Entry())
 		refused, err = x.bridge(r, l, func(seats roster.Roster) error {
-			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, verified, contents)
+			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, inspect(verified, contents))
 			if earlier != nil {
 				return refusal.BadEntry.New("it would repeat entry %s", earlier.ID.Short())
 			}

@@ -1,15 +1,11 @@
 package ledger
 
 import (
-	"bytes"
-	"encoding/json"
-
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/internal/spill"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -53,20 +49,17 @@ type Expected struct {
 	Exact      bool // the log must end there, and not only contain it
 }
 
-// Verify replays an export through the gate, with nothing but the office's
-// public key. An error means that the export could not be read, not that it is broken.
+// Verify replays an export through the gate, with nothing but the office's public key. It uses every core, and for
+// a large log a temporary file. An error means that the export could not be read or that file written, not that the log is broken.
 func Verify(export Lines, key envelope.VerifyingKey, expected Expected) (Report, error) {
-	return newAuditor(key).run(export, expected)
+	return (&auditor{key: key}).run(export, expected)
 }
 
-// auditor builds the same index as the office, in memory.
+// auditor builds the same index as the office, in temporary tables.
 type auditor struct {
 	key    envelope.VerifyingKey
-	index  *derived.Index
 	seats  roster.Roster
 	report Report
-	// absent is the content that the export left out, with the first entry that names it. A later verdict must erase it.
-	absent map[derived.Key]int64
 
 	// If pause is set it is called when the log has pauseAt leaves, and content is kept until then.
 	pauseAt int64
@@ -74,54 +67,53 @@ type auditor struct {
 	kept    map[derived.Key][]byte
 }
 
-func newAuditor(key envelope.VerifyingKey) *auditor {
-	return &auditor{key: key, index: derived.Scratch(), absent: map[derived.Key]int64{}, kept: map[derived.Key][]byte{}}
+func (a *auditor) run(export Lines, expected Expected) (report Report, err error) {
+	err = spill.Use("", func(b *derived.Batch) (err error) {
+		report, err = a.replay(b, export, expected)
+		return err
+	})
+	return report, err
 }
 
-// canonical decodes a line that has exactly one spelling.
-func canonical[T any](text []byte, end string) (value T, ok bool) {
-	if !jsonsize.Fits(text) {
-		return value, false
-	}
-	err := json.Unmarshal(text, &value)
-	again, _ := json.Marshal(value)
-	return value, err == nil && bytes.Equal(append(again, end...), text)
-}
-
-func (a *auditor) run(export Lines, expected Expected) (Report, error) {
+func (a *auditor) replay(b *derived.Batch, export Lines, expected Expected) (Report, error) {
 	want, err := expected.Checkpoint.open(a.key)
 	if err != nil {
 		return Report{}, err
 	}
 	var signed *tlog.Tree
+	var unread, fault error
+	lines := lookahead{judge: func(x *examined) bool {
+		fault = a.line(b, x, signed.N)
+		return fault == nil
+	}}
 	for text, err := range export {
-		if err != nil {
-			return Report{}, err
-		}
-		if signed == nil {
+		if unread = err; err != nil {
+			break
+		} else if signed == nil {
 			t, err := a.header(text)
-			if signed = &t; err != nil {
+			if signed, lines.mayHide = &t, a.report.Space != ""; err != nil {
 				return a.report.broken(nil, err), nil
 			}
-		} else if err := a.index.Write(func(b *derived.Batch) error { return a.line(b, text, signed.N) }); err != nil {
-			return a.report.broken(new(a.report.Entries), err), nil
+		} else if !lines.add(text) {
+			break
 		}
 	}
-	if signed == nil {
+	switch {
+	case !lines.drain(): // a fault comes before whatever could not be read after it
+		return a.report.broken(new(a.report.Entries), fault), nil
+	case unread != nil:
+		return Report{}, unread
+	case signed == nil:
 		return a.report.broken(nil, refusal.LedgerBroken.New("the file is empty; even an empty log's export has one line")), nil
 	}
-	err = a.index.Read(func(v *derived.View) error {
-		a.report = a.conclude(index.TreeOf(v), *signed, want, expected.Exact)
-		return nil
-	})
-	return a.report, err
+	return a.conclude(index.TreeOf(b.View), *signed, want, expected.Exact), nil
 }
 
 func (a *auditor) header(text []byte) (tlog.Tree, error) {
 	if err := refuseEdited(text, refusal.LedgerBroken); err != nil {
 		return tlog.Tree{}, err
 	}
-	h, ok := canonical[header](text, "\n")
+	h, ok := canonicalLine[header](text)
 	if !ok || h.Format != exportFormat {
 		return tlog.Tree{}, refusal.LedgerBroken.New("the first line is not that of a %q file", exportFormat)
 	}
@@ -129,21 +121,22 @@ func (a *auditor) header(text []byte) (tlog.Tree, error) {
 	return h.Checkpoint.open(a.key)
 }
 
-func (a *auditor) line(b *derived.Batch, text []byte, size int64) (err error) {
-	in, ok := canonical[line](text, "\n")
+func (a *auditor) line(b *derived.Batch, x *examined, size int64) (err error) {
 	switch {
 	case a.report.Entries == size:
 		return refusal.LedgerBroken.New("the checkpoint does not cover it")
-	case !ok:
-		return refusal.LedgerBroken.New("its line is malformed")
-	case in.Leaf == nil && a.report.Space != "" && in.Contents == nil:
+	case x.fault != nil:
+		return x.fault
+	case x.Leaf == nil:
 		a.report.Hidden++
-		_, err = index.Grow(b, in.Hash)
-	case tlog.RecordHash(in.Leaf) != in.Hash:
-		return refusal.LedgerBroken.New("it does not have the hash beside it")
+		_, err = index.Grow(b, x.Hash)
+	case x.leaf.Statement != nil:
+		if err = a.statement(*x.leaf.Statement); err == nil {
+			_, _, err = fold(b, x.Leaf)
+		}
 	default:
-		if err = a.leaf(b.View, in); err == nil {
-			_, _, err = fold(b, in.Leaf)
+		if err = a.entry(b, x); err == nil {
+			_, _, err = foldParsed(b, index.Parsed{Text: x.Leaf, Hash: x.Hash, Entry: &index.Entry{Entry: x.entry.Entry(), ID: x.entry.ID(), At: x.leaf.At}})
 		}
 	}
 	if err != nil {
@@ -156,52 +149,40 @@ func (a *auditor) line(b *derived.Batch, text []byte, size int64) (err error) {
 	return nil
 }
 
-func (a *auditor) leaf(v *derived.View, in line) (err error) {
-	l, ok := canonical[index.Leaf](in.Leaf, "")
-	switch {
-	case !ok || (l.Entry == nil) == (l.Statement == nil) || l.Entry == nil && (in.Contents != nil || l.Number != 0):
-		return refusal.LedgerBroken.New("its leaf is malformed")
-	case l.Entry != nil:
-		return a.entry(v, l, in.Contents)
-	}
-	if a.seats, err = a.seats.With([]roster.Statement{*l.Statement}); err == nil && (a.seats.OfficeKey() != a.key || !l.Statement.SignedBy(a.key)) {
+func (a *auditor) statement(s roster.Statement) (err error) {
+	if a.seats, err = a.seats.With([]roster.Statement{s}); err == nil && (a.seats.OfficeKey() != a.key || !s.SignedBy(a.key)) {
 		err = refusal.BadStatement.New("the office's key did not sign the statement")
 	}
 	return err
 }
 
-func (a *auditor) entry(v *derived.View, l index.Leaf, supplied [][]byte) error {
-	verified, err := l.Entry.Verify()
-	if err != nil {
-		return err
-	}
-	e, s := verified.Entry(), index.In(v, verified.Entry().Space)
-	if a.report.Space != "" && e.Space != a.report.Space || l.Number != index.Number(v, index.CountTable.Name(s.Name))+1 {
+func (a *auditor) entry(b *derived.Batch, x *examined) error {
+	e, s := x.entry.Entry(), index.In(b.View, x.entry.Entry().Space)
+	if a.report.Space != "" && e.Space != a.report.Space || x.leaf.Number != index.Number(b.View, index.CountTable.Name(s.Name))+1 {
 		return refusal.LedgerBroken.New("it is of another space, or an entry of its space is missing before it")
 	}
-	var contents promotion.Contents
-	whole := true
+	supplied, whole := x.digests, true
 	for _, digest := range e.Contents() {
 		if s.ExportedBefore(e, digest, a.report.Entries) {
 			continue
 		}
 		key := s.ContentKey(digest)
-		if len(supplied) > 0 && supplied[0] != nil && envelope.HashOf(supplied[0]) == digest {
-			if contents.Add(supplied[0]); a.pause != nil {
-				a.kept[key] = supplied[0]
+		if len(supplied) > 0 && supplied[0] == digest {
+			if a.pause != nil {
+				a.kept[key], _ = x.entry.contents.Get(digest)
 			}
 			supplied = supplied[1:]
 			continue
 		}
-		if _, known := a.absent[key]; !known {
-			a.absent[key] = a.report.Entries
+		if _, known := b.Get(index.AbsentTable + key); !known {
+			b.Put(index.AbsentTable+key, derived.Record(nil).Int(a.report.Entries))
 		}
 		whole = false
 	}
 	if len(supplied) > 0 {
 		return refusal.LedgerBroken.New("its content is not what it names")
 	}
-	earlier, err := admit(&index.Reader{Space: s, Seats: a.seats}, verified, contents)
+	earlier, err := admit(&index.Reader{Space: s, Seats: a.seats}, x.entry)
 	switch {
 	case err != nil:
 		return err
@@ -217,8 +198,9 @@ func (a *auditor) entry(v *derived.View, l index.Leaf, supplied [][]byte) error 
 
 func (a *auditor) conclude(t index.Tree, signed, want tlog.Tree, exact bool) Report {
 	var firstAbsent *int64
-	for key, position := range a.absent {
-		if _, erased := t.Get(index.ErasedTable + key); !erased && (firstAbsent == nil || position < *firstAbsent) {
+	for key := range t.Range(index.AbsentTable, "") {
+		position := index.Number(t.View, key)
+		if _, erased := t.Get(index.ErasedTable + key[len(index.AbsentTable):]); !erased && (firstAbsent == nil || position < *firstAbsent) {
 			firstAbsent = &position
 		}
 	}
