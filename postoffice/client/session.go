@@ -14,6 +14,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
@@ -82,11 +83,13 @@ func (s session) exchange(ctx context.Context, r route, token string, body []byt
 
 // read decodes an answer, or the refusal in it.
 func read[Out any](status int, answer []byte) (out Out, err error) {
+	if status == http.StatusOK {
+		if out, err = exactjson.Unmarshal[Out](bytes.TrimSuffix(answer, []byte("\n"))); err == nil {
+			return out, nil
+		}
+	}
 	var refused wire.Refusal
-	switch {
-	case status == http.StatusOK && json.Unmarshal(answer, &out) == nil:
-		return out, nil
-	case json.Unmarshal(answer, &refused) == nil && refused.Error != nil && refused.Error.Code != "":
+	if json.Unmarshal(answer, &refused) == nil && refused.Error != nil && refused.Error.Code != "" {
 		return out, refused.Error
 	}
 	return out, refusal.OfficeUnreachable.New("what answered, with HTTP status %d, is not a Saipost office", status)

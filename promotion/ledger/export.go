@@ -3,11 +3,14 @@ package ledger
 import (
 	"bufio"
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"iter"
+	"sync"
 
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -70,8 +73,10 @@ func (l *Ledger) Export(span Span) (Page, error) {
 		if next.From < 0 || next.From > next.Size || next.Size > index.TreeOf(r.View).Size() {
 			return page, refusal.BadCursor.New("the log has no leaves from %d to %d", next.From, next.Size).WithHint("Start the export again.")
 		}
-		for ; err == nil && next.From < next.Size && total < pageBytes; next.From++ {
-			err = add(r.exportLine(next))
+		erasures := index.Number(r.View, index.ErasuresKey) > 0
+		for r.Body = r.InOrder(); err == nil && next.From < next.Size && total < pageBytes; next.From++ {
+			text, _ := r.Get(index.LeafTable.Int(next.From))
+			err = add(r.exportLine(next, text, erasures))
 		}
 		if next.From < next.Size {
 			page.Next = &next
@@ -80,46 +85,95 @@ func (l *Ledger) Export(span Span) (Page, error) {
 	})
 }
 
-func (r *reader) exportLine(at Span) ([]byte, error) {
-	text, _ := r.Get(index.LeafTable.Int(at.From))
+// exportLine looks for erased content only if the log has erasures.
+func (r *reader) exportLine(at Span, text []byte, erasures bool) ([]byte, error) {
 	out := line{Hash: tlog.RecordHash(text)}
-	if l, e := index.LeafAt(r.View, at.From); l.Entry == nil || at.Space == "" || at.Space == e.Space {
+	if e, isEntry := index.EntryIn(text); !isEntry || at.Space == "" || at.Space == e.Space {
 		out.Leaf = text
 		own := index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
 		for _, digest := range e.Contents() {
-			if position, erased := own.ErasedAt(digest); erased && position >= at.Size {
+			var position int64
+			var erased bool
+			if erasures {
+				position, erased = own.ErasedAt(digest)
+			}
+			if erased && position >= at.Size {
 				return nil, refusal.LedgerMoved.New("content was erased while the log was being exported")
 			}
-			if own.ExportedBefore(e.Entry, digest, at.From) {
+			if erased || own.ExportedBefore(e, digest, at.From) {
 				continue
 			}
-			if data, ok := own.Content(digest); ok {
+			if data, ok := own.Held(digest); ok {
 				out.Contents = append(out.Contents, data)
 			}
 		}
 	}
-	return json.Marshal(out)
+	return out.encode()
+}
+
+// encode is json.Marshal, without its slow pass over the leaf.
+func (l line) encode() ([]byte, error) {
+	if !exactjson.Verbatim(l.Leaf) {
+		return json.Marshal(l)
+	}
+	size := len(l.Leaf) + 100
+	for _, data := range l.Contents {
+		size += base64.StdEncoding.EncodedLen(len(data)) + len(`"",`)
+	}
+	text := base64.StdEncoding.AppendEncode(append(make([]byte, 0, size), `{"hash":"`...), l.Hash[:])
+	text = append(append(text, `","leaf":`...), l.Leaf...)
+	before := `,"contents":["`
+	for _, data := range l.Contents {
+		text, before = base64.StdEncoding.AppendEncode(append(text, before...), data), `","`
+	}
+	if len(l.Contents) > 0 {
+		text = append(text, `"]`...)
+	}
+	return append(text, '}'), nil
+}
+
+// Encode is json.Marshal for a page that Export made, whose lines need no second look.
+func (p Page) Encode() []byte {
+	size := 256
+	for _, line := range p.Lines {
+		size += len(line) + 1
+	}
+	text := append(make([]byte, 0, size), `{"lines":[`...)
+	for _, line := range p.Lines {
+		text = append(append(text, line...), ',')
+	}
+	if text = append(bytes.TrimSuffix(text, []byte(",")), ']'); p.Next != nil {
+		next, _ := json.Marshal(p.Next) // text and numbers cannot fail
+		text = append(append(text, `,"next":`...), next...)
+	}
+	return append(text, '}')
 }
 
 // Lines is an export, line by line, each with its LF. An error ends it.
 type Lines = iter.Seq2[[]byte, error]
 
 // Fetch makes an export of a space, or with no name of the whole log, from its pages.
+// It asks for each, one at a time, while the one before is being read.
 func Fetch(space string, export func(Span) (Page, error)) Lines {
 	return func(yield func([]byte, error) bool) {
-		for span := (&Span{Space: space}); span != nil; {
-			page, err := export(*span)
-			if err != nil {
-				yield(nil, err)
-				return
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		next, err := export(Span{Space: space})
+		for ; err == nil; asking.Wait() {
+			page := next
+			if page.Next != nil {
+				asking.Go(func() { next, err = export(*page.Next) })
 			}
 			for _, text := range page.Lines {
 				if !yield(append(text, '\n'), nil) {
 					return
 				}
 			}
-			span = page.Next
+			if page.Next == nil {
+				return
+			}
 		}
+		yield(nil, err)
 	}
 }
 
@@ -127,7 +181,7 @@ func Fetch(space string, export func(Span) (Page, error)) Lines {
 func ReadLines(file io.Reader) Lines {
 	return func(yield func([]byte, error) bool) {
 		scanner := bufio.NewScanner(file)
-		scanner.Buffer(nil, maxLine)
+		scanner.Buffer(make([]byte, 64<<10), maxLine)
 		searched := 0
 		scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 			end := bytes.IndexByte(data[searched:], '\n') + 1
