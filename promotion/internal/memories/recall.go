@@ -62,9 +62,9 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time, nearest 
 		}
 		switch {
 		case len(q.Vector) > 0:
-			a.best(p.byCosine(q.Vector, q.Before), "")
+			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "")
 		case q.Text != "":
-			a.best(p.byWords(q.Text, q.Before), words.Fold(q.Text))
+			a.best(p.byWords(q.Text, q.Before, q.Budget+1), words.Fold(q.Text))
 		default:
 			a.newest(p)
 		}
@@ -135,18 +135,8 @@ func bestFirst(a, b recall.Item) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Position, a.Position))
 }
 
-func (a *asking) best(matches map[int64]float64, phrase string) {
-	type candidate struct {
-		position int64
-		match    float64
-	}
-	candidates := make([]candidate, 0, len(matches))
-	for position, match := range matches {
-		candidates = append(candidates, candidate{position, match})
-	}
-	slices.SortFunc(candidates, func(x, y candidate) int {
-		return cmp.Or(cmp.Compare(y.match, x.match), cmp.Compare(y.position, x.position))
-	})
+// best judges the candidates, which are in order. One more than the budget shows that it was reached.
+func (a *asking) best(candidates []candidate, phrase string) {
 	hits := a.result.Items
 	for _, c := range candidates[:min(len(candidates), a.q.Budget)] {
 		item, served := a.judge(a.s.firstOf(a.r.At(c.position)))

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/promotion/entry"
@@ -21,13 +20,14 @@ import (
 )
 
 // layout must change whenever the tables or the terms do.
-const layout = "search-1"
+const layout = "search-2"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
 	erasuresKey derived.Key = "x" // how many the log had when the file was started
 	coverTable  derived.Key = "c" // space -> the position to go on from, the count of items, and the id of the last entry taken in
-	termTable   derived.Key = "t" // a hash of space and term, position
+	termTable   derived.Key = "t" // block, a hash of space and term -> offsets
+	blockTable  derived.Key = "b" // space, block
 	itemTable   derived.Key = "a" // space, position
 	vectorTable derived.Key = "v" // space, dimensions, position -> a vector of length 1
 	damageTable derived.Key = "d" // space, position
@@ -143,11 +143,6 @@ type postings struct {
 	space string
 }
 
-func (p postings) term(term string) derived.Key {
-	hash := envelope.HashOf([]byte(p.space + " " + term))
-	return termTable + derived.Key(hash[:10])
-}
-
 func (p postings) vectors(dimensions int) derived.Key {
 	return vectorTable.Name(p.space).Int(int64(dimensions))
 }
@@ -174,21 +169,25 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 	if next > index.TreeOf(r.View).Size() || next > 0 && r.At(next-1).ID.Hex() != last {
 		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
 	}
-	s := space{r.Space}
+	body := r.Body
+	defer func() { r.Body = body }()
+	r.Body = r.InOrder()
+	s, terms := space{r.Space}, termChanges{p, map[termInBlock]*offsets{}}
 	for position := range index.Positions(r.View, r.Everything(), next) {
 		e := r.At(position)
 		switch replaced, searched := s.searched(e); {
 		case replaced != nil:
-			p.file(r, *replaced, func(key derived.Key, _ []byte) { b.Delete(key) })
-			p.file(r, e, b.Put)
+			terms.file(b, r, *replaced, false)
+			terms.file(b, r, e, true)
 		case searched:
-			p.file(r, e, b.Put)
+			terms.file(b, r, e, true)
 			items++
 		}
 		if next, last, taken = position+1, e.ID.Hex(), taken+1; taken == batchSize {
 			break
 		}
 	}
+	terms.write(b)
 	b.Put(erasuresKey, derived.Record(nil).Int(index.Number(r.View, index.ErasuresKey)))
 	b.Put(coverTable.Name(p.space), derived.Record(nil).Int(next).Int(items).Text(last))
 	return taken, r.Unreached
@@ -202,44 +201,26 @@ func (s space) searched(e index.Entry) (replaced *index.Entry, _ bool) {
 	return nil, recallable(e) && s.firstOf(e).ID == e.ID
 }
 
-// file calls put for each key of an entry.
-func (p postings) file(r *index.Reader, e index.Entry, put func(derived.Key, []byte)) {
+// file makes an entry found, or no longer found.
+func (c termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, found bool) {
+	put := b.Put
+	if !found {
+		put = func(key derived.Key, _ []byte) { b.Delete(key) }
+	}
 	text, vector := Text(r, e)
 	if e.Is(entry.Decision) {
 		text += "\n" + decisions.Considered(r, e)
 	}
 	if r.Err != nil {
-		put(damageTable.Name(p.space).Int(-e.Position), nil)
+		put(damageTable.Name(c.space).Int(-e.Position), nil)
 		r.Err = nil
 	}
-	put(itemTable.Name(p.space).Int(-e.Position), nil)
+	put(itemTable.Name(c.space).Int(-e.Position), nil)
 	for _, term := range words.Index(text) {
-		put(p.term(term).Int(-e.Position), nil)
+		c.set(term, e.Position, found)
 	}
 	if len(vector) > 0 {
 		data, _ := binary.Append(nil, binary.LittleEndian, unit(vector)) // a slice of floats cannot fail
-		put(p.vectors(len(vector)).Int(-e.Position), data)
+		put(c.vectors(len(vector)).Int(-e.Position), data)
 	}
-}
-
-// byWords gives each position its share of the query's terms, of which a rare one weighs more.
-func (p postings) byWords(text string, before int64) map[int64]float64 {
-	const maxTerms = 64
-	_, items, _ := p.cover()
-	terms, matches, total := words.Query(text), map[int64]float64{}, 0.0
-	for _, term := range terms[:min(len(terms), maxTerms)] {
-		var positions []int64
-		for position := range p.newest(p.term(term), before) {
-			positions = append(positions, position)
-		}
-		weight := math.Log(1 + float64(items)/float64(max(1, len(positions))))
-		for _, position := range positions {
-			matches[position] += weight
-		}
-		total += weight
-	}
-	for position := range matches {
-		matches[position] /= total
-	}
-	return matches
 }

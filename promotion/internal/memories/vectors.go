@@ -49,24 +49,24 @@ func cosine(query []float32, other func(i int) float32) float64 {
 }
 
 // byCosine compares with every vector of the same length.
-func (p postings) byCosine(vector []float32, before int64) map[int64]float64 {
-	query, matches := unit(vector), map[int64]float64{}
+func (p postings) byCosine(vector []float32, before int64, most int) []candidate {
+	query, best := unit(vector), shortlist{most: most}
 	for position, data := range p.newest(p.vectors(len(vector)), before) {
-		matches[position] = cosine(query, func(i int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])) })
+		best.offer(candidate{position, cosine(query, func(i int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])) })})
 	}
-	return matches
+	return best.sorted()
 }
 
 // byCosine lets the database choose the candidates, and one more to show that the budget was reached.
 // They are scored here, so that a score does not depend on how the database rounds.
-func (nearest Nearest) byCosine(r *index.Reader, q recall.Query) (map[int64]float64, error) {
-	query, size, matches := unit(q.Vector), index.TreeOf(r.View).Size(), map[int64]float64{}
+func (nearest Nearest) byCosine(r *index.Reader, q recall.Query) ([]candidate, error) {
+	query, size, best := unit(q.Vector), index.TreeOf(r.View).Size(), shortlist{most: q.Budget + 1}
 	found, err := nearest(logstore.Near{List: r.Name, To: query, AsOf: size, Before: min(size, cmp.Or(q.Before, size)), Limit: q.Budget + 1})
 	for _, v := range found {
 		// After a failover the database may have another log than this snapshot.
 		if e := r.At(v.Position); recallable(e) && e.Space == r.Name && len(v.Values) == len(query) {
-			matches[v.Position] = cosine(query, func(i int) float32 { return v.Values[i] })
+			best.offer(candidate{v.Position, cosine(query, func(i int) float32 { return v.Values[i] })})
 		}
 	}
-	return matches, err
+	return best.sorted(), err
 }
