@@ -1000,6 +1000,7 @@ paths:
                 type: object
                 properties:
                   damage: {$ref: "#/components/schemas/Specified"}
+                  rebuilt: {type: boolean, description: "The index was not what the file gives, and has been made anew."}
         default: {$ref: "#/components/responses/Refusal"}
 components:
   securitySchemes:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -81,13 +82,37 @@ func (l Ledger) Receipt(ctx context.Context, id, policy string) ([]byte, error) 
 	return []byte(receipt.Receipt), err
 }
 
-// Verify audits the office's own file, then exports the log and verifies it here.
-func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (ledger.Report, error) {
-	audited, err := once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
-	if err != nil || audited.Damage != nil {
-		return *cmp.Or(audited.Damage, &ledger.Report{}), err
+// Verify audits the office's own file, and exports the log and verifies it here. A daemon audits meanwhile.
+func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report ledger.Report, err error) {
+	var audited wire.Audited
+	var errAudit error
+	var auditing sync.WaitGroup
+	early, abandon := context.WithCancel(ctx)
+	defer abandon()
+	auditing.Go(func() {
+		if audited, errAudit = once[wire.Audited](ctx, l.client, auditRoute, wire.None{}); errAudit != nil || audited != (wire.Audited{}) {
+			abandon()
+		}
+	})
+	if l.client.served(ctx) { // otherwise the two would wait for each other's lock
+		report, err = l.export(early, &exportMeter{ctx: ctx}, expected)
 	}
-	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
+	switch auditing.Wait(); {
+	case errAudit != nil || audited.Damage != nil:
+		return *cmp.Or(audited.Damage, &ledger.Report{}), errAudit
+	case err == nil && (report.Status == ledger.Intact || report.Status == ledger.Empty) && !audited.Rebuilt:
+		return report, nil
+	}
+	return l.export(ctx, &exportMeter{ctx: ctx}, expected) // any other verdict is taken only from an index that has been audited
+}
+
+// served reports whether a daemon answers for the office.
+func (c *Client) served(ctx context.Context) bool {
+	if c.remote {
+		return true
+	}
+	conn, err := c.home.Dial(ctx)
+	return err == nil && conn.Close() == nil
 }
 
 // exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.
@@ -122,15 +147,25 @@ func (l Ledger) export(ctx context.Context, w io.Writer, expected ledger.Expecte
 		expected.Checkpoint = head.Checkpoint
 	}
 	lines := ledger.Fetch(l.space, func(span ledger.Span) (ledger.Page, error) {
-		page, err := lookUp[ledger.Page](ctx, l, "export", wire.Lookup{Space: span.Space, From: span.From, Size: span.Size})
-		for _, line := range page.Lines {
-			if _, err := w.Write(append(line, '\n')); err != nil {
-				return page, refusal.OutputFailed.New("%v", err)
+		return lookUp[ledger.Page](ctx, l, "export", wire.Lookup{Space: span.Space, From: span.From, Size: span.Size})
+	})
+	return ledger.Verify(copied(lines, w), head.Key, expected)
+}
+
+// copied writes each line to w as it is read.
+func copied(lines ledger.Lines, w io.Writer) ledger.Lines {
+	return func(yield func([]byte, error) bool) {
+		for line, err := range lines {
+			if err == nil {
+				if _, failed := w.Write(line); failed != nil {
+					err = refusal.OutputFailed.New("%v", failed)
+				}
+			}
+			if !yield(line, err) || err != nil {
+				return
 			}
 		}
-		return page, err
-	})
-	return ledger.Verify(lines, head.Key, expected)
+	}
 }
 
 // Place changes a seat's origin group, its spaces or whether it is retired. Only the operator may.

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
@@ -18,15 +20,13 @@ func (a *api) ledgerRoutes() []route {
 			return out, err
 		})},
 		{"POST /v1/ledger/audits", login, call(func(r request, _ wire.None) (out wire.Audited, err error) {
-			out.Damage, err = o.AuditLedger(r.ctx)
+			out.Damage, out.Rebuilt, err = o.AuditLedger(r.ctx)
 			return out, err
 		})},
 		{"GET /v1/ledger/head", login, looksUp(func(r request, q wire.Lookup) (ledger.Head, error) {
 			return o.Head(r.ctx, q.Size)
 		})},
-		{"GET /v1/ledger/export", login, looksUp(func(r request, q wire.Lookup) (ledger.Page, error) {
-			return o.Export(r.ctx, r.caller, ledger.Span{Space: q.Space, From: q.From, Size: q.Size})
-		})},
+		{"GET /v1/ledger/export", login, a.export},
 		{"GET /v1/ledger/log", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (ledger.Listing[ledger.Item], error) {
 			return s.Log(q.From, q.Limit)
 		})},
@@ -47,6 +47,19 @@ func (a *api) ledgerRoutes() []route {
 			return wire.Receipt{Receipt: string(text)}, err
 		})},
 	}
+}
+
+func (a *api) export(r request) (reply, error) {
+	_, errBody := read[wire.None](r, maxJSON)
+	q, err := wire.ParseLookup(r.URL.RawQuery)
+	if err = cmp.Or(errBody, err); err != nil {
+		return reply{}, err
+	}
+	page, err := a.office.Export(r.ctx, r.caller, ledger.Span{Space: q.Space, From: q.From, Size: q.Size})
+	if err != nil {
+		return reply{}, err
+	}
+	return reply{body: page.Encode()}, nil
 }
 
 func looksUp[Out any](f func(request, wire.Lookup) (Out, error)) func(request) (reply, error) {

@@ -176,8 +176,7 @@ func (o *Office) Head(ctx context.Context, earlier int64) (ledger.Head, error) {
 	return head, err
 }
 
-// AuditLedger reads the ledger's file from end to end, and returns a report if it is damaged.
-func (o *Office) AuditLedger(ctx context.Context) (*ledger.Report, error) {
-	broken, _, err := o.config.Ledger.Audit(ctx, false)
-	return broken, err
+// AuditLedger reads the ledger's file from end to end, and returns a report if it is damaged. It rebuilds an index that is wrong.
+func (o *Office) AuditLedger(ctx context.Context) (broken *ledger.Report, rebuilt bool, err error) {
+	return o.config.Ledger.Audit(ctx, false)
 }

@@ -27,7 +27,8 @@ type Receipt struct {
 
 // Audited holds a report if the ledger's file is damaged.
 type Audited struct {
-	Damage *ledger.Report `json:"damage,omitempty"`
+	Damage  *ledger.Report `json:"damage,omitempty"`
+	Rebuilt bool           `json:"rebuilt,omitempty"` // its index was not what the file gives
 }
 
 // List is a whole list.
