@@ -45,7 +45,12 @@ func (l Ledger) submit(ctx context.Context, d *promotion.Draft) ([]ledger.Writte
 	if err != nil {
 		return nil, err
 	}
-	committed, err := once[wire.Committed](ctx, l.client, commitRoute, submission)
+	return l.client.Submit(ctx, submission)
+}
+
+// Submit commits entries that the client's seat signed with a promotion.Draft, all or none. A repeat adds nothing.
+func (c *Client) Submit(ctx context.Context, submission promotion.Submission) ([]ledger.Written, error) {
+	committed, err := once[wire.Committed](ctx, c, commitRoute, submission)
 	if err == nil && len(committed.Entries) != len(submission.Entries) {
 		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries", len(committed.Entries), len(submission.Entries))
 	}
