@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Key is a table's name followed by parts that sort as their values do.
+// Key is a table's name, in ASCII, followed by parts that sort as their values do.
 type Key string
 
 // Int appends a number.

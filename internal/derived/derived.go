@@ -2,8 +2,8 @@
 //
 // Writes collect in memory and reach a bbolt file lazily, in one transaction
 // with a note of how much of the log they cover. Nothing in the file is
-// trusted: entries are checksummed and chained, and a fault of any sort, bbolt's panics
-// included, comes back as ErrDamaged, on which the owner rebuilds.
+// trusted: it is checksummed and shows any gap, and a fault of any sort, bbolt's
+// panics included, comes back as ErrDamaged, on which the owner rebuilds.
 package derived
 
 import (
@@ -12,12 +12,12 @@ import (
 	"io/fs"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/google/btree"
 	"github.com/saipost/saipost/internal/disk"
 	bolt "go.etcd.io/bbolt"
 )
@@ -28,19 +28,8 @@ var ErrDamaged = errors.New("the derived index is damaged")
 // coverKey sorts before every table.
 const coverKey Key = "\x00cover"
 
-// change is a write that the file does not hold yet.
-type change struct {
-	key     Key
-	value   []byte
-	deleted bool
-	round   int // how many flushes had started when it was made
-}
-
-type changes = btree.BTreeG[change]
-
-func noChanges() *changes {
-	return btree.NewG(16, func(a, b change) bool { return a.key < b.key })
-}
+// format follows a layout's name, so that a file of other chunks opens as empty.
+const format = " in chunks"
 
 // Index is an open index. Reads run side by side; the caller makes all
 // other calls take turns.
@@ -51,9 +40,9 @@ type Index struct {
 	wedged atomic.Bool
 
 	mu      sync.Mutex
-	pending *changes // never changed once it is here; a Write replaces it
+	pending stack
 
-	round    int
+	lastSize int        // of the last batch, as a guess at the next
 	flushing chan error // set while a flush has not been settled
 	failed   error      // of a flush that nobody has asked about yet
 }
@@ -61,7 +50,7 @@ type Index struct {
 // Open opens the index at path, or makes an empty one. An index that was
 // written under another layout name opens as empty.
 func Open(path, layout string) (*Index, error) {
-	x := &Index{bucket: []byte(layout), pending: noChanges()}
+	x := &Index{bucket: []byte(layout + format)}
 	var file *os.File
 	err := guard(func() (err error) {
 		x.db, err = bolt.Open(path, 0o600, &bolt.Options{
@@ -94,7 +83,7 @@ func Create(path, layout string) (*Index, error) {
 }
 
 // Scratch returns an index that lives in memory alone. Flushing it gives ErrDamaged.
-func Scratch() *Index { return &Index{pending: noChanges()} }
+func Scratch() *Index { return &Index{} }
 
 // guard turns a panic, or a fault in the mapped file, into ErrDamaged.
 func guard(f func() error) (err error) {
@@ -153,7 +142,7 @@ func (x *Index) Read(read func(*View) error) error {
 }
 
 // snapshot takes both halves under one lock, so that the file is never newer than the changes over it.
-func (x *Index) snapshot() (_ *changes, tx *bolt.Tx, err error) {
+func (x *Index) snapshot() (_ stack, tx *bolt.Tx, err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	err = x.enter(func() (err error) {
@@ -163,7 +152,7 @@ func (x *Index) snapshot() (_ *changes, tx *bolt.Tx, err error) {
 	return x.pending, tx, err
 }
 
-func (x *Index) publish(pending *changes) {
+func (x *Index) publish(pending stack) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.pending = pending
@@ -174,11 +163,16 @@ func (x *Index) Write(write func(*Batch) error) error {
 	if len(x.flushing) > 0 {
 		x.settle()
 	}
-	var next *changes
+	var next stack
 	err := x.Read(func(v *View) error {
-		next = v.pending.Clone()
-		v.pending = next
-		return write(&Batch{View: v, round: x.round})
+		v.loose = newLoose(x.lastSize)
+		if err := write(&Batch{View: v}); err != nil {
+			return err
+		}
+		x.lastSize = len(v.loose.notes)
+		v.gather()
+		next = v.pending
+		return nil
 	})
 	if err == nil { // outside the read, or a flush that must grow the file and a new reader could wait for each other
 		x.publish(next)
@@ -199,7 +193,8 @@ func (x *Index) Flush(cover []byte) error {
 func (x *Index) StartFlush(cover []byte) error {
 	x.settle()
 	pending, done, earlier := x.pending, make(chan error, 1), x.failed
-	x.round, x.flushing, x.failed = x.round+1, done, nil
+	x.flushing, x.failed = done, nil
+	x.publish(stack{pending.runs, len(pending.runs)})
 	go func() { done <- x.store(pending, cover) }()
 	return earlier
 }
@@ -209,39 +204,36 @@ func (x *Index) settle() {
 	if x.flushing == nil {
 		return
 	}
-	if x.failed, x.flushing = <-x.flushing, nil; x.failed != nil {
-		return
+	runs := x.pending.runs
+	if x.failed, x.flushing = <-x.flushing, nil; x.failed == nil {
+		runs = slices.Clone(runs[x.pending.frozen:])
 	}
-	later := noChanges()
-	x.pending.Ascend(func(c change) bool {
-		if c.round == x.round {
-			later.ReplaceOrInsert(c)
-		}
-		return true
-	})
-	x.publish(later)
+	x.publish(stack{runs: runs})
 }
 
-func (x *Index) store(pending *changes, cover []byte) error {
+func (x *Index) store(pending stack, cover []byte) error {
 	if x.db == nil {
 		return fmt.Errorf("%w: it has no file", ErrDamaged)
 	}
+	covered := new(run)
+	covered.add([]byte(coverKey), cover, false)
+	changes := pending.flattened(covered)
 	return x.enter(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
-			var writes []change
-			if err := guard(func() error { writes = relink(tx.Bucket(x.bucket), cover, pending); return nil }); err != nil {
+			var writes []write
+			if err := guard(func() error { writes = rewrite(tx.Bucket(x.bucket), changes); return nil }); err != nil {
 				return err
 			}
 			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
 			if err != nil {
 				return err
 			}
-			bucket.FillPercent = 0.9 // most tables only grow at their end
-			for _, c := range writes {
-				if c.deleted {
-					err = bucket.Delete([]byte(c.key))
+			bucket.FillPercent = 1 // most tables only grow at their end
+			for _, w := range writes {
+				if w.stored == nil {
+					err = bucket.Delete(w.high)
 				} else {
-					err = bucket.Put([]byte(c.key), c.value)
+					err = bucket.Put(w.high, w.stored)
 				}
 				if err != nil {
 					return err

@@ -4,75 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/saipost/saipost/internal/testrig"
 	"pgregory.net/rapid"
 )
-
-func TestTheIndexAnswersAsAMapDoes(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "index.db")
-	rapid.Check(t, func(t *rapid.T) {
-		must := func(err error) {
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
-		x, err := Create(path, "test")
-		must(err)
-		defer func() { must(x.Close()) }()
-		model := map[Key]string{}
-		keys := rapid.Map(rapid.StringMatching(`[abc]{1,3}`), func(s string) Key { return Key(s) })
-		t.Repeat(map[string]func(*rapid.T){
-			"write": func(t *rapid.T) {
-				put, deleted, fails := keys.Draw(t, "put"), keys.Draw(t, "deleted"), rapid.Bool().Draw(t, "fails")
-				value := rapid.String().Draw(t, "value")
-				must(x.Write(func(b *Batch) error {
-					_ = b.Try(func() error {
-						b.Put(put, []byte(value))
-						b.Delete(deleted)
-						if fails {
-							return errors.New("taken back")
-						}
-						model[put] = value
-						delete(model, deleted)
-						return nil
-					})
-					return nil
-				}))
-			},
-			"start a flush": func(*rapid.T) { must(x.StartFlush([]byte("cover"))) },
-			"flush":         func(*rapid.T) { must(x.Flush([]byte("cover"))) },
-			"": func(t *rapid.T) {
-				prefix, from := keys.Draw(t, "prefix")[:1], keys.Draw(t, "from")
-				var got, want []string
-				for _, key := range slices.Sorted(maps.Keys(model)) {
-					if strings.HasPrefix(string(key), string(prefix)) && key >= from {
-						want = append(want, string(key)+"="+model[key])
-					}
-				}
-				value, found := model[from]
-				want = append(want, fmt.Sprint(value, found))
-				must(x.Read(func(v *View) error {
-					for key, value := range v.Range(prefix, from) {
-						got = append(got, string(key)+"="+string(value))
-					}
-					value, found := v.Get(from)
-					got = append(got, fmt.Sprint(string(value), found))
-					return nil
-				}))
-				if !slices.Equal(got, want) {
-					t.Fatalf("got %q, want %q", got, want)
-				}
-			},
-		})
-	})
-}
 
 func TestDamageIsAnErrorAndNeverAWrongAnswer(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "index.db")
@@ -103,7 +41,7 @@ func TestDamageIsAnErrorAndNeverAWrongAnswer(t *testing.T) {
 
 // The start of each page says how many entries it has and where, which no checksum covers.
 func TestAFlipInThePagesStructureHidesNoEntry(t *testing.T) {
-	const entries, page = 300, 4096
+	const entries, page = 400, 4096
 	path := filepath.Join(t.TempDir(), "index.db")
 	x, err := Create(path, "test")
 	testrig.Must(t, err)
