@@ -15,12 +15,12 @@ import (
 const (
 	// earnAfter good signatures pay for a table several times over. A forger earns none, and a short command makes none.
 	earnAfter = 64
-	// maxTables of 96 KiB each are kept, and maxCounted keys are on their way to one.
+	// maxTables of 129 KiB each are kept, and maxCounted keys are on their way to one.
 	maxTables  = 256
 	maxCounted = 1 << 14
 
-	keyWindow  = 5
-	baseWindow = 8
+	keyWindow  = 6
+	baseWindow = 10
 )
 
 // Key is a public key, in its usual encoding.
@@ -97,8 +97,6 @@ func verifyBy(minusKey *table, key Key, message, signature []byte) bool {
 	if _, err := k.SetUniformBytes(h.Sum(digest[:0])); err != nil {
 		return false
 	}
-	sum := identity()
-	base().addMultiple(&sum, &s)
-	minusKey.addMultiple(&sum, &k)
-	return sum.encode() == [32]byte(signature)
+	terms := make([]term, 0, scalarBits/baseWindow+scalarBits/keyWindow+2)
+	return sumOf(minusKey.appendTerms(base().appendTerms(terms, &s), &k)).encode() == [32]byte(signature)
 }

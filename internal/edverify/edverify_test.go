@@ -148,17 +148,27 @@ func TestOnlyGoodSignaturesEarnOneOfBoundedTables(t *testing.T) {
 	testrig.Equal(t, "bounded", len(cache.tables) <= maxTables && len(cache.counts) <= maxCounted, true)
 }
 
+// BenchmarkVerify goes round many keys and messages, so that the tables are not all in the processor's cache.
 func BenchmarkVerify(b *testing.B) {
-	private, message := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), make([]byte, 500)
-	key, signature := Key(private[32:]), ed25519.Sign(private, message)
-	for name, verify := range map[string]func(){
-		"standard": func() { ed25519.Verify(key[:], message, signature) },
-		"by table": func() { Verify(key, message, signature) },
-		"a table":  func() { tableOfKey(key) },
+	type letter struct {
+		key                Key
+		message, signature []byte
+	}
+	letters := make([]letter, 50*2*earnAfter)
+	for i := range letters {
+		private := ed25519.NewKeyFromSeed(bytes.Repeat([]byte{byte(i % 50)}, ed25519.SeedSize))
+		message := append(make([]byte, 500), byte(i), byte(i>>8))
+		letters[i] = letter{Key(private[32:]), message, ed25519.Sign(private, message)}
+		Verify(letters[i].key, message, letters[i].signature)
+	}
+	for name, verify := range map[string]func(letter){
+		"standard": func(l letter) { ed25519.Verify(l.key[:], l.message, l.signature) },
+		"by table": func(l letter) { Verify(l.key, l.message, l.signature) },
+		"a table":  func(l letter) { tableOfKey(l.key) },
 	} {
 		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				verify()
+			for i := 0; b.Loop(); i++ {
+				verify(letters[i%len(letters)])
 			}
 		})
 	}

@@ -6,13 +6,14 @@ import (
 
 	"filippo.io/edwards25519"
 	"filippo.io/edwards25519/field"
+	fp "github.com/cloudflare/circl/math/fp25519"
 )
 
 // scalarBits leaves room for the last carry: a reduced scalar has 253 bits.
 const scalarBits = 255
 
 // affine is a point (x, y) as y+x, y-x and 2dxy.
-type affine struct{ plus, minus, product field.Element }
+type affine struct{ plus, minus, product fp.Elt }
 
 // table holds j * 2^(window*i) times a point, for each i and for j from 1 to half a window's range.
 // Any multiple is then one addition for each window, and no doubling.
@@ -56,68 +57,72 @@ func tableOf(point *edwards25519.Point, window int) *table {
 		all.Multiply(all, z)
 		x.Multiply(x, inverse)
 		y.Multiply(y, inverse)
-		m.plus.Add(y, x)
-		m.minus.Subtract(y, x)
-		m.product.Multiply(m.product.Multiply(x, y), twoD())
+		m.plus = fp.Elt(z.Add(y, x).Bytes())
+		m.minus = fp.Elt(z.Subtract(y, x).Bytes())
+		m.product = fp.Elt(z.Multiply(z.Multiply(x, y), twoD()).Bytes())
 	}
 	return t
 }
 
-// addMultiple takes the scalar as an integer, as the standard library does, so a point with a small-order part gives the same sum.
-func (t *table) addMultiple(sum *extended, scalar *edwards25519.Scalar) {
-	var digits [34]byte
+// term is a multiple, copied from its table. All are fetched before the first is added, so that the waits for memory overlap.
+type term struct {
+	affine
+	negated bool
+}
+
+// appendTerms takes the scalar as an integer, as the standard library does, so a point with a small-order part gives the same sum.
+func (t *table) appendTerms(terms []term, scalar *edwards25519.Scalar) []term {
+	var digits [36]byte
 	copy(digits[:], scalar.Bytes())
 	half, carry := 1<<(t.window-1), 0
 	for row, bit := 0, 0; row < len(t.multiples); row, bit = row+half, bit+t.window {
-		digit := carry + int(binary.LittleEndian.Uint16(digits[bit/8:])>>(bit%8))&(2*half-1)
-		if carry = 0; digit > half {
-			digit, carry = digit-2*half, 1
-		}
-		if digit != 0 {
-			sum.add(&t.multiples[row+max(digit, -digit)-1], digit < 0)
+		digit := carry + int(binary.LittleEndian.Uint32(digits[bit/8:])>>(bit%8))&(2*half-1)
+		carry = (digit + half - 1) >> t.window
+		if digit -= carry << t.window; digit != 0 {
+			terms = append(terms, term{t.multiples[row+max(digit, -digit)-1], digit < 0})
 		}
 	}
+	return terms
 }
 
 // extended is the point (X/Z, Y/Z), with T = XY/Z.
-type extended struct{ x, y, z, t field.Element }
+type extended struct{ x, y, z, t fp.Elt }
 
-func identity() (p extended) {
-	p.y.One()
-	p.z.One()
+func sumOf(terms []term) extended {
+	p := extended{y: fp.Elt{1}, z: fp.Elt{1}}
+	for i := range terms {
+		p.add(&terms[i])
+	}
 	return p
 }
 
 // add is the addition of RFC 8032, section 5.1.4, with the second Z being 1. It holds for any two points.
-func (p *extended) add(q *affine, negated bool) {
-	plus, minus := &q.plus, &q.minus
-	if negated {
-		plus, minus = minus, plus
+func (p *extended) add(q *term) {
+	var a, b, c, d fp.Elt
+	plus, minus, e, f, g, h := &q.plus, &q.minus, &a, &c, &d, &b
+	if q.negated {
+		plus, minus, f, g = minus, plus, g, f
 	}
-	var a, b, c, d, e, f, g, h field.Element
-	a.Multiply(a.Subtract(&p.y, &p.x), minus)
-	b.Multiply(b.Add(&p.y, &p.x), plus)
-	c.Multiply(&p.t, &q.product)
-	d.Add(&p.z, &p.z)
-	e.Subtract(&b, &a)
-	h.Add(&b, &a)
-	if negated {
-		f.Add(&d, &c)
-		g.Subtract(&d, &c)
-	} else {
-		f.Subtract(&d, &c)
-		g.Add(&d, &c)
-	}
-	p.x.Multiply(&e, &f)
-	p.y.Multiply(&g, &h)
-	p.t.Multiply(&e, &h)
-	p.z.Multiply(&f, &g)
+	fp.AddSub(&p.y, &p.x)
+	fp.Mul(&c, &p.t, &q.product)
+	fp.Mul(&a, &p.x, minus)
+	fp.Mul(&b, &p.y, plus)
+	fp.Add(&d, &p.z, &p.z)
+	fp.AddSub(&d, &c)
+	fp.AddSub(&b, &a)
+	fp.Mul(&p.z, f, g)
+	fp.Mul(&p.x, e, f)
+	fp.Mul(&p.y, g, h)
+	fp.Mul(&p.t, e, h)
 }
 
-func (p *extended) encode() [32]byte {
-	var inverse, x, y field.Element
-	inverse.Invert(&p.z)
-	encoded := [32]byte(y.Multiply(&p.y, &inverse).Bytes())
-	encoded[31] |= byte(x.Multiply(&p.x, &inverse).IsNegative() << 7)
-	return encoded
+func (p extended) encode() [32]byte {
+	var inverse fp.Elt
+	fp.Inv(&inverse, &p.z)
+	fp.Mul(&p.x, &p.x, &inverse)
+	fp.Mul(&p.y, &p.y, &inverse)
+	fp.Modp(&p.x)
+	fp.Modp(&p.y)
+	p.y[31] |= p.x[0] << 7
+	return p.y
 }
