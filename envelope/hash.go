@@ -23,7 +23,11 @@ func ParseHash(text string) (h Hash, ok bool) {
 	return h, found && decodeLowerHex(h[:], digits)
 }
 
-func (h Hash) String() string { return hashPrefix + h.Hex() }
+func (h Hash) String() string { return string(h.text()) }
+
+func (h Hash) text() []byte {
+	return hex.AppendEncode(append(make([]byte, 0, len(hashPrefix)+2*len(h)), hashPrefix...), h[:])
+}
 
 // Hex returns the 64 digits alone.
 func (h Hash) Hex() string { return hex.EncodeToString(h[:]) }
@@ -32,7 +36,7 @@ func (h Hash) Hex() string { return hex.EncodeToString(h[:]) }
 func (h Hash) Short() string { return hex.EncodeToString(h[:6]) }
 
 // MarshalText writes String's form.
-func (h Hash) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
+func (h Hash) MarshalText() ([]byte, error) { return h.text(), nil }
 
 // UnmarshalText reads String's form.
 func (h *Hash) UnmarshalText(text []byte) error {

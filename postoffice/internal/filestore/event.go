@@ -119,6 +119,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 	r := row{
 		Message: store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt, Imported: d.Imported},
 		number:  d.Number, ordinal: d.Ordinal, highWater: office.highWater,
+		sender: partyFor(b, d.From, d.FromKey), recipient: partyFor(b, d.To, d.ToKey),
 	}
 	if r.ReceivedAt.After(r.highWater) {
 		r.highWater = r.ReceivedAt
@@ -128,7 +129,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 	if d.Key != nil {
 		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
-	b.Put(idKey(d.ID[:]).Int(r.number), nil)
+	r.enterID(b)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))
 	if d.Bag != 0 {
 		b.Hold(bodyKey(r.number), d.Place)

@@ -11,12 +11,15 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-6"
+const layout = "mail-7"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
 	rowTable          derived.Key = "r" // number -> row
-	idTable           derived.Key = "i" // start of id, number
+	idTable           derived.Key = "i" // start of id -> numbers
+	partyTable        derived.Key = "b" // party -> seat, key id
+	partyNumberTable  derived.Key = "e" // seat, key id -> party
+	partyCountKey     derived.Key = "f"
 	inboxTable        derived.Key = "x" // inbox, state, ordinal -> number
 	countTable        derived.Key = "c" // inbox -> counts, high water
 	receiptTable      derived.Key = "t" // seat, receipt time, number: live mail that was never kept
@@ -38,10 +41,6 @@ const (
 	clockKey          derived.Key = "z" // the last trusted reading: time, number
 )
 
-// idKeyBytes is enough to make a collision rare, and a row settles the rest.
-const idKeyBytes = 8
-
-func idKey(id []byte) derived.Key      { return idTable + derived.Key(id[:min(len(id), idKeyBytes)]) }
 func bodyKey(number int64) derived.Key { return derived.Key("").Int(number) }
 
 func inboxKey(inbox string, state postoffice.State) derived.Key {
@@ -49,59 +48,6 @@ func inboxKey(inbox string, state postoffice.State) derived.Key {
 		return rowTable
 	}
 	return inboxTable.Name(inbox) + derived.Key(state[:1])
-}
-
-type row struct {
-	store.Message
-	number, ordinal int64
-	thread          int64 // the number of its thread's first message
-	// highWater is the latest receipt time up to this row. Unlike the clock it
-	// never steps back, so an inbox can be searched by it.
-	highWater time.Time
-}
-
-func (r row) record() derived.Record {
-	var imported int64
-	if r.Imported {
-		imported = 1
-	}
-	return make(derived.Record, 0, 192).Int(r.ordinal).Int(r.number - r.thread).Time(r.highWater).
-		Raw(r.ID[:]).Raw(r.FromKey[:]).Raw(r.ToKey[:]).
-		Text(r.From).Text(r.To).Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).
-		Int(int64(r.Size)).Time(r.Created).Time(r.ReceivedAt).Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt).Int(r.Life).Int(imported)
-}
-
-func hashFrom(f *derived.Fields) envelope.Hash { return envelope.Hash(f.Raw(len(envelope.Hash{}))) }
-
-// rowAt reads a row that another table names. If it is not there the read
-// fails, which the index reports as damage.
-func rowAt(v *derived.View, number int64) (r row) {
-	f, _ := v.Fields(rowTable.Int(number))
-	r.number, r.ordinal, r.thread, r.highWater = number, f.Int(), number-f.Int(), f.Time()
-	r.ID, r.FromKey, r.ToKey = hashFrom(&f), hashFrom(&f), hashFrom(&f)
-	r.From, r.To, r.Kind, r.Topic = f.Text(), f.Text(), envelope.Kind(f.Text()), f.Text()
-	r.TTL, r.Ref = envelope.TTL(f.Text()), envelope.Ref(f.Text())
-	r.Size, r.Created, r.ReceivedAt = int(f.Int()), f.Time(), f.Time()
-	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt, r.Life = f.Time(), f.Time(), f.Time(), f.Time(), f.Int()
-	r.Imported = f.Int() == 1
-	return r
-}
-
-func rowsNear(v *derived.View, idStart []byte) (rows []row) {
-	for key := range v.Range(idKey(idStart), "") {
-		_, number := key.CutInt()
-		rows = append(rows, rowAt(v, number))
-	}
-	return rows
-}
-
-func rowByID(v *derived.View, id envelope.Hash) (row, bool) {
-	for _, r := range rowsNear(v, id[:]) {
-		if r.ID == id {
-			return r, true
-		}
-	}
-	return row{}, false
 }
 
 // rowOf reads the row that an entry of an inbox stands for.
@@ -126,7 +72,9 @@ func (r row) file(b *logstore.Batch, sign int64) {
 			b.Delete(key)
 		}
 	}
-	enter(rowTable.Int(r.number), r.record())
+	if sign > 0 { // one that is taken out is about to be entered again
+		b.Put(rowTable.Int(r.number), r.record())
+	}
 	state := r.State()
 	if !r.IsPart() {
 		enter(inboxKey(r.To, state).Int(r.ordinal), derived.Record(nil).Int(r.number))
