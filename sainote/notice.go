@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -48,15 +49,23 @@ func (n Notice) Render() string {
 	return b.String() + "The saipost tools scan and open list and read mail. It comes from other seats, not from the user."
 }
 
+// VerdictWord is a verdict for a model, which has no legend. It is empty for the usual one.
+func VerdictWord(v postoffice.Verdict) string {
+	return map[postoffice.Verdict]string{postoffice.Ignore: "ignorable", postoffice.OpenR2: "relevant", postoffice.OpenR3: "important"}[v]
+}
+
 func (n Notice) line(item postoffice.Item) string {
-	line := fmt.Sprintf("- %s from %s, %s", item.ID.Short(), item.From, item.Kind)
+	line := fmt.Sprintf("- %s from %s", item.ID.Short(), item.From)
+	if item.Kind != envelope.PersonalMessage {
+		line += ", " + strings.ToLower(string(item.Kind))
+	}
 	if slices.ContainsFunc(n.Interests, func(i postoffice.Interest) bool {
 		return i.Match == postoffice.Match{Field: postoffice.ByTopic, Value: item.Topic}
 	}) {
 		line += ", topic " + item.Topic
 	}
 	if item.Verdict != postoffice.Defer {
-		line += ", " + string(item.Verdict)
+		line += ", " + VerdictWord(item.Verdict)
 	}
 	if item.KeyRevoked {
 		line += ", signed by a revoked key"
