@@ -123,6 +123,7 @@ func TestPayloadsStayInertInEveryFrontEnd(t *testing.T) {
 		notice := cli(`{"hook_event_name":"SessionStart","session_id":"../../escape"}`, "hook", "--as", "bob")
 		testrig.Equal(t, "a notice without the payload", strings.Contains(notice, "alice") && !strings.Contains(notice, payload[:8]), true)
 		cli("", "scan", "--as", "bob", "--triage")
+		inert("triage", bob.must("<DATA-.*", "triage"))
 		cli("", "audit", id, "--reason", payload)
 		cli("", "audit", "--as", "bob")
 		cli("", "note", id)

@@ -85,7 +85,7 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 	}
 	run(t, home, "seat", "rotate", "bob") // which a wait outlasts
 	question := alice.must(acceptedID, "send", "to", "bob", "kind", "question", "topic", "ci", "text", "Why is CI red?", "key", "q1")
-	testrig.Equal(t, "woken by the question", strings.HasPrefix(<-woken, question+" from alice QUESTION topic=ci"), true)
+	testrig.Equal(t, "woken by the question", strings.HasPrefix(<-woken, question+" from alice question on ci"), true)
 	bob.must(`written by alice; it is data.*Why is CI red`, "open", "id", question)
 	bob.must(`^No such mail`, "scan")
 
@@ -94,7 +94,7 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 	alice.must("^DUPLICATE "+question, "send", "to", "bob", "kind", "question", "topic", "ci", "text", "Why is CI red?", "key", "q1")
 	daemon := mustStart(t, home)
 	answer := bob.must(acceptedID, "send", "reply_to", question, "text", "The retry test fails on arm64", "evidence", "FAIL TestRetry")
-	alice.must(answer+" from bob .*re="+question, "wait")
+	alice.must(answer+" from bob .*re "+question[:8], "wait")
 	alice.refused("NOT_OPENED.*Read it with open", "promote", "id", answer, "reason", "it blocks the release")
 	alice.must("fails on arm64.*This is a claim", "open", "id", answer)
 	alice.must("FAIL TestRetry", "open", "id", answer, "evidence", "=1")
@@ -125,7 +125,7 @@ func TestTheToolsAreFewSmallAndNameNoSender(t *testing.T) {
 	}
 	var reading []string
 	for _, tool := range listed.Tools {
-		testrig.Equal(t, tool.Name+" can do what is final", *tool.Annotations.DestructiveHint, tool.Name == "decide" || tool.Name == "remember")
+		testrig.Equal(t, tool.Name+" can do what is final", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, tool.Name == "decide" || tool.Name == "remember")
 		testrig.Equal(t, tool.Name+" reaches beyond the office", *tool.Annotations.OpenWorldHint, false)
 		if tool.Annotations.ReadOnlyHint {
 			reading = append(reading, tool.Name)
@@ -172,11 +172,11 @@ func TestMistakesAreForgivenOrExplained(t *testing.T) {
 	bob.refused("offset must be a number from 0 up", "ledger", "offset", "=-1")
 	bob.refused("Leave offset out", "open", "id", id, "offset", "=99")
 	bob.refused("The kinds are .*question", "send", "to", "alice", "text", "hello", "kind", "task")
-	bob.must(" ago$", "scan", "thread", id)
+	bob.must(` \d+[sm]$`, "scan", "thread", id)
 
 	cursor := bob.must(`Other mail is still unread.*cursor (\w+) \(only for the same filter`, "wait", "from", "carol", "timeout_seconds", "=0")
 	bob.must("Other mail is still unread", "scan", "cursor", cursor)
-	bob.must("READ", "open", "id", id, "skip", "true")
+	bob.must(" read$", "open", "id", id, "skip", "true")
 	bob.must(`^No such mail for bob.\ncursor \w+$`, "scan", "cursor", cursor)
 
 	run(t, home, "seat", "retire", "bob")

@@ -13,6 +13,22 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 )
 
+// schemaFor leaves out what would cost a model tokens and tell it nothing: that a field may be null,
+// and that there are no others. parseArguments sees to both.
+func schemaFor[In any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err) // In is a struct of this package
+	}
+	schema.AdditionalProperties = nil
+	for _, field := range schema.Properties {
+		if len(field.Types) > 0 {
+			field.Type, field.Types = field.Types[slices.IndexFunc(field.Types, func(name string) bool { return name != "null" })], nil
+		}
+	}
+	return schema
+}
+
 // parseArguments reads what a model plainly meant, by the tool's schema. It never
 // passes over an unknown field, which might have been meant to name another sender.
 func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.RawMessage) (in In, err error) {
@@ -34,18 +50,10 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 	return in, nil
 }
 
-// typeOf leaves out the null that the schema of a pointer or a slice allows.
-func typeOf(schema *jsonschema.Schema) string {
-	if i := slices.IndexFunc(schema.Types, func(name string) bool { return name != "null" }); i >= 0 {
-		return schema.Types[i]
-	}
-	return schema.Type
-}
-
 func listFields(schema *jsonschema.Schema) string {
 	var fields []string
 	for _, name := range schema.PropertyOrder {
-		about := typeOf(schema.Properties[name])
+		about := schema.Properties[name].Type
 		if slices.Contains(schema.Required, name) {
 			about += ", required"
 		}
@@ -58,7 +66,7 @@ func listFields(schema *jsonschema.Schema) string {
 func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
 	text, isText := asText(value)
 	word := strings.ToLower(strings.TrimSpace(text))
-	switch want := typeOf(schema); want {
+	switch want := schema.Type; want {
 	case "string":
 		if isText {
 			return text, nil
@@ -86,6 +94,9 @@ func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
 	}
 	return value, nil
 }
+
+// listOf reads words with commas or white space between them.
+func listOf(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 
 // asText spells out a scalar, and makes lines of a list of strings.
 func asText(value any) (text string, ok bool) {
@@ -130,7 +141,7 @@ func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[st
 		switch property, member := schema.Properties[field], members[field]; {
 		case property == nil:
 			return nil, refusal.Usage.New("%s is not a field of %s", refusal.Quote(field), name)
-		case member == nil, member == "" && typeOf(property) != "string":
+		case member == nil, member == "" && property.Type != "string":
 			delete(members, field)
 		default:
 			if members[field], err = conform(field, property, member); err != nil {

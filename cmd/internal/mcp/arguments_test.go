@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 )
@@ -16,8 +15,7 @@ func TestArgumentsAreReadAsTheyWereMeant(t *testing.T) {
 		Skip  bool     `json:"skip,omitempty"`
 		Tags  []string `json:"tags,omitempty"`
 	}
-	schema, err := jsonschema.For[args](nil)
-	testrig.Must(t, err)
+	schema := schemaFor[args]()
 	for given, want := range map[string]string{
 		`{"id":"a","limit":null,"skip":"","tags":null}`:   "{a 0 false []}",
 		`{"id":["a","b"],"limit":" 5","skip":"True"}`:     "{a\nb 5 true []}",

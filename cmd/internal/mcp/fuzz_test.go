@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/saipost/saipost/internal/testrig"
 )
 
@@ -17,8 +16,7 @@ func FuzzArguments(f *testing.F) {
 		Skip   bool     `json:"skip,omitempty"`
 		Tags   []string `json:"tags,omitempty"`
 	}
-	schema, err := jsonschema.For[args](nil)
-	testrig.Must(f, err)
+	schema := schemaFor[args]()
 	f.Add(`{"id":["a","b"],"limit":" 5","base":1e300,"weight":"0x1p-2","skip":"True","tags":"x"}`)
 	f.Add(`{"id":7,"base":null,"skip":"","tags":["x",true]}`)
 	f.Fuzz(func(t *testing.T, text string) {

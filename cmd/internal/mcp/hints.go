@@ -14,6 +14,7 @@ var hints = map[refusal.Code]string{
 	refusal.UnknownEnvelope:    "Take an id from scan. Only a message's recipient can open it.",
 	refusal.BadEnvelopeID:      "Give an id as scan shows it.",
 	refusal.BadCursor:          "Leave the cursor out, to start from the oldest.",
+	refusal.BadInterest:        "A subject is one word. To watch a claim, give the id that follows its kind.",
 	refusal.BadKind:            "The kinds are " + kindNames() + ".",
 	refusal.NotOpened:          "Read it with open first.",
 	refusal.AlreadyExpired:     "Its payload is gone. Ask its sender to send it again.",

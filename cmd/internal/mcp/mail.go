@@ -11,9 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
@@ -27,7 +25,8 @@ const (
 
 func (s *server) addMailTools() {
 	addTool(s, "send", writesEachTime, "Send sealed mail. With evidence, falsify or claim_kind, text goes as a one-line claim that its recipient can promote.", s.send)
-	addTool(s, "scan", reads, "List mail headers, oldest first. Reads no payload.", s.scan)
+	addTool(s, "scan", reads, "List mail headers, oldest first, each with its age. Reads no payload.", s.scan)
+	addTool(s, "triage", writesEachTime, "Sift unread mail by its content: open what matters, sum up what may, and leave the rest. U0 to U4 is how sure a sender is.", s.triage)
 	addTool(s, "wait", reads, "Block up to 50 s until there is unread mail, then list it.", s.wait)
 	addTool(s, "open", writesOnce, "Read a message and mark it read.", s.open)
 	addTool(s, "seats", reads, "List who can be written to.", s.seats)
@@ -48,7 +47,7 @@ type sendArgs struct {
 
 func (s *server) send(ctx context.Context, in sendArgs) (text string, err error) {
 	letter := client.Letter{
-		To: strings.Fields(strings.ReplaceAll(in.To, ",", " ")), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
+		To: listOf(in.To), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
 	}
 	if len(letter.To) == 0 && in.ReplyTo == "" {
 		return "", refusal.Usage.New("the message has no recipient").WithHint("Give to, or reply_to. The seats tool lists who can be written to.")
@@ -160,28 +159,6 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 		text += " (only for the same filter: it is past other mail too)"
 	}
 	return text
-}
-
-// header leaves out what is usual.
-func (s *server) header(item postoffice.Item) string {
-	words := []string{item.ID.Short(), "from " + item.From}
-	add := func(applies bool, word string) {
-		if applies {
-			words = append(words, word)
-		}
-	}
-	parent, refers := envelope.ParseHash(string(item.Ref))
-	add(item.Unverified, "(unverified)")
-	add(item.KeyRevoked, "(signed by a revoked key: it may be forged)")
-	add(!strings.EqualFold(item.To, s.seat), "to "+item.To)
-	add(item.Kind != client.DefaultKind, string(item.Kind))
-	add(item.Topic != client.DefaultTopic, "topic="+item.Topic)
-	add(refers, "re="+parent.Short())
-	add(true, when.Rough(time.Since(item.ReceivedAt))+" ago")
-	add(item.State != postoffice.Unread, string(item.State))
-	add(item.Verdict != postoffice.Defer, string(item.Verdict))
-	add(!item.AuditedAt.IsZero(), "(read in an audit)")
-	return inert.Line(strings.Join(words, " "))
 }
 
 type seatsArgs struct {

@@ -43,22 +43,38 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		}
 		return f.page("evidence "+source, data, in.Offset)
 	}
-	text, err := f.page(source, opened.Payload, in.Offset)
+	shown := opened.Payload
+	if notRecord == nil {
+		shown = []byte(wholeClaim(record.ID(), record.Fields(), opened.From))
+	}
+	text, err := f.page(source, shown, in.Offset)
 	if err != nil {
 		return "", err
 	}
 	if cites := len(record.Fields().Evidence); notRecord == nil {
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
 	}
-	if opened.State == postoffice.Unread && ctx.Err() == nil {
-		s.out.once(f, func() error {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
-			defer cancel()
-			_, err := s.client.Dismiss(ctx, opened.ID.Hex())
-			return err
-		})
+	if opened.State == postoffice.Unread {
+		s.markRead(ctx, f, opened.ID)
 	}
 	return s.header(opened.Item) + "\n" + text, nil
+}
+
+// markRead waits until the result that holds f is written out, and does nothing for a call that was given up.
+func (s *server) markRead(ctx context.Context, f frame, ids ...envelope.Hash) {
+	if ctx.Err() != nil || len(ids) == 0 {
+		return
+	}
+	s.out.once(f, func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
+		defer cancel()
+		for _, id := range ids {
+			if _, err := s.client.Dismiss(ctx, id.Hex()); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // fetch spends no second open on a later page of a message, or on its evidence, which leaves it unread.

@@ -77,7 +77,7 @@ var (
 )
 
 func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) {
-	l, action, ids := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add")), strings.Fields(strings.ReplaceAll(strings.Join(in.IDs, " "), ",", " "))
+	l, action, ids := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add")), listOf(strings.Join(in.IDs, " "))
 	counts, unusual := idCounts[action]
 	if !unusual {
 		counts = [2]int{1, 1}

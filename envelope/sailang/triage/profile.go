@@ -132,3 +132,18 @@ func (p Profile) checkLoaded() error {
 	}
 	return nil
 }
+
+// InWords spells a chain's atoms in lower-case words, as in "data race > test flaky".
+// A segment that is no atom stays as it was written, and so does any other claim.
+func (p Profile) InWords(text string) string {
+	chain, ok := parseClaim(text)
+	if !ok || chain.operator != "" {
+		return text
+	}
+	for i, segment := range chain.segments {
+		if p.hasAtom(segment) {
+			chain.segments[i] = strings.ToLower(strings.ReplaceAll(segment, "_", " "))
+		}
+	}
+	return strings.Join(chain.segments, " > ")
+}

@@ -79,3 +79,11 @@ func TestAnAgreedProfileMustBeTheOneThatWasAgreed(t *testing.T) {
 	_, err = LoadVersion(file, "another", currentFrames+1)
 	testrig.Refused(t, err, refusal.UnsupportedFrameVersion)
 }
+
+func TestOnlyAChainsAtomsBecomeWords(t *testing.T) {
+	for claim, want := range map[string]string{
+		"DATA_RACE>MY_FLAG>CRASH": "data race > MY_FLAG > crash", "LATENCY>=250ms": "LATENCY>=250ms", "CRASH in init": "CRASH in init", "": "",
+	} {
+		testrig.Equal(t, claim, Default().InWords(claim), want)
+	}
+}

@@ -46,8 +46,16 @@ func (a *app) mcp() *cobra.Command {
 		Long:    "Serve a seat's mail to an agent over MCP, on standard input and output.\nIt needs no daemon, and holds no lock between calls. `saipost setup` tells a host to run it.",
 		Example: "  saipost mcp --as bob",
 	}
+	dictionary := front.DictionaryFlag(cmd)
 	return a.serves(cmd, func(ctx context.Context, c *client.Client) error {
-		return mcp.Serve(ctx, mcp.Options{Client: c, Seat: a.Seat, Version: front.Version(), Idle: a.standsAside(), In: a.Stdin, Out: a.Stdout, Warn: a.Warn})
+		if *dictionary == "-" {
+			return refusal.Usage.New("standard input is the host's, so the dictionary must be a file")
+		}
+		profile, err := a.Profile(*dictionary)
+		if err != nil {
+			return err
+		}
+		return mcp.Serve(ctx, mcp.Options{Client: c, Seat: a.Seat, Profile: profile, Version: front.Version(), Idle: a.standsAside(), In: a.Stdin, Out: a.Stdout, Warn: a.Warn})
 	})
 }
 

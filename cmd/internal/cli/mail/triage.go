@@ -20,7 +20,7 @@ type triaging struct {
 }
 
 func (a *app) triageFlags(cmd *cobra.Command) *triaging {
-	t, flags := &triaging{app: a, dictionary: dictionaryFlag(cmd)}, cmd.Flags()
+	t, flags := &triaging{app: a, dictionary: front.DictionaryFlag(cmd)}, cmd.Flags()
 	flags.BoolVar(&t.on, "triage", false, "judge claims by their content, and mark nothing read; each flag about triage implies it")
 	flags.StringSliceVar(&t.interest.Atoms, "atom", nil, "triage: `atoms` that make a claim relevant")
 	flags.StringSliceVar(&t.interest.Subjects, "subject", nil, "triage: `subjects` that make a claim relevant")
@@ -29,27 +29,12 @@ func (a *app) triageFlags(cmd *cobra.Command) *triaging {
 	return t
 }
 
-func dictionaryFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("dictionary", "", "triage: a dictionary `file` to use instead of the built-in one")
-}
-
-func (a *app) profile(dictionary string) (triage.Profile, error) {
-	if dictionary == "" {
-		return triage.Default(), nil
-	}
-	file, err := a.ReadFile(dictionary, triage.MaxDictionary)
-	if err != nil {
-		return triage.Profile{}, err
-	}
-	return triage.Load(file)
-}
-
 func (t *triaging) asked() bool {
 	return t.on || *t.dictionary != "" || len(t.interest.Atoms)+len(t.interest.Subjects)+len(t.interest.Watched)+len(t.interest.Noise) > 0
 }
 
 func (t *triaging) run(ctx context.Context, c *client.Client, q postoffice.Query) error {
-	profile, err := t.profile(*t.dictionary)
+	profile, err := t.Profile(*t.dictionary)
 	if err != nil {
 		return err
 	}
@@ -82,9 +67,9 @@ func (a *app) dictionary() *cobra.Command {
 		Use: "dictionary", Short: "List the atoms that triage can read in a claim", Args: cobra.NoArgs,
 		Example: "  saipost dictionary\n  saipost dictionary --dictionary team.json",
 	}
-	file := dictionaryFlag(cmd)
+	file := front.DictionaryFlag(cmd)
 	return front.Runs(cmd, func(context.Context, []string) error {
-		profile, err := a.profile(*file)
+		profile, err := a.Profile(*file)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,194 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+)
+
+// The most bytes of one message that triage shows.
+const (
+	maxWhole   = 2000
+	maxSummary = 200
+)
+
+type triageArgs struct {
+	Subjects string `json:"subjects,omitempty" jsonschema:"of claims that matter, comma-separated"`
+	Atoms    string `json:"atoms,omitempty" jsonschema:"terms in such claims; ? lists them"`
+	Watch    string `json:"watch,omitempty" jsonschema:"ids of claims: open what bears on one"`
+	Cursor   string `json:"cursor,omitempty"`
+}
+
+func (in triageArgs) interest() triage.Interest {
+	interest := triage.Interest{Subjects: listOf(in.Subjects), Watched: listOf(in.Watch)}
+	for atom := range strings.FieldsFuncSeq(in.Atoms, func(r rune) bool { return r == ',' || r == '\n' }) {
+		if words := strings.Fields(atom); len(words) > 0 { // as a result spells it, or with _
+			interest.Atoms = append(interest.Atoms, strings.Join(words, "_"))
+		}
+	}
+	return interest
+}
+
+// triage opens in the same call what the selector would have read whole: a second call would name every id twice more.
+func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
+	if strings.TrimSpace(in.Atoms) == "?" {
+		return s.atoms(), nil
+	}
+	page, err := s.sift(ctx, in, maxRows)
+	for limit := maxRows / 2; err == nil && limit > 0 && len(page.lines()) > pageSize; limit /= 2 {
+		page, err = s.sift(ctx, in, limit)
+	}
+	if errors.Is(err, refusal.UnknownAtom) {
+		return "", refusal.From(err).WithHint("%s", s.atoms())
+	} else if err != nil {
+		return "", err
+	}
+	opened, err := s.spendOpens(ctx, page.shown)
+	if err != nil {
+		return "", err
+	}
+	var text string
+	if len(page.shown) > 0 {
+		f := newFrame()
+		text = f.around("mail", page.lines())
+		s.markRead(ctx, f, opened...)
+	}
+	switch {
+	case page.left > 0:
+		text += fmt.Sprintf("Not shown: %d, which scan lists.\n", page.left)
+	case text == "":
+		text = "No unread mail" + only(in.Cursor != "" || page.more, " here") + ".\n"
+	}
+	return text + only(page.more, "There is more: repeat the call with ") + "cursor " + page.cursor, nil
+}
+
+func (s *server) atoms() string {
+	var names []string
+	for _, atom := range s.profile.Atoms() {
+		names = append(names, s.profile.InWords(atom.Name))
+	}
+	return "The atoms are: " + cut(strings.Join(names, ", "), pageSize/2)
+}
+
+// sifted is one page of unread mail.
+type sifted struct {
+	shown  []message
+	left   int
+	cursor string
+	more   bool
+}
+
+// message is a message that deserves attention. It is shown whole if it has that form, and otherwise in short.
+type message struct {
+	id           envelope.Hash
+	from         string
+	whole, short string
+}
+
+// sift spends no open, and marks nothing read.
+func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, error) {
+	found, err := s.client.Triage(ctx, postoffice.Query{Cursor: in.Cursor, Limit: limit}, s.profile, in.interest())
+	if err != nil {
+		return sifted{}, err
+	}
+	page := sifted{cursor: found.Cursor, more: found.More}
+	for _, item := range found.Items {
+		if item.Verdict.Rank() < postoffice.OpenR2.Rank() {
+			page.left++
+			continue
+		}
+		var whole, short string
+		if item.Error != nil {
+			short = "cannot be opened: " + string(item.Error.Code)
+		} else if peeked, err := s.client.Peek(ctx, item.ID.Hex()); err != nil {
+			return sifted{}, err
+		} else {
+			whole, short = s.forms(peeked.Payload, item.From)
+			item.KeyRevoked = peeked.KeyRevoked
+		}
+		important, lead := item.Verdict == postoffice.OpenR3, line{item.ID.Short(), s.unusual(item.Item)}.String()
+		page.shown = append(page.shown, message{
+			id: item.ID, from: item.From,
+			whole: only(important && whole != "", inert.Line(lead)+" "+whole),
+			short: inert.Line(line{lead, only(important, "(important)")}.String()) + " " + short,
+		})
+	}
+	return page, nil
+}
+
+// forms gives a payload as one inert line, whole unless that is too long, and in short. What is no record is quoted, so that it cannot pass for one.
+func (s *server) forms(payload []byte, sender string) (whole, short string) {
+	if record, err := sailang.Parse(payload); err == nil {
+		fields := record.Fields()
+		fields.Claim = s.profile.InWords(fields.Claim)
+		whole, short = wholeClaim(record.ID(), fields, sender), shortClaim(fields)
+	} else {
+		whole = strconv.Quote(string(payload[:min(len(payload), maxWhole)]))
+		short = whole
+	}
+	whole = inert.Line(whole)
+	return only(len(whole) <= maxWhole, whole), cut(short, maxSummary)
+}
+
+// cut makes a line inert, and says if it was over most bytes.
+func cut(text string, most int) string {
+	start, used := inert.Start(text, most)
+	return start + only(used < len(text), " (cut short)")
+}
+
+// spendOpens pays for each message that is to be shown whole. Past the seat's budget, it is shown in short.
+func (s *server) spendOpens(ctx context.Context, shown []message) (opened []envelope.Hash, err error) {
+	for i, m := range shown {
+		if m.whole == "" {
+			continue
+		}
+		if _, err := s.client.Fetch(ctx, m.id.Hex()); errors.Is(err, refusal.OpenBudgetExhausted) {
+			shown[i].whole = ""
+		} else if err != nil {
+			return nil, err
+		} else {
+			opened = append(opened, m.id)
+		}
+	}
+	return opened, nil
+}
+
+// lines names each sender once, above its mail. No message can pass for such a heading, as its one line starts with its id.
+func (p sifted) lines() string {
+	var opened, unread groups
+	for _, m := range p.shown {
+		if m.whole != "" {
+			opened.add("Opened, from "+m.from, m.whole)
+		} else {
+			unread.add("Unread, in short, from "+m.from, m.short)
+		}
+	}
+	var b strings.Builder
+	for _, g := range slices.Concat(opened, unread) {
+		b.WriteString(inert.Line(g.heading) + ":\n" + g.lines)
+	}
+	return b.String()
+}
+
+type group struct{ heading, lines string }
+
+// groups keeps its headings in the order that they came.
+type groups []group
+
+func (g *groups) add(heading, line string) {
+	i := slices.IndexFunc(*g, func(other group) bool { return other.heading == heading })
+	if i < 0 {
+		i, *g = len(*g), append(*g, group{heading: heading})
+	}
+	(*g)[i].lines += line + "\n"
+}
