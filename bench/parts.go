@@ -8,6 +8,7 @@ import (
 
 	"github.com/saipost/saipost/bench/internal/mail"
 	"github.com/saipost/saipost/bench/internal/rig"
+	"github.com/saipost/saipost/bench/internal/tokens"
 )
 
 // part is some rows that share their set-up.
@@ -22,6 +23,7 @@ var parts = []part{
 	{"commands", mail.Commands},
 	{"scale", mail.Scale},
 	{"sweep", mail.FullSweep},
+	{"tokens", tokens.Measure},
 }
 
 func partNames() (names []string) {
