@@ -81,8 +81,8 @@ func (d Dir) officeFile() keyFile { return keyFile{path: filepath.Join(d.path, o
 
 // Seats lists the seats that have private keys here.
 func (d Dir) Seats() (names []string, err error) {
-	files, err := d.fs.List(d.path)
-	for file := range files {
+	files, err := d.fs.Names(d.path)
+	for _, file := range files {
 		if name, ok := strings.CutSuffix(file, seatSuffix); ok && envelope.CheckSeat(name) == nil {
 			names = append(names, name)
 		}

@@ -20,6 +20,8 @@ type FS interface {
 	Mkdir(path string) error
 	// List returns the size of each plain file in dir, by name.
 	List(dir string) (map[string]int64, error)
+	// Names is List without the sizes, each of which costs a system call.
+	Names(dir string) ([]string, error)
 	// Empty reports whether dir is a folder with nothing in it.
 	Empty(dir string) (bool, error)
 	Rename(from, to string) error
@@ -73,6 +75,17 @@ func (OS) List(dir string) (map[string]int64, error) {
 		}
 	}
 	return sizes, nil
+}
+
+// Names implements FS.
+func (OS) Names(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type().IsRegular() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
 }
 
 // Empty implements FS.

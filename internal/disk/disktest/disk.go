@@ -244,6 +244,15 @@ func (d *Disk) List(dir string) (sizes map[string]int64, err error) {
 	return sizes, err
 }
 
+// Names implements disk.FS.
+func (d *Disk) Names(dir string) (names []string, err error) {
+	err = d.unlessFailed(List, dir, func() (err error) {
+		names, err = d.real.Names(dir)
+		return err
+	})
+	return names, err
+}
+
 // Empty implements disk.FS.
 func (d *Disk) Empty(dir string) (empty bool, err error) {
 	err = d.unlessFailed(List, dir, func() (err error) {
