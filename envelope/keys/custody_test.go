@@ -32,21 +32,21 @@ type fakeKeyring struct {
 	failDelete error
 }
 
-func (f *fakeKeyring) reach() error {
+func (f *fakeKeyring) Reach() error {
 	if f.hang != nil {
 		<-f.hang
 	}
 	return nil
 }
 
-func (f *fakeKeyring) get(account string) (string, error) {
+func (f *fakeKeyring) Get(account string) (string, error) {
 	if secret, ok := f.items.Load(account); ok {
 		return secret.(string), nil
 	}
 	return "", keyring.ErrNotFound
 }
 
-func (f *fakeKeyring) set(account, secret string) (err error) {
+func (f *fakeKeyring) Set(account, secret string) (err error) {
 	if len(secret) > 2560 {
 		return keyring.ErrSetDataTooBig
 	}
@@ -59,7 +59,7 @@ func (f *fakeKeyring) set(account, secret string) (err error) {
 	return err
 }
 
-func (f *fakeKeyring) delete(account string) error {
+func (f *fakeKeyring) Delete(account string) error {
 	if f.failDelete == nil {
 		f.items.Delete(account)
 	}
@@ -76,7 +76,7 @@ func (f *fakeKeyring) count() (n int) {
 // faked returns a folder with a keyring of its own, and a person who always types phrase.
 func faked(t *testing.T) (Dir, *fakeKeyring) {
 	dir, fake := In(disk.OS{}, t.TempDir()).Asking(typing(phrase)), new(fakeKeyring)
-	dir.ring.backend = fake
+	dir.ring.Backend = fake
 	return dir, fake
 }
 
@@ -397,7 +397,7 @@ func TestAHangingKeyringTimesOut(t *testing.T) {
 	testrig.Must(t, err)
 	fake.hang = make(chan struct{})
 	defer close(fake.hang)
-	dir.ring.patience = time.Millisecond
+	dir.ring.Patience = time.Millisecond
 	testrig.Refused(t, dir.Move("bob", Keyring), refusal.KeyringTimeout)
 	holds(t, dir, File, id)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/oskeyring"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -33,7 +34,7 @@ type Dir struct {
 
 // In returns the folder at path, which need not exist yet.
 func In(fsys disk.FS, path string) Dir {
-	return Dir{fs: fsys, path: path, ring: ring{systemKeyring{}, keyringPatience}, memory: newMemory()}
+	return Dir{fs: fsys, path: path, ring: ring{oskeyring.Of(keyringService)}, memory: newMemory()}
 }
 
 // Asking returns the same folder, with someone to ask for passphrases and nothing unlocked yet.

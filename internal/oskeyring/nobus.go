@@ -1,7 +1,7 @@
 //go:build !(linux || netbsd || openbsd || ((freebsd || dragonfly) && cgo))
 
-package keys
+package oskeyring
 
-func (systemKeyring) reach() error { return nil }
+func (system) Reach() error { return nil }
 
 func busError(error) (name string, absent bool) { return "", false }

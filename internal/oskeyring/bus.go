@@ -1,6 +1,6 @@
 //go:build linux || netbsd || openbsd || ((freebsd || dragonfly) && cgo)
 
-package keys
+package oskeyring
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 )
 
-// reach looks for the session bus first, or go-keyring would launch one that nobody stops.
-func (systemKeyring) reach() error {
+// Reach looks for the session bus first, or go-keyring would launch one that nobody stops.
+func (system) Reach() error {
 	bus, err := dbus.SessionBusPrivateNoAutoStartup()
 	if err != nil {
 		return refusal.KeyringUnavailable.New("there is no session bus to reach a keyring by: %v", err)
