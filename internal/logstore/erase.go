@@ -15,6 +15,10 @@ import (
 
 func (s bagState) mostlyDead() bool { return s.live*2 < s.end }
 
+func (s bagState) needsWork(fileSize int64) bool {
+	return s.live == 0 || s.dirty > 0 || fileSize > s.end || s.mostlyDead()
+}
+
 // Erase removes from every bag the bytes that nothing holds: released bodies,
 // and orphans of commits that never finished. A mostly dead bag is compacted.
 // It returns one error for each bag that it could not finish; the next call tries those again.
@@ -39,6 +43,7 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 	if err != nil {
 		return []error{err}, false
 	}
+	bags = slices.DeleteFunc(bags, func(bag bagFile) bool { return !bag.state.needsWork(bag.size) && bag.state.live == bag.state.end })
 	for _, bag := range bags {
 		if err := ctx.Err(); err != nil {
 			return append(failures, err), false
@@ -61,7 +66,10 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 	return failures, putOff
 }
 
-type bagFile struct{ number, size int64 }
+type bagFile struct {
+	number, size int64
+	state        bagState // when it was listed
+}
 
 // allBags lists the bags that are on disk or in the index, oldest first.
 func (s *Store[E]) allBags() (bags []bagFile, err error) {
@@ -69,15 +77,18 @@ func (s *Store[E]) allBags() (bags []bagFile, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var states map[int64]bagState
 	err = s.Read(func(v *View) error {
-		for key := range v.Range(bagTable, "") {
+		states = make(map[int64]bagState, len(sizes))
+		for key, value := range v.Range(bagTable, "") {
 			_, bag := key.CutInt()
 			sizes[bag] += 0
+			states[bag] = stateIn(value)
 		}
 		return nil
 	})
 	for _, bag := range slices.Sorted(maps.Keys(sizes)) {
-		bags = append(bags, bagFile{bag, sizes[bag]})
+		bags = append(bags, bagFile{bag, sizes[bag], states[bag]})
 	}
 	return bags, err
 }
@@ -113,9 +124,7 @@ func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState
 // eraseBag erases one bag whose file had this size. The caller is the writer,
 // so no body is on its way in that could be taken for an orphan.
 func (s *Store[E]) eraseBag(bag, size int64) error {
-	needsWork := func(state bagState) bool {
-		return state.live == 0 || state.dirty > 0 || size > state.end || state.mostlyDead()
-	}
+	needsWork := func(state bagState) bool { return state.needsWork(size) }
 	state, dead, err := s.survey(bag, needsWork)
 	if err != nil || !needsWork(state) {
 		return err

@@ -67,8 +67,10 @@ func placeOf(v *derived.View, owner derived.Key) (Place, bool) {
 
 func stateOf(v *derived.View, bag int64) (bagState, bool) {
 	f, ok := v.Fields(bagTable.Int(bag))
-	return bagState{end: f.Int(), live: f.Int(), dirty: f.Int()}, ok
+	return stateIn(f), ok
 }
+
+func stateIn(f derived.Fields) bagState { return bagState{end: f.Int(), live: f.Int(), dirty: f.Int()} }
 
 func newestBag(v *derived.View) int64 {
 	f, _ := v.Fields(newestKey)
