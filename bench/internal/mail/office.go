@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -21,27 +24,47 @@ type office struct {
 	accepted int
 }
 
+// newOffice serves a copy of an office that has the world's seats and no mail.
 func (w world) newOffice(ctx context.Context, r *rig.Run, name string) (o *office, err error) {
-	o = new(office)
-	if o.Office, err = r.NewOffice(ctx, name); err != nil {
+	empty := r.Office(fmt.Sprint("empty-", len(w.readers)))
+	if _, err = os.Stat(empty.Home); err != nil {
+		if err := w.found(ctx, r, filepath.Base(empty.Home)); err != nil {
+			return nil, err
+		}
+	}
+	o = &office{Office: r.Office(name)}
+	if _, err := rig.Output(exec.CommandContext(ctx, "cp", "-Rp", empty.Home, o.Home)); err != nil {
 		return nil, err
 	}
 	if o.operator, err = o.Client(""); err != nil {
 		return nil, err
 	}
+	return o, o.Serve(ctx)
+}
+
+func (w world) found(ctx context.Context, r *rig.Run, name string) (err error) {
+	o, err := r.NewOffice(ctx, name)
+	if err != nil {
+		return err
+	}
+	operator, err := o.Client("")
+	if err != nil {
+		return err
+	}
+	defer operator.Close()
 	if err := o.Serve(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	for _, s := range slices.Concat(w.writers, w.readers) {
 		file, err := keys.ReadImport(strings.NewReader(fmt.Sprintf(`{"ed25519_seed": %q, "x25519_private": %[1]q}`, hex.EncodeToString(s.secret[:]))))
 		if err == nil {
-			_, err = o.operator.ImportSeat(ctx, s.name, roster.Agent, file)
+			_, err = operator.ImportSeat(ctx, s.name, roster.Agent, file)
 		}
 		if err != nil {
-			return nil, errors.Join(err, o.Remove())
+			return errors.Join(err, o.Remove())
 		}
 	}
-	return o, nil
+	return o.Stop(os.Interrupt)
 }
 
 // finish counts what was stored, and removes the office.

@@ -21,9 +21,12 @@ type Office struct {
 	run    *Run
 }
 
+// Office names an office in the scratch folder, which need not exist.
+func (r *Run) Office(name string) *Office { return &Office{Home: filepath.Join(r.Dir, name), run: r} }
+
 // NewOffice makes an office, and does not serve it.
 func (r *Run) NewOffice(ctx context.Context, name string, seats ...string) (*Office, error) {
-	o := &Office{Home: filepath.Join(r.Dir, name), run: r}
+	o := r.Office(name)
 	_, err := Output(o.Command(ctx, append([]string{"init"}, seats...)...))
 	return o, err
 }

@@ -24,10 +24,10 @@ type Run struct {
 	Progress     func(doing string)
 }
 
-// Scaled is the length of a trial: full, or a tenth of it in a quick run.
+// Scaled is the length of a trial: full, or a twentieth of it in a quick run.
 func (r *Run) Scaled(full int) int {
 	if r.Quick {
-		return max(full/10, 1)
+		return max(full/20, 1)
 	}
 	return full
 }
