@@ -88,7 +88,7 @@ func (s *Store[E]) copyFiles(ctx context.Context, v *derived.View, end journal.P
 	for key := range v.Range(bagTable, "") {
 		_, bag := key.CutInt()
 		if state, _ := stateOf(v, bag); state.live > 0 {
-			live, total = append(live, bagFile{bag, state.end}), total+state.end
+			live, total = append(live, bagFile{number: bag, size: state.end}), total+state.end
 		}
 	}
 	path, mark := s.config.Journal, end.Encode()
