@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/bench/internal/ledgers"
 	"github.com/saipost/saipost/bench/internal/mail"
 	"github.com/saipost/saipost/bench/internal/rig"
 	"github.com/saipost/saipost/bench/internal/tokens"
@@ -23,6 +24,7 @@ var parts = []part{
 	{"commands", mail.Commands},
 	{"scale", mail.Scale},
 	{"sweep", mail.FullSweep},
+	{"ledger", ledgers.Measure},
 	{"tokens", tokens.Measure},
 }
 
