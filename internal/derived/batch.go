@@ -19,8 +19,16 @@ type loose struct {
 	written int // how many of the notes are writes
 }
 
-func newLoose(size int) *loose {
-	return &loose{notes: make([]note, 0, size), latest: make(map[Key]int, size/2)}
+func newLoose() *loose { return &loose{latest: map[Key]int{}} }
+
+// emptied spares the next batch the growing, unless l has become far too large for what it is asked to hold.
+func (l *loose) emptied() *loose {
+	if cap(l.notes) > 8*len(l.notes) {
+		return newLoose()
+	}
+	clear(l.notes)
+	clear(l.latest)
+	return &loose{notes: l.notes[:0], latest: l.latest}
 }
 
 func (l *loose) add(n note) {
@@ -46,7 +54,7 @@ func (v *View) gather() {
 	for _, n := range notes {
 		r.add([]byte(n.key), n.value, !n.found)
 	}
-	v.pending, v.loose = v.pending.with(r), newLoose(0)
+	v.pending, v.loose = v.pending.with(r), newLoose()
 }
 
 // Batch is a View that can be changed, and that sees its own changes.
@@ -78,7 +86,7 @@ func (b *Batch) Try(f func() error) error {
 	pending, loose, before := b.pending, b.loose, *b.loose
 	err := f()
 	if err != nil && (b.loose != loose || loose.written != before.written) {
-		b.pending, b.loose = pending, newLoose(len(before.notes))
+		b.pending, b.loose = pending, newLoose()
 		for _, n := range before.notes {
 			b.loose.add(n)
 		}

@@ -31,7 +31,12 @@ func (k Key) CutInt() (rest Key, n int64) {
 type Record []byte
 
 // Int appends a number.
-func (r Record) Int(n int64) Record { return binary.AppendVarint(r, n) }
+func (r Record) Int(n int64) Record {
+	if r == nil {
+		r = make(Record, 0, 24) // which most records fit
+	}
+	return binary.AppendVarint(r, n)
+}
 
 // Time appends a time, to the second.
 func (r Record) Time(t time.Time) Record { return r.Int(t.Unix() - zeroUnix) }

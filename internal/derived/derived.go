@@ -42,7 +42,7 @@ type Index struct {
 	mu      sync.Mutex
 	pending stack
 
-	lastSize int        // of the last batch, as a guess at the next
+	spare    *loose     // empty, for the next batch
 	flushing chan error // set while a flush has not been settled
 	failed   error      // of a flush that nobody has asked about yet
 }
@@ -165,13 +165,15 @@ func (x *Index) Write(write func(*Batch) error) error {
 	}
 	var next stack
 	err := x.Read(func(v *View) error {
-		v.loose = newLoose(x.lastSize)
+		if v.loose, x.spare = x.spare, nil; v.loose == nil {
+			v.loose = newLoose()
+		}
 		if err := write(&Batch{View: v}); err != nil {
 			return err
 		}
-		x.lastSize = len(v.loose.notes)
+		used := v.loose
 		v.gather()
-		next = v.pending
+		next, x.spare = v.pending, used.emptied()
 		return nil
 	})
 	if err == nil { // outside the read, or a flush that must grow the file and a new reader could wait for each other

@@ -126,11 +126,15 @@ func (j *Journal) Append(events [][]byte) error {
 	if err := j.ready(); err != nil {
 		return err
 	}
-	var lines []byte
+	size := maxCloser
 	for _, event := range events {
 		if len(event) > MaxEvent {
 			return fmt.Errorf("an event of %d bytes is over the journal's limit of %d", len(event), MaxEvent)
 		}
+		size += len(event) + trailerSize
+	}
+	lines := make([]byte, 0, size)
+	for _, event := range events {
 		lines = appendLine(lines, event)
 	}
 	next := j.end.after(lines)

@@ -18,6 +18,7 @@ const (
 	trailerFormat = `,"crc":"%08x"}` + "\n"
 	trailerSize   = len(`,"crc":"12345678"}`) + 1
 	closerPrefix  = `{"commit":`
+	maxCloser     = 128
 )
 
 // Position is the end of a commit. The zero value is the start of a journal.

@@ -181,6 +181,9 @@ func (tx *Tx[E]) Put(body []byte) (Place, error) {
 		tx.start = start
 	}
 	place := Place{Bag: tx.start.Bag, Offset: tx.start.Offset + int64(len(tx.bodies)), Size: int64(len(body))}
+	if len(body) > cap(tx.bodies)-len(tx.bodies) {
+		tx.bodies = slices.Grow(tx.bodies, max(len(body), min(3*len(tx.bodies), bagSize))) // append would grow it by a quarter at a time
+	}
 	tx.bodies = append(tx.bodies, body...)
 	return place, nil
 }

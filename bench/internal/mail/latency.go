@@ -111,7 +111,7 @@ func (o *office) wake(ctx context.Context, letters [][]byte, waitersEach int, wo
 	if err != nil {
 		return 0, err
 	}
-	defer l.Close()
+	defer l.hangUp()
 	var delays []float64
 	for i := range letters {
 		time.Sleep(settle)

@@ -39,6 +39,8 @@ func (o *office) connect(ctx context.Context) (*line, error) {
 	return &line{Conn: conn, answers: bufio.NewReader(conn)}, err
 }
 
+func (l *line) hangUp() { _ = l.Close() } // every answer has been read
+
 // post fails unless every letter is accepted.
 func (l *line) post(path string, letters [][]byte) error {
 	size := 0
@@ -75,7 +77,7 @@ func (o *office) deliver(ctx context.Context, letters [][]byte, how load) (rate 
 		if lines[i], err = o.connect(ctx); err != nil {
 			return 0, err
 		}
-		defer lines[i].Close()
+		defer lines[i].hangUp()
 	}
 	requests := slices.Collect(slices.Chunk(letters, how.perRequest))
 	rate, err = measure.Rate(len(requests), len(lines), func(worker, i int) error { return lines[worker].post(how.path, requests[i]) })
@@ -89,7 +91,7 @@ func (o *office) deliverAlone(ctx context.Context, letters [][]byte) (float64, e
 	if err != nil {
 		return 0, err
 	}
-	defer l.Close()
+	defer l.hangUp()
 	o.accepted += len(letters)
 	return measure.Latency(len(letters), func(i int) error { return l.post(oneAtATime.path, letters[i:i+1]) })
 }
