@@ -24,10 +24,15 @@ func Form(fields []Field) string {
 	return text + "Reply with one line for each: its name, a colon and your choice. Write nothing else.\n"
 }
 
-var thinking = regexp.MustCompile(`(?s)^.*</think>|<think>.*$`)
+var (
+	thinking = regexp.MustCompile(`(?s)^.*</think>|<think>.*$`)
+	anySpace = regexp.MustCompile(`\p{Zs}`)
+)
 
-// Said is a reply without the reasoning that some models put before it.
-func Said(reply string) string { return thinking.ReplaceAllString(reply, "") }
+// Said is a reply without the reasoning that some models put before it, and with plain spaces.
+func Said(reply string) string {
+	return anySpace.ReplaceAllString(thinking.ReplaceAllString(reply, ""), " ")
+}
 
 // Answer is the choice for each field, in the fields' order.
 type Answer []string

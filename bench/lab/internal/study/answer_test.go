@@ -18,6 +18,7 @@ func TestAnAnswerIsReadAsMeantOrNotAtAll(t *testing.T) {
 		"Sure.\r\n\r\n- **Refuted:** No.\r\n- **Evidence**: `DECLARED ABSENT`\r\n",
 		"1. evidence : declared-absent\n2) refuted:no\nrefuted: no",
 		"evidence: declared_absent, refuted: no",
+		"evidence:\u00a0declared\u00a0absent\nrefuted\u202f: no",
 		`{"evidence": "declared_absent", "refuted": "no"}`,
 		"```json\n{\n  \"evidence\": \"declared_absent\",\n  \"refuted\": \"no\"\n}\n```",
 		"<think>\nrefuted: yes\n</think>evidence: declared_absent\nrefuted: no",
