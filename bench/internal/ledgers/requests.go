@@ -28,11 +28,11 @@ func measureRequests(ctx context.Context, r *rig.Run, small, large *office) erro
 		count int
 		trial func(o *office, count int) (float64, error)
 	}{
-		{"`why`", 200, each((*office).why)},
+		{"`why`", 100, each((*office).why)},
 		{"A receipt", 100, each((*office).receipt)},
-		{"`recall` of a rare word", 200, each((*office).recallRare)},
-		{"`recall` of a word that 1% of the items have", 3, each((*office).recallMiddling)},
-		{"`recall` of four words, common ones among them", 3, each((*office).recallOrdinary)},
+		{"`recall` of a rare word", 100, each((*office).recallRare)},
+		{"`recall` of a word that 1% of the items have", 1, each((*office).recallMiddling)},
+		{"`recall` of four words, common ones among them", 2, each((*office).recallOrdinary)},
 		{"Appending a claim with its evidence and link", 100, func(o *office, count int) (float64, error) { return o.appendClaims(ctx, count) }},
 	} {
 		side := func(o *office) measure.Side {
