@@ -22,6 +22,8 @@ type FS interface {
 	List(dir string) (map[string]int64, error)
 	// Names is List without the sizes, each of which costs a system call.
 	Names(dir string) ([]string, error)
+	// Size is that of the file which has this name now.
+	Size(path string) (int64, error)
 	// Empty reports whether dir is a folder with nothing in it.
 	Empty(dir string) (bool, error)
 	Rename(from, to string) error
@@ -88,6 +90,16 @@ func (OS) Names(dir string) (names []string, err error) {
 	return names, err
 }
 
+// Size implements FS.
+func (OS) Size(path string) (int64, error) { return sizeIn(os.Stat(path)) }
+
+func sizeIn(info fs.FileInfo, err error) (int64, error) {
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
 // Empty implements FS.
 func (OS) Empty(dir string) (bool, error) {
 	f, err := os.Open(dir)
@@ -124,13 +136,7 @@ func (OS) SyncDir(dir string) error {
 
 type osFile struct{ *os.File }
 
-func (f osFile) Size() (int64, error) {
-	info, err := f.Stat()
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
-}
+func (f osFile) Size() (int64, error) { return sizeIn(f.Stat()) }
 
 // IgnoreMissing turns "no such file" into success.
 func IgnoreMissing(err error) error {
@@ -186,15 +192,6 @@ func Use(fsys FS, path string, flag int, use func(File) error) error {
 		return err
 	}
 	return errors.Join(use(f), f.Close())
-}
-
-// SizeOf returns the size of the file that path names now.
-func SizeOf(fsys FS, path string) (size int64, err error) {
-	err = Use(fsys, path, os.O_RDONLY, func(f File) error {
-		size, err = f.Size()
-		return err
-	})
-	return size, err
 }
 
 // ReadFile returns at most limit bytes from the start of a file.

@@ -64,10 +64,11 @@ func tableOf(point *edwards25519.Point, window int) *table {
 	return t
 }
 
-// term is a multiple, copied from its table. All are fetched before the first is added, so that the waits for memory overlap.
+// term is a multiple that is to be added, or taken away.
 type term struct {
-	affine
+	*affine
 	negated bool
+	touched byte // only so that sumOf's first reads are not compiled away
 }
 
 // appendTerms takes the scalar as an integer, as the standard library does, so a point with a small-order part gives the same sum.
@@ -79,7 +80,7 @@ func (t *table) appendTerms(terms []term, scalar *edwards25519.Scalar) []term {
 		digit := carry + int(binary.LittleEndian.Uint32(digits[bit/8:])>>(bit%8))&(2*half-1)
 		carry = (digit + half - 1) >> t.window
 		if digit -= carry << t.window; digit != 0 {
-			terms = append(terms, term{t.multiples[row+max(digit, -digit)-1], digit < 0})
+			terms = append(terms, term{affine: &t.multiples[row+max(digit, -digit)-1], negated: digit < 0})
 		}
 	}
 	return terms
@@ -89,6 +90,10 @@ func (t *table) appendTerms(terms []term, scalar *edwards25519.Scalar) []term {
 type extended struct{ x, y, z, t fp.Elt }
 
 func sumOf(terms []term) extended {
+	for i := range terms { // the tables outgrow the processor's cache, and so the waits for memory overlap
+		q := &terms[i]
+		q.touched = q.plus[0] ^ q.product[fp.Size-1]
+	}
 	p := extended{y: fp.Elt{1}, z: fp.Elt{1}}
 	for i := range terms {
 		p.add(&terms[i])

@@ -147,7 +147,7 @@ func (j *Journal) Append(events [][]byte) error {
 	if err := j.file.Sync(); err != nil {
 		return j.fail(err)
 	}
-	if size, err := disk.SizeOf(j.fs, j.path); disk.IgnoreMissing(err) == nil && size != next.Offset {
+	if size, err := j.fs.Size(j.path); disk.IgnoreMissing(err) == nil && size != next.Offset {
 		return j.fail(errors.New("it was replaced or removed while it was open"))
 	}
 	j.end, j.appended = next, true

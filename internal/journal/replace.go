@@ -52,7 +52,7 @@ func Succeed(fsys disk.FS, path string, fill func(commit func(events [][]byte) e
 // Promote puts in place what Succeed wrote, if it wrote anything. forget must first remove
 // whatever else remembers the old journal. After a crash, the next call finishes the work.
 func Promote(fsys disk.FS, path string, forget func() error) error {
-	if _, err := disk.SizeOf(fsys, successorPath(path)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := fsys.Size(successorPath(path)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

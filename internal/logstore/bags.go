@@ -60,7 +60,7 @@ func (b *bags) read(place Place) ([]byte, error) {
 func (b *bags) tail(v *View) (Place, error) {
 	newest := newestBag(v.View)
 	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end < bagSize {
-		if size, err := disk.SizeOf(b.fs, b.path(newest)); err == nil && size == state.end {
+		if size, err := b.fs.Size(b.path(newest)); err == nil && size == state.end {
 			return Place{Bag: newest, Offset: size}, nil
 		}
 	}

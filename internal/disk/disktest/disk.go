@@ -253,6 +253,15 @@ func (d *Disk) Names(dir string) (names []string, err error) {
 	return names, err
 }
 
+// Size implements disk.FS. It fails as opening the file would.
+func (d *Disk) Size(path string) (size int64, err error) {
+	err = disk.Use(d, path, os.O_RDONLY, func(f disk.File) error {
+		size, err = f.Size()
+		return err
+	})
+	return size, err
+}
+
 // Empty implements disk.FS.
 func (d *Disk) Empty(dir string) (empty bool, err error) {
 	err = d.unlessFailed(List, dir, func() (err error) {
