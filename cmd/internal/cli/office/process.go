@@ -61,9 +61,9 @@ each from a home that needs only keys/office.key. Commands then need a daemon.`,
 		options.Ready = func(tcp net.Addr) { a.announce(tcp, metrics, warnings) }
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
-		// The collector runs whenever the heap has doubled, and a daemon's is small. Bytes that are never touched
-		// make it run less often, at a fixed price in memory. A higher GOGC would multiply a flood's memory too.
-		defer runtime.KeepAlive(make([]byte, 32<<20))
+		if os.Getenv("GOGC") == "" {
+			paceCollector()
+		}
 		return server.Run(ctx, options)
 	})
 }
