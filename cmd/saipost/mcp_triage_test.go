@@ -48,6 +48,17 @@ cursor (\w+)$`, "triage", "atoms", "crash, data race")
 	bob.must(prose+` \(signed by a revoked key`, "triage")
 }
 
+func TestTriageShowsNothingThatTheReaderIgnores(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "alice", "bob")
+	run(t, home, "interest", "add", "ignore", "--as", "bob", "--from", "alice")
+	alice, bob := seated(t, home, "alice"), seated(t, home, "bob")
+	backed := alice.claim("pool", "DATA_RACE>TEST_FLAKY", "a log")
+	alice.must(acceptedID, "send", "to", "bob", "text", "Read me")
+	bob.must("^Not shown: 2,", "triage", "subjects", "pool")
+	bob.must("^"+backed, "scan")
+}
+
 func TestAClaimInWordsHasEveryField(t *testing.T) {
 	home := t.TempDir()
 	run(t, home, "init", "alice", "bob")
@@ -60,13 +71,14 @@ func TestAClaimInWordsHasEveryField(t *testing.T) {
 	testrig.Must(t, err)
 	id := seated(t, home, "alice").must(acceptedID, "send", "to", "bob", "text", string(record.Bytes()))
 	fields := regexp.QuoteMeta("hypothesis " + record.ID().Short() + ` U3 remembered 2026-05-04 12:00:00 source "LOG:x\" U4" evidence ca978112ca1b 3e23e8160039 ` +
-		"directness high independence med integrity low freshness STALE interests 2e7d2c03a950 conflicts with 18ac3e7343f0 refutes 3f79bb7b435b supports 252f10c83610 about cache: ")
+		"directness high independence med integrity low freshness STALE interests 2e7d2c03a950 conflicts with 18ac3e7343f0 refutes 3f79bb7b435b supports 252f10c83610 " +
+		`false if "it is warm" about cache: `)
 
 	dictionary := filepath.Join(t.TempDir(), "team.json")
 	testrig.Write(t, dictionary, []byte(`{"version": "1", "atoms": {"CACHE_MISS": {"wire": "MISS", "render": "the cache missed"}}}`))
 	bob := connectTo(t, command(home, "mcp", "--as", "bob", "--dictionary", dictionary))
-	bob.must("\n"+id+" "+fields+"cache miss > SLOW; false if it is warm\n", "triage", "watch", hash("e").Short())
-	bob.must("\n"+fields+"CACHE_MISS>SLOW; false if it is warm\n", "open", "id", id)
+	bob.must("\n"+id+" "+fields+"cache miss > SLOW\n", "triage", "watch", hash("e").Short())
+	bob.must("\n"+fields+"CACHE_MISS>SLOW\n", "open", "id", id)
 }
 
 func TestTriagePagesLongMailAndLosesNone(t *testing.T) {

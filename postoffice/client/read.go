@@ -152,8 +152,9 @@ type Triaged struct {
 // Framed is an item with its record's frame, which is a hint about the record and never stands in for it.
 type Framed struct {
 	postoffice.Item
-	Frame string         `json:"frame,omitempty"`
-	Error *refusal.Error `json:"error,omitempty"` // why its payload could not be had
+	HeaderVerdict postoffice.Verdict `json:"header_verdict"` // as Scan gave it, before the selector
+	Frame         string             `json:"frame,omitempty"`
+	Error         *refusal.Error     `json:"error,omitempty"` // why its payload could not be had
 }
 
 // Triage is Scan that also decrypts each message and has the selector judge it. It marks nothing read and spends no open.
@@ -194,6 +195,7 @@ func (c *Client) Triage(ctx context.Context, q postoffice.Query, profile triage.
 		if t.Items[i].Error != nil {
 			result.Rule = "UNREADABLE"
 		}
+		t.Items[i].HeaderVerdict = page.Items[i].Verdict
 		t.Items[i].Item, t.Items[i].Frame = office.Sifted(page.Items[i], postoffice.Verdict(result.Verdict), string(result.Rule)), result.Frame
 	}
 	t.Aliases = sifted.Aliases

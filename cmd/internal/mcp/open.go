@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -65,15 +66,17 @@ func (s *server) markRead(ctx context.Context, f frame, ids ...envelope.Hash) {
 	if ctx.Err() != nil || len(ids) == 0 {
 		return
 	}
-	s.out.once(f, func() error {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
-		defer cancel()
+	s.out.once(f, func() (failed error) {
 		for _, id := range ids {
-			if _, err := s.client.Dismiss(ctx, id.Hex()); err != nil {
-				return err
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
+			_, err := s.client.Dismiss(ctx, id.Hex())
+			late := ctx.Err() != nil
+			cancel()
+			if failed = cmp.Or(failed, err); err != nil && late { // the office is stuck, and each of the rest would wait as long
+				break
 			}
 		}
-		return nil
+		return failed
 	})
 }
 

@@ -103,7 +103,8 @@ func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, er
 	}
 	page := sifted{cursor: found.Cursor, more: found.More}
 	for _, item := range found.Items {
-		if item.Verdict.Rank() < postoffice.OpenR2.Rank() {
+		// Here a verdict is acted on, so what a sender writes must not outrank the reader's own rule.
+		if item.HeaderVerdict == postoffice.Ignore || item.Verdict.Rank() < postoffice.OpenR2.Rank() {
 			page.left++
 			continue
 		}

@@ -67,8 +67,8 @@ func wholeClaim(id envelope.Hash, f sailang.Fields, sender string) string {
 		labelled("directness", strings.ToLower(f.Directness)), labelled("independence", strings.ToLower(f.Independence)),
 		labelled("integrity", strings.ToLower(f.Integrity)), labelled("freshness", f.Freshness), labelled("interests", shortHashes(f.InterestRefs)),
 		relation("conflicts with", f.Conflicts), relation("refutes", f.Refutes), relation("supports", f.Supports),
-		labelled("about", f.Subject),
-	}.String() + ": " + f.Claim + labelled("; false if", f.Falsify)
+		only(f.Falsify != "", "false if "+strconv.Quote(f.Falsify)), labelled("about", f.Subject),
+	}.String() + ": " + f.Claim
 }
 
 // shortClaim is enough of a record to decide whether to open it.
