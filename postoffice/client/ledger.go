@@ -84,6 +84,9 @@ func (l Ledger) Receipt(ctx context.Context, id, policy string) ([]byte, error) 
 
 // Verify audits the office's own file, and exports the log and verifies it here. A daemon audits meanwhile.
 func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report ledger.Report, err error) {
+	if _, _, err := l.client.signers(); err != nil { // here, or both halves would ask for a passphrase that was wrong
+		return report, err
+	}
 	var audited wire.Audited
 	var errAudit error
 	var auditing sync.WaitGroup

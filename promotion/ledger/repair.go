@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"path/filepath"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -87,7 +88,7 @@ func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild b
 		}
 		return c, err
 	}
-	report, err := Verify(Fetch("", l.Export), key, Expected{})
+	report, err := (&auditor{key: key, scratch: filepath.Join(l.dir, "derived")}).run(Fetch("", l.Export), Expected{})
 	if c.Entries = report.Entries; err != nil || report.Problem == nil {
 		return c, err
 	}

@@ -57,9 +57,10 @@ func Verify(export Lines, key envelope.VerifyingKey, expected Expected) (Report,
 
 // auditor builds the same index as the office, in temporary tables.
 type auditor struct {
-	key    envelope.VerifyingKey
-	seats  roster.Roster
-	report Report
+	key     envelope.VerifyingKey
+	seats   roster.Roster
+	report  Report
+	scratch string // the folder for its file; empty means the system's temporary one
 
 	// If pause is set it is called when the log has pauseAt leaves, and content is kept until then.
 	pauseAt int64
@@ -68,7 +69,7 @@ type auditor struct {
 }
 
 func (a *auditor) run(export Lines, expected Expected) (report Report, err error) {
-	err = spill.Use("", func(b *derived.Batch) (err error) {
+	err = spill.Use(a.scratch, func(b *derived.Batch) (err error) {
 		report, err = a.replay(b, export, expected)
 		return err
 	})
