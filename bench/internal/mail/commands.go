@@ -63,9 +63,11 @@ func Commands(ctx context.Context, r *rig.Run) (err error) {
 	if _, err := o.deliver(ctx, letters, inBatches); err != nil {
 		return err
 	}
+	var complaints bytes.Buffer // a hook exits with 0 whatever goes wrong
 	hook := func() *exec.Cmd {
 		cmd := o.Command(ctx, "hook", "--as", w.readers[0].name)
 		cmd.Stdin = strings.NewReader(`{"hook_event_name": "PostToolUse", "session_id": "bench"}`)
+		cmd.Stderr = &complaints
 		return cmd
 	}
 	if notice, err := rig.Output(hook()); err != nil || len(notice) == 0 { // later ones find nothing new, as most do
@@ -77,6 +79,9 @@ func Commands(ctx context.Context, r *rig.Run) (err error) {
 		o.sending(ctx, r, w.writers[0], w.readers[1]), o.scanning(ctx, r, w.readers[0]), process(r, "`hook`", "", hook))
 	if err != nil {
 		return err
+	}
+	if complaints.Len() > 0 {
+		return fmt.Errorf("the hook failed: %.400s", &complaints)
 	}
 	r.Report(measure.Ratio("`version`, as a whole process", took[1], took[0], measure.Target{AtMost: 6}))
 	for _, command := range took[2:] {

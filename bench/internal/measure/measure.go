@@ -46,8 +46,13 @@ type Row struct {
 	Missed  bool    `json:"missed"`
 }
 
+// judged goes by the median of a ratio. A figure that stands alone has a bound which every trial must keep.
 func (r Row) judged() Row {
-	r.Missed = r.Target.AtLeast > 0 && r.Result.Median < r.Target.AtLeast || r.Target.AtMost > 0 && r.Result.Median > r.Target.AtMost
+	low, high := r.Result.Median, r.Result.Median
+	if r.Against == nil {
+		low, high = r.Result.Low, r.Result.High
+	}
+	r.Missed = r.Target.AtLeast > 0 && low < r.Target.AtLeast || r.Target.AtMost > 0 && high > r.Target.AtMost
 	return r
 }
 

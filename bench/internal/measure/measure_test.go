@@ -29,6 +29,12 @@ func TestARatioIsTheMedianOfRoundsAndIsJudgedByIt(t *testing.T) {
 	}
 }
 
+func TestOneTrialOverACeilingMissesIt(t *testing.T) {
+	if peaks := (Series{Values: []float64{1, 2, 9}}); !Alone("work", peaks, Target{AtMost: 8}).Missed || Alone("work", peaks, Target{AtMost: 9}).Missed {
+		t.Fatal("a ceiling is not judged by the highest trial")
+	}
+}
+
 func TestARateDoesAllOfItsWorkOrFails(t *testing.T) {
 	var sum atomic.Int64
 	if _, err := Rate(100, 7, func(_, i int) error { sum.Add(int64(i) + 1); return nil }); err != nil || sum.Load() != 5050 {

@@ -44,7 +44,9 @@ func (r *Run) Build(ctx context.Context, dir, pkg, name string) (string, error) 
 // Output runs cmd, and puts what it printed into its error.
 func Output(cmd *exec.Cmd) ([]byte, error) {
 	var out, complaints bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &out, &complaints
+	if cmd.Stdout = &out; cmd.Stderr == nil {
+		cmd.Stderr = &complaints
+	}
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("%s: %w: %.500s%.500s", cmd, err, &complaints, &out)
 	}
