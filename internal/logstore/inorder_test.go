@@ -28,7 +28,7 @@ func TestBodiesInOrderAreThoseOfBodyInAnyOrder(t *testing.T) {
 				i = shuffled % count
 			}
 			got, err := inOrder(name(i))
-			testrig.Equal(t, fmt.Sprint("body ", i), fmt.Sprint(got, err), fmt.Sprint(v.Body(name(i))))
+			testrig.Equal(t, fmt.Sprint("body ", i), shown(got, err), shown(v.Body(name(i))))
 			clear(got) // it is the caller's
 		}
 		return nil
@@ -37,3 +37,5 @@ func TestBodiesInOrderAreThoseOfBodyInAnyOrder(t *testing.T) {
 	testrig.Must(t, os.Truncate(r.path("bags/"+bagName(1)), readAhead+100))
 	testrig.Must(t, r.Read(compare))
 }
+
+func shown(body []byte, err error) string { return fmt.Sprintf("%x %v", body, err) }

@@ -17,7 +17,7 @@ import (
 
 func firstFew(b *derived.Batch, prefix, from derived.Key) (few []string) {
 	for key, value := range b.Range(prefix, from) {
-		if few = append(few, fmt.Sprint([]byte(key), len(value))); len(few) == 5 {
+		if few = append(few, fmt.Sprintf("%x %d", key, len(value))); len(few) == 5 {
 			break
 		}
 	}
