@@ -126,6 +126,9 @@ func BenchmarkViews(b *testing.B) {
 		}, nil},
 		{"remember-then-recall", func(d *promotion.Draft, n int) { remember(d, sentence(random, n)) }, find},
 		{"recall", nil, func(r *rig, n int) { find(r, rand.IntN(n)) }},
+		{"recall-common", nil, func(r *rig, _ int) {
+			must[recall.Result](b)(r.Recall("main", "bob", recall.Query{Text: "word1 word70"}, now))
+		}},
 	}
 	small, inSmall := viewsOf(b, 1_000, random)
 	large, inLarge := viewsOf(b, 100_000, random)

@@ -35,7 +35,8 @@ type rig struct {
 	t            testing.TB
 	statements   []roster.Statement
 	roster       roster.Roster
-	dsn, vectors string // empty if the ledger is in its folder
+	dsn, vectors string        // empty if the ledger is in its folder
+	passed       time.Duration // on the office's clock
 }
 
 // start opens the ledger with a new folder.
@@ -84,7 +85,7 @@ func (r *rig) state(s roster.Statement, _ bool, err error) {
 }
 
 func (r *rig) office() Office {
-	return Office{Key: keyOf(""), Now: now, Statements: func(count int64) ([]roster.Statement, error) { return r.statements[count:], nil }}
+	return Office{Key: keyOf(""), Now: now.Add(r.passed), Statements: func(count int64) ([]roster.Statement, error) { return r.statements[count:], nil }}
 }
 
 func (r *rig) place(seat string, change roster.Placing) {

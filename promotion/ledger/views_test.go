@@ -204,6 +204,55 @@ func TestADamagedSearchFileIsMadeAgain(t *testing.T) {
 	}
 }
 
+// A recall with room for every item judges them all, so its best are what a short one must give.
+func TestPassingOverCandidatesChangesNoHit(t *testing.T) {
+	const items, limit = 200, 5
+	r := newRig(t)
+	m := team{rig: r, Rand: rand.New(rand.NewPCG(7, 5))}
+	var written []envelope.Hash
+	passedOver, fromFarBack := 0, 0
+	ask := func(q recall.Query, limit int) recall.Result {
+		q.Limit = limit
+		return must[recall.Result](t)(r.Recall("main", "bob", q, now.Add(r.passed)))
+	}
+	for step := range items {
+		r.passed += time.Duration(m.IntN(12)-2) * (time.Hour + time.Millisecond) // at times the clock is set back
+		prose := entry.Prose{Text: fmt.Sprint(pick(m, "queue stalls", "stalls: queues", "queue fills"), " ", step), Vector: []float32{1, float32(m.IntN(2))}}
+		record := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Semantic}}
+		written = append(written, r.write("bob", func(d *promotion.Draft) { d.Record(record, &prose, "") }).Entry)
+		old := written[m.IntN(len(written)/2+1)]
+		_, _ = r.try(pick(m, "bob", "alice", "lead"), func(d *promotion.Draft) { // the gate refuses some
+			switch m.IntN(12) {
+			case 0:
+				relate(d, pick(m, "", written[step].String()), standing.Supports, old.String())
+			case 1:
+				d.Note(entry.Note{Recalled: []envelope.Hash{old}}, "")
+			case 2:
+				record.Name, record.Base = old.String(), 1
+				d.Record(record, &prose, "")
+			case 3:
+				relate(d, old.String(), standing.Contradicts, written[step].String())
+			case 4:
+				d.Verdict(entry.Verdict{Act: entry.Hold, Target: written[step]}, "")
+			}
+		})
+		if step < items/2 || step%10 != 0 {
+			continue
+		}
+		for _, q := range []recall.Query{{Text: "queue"}, {Text: "queue stalls"}, {Text: "fills stalls disk"}, {Vector: []float32{1, 0.1}}} {
+			short, whole := ask(q, limit), ask(q, items)
+			testrig.Equal(t, fmt.Sprint("step ", step, ": ", q.Text), encoded[[]recall.Item](t)(short.Items, nil), encoded[[]recall.Item](t)(whole.Items[:limit], nil))
+			passedOver += whole.Considered - short.Considered
+			if slices.ContainsFunc(short.Items, func(item recall.Item) bool { return slices.Index(written, item.First) < step/2 }) {
+				fromFarBack++
+			}
+		}
+	}
+	if passedOver < 5*items || fromFarBack < 10 {
+		t.Errorf("only %d candidates were passed over, and %d results had an old item", passedOver, fromFarBack)
+	}
+}
+
 func TestDecayAndOverridesFollowTheClock(t *testing.T) {
 	r := newRig(t)
 	r.write("bob", func(d *promotion.Draft) { remember(d, "the queue stalls") })

@@ -129,7 +129,7 @@ func (item Item) Err() error {
 type Result struct {
 	Space      string         `json:"space"`
 	Items      []Item         `json:"items"`
-	Considered int            `json:"considered"` // candidates that passed the filters
+	Considered int            `json:"considered"` // candidates that were judged, and passed the filters
 	Denied     map[Denial]int `json:"denied"`     // with an override, what would have been
 	Gate       Denial         `json:"gate,omitempty"`
 	// Partial says that the budget ended the search before every candidate was judged.

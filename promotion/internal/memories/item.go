@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
@@ -202,7 +201,7 @@ func (m reader) item(first index.Entry) recall.Item {
 	item.Text, item.Vector = Text(m.r, current)
 	recalls, _ := m.s.Fields(m.s.recalls(first.ID))
 	if item.Recalls = recalls.Int(); item.Recalls > 0 {
-		item.Fresh = slices.MaxFunc([]time.Time{item.Fresh, recalls.Time()}, time.Time.Compare)
+		item.Fresh = later(item.Fresh, recalls.Time())
 	}
 	switch first.Record.Class {
 	case entry.Claim:

@@ -21,6 +21,8 @@ import (
 const (
 	phraseBonus = 0.25
 	hopShare    = 0.6
+	// alwaysJudged of the best matches are judged even if they cannot be hits, so that their denials are counted.
+	alwaysJudged = 50
 	// pageBytes is where a list of the newest ends early.
 	pageBytes = 8 << 20
 )
@@ -51,7 +53,7 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time, nearest 
 	case len(q.Vector) > 0 && nearest != nil:
 		matches, err := nearest.byCosine(r, q)
 		if err == nil {
-			a.best(matches, "")
+			a.best(matches, "", nil)
 		}
 		return a.result, err
 	}
@@ -62,9 +64,9 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time, nearest 
 		}
 		switch {
 		case len(q.Vector) > 0:
-			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "")
+			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "", p.ceiling)
 		case q.Text != "":
-			a.best(p.byWords(q.Text, q.Before, q.Budget+1), words.Fold(q.Text))
+			a.best(p.byWords(q.Text, q.Before, q.Budget+1), words.Fold(q.Text), p.ceiling)
 		default:
 			a.newest(p)
 		}
@@ -136,21 +138,30 @@ func bestFirst(a, b recall.Item) int {
 }
 
 // best judges the candidates, which are in order. One more than the budget shows that it was reached.
-func (a *asking) best(candidates []candidate, phrase string) {
+// Given a ceiling, it passes over those that could not displace a hit.
+func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
 	hits := a.result.Items
-	for _, c := range candidates[:min(len(candidates), a.q.Budget)] {
+	for n, c := range candidates[:min(len(candidates), a.q.Budget)] {
+		var bonus float64
+		if phrase != "" && c.match == 1 {
+			bonus = phraseBonus
+		}
+		if most != nil && n >= alwaysJudged && len(hits) == a.q.Limit {
+			hope := recall.Item{Score: most(c.position).Rank(c.match+bonus, a.now), Position: c.position}
+			if bestFirst(hits[len(hits)-1], hope) < 0 {
+				continue
+			}
+		}
 		item, served := a.judge(a.s.firstOf(a.r.At(c.position)))
-		if phrase != "" && strings.Contains(words.Fold(item.Text), phrase) {
-			c.match += phraseBonus
+		if bonus > 0 && strings.Contains(words.Fold(item.Text), phrase) {
+			c.match += bonus
 		}
 		if item.Score = item.Rank(c.match, a.now); served {
-			hits = append(hits, item)
-		}
-		if len(hits) > 2*a.q.Limit { // which bounds memory
-			hits = top(hits, a.q.Limit)
+			place, _ := slices.BinarySearchFunc(hits, item, bestFirst)
+			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, a.q.Limit)]
 		}
 	}
-	a.result.Partial, hits = len(candidates) > a.q.Budget, top(hits, a.q.Limit)
+	a.result.Partial = len(candidates) > a.q.Budget
 	if a.q.Hop || a.q.HopConflicts {
 		hits = append(hits, top(a.neighbours(hits), a.q.Limit-len(hits))...)
 	}

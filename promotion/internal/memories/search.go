@@ -20,7 +20,7 @@ import (
 )
 
 // layout must change whenever the tables or the terms do.
-const layout = "search-2"
+const layout = "search-3"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
@@ -28,9 +28,12 @@ const (
 	coverTable  derived.Key = "c" // space -> the position to go on from, the count of items, and the id of the last entry taken in
 	termTable   derived.Key = "t" // block, a hash of space and term -> offsets
 	blockTable  derived.Key = "b" // space, block
-	itemTable   derived.Key = "a" // space, position
+	itemTable   derived.Key = "a" // space, position -> when it was written, and a hash of space and name
 	vectorTable derived.Key = "v" // space, dimensions, position -> a vector of length 1
 	damageTable derived.Key = "d" // space, position
+
+	recalledTable   derived.Key = "r" // a hash of space and name -> when it was last recalled on the record
+	reinforcedTable derived.Key = "s" // the same hash, if more than evidence has ever supported it
 )
 
 const (
@@ -175,6 +178,7 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 	s, terms := space{r.Space}, termChanges{p, map[termInBlock]*offsets{}}
 	for position := range index.Positions(r.View, r.Everything(), next) {
 		e := r.At(position)
+		p.lift(b, s, e)
 		switch replaced, searched := s.searched(e); {
 		case replaced != nil:
 			terms.file(b, r, *replaced, false)
@@ -215,7 +219,7 @@ func (c termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, foun
 		put(damageTable.Name(c.space).Int(-e.Position), nil)
 		r.Err = nil
 	}
-	put(itemTable.Name(c.space).Int(-e.Position), nil)
+	put(itemTable.Name(c.space).Int(-e.Position), c.written(e))
 	for _, term := range words.Index(text) {
 		c.set(term, e.Position, found)
 	}
