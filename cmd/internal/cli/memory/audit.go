@@ -139,6 +139,7 @@ a checkpoint that you kept.`,
 				return refusal.BadCheckpoint.New("%s is empty, and any log contains that", *checkpoint)
 			}
 		}
+		front.PaceCollector()
 		if len(args) == 0 {
 			return a.showReport(front.Working(ctx, a.App, verifying, func(ctx context.Context) (ledger.Report, error) {
 				return c.Ledger(*space).Verify(ctx, expected)

@@ -61,9 +61,7 @@ each from a home that needs only keys/office.key. Commands then need a daemon.`,
 		options.Ready = func(tcp net.Addr) { a.announce(tcp, metrics, warnings) }
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
-		if os.Getenv("GOGC") == "" {
-			paceCollector()
-		}
+		front.PaceCollector()
 		return server.Run(ctx, options)
 	})
 }

@@ -1,12 +1,13 @@
-package office
+package front
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 )
 
-// Go lets a heap double between collections. A daemon's is mostly so small that it would collect all the time, and
+// Go lets a heap double between collections. A daemon's or an audit's is mostly so small that it would collect all the time, and
 // while an index is written or a flood is read, so large that doubling wastes memory.
 const (
 	roomyHeap = 64 << 20
@@ -20,10 +21,17 @@ func growthFor(live, roots uint64) int {
 	return int(min(max(100*(roomyHeap-min(live, roomyHeap))/(live+roots+1), leastGrowth), mostGrowth))
 }
 
-// paceCollector sets the growth now, and again after every collection.
-func paceCollector() {
+// PaceCollector suits the collector to long work, unless the user has set GOGC.
+func PaceCollector() {
+	if os.Getenv("GOGC") == "" {
+		pace()
+	}
+}
+
+// pace sets the growth now, and again after every collection.
+func pace() {
 	sizes := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/stack:bytes"}, {Name: "/gc/scan/globals:bytes"}}
 	metrics.Read(sizes)
 	debug.SetGCPercent(growthFor(sizes[0].Value.Uint64(), sizes[1].Value.Uint64()+sizes[2].Value.Uint64()))
-	runtime.AddCleanup(new(*byte), func(struct{}) { paceCollector() }, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { pace() }, struct{}{})
 }
