@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"strings"
 	"testing"
 
@@ -57,4 +58,40 @@ func TestDaemonsThatStartTogetherMakeOneSchemaAndShutOutAMove(t *testing.T) {
 	testrig.Must(t, err)
 	_, err = Open(t.Context(), dsn, Moving)
 	testrig.Refused(t, err, refusal.UnknownFormat)
+}
+
+func TestEachEarlierSchemaIsUpgradedAndKeepsItsRows(t *testing.T) {
+	names, err := fs.Glob(steps, "schema/*.sql")
+	testrig.Must(t, err)
+	for earlier := 1; earlier < len(names); earlier++ {
+		dsn := pgrig.Shared(t).Empty(t)
+		conn := pgrig.Connect(t, dsn)
+		for i, name := range names[:earlier] {
+			step, err := steps.ReadFile(name)
+			testrig.Must(t, err)
+			_, err = conn.Exec(t.Context(), fmt.Sprintf("%s; INSERT INTO saipost_schema VALUES (%d); UPDATE saipost_office SET folder = 'kept'", step, i+1))
+			testrig.Must(t, err)
+		}
+		db, err := Open(t.Context(), dsn, Serving)
+		testrig.Must(t, err)
+		db.Close()
+		var versions int
+		var folder string
+		testrig.Must(t, conn.QueryRow(t.Context(), "SELECT (SELECT count(*) FROM saipost_schema), folder FROM saipost_office").Scan(&versions, &folder))
+		testrig.Equal(t, "versions", versions, len(names))
+		testrig.Equal(t, "what was stored", folder, "kept")
+	}
+}
+
+func TestEachWeakCommitSettingIsNamed(t *testing.T) {
+	server := pgrig.Shared(t)
+	for setting, weak := range map[string]bool{"off": true, "local": true, "remote_write": true, "on": false, "remote_apply": false} {
+		t.Setenv("PGOPTIONS", "-c synchronous_commit="+setting)
+		db, err := Open(t.Context(), server.Empty(t), Serving)
+		testrig.Must(t, err)
+		found, err := db.Weaknesses(t.Context())
+		db.Close()
+		testrig.Must(t, err)
+		testrig.Equal(t, "warns of "+setting, strings.Contains(fmt.Sprint(found), "synchronous_commit is "+setting), weak)
+	}
 }
