@@ -82,7 +82,7 @@ func (o *Office) maySubmit(ctx context.Context, c Caller, e entry.Entry) error {
 // CheckOpened refuses to promote or adopt what its recipient has not read.
 func CheckOpened(item postoffice.Item) error {
 	if item.OpenedAt.IsZero() {
-		return refusal.NotOpened.New("%s has not been opened", item.ID.Short()).WithHint("Read it first: saipost open %s", item.ID.Short())
+		return refusal.NotOpened.New("%s has not been opened", item.ID.Short()).WithHint("Read it first: saipost open --as %s %s", item.To, item.ID.Short())
 	}
 	return nil
 }

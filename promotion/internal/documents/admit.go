@@ -41,7 +41,7 @@ func Stale(in index.Space, id envelope.Hash) error {
 	e, _ := s.ByID(id)
 	if f := s.fate(e); f.born == document.Conflict {
 		return refusal.StaleWrite.New("%s is at revision %d, and this write names %d; it is queued as the conflict %s", e.Record.Name, f.revision, e.Record.Base, id.Short()).
-			WithHint("See it with `saipost doc diff %s`, and settle it with `saipost doc resolve %[1]s`.", id.Short())
+			WithHint("See it with `saipost doc diff %s`, and settle it with `saipost doc resolve %[1]s --base %d`, or `--drop`.", id.Short(), f.revision)
 	}
 	return nil
 }
@@ -95,7 +95,7 @@ func (g gate) approves(f fate) error {
 	switch {
 	case f.state == document.Conflict:
 		return refusal.StaleWrite.New("the change was made to revision %d of %s, which is at %d, so it is a conflict", change.Base, change.Name, f.revision).
-			WithHint("Settle it with `saipost doc resolve %s`, and approve what that gives.", g.Target.ID.Short())
+			WithHint("Settle it with `saipost doc resolve %s --base %d`, and approve what that gives.", g.Target.ID.Short(), f.revision)
 	case g.E.Verdict.Digest != change.Content:
 		return refusal.ApprovalUnconfirmed.New("an approval names the content that its approver saw")
 	case g.Erased(change.Content):
