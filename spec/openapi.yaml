@@ -981,8 +981,8 @@ paths:
                 properties:
                   space: {type: string}
                   items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}
-                  considered: {type: integer}
-                  denied: {type: object, additionalProperties: true, description: A count for each denial.}
+                  considered: {type: integer, description: "Candidates that were judged and passed the filters: the 50 best matches, and any other that might have been a hit."}
+                  denied: {type: object, additionalProperties: true, description: A count for each denial among those.}
                   gate: {type: string, description: "Why the whole query was denied."}
                   partial: {type: boolean, description: "The budget ended the search."}
                   next: {type: integer, description: "The `before` of the next page of the newest."}

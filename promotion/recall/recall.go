@@ -132,7 +132,7 @@ type Result struct {
 	Considered int            `json:"considered"` // candidates that were judged, and passed the filters
 	Denied     map[Denial]int `json:"denied"`     // with an override, what would have been
 	Gate       Denial         `json:"gate,omitempty"`
-	// Partial says that the budget ended the search before every candidate was judged.
+	// Partial says that there were more candidates than the budget.
 	Partial bool `json:"partial"`
 	// Next is the Before of the next page, for a query with no text or vector that has one.
 	Next    int64           `json:"next,omitempty"`

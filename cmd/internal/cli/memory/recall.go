@@ -97,7 +97,8 @@ func (a *app) recall() *cobra.Command {
 		Use: "recall [QUERY]", Short: "Search claims, decisions and memories",
 		Long: `Search a space's claims, decisions and memories, and never mail. With no QUERY it lists the newest.
 Each hit says who wrote it, what evidence it has, and what contradicts it. What is held,
-expired, forgotten, superseded or otherwise denied is only counted. Nothing is written unless you ask.`,
+expired, forgotten, superseded or otherwise denied is only counted, among the best matches.
+Nothing is written unless you ask.`,
 		Example: "  saipost recall retry_queue\n  saipost recall --as bob \"flaky tests\" --evidence checked --hop --record\n  saipost recall --denied held",
 	}
 	var q recall.Query
