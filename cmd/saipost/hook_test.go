@@ -18,6 +18,7 @@ import (
 
 func hookCommand(home, event string, flags ...string) *exec.Cmd {
 	cmd := command(home, append([]string{"hook", "--as", "bob"}, flags...)...)
+	cmd.Env = append(cmd.Env, "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_CODE_SESSION_ID=1")
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":"1"}`, event))
 	return cmd
 }
@@ -144,6 +145,49 @@ func TestAConversationHasOneWaiterWhichOutlastsTheDaemon(t *testing.T) {
 	run(t, home, "send", "--as", "alice", "--to", "bob", "hello")
 	_ = waiter.Wait()
 	testrig.Equal(t, "status after "+notice.String(), waiter.ProcessState.ExitCode(), 2)
+}
+
+// With mail there, a waiter ends with status 2. Under a host that might wait for it, it must do nothing.
+func TestOnlyClaudeCodesTerminalGetsAWaiter(t *testing.T) {
+	home := hookOffice(t, 1)
+	const terminal = "CLAUDE_CODE_ENTRYPOINT=cli CLAUDE_CODE_SESSION_ATTENDED=1 "
+	for i, host := range []struct {
+		name, env, members string
+		waits              bool
+	}{
+		{"unknown", "", "", false},
+		{"its session", terminal + "CLAUDE_PID=1 CLAUDE_CODE_SESSION_ID=SESSION", "", true},
+		{"its child", terminal + fmt.Sprint("CLAUDE_CODE_SESSION_ID=other CLAUDE_PID=", os.Getpid()), "", true},
+		{"naming no session", terminal, "", true},
+		{"claude -p", "CLAUDE_CODE_ENTRYPOINT=sdk-cli CLAUDE_CODE_SESSION_ID=SESSION", "", false},
+		{"unattended", terminal + "CLAUDE_CODE_SESSION_ATTENDED=0 CLAUDE_CODE_SESSION_ID=SESSION", "", false},
+		{"unknown, inside it", terminal + "CLAUDE_PID=1 CLAUDE_CODE_SESSION_ID=other", "", false},
+		{"Copilot, inside it", terminal + "COPILOT_CLI=1", "", false},
+		{"Gemini, inside it", terminal, `,"timestamp":"2026-05-04T12:00:00Z"`, false},
+		{"Codex, inside it", terminal, `,"turn_id":"t"`, false},
+		{"Cursor, inside it", terminal, `,"cursor_version":"2"`, false},
+	} {
+		session := fmt.Sprint("s", i)
+		cmd := command(home, "hook", "--as", "bob", "--wake")
+		cmd.Env = append(cmd.Env, strings.Fields(strings.ReplaceAll(host.env, "=SESSION", "="+session))...)
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":"Stop","session_id":%q%s}`, session, host.members))
+		_ = cmd.Run()
+		testrig.Equal(t, host.name, cmd.ProcessState.ExitCode() == 2, host.waits)
+	}
+}
+
+func TestCopilotGetsItsNoticeWhereItLooks(t *testing.T) {
+	home := hookOffice(t, 1)
+	for event, start := range map[string]string{"PostToolUse": `{"additionalContext":"Saipost`, "Stop": `{"decision":"block"`} {
+		var reply string
+		for try := 0; try < 10 && reply == ""; try++ { // on a slow machine a hook gives up
+			cmd := command(home, "hook", "--as", "bob")
+			cmd.Env = append(cmd.Env, "COPILOT_CLI=1")
+			cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name":%q,"session_id":%[1]q,"timestamp":1}`, event))
+			reply = hookOutput(t, cmd)
+		}
+		testrig.Equal(t, reply, strings.HasPrefix(reply, start), true)
+	}
 }
 
 func TestTheWaiterEndsWithItsConversation(t *testing.T) {

@@ -20,6 +20,17 @@ type event struct {
 	Trigger    string `json:"trigger"`
 	Transcript string `json:"transcript_path"`
 	CodexTurn  string `json:"turn_id"`
+
+	CursorVersion string  `json:"cursor_version"`
+	Dated         present `json:"timestamp,omitempty"` // by Copilot CLI and Gemini CLI
+}
+
+// present notes that a member is there, whatever its type.
+type present bool
+
+func (p *present) UnmarshalJSON([]byte) error {
+	*p = true
+	return nil
 }
 
 func readEvent(r io.Reader) (e event, err error) {
@@ -32,6 +43,7 @@ func readEvent(r io.Reader) (e event, err error) {
 // reply is what a host takes from a hook.
 type reply struct {
 	Context  *addedContext `json:"hookSpecificOutput,omitempty"`
+	Text     string        `json:"additionalContext,omitempty"` // where Copilot CLI looks
 	Decision string        `json:"decision,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 }
@@ -57,8 +69,10 @@ func (e event) wrap(notice string) reply {
 	switch {
 	case e.Name == "AfterAgent":
 		return reply{Decision: "deny", Reason: notice}
-	case e.Name == "Stop" && e.CodexTurn != "":
+	case e.Name == "Stop" && (e.CodexTurn != "" || e.fromCopilot()):
 		return reply{Decision: "block", Reason: notice}
+	case e.fromCopilot():
+		return reply{Text: notice}
 	}
 	return reply{Context: &addedContext{e.Name, notice}}
 }

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +15,14 @@ import (
 
 // Wake is for a host that runs a hook in the background and wakes its idle agent when that
 // ends. It waits for news, writes the notice and reports true; or false once the host is gone.
+// Only Claude Code's terminal interface is known not to wait for it, so under any other host it returns at once.
 func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool, err error) {
+	if !inClaudeTerminal() {
+		return false, nil
+	}
 	host := os.Getppid()
 	e, err := readEvent(in)
-	if err != nil || e.Subagent != "" || hostWouldWait() {
+	if err != nil || e.Subagent != "" || !e.fromClaude() {
 		return false, err
 	}
 	m := h.memoryOf(e.Session)
@@ -59,12 +62,6 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 		pause(ctx, time.Second) // lets a burst become one notice, and an office come back
 	}
 	return false, nil
-}
-
-// hostWouldWait reports whether the host may run this hook in the foreground, as `claude -p` does.
-// Only Claude Code's terminal interface is known not to.
-func hostWouldWait() bool {
-	return cmp.Or(os.Getenv("CLAUDE_CODE_ENTRYPOINT"), "cli") != "cli" || os.Getenv("CLAUDE_CODE_SESSION_ATTENDED") == "0"
 }
 
 // pause reports false if ctx ended first.
