@@ -1,6 +1,7 @@
 package client
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -37,7 +38,10 @@ type Letter struct {
 	Topic   string
 	TTL     envelope.TTL
 	Ref     envelope.Ref
-	Payload []byte
+	Payload []byte // nil for a message that is only its header
+	// AllowEmpty lets a Payload through that is not nil and has nothing but white space,
+	// which is nearly always the output of something that failed.
+	AllowEmpty bool
 	// Evidence is for a payload that is a record which cites it. Send sends its bytes too, in parts.
 	Evidence []promotion.Exhibit
 
@@ -68,6 +72,9 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 		return l, err
 	case len(l.To) == 0 || len(l.To) > maxRecipients:
 		return l, refusal.Usage.New("a message has 1 to %d recipients, not %d", maxRecipients, len(l.To))
+	case l.Payload != nil && !l.AllowEmpty && len(bytes.Trim(l.Payload, " \t\r\n\v\f\u00a0\ufeff")) == 0:
+		return l, refusal.EmptyInput.New("the message is empty; nothing was sent").
+			WithHint("Check the pipe, file or variable that gave its text. To mean it, add --allow-empty.")
 	case l.Topic == postoffice.EvidenceTopic:
 		return l, refusal.BadTopic.New("%s is for the parts of evidence, which no inbox lists", l.Topic).WithHint("Choose another topic.")
 	case len(l.Key) > maxKey || l.Key != "" && strings.TrimSpace(l.Key) == "":

@@ -32,7 +32,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetArgs(append([]string{}, args...))
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	cmd, err := root.ExecuteC()
+	cmd, err := execute(root, args)
 	var failed front.CommandError
 	switch {
 	case err == nil:
@@ -58,6 +58,18 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return ExitStatus(refused.Code)
 }
 
+func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
+	cmd, _, err := root.Find(args)
+	if err != nil { // help, a completion, or a mistake that cobra will name
+		return root.ExecuteC()
+	}
+	err = front.GuardFlags(cmd, args)
+	if err != nil {
+		return cmd, err
+	}
+	return root.ExecuteC()
+}
+
 // ExitStatus is what a command that is refused with the code exits with.
 func ExitStatus(code refusal.Code) int {
 	switch {
@@ -78,6 +90,10 @@ func Tree() *cobra.Command {
 }
 
 func usageError(cmd *cobra.Command, err error) error {
+	refused, ours := errors.AsType[*refusal.Error](err)
+	if ours {
+		return refused
+	}
 	message := strings.Join(strings.Fields(err.Error()), " ")
 	if strings.HasPrefix(message, "unknown shorthand flag") || strings.HasPrefix(message, "bad flag syntax") {
 		message = "an argument starts with a dash but is not a flag; put -- before such text" // cobra would quote a payload

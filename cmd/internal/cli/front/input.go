@@ -2,7 +2,6 @@ package front
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
-	"github.com/spf13/pflag"
 )
 
 // Reading opens a file, or for "-" standard input.
@@ -76,26 +74,6 @@ func ParseTTL(typed string) (envelope.TTL, error) {
 // Names cleans a comma-separated list of seats.
 func Names(typed []string) []string {
 	return strings.Fields(strings.ReplaceAll(strings.Join(typed, " "), ",", " "))
-}
-
-// single is a flag that takes one value. A second would silently replace the first.
-type single struct {
-	value *string
-	set   bool
-}
-
-// Single returns a flag's value that refuses a second, different one.
-func Single(value *string) pflag.Value { return &single{value: value} }
-
-func (s *single) String() string { return *s.value }
-func (s *single) Type() string   { return "string" }
-
-func (s *single) Set(text string) error {
-	if s.set && text != *s.value {
-		return errors.New("it takes one value")
-	}
-	*s.value, s.set = text, true
-	return nil
 }
 
 // TextOrFile returns the words of the command line, a file, or for "-" standard input.

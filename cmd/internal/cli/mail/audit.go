@@ -56,6 +56,9 @@ func (a *app) listAudits(ctx context.Context, c *client.Client) (err error) {
 		if result.Total > 0 {
 			p.Table(rows)
 		}
+		if result.Total > int64(len(result.Items)) {
+			p.Linef("Those are the latest %d. `saipost trace ID` says when any one message was audited.", len(result.Items))
+		}
 		p.Linef("%s of the mail of %s in %s.", front.Count(result.Total, "audit", "audits"), cmp.Or(a.Seat, "any seat"), c.Office())
 	})
 }

@@ -19,10 +19,10 @@ import (
 func (a *app) queryFlags(cmd *cobra.Command) func() (postoffice.Query, error) {
 	var q postoffice.Query
 	flags := cmd.Flags()
-	flags.Var(front.Single(&q.From), "from", "only mail from this `seat`")
-	flags.Var(front.Single(&q.To), "to", "for the operator: only this `seat`'s inbox")
-	flags.Var(front.Single((*string)(&q.Kind)), "kind", "only this `kind`")
-	flags.Var(front.Single(&q.Topic), "topic", "only this `topic`, exactly as spelled")
+	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
+	flags.StringVar(&q.To, "to", "", "for the operator: only this `seat`'s inbox")
+	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
+	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
 	since := flags.String("since", "", "only mail received at or after this `time`, or span ago")
 	until := flags.String("until", "", "only mail received before this `time`, or span ago")
 	flags.StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
@@ -58,8 +58,7 @@ func (a *app) scan() *cobra.Command {
   saipost scan --as bob --triage --subject queue`,
 	}
 	read := a.queryFlags(cmd)
-	state := new("unread")
-	cmd.Flags().Var(front.Single(state), "state", "which mail: unread, read, expired or all")
+	state := cmd.Flags().String("state", "unread", "which mail: unread, read, expired or all")
 	triaging := a.triageFlags(cmd)
 	front.CompleteWords(cmd, "state", "unread", "read", "expired", "all")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {

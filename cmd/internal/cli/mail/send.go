@@ -27,12 +27,13 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 	topic := flags.String("topic", "", "a `word` that readers can filter by; it is not secret (default: "+usualTopic+")")
 	ttl := flags.String("ttl", "", "expire it sooner than the receiver would: a `span` such as 36h or 7d")
 	file := flags.String("file", "", "take the payload from this `file`, byte for byte")
+	allowEmpty := flags.Bool("allow-empty", false, "take a payload that is empty or only white space")
 	asClaim := memory.ClaimFlags(a.App, cmd)
 	front.CompleteWords(cmd, "kind", front.KindNames()...)
 	cmd.Long += "\n\nThe payload is TEXT, a file, or with - standard input: up to 256 KiB of any bytes.\n\nKinds: " +
 		strings.Join(front.KindNames()[:5], ", ") + ",\n" + strings.Join(front.KindNames()[5:], ", ") + "."
 	return func(ctx context.Context, c *client.Client, text []string) (letter client.Letter, err error) {
-		letter = client.Letter{Kind: envelope.Kind(*kind), Topic: *topic}
+		letter = client.Letter{Kind: envelope.Kind(*kind), Topic: *topic, AllowEmpty: *allowEmpty}
 		if letter.TTL, err = front.ParseTTL(*ttl); err != nil {
 			return letter, err
 		}
@@ -100,7 +101,7 @@ func (a *app) reply() *cobra.Command {
 
 // sends gives cmd the work of sending a letter.
 func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
-	key := cmd.Flags().String("key", "", "an idempotency `key`: repeating the command, also after a crash, sends nothing twice")
+	key := cmd.Flags().String("key", "", "any `text`, as an idempotency key: repeating the command, also after a crash, sends nothing twice")
 	waitOpened := cmd.Flags().Bool("wait-opened", false, "block until every recipient has opened it; status 3 if one does not")
 	readTimeout := timeoutFlag(cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -120,9 +121,6 @@ func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
 		deliveries, err := c.Send(ctx, letter)
 		if err != nil {
 			return err
-		}
-		if len(letter.Payload) == 0 {
-			a.Remark("the payload was empty")
 		}
 		if *waitOpened {
 			err = a.awaitOpening(ctx, c, deliveries, timeout)
