@@ -29,15 +29,22 @@ const (
 	varies     = "(varies)"
 )
 
-// TestWriteAFixture has today's binary write an office, and records what it answers about it.
-func TestWriteAFixture(t *testing.T) {
+// fixtureToWrite returns the archive in dir that -fixture names.
+func fixtureToWrite(t *testing.T, dir string) string {
 	if *fixtureName == "" {
 		t.Skip("runs only with -fixture")
 	}
-	archive, dir := filepath.Join(fixtures, *fixtureName+".tar.gz"), t.TempDir()
-	if _, err := os.Stat(archive); err == nil && *fixtureName != unreleased {
+	archive := filepath.Join(dir, *fixtureName+".tar.gz")
+	_, err := os.Stat(archive)
+	if err == nil && *fixtureName != unreleased {
 		t.Fatalf("%s is a release's, and is never written again", archive)
 	}
+	return archive
+}
+
+// TestWriteAFixture has the binary write an office, and records what it answers about it.
+func TestWriteAFixture(t *testing.T) {
+	archive, dir := fixtureToWrite(t, fixtures), t.TempDir()
 	if !t.Run("script", func(t *testing.T) {
 		runScripts(t, fixtures+"/source", func(env *testscript.Env) error {
 			env.Setenv("FIXTURE", dir)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -20,6 +21,8 @@ import (
 // program is the real binary, built as these tests were: with the race detector or without.
 var program string
 
+var otherProgram = flag.String("program", "", "run the binary at this absolute `PATH`, such as a release's, and build none")
+
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "saipost-test-")
 	if err != nil {
@@ -27,13 +30,24 @@ func TestMain(m *testing.M) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	program = filepath.Join(dir, "saipost")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", program, ".").CombinedOutput(); err != nil {
-		panic(string(out))
+	flag.Parse()
+	if *otherProgram == "" {
+		build(program)
+	} else if err := os.Symlink(*otherProgram, program); err != nil {
+		panic(err)
 	}
 	defer pgrig.StopShared()
 	m.Run()
+}
+
+func build(path string) {
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	args := []string{"build", "-buildvcs=false", fmt.Sprint("-race=", race), "-o", path, "."}
+	out, err := exec.CommandContext(context.Background(), "go", args...).CombinedOutput()
+	if err != nil {
+		panic(string(out))
+	}
 }
 
 // noRacePause stops the race detector from sleeping for a second at each exit.
