@@ -3,7 +3,9 @@
 // Each line carries a checksum. Events are written in commits, each ended by
 // a line that chains it to all before. A mark in a second file follows the
 // last acknowledged commit, which tells a torn tail (past the mark) from a
-// loss (before it). spec/storage.md defines the format.
+// loss (before it). A mirror in a third file has a copy of as many commits as
+// the owner asks for, from which a salvage takes what the journal has lost.
+// spec/storage.md defines the format.
 package journal
 
 import (
@@ -78,12 +80,12 @@ func (j *Journal) Failed() bool { return j.failed != nil }
 
 // Holds reports whether p is the end of a commit of this journal.
 func (j *Journal) Holds(p Position) bool {
-	held, _ := j.holds(p)
+	held, _ := holds(j.file, p)
 	return held
 }
 
 // holds tells a file that cannot be read from one that lacks p.
-func (j *Journal) holds(p Position) (bool, error) {
+func holds(file io.ReaderAt, p Position) (bool, error) {
 	if p == (Position{}) {
 		return true, nil
 	}
@@ -92,7 +94,7 @@ func (j *Journal) holds(p Position) (bool, error) {
 	if p.Offset < int64(len(want)) {
 		return false, nil
 	}
-	_, err := j.file.ReadAt(got, p.Offset-int64(len(want)))
+	_, err := file.ReadAt(got, p.Offset-int64(len(want)))
 	if errors.Is(err, io.EOF) {
 		return false, nil
 	}
@@ -108,7 +110,7 @@ func (j *Journal) Sound() error {
 	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
 		if err == nil && size == j.end.Offset {
-			sound, err = (&Journal{file: f}).holds(j.end)
+			sound, err = holds(f, j.end)
 		}
 		return err
 	})
@@ -133,10 +135,7 @@ func (j *Journal) Append(events [][]byte) error {
 		}
 		size += len(event) + trailerSize
 	}
-	lines := make([]byte, 0, size)
-	for _, event := range events {
-		lines = appendLine(lines, event)
-	}
+	lines := appendLines(make([]byte, 0, size), events)
 	next := j.end.after(lines)
 	if _, err := j.file.WriteAt(append(lines, next.closer()...), j.end.Offset); err != nil {
 		if err := j.cut(j.end.Offset); err != nil {

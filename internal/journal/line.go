@@ -35,17 +35,30 @@ func appendLine(b, object []byte) []byte {
 	return fmt.Appendf(append(b, open...), trailerFormat, crc32.ChecksumIEEE(open))
 }
 
+func appendLines(b []byte, objects [][]byte) []byte {
+	for _, object := range objects {
+		b = appendLine(b, object)
+	}
+	return b
+}
+
 // readLine returns the object that appendLine was given.
 func readLine(line []byte) (object []byte, ok bool) {
-	if len(line) <= trailerSize {
+	if !sound(line) {
 		return nil, false
 	}
 	open := line[:len(line)-trailerSize]
-	var trailer [trailerSize]byte
-	if !bytes.Equal(line[len(open):], fmt.Appendf(trailer[:0], trailerFormat, crc32.ChecksumIEEE(open))) {
-		return nil, false
-	}
 	return append(open[:len(open):len(open)], '}'), true
+}
+
+// sound reports whether a line has its checksum.
+func sound(line []byte) bool {
+	if len(line) <= trailerSize {
+		return false
+	}
+	open := line[:len(line)-trailerSize]
+	var trailer [trailerSize]byte
+	return bytes.Equal(line[len(open):], fmt.Appendf(trailer[:0], trailerFormat, crc32.ChecksumIEEE(open)))
 }
 
 // closer is the line that ends the commit at p.

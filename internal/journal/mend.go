@@ -46,11 +46,6 @@ func mend(spoilt []byte) (lines [][]byte) {
 	return nil
 }
 
-func sound(line []byte) bool {
-	_, ok := readLine(line)
-	return ok
-}
-
 func differences(a, b []byte) (count int) {
 	for i := range a {
 		if a[i] != b[i] {

@@ -27,10 +27,7 @@ func Succeed(fsys disk.FS, path string, fill func(commit func(events [][]byte) e
 		var end Position
 		out := bufio.NewWriterSize(io.NewOffsetWriter(f, 0), 256<<10)
 		err := fill(func(events [][]byte) error {
-			var lines []byte
-			for _, event := range events {
-				lines = appendLine(lines, event)
-			}
+			lines := appendLines(nil, events)
 			end = end.after(lines)
 			_, err := out.Write(append(lines, end.closer()...))
 			return err
@@ -58,6 +55,9 @@ func Promote(fsys disk.FS, path string, forget func() error) error {
 		return err
 	}
 	if err := forget(); err != nil {
+		return err
+	}
+	if err := mirrorOf(fsys, path).remove(); err != nil {
 		return err
 	}
 	if err := disk.Replace(fsys, MarkPath(path), strings.NewReader("")); err != nil {

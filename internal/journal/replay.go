@@ -96,11 +96,16 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if mark.Offset > s.end.Offset {
 		return "", j.damaged(s, mark.Commit)
 	}
-	// A journal that ends at its own mark was put back whole, on purpose.
+	m := mirrorOf(j.fs, j.path)
+	mirrored := m.end()
+	if mirrored.Offset > s.end.Offset && m.holds(s.end) {
+		return "", j.damaged(s, mirrored.Commit)
+	}
+	// A journal that ends at its own mark, and is not behind its mirror, was put back whole, on purpose.
 	if j.Seen.Offset > s.end.Offset && (mark != s.end || mark == Position{}) {
 		return "", j.damaged(s, j.Seen.Commit)
 	}
-	if held, err := j.holds(mark); err != nil {
+	if held, err := holds(j.file, mark); err != nil {
 		return "", err
 	} else if !held {
 		return "", refusal.JournalDamaged.New("line %d of %s is not the commit that its mark names", mark.Lines, j.path)
@@ -199,6 +204,8 @@ func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, s
 	if err != nil {
 		return end, err
 	}
+	m := mirrorOf(fsys, path)
+	mirrored := m.end() // likewise
 	j := &Journal{path: path}
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
@@ -207,11 +214,14 @@ func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, s
 		}
 		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error { return apply(events, end, size) })
 		j.file, end = f, s.end
-		held, errHeld := j.holds(mark)
+		held, errHeld := holds(f, mark)
 		if err = errors.Join(err, errHeld); err == nil && (end.Offset < mark.Offset || !held) {
 			return j.damaged(s, mark.Commit)
 		} else if err != nil {
 			return err
+		}
+		if mirrored.Offset > end.Offset && m.holds(end) {
+			return j.damaged(s, mirrored.Commit)
 		}
 		return j.checkTear(s, size)
 	})

@@ -26,6 +26,10 @@ type Stretch struct {
 	Line int64
 	// Lossy means that events may be missing. Otherwise its chain proves Events, even if lines were spoilt.
 	Lossy bool
+	// Mirrored means that events were missing, and that the mirror has given its commits in stretches of their own.
+	Mirrored bool
+	// Routine means, of a lossy stretch, that it lies past a complete mirror. It had nothing that its owner mirrors.
+	Routine bool
 	// Converted means that it has the first line that is sound but for ending in CRLF. All such lines are read as they were written.
 	Converted bool
 }
@@ -39,7 +43,7 @@ type Spoilt struct {
 
 // salvager gathers the lines since the last closing line.
 type salvager struct {
-	yield   func(Stretch) error
+	filler
 	end     Position
 	line    int64
 	stretch Stretch
@@ -50,14 +54,15 @@ type salvager struct {
 	converted bool
 }
 
-// Salvage reads all that can be read of the journal at path, whatever its damage, and changes nothing.
+// Salvage reads all that can be read of the journal at path and its mirror, whatever their damage, and changes nothing.
 // Commits up to the mark's, or to the number acknowledged, that are not there are a lossy stretch. A torn commit after those is left out.
 func Salvage(fsys disk.FS, path string, acknowledged int64, yield func(Stretch) error) error {
 	mark, err := markAt(fsys, path)
 	if err != nil {
 		return err
 	}
-	s := &salvager{yield: yield, stretch: Stretch{Line: 1}}
+	s := &salvager{filler: filler{mirror: mirrorOf(fsys, path), yield: yield}, stretch: Stretch{Line: 1}}
+	acknowledged = max(acknowledged, mark.Commit)
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		lines := scanLines(io.NewSectionReader(f, 0, math.MaxInt64))
 		for lines.Scan() {
@@ -80,14 +85,20 @@ func Salvage(fsys disk.FS, path string, acknowledged int64, yield func(Stretch) 
 			return err
 		}
 	}
-	if acknowledged = max(acknowledged, mark.Commit); acknowledged > s.end.Commit {
+	if err := s.fill(); err != nil {
+		return err
+	}
+	acknowledged = max(acknowledged, s.filled.Commit)
+	if acknowledged > s.end.Commit {
 		return s.close(Position{Commit: acknowledged})
 	}
 	return nil
 }
 
-func markAt(fsys disk.FS, path string) (Position, error) {
-	line, err := disk.ReadFile(fsys, MarkPath(path), 1024)
+func markAt(fsys disk.FS, path string) (Position, error) { return positionIn(fsys, MarkPath(path)) }
+
+func positionIn(fsys disk.FS, markPath string) (Position, error) {
+	line, err := disk.ReadFile(fsys, markPath, 1024)
 	return DecodePosition(line[:bytes.IndexByte(line, '\n')+1]), disk.IgnoreMissing(err)
 }
 
@@ -152,6 +163,9 @@ func (s *salvager) close(end Position) error {
 			done.Events = append(done.Events[:s.mended[i]], done.Events[s.mended[i]+1:]...)
 		}
 	}
+	if !done.Lossy {
+		end = want // which has the offset too
+	}
 	s.end, s.stretch, s.chained, s.mended = end, Stretch{Line: s.line + 1}, s.chained[:0], nil
-	return s.yield(done)
+	return s.pass(done, end)
 }

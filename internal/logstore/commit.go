@@ -146,6 +146,7 @@ func (s *Store[E]) write(tx *Tx[E]) (err error) {
 		return err
 	}
 	s.unflushed += len(tx.events)
+	s.mirrorCommit(tx.events)
 	return nil
 }
 

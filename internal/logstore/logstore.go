@@ -6,6 +6,8 @@
 //     rebuilt whenever it is missing, stale or damaged.
 //   - A commit writes its bodies, syncs, appends its events, syncs, and only
 //     then is seen by readers or acknowledged.
+//   - A commit that is not routine is also synced in the journal's mirror,
+//     with all before it, so that no one damaged place can undo it.
 //   - Bodies live in bag files alone, so that erasing one leaves no copy.
 //   - A store that needs a damaged part of its journal answers from what is
 //     left, and changes nothing until it is repaired.
@@ -44,6 +46,9 @@ type Config[E any] struct {
 	Layout  string // names the index's tables; a new name makes every office rebuild
 	// Fold applies one event to the index. Tables that start with an upper-case letter are the store's own.
 	Fold func(*Batch, E) error
+	// Routine names, by their first members, the events whose loss lifts no ban. A commit of those alone does not
+	// wait for the mirror. If it is empty, every commit does.
+	Routine []string
 	// Rescuer is called only when the journal is damaged.
 	Rescuer func() Rescuer[E]
 	Log     *slog.Logger
@@ -82,7 +87,8 @@ type Store[E any] struct {
 	folded[E]
 	journal *journal.Journal
 	bags    *bags
-	damage  atomic.Pointer[refusal.Error]
+	damage  atomic.Pointer[error]
+	behind  mirrorFault // guarded by writer
 }
 
 func newStore[E any](config Config[E]) *Store[E] {
@@ -108,10 +114,13 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	}
 	s := newStore(config)
 	var err error
+	var toMirror journal.Position
 	if s.journal, err = journal.Open(config.FS, config.Journal); err == nil {
 		s.journal.Strict = config.Strict
-		if err = s.catchUp(); errors.Is(err, derived.ErrDamaged) {
+		toMirror, err = s.catchUp()
+		if errors.Is(err, derived.ErrDamaged) {
 			err = s.rebuild(err, s.recoverJournal)
+			toMirror = s.journal.End()
 		}
 	}
 	if err == nil && config.Begun && s.journal.End().Commit == 0 {
@@ -122,10 +131,12 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	}
 	if disk.Full(err) && s.journal != nil && !s.journal.Failed() {
 		err = s.openInMemory()
+		toMirror = s.journal.End()
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.closeFiles())
 	}
+	s.mirrorOnOpening(toMirror)
 	return s, nil
 }
 
@@ -183,7 +194,9 @@ func (s *Store[E]) repairing(f func() error) error {
 }
 
 // flush may fail without harm: the journal holds everything, and the changes stay in memory.
+// The mirror follows, so that no later commit has much to copy.
 func (s *Store[E]) flush(how func(*derived.Index, []byte) error) {
+	s.mirror()
 	err := s.repairing(func() error { return how(s.index, s.journal.End().Encode()) })
 	if err != nil {
 		s.config.Log.Warn("could not write the derived index", "error", err)
@@ -198,6 +211,8 @@ func (s *Store[E]) Close() error {
 	return s.exclusive(func() error {
 		if s.unflushed > flushOnClose {
 			s.flush((*derived.Index).Flush)
+		} else if s.behind.err != nil {
+			s.mirror()
 		}
 		s.readers.Lock()
 		defer s.readers.Unlock()

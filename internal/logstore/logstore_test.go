@@ -41,10 +41,12 @@ type rig struct {
 	t   *testing.T
 	dir string
 	fs  *disktest.FS
+
+	routine []string
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{t: t, dir: t.TempDir(), fs: new(disktest.FS)}
+	r := &rig{t: t, dir: t.TempDir(), fs: new(disktest.FS), routine: []string{"name"}}
 	testrig.Must(t, Create(r.fs, r.path("log.jsonl")))
 	r.open()
 	t.Cleanup(func() { _ = r.Close() })
@@ -57,6 +59,7 @@ func (r *rig) open() {
 	var err error
 	r.Store, err = Open(Config[named]{
 		FS: r.fs, Journal: r.path("log.jsonl"), Index: r.path("derived/index.db"), Layout: "test", Log: slog.New(slog.DiscardHandler),
+		Routine: r.routine,
 		Rescuer: func() Rescuer[named] { return asIs{} },
 		Fold: func(b *Batch, e named) error {
 			if e.Place == nil {
@@ -360,7 +363,8 @@ func TestTheIndexWitnessesALossThatTheMarkCannot(t *testing.T) {
 	testrig.Refused(t, r.Damage(), refusal.JournalDamaged)
 	testrig.Must(t, r.Close())
 
-	testrig.Write(t, r.path("log.mark"), mark) // both together are a restored copy
+	testrig.Write(t, r.path("log.mark"), mark) // with no mirror ahead of them, both together are a restored copy
+	testrig.Must(t, os.Remove(r.path("log.mirror")))
 	r.open()
 	r.erase()
 	r.expect(0, 1)

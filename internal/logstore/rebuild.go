@@ -18,30 +18,35 @@ import (
 	"github.com/saipost/saipost/internal/spill"
 )
 
-// catchUp opens the index and folds in the commits that it lacks.
-func (s *Store[E]) catchUp() (err error) {
+// catchUp opens the index and folds in the commits that it lacks. It returns how far the mirror must reach.
+func (s *Store[E]) catchUp() (toMirror journal.Position, err error) {
 	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
-		return err
+		return toMirror, err
 	}
 	if s.index, err = derived.Open(s.config.Index, s.config.Layout); err != nil {
-		return err
+		return toMirror, err
 	}
 	cover, err := s.index.Cover()
 	if err != nil {
-		return err
+		return toMirror, err
 	}
 	from := journal.DecodePosition(cover)
 	switch {
 	case cover == nil:
-		return errIndexAbsent
+		return toMirror, errIndexAbsent
 	case !s.journal.Holds(from):
 		s.journal.Seen = from
-		return fmt.Errorf("%w: it covers a commit that the journal does not have", derived.ErrDamaged)
+		return toMirror, fmt.Errorf("%w: it covers a commit that the journal does not have", derived.ErrDamaged)
 	}
-	return s.recoverFrom(from, func(events [][]byte, end journal.Position) error {
+	toMirror = from
+	err = s.recoverFrom(from, func(events [][]byte, end journal.Position) error {
 		s.unflushed += len(events)
+		if s.config.mustMirror(events) {
+			toMirror = end
+		}
 		return s.fold(s.index, events, end)
 	})
+	return toMirror, err
 }
 
 var errIndexAbsent = fmt.Errorf("%w: it is missing or empty", derived.ErrDamaged)
@@ -158,10 +163,18 @@ func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
 
 // Audit reads the whole journal, and proves that the index is what the journal
 // gives. If it is not, or if force is set, Audit rebuilds it. Writers wait only
-// while the index is hashed or rebuilt.
+// while the index is hashed or rebuilt. It then reads the mirror, and mends that.
 func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	s.auditMu.Lock()
 	defer s.auditMu.Unlock()
+	commits, rebuilt, err = s.auditIndex(ctx, force)
+	if err == nil {
+		err = s.mendMirror()
+	}
+	return commits, rebuilt, err
+}
+
+func (s *Store[E]) auditIndex(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	var end journal.Position
 	var read func(journal.Apply) error
 	var have [sha256.Size]byte

@@ -26,9 +26,10 @@ func messageOf(err error) string { return refusal.From(err).Message }
 func discard([][]byte) error { return nil }
 
 // Damage is not nil while the store answers from what is left of a damaged journal, and takes no writes.
+// It is also a damage.ErrUnknownLoss if the answers may lack an event that is not routine.
 func (s *Store[E]) Damage() error {
 	if why := s.damage.Load(); why != nil {
-		return why
+		return *why
 	}
 	return nil
 }
@@ -56,7 +57,7 @@ func (s *Store[E]) degrade(why error) error {
 	defer s.readers.Unlock()
 	_ = s.closeFiles() // they may be too damaged to close
 	refused := refusal.JournalDamaged.New("%s", messageOf(why))
-	s.damage.Store(refused)
+	s.damage.Store(new(error(unknownLoss{refused}))) // until the salvage knows better
 	s.journal, s.unflushed = journal.Unwritable(s.config.FS, s.config.Journal, refused), 0
 	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
 		return errors.Join(why, err)
@@ -68,8 +69,16 @@ func (s *Store[E]) degrade(why error) error {
 		return errors.Join(why, err)
 	}
 	s.index = x.index
+	if !x.unknown {
+		s.damage.Store(new(error(refused)))
+	}
 	return nil
 }
+
+// unknownLoss reads as the refusal that it holds.
+type unknownLoss struct{ error }
+
+func (u unknownLoss) Unwrap() []error { return []error{u.error, damage.ErrUnknownLoss} }
 
 // Diagnose names what the damage that Audit refused with has touched. It changes nothing.
 func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*damage.Finding, err error) {
@@ -153,6 +162,7 @@ func (s *Store[E]) reopen() error {
 		return err
 	}
 	s.journal, s.index, s.unflushed = fresh.journal, fresh.index, fresh.unflushed
+	s.behind = fresh.behind
 	s.damage.Store(fresh.damage.Load())
 	return nil
 }

@@ -36,6 +36,7 @@ type salvage[E any] struct {
 	index  *derived.Index
 
 	firstLossy int64 // the number of the first commit that cannot be proved; 0 if all can
+	unknown    bool  // an event that is not routine may be lost for good
 	unflushed  int
 }
 
@@ -51,7 +52,7 @@ func (s *Store[E]) salvage(ctx context.Context, purpose string, w witness, why e
 		return nil, err
 	}
 	if len(x.list) == 0 { // every line is sound, but they contradict each other or the mark
-		x.firstLossy = x.witness.cover.Commit + 1
+		x.firstLossy, x.unknown = x.witness.cover.Commit+1, true
 		x.Note("", "%s", messageOf(why))
 	}
 	if x.index, err = derived.Create(s.config.Index+purpose, s.config.Layout); err != nil {
@@ -82,7 +83,7 @@ func (x *salvage[E]) each(ctx context.Context, visit func(journal.Stretch) error
 
 var legibleID = regexp.MustCompile(`"id":"(sha256:[0-9a-f]{64})"`)
 
-// unnameable follows the place of a loss that no index covers.
+// unnameable follows the place of a loss that neither an index nor the mirror covers.
 const unnameable = "; if a revocation, keep, setting, verdict or erasure was recorded there, it may no longer count: look before the next sweep, and make it again"
 
 // survey names the damage to one stretch.
@@ -94,18 +95,23 @@ func (x *salvage[E]) survey(s journal.Stretch) error {
 	}
 	if s.Lossy {
 		x.firstLossy = cmp.Or(x.firstLossy, s.First)
-		if s.Last > x.witness.cover.Commit {
+		if s.Last > x.witness.cover.Commit && !s.Routine {
+			x.unknown = true
 			commits += unnameable
 		}
 	}
+	if s.Mirrored {
+		commits += "; its mirror has what was lost"
+	}
+	unreadable := s.Lossy || s.Mirrored
 	if s.Converted {
 		x.Note("", "the line ends of %s were changed to CRLF, which can be undone exactly", path)
 	}
-	if s.Lossy && len(s.Spoilt) == 0 {
+	if unreadable && len(s.Spoilt) == 0 {
 		x.Note("", "line %d of %s starts a part that is missing or changed: %s", s.Line, path, commits)
 	}
 	for _, spoilt := range s.Spoilt {
-		if s.Lossy {
+		if unreadable {
 			var id string
 			if legible := legibleID.FindSubmatch(spoilt.Text); legible != nil {
 				id = string(legible[1])

@@ -104,6 +104,8 @@ func judgeOf(file string) judge {
 	switch {
 	case strings.HasSuffix(file, ".jsonl"):
 		return judge{trial.journalIsSalvaged, 100, 2}
+	case strings.HasSuffix(file, ".mirror"):
+		return judge{trial.mirrorIsMended, 100, 1}
 	case strings.HasSuffix(file, ".bag"):
 		return judge{trial.bodiesAreNamed, 100, 1}
 	case strings.HasPrefix(file, "derived/"):
@@ -143,6 +145,12 @@ func (x trial) nothingChanges() {
 	x.send(client.Letter{Payload: []byte("more")})
 	x.sweep()
 	testrig.Equal(x, "known damage", len(x.mustBeSound().Known), 0)
+}
+
+func (x trial) mirrorIsMended() {
+	x.nothingChanges()
+	journal := strings.TrimSuffix(x.path(x.file), ".mirror") + ".jsonl"
+	testrig.Equal(x, "it is the journal again", bytes.Equal(testrig.Read(x, x.path(x.file)), testrig.Read(x, journal)), true)
 }
 
 // nothingIsMisread allows a refusal, but no other answer.

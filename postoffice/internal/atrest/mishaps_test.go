@@ -47,16 +47,18 @@ func TestMishaps(t *testing.T) {
 	try("the journal and its mark are emptied", func(x trial) {
 		testrig.Write(x, x.path("mail/index.jsonl"), nil)
 		testrig.Write(x, x.path("mail/index.mark"), nil)
+		x.loseMirrors()
 		x.mustBeTold("is empty")
 		x.done(x.as("").Repair(x.Context()))
 		x.send(client.Letter{Payload: []byte("more")})
 		x.mustBeSound()
 	})
-	try("a revocation is cut off, with the mark", func(x trial) {
+	try("a revocation is cut off, with the mark and the mirror", func(x trial) {
 		before := testrig.Read(x, x.path("mail/index.jsonl"))
 		revoked, err := x.as("").Revoke(x.Context(), "carol")
 		testrig.Must(x, errors.Join(err, os.Remove(x.path("mail/index.mark")), os.RemoveAll(x.path("derived"))))
 		testrig.Write(x, x.path("mail/index.jsonl"), before)
+		x.loseMirrors()
 		x.mustBeTold("revoke carol")
 		x.done(x.as("").Repair(x.Context()))
 		x.mustBeSound()
@@ -70,14 +72,23 @@ func TestMishaps(t *testing.T) {
 		testrig.Equal(x, "entries listed", len(log.Items), len(x.entries))
 		testrig.Equal(x, "the last is marked", log.Items[len(log.Items)-1].Damaged, true)
 	})
-	try("a keep is deleted", func(x trial) {
+	try("a keep is deleted, and the mirror", func(x trial) {
+		x.loseMirrors()
 		x.deleteLine("mail/index.jsonl", `{"kept":`)
 		x.mustBeTold("may no longer count")
 	})
-	try("a revision is deleted", func(x trial) {
+	try("a revision is deleted, and the mirror", func(x trial) {
+		x.loseMirrors()
 		x.deleteLine("ledger/log.jsonl", "plan.md")
 		x.mustBeTold("plan.md is at revision 0, and this write names 1")
 	})
+}
+
+// loseMirrors leaves the office as a version that kept none wrote it.
+func (o *office) loseMirrors() {
+	for _, file := range []string{"mail/index.mirror", "ledger/log.mirror"} {
+		testrig.Must(o, errors.Join(os.Remove(o.path(file)), os.Remove(o.path(file+".mark"))))
+	}
 }
 
 // deleteLine deletes the first line of a file that has this text.

@@ -182,6 +182,7 @@ func TestPowerLossLosesNothingAcknowledged(t *testing.T) {
 			r = newRecorder(s, history{}, rand.New(rand.NewPCG(seed, uint64(rounds))), testrig.Scale([]float64{0, 0.5, 0.9, 1}, []float64{0, 0.2, 0.5, 0.5, 0.8, 0.9, 1})...)
 			return w.record(r, rounds%2 == 1, r.hook)
 		}))
+		own := slices.Clip(r.cuts) // without those of a restore
 		last := r.cuts[len(r.cuts)-1].image
 		if _, compacted := last[officeDir+"/mail/bags/00000002.bag"]; !compacted {
 			t.Fatalf("the workload compacted no bag: %v", slices.Sorted(maps.Keys(last)))
@@ -208,6 +209,12 @@ func TestPowerLossLosesNothingAcknowledged(t *testing.T) {
 			}
 			return err
 		})
+		each(t, sample(own, 17, seed), func(c cut) error {
+			if err := w.survivesLosingItsJournals(t.Context(), c.image, c.history); err != nil {
+				return fmt.Errorf("power lost %s: %w", c.when, err)
+			}
+			return nil
+		})
 		t.Logf("%d workloads, %d cut points, %d acts that shared a commit: %d images, and %d more in recovery, in %v",
 			rounds+1, points, shared, images.Load(), inRecovery.Load(), time.Since(start).Round(time.Second))
 	}
@@ -218,14 +225,15 @@ func TestTheRigNoticesAMissingSync(t *testing.T) {
 	seed, dir := testrig.Seed(t), scratch(t)
 	kinds := []string{
 		`.`,
-		`^sync .*/mail/index.jsonl`, `^sync .*/mail/bags/`, `^syncdir .*/mail/bags$`,
+		`^sync .*/mail/index.jsonl`, `^sync .*/mail/bags/`, `^sync .*/mail/index.mirror`, `^syncdir .*/mail/bags$`,
+		`^sync .*/ledger/log.mirror`,
 		`^sync .*/ledger/log.jsonl`, `^sync .*/ledger/bags/`, `^syncdir .*/ledger/bags$`,
 		`^syncdir .*/mail$`, `^syncdir .*/ledger$`,
 		`^syncdir \.$`, `^syncdir data$`, `^syncdir data/office$`, `^sync data/office/.staging`,
 		`^sync .*/keys/`, `^syncdir .*/keys$`, `^sync .*/quarantine/`, `^syncdir .*/quarantine$`,
 		`^sync .*partial$`,
 	}
-	each(t, kinds[:testrig.Scale(3, len(kinds))], func(kind string) error {
+	each(t, kinds[:testrig.Scale(4, len(kinds))], func(kind string) error {
 		w, err := newWorkload(dir)
 		if err != nil {
 			return err
@@ -244,7 +252,11 @@ func TestTheRigNoticesAMissingSync(t *testing.T) {
 					return err
 				}
 				c := r.cuts[len(r.cuts)-1]
-				if loss := w.survives(t.Context(), c.image, c.history); loss != nil {
+				survives := w.survives
+				if strings.HasSuffix(kind, ".mirror") {
+					survives = w.survivesLosingItsJournals
+				}
+				if loss := survives(t.Context(), c.image, c.history); loss != nil {
 					t.Logf("without %s, power lost %s: %.100v", kind, c.when, loss)
 					return nil
 				}

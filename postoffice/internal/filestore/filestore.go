@@ -1,6 +1,7 @@
 // Package filestore is the embedded Store: an office in one folder.
 //
 //	mail/index.jsonl  the journal, and the only truth
+//	mail/index.mirror a second copy of it, up to the last ban or further
 //	mail/bags/        containers as delivered
 //	derived/mail.db   the tables of index.go, folded from the journal
 //	quarantine/       refused bytes, a file each
@@ -34,6 +35,9 @@ type fileStore struct {
 	store.Arrivals
 }
 
+// routine are the events of sending and reading, which wait for no mirror. Any other may ban something.
+var routine = []string{"delivered", "opened", "spent"}
+
 // JournalPath is the file that grows whenever the office in dir changes.
 func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.jsonl") }
 
@@ -43,7 +47,8 @@ func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, Journ
 // Open opens the store in dir.
 func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
 	log, err := logstore.Open(logstore.Config[event]{
-		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold, Rescuer: spares.rescuer, Begun: spares.Founded, Log: logger,
+		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
+		Routine: routine, Rescuer: spares.rescuer, Begun: spares.Founded, Log: logger,
 	})
 	if err != nil {
 		return nil, err

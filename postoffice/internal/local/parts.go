@@ -9,6 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
@@ -37,6 +38,10 @@ func OpenParts(h home.Home, dir string, log *slog.Logger) (Parts, error) {
 	l.Statements = func() []roster.Statement {
 		statements, _ := s.Statements(context.Background(), 0) // spares: as many as can be read will do
 		return statements
+	}
+	err = l.Mirror()
+	if err != nil && !disk.Full(err) { // mail does not suffer the ledger's faults, and status reports them
+		log.Warn("could not mirror the ledger", "error", err)
 	}
 	return Parts{s, l}, nil
 }
