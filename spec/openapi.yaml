@@ -196,7 +196,7 @@ paths:
   /v1/seats/{seat}/placings:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     post:
-      summary: Set a seat's origin group, admit it to a space or expel it, or retire it. Operator only.
+      summary: Set a seat's origin group or its project, admit it to a space or expel it, or retire it. Operator only.
       requestBody:
         required: true
         content:
@@ -208,6 +208,7 @@ paths:
                 group: {type: string}
                 admit: {type: string}
                 expel: {type: string}
+                project: {type: string, description: "The seat's new default space. It leaves that of its former project."}
                 retired: {type: boolean}
       responses:
         "200": {$ref: "#/components/responses/Seat"}
@@ -1008,7 +1009,7 @@ components:
   parameters:
     Seat: {name: seat, in: path, required: true, schema: {type: string}, description: In any letter case.}
     ID: {name: id, in: path, required: true, schema: {type: string}, description: "An id, or its first 8 or more hex digits."}
-    Space: {name: space, in: query, schema: {type: string, default: main}, description: The caller must be a member.}
+    Space: {name: space, in: query, schema: {type: string}, description: "The caller must be a member. By default that of the caller's project, or else main."}
     Subject: {name: id, in: query, schema: {type: string}, description: "An imported id, or 8 or more hex digits of the id of an entry, a record, some evidence or a promoted envelope."}
     Policy: {name: policy, in: query, required: true, schema: {type: string}, description: v0 to v5.}
     From: {name: from, in: query, schema: {type: integer, minimum: 0}, description: A position in the log.}
@@ -1117,6 +1118,7 @@ components:
         retired_at: {type: string, format: date-time, readOnly: true}
         group: {type: string, readOnly: true}
         spaces: {type: array, readOnly: true, items: {type: string}, description: Besides main.}
+        project: {type: string, description: "The seat's default space, if that is not main. An enrolment gives it only to a new seat."}
     Match:
       type: object
       required: [field, value]

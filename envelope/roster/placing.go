@@ -28,43 +28,110 @@ func (r Roster) Member(seat, space string) bool {
 	return seat == "" || r.has(seat) && space == MainSpace || slices.Contains(r.Seat(seat).Spaces, space)
 }
 
+// DefaultSpace is where the seat reads and writes unless it names a space. That of the zero Seat, the operator, is MainSpace.
+func (s Seat) DefaultSpace() string { return cmp.Or(s.Project, MainSpace) }
+
+// parseProject spells MainSpace, which is no project's own, as empty.
+func parseProject(typed string) (string, error) {
+	space, err := ParseSpace(typed)
+	if space == MainSpace {
+		return "", err
+	}
+	return space, err
+}
+
+func (s Seat) admittedTo(space string) Seat {
+	spaces := append(slices.Clone(s.Spaces), space)
+	slices.Sort(spaces)
+	s.Spaces = slices.Compact(spaces)
+	return s
+}
+
+// expelledFrom leaves the seat's project as it is, so that its writes are refused and do not go to MainSpace instead.
+func (s Seat) expelledFrom(space string) Seat {
+	s.Spaces = slices.DeleteFunc(slices.Clone(s.Spaces), func(have string) bool { return have == space })
+	return s
+}
+
+// assignedTo takes the seat out of the space of its former project.
+func (s Seat) assignedTo(project string) Seat {
+	s = s.expelledFrom(s.Project)
+	s.Project = project
+	if project == "" {
+		return s
+	}
+	return s.admittedTo(project)
+}
+
 // Placing is one change to where a seat stands. Exactly one member is set.
 type Placing struct {
 	Group   *string `json:"group,omitempty"`   // empty takes the seat out of its group
 	Admit   string  `json:"admit,omitempty"`   // to this space
 	Expel   string  `json:"expel,omitempty"`   // from this space
+	Project string  `json:"project,omitempty"` // the seat moves to this space; MainSpace leaves it in no project
 	Retired *bool   `json:"retired,omitempty"` // false reinstates the seat
 }
 
 // Place makes the statement for a change. It reports false if the roster says so already.
-func (r Roster) Place(name string, change Placing, key envelope.SigningKey, now time.Time) (s Statement, needed bool, err error) {
+func (r Roster) Place(name string, change Placing, key envelope.SigningKey, now time.Time) (Statement, bool, error) {
 	seat, err := r.Find(name)
 	if err != nil {
-		return s, false, err
+		return Statement{}, false, err
 	}
-	t := r.next(retire, seat.Name, now)
-	switch {
-	case change.Retired != nil && change == Placing{Retired: change.Retired}:
-		if !*change.Retired {
-			t.Act = reinstate
-		}
-	case change.Group != nil && change == Placing{Group: change.Group}:
-		if t.Act = group; *change.Group != "" {
-			t.Group, err = parseLabel(*change.Group, "group")
-		}
-	case change.Group == nil && change.Retired == nil && (change.Admit == "") != (change.Expel == ""):
-		if t.Act = admit; change.Expel != "" {
-			t.Act = expel
-		}
-		if t.Space, err = ParseSpace(change.Admit + change.Expel); t.Space == MainSpace {
-			err = refusal.BadName.New("every seat belongs to the space %s", MainSpace).WithHint("For a space with chosen members, give another name.")
-		}
-	default:
-		err = refusal.BadRequest.New("give one of group, admit, expel and retired")
+	t := r.next("", seat.Name, now)
+	if err := change.fill(&t); err != nil {
+		return Statement{}, false, err
 	}
-	if after := seat.after(t); err != nil || after.Group == seat.Group && after.RetiredAt.IsZero() == seat.RetiredAt.IsZero() && slices.Equal(after.Spaces, seat.Spaces) {
-		return s, false, err
+	if seat.standsAs(seat.after(t)) {
+		return Statement{}, false, nil
 	}
-	s, err = t.signedBy(key)
+	s, err := t.signedBy(key)
 	return s, err == nil, err
+}
+
+// fill gives a statement its act, and what that acts on.
+func (p Placing) fill(t *text) (err error) {
+	switch p {
+	case Placing{}:
+	case Placing{Retired: p.Retired}:
+		t.Act = reinstate
+		if *p.Retired {
+			t.Act = retire
+		}
+	case Placing{Group: p.Group}:
+		t.Act = group
+		if *p.Group != "" {
+			t.Group, err = parseLabel(*p.Group, "group")
+		}
+	case Placing{Admit: p.Admit}:
+		t.Act = admit
+		t.Space, err = parseChosenSpace(p.Admit)
+	case Placing{Expel: p.Expel}:
+		t.Act = expel
+		t.Space, err = parseChosenSpace(p.Expel)
+	case Placing{Project: p.Project}:
+		t.Act = assign
+		t.Space, err = parseProject(p.Project)
+	}
+	if t.Act == "" {
+		return refusal.BadRequest.New("give one of group, admit, expel, project and retired")
+	}
+	return err
+}
+
+func parseChosenSpace(typed string) (string, error) {
+	space, err := ParseSpace(typed)
+	if space == MainSpace {
+		return "", refusal.BadName.New("every seat belongs to the space %s", MainSpace).
+			WithHint("For a space with chosen members, give another name.")
+	}
+	return space, err
+}
+
+// standsAs reports whether two states of a seat agree in all that a Placing can change.
+func (s Seat) standsAs(other Seat) bool {
+	return s.Group == other.Group &&
+		s.Project == other.Project &&
+		s.RetiredAt.IsZero() == other.RetiredAt.IsZero() &&
+		slices.Equal(s.Spaces, other.Spaces)
 }

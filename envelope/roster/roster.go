@@ -38,6 +38,8 @@ type Seat struct {
 	RetiredAt time.Time       `json:"retired_at,omitzero"`
 	Group     string          `json:"group,omitempty"`  // seats of one origin group count as one
 	Spaces    []string        `json:"spaces,omitempty"` // those that it was admitted to, sorted
+	// Project is the space of the project that the seat belongs to, if any. See DefaultSpace.
+	Project string `json:"project,omitempty"`
 }
 
 // Roster never changes: With returns a new one. The zero value is an office not yet founded.
@@ -125,7 +127,8 @@ func (r Roster) With(statements []Statement) (Roster, error) {
 		case t.Act == found && t.Number == 1 && len(t.Verifying) == 1:
 			r.officeKey, r.id = t.Verifying[0], t.Verifying[0].ID()
 		case t.Act == enrol && t.Number > 1 && envelope.CheckSeat(t.Seat) == nil && seats[strings.ToLower(t.Seat)].Name == "":
-			seats[strings.ToLower(t.Seat)] = Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At, PublicKeys: t.PublicKeys}
+			seat := Seat{Name: t.Seat, Role: t.Role, EnrolledAt: t.At, PublicKeys: t.PublicKeys}
+			seats[strings.ToLower(t.Seat)] = seat.assignedTo(t.Space)
 		case slices.Contains(changes, t.Act) && r.has(t.Seat):
 			seats[strings.ToLower(t.Seat)] = r.Seat(t.Seat).after(t)
 		default:
@@ -138,7 +141,7 @@ func (r Roster) With(statements []Statement) (Roster, error) {
 
 // Enrol makes the statement that gives the roster this seat with these keys.
 // It reports false if the roster has them all already. An empty role means the
-// seat's present one, or Agent.
+// seat's present one, or Agent. Only a new seat takes the project that is asked for.
 func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Statement, needed bool, err error) {
 	have, known := r.seats[strings.ToLower(want.Name)]
 	role := cmp.Or(want.Role, have.Role, Agent)
@@ -156,6 +159,11 @@ func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Stat
 	}
 	t := r.next(enrol, want.Name, now)
 	t.Role = role
+	if !known {
+		if t.Space, err = parseProject(want.Project); err != nil {
+			return s, false, err
+		}
+	}
 	if t.PublicKeys, err = have.newKeys(want.PublicKeys); err != nil {
 		return s, false, err
 	}

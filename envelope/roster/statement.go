@@ -29,6 +29,8 @@ const (
 	admit act = "admit" // a seat joins a space of the ledger
 	expel act = "expel" // and leaves it
 
+	assign act = "assign" // a seat moves to the project that has this space
+
 	rotate    act = "rotate" // new keys, which replace the seat's signing keys
 	revoke    act = "revoke" // keys that may be in other hands
 	retire    act = "retire"
@@ -36,7 +38,7 @@ const (
 )
 
 // changes are the acts on a seat that is enrolled.
-var changes = []act{enrol, group, admit, expel, rotate, revoke, retire, reinstate}
+var changes = []act{enrol, group, admit, expel, assign, rotate, revoke, retire, reinstate}
 
 // text is what a Statement says.
 type text struct {
@@ -74,9 +76,11 @@ func (s Seat) after(t text) Seat {
 	case group:
 		s.Group = t.Group
 	case admit:
-		s.Spaces = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(s.Spaces), t.Space))))
+		s = s.admittedTo(t.Space)
 	case expel:
-		s.Spaces = slices.DeleteFunc(slices.Clone(s.Spaces), func(space string) bool { return space == t.Space })
+		s = s.expelledFrom(t.Space)
+	case assign:
+		s = s.assignedTo(t.Space)
 	}
 	return s
 }

@@ -24,8 +24,18 @@ type Ledger struct {
 	AllowSecret string
 }
 
-// Ledger returns a space. Empty means main, or for the operator's Export and Verify the whole log.
+// Ledger returns a space. Empty means that of the seat's project, or main if it has none.
+// For the operator it means main, but the whole log in Export and Verify.
 func (c *Client) Ledger(space string) Ledger { return Ledger{client: c, space: space} }
+
+// Space returns the space's name. It asks the office only if a seat has named none.
+func (l Ledger) Space(ctx context.Context) (string, error) {
+	if l.space != "" || l.client.seat == "" {
+		return roster.ParseSpace(l.space)
+	}
+	seat, err := l.client.Seat(ctx, l.client.seat)
+	return seat.DefaultSpace(), err
+}
 
 // Office is the folder or URL of the office, for showing to people.
 func (l Ledger) Office() string { return l.client.Office() }
@@ -171,7 +181,7 @@ func copied(lines ledger.Lines, w io.Writer) ledger.Lines {
 	}
 }
 
-// Place changes a seat's origin group, its spaces or whether it is retired. Only the operator may.
+// Place changes a seat's origin group, its project, its spaces or whether it is retired. Only the operator may.
 func (c *Client) Place(ctx context.Context, seat string, change roster.Placing) (roster.Seat, error) {
 	if err := envelope.CheckSeat(seat); err != nil {
 		return roster.Seat{}, err

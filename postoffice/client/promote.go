@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -28,7 +27,7 @@ func (l Ledger) draft(ctx context.Context, needsSeat bool) (*promotion.Draft, er
 	if needsSeat && l.client.seat == "" {
 		return nil, refusal.SeatRequired.New("only a seat can write to the ledger")
 	}
-	space, err := roster.ParseSpace(l.space)
+	space, err := l.Space(ctx)
 	if err != nil {
 		return nil, err
 	}

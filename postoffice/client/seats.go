@@ -57,8 +57,14 @@ func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
 // AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that exists
 // as it is. An empty role means agent, and an empty custody a file. Only the operator may.
 func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role, custody keys.Custody) (seat roster.Seat, created bool, err error) {
+	return c.Ledger("").AddSeat(ctx, name, role, custody)
+}
+
+// AddSeat is Client.AddSeat for a project: a new seat has this space as its default.
+func (l Ledger) AddSeat(ctx context.Context, name string, role roster.Role, custody keys.Custody) (seat roster.Seat, created bool, err error) {
+	c := l.client
 	// Asking with no key runs every check of the office's before a key file is made.
-	want := roster.Seat{Name: name, Role: role}
+	want := roster.Seat{Name: name, Role: role, Project: l.space}
 	if seat, err = once[roster.Seat](ctx, c, enrolRoute, want); !errors.Is(err, refusal.BadKeyFile) {
 		return seat, false, err
 	}
@@ -74,13 +80,19 @@ func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role, cus
 // ImportSeat enrols the public keys of a key file, for a new seat or beside a
 // seat's others, and keeps its private keys in Home. Only the operator may.
 func (c *Client) ImportSeat(ctx context.Context, name string, role roster.Role, file keys.Import) (roster.Seat, error) {
+	return c.Ledger("").ImportSeat(ctx, name, role, file)
+}
+
+// ImportSeat is Client.ImportSeat for a project: a new seat has this space as its default.
+func (l Ledger) ImportSeat(ctx context.Context, name string, role roster.Role, file keys.Import) (roster.Seat, error) {
+	c := l.client
 	if file.Seat != "" && !strings.EqualFold(file.Seat, name) {
 		if seat, err := c.Seat(ctx, name); err == nil && !hasAll(seat.PublicKeys, file.Public) {
 			return roster.Seat{}, refusal.SeatNameConflict.New("this is the card of %s, and would let that seat read and sign the mail of %s", refusal.Quote(file.Seat), seat.Name).
 				WithHint("Check the name and the file. If you mean it, take the seat's name out of the file.")
 		}
 	}
-	seat, err := once[roster.Seat](ctx, c, enrolRoute, roster.Seat{Name: name, Role: role, PublicKeys: file.Public})
+	seat, err := once[roster.Seat](ctx, c, enrolRoute, roster.Seat{Name: name, Role: role, Project: l.space, PublicKeys: file.Public})
 	if err != nil {
 		return seat, err
 	}

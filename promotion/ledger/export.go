@@ -9,7 +9,6 @@ import (
 	"iter"
 	"sync"
 
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
@@ -62,9 +61,6 @@ func (l *Ledger) Export(span Span) (Page, error) {
 		add := func(text []byte, err error) error {
 			page.Lines, total = append(page.Lines, text), total+len(text)
 			return err
-		}
-		if span.Space != "" && span.Space != roster.MainSpace && !r.Has(r.Everything()) {
-			return page, refusal.UnknownEntry.New("the space %s has no entries", span.Space).WithHint("Check its name with `saipost space list`.")
 		}
 		if next.Size == 0 {
 			next.Size = index.TreeOf(r.View).Size()

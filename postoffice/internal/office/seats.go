@@ -29,14 +29,14 @@ func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
 // Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.
 func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.Seat, error) {
 	if want.Group != "" || want.Spaces != nil || want.Replaced != nil || want.Revoked != nil || !want.RetiredAt.IsZero() {
-		return roster.Seat{}, refusal.BadRequest.New("an enrolment gives only a name, a role and keys")
+		return roster.Seat{}, refusal.BadRequest.New("an enrolment gives only a name, a role, a project and keys")
 	}
 	return o.state(ctx, c, want.Name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
 		return seats.Enrol(want, key, o.now())
 	})
 }
 
-// Place changes a seat's origin group, its membership of a space, or whether it is retired. A repeat changes nothing.
+// Place changes a seat's origin group, its project, its membership of a space, or whether it is retired. A repeat changes nothing.
 func (o *Office) Place(ctx context.Context, c Caller, name string, change roster.Placing) (roster.Seat, error) {
 	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
 		return seats.Place(name, change, key, o.now())
