@@ -54,7 +54,7 @@ func FuzzSettings(f *testing.F) {
 			testrig.Equal(t, "set up again", again, with)
 			without, _, err := edit(with, true, &receipt{old: j.receipt.fresh})
 			testrig.Must(t, err)
-			if !j.present && without != text {
+			if !j.present && len(j.others) == 0 && without != text { // another seat stays named for the shell
 				t.Fatalf("%s: %q was set up and undone, and is %q", c.host, text, without)
 			}
 		}

@@ -17,6 +17,8 @@ type Installation struct {
 	Program string
 	// Hooked says that it has every hook that this version would write.
 	Hooked bool
+	// Unnamed says that the host could name the seat for the agent's shell, and does not.
+	Unnamed bool
 }
 
 // Installed reads the settings of every host, in the working folder and the user's own. One that is unreadable hides no other.
@@ -30,12 +32,22 @@ func Installed() (found []Installation, problems []error) {
 			}
 			for _, seat := range all.seats() {
 				j, removed, _ := survey(Request{Host: host, User: user, Undo: true, Seat: seat})
+				named := slices.ContainsFunc(removed, func(line string) bool { return strings.Contains(line, "."+seatVariable+" = ") })
 				hooks := slices.DeleteFunc(removed, func(line string) bool { return !strings.HasPrefix(line, "hooks.") })
-				found = append(found, Installation{host, seat, user, j.program, len(hooks) >= len(host.triggers())})
+				found = append(found, Installation{host, seat, user, j.program, len(hooks) >= len(host.triggers()), !named && host != Gemini})
 			}
 		}
 	}
 	return found, problems
+}
+
+// SeatsIn lists the seats that any host runs in a folder, as far as its settings can be read.
+func SeatsIn(folder string) (seats []string) {
+	for _, host := range Hosts() {
+		found, _, _ := survey(Request{Host: host, Project: folder, Undo: true})
+		seats = append(seats, found.seats()...)
+	}
+	return seats
 }
 
 func survey(r Request) (j *job, removed []string, err error) {

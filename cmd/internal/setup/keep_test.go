@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,10 +29,17 @@ func roundTrip(t *testing.T, host Host, name, text string) {
 			testrig.Equal(t, "line feeds", strings.Count(both, "\n"), strings.Count(both, "\r\n"))
 		}
 		r.undo(host, order[0])
-		testrig.Equal(t, "with one seat left", r.read(name), alone)
+		testrig.Equal(t, "with one seat left", sortedLines(r.read(name)), sortedLines(alone))
 		r.undo(host, order[1])
 		same()
 	}
+}
+
+// sortedLines lets setup's own tables stand in any order.
+func sortedLines(text string) string {
+	lines := strings.Split(strings.ReplaceAll(strings.TrimPrefix(text, byteOrderMark), "\r\n", "\n"), "\n")
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
 }
 
 // asSaved returns a text as several editors would save it.
@@ -42,6 +50,7 @@ func asSaved(text string) []string {
 func TestJSONComesBackByteForByte(t *testing.T) {
 	plain := []string{
 		"", "{}", " { } ", "{\n\n}", `{"z":1.50,"a":"\u00e9<"}`, `{"mcpServers": {}, "hooks": { }}`,
+		`{"env": { }}`, "{\n  \"env\": {\n    \"CI\": \"1\"\n  }\n}",
 		"{\n\t\"hooks\": {\n\t\t\"SessionStart\": [\n\t\t],\n\t\t\"Other\": []\n\t}  \n\n}",
 		"{\n    \"mcpServers\": {\"x\": {\"url\": \"http://x\"}},\n    \"hooks\": {\"SessionStart\": [{\n\"hooks\": [{\"command\": \"ls\"}]}, {\"hooks\": []} ]}}",
 	}
@@ -52,6 +61,7 @@ func TestJSONComesBackByteForByte(t *testing.T) {
 	for _, text := range plain {
 		for _, saved := range asSaved(text) {
 			roundTrip(t, Claude, ".mcp.json", saved)
+			roundTrip(t, Claude, ".claude/settings.json", saved)
 			roundTrip(t, Codex, ".codex/hooks.json", saved)
 		}
 	}

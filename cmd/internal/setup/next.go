@@ -41,6 +41,9 @@ func (j *job) next(at layout, plan Plan) []string {
 	if j.Undo {
 		return steps
 	}
+	if j.Host == Gemini && len(plan.Seats) == 1 {
+		say("Start it as `SAIPOST_SEAT=" + j.Seat + " gemini`, so that saipost commands in the agent's shell act as its seat.")
+	}
 	if own, err := j.Host.userLayout(); err == nil && !j.User && own.hooks == at.hooks {
 		say(at.hooks + " holds your own settings, so these hooks run in every project.")
 	}

@@ -1,5 +1,6 @@
-// Package setup connects a seat to an agent's host, by adding an MCP server
-// and hooks to the host's settings. Make reads and decides; Plan.Apply writes.
+// Package setup connects a seat to an agent's host, by adding an MCP server,
+// hooks and the seat's name to the host's settings.
+// Make reads and decides; Plan.Apply writes.
 //
 // The files are the user's. Every edit is a splice, so all other bytes stay as
 // they are, and an undo takes the same bytes out again. Entries are known by
@@ -120,7 +121,17 @@ func (j *job) edit(servers, hooks *file) error {
 	if err != nil {
 		return err
 	}
-	return j.editJSON(hooks, j.editHooks)
+	if err := j.editJSON(hooks, j.editHooks); err != nil {
+		return err
+	}
+	// Only now are all the seats known. Gemini CLI has no setting for its shell's variables.
+	switch j.Host {
+	case Claude:
+		return j.editJSON(hooks, j.editEnv)
+	case Codex:
+		return j.editShellPolicy(servers)
+	}
+	return nil
 }
 
 // settle decides whether an edited file is to exist, and refuses one that must not be written.

@@ -17,6 +17,7 @@ const maxKeyParts = 32
 type tomlFile struct {
 	*file
 	servers    map[string]launch
+	shellSeats string // the value of seatVariable for Codex's shell
 	statements []statement
 }
 
@@ -36,6 +37,9 @@ func parseTOML(f *file) (*tomlFile, error) {
 	}
 	var config struct {
 		Servers map[string]launch `toml:"mcp_servers"`
+		Shell   struct {
+			Set map[string]string `toml:"set"`
+		} `toml:"shell_environment_policy"`
 	}
 	if err := toml.Unmarshal([]byte(f.text), &config); err != nil {
 		line := 1
@@ -43,10 +47,10 @@ func parseTOML(f *file) (*tomlFile, error) {
 		if errors.As(err, &placed) {
 			line, _ = placed.Position()
 		}
-		return nil, f.refuse(line, "this is not valid TOML, repeats a key, or gives an MCP server a value of the wrong type")
+		return nil, f.refuse(line, "this is not valid TOML, repeats a key, or gives an MCP server or the shell a value of the wrong type")
 	}
 
-	t := &tomlFile{file: f, servers: config.Servers}
+	t := &tomlFile{file: f, servers: config.Servers, shellSeats: config.Shell.Set[seatVariable]}
 	var parser unstable.Parser
 	var table []string
 	for parser.Reset([]byte(f.text)); parser.NextExpression(); {
@@ -142,5 +146,42 @@ func (t *tomlFile) remove(key ...string) {
 	}
 	if !ended {
 		t.text = strings.TrimSuffix(t.text, t.newline)
+	}
+}
+
+// setString changes the value of a key in a table, where an empty value stands for no key.
+// It follows the way in which the file writes the table. The caller must parse the result.
+func (t *tomlFile) setString(table []string, name, have, want string) {
+	pair := func(value string) string { return name + " = " + encode(value) }
+	own := t.find(append(slices.Clone(table), name)...)
+	inline := t.find(table...)
+	siblings := slices.DeleteFunc(slices.Clone(t.statements), func(s statement) bool {
+		return s.heading || len(s.key) != len(table)+1 || !s.under(table)
+	})
+	switch {
+	case inline != nil:
+		text := t.text[inline.value.from:inline.value.to]
+		switch {
+		case have != "" && want != "":
+			text = strings.Replace(text, pair(have), pair(want), 1)
+		case have != "":
+			text = strings.NewReplacer(pair(have)+",", "", pair(have), "").Replace(text)
+		case strings.Contains(text, "="):
+			text = "{" + pair(want) + "," + text[1:]
+		default:
+			text = "{" + pair(want) + text[1:]
+		}
+		t.splice(inline.value, text)
+	case own != nil && want != "":
+		t.splice(own.value, encode(want))
+	case own != nil && len(siblings) == 1:
+		t.remove(table...)
+	case own != nil:
+		t.splice(own.lines, "")
+	case len(siblings) > 0: // above the first, and with the same dotted key if it has one
+		first := siblings[0]
+		t.splice(span{first.lines.from, first.lines.from}, t.text[first.lines.from:first.lastKey]+pair(want)+t.newline)
+	default:
+		t.append("["+strings.Join(table, ".")+"]", pair(want))
 	}
 }
