@@ -42,6 +42,7 @@ type visit struct {
 	Title, Section string
 	Space          string   // on the ledger's pages
 	Spaces         []string // those that the viewer may read
+	hasProjects    bool     // so that a command's default space may not be main
 	Audit          audit
 	Damage         *refusal.Error // if what the page shows came from a damaged journal
 }
@@ -94,13 +95,14 @@ func serve[T any](r *room, template, section string, read func(*visit) (T, error
 // inSpace gives a page the space that the address names.
 func inSpace[T any](read func(*visit, client.Ledger) (T, error)) func(*visit) (T, error) {
 	return func(v *visit) (body T, err error) {
-		space, errSpace := roster.ParseSpace(v.Param("space"))
+		space, errSpace := roster.ParseSpace(cmp.Or(v.Param("space"), v.DefaultSpace))
 		seats, err := v.Client.Seats(v.ctx)
 		if err := cmp.Or(errSpace, err); err != nil {
 			return body, err
 		}
 		v.Space, v.Spaces = space, []string{roster.MainSpace}
 		for _, seat := range seats {
+			v.hasProjects = v.hasProjects || seat.Project != ""
 			if v.Seat == "" || strings.EqualFold(seat.Name, v.Seat) {
 				v.Spaces = append(v.Spaces, seat.Spaces...)
 			}
@@ -145,7 +147,7 @@ func address(path string, query url.Values, pairs []string) string {
 // Link is the address of a page in this space, with names and values in turn.
 func (v *visit) Link(page string, pairs ...string) string {
 	query := url.Values{}
-	if v.Space != roster.MainSpace {
+	if v.Space != v.DefaultSpace {
 		query.Set("space", v.Space)
 	}
 	return address(page, query, pairs)
@@ -165,7 +167,7 @@ func (v *visit) With(pairs ...string) string { return address(v.path, maps.Clone
 // Command is a command line that reaches this office and space. Its words are not quoted, so they must be ours or ids.
 func (v *visit) Command(words ...string) string {
 	line := append([]string{"saipost"}, words...)
-	if v.Space != "" && v.Space != roster.MainSpace {
+	if v.Space != "" && (v.Space != roster.MainSpace || v.hasProjects) {
 		line = append(line, "--space", v.Space)
 	}
 	plain := regexp.MustCompile(`^[\w./:@=-]+$`)

@@ -29,13 +29,19 @@ type Options struct {
 	Listen  string   // HOST:PORT; empty means a free port on 127.0.0.1
 	TLSCert string   // a PEM file; needed unless Listen is loopback
 	TLSKey  string   // a PEM file
+	// DefaultSpace is shown where an address names none. Empty means the seat's, or else main.
+	DefaultSpace string
 	// Ready is given the link that lets one browser in, once pages are being served. An error ends Run.
 	Ready func(link string) error
 }
 
 // Run serves until ctx ends, and then returns nil. It refuses at once if the client cannot read the office.
 func Run(ctx context.Context, options Options) error {
-	if _, err := options.Client.Status(ctx); err != nil {
+	_, err := options.Client.Status(ctx)
+	if err == nil {
+		options.DefaultSpace, err = options.Client.Ledger(options.DefaultSpace).Space(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	listener, certificate, err := listen(options)

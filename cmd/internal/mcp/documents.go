@@ -123,7 +123,9 @@ func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) 
 		return "", err
 	}
 	if written.State == document.Pending {
-		return describeChange(written.Change) + "It is protected: ask an approver to run `saipost doc approve " + written.Entry.Short() + " --space " + inert.Line(cmp.Or(in.Space, "main")) + "`.", nil
+		space, err := s.client.Ledger(in.Space).Space(ctx)
+		approve := "saipost doc approve " + written.Entry.Short() + " --space " + space
+		return describeChange(written.Change) + "It is protected: ask an approver to run `" + approve + "`.", err
 	}
 	return describeChange(written.Change), nil
 }

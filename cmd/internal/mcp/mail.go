@@ -168,6 +168,12 @@ type seatsArgs struct {
 func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err error) {
 	seats, err := s.client.Seats(ctx)
 	last := in.After
+	var project string
+	for _, seat := range seats {
+		if strings.EqualFold(seat.Name, s.seat) {
+			project = seat.Project
+		}
+	}
 	for _, seat := range seats {
 		if seat.CheckActive() != nil || len(seat.Current().Sealing) == 0 || strings.ToLower(seat.Name) <= strings.ToLower(in.After) {
 			continue
@@ -181,6 +187,9 @@ func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err erro
 		}
 		if strings.EqualFold(seat.Name, s.seat) {
 			text += " (you)"
+		}
+		if seat.Project != project {
+			text += " (not of your project)"
 		}
 		text += "\n"
 	}

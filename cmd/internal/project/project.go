@@ -88,3 +88,15 @@ func follow(pointer, prefix, otherwise string) string {
 	}
 	return filepath.Join(filepath.Dir(pointer), path)
 }
+
+func (p Project) isRepository() bool { return p.Key != p.Root }
+
+// Folder is the project's main checkout, its bare repository or its plain folder, for showing to people.
+func (b Binding) Folder() string { return folderOf(b.Key) }
+
+func folderOf(key string) string {
+	if name := filepath.Base(key); name == ".git" || name == ".bare" {
+		return filepath.Dir(key)
+	}
+	return key
+}

@@ -1,16 +1,14 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/setup"
-	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
@@ -22,9 +20,13 @@ func (a *app) setup() *cobra.Command {
 		Long: `Add a seat's MCP server and hooks to the settings of Claude Code, Codex or Gemini CLI in
 this project, and make the seat and the office if they are missing.
 
+A project is a repository with all its worktrees, or a plain folder. It gets a space of
+the ledger to itself, and the seats that setup makes keep their memories, decisions and
+documents there. A seat that exists stays in its space, unless --space moves it.
+
 Your other settings stay as they are. It is safe to repeat. If one host has several
 seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon too.`,
-		Example:   "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo",
+		Example:   "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo\n  saipost setup claude --as dana --space shop",
 		ValidArgs: front.Words(setup.Hosts()),
 	}
 	var r setup.Request
@@ -33,12 +35,20 @@ seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon 
 	flags.BoolVar(&r.User, "user", false, "change your own settings instead, for every project")
 	flags.BoolVar(&r.Undo, "undo", false, "take the seat's settings out again; the seat and its mail stay")
 	dryRun := flags.Bool("dry-run", false, "show what would change, and change nothing")
+	space := flags.String("space", "", "put the seat and the project in this `space`, such as another project's, to share it")
 	cmd.MarkFlagsMutuallyExclusive("project", "user")
+	cmd.MarkFlagsMutuallyExclusive("space", "undo")
 	return front.Runs(cmd, func(ctx context.Context, args []string) (err error) {
 		if a.Seat == "" {
 			return refusal.SeatRequired.New("a host is set up for one seat")
 		}
-		r.Seat, a.Seat = a.Seat, "" // only the operator makes a seat
+		r.Seat = a.Seat
+		seat, err := a.Client(nil)
+		if err != nil {
+			return err
+		}
+		defer seat.Close()
+		a.Seat = "" // only the operator makes a seat
 		operator, err := a.Client(nil)
 		if err != nil {
 			return err
@@ -48,8 +58,17 @@ seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon 
 		if result.Plan, err = a.plan(&r, args[0], operator); err != nil {
 			return err
 		}
-		if !*dryRun && !r.Undo {
-			result.Created, err = a.ensureSeat(ctx, operator, r.Seat)
+		places := placer{Request: r, operator: operator, seat: seat, remote: a.Office != ""}
+		if *space != "" {
+			places.space, err = roster.ParseSpace(*space)
+		}
+		switch {
+		case err != nil || r.Undo:
+		case *dryRun:
+			result.placement, err = places.preview(ctx)
+			result.Created = false
+		default:
+			result.placement, err = places.place(ctx)
 		}
 		if !*dryRun && err == nil {
 			err = result.Apply()
@@ -90,42 +109,19 @@ func program() (string, error) {
 	return os.Executable()
 }
 
-// ensureSeat ends by logging in as the host will, so that a seat which cannot work is refused now and not in silence later.
-func (a *app) ensureSeat(ctx context.Context, operator *client.Client, name string) (created bool, err error) {
-	if a.Office == "" {
-		if _, err := operator.Init(ctx); err != nil {
-			return false, err
-		}
-	}
-	seat, err := operator.Seat(ctx, name)
-	if errors.Is(err, refusal.UnknownSeat) {
-		_, created, err = operator.AddSeat(ctx, name, "", keys.File)
-	} else if a.Office != "" && (errors.Is(err, refusal.OfficeKeyMissing) || errors.Is(err, refusal.LoginRefused)) {
-		err = nil // a remote office's operator is elsewhere
-	}
-	if err := cmp.Or(err, seat.CheckActive()); err != nil {
-		return created, err
-	}
-	a.Seat = name
-	c, err := a.Client(nil)
-	if err != nil {
-		return created, err
-	}
-	defer c.Close()
-	_, err = c.Status(ctx)
-	return created, err
-}
-
 type setupResult struct {
 	setup.Plan
-	Seat    string `json:"seat"`
-	Created bool   `json:"created"` // the seat
-	DryRun  bool   `json:"dry_run"`
+	Seat string `json:"seat"`
+	placement
+	DryRun bool `json:"dry_run"`
 }
 
 func (s setupResult) describe(p *front.Page, r setup.Request, office string) {
 	if s.Created {
 		p.Linef("Added the seat %s to the office in %s.", s.Seat, office)
+	}
+	if !r.Undo {
+		s.placement.describe(p, r)
 	}
 	for _, change := range s.Changes {
 		if !s.DryRun {
@@ -143,7 +139,7 @@ func (s setupResult) describe(p *front.Page, r setup.Request, office string) {
 	switch {
 	case len(s.Changes) == 0 && r.Undo:
 		p.Linef("%s has no settings for %s here; nothing was changed.", r.Host.Title(), s.Seat)
-	case len(s.Changes) == 0:
+	case len(s.Changes) == 0 && (!s.DryRun || s.MovedFrom == ""):
 		p.Linef("%s is set up for %s already.", r.Host.Title(), s.Seat)
 	case s.DryRun:
 		p.Line("Nothing was changed.")

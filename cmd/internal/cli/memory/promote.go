@@ -19,9 +19,13 @@ import (
 
 // reads gives cmd work on one space of the ledger.
 func (a *app) reads(cmd *cobra.Command, run func(ctx context.Context, l client.Ledger, args []string) error) *cobra.Command {
-	space := cmd.Flags().String("space", "", "the `space` of the ledger (default: main)")
+	chosen := a.SpaceFlag(cmd, "the `space` of the ledger (default: the seat's, or with no seat this project's)")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		return run(ctx, c.Ledger(*space), args)
+		space, err := chosen(c)
+		if err != nil {
+			return err
+		}
+		return run(ctx, c.Ledger(space), args)
 	})
 }
 

@@ -41,6 +41,10 @@ func (a *app) spaceGroup() *cobra.Command {
 			func(space string) roster.Placing { return roster.Placing{Admit: space} }),
 		changes(&cobra.Command{Use: "expel SPACE SEAT...", Short: "Take seats out of a space; their entries stay", Example: "  saipost space expel research bob"},
 			func(space string) roster.Placing { return roster.Placing{Expel: space} }),
+		changes(&cobra.Command{
+			Use: "move SPACE SEAT...", Short: "Make a space the default of seats, in place of their project's; their entries stay",
+			Example: "  saipost space move shop lead\n  saipost space move main lead",
+		}, func(space string) roster.Placing { return roster.Placing{Project: space} }),
 		a.spaceFork())
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -31,6 +32,21 @@ func (s addedSeat) describe(p *front.Page) {
 	} else {
 		p.Linef("The seat %s (%s) is enrolled already; nothing was changed.", s.Name, s.Role)
 	}
+	if s.Project != "" {
+		p.Linef("%s works in the space %s.", s.Name, s.Project)
+	}
+}
+
+const newSeatSpace = "the default `space` of a new seat (default: this project's, or else main)"
+
+// addSeat refuses a seat that exists in another project than the one that is meant, as the two would share it.
+func addSeat(ctx context.Context, c *client.Client, space, name string, role roster.Role, custody keys.Custody) (addedSeat, error) {
+	seat, created, err := c.Ledger(space).AddSeat(ctx, name, role, custody)
+	if err == nil && space != "" && seat.Project != "" && !strings.EqualFold(seat.Project, space) {
+		err = refusal.SeatNameConflict.New("the seat %s exists, and belongs to the space %s", seat.Name, seat.Project).
+			WithHint("Choose another name, or let it in: `saipost space admit %s %s`.", space, seat.Name)
+	}
+	return addedSeat{seat, created}, err
 }
 
 func (a *app) init() *cobra.Command {
@@ -38,9 +54,17 @@ func (a *app) init() *cobra.Command {
 		Use: "init [SEAT...]", Short: "Make an office and its first seats",
 		Long:    "Make an office and its first seats. It is safe to repeat: it adds what is missing and never replaces a key.",
 		Example: "  saipost init alice bob\n  saipost init --home ./office",
-		PreRun:  func(*cobra.Command, []string) { a.Seat = "" }, // SAIPOST_SEAT may name a seat that is about to be made
 	}
-	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+	var actors []string
+	cmd.PreRun = func(*cobra.Command, []string) { // SAIPOST_SEAT may name a seat that is about to be made
+		actors, a.Seat = front.Names([]string{a.Seat}), ""
+	}
+	chosen := a.SpaceFlag(cmd, newSeatSpace)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		space, err := chosen(c)
+		if err != nil {
+			return err
+		}
 		result := struct {
 			Home    string      `json:"home"`
 			Created bool        `json:"created"`
@@ -54,12 +78,15 @@ func (a *app) init() *cobra.Command {
 		if result.Created, err = c.Init(ctx); err != nil {
 			return err
 		}
+		if err := checkAddsNone(ctx, c, actors, front.Names(args)); err != nil {
+			return err
+		}
 		for _, name := range front.Names(args) {
-			seat, created, err := c.AddSeat(ctx, name, "", keys.File)
+			seat, err := addSeat(ctx, c, space, name, "", keys.File)
 			if err != nil {
 				return err
 			}
-			result.Seats = append(result.Seats, addedSeat{seat, created})
+			result.Seats = append(result.Seats, seat)
 		}
 		return front.Show(a.App, result, func(p *front.Page) {
 			if result.Created {
@@ -72,6 +99,25 @@ func (a *app) init() *cobra.Command {
 			}
 		})
 	})
+}
+
+// checkAddsNone keeps init, when a seat that exists runs it, from adding seats as the operator.
+func checkAddsNone(ctx context.Context, c *client.Client, actors, names []string) error {
+	if len(actors) == 0 {
+		return nil
+	}
+	seats, err := c.Seats(ctx)
+	if err != nil {
+		return err
+	}
+	exists := func(name string) bool {
+		return slices.ContainsFunc(seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, name) })
+	}
+	isNew := func(name string) bool { return !exists(name) }
+	if slices.ContainsFunc(actors, exists) && slices.ContainsFunc(names, isNew) {
+		return refusal.Forbidden.New("only the operator may add a seat")
+	}
+	return nil
 }
 
 func (a *app) seatGroup() *cobra.Command {
@@ -93,20 +139,24 @@ func (a *app) seatAdd() *cobra.Command {
 	role := roleFlag(cmd)
 	typed := cmd.Flags().String("custody", string(keys.File), "`where` its private keys are kept: file, keyring or passphrase")
 	front.CompleteWords(cmd, "custody", custodies...)
+	chosen := a.SpaceFlag(cmd, newSeatSpace)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		custody, err := keys.ParseCustody(*typed)
 		if err != nil {
 			return err
 		}
-		seat, created, err := c.AddSeat(ctx, args[0], role(), custody)
+		space, err := chosen(c)
+		if err != nil {
+			return err
+		}
+		seat, err := addSeat(ctx, c, space, args[0], role(), custody)
 		if err != nil {
 			return err
 		}
 		if have, _ := c.Custody(seat.Name); have != custody && cmd.Flags().Changed("custody") {
 			return refusal.Usage.New("%s exists, and its keys are not in %s custody", seat.Name, custody).WithHint("Move them: saipost seat custody %s %s", seat.Name, custody)
 		}
-		result := addedSeat{seat, created}
-		return front.Show(a.App, result, result.describe)
+		return front.Show(a.App, seat, seat.describe)
 	})
 }
 
@@ -122,13 +172,16 @@ func newestKey[K interface{ ID() envelope.Hash }](keys []K) string {
 }
 
 func seatTable(p *front.Page, seats ...roster.Seat) {
-	rows := [][]string{{"SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED", "RETIRED"}}
+	rows := [][]string{{"SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED", "RETIRED", "SPACE"}}
 	for _, seat := range seats {
 		current, retired := seat.Current(), "-"
 		if seat.CheckActive() != nil {
 			retired = when.Stamp(seat.RetiredAt)
 		}
-		rows = append(rows, []string{seat.Name, string(seat.Role), cmp.Or(seat.Group, "-"), newestKey(current.Verifying), newestKey(current.Sealing), when.Stamp(seat.EnrolledAt), retired})
+		rows = append(rows, []string{
+			seat.Name, string(seat.Role), cmp.Or(seat.Group, "-"), newestKey(current.Verifying), newestKey(current.Sealing),
+			when.Stamp(seat.EnrolledAt), retired, seat.DefaultSpace(),
+		})
 	}
 	p.Table(rows)
 }
@@ -191,12 +244,17 @@ keys/ folder. Older keys stay good; new mail uses the newest.`,
 		Example: "  saipost seat import alice alice.card",
 	}
 	role := roleFlag(cmd)
+	chosen := a.SpaceFlag(cmd, newSeatSpace)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		space, err := chosen(c)
+		if err != nil {
+			return err
+		}
 		file, err := front.Reading(a.App, args[1], keys.ReadImport)
 		if err != nil {
 			return err
 		}
-		seat, err := c.ImportSeat(ctx, args[0], role(), file)
+		seat, err := c.Ledger(space).ImportSeat(ctx, args[0], role(), file)
 		if err != nil {
 			return err
 		}

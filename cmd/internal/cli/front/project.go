@@ -1,0 +1,39 @@
+package front
+
+import (
+	"fmt"
+
+	"github.com/saipost/saipost/cmd/internal/project"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+// SpaceFlag declares --space, and returns what gives the space that a command is to work in.
+// A seat's default is its own. With no seat it is that of the project here, which is then named.
+func (a *App) SpaceFlag(cmd *cobra.Command, usage string) func(*client.Client) (string, error) {
+	typed := cmd.Flags().String("space", "", usage)
+	return func(c *client.Client) (string, error) {
+		if *typed != "" || a.Seat != "" {
+			return *typed, nil
+		}
+		return a.projectSpace(c)
+	}
+}
+
+func (a *App) projectSpace(c *client.Client) (string, error) {
+	registry, err := project.ReadRegistry(c.Home())
+	if err != nil || len(registry.Projects) == 0 {
+		return "", err
+	}
+	here, err := project.Find("")
+	if err != nil {
+		return "", err
+	}
+	binding, found := registry.Around(here)
+	if !found {
+		a.Remark("in the space main, as this folder is in no project")
+		return "", nil
+	}
+	a.Remark(fmt.Sprintf("in the space %s, of the project in %s", binding.Space, binding.Folder()))
+	return binding.Space, nil
+}
