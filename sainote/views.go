@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 // markup is what could make Markdown of plain words. An underscore inside a word is none.
@@ -30,13 +31,48 @@ func Trust(d decision.Detail) string {
 		decision.Asserted: "only stated", decision.Pending: "awaiting a check", decision.Validated: "CHECKED", decision.Ratified: "DECLARED, not checked",
 	}[d.Status]
 	words = cmp.Or(words, string(d.Status))
+	disputed := standing.Disputed(d.DisputedBy)
+	switch {
+	case d.Lapsed:
+		words = "awaiting a check, as " + lapsed(d.Status)
+	case d.SelfRatified:
+		words = "DECLARED by its own author, not checked"
+	case d.Status == decision.Validated && disputed != "":
+		words = "verified, but not agreed"
+	}
 	if d.Claimed {
 		words += " (so its import claims; not proven)"
 	}
 	if d.UnderReview {
 		words = "UNDER REVIEW, as its evidence was invalidated; was " + strings.ToLower(words)
 	}
-	return words
+	switch {
+	case disputed == "":
+		return words
+	case words == string(decision.Disputed):
+		return disputed
+	}
+	return disputed + "; " + words
+}
+
+func lapsed(status decision.Status) string {
+	if status == decision.Ratified {
+		return "its ratification no longer counts"
+	}
+	return "its verification no longer counts"
+}
+
+// statusOf words the standing or the status of a recalled item.
+func statusOf(item recall.Item) string {
+	switch status := decision.Status(item.Status); {
+	case item.Lapsed:
+		return lapsed(status)
+	case status == decision.Ratified:
+		return "declared, not checked"
+	case status == decision.Validated && len(item.DisputedBy) > 0:
+		return "verified, but not agreed"
+	}
+	return item.Status
 }
 
 // Signer names who wrote an event, with whatever makes that doubtful.
@@ -128,8 +164,11 @@ func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 	}
 	for _, m := range slices.Concat(d.Moves, d.Invalidated) {
 		text := "by " + signer(m.Said, plain)
-		if m.Type == decision.Invalidation || m.Type == decision.Vote { // which can be taken back
+		if m.Type == decision.Invalidation || m.Type == decision.Vote || m.Type == decision.Dispute { // which can be taken back
 			text = plain(ledger.ShortName(m.ID)) + " " + text
+		}
+		if m.TakenBack {
+			text += ", since taken back"
 		}
 		if m.Type == decision.Supersession && m.By != "" {
 			text += ", replaced by " + plain(ledger.ShortName(m.By))
@@ -201,7 +240,8 @@ func Qualifications(item recall.Item) string {
 	add(item.Version > 1, fmt.Sprint("version ", item.Version))
 	add(item.Denial != "", "DENIED as "+string(item.Denial))
 	add(item.Imported, "imported, so all this is only claimed")
-	add(item.Status != "", cmp.Or(map[string]string{string(decision.Ratified): "declared, not checked"}[item.Status], item.Status))
+	add(item.Status != "", statusOf(item))
+	add(len(item.DisputedBy) > 0, standing.Disputed(item.DisputedBy))
 	add(item.Kind == recall.Foreclosure && !decision.Status(item.Status).Overturned(), "RULED OUT")
 	add(item.UnderReview, "UNDER REVIEW")
 	add(item.KeyRevoked, "made or moved UNDER A REVOKED KEY: it may be forged")

@@ -19,7 +19,15 @@ type Detail struct {
 	Grounds *Grounds `json:"grounds,omitempty"`
 	Mandate Mandate  `json:"mandate,omitempty"`
 	// Claimed says that its status rests on an import or a fork, and not on a signature in this space.
-	Claimed     bool   `json:"claimed"`
+	Claimed bool `json:"claimed"`
+	// DisputedBy names the seats whose contradictions or disputes are open. With any, it is never Verified.
+	DisputedBy []string `json:"disputed_by,omitempty"`
+	// Lapsed says that no verification or ratification behind its status counts: each
+	// is under a revoked key, or is a verification by its author's own party.
+	Lapsed bool `json:"lapsed,omitempty"`
+	// SelfRatified says that only its author's own party has ratified it.
+	SelfRatified bool `json:"self_ratified,omitempty"`
+
 	Moves       []Move `json:"moves"`
 	Invalidated []Move `json:"invalidations"` // of its evidence, unless they are overturned
 	Legal       []Type `json:"legal_moves"`
@@ -44,6 +52,8 @@ type Move struct {
 	Epoch int64           `json:"epoch"`
 	Refs  []envelope.Hash `json:"evidence_refs,omitempty"`
 	By    string          `json:"by,omitempty"` // the decision that a supersession puts in its place
+	// TakenBack says that a dispute was withdrawn, or rejected by an approver.
+	TakenBack bool `json:"taken_back,omitempty"`
 	Said
 }
 

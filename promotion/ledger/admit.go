@@ -56,7 +56,7 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 	}
 	// An import chooses its own ids, and a closure its own keys, so either could take another's.
 	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
-		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Leave out --as, and unset SAIPOST_SEAT.")
+		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Ask one of them to import it.")
 	}
 	earlier, err = g.common(in.needs)
 	for _, g.Target = range g.affected() {
@@ -65,6 +65,9 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 				earlier, err = view.admit(g.Gate)
 			}
 		}
+	}
+	if earlier == nil && err == nil {
+		err = g.refuseOwnRatification()
 	}
 	return earlier, err
 }
@@ -98,13 +101,20 @@ func (g gate) common(needs []entry.Link) (*index.Entry, error) {
 	case e.Is(entry.Bundle):
 		return g.closureItem(g.AnchorList("bundle", *e.Record.Anchor))
 	case e.Link != nil:
-		return g.standing(g.Alike(e.Seat, *e.Link), func(link index.Entry) bool { return !g.Rejected(link) }), nil
+		return g.standing(g.Alike(e.Seat, *e.Link), g.linkHolds), nil
 	case e.Verdict != nil:
 		return g.verdict()
 	case e.Note.Anchor != nil:
 		return g.standing(g.AnchorList("anchor", *e.Note.Anchor), func(index.Entry) bool { return true }), nil
 	}
 	return nil, nil
+}
+
+// linkHolds reports whether an earlier link still does what a new one would. One under a revoked key can be signed
+// again, unless it is support, which is shared and draws its weight from its checks.
+func (g gate) linkHolds(link index.Entry) bool {
+	shared := link.Link.Relation == standing.Supports && link.Link.Source != ""
+	return !g.Rejected(link) && (shared || !g.Revoked(link))
 }
 
 // CheckMember refuses a seat that may not use a space.
@@ -186,7 +196,7 @@ func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
 // actsOn gives the types of entry that an act may be done to. An act that is not here may be done to any.
 var actsOn = map[entry.Act][]string{
 	entry.Ratify:  {"claim", "link", "decision", "foreclosure", "document", "memory"},
-	entry.Reject:  {"invalidation", "revoke", "decision", "foreclosure", "document", "memory"},
+	entry.Reject:  {"invalidation", "revoke", "dispute", "decision", "foreclosure", "document", "memory"},
 	entry.Revoke:  {"invalidation", "decision", "foreclosure"},
 	entry.Dispute: {"decision", "foreclosure"},
 	entry.Resolve: {"document"},
@@ -218,6 +228,8 @@ func (g gate) verdict() (*index.Entry, error) {
 		if g.Has(g.Named(entry.Decision, target.Link.Target)) {
 			return nil, nil // a repeat may be a move
 		}
+		counts := func(check index.Entry) bool { return g.mine(check) && !g.Revoked(check) }
+		return g.standing(g.Verdicts(v.Act, v.Target), counts), nil
 	case entry.Ratify:
 		if v.Digest != none && !target.Is(entry.Document) {
 			return nil, refusal.BadEntry.New("only the approval of a change names a digest")
@@ -225,7 +237,7 @@ func (g gate) verdict() (*index.Entry, error) {
 		if promotion.OfAView(target.Entry) {
 			return nil, nil
 		}
-		return nil, g.MustApprove() // a repeat answers the contradictions that came since
+		return nil, g.MustApprove() // under v5 a repeat answers the contradictions that came since
 	case entry.Withdraw:
 		if !g.mine(target) || g.final(target) {
 			return nil, refusal.NotAllowed.New("a seat withdraws only its own entries, and never an import, a change, or a verdict that has done its work")

@@ -10,13 +10,11 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/decisions"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/standing"
 )
-
-// daily is the policy whose view of independence and currentness the listings show. They never show a standing.
-const daily standing.Policy = "v5"
 
 // Item is one entry, with its words.
 type Item struct {
@@ -70,6 +68,9 @@ type Claim struct {
 	Sender      string               `json:"sender,omitempty"` // of its first assertion, if that came by mail
 	Seat        string               `json:"seat"`             // who first asserted or imported it
 	Currentness standing.Currentness `json:"currentness"`
+	Policy      standing.Policy      `json:"policy"`                // always the default
+	Standing    standing.Status      `json:"standing,omitempty"`    // empty without a typed assertion
+	DisputedBy  []string             `json:"disputed_by,omitempty"` // the seats whose contradictions are open
 	Imported    bool                 `json:"imported"`
 	Erased      bool                 `json:"erased"`
 	Damaged     bool                 `json:"damaged,omitempty"` // in a listing: some content that it rests on could not be read
@@ -77,10 +78,14 @@ type Claim struct {
 
 func (r *reader) claim(assertions []index.Entry) Claim {
 	e := assertions[max(0, slices.IndexFunc(assertions, func(e index.Entry) bool { return e.Record.Untyped == "" }))]
-	item, outcome := r.item(e), standing.Resolve(r, daily, e.Record.Name)
+	item, outcome := r.item(e), standing.Resolve(r, standing.Default, e.Record.Name)
 	c := Claim{
 		ID: e.Record.Name, Statement: item.Text, Kind: e.Record.Kind, Domain: cmp.Or(e.Record.Domain, outcome.Domain), Scope: e.Record.Scope,
 		Seat: e.Seat, Currentness: outcome.Currentness, Imported: item.Imported, Erased: item.Erased,
+		Policy: outcome.Policy, DisputedBy: outcome.DisputedBy,
+	}
+	if outcome.Standing != nil {
+		c.Standing = *outcome.Standing
 	}
 	if e.Record.Promotion != nil {
 		c.Sender = e.Record.Promotion.Sender
@@ -89,6 +94,15 @@ func (r *reader) claim(assertions []index.Entry) Claim {
 		c.Record = &fields
 	}
 	return c
+}
+
+// Stands says the claim's standing, with any dispute beside it.
+func (c Claim) Stands() string {
+	words := cmp.Or(string(c.Standing), "no standing")
+	if len(c.DisputedBy) > 0 {
+		words += ", " + standing.Disputed(c.DisputedBy)
+	}
+	return words
 }
 
 // State is how much is known of a piece of evidence.
@@ -115,6 +129,8 @@ type Citation struct {
 	Redacted  envelope.Hash         `json:"redacted,omitzero"` // the copy that is here in place of withheld bytes
 	Withheld  []entry.Secret        `json:"withheld,omitempty"`
 	Checks    []standing.ActOutcome `json:"checks"`
+	// DisputedBy names the seats that dispute what this evidence supports.
+	DisputedBy []string `json:"disputed_by,omitempty"`
 }
 
 // citations returns those of the links whose source is evidence.
@@ -133,7 +149,10 @@ func (r *reader) citations(links []index.Entry) []Citation {
 			c.Redacted, c.Withheld, c.Erased = copied.Content, copied.Withheld, r.Erased(copied.Content)
 		}
 		if _, known := outcomes[l.Target]; !known {
-			outcomes[l.Target] = standing.Resolve(r, daily, l.Target)
+			outcomes[l.Target] = r.outcomeOf(l.Target)
+		}
+		if l.Relation == standing.Supports {
+			c.DisputedBy = outcomes[l.Target].DisputedBy
 		}
 		edges := outcomes[l.Target].Edges
 		if i := slices.IndexFunc(edges, func(edge standing.EdgeOutcome) bool { return edge.ID == link.EdgeID() }); i >= 0 {
@@ -150,6 +169,19 @@ func (r *reader) citations(links []index.Entry) []Citation {
 	return citations
 }
 
+// outcomeOf judges a claim. Of a decision or a memory it tells only who disputes it.
+func (r *reader) outcomeOf(name string) standing.Outcome {
+	target, found := r.recordOfAView(name)
+	switch {
+	case !found:
+		return standing.Resolve(r, standing.Default, name)
+	case target.Is(entry.Decision):
+		return standing.Outcome{DisputedBy: decisions.Of(&r.Reader, target).DisputedBy}
+	}
+	open := r.OpenContradictions(target, target.Seat, index.End)
+	return standing.Outcome{DisputedBy: standing.Disputers(r, open)}
+}
+
 // recordOfAView returns the decision, or the version of a memory, that a link's end names.
 func (r *reader) recordOfAView(name string) (index.Entry, bool) {
 	if e, found := r.First(r.Named(entry.Decision, name)); found {
@@ -163,7 +195,12 @@ func (r *reader) recordOfAView(name string) (index.Entry, bool) {
 func (r *reader) plainChecks(link, target index.Entry) []standing.ActOutcome {
 	checks := []standing.ActOutcome{}
 	for check := range r.Entries(r.Verdicts(entry.Check, link.ID)) {
-		checks = append(checks, standing.ActOutcome{ID: check.ID.String(), Seat: check.Seat, Counts: memories.CheckCounts(&r.Reader, check, link, target)})
+		judged := standing.ActOutcome{ID: check.ID.String(), Seat: check.Seat}
+		judged.Counts = memories.CheckCounts(&r.Reader, check, link, target)
+		if r.Revoked(check) {
+			judged.Reason = standing.KeyRevoked
+		}
+		checks = append(checks, judged)
 	}
 	return checks
 }

@@ -95,10 +95,12 @@ type Item struct {
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 
 	Evidence       Evidence         `json:"evidence"`
-	Status         string           `json:"status,omitempty"`       // a claim's standing under v5, or a decision's status
+	Status         string           `json:"status,omitempty"`       // a claim's standing by the default policy, or a decision's status
 	Mandate        decision.Mandate `json:"mandate,omitempty"`      // of a decision that cites a source
 	Alternatives   []string         `json:"alternatives,omitempty"` // that a decision dropped
 	UnderReview    bool             `json:"under_review,omitempty"`
+	Lapsed         bool             `json:"lapsed,omitempty"`      // no signature behind a decision's status counts
+	DisputedBy     []string         `json:"disputed_by,omitempty"` // the seats whose contradictions or disputes are open
 	ContradictedBy []string         `json:"contradicted_by"`
 	SupersededBy   []string         `json:"superseded_by"`
 	Supersedes     []string         `json:"supersedes"`

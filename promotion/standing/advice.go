@@ -10,14 +10,14 @@ import (
 func next(o Outcome) []string {
 	switch {
 	case o.blockedBy(unknownPolicy):
-		return []string{"Name one of the policies v0 to v5."}
+		return []string{"Name one of the policies v0 to v6, or none for " + string(Default) + "."}
 	case o.Raw == nil:
 		return []string{"Check the id and the space: `saipost ledger list` shows what is recorded."}
 	case o.Domain == "":
 		return []string{"No evidence can move a claim that lacks a valid domain. State it again with `saipost ledger claim`."}
 	case o.stands(Settled):
 		return nil
-	case o.Policy == v5:
+	case !o.Policy.isMagpies():
 		return nextByChecks(o)
 	case o.stands(Refuted):
 		return []string{"Nothing moves it under v4. State the right digest in a new claim."}
@@ -54,7 +54,7 @@ func nextByMachine(o Outcome) (steps []string) {
 	default:
 		steps = append(steps, fmt.Sprintf("No rule of %s supports a claim in the domain %s.", o.Policy, o.Domain))
 	}
-	return append(steps, "Checks and ratifications by other seats count only under v5.")
+	return append(steps, "Checks and ratifications by other seats count only from v5 on.")
 }
 
 func nextByChecks(o Outcome) (steps []string) {
@@ -73,10 +73,18 @@ func nextByChecks(o Outcome) (steps []string) {
 		steps = []string{fmt.Sprintf("Supported is as far as a claim in the domain %s can go.", o.Domain)}
 	}
 	for _, id := range o.Contradictions {
-		steps = append(steps, fmt.Sprintf("Contradiction %s closes if its author withdraws it, its author or an approver runs `saipost ledger link invalidates` on its evidence, "+
-			"or an approver runs `saipost ledger ratify %s`.", short(id), claim))
+		steps = append(steps, fmt.Sprintf("Contradiction %s closes if %s.", short(id), closing(o.Policy, claim)))
 	}
 	return steps
+}
+
+func closing(policy Policy, claim string) string {
+	if policy == v5 {
+		return "its author withdraws it, its author or an approver runs `saipost ledger link invalidates` on its evidence, " +
+			"or an approver runs `saipost ledger ratify " + claim + "`"
+	}
+	return "its author withdraws it, or an approver who is independent of the claim " +
+		"runs `saipost ledger link invalidates` on its evidence, or supersedes the claim that it comes from"
 }
 
 func towardsSupported(o Outcome, claim string) (steps []string) {
@@ -102,10 +110,14 @@ func towardsSupported(o Outcome, claim string) (steps []string) {
 	}
 	if o.Domain == ExternalReport || o.blockedBy(tooFewOrigins) || some(noOrigin) {
 		steps = append(steps, "External sources count in pairs: two checked ones with different bytes, brought by seats of different origin groups. "+
-			"The operator sets a group with `saipost seat group NAME GROUP`. What the operator imported has no group.")
+			"Ask the operator to put those seats in groups. What the operator imported has no group.")
 	}
 	if slices.Contains(reaching, HumanRatification) {
-		steps = append(steps, "An approver can make it Supported with `saipost ledger ratify "+claim+"`.")
+		who := "An approver who is independent of the claim"
+		if o.Policy == v5 {
+			who = "An approver"
+		}
+		steps = append(steps, who+" can make it Supported with `saipost ledger ratify "+claim+"`.")
 	}
 	return steps
 }

@@ -2,7 +2,7 @@ package standing
 
 import "slices"
 
-// hearing is v5 at work on one claim.
+// hearing is v5 or v6 at work on one claim.
 type hearing struct {
 	subject
 	seats seats
@@ -15,15 +15,16 @@ type hearing struct {
 
 type report struct{ bytes, broughtBy string }
 
-// byChecks is v5.
-func (s subject) byChecks() Outcome {
-	h := hearing{subject: s, seats: seats{s.h, map[string]Seat{}}, checkers: map[string][]string{}}
-	o := s.start(v5)
+// byChecks is v5 and v6.
+func (s subject) byChecks(policy Policy) Outcome {
+	h := hearing{subject: s, seats: seatsOf(s.h, policy), checkers: map[string][]string{}}
+	o := s.start(policy)
 	o.block(s.faults()...)
 	if s.asserted {
-		o.Currentness = h.currentness(s.claim, s.edges)
+		o.Currentness = h.currentness(s.claim, s.edges, nobody)
 	}
-	o.Ratifications = judgeActs(s.claim.Ratifications, h.ratificationFault)
+	o.Ratifications = h.seats.judge(s.claim.Ratifications, h.ratificationFault)
+	var disputes []Edge
 	for _, edge := range s.edges {
 		e := outcomeOf(edge)
 		switch {
@@ -33,11 +34,13 @@ func (s subject) byChecks() Outcome {
 			e = h.support(edge)
 		case edge.Relation == Contradicts:
 			var open bool
-			if e, open = h.contradiction(edge); open {
+			e, open = h.contradiction(edge)
+			if open {
 				o.Contradictions = append(o.Contradictions, edge.ID)
+				disputes = append(disputes, edge)
 			}
 		case edge.Relation == Supersedes:
-			if fault := h.supersessionFault(s.claim, edge); fault != "" {
+			if fault := h.supersessionFault(s.claim, edge, nobody); fault != "" {
 				e.note(fault)
 			} else {
 				e.count(bySupersession)
@@ -47,16 +50,24 @@ func (s subject) byChecks() Outcome {
 		}
 		o.Edges = append(o.Edges, e)
 	}
+	if policy == v6 {
+		o.DisputedBy = Disputers(s.h, disputes)
+	}
 	if s.claim.Typed {
 		h.conclude(&o)
 	}
 	return o
 }
 
+// parties are those of the claim, for judging an act.
+func (h *hearing) parties(act Act) []string { return partiesAt(h.claim, act) }
+
 func (h *hearing) ratificationFault(act Act) Reason {
 	switch {
 	case !h.seats.approves(act):
 		return notApprover
+	case h.seats.policy == v6 && h.seats.among(act.Seat, h.parties(act)):
+		return selfCheck
 	case h.fault != "":
 		return h.fault
 	case ceilings[HumanRatification][h.domain] == "":
@@ -69,11 +80,11 @@ func (h *hearing) ratificationFault(act Act) Reason {
 // can take back neither somebody else's check nor a digest that matches.
 func (h *hearing) support(edge Edge) EdgeOutcome {
 	e, evidence := h.candidate(edge)
-	e.Checks = h.seats.checks(edge, func(check Act) []string { return partiesAt(h.claim, check) }, selfCheck)
+	e.Checks = h.seats.checks(edge, h.parties, selfCheck)
 	if e.Ceiling == nil {
 		return e
 	}
-	e.Invalidations = h.invalidations(edge, evidence)
+	e.Invalidations = h.invalidations(evidence, []string{edge.Seat, edge.BroughtBy}, nobody)
 	checkers := signers(e.Checks)
 	switch {
 	case len(signers(e.Invalidations)) > 0:

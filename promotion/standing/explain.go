@@ -32,7 +32,7 @@ func Explain(o Outcome) Explanation {
 		}
 	}
 	for _, act := range o.Ratifications {
-		x.Edges = append(x.Edges, tellAct("ratification", act))
+		x.Edges = append(x.Edges, tellRatification(o.Policy, act))
 	}
 	return x
 }
@@ -57,6 +57,9 @@ func summary(o Outcome) string {
 		text += ", with 1 open contradiction"
 	case n > 1:
 		text += fmt.Sprintf(", with %d open contradictions", n)
+	}
+	if len(o.DisputedBy) > 0 {
+		text += ": " + Disputed(o.DisputedBy)
 	}
 	text += "."
 	if o.Currentness == Withdrawn || o.Currentness == Superseded {
@@ -131,14 +134,23 @@ func tellEdge(e EdgeOutcome) string {
 	return strings.Join(said, " ")
 }
 
+func signerOf(act ActOutcome) string {
+	if act.Seat == "" {
+		return "the operator"
+	}
+	return short(act.Seat)
+}
+
+func tellRatification(policy Policy, act ActOutcome) string {
+	if policy == v5 && act.Reason == noCeiling {
+		const form = "The ratification %s by %s closes earlier contradictions, but gives no support in this domain."
+		return fmt.Sprintf(form, short(act.ID), signerOf(act))
+	}
+	return tellAct("ratification", act)
+}
+
 func tellAct(what string, act ActOutcome) string {
-	signer := "the operator"
-	if act.Seat != "" {
-		signer = short(act.Seat)
-	}
-	if what == "ratification" && act.Reason == noCeiling {
-		return fmt.Sprintf("The ratification %s by %s closes earlier contradictions, but gives no support in this domain.", short(act.ID), signer)
-	}
+	signer := signerOf(act)
 	if act.Counts {
 		return fmt.Sprintf("The %s %s by %s counts.", what, short(act.ID), signer)
 	}

@@ -17,9 +17,14 @@ func busyWorld() *world {
 	return w
 }
 
+func revokeAndRatify(w *world) {
+	w.edges["e1"].Checks[0].KeyRevoked = true
+	w.appoint("sam").ratify("sam")
+}
+
 // Receipts sign these bytes. If this fails, change the code back: a new rule needs a new policy.
 func TestAReleasedPolicyNeverChanges(t *testing.T) {
-	worlds := []*world{witnessedDigest(), anchoredEvent(), witnessedDigest(), twoBound(), falseDigest(), busyWorld()}
+	worlds := []*world{witnessedDigest(), anchoredEvent(), witnessedDigest(), twoBound(), falseDigest(), busyWorld(), busyWorld().then(revokeAndRatify)}
 	for i, policy := range Policies() {
 		want := string(testrig.Read(t, "testdata/"+string(policy)+".json"))
 		testrig.Equal(t, string(policy), encode(t, Resolve(worlds[i], policy, "c"))+"\n", want)
@@ -34,7 +39,7 @@ func TestAnExplanationTellsEveryEdgeAndTheNextStep(t *testing.T) {
 	}{
 		{observed("ann"), v5, []string{"Claim c is Conjectured under v5.", "by ann does not count, because that seat is the same party", "`saipost ledger check c FILE`"}},
 		{busyWorld(), v5, []string{"Supported under v5, with 1 open contradiction. It has been superseded", "Contradiction e3 closes", "bob does not count"}},
-		{reported("west", "more", "cat"), v5, []string{"Its origin group is west.", "`saipost seat group NAME GROUP`"}},
+		{reported("west", "more", "cat"), v5, []string{"Its origin group is west.", "Ask the operator"}},
 		{oneBound(), v4, []string{"puts edge e1 in origin group east. It is admitted.", "no admitted binding", "`saipost ledger anchor FILE`"}},
 		{anchoredEvent(), v4, []string{"the anchor that both name is in the history"}},
 	} {

@@ -1,5 +1,5 @@
-// Package standing says how far a claim may be trusted, under a policy that
-// the caller names. It is a pure function of a History, and is never stored.
+// Package standing says how far a claim may be trusted, under a policy.
+// It is a pure function of a History, and is never stored.
 // spec/standing.md defines each policy; a released one never changes.
 package standing
 
@@ -104,10 +104,11 @@ type Seat struct {
 
 // Act is one signed entry.
 type Act struct {
-	Entry     envelope.Hash
-	Position  int64 // in the log
-	Seat      string
-	Withdrawn bool // by the seat that signed it
+	Entry      envelope.Hash
+	Position   int64 // in the log
+	Seat       string
+	Withdrawn  bool // by the seat that signed it
+	KeyRevoked bool // since, so it may be forged. A key that was only rotated is not revoked
 }
 
 // Assertion is one seat's entry of a claim.
@@ -155,6 +156,8 @@ type Edge struct {
 	Act
 	// BroughtBy is the seat that the source came from: the claim's sender if its record cites the source, else Act.Seat.
 	BroughtBy string
+	// SourceState is set if the source of a contradiction is a decision or a memory.
+	SourceState Currentness
 	// Checks each vouch that the source's exact bytes bear on the target as the edge says.
 	Checks        []Act
 	Ratifications []Act

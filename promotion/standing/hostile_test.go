@@ -94,7 +94,7 @@ func hostileCases() []trial {
 }
 
 func TestHostileCases(t *testing.T) {
-	_, table, _ := strings.Cut(string(testrig.Read(t, testrig.Repository("spec/standing.md"))), "### Hostile cases")
+	_, table, _ := strings.Cut(string(testrig.Read(t, testrig.Repository("spec/standing.md"))), "## Hostile cases")
 	cases := hostileCases()
 	testrig.Equal(t, "rows in the spec", strings.Count(table, "` |\n"), len(cases))
 	for _, c := range cases {

@@ -19,8 +19,9 @@ type Outcome struct {
 	Blockers    []Reason    `json:"blockers"`
 
 	Edges          []EdgeOutcome `json:"edges"`
-	Ratifications  []ActOutcome  `json:"ratifications"`       // of the claim, in v5
-	Contradictions []string      `json:"open_contradictions"` // edge ids, in v5
+	Ratifications  []ActOutcome  `json:"ratifications"`         // of the claim, from v5 on
+	Contradictions []string      `json:"open_contradictions"`   // edge ids, from v5 on
+	DisputedBy     []string      `json:"disputed_by,omitempty"` // the seats behind those, in v6
 
 	Audit     *Audit   `json:"audit,omitempty"`     // in v3
 	Inherited *Outcome `json:"inherited,omitempty"` // v2's in v3, and v3's in v4
@@ -29,7 +30,7 @@ type Outcome struct {
 // Currentness is whether a claim still applies. It never changes the standing.
 type Currentness string
 
-// The answers. Only v5 gives any but Unknown.
+// The answers. v0 to v4 give only Unknown.
 const (
 	Unknown    Currentness = "unknown"
 	Current    Currentness = "current"
@@ -43,7 +44,7 @@ type EdgeOutcome struct {
 	Relation Relation     `json:"relation"`
 	Source   string       `json:"source"`
 	Kind     EvidenceKind `json:"evidence_kind,omitempty"`
-	Ceiling  *Status      `json:"ceiling"` // the most that a candidate could give, or in v5 Refuted if it could refute
+	Ceiling  *Status      `json:"ceiling"` // the most that a candidate could give, or from v5 on Refuted if it could refute
 	// Counts means that the edge does what its relation says: it supports, stands against or supersedes.
 	Counts  bool     `json:"counts"`
 	Rule    Rule     `json:"rule,omitempty"` // the rule under which it counts
@@ -56,7 +57,7 @@ type EdgeOutcome struct {
 	Invalidations []ActOutcome `json:"invalidations"`
 }
 
-// ActOutcome is how v5 judged one check, ratification or invalidation.
+// ActOutcome is how a policy judged one check, ratification or invalidation.
 type ActOutcome struct {
 	ID     string `json:"id"`
 	Seat   string `json:"seat"`

@@ -10,9 +10,17 @@ import (
 
 // seats answers who is who, and asks the history once for each name.
 type seats struct {
-	h     History
-	known map[string]Seat
+	h      History
+	policy Policy
+	known  map[string]Seat
 }
+
+func seatsOf(h History, policy Policy) seats { return seats{h, policy, map[string]Seat{}} }
+
+// An interest names the seats that have a stake in what an act does.
+type interest func(Act) []string
+
+func nobody(Act) []string { return nil }
 
 func (s seats) get(name string) Seat {
 	seat, ok := s.known[name]
@@ -31,7 +39,7 @@ func (s seats) sameParty(a, b string) bool {
 }
 
 // SameParty reports whether two seats share a name, a key or an origin group, and so count as one.
-func SameParty(h History, a, b string) bool { return seats{h, map[string]Seat{}}.sameParty(a, b) }
+func SameParty(h History, a, b string) bool { return seatsOf(h, Default).sameParty(a, b) }
 
 func (s seats) among(name string, parties []string) bool {
 	return slices.ContainsFunc(parties, func(party string) bool { return s.sameParty(name, party) })
@@ -43,14 +51,34 @@ func (s seats) twoParties(names []string) bool {
 
 func (s seats) approves(act Act) bool { return !act.Withdrawn && s.get(act.Seat).Approver }
 
-// authorises reports whether one of the owners or an approver signed an edge, or an approver ratified it.
-func (s seats) authorises(edge Edge, owners ...string) bool {
-	return slices.Contains(owners, edge.Seat) || s.approves(edge.Act) || slices.ContainsFunc(edge.Ratifications, s.approves)
+// revoked reports whether the policy sets an act aside for its key.
+func (s seats) revoked(act Act) bool { return s.policy == v6 && act.KeyRevoked }
+
+// authorityFault is empty if one of the owners or an approver signed an edge, or an approver ratified it.
+// Under v6 that approver must have no interest, and no party ratifies its own edge.
+func (s seats) authorityFault(edge Edge, owners []string, interested interest) Reason {
+	impartial := func(act Act) bool {
+		return s.approves(act) && !s.revoked(act) && (s.policy == v5 || !s.among(act.Seat, interested(act)))
+	}
+	ratifies := func(act Act) bool {
+		return impartial(act) && (s.policy == v5 || !s.sameParty(act.Seat, edge.Seat))
+	}
+	switch {
+	case impartial(edge.Act), slices.ContainsFunc(edge.Ratifications, ratifies):
+		return ""
+	case s.revoked(edge.Act):
+		return KeyRevoked
+	case slices.Contains(owners, edge.Seat):
+		return ""
+	case s.approves(edge.Act):
+		return selfCheck
+	}
+	return noAuthority
 }
 
 // checks judges an edge's checks, and refuses those of the interested parties for the reason given.
-func (s seats) checks(edge Edge, interested func(check Act) []string, reason Reason) []ActOutcome {
-	return judgeActs(edge.Checks, func(check Act) Reason {
+func (s seats) checks(edge Edge, interested interest, reason Reason) []ActOutcome {
+	return s.judge(edge.Checks, func(check Act) Reason {
 		if s.among(check.Seat, interested(check)) {
 			return reason
 		}
@@ -69,6 +97,9 @@ func partiesOf(assertions []Assertion) (names []string) {
 	return setOf(names...)
 }
 
+// Parties names the seats that asserted or sent the claim.
+func (c Claim) Parties() []string { return partiesOf(c.Assertions) }
+
 // owners are the parties of the first assertion. Repeating a claim gives no say over it.
 func owners(claim Claim) []string { return partiesOf(claim.Assertions[:min(1, len(claim.Assertions))]) }
 
@@ -79,12 +110,17 @@ func partiesAt(claim Claim, check Act) []string {
 	})))
 }
 
-// judgeActs counts each act that is not withdrawn and has no fault.
-func judgeActs(acts []Act, faultOf func(Act) Reason) []ActOutcome {
+// judge counts each act that is neither withdrawn nor revoked, and has no fault.
+func (s seats) judge(acts []Act, faultOf func(Act) Reason) []ActOutcome {
 	judged := make([]ActOutcome, len(acts))
 	for i, act := range acts {
-		fault := withdrawn
-		if !act.Withdrawn {
+		var fault Reason
+		switch {
+		case act.Withdrawn:
+			fault = withdrawn
+		case s.revoked(act):
+			fault = KeyRevoked
+		default:
 			fault = faultOf(act)
 		}
 		judged[i] = ActOutcome{ID: act.Entry.String(), Seat: act.Seat, Counts: fault == "", Reason: fault}

@@ -17,20 +17,27 @@ const (
 	v3 Policy = "v3"
 	v4 Policy = "v4"
 	v5 Policy = "v5"
+	v6 Policy = "v6"
 )
 
+// Default is the policy wherever none is named.
+const Default = v6
+
 // Policies lists every policy, oldest first.
-func Policies() []Policy { return []Policy{v0, v1, v2, v3, v4, v5} }
+func Policies() []Policy { return []Policy{v0, v1, v2, v3, v4, v5, v6} }
 
 // ParsePolicy reads a policy's name in any letter case, or Magpie's long name
-// for one of v0 to v4. There is no default.
+// for one of v0 to v4. An empty name means Default.
 func ParsePolicy(typed string) (Policy, error) {
 	if typed == "" {
-		return "", refusal.PolicyRequired.New("standing depends on a policy, and there is no default")
+		return Default, nil
 	}
 	name, long := strings.CutPrefix(strings.ToLower(typed), "magpie-claims-standing-")
-	if policy := Policy(name); slices.Contains(Policies(), policy) && (!long || policy != v5) {
-		return policy, nil
+	policy := Policy(name)
+	if !slices.Contains(Policies(), policy) || long && !policy.isMagpies() {
+		return "", refusal.UnknownPolicy.New("no policy is named %s", refusal.Quote(typed))
 	}
-	return "", refusal.UnknownPolicy.New("no policy is named %s", refusal.Quote(typed))
+	return policy, nil
 }
+
+func (p Policy) isMagpies() bool { return slices.Contains([]Policy{v0, v1, v2, v3, v4}, p) }

@@ -66,7 +66,7 @@ var (
 	inheritedStands = define("inherited_positive_standing_requires_contradiction_policy", "v4 does not overturn support that it inherits")
 )
 
-// What v5 says.
+// What v5 and v6 say.
 var (
 	withdrawn        = define("withdrawn", "it was withdrawn")
 	selfCheck        = define("same_party_as_claim", "that seat is the same party as one that asserted or sent the claim")
@@ -89,4 +89,10 @@ var (
 	tooFewChecks     = define("insufficient_independent_checks", "no evidence that could settle it has been checked by two independent parties")
 	contradicted     = define("open_contradiction", "a contradiction is open")
 	hypothesis       = define("hypothesis_is_never_settled", "a hypothesis is never Settled")
+)
+
+// What only v6 says.
+var (
+	// KeyRevoked is also why a check of a decision or a memory does not count.
+	KeyRevoked = define("key_revoked", "the key that signed it has been revoked")
 )

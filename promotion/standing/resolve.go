@@ -18,8 +18,8 @@ func Resolve(h History, policy Policy, claimID string) Outcome {
 		return s.byOrigins()
 	case v4:
 		return s.byOwnBytes()
-	case v5:
-		return s.byChecks()
+	case v5, v6:
+		return s.byChecks(policy)
 	default:
 		o := s.start(policy)
 		o.Standing = nil

@@ -12,21 +12,22 @@ import (
 )
 
 func TestParsePolicy(t *testing.T) {
-	for typed, want := range map[string]Policy{"v0": v0, "V5": v5, "Magpie-Claims-Standing-V4": v4} {
+	for typed, want := range map[string]Policy{"": v6, "v0": v0, "V5": v5, "Magpie-Claims-Standing-V4": v4} {
 		got, err := ParsePolicy(typed)
 		testrig.Must(t, err)
 		testrig.Equal(t, typed, got, want)
 	}
 	for typed, want := range map[string]refusal.Code{
-		"": refusal.PolicyRequired, "5": refusal.UnknownPolicy, "v6": refusal.UnknownPolicy, "magpie-claims-standing-v5": refusal.UnknownPolicy,
+		"5": refusal.UnknownPolicy, "v7": refusal.UnknownPolicy, "magpie-claims-standing-v6": refusal.UnknownPolicy,
+		"magpie-claims-standing-v5": refusal.UnknownPolicy,
 	} {
 		_, err := ParsePolicy(typed)
 		testrig.Refused(t, err, want)
 	}
 	w := anchoredEvent()
-	o := Resolve(w, "v6", "c")
+	o := Resolve(w, "v7", "c")
 	testrig.Equal(t, "standing under no policy", o.Standing, nil)
-	testrig.Equal(t, "its summary", Explain(o).Summary, "Claim c has no standing under v6, because there is no such policy.")
+	testrig.Equal(t, "its summary", Explain(o).Summary, "Claim c has no standing under v7, because there is no such policy.")
 }
 
 func TestMetadataIsReadStrictly(t *testing.T) {

@@ -55,9 +55,9 @@ func sealOf(d decision.Detail) string {
 	switch {
 	case d.Status.Overturned():
 		return "overturned"
-	case d.UnderReview || d.Status == decision.Disputed:
+	case d.UnderReview || d.Status == decision.Disputed || len(d.DisputedBy) > 0:
 		return "doubted"
-	case d.Claimed || d.UnderRevokedKey():
+	case d.Claimed || d.Lapsed || d.SelfRatified || d.UnderRevokedKey():
 		return "open"
 	case d.Status == decision.Validated:
 		return "checked"

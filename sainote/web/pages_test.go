@@ -77,7 +77,7 @@ func TestWhatSeatsWroteIsInertAndWhatTheySealedIsAbsent(t *testing.T) {
 	}
 	pages := r.crawl() + r.page(200, "ledger?q="+url.QueryEscape(markup)) + r.page(200, "?topic="+url.QueryEscape(markup))
 	lacks(t, pages, "<em", `onclick="`, "\u202e", "\x1b", "sealed-words", "quarantined-bytes", "held-words", "ZgotmplZ", " style=")
-	for _, shown := range []string{`&lt;em`, `\u{202e}\x1b`, "expired unread", "checked by builder", "Supported under v5", "under v0", `class="claim supported"`, "--as planner --base 1 --file merged.md", "What changed meanwhile"} {
+	for _, shown := range []string{`&lt;em`, `\u{202e}\x1b`, "expired unread", "checked by builder", "Supported under v6", "under v0", `class="claim supported"`, "--as planner --base 1 --file merged.md", "What changed meanwhile"} {
 		testrig.Equal(t, shown, strings.Contains(pages, shown), true)
 	}
 	testrig.Equal(t, "unread after every page", sure(planner.Trace(ctx, id)).State, postoffice.Unread)

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/standing"
 	"github.com/saipost/saipost/sainote"
 )
 
@@ -45,7 +46,9 @@ var templates = sync.OnceValue(func() *template.Template {
 		"split": strings.Split, "odd": func(n int) bool { return n%2 == 1 },
 		"short": ledger.ShortName, "excerpt": excerpt, "kinds": envelope.Kinds, "same": strings.EqualFold,
 		"trust": sainote.Trust, "facts": sainote.Facts, "signer": sainote.Signer, "qualifications": sainote.Qualifications,
-		"seal": sealOf, "standing": standingOf, "recalled": recalledDecision,
+		"seal": sealOf, "standing": standingOf, "disputed": standing.Disputed,
+		"policy":   func() standing.Policy { return standing.Default },
+		"recalled": recalledDecision,
 	}).ParseFS(assets, "assets/*.html"))
 })
 

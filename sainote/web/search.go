@@ -46,6 +46,6 @@ func recalledDecision(item recall.Item) *decision.Detail {
 		return nil
 	}
 	d := &decision.Detail{State: decision.State{Status: decision.Status(item.Status), UnderReview: item.UnderReview}, Claimed: item.Imported}
-	d.KeyRevoked = item.KeyRevoked
+	d.KeyRevoked, d.Lapsed, d.DisputedBy = item.KeyRevoked, item.Lapsed, item.DisputedBy
 	return d
 }

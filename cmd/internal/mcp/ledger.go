@@ -12,10 +12,8 @@ import (
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/standing"
 )
-
-// policy is named in every answer that rests on it.
-const policy = "v5"
 
 func (s *server) addLedgerTools() {
 	addTool(s, "promote", writesOnce, "Put an opened message's claim in the shared ledger for good.", s.promote)
@@ -55,7 +53,11 @@ func added(now bool, what string, entry envelope.Hash) string {
 
 func citations(all []ledger.Citation) (text string) {
 	for _, c := range all[:min(len(all), usualRows)] {
-		text += fmt.Sprintf("evidence %s %s it: %s, link %s\n", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
+		text += fmt.Sprintf("evidence %s %s it: %s, link %s", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
+		if len(c.DisputedBy) > 0 {
+			text += "; what it supports is " + standing.Disputed(c.DisputedBy)
+		}
+		text += "\n"
 	}
 	if len(all) > usualRows {
 		text += fmt.Sprintf("and %d more\n", len(all)-usualRows)
@@ -117,7 +119,8 @@ func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) 
 	}
 	var rows string
 	for _, c := range listing.Items {
-		rows += inert.Line(fmt.Sprintf("%.200s from %s, %s: %.120q", ledger.ShortName(c.ID), author(c), c.Currentness, c.Statement)) + "\n"
+		const row = "%.200s from %s, %s, %s: %.120q"
+		rows += inert.Line(fmt.Sprintf(row, ledger.ShortName(c.ID), author(c), c.Currentness, c.Stands(), c.Statement)) + "\n"
 	}
 	text := newFrame().around("the start of each claim, as its seat wrote it", rows)
 	if listing.More {
@@ -128,7 +131,7 @@ func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) 
 
 func showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, offset int) (string, error) {
 	c := *subject.Claim
-	why, err := l.Why(ctx, c.ID, policy)
+	why, err := l.Why(ctx, c.ID, string(standing.Default))
 	if err != nil {
 		return "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 type gate struct {
@@ -47,11 +48,23 @@ func (g gate) repeats(event decision.Event) *index.Entry {
 		if !g.E.Does(entry.Check) || marker.Type != event.Type {
 			break
 		}
-		if e := g.h.entryOf(marker); e.Import == nil && e.Seat == g.E.Seat && slices.Equal(marker.Refs, event.Refs) {
+		e := g.h.entryOf(marker)
+		if e.Import == nil && e.Seat == g.E.Seat && slices.Equal(marker.Refs, event.Refs) && !g.outdated(e, event) {
 			return &e
 		}
 	}
 	return nil
+}
+
+// outdated reports whether a seat's earlier check no longer says what a new one would: its key
+// was revoked, or the seat has contradicted the decision by a link since.
+func (g gate) outdated(check index.Entry, event decision.Event) bool {
+	for link := range g.Entries(g.Into(event.Target)) {
+		if link.Link.Relation == standing.Contradicts && link.Seat == check.Seat && link.Position > check.Position {
+			return true
+		}
+	}
+	return g.Revoked(check)
 }
 
 func (g gate) decides(event decision.Event) (err error) {
@@ -73,6 +86,10 @@ func (g gate) marks(event decision.Event) error {
 	target, _ := g.h.Event(event.Target)
 	switch withdraws := g.E.Does(entry.Withdraw); {
 	case g.E.Does(entry.Reject) && target.Type == decision.Vote && g.Revoked(g.Target): // or nobody might be left to take it back
+	case event.Type == decision.Rejection && target.Type == decision.Dispute:
+		return g.takesBack(target)
+	case event.Type == decision.Ratification && g.ratifiedInVain(target):
+		return g.MustApprove()
 	case withdraws && target.Type != decision.Invalidation && target.Type != decision.Vote, !withdraws && target.Marks():
 		return refusal.NotAllowed.New("a %s is not taken back or moved in this way", target.Type).WithHint("Make the next move on the decision: `saipost decision show` lists them.")
 	case target.Type == decision.Invalidation && event.Type == decision.Dispute:
@@ -108,14 +125,38 @@ func (g gate) marks(event decision.Event) error {
 	return nil
 }
 
+// takesBack lets a dispute be ended by its author, or by an approver who is independent of the decision.
+func (g gate) takesBack(dispute decision.Logged) error {
+	err := decision.Moves().Check(decision.Rejection, decision.StatusOf(g.h, dispute, decision.Now))
+	if err != nil || g.E.Seat == dispute.Author {
+		return err
+	}
+	disputed, _ := g.h.Event(dispute.Target)
+	return cmp.Or(g.MustOwn(dispute.Author, "take back a dispute"), g.MustDiffer(disputed.Author, "made the decision"))
+}
+
+// ratifiedInVain reports whether a decision is ratified only by its own party or under revoked keys.
+func (g gate) ratifiedInVain(target decision.Logged) bool {
+	if !target.Decides() || decision.StatusOf(g.h, target, decision.Now) != decision.Ratified {
+		return false
+	}
+	lapsed, selfRatified := g.h.backing(target, g.h.Markers(target.ID))
+	return lapsed || selfRatified
+}
+
 // supersedes lets anyone replace a decision with one that was verified or ratified.
 func (g gate) supersedes(target decision.Logged) error {
 	successor, found := g.h.Event(g.E.Link.Source)
 	status := decision.StatusOf(g.h, successor, decision.Now)
+	lapsed, _ := g.h.backing(successor, g.h.Markers(successor.ID))
+	confirmed := status == decision.Validated || status == decision.Ratified
+	if lapsed && g.Body != nil { // an auditor takes what an office has taken
+		confirmed = false
+	}
 	switch {
 	case !found || !successor.Decides() || status.Overturned():
 		return refusal.IllegalTransition.New("a decision is superseded only by another that still holds")
-	case successor.Target == target.ID && (status == decision.Validated || status == decision.Ratified):
+	case successor.Target == target.ID && confirmed:
 		return nil
 	}
 	if err := g.MustOwn(target.Author, "replace a decision with one that nobody has verified"); err != nil {

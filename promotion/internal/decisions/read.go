@@ -71,6 +71,7 @@ func Of(r *index.Reader, e index.Entry) (d decision.Detail) {
 	if d.State = decision.StateOf(h, event, decision.Now); e.Record.Grounds != nil {
 		d.Mandate, _ = mandateOf(r, *e.Record.Grounds) // it passed the gate
 	}
+	h.weigh(&d, event, decision.Now)
 	for _, marker := range decision.Until(decision.Now, h.Markers(event.ID)) {
 		if marker.Type != decision.Vote {
 			d.Moves = append(d.Moves, decision.Move{Said: decision.Said{KeyRevoked: r.Revoked(h.entryOf(marker))}})
@@ -128,16 +129,24 @@ func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
 	if d.Claimed = d.Imported; event.Decides() {
 		d.Legal = decision.Moves().From(d.Status)
 	}
+	h.weigh(&d, event, epoch)
+	if d.Status == decision.Ratified && (d.Lapsed || d.SelfRatified) {
+		d.Legal = append(d.Legal, decision.Ratification)
+	}
 	if e.Record != nil && e.Record.Grounds != nil {
 		d.Grounds = e.Record.Grounds
 		d.Mandate, _ = mandateOf(h.r, *d.Grounds) // it passed the gate
 	}
 	for _, marker := range decision.Until(epoch, h.Markers(event.ID)) {
-		if marker.Type == decision.Vote && decision.StatusOf(h, marker, epoch).Overturned() {
+		overturned := decision.StatusOf(h, marker, epoch).Overturned()
+		if marker.Type == decision.Vote && overturned {
 			continue
 		}
-		if d.Moves = append(d.Moves, h.move(marker)); marker.Type != decision.Vote {
-			d.Claimed = d.Moves[len(d.Moves)-1].Imported
+		move := h.move(marker)
+		move.TakenBack = marker.Type == decision.Dispute && overturned
+		d.Moves = append(d.Moves, move)
+		if marker.Type != decision.Vote {
+			d.Claimed = move.Imported
 		}
 	}
 	for _, ref := range d.Evidence {

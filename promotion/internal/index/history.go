@@ -78,7 +78,7 @@ func (r *Reader) SAIL(e Entry) (sailang.Fields, bool) {
 }
 
 func (r *Reader) act(e Entry) standing.Act {
-	return standing.Act{Entry: e.ID, Position: e.Position, Seat: e.Seat, Withdrawn: r.Withdrawn(e)}
+	return standing.Act{Entry: e.ID, Position: e.Position, Seat: e.Seat, Withdrawn: r.Withdrawn(e), KeyRevoked: r.Revoked(e)}
 }
 
 func (r *Reader) acts(act entry.Act, target Entry) (acts []standing.Act) {
@@ -153,6 +153,9 @@ func (r *Reader) edgeOf(e Entry) standing.Edge {
 	edge := standing.Edge{
 		ID: e.EdgeID(), Relation: l.Relation, Source: l.Source, Target: l.Target, Scope: l.Scope,
 		Act: r.act(e), BroughtBy: e.Seat, Checks: r.acts(entry.Check, e), Ratifications: r.acts(entry.Ratify, e),
+	}
+	if l.Relation == standing.Contradicts {
+		edge.SourceState = r.sourceState(l.Source, End)
 	}
 	if claim, ok := r.First(r.Named(entry.Claim, l.Target)); ok && claim.Record.Promotion != nil {
 		if source, ok := r.First(r.Named(entry.Evidence, l.Source)); ok && slices.Contains(claim.Record.Cites, source.Record.Digest) {

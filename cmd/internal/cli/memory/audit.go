@@ -200,9 +200,9 @@ func writeNew(path string, fill func(io.Writer) error) error {
 
 func (a *app) ledgerReceipt() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "receipt ID --policy P", Short: "Print the office's signed word on a claim's standing", Args: cobra.ExactArgs(1),
+		Use: "receipt ID", Short: "Print the office's signed word on a claim's standing", Args: cobra.ExactArgs(1),
 		Long:    "Print the office's signed word on a claim's standing at the newest checkpoint, as one line of JSON.\nIt holds ids and proofs, and none of the claim's text.",
-		Example: "  saipost ledger receipt 5b1e07a2c9d3 --policy v5 > claim.receipt",
+		Example: "  saipost ledger receipt 5b1e07a2c9d3 > claim.receipt",
 	}
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {

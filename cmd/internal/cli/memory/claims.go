@@ -52,6 +52,9 @@ func citationTable(p *front.Page, citations []ledger.Citation) {
 			}
 		}
 		state := string(c.State)
+		if len(c.DisputedBy) > 0 {
+			notes = append(notes, "what it supports is "+standing.Disputed(c.DisputedBy))
+		}
 		if notes != nil {
 			state += " (" + strings.Join(notes, "; ") + ")"
 		}
@@ -132,6 +135,7 @@ func describeClaim(p *front.Page, c ledger.Claim) {
 	}
 	add("Domain", string(c.Domain))
 	add("Scope", c.Scope)
+	add("Standing", c.Stands()+" (under "+string(c.Policy)+")")
 	add("Currentness", string(c.Currentness))
 	p.Table(rows)
 	if statement(p, c.Statement, c.Erased); c.Record != nil && c.Record.Falsify != "" {
@@ -219,7 +223,7 @@ func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledge
 func (a *app) ledgerList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the claims of a space, oldest first", Example: "  saipost ledger list\n  saipost ledger list --space research --json"}
 	return lists(a, cmd, "claims", client.Ledger.Claims, func(p *front.Page, claims []ledger.Claim) {
-		rows := [][]string{{"CLAIM", "KIND", "FROM", "CURRENTNESS", "STATEMENT"}}
+		rows := [][]string{{"CLAIM", "KIND", "FROM", "CURRENTNESS", "STANDING", "STATEMENT"}}
 		for _, c := range claims {
 			kind, text := "imported", fmt.Sprintf("%q", excerpt(c.Statement))
 			if !c.Imported {
@@ -230,7 +234,7 @@ func (a *app) ledgerList() *cobra.Command {
 			} else if c.Damaged {
 				text = "[damaged] " + text
 			}
-			rows = append(rows, []string{ledger.ShortName(c.ID), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text})
+			rows = append(rows, []string{ledger.ShortName(c.ID), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), c.Stands(), text})
 		}
 		p.Table(rows)
 	})
@@ -241,7 +245,7 @@ func (a *app) ledgerLog() *cobra.Command {
 }
 
 func policyFlag(cmd *cobra.Command) *string {
-	policy := cmd.Flags().String("policy", "", "the `policy`: v5 for daily use, or v0 to v4, which are Magpie's; there is no default")
+	policy := cmd.Flags().String("policy", string(standing.Default), "the `policy`; v0 to v4 are Magpie's")
 	front.CompleteWords(cmd, "policy", front.Words(standing.Policies())...)
 	return policy
 }
@@ -261,8 +265,8 @@ func explain(p *front.Page, explanation standing.Explanation) {
 
 func (a *app) ledgerWhy() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "why ID --policy P", Short: "Say how far a claim stands, why, and what would move it", Args: cobra.ExactArgs(1),
-		Example: "  saipost ledger why 5b1e07a2c9d3 --policy v5",
+		Use: "why ID", Short: "Say how far a claim stands, why, and what would move it", Args: cobra.ExactArgs(1),
+		Example: "  saipost ledger why 5b1e07a2c9d3\n  saipost ledger why claim-7 --space old --policy v4",
 	}
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {

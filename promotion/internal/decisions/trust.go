@@ -1,0 +1,131 @@
+package decisions
+
+import (
+	"slices"
+
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// weigh adds to a decision's state what its status does not tell: who still disputes it, and whether
+// the signatures behind that status count. The status itself stays, as the moves are judged by it.
+func (h signed) weigh(d *decision.Detail, event decision.Logged, epoch int64) {
+	if !event.Decides() {
+		return
+	}
+	markers := decision.Until(epoch, h.Markers(event.ID))
+	d.DisputedBy = h.disputers(event, markers, epoch)
+	d.Lapsed, d.SelfRatified = h.backing(event, markers)
+	disputedCheck := d.Authority == decision.Verified && len(d.DisputedBy) > 0
+	if d.Lapsed || disputedCheck {
+		d.Authority = decision.Provisional
+	}
+}
+
+// backing judges the verifications or the ratifications that gave a decision its status.
+func (h signed) backing(event decision.Logged, markers []decision.Logged) (lapsed, selfRatified bool) {
+	moves := slices.DeleteFunc(slices.Clone(markers), func(m decision.Logged) bool { return m.Type == decision.Vote })
+	if len(moves) == 0 {
+		return false, false
+	}
+	last := moves[len(moves)-1].Type
+	if last != decision.Verification && last != decision.Ratification {
+		return false, false
+	}
+	for _, move := range slices.Backward(moves) {
+		if move.Type != last {
+			break
+		}
+		if h.r.Revoked(h.entryOf(move)) {
+			continue
+		}
+		if !h.sameParty(move.Author, event.Author) {
+			return false, false
+		}
+		selfRatified = last == decision.Ratification
+	}
+	return !selfRatified, selfRatified
+}
+
+// sameParty is false for an event of another system, which has no seat here.
+func (h signed) sameParty(a, b string) bool {
+	return a != "" && b != "" && standing.SameParty(h.r, a, b)
+}
+
+// disputers names the seats whose contradictions and disputes of a decision are open. Another seat's
+// verification answers none of them. An imported Stratum log has no seats, and keeps Stratum's rules.
+func (h signed) disputers(event decision.Logged, markers []decision.Logged, epoch int64) []string {
+	var open []standing.Edge
+	for _, link := range h.r.OpenContradictions(h.entryOf(event), event.Author, h.endOf(epoch)) {
+		if !h.verifiedSince(link.Seat, link.Position, markers) {
+			open = append(open, link)
+		}
+	}
+	names := standing.Disputers(h.r, open)
+	for _, marker := range markers {
+		if marker.Author != "" && h.objects(event, marker, epoch) &&
+			!h.verifiedSince(marker.Author, h.at(marker.Epoch).Position, markers) {
+			names = append(names, marker.Author)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// endOf is the position of the next event. A link is no event, so it belongs to the epoch that it was signed in.
+func (h history) endOf(epoch int64) int64 {
+	if epoch >= h.count()-1 {
+		return index.End
+	}
+	return h.at(epoch + 1).Position
+}
+
+// verifiedSince reports whether a seat has changed its mind since a position.
+func (h signed) verifiedSince(seat string, position int64, markers []decision.Logged) bool {
+	return slices.ContainsFunc(markers, func(m decision.Logged) bool {
+		later := h.at(m.Epoch).Position > position
+		return m.Type == decision.Verification && m.Author == seat && later && !h.r.Revoked(h.entryOf(m))
+	})
+}
+
+// objects reports whether a marker is a dispute or a contradiction that was neither taken back nor invalidated.
+func (h signed) objects(event, marker decision.Logged, epoch int64) bool {
+	switch marker.Type {
+	case decision.Dispute:
+		return !h.sameParty(marker.Author, event.Author) && !decision.StatusOf(h, marker, epoch).Overturned()
+	case decision.Contradiction:
+		return !h.linkWithdrawn(marker, epoch) && !h.invalidated(event, marker, epoch)
+	}
+	return false
+}
+
+// linkWithdrawn reports whether the author of a contradiction has since withdrawn the link that it checked.
+func (h signed) linkWithdrawn(contradiction decision.Logged, epoch int64) bool {
+	check := h.entryOf(contradiction)
+	if check.Verdict == nil { // a fork's copy
+		return false
+	}
+	link, _ := h.ByID(check.Verdict.Target)
+	return link.Seat == check.Seat && h.EndedBefore(link.ID, h.endOf(epoch)) && !h.EndedBefore(link.ID, check.Position)
+}
+
+// invalidated reports whether a contradiction's evidence was set aside by its author, or by an independent approver.
+func (h signed) invalidated(event, contradiction decision.Logged, epoch int64) bool {
+	entitled := func(act decision.Logged) bool {
+		impartial := h.r.Approver(act.Author) && !h.sameParty(act.Author, event.Author)
+		return (act.Author == contradiction.Author || impartial) && !h.r.Revoked(h.entryOf(act))
+	}
+	ratifies := func(act decision.Logged) bool { return act.Type == decision.Ratification && entitled(act) }
+	for _, ref := range contradiction.Refs {
+		for _, invalidation := range decision.Until(epoch, h.Invalidations(ref)) {
+			if decision.StatusOf(h, invalidation, epoch).Overturned() {
+				continue
+			}
+			if entitled(invalidation) || slices.ContainsFunc(decision.Until(epoch, h.Markers(invalidation.ID)), ratifies) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,41 @@
+package ledger
+
+import (
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+// refuseOwnRatification refuses an approver's signature on a claim, a link or a decision of its own party.
+// Only the office asks this, of a new entry: a log may hold such a signature, and still verifies.
+func (g gate) refuseOwnRatification() error {
+	if g.Body == nil || !g.E.Does(entry.Ratify) {
+		return nil
+	}
+	for _, party := range g.partiesOfTarget() {
+		if party == "" || !standing.SameParty(g, g.E.Seat, party) {
+			continue
+		}
+		whose := "its own"
+		if party != g.E.Seat {
+			whose = "that of " + party + ", with whom it shares a key or an origin group"
+		}
+		return refusal.NotIndependent.New("%s may not ratify this %s, which is %s", g.E.Seat, g.Target.Type(), whose).
+			WithHint("Ask another approver to ratify it, or an independent seat to check its evidence.")
+	}
+	return nil
+}
+
+// partiesOfTarget names the seats that stand behind it. Changes and merges have this rule in their views.
+func (g gate) partiesOfTarget() (names []string) {
+	switch target := g.Target; {
+	case target.Is(entry.Claim):
+		claim, _ := g.Claim(target.Record.Name)
+		return claim.Parties()
+	case target.Is(entry.Decision) && target.Import != nil:
+		return []string{target.Record.Event.Author}
+	case target.Is(entry.Decision), target.Link != nil:
+		return []string{target.Seat}
+	}
+	return nil
+}
