@@ -73,7 +73,7 @@ func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
 // ExitStatus is what a command that is refused with the code exits with.
 func ExitStatus(code refusal.Code) int {
 	switch {
-	case code == refusal.Usage || code == refusal.SeatRequired || code == refusal.PolicyRequired:
+	case code == refusal.Usage || code == refusal.SeatRequired:
 		return exitUsage
 	case code.Temporary():
 		return exitTryAgain

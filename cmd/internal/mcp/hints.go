@@ -40,7 +40,7 @@ func kindNames() string {
 }
 
 func (s *server) describeRefusal(refused *refusal.Error) string {
-	hint := cmp.Or(hints[refused.Code], refused.Hint)
+	hint := cmp.Or(hints[refused.Code], refused.ForSeat().Hint)
 	switch nearest, _, _ := strings.Cut(hint, ". "); {
 	case strings.Contains(hint, "saipost ledger claim") && refused.Code != refusal.EvidenceRequired:
 		hint = "Call promote again with restate: what the message shows, in one line of your own."

@@ -134,7 +134,11 @@ func (a *api) answer(route route, r request) (_ reply, err error) {
 			return reply{}, err
 		}
 	}
-	return route.handle(r)
+	answer, err := route.handle(r)
+	if err != nil {
+		return answer, r.caller.Told(refusal.From(err))
+	}
+	return answer, nil
 }
 
 func write(w http.ResponseWriter, status int, body []byte) {

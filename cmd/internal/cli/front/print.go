@@ -102,6 +102,7 @@ func (a *App) Columns() int {
 
 // Refuse prints the one object under --json, unless a result has taken that place.
 func (a *App) Refuse(refused *refusal.Error) {
+	refused = refused.WithHint("%s", a.Hint(refused.Hint))
 	if a.JSON && !a.printed && Show(a, Failure{Error: refused}, nil) == nil {
 		return
 	}
@@ -123,7 +124,15 @@ func (f Failure) Err() error {
 
 // Warn reports a refusal that does not end the command.
 func (a *App) Warn(refused *refusal.Error) {
-	fmt.Fprintf(a.Stderr, "saipost: %s\nhint: %s\n", inert.Line(refused.Error()), inert.Line(refused.Hint))
+	fmt.Fprintf(a.Stderr, "saipost: %s\nhint: %s\n", inert.Line(refused.Error()), inert.Line(a.Hint(refused.Hint)))
+}
+
+// Hint returns a hint as whoever runs the command is given it.
+func (a *App) Hint(hint string) string {
+	if a.Seat == "" {
+		return hint
+	}
+	return refusal.HintForSeat(hint)
 }
 
 // Remark tells a person something beside the result.

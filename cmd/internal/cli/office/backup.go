@@ -32,7 +32,7 @@ func (a *app) atTheFolder(cmd *cobra.Command, run func(ctx context.Context, args
 	return front.Runs(cmd, func(ctx context.Context, args []string) error {
 		switch {
 		case a.Seat != "":
-			return refusal.Forbidden.New("only the operator may run %s", cmd.Name()).WithHint("Leave --as out, and unset SAIPOST_SEAT.")
+			return refusal.Forbidden.New("only the operator may run %s", cmd.Name())
 		case a.Office != "":
 			return refusal.Usage.New("%s works on an office's folder, not at a URL", cmd.Name()).WithHint("Run it on the office's machine, without --office or SAIPOST_OFFICE.")
 		}

@@ -36,6 +36,12 @@ func (a *app) status() *cobra.Command {
 			result.Status, result.Error = nil, refusal.From(err)
 		}
 		result.Diagnosis = diagnose.Setup(ctx, c, result.Status)
+		for i, finding := range result.Diagnosis {
+			result.Diagnosis[i].Hint = a.Hint(finding.Hint)
+		}
+		if result.Error != nil {
+			result.Error = result.Error.WithHint("%s", a.Hint(result.Error.Hint))
+		}
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if err == nil {
 				describeStatus(p, c, status)
