@@ -13,9 +13,9 @@ type Op string
 // The operations.
 const (
 	Full           Op = "full"            // the text becomes Content, byte for byte
-	Append         Op = "append"          // Content goes at the end, with no separator
-	InsertAfter    Op = "insert_after"    // two line ends and Content go right after Marker
-	ReplaceSection Op = "replace_section" // what follows Marker in its section becomes a line end and Content
+	Append         Op = "append"          // Content goes at the end, on lines of its own
+	InsertAfter    Op = "insert_after"    // a blank line and Content go after Marker's line
+	ReplaceSection Op = "replace_section" // what follows Marker in its section becomes Content
 	DeleteSection  Op = "delete_section"  // Marker and the rest of its section go
 	ReplaceText    Op = "replace_text"    // the only occurrence of Find becomes Replace
 )
@@ -69,7 +69,8 @@ type Patch struct {
 // Apply returns the patched text, which passes CheckText and may equal text.
 // Every byte outside the patched span is kept. Except with Full, matching takes
 // LF and CRLF as the same and skips a leading byte order mark, and what is
-// inserted takes the line ending of text.
+// inserted takes the line ending of text. A marker that fits several places is
+// refused, and so is content that would hide or regroup the sections around it.
 func (p Patch) Apply(text string) (string, error) {
 	if err := p.check(); err != nil {
 		return "", err
@@ -77,12 +78,12 @@ func (p Patch) Apply(text string) (string, error) {
 	if p.Op == Full {
 		return p.Content, nil
 	}
-	old, insert, err := p.plan(flatten(text))
+	s, err := p.plan(flatten(text))
 	if err != nil {
 		return "", err
 	}
-	insert = strings.ReplaceAll(insert, "\n", lineEnding(text))
-	patched := text[:unflatten(text, old.start)] + insert + text[unflatten(text, old.end):]
+	insert := strings.ReplaceAll(s.with, "\n", lineEnding(text))
+	patched := text[:unflatten(text, s.start)] + insert + text[unflatten(text, s.end):]
 	if err := CheckText(patched); err != nil {
 		return "", err
 	}
@@ -113,40 +114,25 @@ func (p Patch) check() error {
 	return nil
 }
 
-// span is a range of bytes in a flattened text.
-type span struct{ start, end int }
-
 // plan says which span of a flattened text gives way, and to what.
-func (p Patch) plan(flat string) (old span, insert string, err error) {
-	content := flatten(p.Content)
+func (p Patch) plan(flat string) (splice, error) {
+	o := readDocument(flat)
 	switch p.Op {
 	case Append:
-		return span{len(flat), len(flat)}, content, nil
+		return o.appendLines(flatten(p.Content))
 	case ReplaceText:
-		old, err = findOnce(flat, flatten(p.Find))
-		return old, flatten(p.Replace), err
+		return o.replaceText(flatten(p.Find), flatten(p.Replace))
 	}
-	marker, end, err := findSection(flat, flatten(p.Marker))
+	at, err := o.locate(flatten(p.Marker))
+	if err != nil {
+		return splice{}, err
+	}
 	switch p.Op {
 	case InsertAfter:
-		return span{marker.end, marker.end}, "\n\n" + content, err
+		return o.insertAfter(at, flatten(p.Content))
 	case ReplaceSection:
-		return span{marker.end, end}, "\n" + content, err
+		return o.replaceSection(at, flatten(p.Content))
 	default:
-		return span{marker.start, end}, "", err
+		return o.deleteSection(at)
 	}
-}
-
-// findOnce counts matches that overlap as several.
-func findOnce(flat, find string) (span, error) {
-	first := strings.Index(flat, find)
-	if first < 0 {
-		return span{}, refusal.MarkerNotFound.New("the document does not contain %s", refusal.Quote(find))
-	}
-	if gap := strings.Index(flat[first+1:], find); gap >= 0 {
-		line := func(at int) int { return 1 + strings.Count(flat[:at], "\n") }
-		return span{}, refusal.MarkerAmbiguous.New("%s occurs more than once: on line %d and again on line %d",
-			refusal.Quote(find), line(first), line(first+1+gap))
-	}
-	return span{first, first + len(find)}, nil
 }

@@ -1,156 +1,218 @@
 package document
 
 import (
+	"cmp"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/saipost/saipost/internal/refusal"
 )
 
-// sectionLevel is the level that ends any section, so that a patch to the text
-// under a # title does not take every ## of the document with it.
-const sectionLevel = 2
+const (
+	// sectionLevel is the level that ends any section, so that a patch to the text
+	// under a # title does not take every ## of the document with it.
+	sectionLevel = 2
+	lowestLevel  = 6
+)
 
-// heading is a Markdown heading line, without its line end.
-type heading struct {
-	span
-	level int
-	text  string
-}
+// stopLevel is the lowest heading that ends the section of a place.
+func (p place) stopLevel() int { return max(cmp.Or(p.section.level, lowestLevel), sectionLevel) }
 
-// findSection returns where marker is in a flattened text, and where its
-// section ends: before the line end that precedes the next heading of the same
-// or a higher level, or at the end of the text.
-func findSection(flat, marker string) (at span, end int, err error) {
-	headings := outline(flat)
-	if at, err = findMarker(flat, marker, headings); err != nil {
-		return span{}, 0, err
-	}
-	level := sectionLevel
-	for _, h := range headings {
-		if h.start < at.end {
-			level = max(h.level, sectionLevel)
-		} else if h.level <= level {
-			// The heading keeps the line end before it, even if the marker claims that.
-			at.end = min(at.end, h.start-1)
-			return at, h.start - 1, nil
+// nextHeading returns where the first heading of a level or above starts from an offset on, or the end of the text.
+func (o outline) nextHeading(from, level int) int {
+	for _, h := range o.headings[o.firstFrom(from):] {
+		if h.level <= level {
+			return h.start
 		}
 	}
-	return at, len(flat), nil
+	return len(o.text)
 }
 
-// findMarker takes the first occurrence, unless marker is a heading. Then the
-// heading that equals it comes first, and it never matches inside a word or a
-// deeper heading: a mistyped or deleted heading must not select its neighbour.
-func findMarker(flat, marker string, headings []heading) (span, error) {
-	title := strings.TrimSpace(marker)
-	if headingLevel(title) == 0 || strings.Contains(title, "\n") {
-		if start := strings.Index(flat, marker); start >= 0 {
-			for _, h := range headings {
-				if strings.TrimLeft(h.text, "# \t") == title && start < h.start {
-					return span{}, refusal.MarkerAmbiguous.New("%s is a heading, and also comes before that", refusal.Quote(title)).WithHint("For the heading, give %s.", refusal.Quote(h.text))
-				}
+// sectionEnd returns where the section of a place ends. It refuses one whose end is in doubt.
+func (o outline) sectionEnd(p place) (int, error) {
+	if o.isLiteral(p.start) || o.isLiteral(p.end-1) {
+		return 0, refusal.BadPatch.New("the marker is in code or front matter, on line %d, where no section starts",
+			lineNumber(o.text, p.start)).WithHint("Change it with replace_text.")
+	}
+	end := o.nextHeading(p.end, p.stopLevel())
+	for _, block := range o.runaways {
+		if block.end <= p.end || block.start >= end {
+			continue
+		}
+		at := block.start
+		for line := range strings.Lines(o.text[block.start:block.end]) {
+			if at >= p.end && looksLikeHeading(line, p.stopLevel()) {
+				return 0, refusal.MarkerAmbiguous.New("line %d looks like the next heading, but is inside "+
+					"the code or HTML of line %d", lineNumber(o.text, at), lineNumber(o.text, block.start)).
+					WithHint("First, with replace_text, close that block or put a blank line after the HTML.")
 			}
-			return span{start, start + len(marker)}, nil
-		}
-		return span{}, missingMarker(marker, headings)
-	}
-	for _, h := range headings {
-		if h.text == title {
-			return h.span, nil
+			at += len(line)
 		}
 	}
-	for _, h := range headings {
-		if rest, ok := strings.CutPrefix(h.text, title); ok && !continuesWord(rest) {
-			return h.span, nil
-		}
-	}
-	before, after, ok := strings.Cut(flat, title)
-	if !ok || strings.HasSuffix(before, "#") || continuesWord(after) {
-		return span{}, missingMarker(title, headings)
-	}
-	return span{len(before), len(before) + len(title)}, nil
+	return end, nil
 }
 
-func continuesWord(rest string) bool {
-	r, _ := utf8.DecodeRuneInString(rest)
-	return r == '_' || r == '-' || unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
-}
-
-func missingMarker(marker string, headings []heading) error {
-	const longestSuggested = 80
-	err := refusal.MarkerNotFound.New("the document has no marker %s", refusal.Quote(marker))
-	if len(marker) > longestSuggested {
-		return err
-	}
-	var titles []string
-	for _, h := range headings {
-		if len(h.text) <= longestSuggested && !strings.ContainsFunc(h.text, unicode.IsControl) {
-			titles = append(titles, h.text)
-		}
-	}
-	return err.Suggesting(marker, titles)
-}
-
-// outline lists the headings outside front matter and fenced code. A fence that
-// is never closed hides nothing, or one stray line would stretch a section to
-// the end of the document.
-func outline(flat string) []heading {
-	var (
-		headings []heading
-		open     fence
-		outside  int // how many headings precede the open fence
-	)
-	start := frontMatter(flat)
-	for line := range strings.SplitSeq(flat[start:], "\n") {
-		f := parseFence(line)
-		switch level := headingLevel(line); {
-		case level > 0:
-			headings = append(headings, heading{span{start, start + len(line)}, level, strings.TrimSpace(line)})
-		case open.run == "":
-			open, outside = f, len(headings)
-		case f.closes(open):
-			open, headings = fence{}, headings[:outside]
-		}
-		start += len(line) + 1
-	}
-	return headings
-}
-
-// headingLevel counts the one to six # that open a heading; 0 for other lines.
-func headingLevel(line string) int {
+func looksLikeHeading(line string, level int) bool {
 	rest := strings.TrimLeft(line, "#")
-	if level := len(line) - len(rest); level <= 6 && rest != "" && (rest[0] == ' ' || rest[0] == '\t') {
-		return level
+	hashes := len(line) - len(rest)
+	return 0 < hashes && hashes <= level && strings.HasPrefix(rest, " ")
+}
+
+// withoutMarker drops the marker from content that opens by repeating it, as the document keeps its own.
+func (o outline) withoutMarker(p place, content string) (rest string, dropped bool) {
+	fragment := readFragment(content)
+	first, opensWithHeading := fragment.opening()
+	if p.isHeading && opensWithHeading && first.level == p.section.level &&
+		strings.EqualFold(first.title, p.section.title) {
+		return content[fragment.nextLine(first.end):], true
 	}
-	return 0
+	return strings.CutPrefix(content, o.text[p.start:p.end]+"\n")
 }
 
-// fence is a line that opens or closes a block of code.
-type fence struct {
-	indent int
-	run    string // three or more ` or ~; empty for any other line
-	bare   bool   // nothing else is on the line
-}
+// replaceSection keeps the marker, and the blank lines around the section's text.
+func (o outline) replaceSection(p place, content string) (splice, error) {
+	end, err := o.sectionEnd(p)
+	if err != nil {
+		return splice{}, err
+	}
+	from := p.end
+	if strings.TrimSpace(o.text[from:o.lineEnd(from)]) == "" {
+		from = o.nextLine(from)
+	}
+	body := o.text[from:end]
+	old := filled(body)
 
-func parseFence(line string) fence {
-	text := strings.TrimLeft(line, " \t")
-	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-		// A block may open on the line of a list item's bullet or number.
-		text = strings.TrimLeft(text, "-*+0123456789.) ")
-		if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
-			return fence{}
+	content, dropped := o.withoutMarker(p, content)
+	if !dropped {
+		if err := o.checkOpening(p, body, content); err != nil {
+			return splice{}, err
 		}
 	}
-	info := strings.TrimLeft(text, text[:1])
-	if text[0] == '`' && strings.Contains(info, "`") {
-		return fence{} // inline code
+	lines := filled(content)
+	switch {
+	case lines.start == lines.end && old.start == old.end:
+		return splice{}, nil
+	case lines.start == lines.end:
+		return o.fit(span{from, from + old.end}, "", true)
 	}
-	run := text[:len(text)-len(info)]
-	return fence{len(line) - len(text), run, strings.TrimSpace(line) == run}
+	with := content[lines.start:lines.end]
+	if old.start == 0 {
+		with = content[:lines.end]
+	}
+	switch {
+	case old.start == old.end && body != "" && end < len(o.text): // one gap stood for both
+		with = terminated(with) + "\n"
+	case old.end == len(body):
+		with += content[lines.end:]
+	}
+	return o.fit(span{from + old.start, from + old.end}, with, true)
 }
 
-func (f fence) closes(open fence) bool {
-	return strings.HasPrefix(f.run, open.run) && f.bare && f.indent < open.indent+4
+// checkOpening refuses content that opens with a heading which could be meant to take the marker's place.
+func (o outline) checkOpening(p place, body, content string) error {
+	first, found := readFragment(content).opening()
+	if !found || !p.isHeading {
+		return nil
+	}
+	was, _ := readFragment(body).opening()
+	repeatsTitle := strings.EqualFold(first.title, p.section.title) && !first.equals(was)
+	if first.level > p.section.level && !repeatsTitle {
+		return nil
+	}
+	return refusal.BadPatch.New("the content opens with %s, and the section keeps its heading %s",
+		refusal.Quote(first.label()), refusal.Quote(p.section.label())).
+		WithHint("Leave the heading out. Rename one with replace_text, and add a section with insert_after.")
+}
+
+func (o outline) deleteSection(p place) (splice, error) {
+	end, err := o.sectionEnd(p)
+	if err != nil {
+		return splice{}, err
+	}
+	if !p.isHeading && p.start < p.section.start {
+		return splice{}, refusal.MarkerAmbiguous.New("the marker reaches over more than one section").
+			WithHint("To delete the last of them, give %s.", o.spell(p.section))
+	}
+	start := p.start
+	if strings.TrimSpace(o.text[o.lineStart(start):start]) == "" {
+		start = o.lineStart(start)
+	}
+	return o.fit(span{start, end}, "", false)
+}
+
+// insertAfter puts content after the marker's line and a blank one. Content that opens with a heading
+// goes further down, to the first place where it takes none of the marker's text under that heading.
+func (o outline) insertAfter(p place, content string) (splice, error) {
+	content, _ = o.withoutMarker(p, content)
+	lines := filled(content)
+	if lines.start == lines.end {
+		return splice{}, nil
+	}
+	content = content[lines.start:]
+	at := o.nextLine(p.end)
+	if o.isLiteral(p.end - 1) {
+		return o.fitLiteral(at, content)
+	}
+	if first, found := readFragment(content).opening(); found {
+		return o.insertSection(p, first, content)
+	}
+	continuesTable := strings.HasPrefix(o.text[o.lineStart(p.end):], "|") && strings.HasPrefix(content, "|")
+	if continuesTable {
+		return o.fit(span{at, at}, content, true)
+	}
+	if strings.HasSuffix(content, "\n") && !o.isGap(at) && !strings.HasSuffix(content, "\n\n") {
+		content += "\n"
+	}
+	return o.fit(span{at, at}, "\n"+content, true)
+}
+
+func (o outline) insertSection(p place, first heading, content string) (splice, error) {
+	if _, err := o.sectionEnd(p); err != nil {
+		return splice{}, err
+	}
+	at := o.nextHeading(p.end, max(first.level, cmp.Or(p.section.level, lowestLevel)))
+	if !o.followsGap(at) {
+		content = "\n" + content
+	}
+	if at < len(o.text) && !strings.HasSuffix(content, "\n\n") {
+		content = terminated(content) + "\n"
+	}
+	return o.fit(span{at, at}, content, true)
+}
+
+// appendLines starts content on a line of its own.
+func (o outline) appendLines(content string) (splice, error) {
+	end := len(o.text)
+	switch {
+	case content == "":
+		return splice{}, nil
+	case o.isMidLine(end) && content == "\n":
+		return splice{span{end, end}, content}, nil
+	case o.isMidLine(end):
+		content = strings.TrimPrefix(content, "\n")
+	}
+	s, err := o.fit(span{end, end}, content, false)
+	switch {
+	case err == nil || !o.endsOpen:
+		return s, err
+	case o.unclosed >= 0 && len(readFragment(content).headings) > 0:
+		return splice{}, refusal.BadPatch.New("the content would land in the fence or comment of line %d, "+
+			"which is never closed", lineNumber(o.text, o.unclosed)).WithHint("Close that first.")
+	}
+	return o.fitLiteral(end, content) // such as a script that opens with <?php
+}
+
+// replaceText changes exactly what it is told to, unless that leaves a block open over the headings below.
+func (o outline) replaceText(find, replace string) (splice, error) {
+	old, err := findOnce(o.text, find)
+	if err != nil {
+		return splice{}, err
+	}
+	s := splice{old, replace}
+	after := readDocument(s.apply(o.text))
+	for _, h := range o.headings[o.firstFrom(old.end):] {
+		if _, found := after.headingAt(s.moved(h.start)); !found {
+			return s, o.checkClosed(after)
+		}
+	}
+	return s, nil
 }

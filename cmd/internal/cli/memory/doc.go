@@ -78,12 +78,15 @@ func (a *app) docPatch() *cobra.Command {
 		Use: "patch NAME --base N --op OP [TEXT]", Short: "Change part of a document", Args: cobra.MinimumNArgs(1),
 		Long: `Change part of a document. TEXT, --file or - gives the content.
 
-  append           adds it at the end, with no separator
-  insert_after     adds it after --marker and a blank line
+  append           adds it at the end, on lines of its own
+  insert_after     adds it after the line of --marker; a new section goes after the marker's text
   replace_section  keeps --marker, and replaces the rest of its section
   delete_section   removes --marker and the rest of its section
   replace_text     turns --find, which must occur once, into --replace
-  full             replaces the whole text`,
+  full             replaces the whole text
+
+A marker is a whole heading, or text that occurs once. Name one of several equal headings
+as "## Client > ### Commands" or "### Commands (2 of 3)".`,
 		Example: `  saipost doc patch --as bob AGENTS.md --base 3 --op replace_section --marker "## Tests" "Run make check."
   saipost doc patch --as bob AGENTS.md --base 4 --op replace_text --find "make check" --replace "make ci"`,
 	}
