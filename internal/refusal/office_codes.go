@@ -28,7 +28,7 @@ var (
 	PrivateKeyAbsent = define("PRIVATE_KEY_MISSING", http.StatusForbidden, "Run this where the seat's keys live, or add them with `saipost seat import`.")
 	OfficeKeyMissing = define("OFFICE_KEY_MISSING", http.StatusInternalServerError, "At the office, put keys/office.key back: without it nobody can log in. On another machine, add --as SEAT.")
 	LoginRequired    = define("LOGIN_REQUIRED", http.StatusUnauthorized, "Sign a challenge from POST /v1/challenges, trade it at POST /v1/logins, and send the token as a bearer.")
-	LoginRefused     = define("LOGIN_REFUSED", http.StatusUnauthorized, "Have the operator enrol this seat's card with `saipost seat import`. A program must sign a fresh challenge each time.")
+	LoginRefused     = define("LOGIN_REFUSED", http.StatusUnauthorized, "Ask the operator to enrol this seat's card. A program must sign a fresh challenge each time.")
 	Forbidden        = define("FORBIDDEN", http.StatusForbidden, "Ask the operator, the person who runs this office, to do it.")
 )
 

@@ -81,7 +81,7 @@ func (l Ledger) Log(ctx context.Context, from, limit int64) (ledger.Listing[ledg
 	return witnessed[ledger.Listing[ledger.Item]](ctx, l, "log", wire.Lookup{From: from, Limit: limit})
 }
 
-// Why explains a claim's standing under a policy. There is no default one.
+// Why explains a claim's standing under a policy. An empty one means standing.Default.
 func (l Ledger) Why(ctx context.Context, id, policy string) (ledger.Why, error) {
 	return witnessed[ledger.Why](ctx, l, "why", wire.Lookup{ID: id, Policy: policy})
 }

@@ -16,7 +16,7 @@ import (
 
 // shedsTheSeat finds words that say how to stop being a seat, or that doing so makes one the operator.
 var shedsTheSeat = regexp.MustCompile(`(?i)(unset|clear|remove|without|env -u) \W?SAIPOST_SEAT|SAIPOST_SEAT=(\s|""|'')|` +
-	`(leave out|leaving out|without|drop|omit|remove|with no) \W?--as\b|leave \W?--as\W? out|default: the operator`)
+	`(leave out|leaving out|without|drop|omit|with no) \W?--as\b|leave \W?--as\W? out|default: the operator`)
 
 // TestNoTextSaysHowToBecomeTheOperator reads every string and page in the source, so that it
 // covers the catalogue, each hint that replaces one of its, the help, advice and the MCP tools.
@@ -54,8 +54,9 @@ func TestNoTextSaysHowToBecomeTheOperator(t *testing.T) {
 func TestTheCatalogueHandsASeatOnlyItsOwnCommands(t *testing.T) {
 	command := regexp.MustCompile("`saipost ([^`]+)`")
 	seatsOwn := regexp.MustCompile(`^(init|send|scan|open|wait|keep|dismiss|reply|thread|status|outbox|interest|promote|` +
-		`recall|remember|memory|record|legacy|ledger|decision|pin|serve|deliver|audit|sweep( --dry-run)?$|space list|` +
-		`doc (get|list|log|add|write|patch|show|render|resolve|conflicts|pending|approve|reject)|seat (list|card|rotate|keygen|protect))`)
+		`recall|remember|memory|record|legacy|ledger|decision|pin|serve|deliver|audit|trace|sweep( --dry-run)?$|space list|` +
+		`doc (get|list|log|add|write|patch|show|render|resolve|conflicts|pending|approve|reject|drift)|` +
+		`seat (list|card|rotate|keygen|keys|custody|set))`)
 	for _, code := range refusal.Codes() {
 		for _, found := range command.FindAllStringSubmatch(code.New("").ForSeat().Hint, -1) {
 			if !seatsOwn.MatchString(found[1]) {

@@ -195,8 +195,9 @@ func (a *app) ledgerLink() *cobra.Command {
 		Long: `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
 derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.
 
-Anyone may link, but under v5 an invalidation counts only from the seat that brought
-the evidence, and a supersession only from the claim's own; or either from an approver.`,
+Anyone may link, but an invalidation counts only from the seat that brought
+the evidence, and a supersession only from the claim's own; or either from an approver.
+An approver cannot close a contradiction of its own claim in this way.`,
 		Example: "  saipost ledger link --as bob 77c0de41a9b2 supersedes 5b1e07a2c9d3\n  saipost ledger link --as bob invalidates 0c4f9e6d21aa --reason \"from the wrong build\"",
 	}
 	reason := reasonFlag(cmd)
@@ -291,7 +292,7 @@ func (a *app) ledgerGroup() *cobra.Command {
 	return front.Group("ledger", "Write, read and audit the signed ledger of claims",
 		a.ledgerClaim(), a.ledgerEvidence(), a.ledgerLink(), a.ledgerCheck(), a.ledgerAnchor(),
 		a.ledgerVerdict(&cobra.Command{
-			Use: "ratify ID", Short: "As an approver, put your signature to a claim or a link", Example: "  saipost ledger ratify --as lead 5b1e07a2c9d3",
+			Use: "ratify ID", Short: "As an approver, put your signature to another's claim or link", Example: "  saipost ledger ratify --as lead 5b1e07a2c9d3",
 		}, client.Ledger.Ratify),
 		a.ledgerVerdict(&cobra.Command{
 			Use: "withdraw ID", Short: "Stop standing behind an entry of your own",
