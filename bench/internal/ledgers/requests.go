@@ -59,7 +59,7 @@ func (o *office) anyClaim() string { return o.claims[rand.IntN(len(o.claims))].S
 
 func (o *office) why(ctx context.Context) error {
 	claim := o.anyClaim()
-	why, err := o.reader().Why(ctx, claim, "v5")
+	why, err := o.reader().Why(ctx, claim, "")
 	if err == nil && (why.Claim != claim || why.Standing == nil || len(why.Edges) != 1) {
 		err = fmt.Errorf("the answer is not the standing of %s", claim)
 	}
@@ -67,7 +67,7 @@ func (o *office) why(ctx context.Context) error {
 }
 
 func (o *office) receipt(ctx context.Context) error {
-	text, err := o.reader().Receipt(ctx, o.anyClaim(), "v5")
+	text, err := o.reader().Receipt(ctx, o.anyClaim(), "")
 	if err != nil {
 		return err
 	}

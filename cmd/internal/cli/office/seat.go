@@ -317,7 +317,7 @@ func parseChange(ttl, budget string) (change postoffice.SettingsChange, err erro
 func (a *app) seatOrigin() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "group NAME GROUP", Short: "Put a seat in an origin group, or with none take it out", Args: cobra.ExactArgs(2),
-		Long: `Put a seat in an origin group, or with none take it out. Under policy v5 the seats of
+		Long: `Put a seat in an origin group, or with none take it out. For standing, the seats of
 one group count as one, and cannot check each other's claims. Group the agents that
 share a model, a vendor or a source, as far as you distrust their agreeing.`,
 		Example: "  saipost seat group reviewer-1 vendor-a\n  saipost seat group reviewer-1 none", ValidArgsFunction: a.Offering(front.SeatNames),
