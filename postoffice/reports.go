@@ -63,6 +63,15 @@ type Status struct {
 	LastSweep  time.Time     `json:"last_sweep,omitzero"` // of the whole office
 	Seats      []SeatStatus  `json:"seats"`
 	Quarantine *Held         `json:"quarantine,omitempty"`
+	Sweeping   Sweeping      `json:"sweeping"`
+	// ConfigError is the mistake in config.toml, for as long as the last good settings stand in for it.
+	ConfigError *Error `json:"config_error,omitempty"`
+}
+
+// Sweeping says whether an office sweeps by itself.
+type Sweeping struct {
+	EverySeconds int64  `json:"every_seconds"`     // zero if it sweeps only when asked
+	Stopped      *Error `json:"stopped,omitempty"` // what keeps sweeps from running now
 }
 
 // SeatStatus is the state of one inbox.

@@ -32,7 +32,7 @@ const (
 
 // memberName is every name between the label and the digests. None can leave the folder that it is put in.
 var memberName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(config\.toml|keys\.sealed|mail/index\.(jsonl|mark)|ledger/log\.(jsonl|mark)|` +
+	return regexp.MustCompile(`^(config\.toml|keys\.sealed|mail/sweeps|mail/index\.(jsonl|mark)|ledger/log\.(jsonl|mark)|` +
 		`(mail|ledger)/bags/\d{8,19}\.bag|quarantine/(dropped|\d{10,19}-[0-9a-f]{64}))$`)
 })
 

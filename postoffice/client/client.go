@@ -48,6 +48,7 @@ type Client struct {
 	fleet  fleet   // if remote
 
 	damage atomic.Pointer[refusal.Error]
+	due    dueSweep
 
 	mu    sync.Mutex
 	login login
@@ -79,8 +80,11 @@ func (c *Client) Office() string {
 // Home is the folder that holds the client's private keys and, unless it uses a URL, the office.
 func (c *Client) Home() string { return c.home.Dir() }
 
-// Close drops idle connections. The client can still be used.
+// Close drops idle connections, and leaves a sweep that is due to others. The client can still be used.
 func (c *Client) Close() {
+	c.due.mu.Lock()
+	c.due.cancel()
+	c.due.mu.Unlock()
 	sessions := c.fleet.sessions
 	if !c.remote {
 		sessions = []session{c.socket}

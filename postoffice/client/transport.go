@@ -104,6 +104,7 @@ func (c *Client) reach(ctx context.Context, f func(session) error) error {
 				c.log.Warn("could not close the office cleanly", "error", err)
 			}
 		}()
+		defer c.noticeDueSweep(ctx, o)
 		return f(session{client: c, base: localBase, transport: inProcess{api.Handler(ctx, o, slog.New(slog.DiscardHandler))}})
 	})
 }

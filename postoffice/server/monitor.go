@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"net"
 	"net/http"
@@ -87,7 +88,13 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 		status, errMail := d.office.Status(r.Context(), office.Operator())
 		head, errLedger := d.office.Head(r.Context(), 0)
 		oneScrape.Unlock()
-		page.Parts(metrics.Part{Name: "store", Err: served.Health(r.Context())}, metrics.Part{Name: "status", Err: errMail}, metrics.Part{Name: "ledger", Err: errLedger})
+		health := served.Health(r.Context())
+		page.Parts(
+			metrics.Part{Name: "store", Err: health.Store},
+			metrics.Part{Name: "status", Err: cmp.Or(errMail, health.Config)},
+			metrics.Part{Name: "ledger", Err: errLedger},
+		)
+		page.Faults(health.Config != nil, health.Sweep != nil)
 		if errMail == nil {
 			page.Status(status)
 		}

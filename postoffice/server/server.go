@@ -40,7 +40,7 @@ type Options struct {
 	Listen     string        // HOST:PORT for TCP; empty means none
 	TLSCert    string        // a PEM file; needed unless Listen is loopback
 	TLSKey     string        // a PEM file
-	SweepEvery time.Duration // zero means never
+	SweepEvery time.Duration // zero means as the office is set
 	Log        *slog.Logger  // nil means slog.Default
 	// Database is the DSN of the PostgreSQL database that the office lives in; empty means that it lives in Home.
 	Database string
@@ -65,9 +65,6 @@ func Run(ctx context.Context, options Options) (err error) {
 		return err
 	}
 	if err := checkHome(h, options); err != nil {
-		return err
-	}
-	if _, err := h.Policy(); err != nil {
 		return err
 	}
 	release, err := h.ClaimDaemon()
@@ -156,6 +153,7 @@ type daemon struct {
 func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers monitorPort) error {
 	running, stop := context.WithCancel(ctx)
 	defer stop()
+	d.office.SweepEvery(d.options.SweepEvery)
 	var requests *metrics.Requests
 	if scrapers.Listener != nil {
 		requests = new(metrics.Requests)
@@ -192,9 +190,7 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 			d.options.MetricsReady(scrapers.Addr())
 		}
 	}
-	if d.options.SweepEvery > 0 {
-		chores.Go(func() { d.sweep(running) })
-	}
+	chores.Go(func() { d.sweep(running) })
 	if d.options.Database != "" {
 		chores.Go(func() { d.catchUp(running) })
 	}
@@ -215,30 +211,5 @@ func shutDownAfter(running context.Context, server *http.Server) {
 	defer cancel()
 	if server.Shutdown(grace) != nil {
 		_ = server.Close() // what is cut off was not acknowledged
-	}
-}
-
-// sweep starts with a sweep, so that a daemon which restarts often still sweeps.
-func (d daemon) sweep(ctx context.Context) {
-	ticker := time.NewTicker(d.options.SweepEvery)
-	defer ticker.Stop()
-	for {
-		report, err := d.office.SweepOnSchedule(ctx, d.options.SweepEvery)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err != nil:
-			d.log.Error("could not sweep", "error", err)
-		case report.Expired > 0:
-			d.log.Info("swept", "expired", report.Expired, "unread", report.ExpiredUnread)
-		}
-		for _, problem := range report.Problems {
-			d.log.Error("the sweep left something undone", "code", string(problem.Code), "error", problem.Message)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
 	}
 }

@@ -17,17 +17,13 @@ import (
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 )
 
-// sweptLately is how long an office may go unswept before that is worth a warning.
-const sweptLately = 2 * when.Day
-
 // Finding is one fact about the set-up.
 type Finding struct {
-	Check   string `json:"check"` // permissions, keys, daemon, sweep or hooks
+	Check   string `json:"check"` // permissions, keys, daemon, config, sweep or hooks
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
@@ -62,6 +58,8 @@ func Setup(ctx context.Context, c *client.Client, status *postoffice.Status) []F
 		f.refused("keys", err)
 		f.keys(c.Home(), seats)
 		f.running(*status, c.Home(), c.Office() == c.Home())
+		f.config(*status)
+		f.sweep(*status)
 	}
 	f.hooks(seats)
 	return f
@@ -138,21 +136,6 @@ func (f *findings) running(status postoffice.Status, home string, local bool) {
 		f.fine("daemon", "none runs, and none is needed")
 	} else {
 		f.fine("daemon", "it answers")
-	}
-	var overdue int64
-	for _, seat := range status.Seats {
-		overdue += seat.Overdue
-	}
-	const hint = "Run `saipost sweep` from cron, or the daemon with --sweep-every 1h."
-	switch age := status.At.Sub(status.LastSweep); {
-	case status.LastSweep.IsZero() && overdue > 0:
-		f.fault("sweep", hint, "nothing has ever swept, and mail is overdue (%d)", overdue)
-	case status.LastSweep.IsZero():
-		f.fine("sweep", "none has run, and nothing is due yet")
-	case age > sweptLately:
-		f.fault("sweep", hint, "the last was %s ago", when.Rough(age))
-	default:
-		f.fine("sweep", "the last was %s ago", when.Rough(age))
 	}
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"sync"
@@ -18,24 +19,29 @@ const (
 
 type lastHealth struct {
 	sync.Mutex
-	at  time.Time
-	err error
+	at    time.Time
+	err   error
+	sweep error
 }
 
-// Health refuses as UNHEALTHY if the store could not take mail. Anyone may hear
-// that, so it has only the fault's code; the words, which name files, go to the office's log.
-func (s *Served) Health(ctx context.Context) error { return s.api.checkHealth(ctx) }
+// Health has a refusal, UNHEALTHY, for each part of the office that fails. Anyone may hear
+// those, so they have only the fault's code; the words, which name files, are in the log or the status.
+type Health struct{ Store, Config, Sweep error }
+
+// Health checks each part.
+func (s *Served) Health(ctx context.Context) Health { return s.api.checkHealth(ctx) }
 
 // HealthHandler answers as GET /v1/health does.
 func (s *Served) HealthHandler() http.Handler { return s.api.serve(s.api.healthRoute()) }
 
 func (a *api) healthRoute() route {
 	return route{"GET /v1/health", public, call(func(r request, _ wire.None) (wire.Health, error) {
-		return wire.Health{OK: true}, a.checkHealth(r.ctx)
+		health := a.checkHealth(r.ctx)
+		return wire.Health{OK: true}, cmp.Or(health.Store, health.Config, health.Sweep)
 	})}
 }
 
-func (a *api) checkHealth(ctx context.Context) error {
+func (a *api) checkHealth(ctx context.Context) Health {
 	last := &a.lastHealth
 	last.Lock()
 	defer last.Unlock()
@@ -45,7 +51,23 @@ func (a *api) checkHealth(ctx context.Context) error {
 		if last.err = a.office.Health(ctx); last.err != nil {
 			last.err = refusal.Unhealthy.New("the store fails its health check with %s", refusal.From(last.err).Code)
 		}
+		last.sweep = nil
+		if last.err == nil {
+			last.sweep = unhealthy("mail is overdue, and sweeps are refused", a.office.SweepFault(ctx))
+		}
 		last.at = time.Now()
 	}
-	return last.err
+	health := Health{Store: last.err, Sweep: last.sweep}
+	if last.err == nil { // asked each time, so that an edit shows at once
+		health.Config = unhealthy("config.toml is refused", a.office.ConfigFault())
+	}
+	return health
+}
+
+func unhealthy(what string, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return refusal.Unhealthy.New("%s with %s", what, refusal.From(cause).Code).
+		WithHint("Mail is still delivered and read. `saipost status` says what to mend.")
 }

@@ -27,7 +27,8 @@ func (a *activity) Note(_ context.Context, what store.Activity, now time.Time) {
 	if a.written == nil {
 		a.written = map[store.Activity]time.Time{}
 	}
-	if a.written[what].Equal(now) || disk.EnsureDir(a.fs, a.dir) != nil {
+	last, wrote := a.written[what]
+	if wrote && last.Equal(now) || disk.EnsureDir(a.fs, a.dir) != nil {
 		return
 	}
 	a.written[what] = now

@@ -38,6 +38,11 @@ func Copy(ctx context.Context, fsys disk.FS, dir string, put logstore.Put) (logs
 			return logstore.Copied{}, err
 		}
 	}
+	if _, err := fsys.Size(sweepsPath(dir)); !errors.Is(err, fs.ErrNotExist) {
+		if err := errors.Join(err, put(sweepsPath(dir), 0, bytes.NewReader(nil))); err != nil {
+			return logstore.Copied{}, err
+		}
+	}
 	return logstore.Copy(ctx, logstore.Config[event]{
 		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
 	}, put)

@@ -83,14 +83,16 @@ func (s *fileStore) Expire(ctx context.Context, ttls store.TTLs, now time.Time) 
 		numbers = candidates(v.View, ttls, now)
 		return nil
 	})
+	var ended error // asked after each commit, so that a sweep which is short of time still gets on
 	for turn := range slices.Chunk(numbers, tombstonesPerCommit) {
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+		if err = cmp.Or(err, ended); err != nil {
 			break
 		}
 		if s.log.OnReserve() { // what is dead so far must pay for the next tombstones
 			s.log.Erase(ctx)
 		}
 		err = s.expire(turn, ttls, now, &tally)
+		ended = ctx.Err()
 	}
 	return tally, err
 }

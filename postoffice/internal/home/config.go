@@ -3,8 +3,10 @@ package home
 import (
 	"bytes"
 	"errors"
+	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
@@ -30,18 +32,25 @@ const publishedName = "config.published"
 // ConfigPath is where that file is.
 func (h Home) ConfigPath() string { return h.path(ConfigName) }
 
-// Config returns its text, which is empty if there is none.
-func (h Home) Config() ([]byte, error) {
+func (h Home) configText() ([]byte, error) {
+	info, err := os.Stat(h.ConfigPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Lstat(h.ConfigPath()); err == nil {
+			return nil, refusal.FileUnreadable.New("it is a link to nothing")
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() { // a pipe would hold up every command
+		return nil, refusal.FileUnreadable.New("it is not a plain file")
+	}
 	f, err := os.Open(h.ConfigPath())
 	if err != nil {
-		return nil, disk.IgnoreMissing(err)
+		return nil, err
 	}
 	defer f.Close()
-	text, err := textfile.Read(f, maxConfig, refusal.BadConfig)
-	if err != nil {
-		return nil, refusal.BadConfig.New("%s: %s", h.ConfigPath(), refusal.From(err).Message)
-	}
-	return text, nil
+	return textfile.Read(f, maxConfig, refusal.BadConfig)
 }
 
 // PublishedConfig returns what NotePublished was last given, so that a restart is not taken for an edit.
@@ -55,15 +64,6 @@ func (h Home) NotePublished(text []byte) error {
 	return disk.Replace(h.FS(), h.path(publishedName), bytes.NewReader(text))
 }
 
-// Policy reads config.toml. A file that is there must be wholly right.
-func (h Home) Policy() (office.Policy, error) {
-	text, err := h.Config()
-	if err != nil || len(text) == 0 {
-		return office.DefaultPolicy(), err
-	}
-	return ParsePolicy(h.ConfigPath(), text)
-}
-
 // ParsePolicy reads the text of a config.toml. Its refusals start with path.
 func ParsePolicy(path string, text []byte) (office.Policy, error) {
 	policy := office.DefaultPolicy()
@@ -72,6 +72,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 	}
 	var file struct {
 		TTL           *string `toml:"ttl"`
+		SweepEvery    *string `toml:"sweep_every"`
 		QuarantineMiB *int64  `toml:"quarantine_mib"`
 		Sends         *int64  `toml:"sends_per_hour"`
 		Replies       *int64  `toml:"replies_per_hour"`
@@ -106,6 +107,13 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 			return policy, refusal.ReceiverTTLRange.New("%s: line %d: %s", path, lineOf("ttl"), refusal.From(err).Message)
 		}
 	}
+	if file.SweepEvery != nil {
+		every, err := parsePeriod(*file.SweepEvery)
+		if err != nil {
+			return refuse(`line %d: sweep_every is a span from "1s" to "7d", or "never"`, lineOf("sweep_every"))
+		}
+		policy.SweepEvery = &every
+	}
 	if policy.RecallAudit = file.RecallAudit; file.RecallMaxAge != nil {
 		if policy.RecallMaxAge, err = when.Span(*file.RecallMaxAge); err != nil {
 			return refuse("line %d: recall_max_age: %s", lineOf("recall_max_age"), refusal.From(err).Message)
@@ -130,6 +138,18 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		}
 	}
 	return policy, nil
+}
+
+// parsePeriod takes no span so long that the clock's guard would refuse each sweep.
+func parsePeriod(text string) (time.Duration, error) {
+	if strings.EqualFold(text, "never") || strings.EqualFold(text, "off") {
+		return 0, nil
+	}
+	period, err := when.Span(text)
+	if err == nil && (period < time.Second || period > 7*when.Day) {
+		err = refusal.BadTime
+	}
+	return period, err
 }
 
 // AuditRecall appends to the stream that recall_audit asks for. It opens the file each time, so that can be rotated.

@@ -16,7 +16,9 @@ func FuzzConfig(f *testing.F) {
 	testrig.Must(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
 		testrig.Write(t, h.path("config.toml"), []byte(text))
-		if p, err := h.Policy(); testrig.Accepted(t, err) {
+		p, err := h.Policy()
+		testrig.Must(t, err)
+		if testrig.Accepted(t, p.Mistake) {
 			testrig.Must(t, office.CheckTTL(int64(p.TTL/time.Second)))
 			testrig.Equal(t, "within its range", p.QuarantineBytes > 0 && p.QuarantineBytes <= maxQuarantineMiB<<20, true)
 			testrig.Equal(t, "nothing is negative", min(p.SendsPerHour, p.RepliesPerHour, p.InboxUnread, p.InboxBytes, int64(p.RecallMaxAge)) >= 0, true)

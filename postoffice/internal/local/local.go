@@ -108,7 +108,7 @@ func found(ctx context.Context, h home.Home, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(o.Found(ctx), closeStore()); err != nil {
+	if err := errors.Join(o.FoundSweeping(ctx), closeStore()); err != nil {
 		return err
 	}
 	return h.Publish()

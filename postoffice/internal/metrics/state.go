@@ -33,6 +33,13 @@ func (p *Page) Parts(parts ...Part) {
 	}
 }
 
+// Faults adds what fails the health check while mail still flows.
+func (p *Page) Faults(config, sweep bool) {
+	number := map[bool]float64{true: 1}
+	p.single("config_error", gauge, "1 while config.toml has a mistake, and the last good settings hold.", number[config])
+	p.single("sweep_refused", gauge, "1 while mail is overdue, and sweeps are refused as CLOCK_LEAPT.", number[sweep])
+}
+
 // Status adds the operator's view of the mail.
 func (p *Page) Status(status postoffice.Status) {
 	p.single("seats", gauge, "Enrolled seats.", float64(len(status.Seats)))

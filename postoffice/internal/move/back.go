@@ -109,11 +109,12 @@ func (m *mover) build(ctx context.Context, from local.Parts, dir string) error {
 
 // takeConfig gives the home the settings that were in force, and keeps any others that it had.
 func (m *mover) takeConfig(config []byte) error {
-	own, err := m.home.Config()
-	if err != nil || bytes.Equal(own, config) {
-		return err
+	edit := m.home.ReadConfig(nil)
+	own := edit.Text
+	if edit.Mistake != nil && len(own) == 0 { // it could not be read, and so cannot be kept
+		return edit.Mistake
 	}
-	if len(own) > 0 {
+	if len(own) > 0 && !bytes.Equal(own, config) {
 		folder, err := newFolder(m.home, asidePrefix)
 		if err != nil {
 			return err
@@ -123,5 +124,5 @@ func (m *mover) takeConfig(config []byte) error {
 		}
 		m.log.Warn("the database's config.toml replaces this home's, which was different", "kept_in", m.path(folder))
 	}
-	return disk.Replace(m.home.FS(), m.home.ConfigPath(), bytes.NewReader(config))
+	return m.home.SetConfig(config)
 }

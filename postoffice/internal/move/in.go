@@ -65,13 +65,11 @@ func (m *mover) notHolding() error {
 
 // load ends with the home's FORMAT. Until then the office in files is whole and in use, and the next load starts afresh.
 func (m *mover) load(ctx context.Context) (err error) {
-	config, err := m.home.Config()
-	if err == nil {
-		_, err = home.ParsePolicy(m.home.ConfigPath(), config)
+	edit := m.home.ReadConfig(m.home.GoodConfig())
+	if edit.Mistake != nil {
+		return edit.Mistake
 	}
-	if err != nil {
-		return err
-	}
+	config := edit.Text
 	from, err := local.OpenParts(m.home, m.home.Dir(), m.log)
 	if err != nil {
 		return err

@@ -49,7 +49,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 		found(envelope.Hash{}, refusal.JournalDamaged.New("the ledger has %q, and the list of seats has lost it", s.Describe()))
 	}
 	_, badStatement := roster.Verify(statements)
-	_, badPolicy := o.config.Policy()
+	badPolicy := o.ConfigFault()
 	for _, err := range append(audit.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}

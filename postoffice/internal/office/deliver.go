@@ -135,8 +135,11 @@ func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.Se
 		return
 	}
 	policy, err := o.config.Policy()
-	if err != nil { // a typing mistake must not stop the mail
-		policy = DefaultPolicy()
+	if err != nil { // mail is not let past limits that cannot be read
+		for _, a := range posted {
+			a.fail(postoffice.Refused, err)
+		}
+		return
 	}
 	for i := range mail {
 		mail[i].Terms.Limits = policy.Limits

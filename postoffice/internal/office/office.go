@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -29,6 +30,7 @@ type Config struct {
 	// Key is asked for only to sign and to log callers in, never to deliver.
 	Key func() (envelope.SigningKey, error)
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
+	// A mistake in the settings is no error, but a part of the policy.
 	Policy func() (Policy, error)
 	// AuditRecall appends a line to the audit stream, if the policy asks for one.
 	AuditRecall func(line []byte) error
@@ -46,6 +48,7 @@ type Office struct {
 	intake intake
 
 	repairing sync.Mutex
+	scheduled atomic.Int64 // the period that the daemon was started with, if any
 
 	mu     sync.Mutex
 	roster roster.Roster

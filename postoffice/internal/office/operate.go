@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"errors"
 )
@@ -17,11 +18,16 @@ func (o *Office) Health(ctx context.Context) error {
 	return err
 }
 
+// ConfigFault is not nil while config.toml has a mistake, or the settings cannot be read at all.
+func (o *Office) ConfigFault() error {
+	policy, err := o.config.Policy()
+	return cmp.Or(err, policy.Mistake)
+}
+
 // CatchUp is for a daemon among others. It drops from its derived files what those have
 // erased, finishes the erasures of one that died, and asks for the policy, which publishes an edit.
 func (o *Office) CatchUp(ctx context.Context) error {
-	_, err := o.config.Policy()
-	return errors.Join(err, o.config.Ledger.FinishErasing(ctx), o.FinishRecalls(ctx))
+	return errors.Join(o.ConfigFault(), o.config.Ledger.FinishErasing(ctx), o.FinishRecalls(ctx))
 }
 
 // FinishErasing erases the bodies of mail that has expired already, and expires none.

@@ -8,36 +8,9 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
-
-// Policy is the operator's settings for the whole office.
-type Policy struct {
-	TTL             time.Duration
-	QuarantineBytes int64
-	store.Limits
-	RecallMaxAge time.Duration // past which a memory that was neither written nor recalled has decayed; zero means never
-	RecallAudit  bool
-}
-
-// DefaultPolicy holds where the operator has set nothing.
-func DefaultPolicy() Policy {
-	return Policy{
-		TTL: 14 * when.Day, QuarantineBytes: 32 << 20,
-		Limits: store.Limits{SendsPerHour: 200_000, RepliesPerHour: 1000, InboxUnread: 250_000, InboxBytes: 4 << 30},
-	}
-}
-
-// CheckTTL refuses a receiver's TTL outside 7 to 30 days.
-func CheckTTL(seconds int64) error {
-	const day = int64(when.Day / time.Second)
-	if seconds < 7*day || seconds > 30*day {
-		return refusal.ReceiverTTLRange.New("a TTL of %.4g days is not from 7 to 30 days", float64(seconds)/float64(day))
-	}
-	return nil
-}
 
 // Settings returns a seat's settings, to that seat or the operator.
 func (o *Office) Settings(ctx context.Context, c Caller, name string) (postoffice.Settings, error) {
@@ -149,9 +122,7 @@ func (v *viewer) preferences(ctx context.Context, seat string) (prefs preference
 	if prefs.Settings, err = v.office.store.Settings(ctx, seat); err != nil {
 		return prefs, err
 	}
-	if prefs.ttl = v.policy.TTL; prefs.TTLSeconds != nil {
-		prefs.ttl = time.Duration(*prefs.TTLSeconds) * time.Second
-	}
+	prefs.ttl = prefs.TTL(v.policy.TTL)
 	if v.caller.owns(seat) { // a sender must not learn what gets attention
 		prefs.rules = make(interests, len(prefs.Interests))
 		for _, interest := range prefs.Interests {

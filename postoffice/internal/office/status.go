@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -17,6 +18,17 @@ func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status
 		return status, err
 	}
 	seats, err := o.ownSeats(ctx, c)
+	if err != nil {
+		return status, err
+	}
+	policy, err := o.config.Policy()
+	if err != nil {
+		return status, err
+	}
+	if policy.Mistake != nil {
+		status.ConfigError = refusal.From(policy.Mistake)
+	}
+	status.Sweeping, err = o.sweeping(ctx, policy)
 	if err != nil {
 		return status, err
 	}

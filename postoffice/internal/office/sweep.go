@@ -2,6 +2,7 @@ package office
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -20,15 +21,39 @@ func problem(id envelope.Hash, err error) postoffice.Problem {
 // A dry run changes nothing, and only a dry run may name a time other than now.
 // A real sweep refuses a clock that has leapt, unless the operator says that it is right.
 func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (postoffice.SweepReport, error) {
-	return o.sweepEvery(ctx, c, sweep, 7*when.Day) // for all that the office knows
+	return o.sweep(ctx, c, sweep, pace{period: 7 * when.Day}) // for all that the office knows
 }
 
 // SweepOnSchedule is the operator's Sweep for a daemon, whose period lets it tell a shorter leap from time gone by.
 func (o *Office) SweepOnSchedule(ctx context.Context, period time.Duration) (postoffice.SweepReport, error) {
-	return o.sweepEvery(ctx, Operator(), postoffice.Sweep{}, period)
+	return o.sweep(ctx, Operator(), postoffice.Sweep{}, pace{period: period, scheduled: true})
 }
 
-func (o *Office) sweepEvery(ctx context.Context, c Caller, sweep postoffice.Sweep, period time.Duration) (postoffice.SweepReport, error) {
+// pace is what a sweep knows of those before and after it.
+type pace struct {
+	period    time.Duration
+	scheduled bool          // so nobody may be there to confirm the clock
+	budget    time.Duration // for expiring, and again for erasing; zero means no limit
+}
+
+// within runs work under the budget, and reports whether that ran out.
+func (p pace) within(ctx context.Context, work func(context.Context) []error) (failures []error, cut bool) {
+	if p.budget == 0 {
+		return work(ctx), false
+	}
+	ctx, cancel := context.WithTimeout(ctx, p.budget)
+	defer cancel()
+	for _, err := range work(ctx) {
+		if errors.Is(err, context.DeadlineExceeded) {
+			cut = true
+		} else {
+			failures = append(failures, err)
+		}
+	}
+	return failures, cut
+}
+
+func (o *Office) sweep(ctx context.Context, c Caller, sweep postoffice.Sweep, p pace) (postoffice.SweepReport, error) {
 	report := postoffice.SweepReport{DryRun: sweep.DryRun, At: o.now(), Items: []postoffice.Item{}, Problems: []postoffice.Problem{}}
 	if !sweep.At.IsZero() {
 		if !sweep.DryRun {
@@ -44,48 +69,103 @@ func (o *Office) sweepEvery(ctx context.Context, c Caller, sweep postoffice.Swee
 			return report, err
 		}
 	}
-	seats, err := o.ownSeats(ctx, c)
+	policy, err := o.config.Policy()
 	if err != nil {
 		return report, err
 	}
-	viewer, ttls := o.viewer(c), store.TTLs{}
-	for _, seat := range seats {
-		prefs, err := viewer.preferences(ctx, seat.Name)
-		if err != nil {
-			return report, err // with no TTL to trust, nothing is due
-		}
-		ttls[seat.Name] = prefs.ttl
+	ttls, err := o.sweepTTLs(ctx, c, policy)
+	if err != nil {
+		return report, err
 	}
-	var tally store.Tally
-	var reading *store.Reading
 	if sweep.DryRun {
-		tally, err = o.store.Due(ctx, ttls, report.At)
+		tally, err := o.store.Due(ctx, ttls, report.At)
 		report.Retained -= tally.Count
-	} else {
-		if reading, err = o.checkClock(ctx, report.At, silenceFor(ttls, period), sweep.ClockIsRight); err != nil {
-			return report, err
-		}
-		tally, err = o.store.Expire(ctx, ttls, report.At)
+		addProblems(&report, err, o.describeSweep(ctx, o.viewer(c), ttls, tally, &report))
+	} else if err := o.expire(ctx, c, ttls, p, sweep.ClockIsRight, &report); err != nil {
+		return report, err
 	}
-	failures := []error{err, o.describeSweep(ctx, viewer, ttls, tally, &report)}
-	if !sweep.DryRun {
-		failures = append(append(failures, o.store.Erase(ctx)...), o.discardExpired(ctx))
+	if !p.scheduled && (!sweep.DryRun || policy.RetentionInDoubt) { // so that cron tells the operator
+		addProblems(&report, policy.Mistake)
 	}
-	if c.operator && !sweep.DryRun {
-		failures = append(failures, o.config.Ledger.FinishErasing(ctx))
-	}
-	if reading != nil { // last, as on a full disk there is room only now
-		failures = append(failures, o.store.TrustClock(ctx, *reading))
-	}
+	return report, nil
+}
+
+func addProblems(report *postoffice.SweepReport, failures ...error) {
 	for _, err := range failures {
 		if err != nil {
 			report.Problems = append(report.Problems, problem(envelope.Hash{}, err))
 		}
 	}
-	if c.operator && !sweep.DryRun && len(report.Problems) == 0 {
+}
+
+// sweepTTLs returns the TTL under which the mail of each of the caller's seats may be expired.
+func (o *Office) sweepTTLs(ctx context.Context, c Caller, policy Policy) (store.TTLs, error) {
+	seats, err := o.ownSeats(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	ttls := store.TTLs{}
+	for _, seat := range seats {
+		settings, err := o.store.Settings(ctx, seat.Name)
+		if err != nil {
+			return nil, err // with no TTL to trust, nothing is due
+		}
+		ttls[seat.Name] = settings.TTL(policy.sweepTTL())
+	}
+	return ttls, nil
+}
+
+// trustClock is checkClock, which a scheduled sweep gets past once the hold has run its course.
+func (o *Office) trustClock(
+	ctx context.Context, c Caller, now time.Time, ttls store.TTLs, p pace, confirmed bool,
+) (*store.Reading, error) {
+	silence := silenceFor(ttls, p.period)
+	reading, err := o.checkClock(ctx, now, silence, confirmed)
+	if !c.operator || !errors.Is(err, refusal.ClockLeapt) {
+		return reading, err
+	}
+	over := o.holdSweeps(ctx, now, longest(ttls), silence)
+	if !over || !p.scheduled {
+		return nil, err
+	}
+	return o.checkClock(ctx, now, silence, true)
+}
+
+// expire is the work of a real sweep. It returns an error only if it has changed nothing.
+func (o *Office) expire(
+	ctx context.Context, c Caller, ttls store.TTLs, p pace, confirmed bool, report *postoffice.SweepReport,
+) error {
+	reading, err := o.trustClock(ctx, c, report.At, ttls, p, confirmed)
+	if err != nil {
+		return err
+	}
+	var tally store.Tally
+	failures, moreToExpire := p.within(ctx, func(ctx context.Context) []error {
+		tally, err = o.store.Expire(ctx, ttls, report.At)
+		return []error{err}
+	})
+	addProblems(report, failures...)
+	addProblems(report, o.describeSweep(ctx, o.viewer(c), ttls, tally, report))
+	failures, moreToErase := p.within(ctx, o.store.Erase)
+	addProblems(report, failures...)
+	addProblems(report, o.discardExpired(ctx))
+	if c.operator && !moreToExpire && !moreToErase {
+		addProblems(report, o.config.Ledger.FinishErasing(ctx))
+	}
+	if reading != nil { // last, as on a full disk there is room only now
+		addProblems(report, o.store.TrustClock(ctx, *reading))
+	}
+	if !c.operator {
+		return nil
+	}
+	o.endHold(ctx)
+	switch {
+	case len(report.Problems) > 0: // so that not every command tries again
+		o.store.Note(ctx, store.SweepTried, report.At)
+	case !moreToExpire && !moreToErase:
 		o.store.Note(ctx, store.Swept, report.At)
 	}
-	return report, nil
+	return nil
 }
 
 func (o *Office) describeSweep(ctx context.Context, viewer *viewer, ttls store.TTLs, tally store.Tally, report *postoffice.SweepReport) error {

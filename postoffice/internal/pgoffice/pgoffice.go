@@ -100,7 +100,7 @@ func Open(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Logger, v
 
 // found lets the first statement decide between daemons that start together.
 func found(ctx context.Context, db *postgres.DB, o *office.Office, empty postgres.Tenancy, id envelope.Hash) error {
-	if err := o.Found(ctx); err != nil {
+	if err := o.FoundSweeping(ctx); err != nil {
 		return err
 	}
 	founder, err := o.PublicKey(ctx)

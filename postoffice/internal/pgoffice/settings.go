@@ -25,6 +25,7 @@ type settings struct {
 	mu        sync.Mutex
 	published []byte // this home's file, when it was last put in the database
 	warned    []byte // the database's, when the log last said that this home's differs
+	shared    []byte // the database's, when it last had no mistake
 	asked     time.Time
 	last      office.Policy
 	err       error
@@ -36,46 +37,49 @@ func settingsOf(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Log
 
 func (s *settings) policy() (office.Policy, error) {
 	arrived := time.Now()
-	own, err := s.home.Config()
-	if err != nil {
-		return office.DefaultPolicy(), err
-	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	defer s.mu.Unlock() // the file is read under it, so that an older text is never published after a newer
 	// Those that queued share a failure too, or each would wait out a database that is gone.
-	if same := bytes.Equal(own, s.published); s.err == nil && same && time.Since(s.asked) < settingsLife || s.err != nil && s.asked.After(arrived) {
+	if s.err != nil && s.asked.After(arrived) {
 		return s.last, s.err
 	}
-	s.last, s.err = s.refresh()
-	s.asked = time.Now()
+	own := s.home.ReadConfig(s.published)
+	edited := own.Mistake == nil && !bytes.Equal(own.Text, s.published)
+	if edited || s.err != nil || time.Since(s.asked) >= settingsLife {
+		s.err = s.refresh(own, edited)
+		s.asked = time.Now()
+	}
+	if s.err == nil && own.Mistake != nil {
+		return own.Over(s.shared), nil
+	}
 	return s.last, s.err
 }
 
-// refresh reads the home's file again, under the lock, so that an older text is never published after a newer.
-func (s *settings) refresh() (office.Policy, error) {
-	own, err := s.home.Config()
-	if err == nil && !bytes.Equal(own, s.published) {
-		err = s.publish(own)
-	}
-	if err != nil {
-		return office.DefaultPolicy(), err
+func (s *settings) refresh(own home.Edit, edited bool) error {
+	if edited {
+		if err := s.publish(own.Text); err != nil {
+			return err
+		}
 	}
 	text, err := s.db.Config(s.ctx)
 	if err != nil {
-		return office.DefaultPolicy(), err
+		return err
 	}
-	if differs := append([]byte("differs: "), text...); len(own) > 0 && !bytes.Equal(own, text) && !bytes.Equal(differs, s.warned) {
+	differs := append([]byte("differs: "), text...)
+	if own.Mistake == nil && len(own.Text) > 0 && !bytes.Equal(own.Text, text) && !bytes.Equal(differs, s.warned) {
 		s.warned = differs
 		s.log.Warn("another daemon has published a newer config.toml, which counts here too until this one's is edited")
 	}
-	return home.ParsePolicy("the database's config.toml", text)
+	policy, mistake := home.ParsePolicy("the database's config.toml", text)
+	if mistake != nil { // a later release has published a setting that this one does not know
+		s.last = home.Edit{Text: text, Mistake: mistake}.Over(s.shared)
+		return nil
+	}
+	s.last, s.shared = policy, text
+	return nil
 }
 
-// publish keeps a mistake from the other daemons.
 func (s *settings) publish(own []byte) error {
-	if _, err := home.ParsePolicy(s.home.ConfigPath(), own); err != nil {
-		return err
-	}
 	if err := s.db.SetConfig(s.ctx, own); err != nil {
 		return err
 	}

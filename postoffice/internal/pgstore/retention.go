@@ -236,3 +236,17 @@ func (s *pgStore) TrustedClock(ctx context.Context) (reading store.Reading, err 
 	reading.At = timeOf(at)
 	return reading, err
 }
+
+func (s *pgStore) StartSweeping(ctx context.Context) error {
+	return s.db.Write(ctx, func(tx *postgres.Tx) error {
+		tx.Queue("INSERT INTO saipost_counters (name, count) VALUES ('sweeps', 1) ON CONFLICT (name) DO UPDATE SET count = 1")
+		return nil
+	})
+}
+
+func (s *pgStore) SweepsItself(ctx context.Context) (sweeps bool, err error) {
+	err = s.read(ctx, func(b *pgx.Batch) {
+		one(b.Queue("SELECT count > 0 FROM saipost_counters WHERE name = 'sweeps'"), &sweeps)
+	})
+	return sweeps, err
+}

@@ -50,7 +50,7 @@ func Move(ctx context.Context, from, to Store, now time.Time) error {
 			return err
 		}
 	}
-	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.clock} {
+	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.clock, m.sweeping} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -153,6 +153,16 @@ func (m mover) quarantine() error {
 		}
 	}
 	return err
+}
+
+func (m mover) sweeping() error {
+	m.note(SweepHeld)
+	m.note(SweepTried)
+	sweeps, err := m.from.SweepsItself(m.ctx)
+	if !sweeps {
+		return err
+	}
+	return m.to.StartSweeping(m.ctx)
 }
 
 func (m mover) clock() error {

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -16,6 +17,14 @@ type Settings struct {
 	TTLSeconds *int64                `json:"ttl_seconds,omitempty"`
 	OpenBudget *int64                `json:"open_budget,omitempty"`
 	Interests  []postoffice.Interest `json:"interests,omitempty"`
+}
+
+// TTL is the seat's own, or else the office's.
+func (s Settings) TTL(office time.Duration) time.Duration {
+	if s.TTLSeconds == nil {
+		return office
+	}
+	return time.Duration(*s.TTLSeconds) * time.Second
 }
 
 // With returns the settings after a change.

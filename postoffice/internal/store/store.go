@@ -118,6 +118,10 @@ type Retention interface {
 	TrustClock(ctx context.Context, reading Reading) error
 	// TrustedClock returns the last reading that was recorded, or a zero one.
 	TrustedClock(ctx context.Context) (Reading, error)
+	// StartSweeping records that the office sweeps by itself, where its settings say nothing else.
+	StartSweeping(ctx context.Context) error
+	// SweepsItself reports whether that was ever recorded.
+	SweepsItself(ctx context.Context) (bool, error)
 }
 
 // Reading is a time that a sweep took to be right, and how far the office's mail had come by then.
@@ -163,8 +167,12 @@ type TTLs map[string]time.Duration
 // Activity names something whose last time is worth showing.
 type Activity string
 
-// Swept is a sweep of the whole office.
-const Swept Activity = "sweep"
+// What is noted of sweeps of the whole office.
+const (
+	Swept      Activity = "sweep"       // one ended without a problem
+	SweepTried Activity = "sweep-tried" // one was refused, or had a problem
+	SweepHeld  Activity = "sweep-held"  // since when the clock's guard has refused them; zero if it does not
+)
 
 // Scanned is a seat's scan of its own inbox.
 func Scanned(seat string) Activity { return Activity("scan-" + seat) }

@@ -113,6 +113,9 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 		}
 		defer c.Close()
 		err = run(ctx, c, args)
+		if maySweep(cmd) && (err == nil || errors.Is(err, ErrNothing)) { // one that failed may be run again, for the same mail
+			defer c.SweepIfDue(ctx)
+		}
 		if damage := c.Damage(); damage != nil && !errors.Is(err, refusal.JournalDamaged) && !errors.Is(err, refusal.LedgerBroken) {
 			a.Warn(damage)
 		}

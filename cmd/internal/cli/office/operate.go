@@ -30,7 +30,8 @@ func (a *app) sweep() *cobra.Command {
 		Use: "sweep", Short: "Expire the mail that is due", Args: cobra.NoArgs,
 		Long: `Expire the mail that is due, read or not: write its tombstone, then erase its body.
 
-It is made for cron: off a terminal it is silent on success, and it is safe beside
+A new office also sweeps by itself, every hour; sweep_every in config.toml sets that.
+For cron, this command is silent on success off a terminal, and it is safe beside
 the daemon or another sweep. With --as it sweeps only that seat's inbox.
 
 If the clock is over 8 days past the last delivery or sweep, it may have leapt. The
@@ -136,7 +137,7 @@ Later checks count that damage as known, and fail only for new.`,
 func (a *app) health() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "health", Short: "Say quickly whether the office could take mail now", Args: cobra.NoArgs,
-		Long:    "Read the end of the journal and sync a block to its disk. It needs no key, and exits\nwith status 0 only if the office could take mail now.",
+		Long:    "Read the end of the journal and sync a block to its disk. It needs no key, and exits\nwith status 0 only if the office could take mail now, config.toml has no mistake,\nand no overdue mail waits behind CLOCK_LEAPT.",
 		Example: "  saipost health",
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {

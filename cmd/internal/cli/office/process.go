@@ -24,11 +24,11 @@ func (a *app) serve() *cobra.Command {
 where other commands find it by themselves, and logs to standard error.
 
 No command needs it. It makes a busy office faster, wakes waiters at once, and can
-serve other machines. It sweeps only with --sweep-every.
+serve other machines. It sweeps as often as the office is set to: see ` + "`saipost status`" + `.
 
 With --database the office lives in PostgreSQL, and any number of daemons serve it,
 each from a home that needs only keys/office.key. Commands then need a daemon.`,
-		Example: `  saipost serve --sweep-every 1h
+		Example: `  saipost serve
   saipost serve --listen 127.0.0.1:7440 --metrics 127.0.0.1:7441
   saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem
   saipost serve --database postgres://saipost@db1.example,db2.example/saipost`,
@@ -44,7 +44,7 @@ each from a home that needs only keys/office.key. Commands then need a daemon.`,
 	database := databaseFlag(cmd, "serve the office in this PostgreSQL database, a `DSN`")
 	flags.StringVar(&options.Vectors, "vectors", "", "with --database, `what` searches vectors: auto (the default), pgvector or local")
 	front.CompleteWords(cmd, "vectors", "auto", "pgvector", "local")
-	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, such as 1h")
+	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, whatever config.toml says")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "the `level` to log from: debug (every request), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return front.Runs(cmd, func(ctx context.Context, _ []string) (err error) {
