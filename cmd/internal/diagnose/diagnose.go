@@ -153,6 +153,8 @@ func (f *findings) hooks(seats []client.Pinned) {
 			f.fault("hooks", again, "%s runs %s, which is not there", who, in.Program)
 		case !in.Hooked:
 			f.fault("hooks", again, "%s lacks some of its hooks, so mail may go unnoticed", who)
+		case in.Unnamed:
+			f.fault("hooks", again, "%s is not named for the agent's shell, whose commands may act as the operator", who)
 		case seats != nil && !slices.ContainsFunc(seats, func(seat client.Pinned) bool { return strings.EqualFold(seat.Name, in.Seat) }):
 			who += " (of another office)"
 		}

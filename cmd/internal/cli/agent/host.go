@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -21,7 +20,7 @@ var ErrWake = errors.New("mail has come")
 
 // standsAside reports whether the host was started for another of the project's seats.
 func (a *app) standsAside() bool {
-	only := strings.TrimSpace(os.Getenv("SAIPOST_ONLY"))
+	only := front.SessionSeat()
 	return only != "" && !strings.EqualFold(only, a.Seat)
 }
 

@@ -56,13 +56,18 @@ func (a *App) Declare(root *cobra.Command) {
 // an unset variable, --as "$SEAT" would otherwise act as the operator.
 func (a *App) ReadEnvironment(root *cobra.Command) error {
 	for _, setting := range []struct {
-		flag, variable string
-		value          *string
-	}{{"home", "SAIPOST_HOME", &a.Home}, {"as", "SAIPOST_SEAT", &a.Seat}, {"office", "SAIPOST_OFFICE", &a.Office}, {"tls-ca", "SAIPOST_TLS_CA", &a.TLSCA}} {
+		flag, inherited string
+		value           *string
+	}{
+		{"home", os.Getenv("SAIPOST_HOME"), &a.Home},
+		{"as", environmentSeats(), &a.Seat},
+		{"office", os.Getenv("SAIPOST_OFFICE"), &a.Office},
+		{"tls-ca", os.Getenv("SAIPOST_TLS_CA"), &a.TLSCA},
+	} {
 		if root.PersistentFlags().Changed(setting.flag) && strings.TrimSpace(*setting.value) == "" {
 			return errors.New("--" + setting.flag + " is empty")
 		}
-		*setting.value = strings.TrimSpace(cmp.Or(*setting.value, os.Getenv(setting.variable)))
+		*setting.value = strings.TrimSpace(cmp.Or(*setting.value, setting.inherited))
 	}
 	return nil
 }
@@ -125,6 +130,9 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 
 // Client returns the client that the global flags describe. It asks for a passphrase only through ask, which may be nil.
 func (a *App) Client(ask keys.Asker) (*client.Client, error) {
+	if err := a.checkOneSeat(); err != nil {
+		return nil, err
+	}
 	options := client.Options{Home: a.Home, Seat: a.Seat, Office: a.Office, Ask: ask, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))}
 	if a.TLSCA != "" {
 		pem, err := Reading(a, a.TLSCA, pemfile.Read)
