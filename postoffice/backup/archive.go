@@ -8,9 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -29,12 +27,6 @@ const (
 	maxMembers = 400_000
 	tarBlock   = 512
 )
-
-// memberName is every name between the label and the digests. None can leave the folder that it is put in.
-var memberName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(config\.toml|keys\.sealed|mail/sweeps|mail/index\.(jsonl|mark)|ledger/log\.(jsonl|mark)|` +
-		`(mail|ledger)/bags/\d{8,19}\.bag|quarantine/(dropped|\d{10,19}-[0-9a-f]{64}))$`)
-})
 
 // label is an archive's first member.
 type label struct {

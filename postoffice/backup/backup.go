@@ -29,11 +29,7 @@ import (
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
-const (
-	configName = "config.toml"
-	maxConfig  = 1 << 20 // well past what an office reads
-	bufferSize = 256 << 10
-)
+const bufferSize = 256 << 10
 
 var quiet = slog.New(slog.DiscardHandler)
 
@@ -57,6 +53,8 @@ type Taken struct {
 	InKeyring []string `json:"in_keyring,omitempty"`
 	// ShortBags lists the office's bags that are missing or cut short. Their lost bodies are lost in the backup too.
 	ShortBags []string `json:"short_bags,omitempty"`
+	// Strays lists the files in the folder that are no part of an office, and were left out.
+	Strays []string `json:"strays,omitempty"`
 }
 
 // Take writes a backup to path, which appears only when it is whole and synced, and is never replaced.
@@ -98,7 +96,7 @@ func Take(ctx context.Context, path string, options Options) (taken Taken, err e
 	return taken, err
 }
 
-// copyOffice takes the ledger first. It copies the roster from the mail, so is never ahead of mail that is cut later.
+// copyOffice takes the ledger before the mail. It copies the roster from the mail, so is never ahead of mail that is cut later.
 func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error {
 	put := func(path string, size int64, content io.Reader) error {
 		name, err := filepath.Rel(h.Dir(), path)
@@ -106,6 +104,11 @@ func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error
 			return err
 		}
 		return w.put(filepath.ToSlash(name), size, content)
+	}
+	for _, folder := range folders { // before the mail, so that what is sent meanwhile is in the outbox or an inbox
+		if err := copyFolder(ctx, h, w, folder); err != nil {
+			return err
+		}
 	}
 	memory, err := ledger.In(h.FS(), h.Dir(), quiet).Copy(ctx, put)
 	if err != nil {
@@ -116,11 +119,11 @@ func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error
 		return err
 	}
 	taken.LedgerCommits, taken.MailCommits, taken.ShortBags = memory.Commits, mail.Commits, slices.Concat(memory.Short, mail.Short)
-	config, err := disk.ReadFile(h.FS(), filepath.Join(h.Dir(), configName), maxConfig)
-	if err != nil {
-		return disk.IgnoreMissing(err)
+	if err := disk.IgnoreMissing(copyFile(h, w, auditName)); err != nil {
+		return err
 	}
-	return w.putBytes(configName, config)
+	taken.Strays = Strays(h.Dir())
+	return copySettings(h, w)
 }
 
 func copyKeys(dir keys.Dir, w *writer, passphrase string) (inKeyring []string, err error) {

@@ -37,7 +37,7 @@ func checkVacant(target home.Home) error {
 	}
 	entries, err := os.ReadDir(target.Dir())
 	for _, entry := range entries {
-		if name := entry.Name(); !slices.Contains([]string{"keys", "office.lock", "daemon.lock", "lost+found"}, name) && !strings.HasPrefix(name, home.RestorePrefix) {
+		if name := entry.Name(); !slices.Contains([]string{"keys", "office.lock", "daemon.lock", "projects.lock", "lost+found"}, name) && !strings.HasPrefix(name, home.RestorePrefix) {
 			return refusal.HomeOccupied.New("%s holds %s, and may hold only keys/", target.Dir(), refusal.Quote(name))
 		}
 	}
@@ -86,7 +86,7 @@ func publish(staged, target home.Home) (err error) {
 		_ = target.FS().Remove(keysIn(target)) // only if it is empty; otherwise the move fails
 	}
 	var moved []string
-	for _, name := range []string{"keys", configName, "quarantine", "derived", "ledger", "mail"} {
+	for _, name := range restoredParts() {
 		if from := filepath.Join(staged.Dir(), name); err == nil && exists(from) {
 			if err = target.FS().Rename(from, filepath.Join(target.Dir(), name)); err == nil {
 				moved = append(moved, name)

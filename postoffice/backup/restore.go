@@ -228,6 +228,7 @@ func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *Resto
 	} else if key.ID() != restored.Office {
 		return refusal.BackupDamaged.New("the backup's journal is not that of the office %s, which its label names", restored.Office.Short())
 	}
+	o.PutOffSweep(ctx)
 	report, err := o.Check(ctx, office.Operator(), false)
 	if err != nil {
 		return err

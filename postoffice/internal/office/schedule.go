@@ -75,6 +75,9 @@ func (o *Office) NextSweep(ctx context.Context) (period time.Duration, due bool,
 	return period, true, nil
 }
 
+// PutOffSweep leaves one period before a command sweeps, in which people can save mail that has fallen due.
+func (o *Office) PutOffSweep(ctx context.Context) { o.store.Note(ctx, store.SweepTried, o.now()) }
+
 // SweepInPassing is SweepOnSchedule for a process that has other work, and holds the office's lock meanwhile.
 // It stops expiring after budget, and erasing after as long again. The sweep then stays due, for the next process.
 func (o *Office) SweepInPassing(ctx context.Context, budget time.Duration) (postoffice.SweepReport, error) {

@@ -71,8 +71,8 @@ func (a *app) passphrase(file, hint string, prompts ...string) (passphrase strin
 func (a *app) backup() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "backup FILE", Short: "Copy the office into one file, while mail flows", Args: cobra.ExactArgs(1),
-		Long: `Copy mail, ledger, quarantine and settings into a new FILE, while mail flows. It has
-all that was acknowledged before it began, and keeps mail that later expires.
+		Long: `Copy mail, ledger, quarantine, outbox, pins, projects and settings into a new FILE, while
+mail flows. It has all that was acknowledged before it began, and keeps mail that later expires.
 
 It holds no private key, so keep a copy of keys/ too, or add --with-keys, which
 encrypts the key files under a passphrase. Keys in the OS keyring are never in it.`,
@@ -107,6 +107,10 @@ encrypts the key files under a passphrase. Keys in the OS keyring are never in i
 
 func describeBackup(p *front.Page, taken backup.Taken) {
 	p.Linef("Wrote %s (%s): office %s as of %s.", taken.File, front.Size(taken.Bytes), taken.Office.Short(), when.Stamp(taken.TakenAt))
+	if len(taken.Strays) > 0 {
+		count := front.Count(len(taken.Strays), "file", "files")
+		p.Linef("It leaves out %s that no office has, such as %s.", count, refusal.Quote(taken.Strays[0]))
+	}
 	if !taken.WithKeys {
 		p.Line("It holds no private key. A restored office also needs a copy of keys/; --with-keys adds one.")
 		return
