@@ -16,12 +16,15 @@ import (
 	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/repeats"
 )
 
 // Office is what a ledger needs of its office in order to write.
 type Office struct {
 	Key envelope.SigningKey
 	Now time.Time
+	// MemoryMaxAge, unless zero, is when a memory decays, after which entering it again is no repeat.
+	MemoryMaxAge time.Duration
 	// Statements returns the roster's statements after the first count.
 	Statements func(count int64) ([]roster.Statement, error)
 }
@@ -127,21 +130,36 @@ func (l *Ledger) CopyStatements(o Office) error {
 
 // Commit passes each entry through the gate, and stores all of them or none. A
 // nil error means that they survive power loss, and that what they erase is
-// gone from every file. Committing the same entries again adds nothing.
+// gone from every file. Committing the same entries again adds nothing, nor does a record that its seat has
+// entered already in other entries.
 //
 // One refusal stores something: if the first entry is a stale write of a document, it alone is kept, as a conflict.
 func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
 	var stale error
 	erases := slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) })
+	possible, err := l.possibleRepeats(screened)
+	if err != nil {
+		return nil, err
+	}
 	err = l.update(o, erases, func(tx *tx, seats roster.Roster) error {
 		written, stale = nil, nil
-		for _, verified := range screened.Entries() {
-			w, err := appendEntry(tx, seats, verified, screened.Contents(), o.Now)
+		finder := possible.Finder(repeats.Clock{Now: o.Now, MemoryMaxAge: o.MemoryMaxAge})
+		repeated := standIns{tx, seats, screened, finder, map[int]index.Entry{}}
+		for i, verified := range screened.Entries() {
+			e := verified.Entry()
+			earlier, isRepeat, err := repeated.at(i)
+			w := Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}
+			if err == nil && !isRepeat {
+				w, err = appendEntry(tx, seats, verified, screened.Contents(), o.Now)
+			}
 			if err != nil {
 				return err
 			}
-			if written = append(written, w); verified.Entry().Is(entry.Document) {
-				stale = documents.Stale(index.In(tx.View.View, verified.Entry().Space), w.Entry)
+			written = append(written, w)
+			if e.Is(entry.Document) && isRepeat {
+				stale = documents.StillStale(index.In(tx.View.View, e.Space), earlier)
+			} else if e.Is(entry.Document) {
+				stale = documents.Stale(index.In(tx.View.View, e.Space), w.Entry)
 			}
 			if stale != nil && len(written) > 1 {
 				return refusal.StaleWrite.New("entry %d names a revision that is not the current one; nothing was stored", len(written))

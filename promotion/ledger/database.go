@@ -7,7 +7,6 @@ import (
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
 )
 
 // Database keeps the log, the content and the intents of a ledger that several daemons serve.
@@ -18,7 +17,9 @@ type Database interface {
 
 // On returns the ledger in db, and keeps in dir only what it derives. If nearest is not nil, it searches the vectors.
 func On(db Database, nearest func(logstore.Near) ([]logstore.Vector, error), dir string, log *slog.Logger) *Ledger {
-	return &Ledger{fs: disk.OS{}, dir: dir, log: log, db: db, nearest: nearest, intents: db, search: memories.Search{Path: filepath.Join(dir, "derived", "shared-search.db")}}
+	l := &Ledger{fs: disk.OS{}, dir: dir, log: log, db: db, nearest: nearest, intents: db}
+	l.placeContentFiles("shared-")
+	return l
 }
 
 func (l *Ledger) replicaConfig() logstore.Config[event] {

@@ -23,6 +23,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/repeats"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -92,13 +93,34 @@ type Ledger struct {
 
 	searching sync.Mutex // taken before any snapshot that search is given, so that it never sees an older one
 	search    memories.Search
+
+	comparing sync.Mutex // the same, for gists
+	gists     index.ContentFile
 }
 
 // In returns the ledger of the office in dir.
 func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
-	l := &Ledger{fs: fsys, dir: dir, log: log, search: memories.Search{Path: filepath.Join(dir, "derived", "search.db")}}
+	l := &Ledger{fs: fsys, dir: dir, log: log}
+	l.placeContentFiles("")
 	l.intents = intentFiles{fsys, filepath.Dir(l.journalPath())}
 	return l
+}
+
+// placeContentFiles names the files that are made from content.
+func (l *Ledger) placeContentFiles(prefix string) {
+	start := filepath.Join(l.dir, "derived") + string(filepath.Separator) + prefix
+	l.search.ContentFile = &index.ContentFile{Path: start + "search.db", Layout: memories.Layout}
+	l.gists.Path, l.gists.Layout = start+"repeats.db", repeats.Layout
+}
+
+// eachContentFile takes its turn with each of them.
+func (l *Ledger) eachContentFile(do func(*index.ContentFile) error) error {
+	inTurn := func(turn *sync.Mutex, file *index.ContentFile) error {
+		turn.Lock()
+		defer turn.Unlock()
+		return do(file)
+	}
+	return errors.Join(inTurn(&l.searching, l.search.ContentFile), inTurn(&l.comparing, &l.gists))
 }
 
 func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "log.jsonl") }
@@ -118,7 +140,10 @@ func (l *Ledger) open() (s store, err error) {
 		return *opened, nil
 	}
 	if l.db != nil {
-		s, err = logstore.Follow(l.db, l.replicaConfig(), l.search.Disown)
+		s, err = logstore.Follow(l.db, l.replicaConfig(), func() {
+			l.search.Disown()
+			l.gists.Disown()
+		})
 	} else {
 		s, err = logstore.Open(l.config())
 	}
@@ -153,7 +178,9 @@ func (l *Ledger) Close() error {
 	}
 	l.searching.Lock()
 	defer l.searching.Unlock()
-	return errors.Join(l.search.Close(), (*store).Close())
+	l.comparing.Lock()
+	defer l.comparing.Unlock()
+	return errors.Join(l.search.Close(), l.gists.Close(), (*store).Close())
 }
 
 // knownSeats is a roster with the leaf of its last statement. Statements are chained, so it is good for any
@@ -241,10 +268,10 @@ func (l *Ledger) FinishErasing(ctx context.Context) error {
 	if files, ok := store.(*logstore.Store[event]); ok { // a database deletes content as it commits
 		failures = files.EraseNow(ctx)
 	}
-	l.searching.Lock()
-	defer l.searching.Unlock()
-	return errors.Join(append(failures, store.Read(func(v *logstore.View) error {
-		l.cache.follow(v)
-		return l.search.Forget(v.View)
+	return errors.Join(append(failures, l.eachContentFile(func(file *index.ContentFile) error {
+		return store.Read(func(v *logstore.View) error {
+			l.cache.follow(v)
+			return file.Forget(v.View)
+		})
 	}))...)
 }

@@ -25,7 +25,7 @@ func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebui
 		_, rebuilt, err = store.Audit(ctx, rebuild)
 	}
 	if err == nil && (rebuild || rebuilt) {
-		err = l.dropSearch()
+		err = l.dropContentFiles()
 	}
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return nil, rebuilt, err
@@ -47,11 +47,7 @@ func (l *Ledger) countSound(ctx context.Context) (int64, error) {
 	return journal.CountSound(l.fs, l.journalPath(), leafPrefix)
 }
 
-func (l *Ledger) dropSearch() error {
-	l.searching.Lock()
-	defer l.searching.Unlock()
-	return l.search.Drop()
-}
+func (l *Ledger) dropContentFiles() error { return l.eachContentFile((*index.ContentFile).Drop) }
 
 // Damage is not nil while the ledger answers from what is left of a damaged log, and takes no writes. It opens nothing.
 func (l *Ledger) Damage() error {
@@ -127,7 +123,7 @@ func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error
 	}
 	files, salvageable := store.(*logstore.Store[event])
 	if _, _, err = store.Audit(ctx, false); salvageable && errors.Is(err, refusal.JournalDamaged) {
-		err = errors.Join(files.Repair(ctx, err, shelf), l.dropSearch())
+		err = errors.Join(files.Repair(ctx, err, shelf), l.dropContentFiles())
 	}
 	if err != nil {
 		return err

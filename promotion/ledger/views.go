@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/repeats"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -47,6 +48,7 @@ func foldParsed(b *derived.Batch, leaf index.Parsed) (e index.Entry, erases []en
 		for _, view := range views {
 			view.fold(b, e, target)
 		}
+		repeats.Fold(b, e)
 	}
 	return e, erases, err
 }

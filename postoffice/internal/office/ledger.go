@@ -39,6 +39,8 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	if err != nil {
 		return nil, err
 	}
+	policy, _ := o.config.Policy() // a mistake in the settings must not stop an erasure
+	w.MemoryMaxAge = policy.RecallMaxAge
 	intents, err := o.config.Ledger.Intend(screened)
 	if err != nil {
 		return nil, err

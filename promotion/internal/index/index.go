@@ -15,7 +15,7 @@ import (
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-3"
+const Layout = "ledger-4"
 
 // The tables.
 const (

@@ -191,6 +191,12 @@ func Text(r *index.Reader, e index.Entry) (text string, vector []float32) {
 	return prose.Text, prose.Vector
 }
 
+// Describe returns the item that a recallable record is an assertion or a version of.
+func Describe(r *index.Reader, e index.Entry) recall.Item {
+	m := readerOf(r)
+	return m.item(m.s.firstOf(e))
+}
+
 // item describes what starts with first, with the denial that the log gives it.
 func (m reader) item(first index.Entry) recall.Item {
 	current := m.s.current(first)

@@ -3,28 +3,22 @@ package memories
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"iter"
 	"math"
-	"os"
-	"path/filepath"
-	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/decisions"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/words"
 )
 
-// layout must change whenever the tables or the terms do.
-const layout = "search-3"
+// Layout must change whenever the tables or the terms do.
+const Layout = "search-3"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
-	erasuresKey derived.Key = "x" // how many the log had when the file was started
 	coverTable  derived.Key = "c" // space -> the position to go on from, the count of items, and the id of the last entry taken in
 	termTable   derived.Key = "t" // block, a hash of space and term -> offsets
 	blockTable  derived.Key = "b" // space, block
@@ -36,108 +30,13 @@ const (
 	reinforcedTable derived.Key = "s" // the same hash, if more than evidence has ever supported it
 )
 
-const (
-	batchSize    = 2000 // entries to a write
-	flushOnClose = 32   // more are dearer to take in again than to write
-)
-
-// Search is the words and vectors of what can be recalled. It is a file apart from the log's index, as
-// it is made from content: an erasure deletes it whole, since bbolt keeps what is deleted from it.
-// It follows the log when it is asked, so no write waits for it. The caller makes calls take turns.
-type Search struct {
-	Path string
-
-	db        *derived.Index
-	unflushed int
-	disowned  atomic.Bool
-}
-
-// Disown says that the log has been replaced, so the file may hold the words of another. It need not wait its turn.
-func (x *Search) Disown() {
-	x.disowned.Store(true)
-	_ = os.Remove(x.Path) // Forget tries again
-}
-
-// Close writes what is worth keeping.
-func (x *Search) Close() (err error) {
-	if x.db == nil {
-		return nil
-	}
-	if x.unflushed > flushOnClose {
-		_ = x.db.Flush(nil) // the log has it all
-	}
-	err, x.db, x.unflushed = x.db.Close(), nil, 0
-	return err
-}
-
-// Drop deletes the file.
-func (x *Search) Drop() error {
-	x.unflushed = 0
-	_ = x.Close() // it may be too damaged to close
-	err := os.Remove(x.Path)
-	if err == nil { // or power loss could bring back the terms of what was erased
-		err = disk.OS{}.SyncDir(filepath.Dir(x.Path))
-	}
-	return disk.IgnoreMissing(err)
-}
-
-// Forget deletes the file if the log has erased anything since it was started.
-func (x *Search) Forget(log *derived.View) (err error) {
-	if x.disowned.Swap(false) {
-		if err = x.Drop(); err != nil {
-			x.disowned.Store(true)
-		}
-		return err
-	}
-	if _, missing := os.Stat(x.Path); x.db == nil && missing == nil {
-		x.db, err = derived.Open(x.Path, layout)
-	}
-	current := x.db == nil && err == nil
-	if x.db != nil {
-		err = x.db.Read(func(v *derived.View) error {
-			started, found := v.Fields(erasuresKey)
-			current = found && started.Int() == index.Number(log, index.ErasuresKey)
-			return nil
-		})
-	}
-	if current && err == nil {
-		return nil
-	}
-	return x.Drop()
-}
+// Search is the words and vectors of what can be recalled. It follows the log when it is asked, so no write waits for it.
+type Search struct{ *index.ContentFile }
 
 // use calls read with tables that cover r's snapshot of its space.
-func (x *Search) use(r *index.Reader, read func(postings) error) (err error) {
-	for range 2 {
-		if err = x.follow(r); err == nil {
-			err = x.db.Read(func(v *derived.View) error { return read(postings{v, r.Name}) })
-		}
-		if !errors.Is(err, derived.ErrDamaged) {
-			break
-		}
-		err = cmp.Or(x.Drop(), err) // if it comes again, it is the log's index that is damaged
-	}
-	return err
-}
-
-func (x *Search) follow(r *index.Reader) (err error) {
-	if err = x.Forget(r.View); err == nil && x.db == nil {
-		if x.db, err = derived.Create(x.Path, layout); disk.Full(err) {
-			x.db, err = derived.Scratch(), nil
-		}
-	}
-	for more := true; more && err == nil; {
-		err = x.db.Write(func(b *derived.Batch) (err error) {
-			taken, err := postings{b.View, r.Name}.take(b, r)
-			x.unflushed, more = x.unflushed+taken, taken == batchSize
-			return err
-		})
-		if err == nil && x.unflushed >= 4*batchSize {
-			x.unflushed = 0
-			_ = x.db.Flush(nil) // the changes stay in memory
-		}
-	}
-	return err
+func (x *Search) use(r *index.Reader, read func(postings) error) error {
+	take := func(b *derived.Batch) (int, error) { return postings{b.View, r.Name}.take(b, r) }
+	return x.Use(r.View, take, func(v *derived.View) error { return read(postings{v, r.Name}) })
 }
 
 // postings is the tables of one space.
@@ -187,12 +86,11 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 			terms.file(b, r, e, true)
 			items++
 		}
-		if next, last, taken = position+1, e.ID.Hex(), taken+1; taken == batchSize {
+		if next, last, taken = position+1, e.ID.Hex(), taken+1; taken == index.BatchSize {
 			break
 		}
 	}
 	terms.write(b)
-	b.Put(erasuresKey, derived.Record(nil).Int(index.Number(r.View, index.ErasuresKey)))
 	b.Put(coverTable.Name(p.space), derived.Record(nil).Int(next).Int(items).Text(last))
 	return taken, r.Unreached
 }

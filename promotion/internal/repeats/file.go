@@ -1,0 +1,106 @@
+package repeats
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/promotion/internal/index"
+)
+
+// Layout must change whenever the tables or a meaning do.
+const Layout = "repeats-1"
+
+// The tables of the file.
+const (
+	coverTable derived.Key = "c" // space, seat -> the position to go on from, and the id of the last entry taken in
+	gistTable  derived.Key = "g" // gist, position
+)
+
+// author is one seat in one space.
+type author struct{ space, seat string }
+
+// written lists an author's records that a later one could repeat.
+func (a author) written(log *derived.View) derived.Key {
+	return index.In(log, a.space).List(a.seat, "authored")
+}
+
+func (a author) coverKey() derived.Key { return coverTable.Name(a.space).Name(a.seat) }
+
+func (g gist) list() derived.Key { return gistTable + derived.Key(g[:16]) }
+
+// Fold lists a record under its author.
+func Fold(b *derived.Batch, e index.Entry) {
+	if authored(e.Entry) {
+		b.Put(author{e.Space, e.Seat}.written(b.View).Int(e.Position), nil)
+	}
+}
+
+// Consult notes which of the seat's records in r's space have the gist of a new one. It brings the file up to date
+// for that seat first, so that while the log is locked there is left to read only what racing writers have added.
+func (s *Submission) Consult(file *index.ContentFile, r *index.Reader) error {
+	a := author{r.Name, s.seat}
+	take := func(b *derived.Batch) (int, error) { return a.take(b, r) }
+	return file.Use(r.View, take, func(v *derived.View) error {
+		known := &leads{next: index.Number(v, a.coverKey()), positions: map[gist][]int64{}}
+		for _, record := range s.records {
+			known.positions[record.gist] = slices.Collect(index.Positions(v, record.gist.list(), 0))
+		}
+		s.leads[a.space] = known
+		return nil
+	})
+}
+
+// take enters the author's next records, and says how many.
+func (a author) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
+	cover, _ := b.Fields(a.coverKey())
+	next, last := cover.Int(), cover.Text()
+	if next > index.TreeOf(r.View).Size() || next > 0 && r.At(next-1).ID.Hex() != last {
+		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
+	}
+	body := r.Body
+	defer func() { r.Body = body }()
+	r.Body = r.InOrder()
+	for position := range index.Positions(r.View, a.written(r.View), next) {
+		e := r.At(position)
+		g, readable := storedGist(r, e)
+		if readable {
+			b.Put(g.list().Int(position), nil)
+		}
+		next, last = position+1, e.ID.Hex()
+		taken++
+		if taken == index.BatchSize {
+			break
+		}
+	}
+	b.Put(a.coverKey(), derived.Record(nil).Int(next).Text(last))
+	return taken, r.Unreached
+}
+
+// leads is where an author's records with some gists are, among those before next.
+type leads struct {
+	positions map[gist][]int64
+	next      int64
+}
+
+// matches returns the author's records that have a gist, oldest first. It takes nothing on the file's word.
+func (l *leads) matches(r *index.Reader, a author, want gist) (found []index.Entry) {
+	written := a.written(r.View)
+	for position := range index.Positions(r.View, written, l.next) {
+		g, _ := storedGist(r, r.At(position))
+		l.positions[g] = append(l.positions[g], position)
+		l.next = position + 1
+	}
+	for _, position := range l.positions[want] {
+		_, listed := r.Get(written.Int(position)) // a failover may have replaced the log since
+		if !listed {
+			continue
+		}
+		e := r.At(position)
+		g, readable := storedGist(r, e)
+		if readable && g == want {
+			found = append(found, e)
+		}
+	}
+	return found
+}
