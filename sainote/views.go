@@ -25,6 +25,22 @@ func plain(text string) string {
 	return markup.ReplaceAllString(inert.Line(strings.Join(strings.Fields(text), " ")), `\$0`)
 }
 
+// Repeated is what a write is told when its seat had entered the same before.
+const Repeated = "It was there already, so nothing was added."
+
+// Withheld says of which evidence the ledger has only a redacted copy, if of any.
+func Withheld(evidence []envelope.Hash) string {
+	if len(evidence) == 0 {
+		return ""
+	}
+	const most = 5
+	listed := digests(evidence[:min(len(evidence), most)])
+	if len(evidence) > most {
+		listed += " and more"
+	}
+	return listed + " seemed to hold a credential, so only a redacted copy is kept"
+}
+
 // Trust says in words how far a decision may be relied on. What was declared never reads as checked.
 func Trust(d decision.Detail) string {
 	words := map[decision.Status]string{
@@ -155,6 +171,7 @@ func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 		return slices.ContainsFunc(d.Moves, func(m decision.Move) bool { return m.Type == decision.Contradiction && slices.Contains(m.Refs, ref) })
 	}
 	add("Evidence", sources(d.Said, slices.DeleteFunc(slices.Clone(d.Evidence), against), plain))
+	add("Evidence withheld", Withheld(d.Withheld))
 	if s := d.Shadow; s != nil {
 		add("Alternatives", plain(strings.Join(s.Alternatives, "; ")))
 		add(map[bool]string{true: "Reasoning, noted at the time", false: "Reasoning, rebuilt afterwards"}[s.Live], plain(s.Trace))
@@ -247,6 +264,7 @@ func Qualifications(item recall.Item) string {
 	add(item.KeyRevoked, "made or moved UNDER A REVOKED KEY: it may be forged")
 	add(item.Mandate != "", mandates[item.Mandate])
 	add(true, map[bool]string{true: "no evidence", false: "evidence " + string(item.Evidence)}[item.Evidence == recall.None])
+	add(len(item.Withheld) > 0, "WITHHELD: evidence "+Withheld(item.Withheld))
 	for _, a := range item.Attestations[:min(len(item.Attestations), 5)] {
 		add(true, fmt.Sprintf("attested %s by %s", a.Level, a.Seat))
 	}
@@ -256,6 +274,7 @@ func Qualifications(item recall.Item) string {
 	if !slices.Equal(item.Sources, item.Supersedes) {
 		list("made from", item.Sources)
 	}
+	add(item.Repeat, "there already, so nothing was added")
 	add(item.Via != "", "linked to "+ledger.ShortName(item.Via))
 	return inert.Line(strings.Join(words, "; "))
 }

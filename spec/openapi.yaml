@@ -675,7 +675,9 @@ paths:
                     items:
                       type: object
                       required: [entry, position, type, added]
-                      description: If it added nothing, the id and position are those of the entry that stands for it.
+                      description: >-
+                        If it added nothing, the id and position are those of the entry that stands for it.
+                        So it is with a claim, a decision, a memory or an open change that its seat had entered already.
                       properties:
                         entry: {$ref: "#/components/schemas/Hash"}
                         position: {type: integer}
@@ -1322,6 +1324,7 @@ components:
             status: {type: string}
             authority: {type: string}
             under_review: {type: boolean}
+            withheld_evidence: {type: array, items: {$ref: "#/components/schemas/Hash"}, description: Evidence of which only a redacted copy is kept.}
             revision_chain: {type: array, items: {type: string}}
             shadow: {$ref: "#/components/schemas/Specified"}
             grounds: {$ref: "#/components/schemas/Specified"}
@@ -1383,6 +1386,7 @@ components:
         evidence: {type: string, enum: [none, invalidated, cited, available, checked]}
         status: {type: string, description: "A claim's standing under v5, or a decision's status."}
         under_review: {type: boolean}
+        withheld_evidence: {type: array, items: {$ref: "#/components/schemas/Hash"}, description: Evidence of which only a redacted copy is kept.}
         contradicted_by: {type: array, items: {type: string}}
         mandate: {type: string, description: Of a decision that cites a source.}
         alternatives: {type: array, items: {type: string}, description: What a decision dropped.}

@@ -47,7 +47,7 @@ type Resolution struct {
 	Reason             string
 }
 
-// Decide enters a decision or a foreclosure.
+// Decide enters a decision or a foreclosure. If the seat has entered it already, the answer is that one, marked as a Repeat.
 func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, error) {
 	d, err := l.draft(ctx, true)
 	record := entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
@@ -80,7 +80,13 @@ func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, erro
 	if r.Supersedes {
 		d.Link(entry.Link{Relation: standing.Supersedes, Source: id.String(), Target: parent.ID, Scope: promotion.DefaultScope}, r.Reason)
 	}
-	return l.moved(ctx, d, id.String())
+	written, err := l.enter(ctx, d, id)
+	if err != nil {
+		return decision.Detail{}, err
+	}
+	detail, err := l.Decision(ctx, written.Entry.String(), nil)
+	detail.Repeat = written.Entry != id
+	return detail, err
 }
 
 func (l Ledger) moved(ctx context.Context, d *promotion.Draft, id string) (decision.Detail, error) {
@@ -242,6 +248,7 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 		slices.ContainsFunc(seats, func(seat roster.Seat) bool { return outsider(seat) && slices.Contains(seat.Spaces, scratch.space) }):
 		return 0, refusal.LedgerConflict.New("the space %s is in use", scratch.space).WithHint("Fork into a new one.")
 	}
+	d.AllowSecret = cmp.Or(d.AllowSecret, "copied from the space "+from) // a fork adds no text to the office
 	d.Fork(events.Items)
 	added, err = scratch.submitImport(ctx, d)
 	for _, seat := range slices.DeleteFunc(seats, outsider) {

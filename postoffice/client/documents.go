@@ -12,7 +12,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/wire"
-	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -98,7 +97,7 @@ type Edit struct {
 
 // Write applies a patch to its base, and enters the whole result. The change is applied, or pending if the document is
 // protected. If Base is not the current revision it is queued as a conflict, and refused as REJECT_STALE_WRITE.
-// Repeating a write that was applied returns its revision, and adds nothing.
+// Repeating a write that was applied, or that still waits, adds nothing: the answer is about the first, and says so.
 func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error) {
 	draft, err := d.ledger.draft(ctx, true)
 	var open document.Document
@@ -113,13 +112,23 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 		return document.Document{}, err
 	}
 	if done, repeat, err := d.writtenBefore(ctx, e, draft.Seat, prose.Text); repeat || err != nil {
+		done.Repeat = repeat
 		return done, err
 	}
 	id := draft.Record(entry.Record{Class: entry.Document, Name: e.Name, Base: e.Base}, &prose, e.Reason)
 	if e.Resolves != "" {
 		draft.Verdict(entry.Verdict{Act: entry.Resolve, Target: open.Entry}, "")
 	}
-	return d.written(ctx, draft, id)
+	written, err := d.ledger.enter(ctx, draft, id)
+	if err != nil {
+		return document.Document{}, err
+	}
+	if written.Entry == id {
+		return d.written(ctx, id)
+	}
+	first, err := d.Change(ctx, written.Entry.Hex())
+	first.Repeat = true
+	return first, err
 }
 
 // writtenBefore finds the revision that this very edit made, when the answer to it was lost.
@@ -131,7 +140,7 @@ func (d Documents) writtenBefore(ctx context.Context, e Edit, seat, text string)
 	if err != nil && !refusal.From(err).Code.Temporary() { // the write itself meets any other refusal
 		return next, false, nil
 	}
-	return next, err == nil && !next.Erased && next.Author == seat && next.Text == text && next.Reason == e.Reason, err
+	return next, err == nil && !next.Erased && next.Author == seat && next.Text == text, err
 }
 
 func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document.Document, err error) {
@@ -216,10 +225,8 @@ func (d Documents) checkUnseen(ctx context.Context, name string, rendered, base 
 	return nil
 }
 
-func (d Documents) written(ctx context.Context, draft *promotion.Draft, id envelope.Hash) (document.Document, error) {
-	if _, err := d.ledger.submit(ctx, draft); err != nil {
-		return document.Document{}, err
-	}
+// written reads a change that was just made or settled, and tells AfterWrite.
+func (d Documents) written(ctx context.Context, id envelope.Hash) (document.Document, error) {
 	change, err := d.Change(ctx, id.Hex())
 	if err == nil && d.AfterWrite != nil && change.State != document.Rejected {
 		if err := d.AfterWrite(ctx, change); err != nil {
@@ -249,7 +256,10 @@ func (d Documents) settle(ctx context.Context, verdict entry.Verdict, reason str
 		return document.Document{}, err
 	}
 	draft.Verdict(verdict, reason)
-	return d.written(ctx, draft, verdict.Target)
+	if _, err := d.ledger.submit(ctx, draft); err != nil {
+		return document.Document{}, err
+	}
+	return d.written(ctx, verdict.Target)
 }
 
 // Rule sets, as the operator, the rule of a document, a folder or document.Everything. change starts from the rule that governs that now.

@@ -108,7 +108,7 @@ type Memory struct {
 	Merge   bool     // the sources are in conflict instead, and it takes their place once another seat approves
 }
 
-// Remember enters a memory.
+// Remember enters a memory. If the seat has entered it already, the answer is that one, marked as a Repeat.
 func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
 	record := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic, Merge: m.Merge}}
 	if m.Semantic || m.Merge || len(m.Sources) > 0 {
@@ -146,14 +146,21 @@ func (l Ledger) remember(ctx context.Context, record entry.Record, m Memory, sou
 		return recall.Item{}, err
 	}
 	record.Memory.Expires = m.Expires.UTC().Truncate(time.Second)
-	id := d.Record(record, &entry.Prose{Text: m.Text, Vector: m.Vector}, m.Reason).String()
+	signed := d.Record(record, &entry.Prose{Text: m.Text, Vector: m.Vector}, m.Reason)
+	id := signed.String()
 	for _, x := range m.Evidence {
 		bearOn(d, x, standing.Supports, id)
 	}
 	for _, source := range sources {
 		d.Link(entry.Link{Relation: standing.DerivedFrom, Source: id, Target: source.ID, Scope: promotion.DefaultScope}, "")
 	}
-	return l.afterward(ctx, d, id)
+	written, err := l.enter(ctx, d, signed)
+	if err != nil {
+		return recall.Item{}, err
+	}
+	item, err := l.Item(ctx, written.Entry.String())
+	item.Repeat = written.Entry != signed
+	return item, err
 }
 
 func (l Ledger) afterward(ctx context.Context, d *promotion.Draft, id string) (recall.Item, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -54,6 +55,19 @@ func (c *Client) Submit(ctx context.Context, submission promotion.Submission) ([
 		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries", len(committed.Entries), len(submission.Entries))
 	}
 	return committed.Entries, err
+}
+
+// enter submits a draft, and says what became of its entry with an id. That of a repeat is the first one's.
+func (l Ledger) enter(ctx context.Context, d *promotion.Draft, id envelope.Hash) (ledger.Written, error) {
+	submission, err := d.Submission()
+	if err != nil {
+		return ledger.Written{}, err
+	}
+	written, err := l.client.Submit(ctx, submission)
+	if err != nil {
+		return ledger.Written{}, err
+	}
+	return written[slices.IndexFunc(submission.Entries, func(e entry.Signed) bool { return e.ID() == id })], nil
 }
 
 // record submits a draft whose last entry is its main one.
@@ -103,6 +117,7 @@ type Assertion struct {
 }
 
 // Claim enters a record of the seat's own. It passes the same gate as a promoted one.
+// If the seat has entered the same under another date, the answer is that claim.
 func (l Ledger) Claim(ctx context.Context, record sailang.Record, a Assertion) (Recorded, error) {
 	d, err := l.draft(ctx, true)
 	if err == nil {
@@ -166,6 +181,9 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 	}
 	recorded, err := l.record(ctx, d)
 	proposal.Written = recorded.Added
+	if err == nil && recorded.Subject.Claim != nil { // a repeat under another date is answered with the first record
+		proposal.Record, _ = envelope.ParseHash(recorded.Subject.Claim.ID)
+	}
 	return Promoted{proposal, &filed, recorded.Entry, recorded.Subject.Evidence}, err
 }
 

@@ -27,6 +27,10 @@ type Detail struct {
 	Lapsed bool `json:"lapsed,omitempty"`
 	// SelfRatified says that only its author's own party has ratified it.
 	SelfRatified bool `json:"self_ratified,omitempty"`
+	// Withheld lists the evidence that held a credential, of which the ledger has only a redacted copy.
+	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
+	// Repeat, in the answer to a write, says that its seat had entered this already.
+	Repeat bool `json:"repeat,omitempty"`
 
 	Moves       []Move `json:"moves"`
 	Invalidated []Move `json:"invalidations"` // of its evidence, unless they are overturned

@@ -92,6 +92,8 @@ type Change struct {
 	Erased    bool          `json:"erased"`
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its author's.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
+	// Repeat, in the answer to a write, says that its seat had entered this already.
+	Repeat bool `json:"repeat,omitempty"`
 }
 
 // Signer is its author, with a warning if that is in doubt.

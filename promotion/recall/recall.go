@@ -93,6 +93,10 @@ type Item struct {
 	Imported bool          `json:"imported"`
 	// KeyRevoked says that a decision was made or moved under a key that has since been revoked.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
+	// Withheld lists the evidence that held a credential, of which the ledger has only a redacted copy.
+	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
+	// Repeat, in the answer to a write, says that its seat had entered this already.
+	Repeat bool `json:"repeat,omitempty"`
 
 	Evidence       Evidence         `json:"evidence"`
 	Status         string           `json:"status,omitempty"`       // a claim's standing by the default policy, or a decision's status

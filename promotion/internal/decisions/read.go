@@ -150,6 +150,9 @@ func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
 		}
 	}
 	for _, ref := range d.Evidence {
+		if h.Withheld(ref) {
+			d.Withheld = append(d.Withheld, ref)
+		}
 		for _, invalidation := range decision.Until(epoch, h.Invalidations(ref)) {
 			if !decision.StatusOf(h, invalidation, epoch).Overturned() {
 				d.Invalidated = append(d.Invalidated, h.move(invalidation))

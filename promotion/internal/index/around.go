@@ -29,6 +29,15 @@ func (s Space) Redacted(digest envelope.Hash) (*entry.Record, bool) {
 	return nil, false
 }
 
+// Withheld reports whether the space has a redacted copy in place of these bytes.
+func (s Space) Withheld(digest envelope.Hash) bool {
+	if s.Has(s.Naming(digest)) {
+		return false
+	}
+	copied, found := s.Redacted(digest)
+	return found && !s.Erased(copied.Content)
+}
+
 // LinksOf returns the links into and out of some records.
 func (s Space) LinksOf(records []Entry) (links []Entry) {
 	seen := map[string]bool{}

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/derived"
@@ -157,6 +158,18 @@ func (m reader) evidence(name string, judge func(link, source index.Entry) (chec
 	return best
 }
 
+// withheld lists the evidence for or against a name of which the space has only a redacted copy.
+func (m reader) withheld(name string) (digests []envelope.Hash) {
+	for link := range m.links(m.s.Into(name), standing.Supports, standing.Contradicts) {
+		hex, _, isEvidence := strings.Cut(link.Link.Source, "/")
+		digest, _ := envelope.ParseHash(hex)
+		if isEvidence && !slices.Contains(digests, digest) && m.s.Withheld(digest) {
+			digests = append(digests, digest)
+		}
+	}
+	return digests
+}
+
 // CheckCounts reports whether a check of a link to a memory or a decision stands. No author vouches for its own.
 func CheckCounts(r *index.Reader, check, link, target index.Entry) bool {
 	own := link.Link.Relation == standing.Supports && target.Import == nil && standing.SameParty(r, check.Seat, target.Seat)
@@ -205,6 +218,10 @@ func (m reader) item(first index.Entry) recall.Item {
 		Imported: first.Import != nil, Denial: m.denial(first), Attestations: m.attestations(current), Reinforcement: m.reinforcement(first), Fresh: current.At,
 	}
 	item.Text, item.Vector = Text(m.r, current)
+	item.Withheld = m.withheld(item.ID)
+	if current.ID != first.ID { // evidence bears on one version
+		item.Withheld = m.withheld(current.ID.String())
+	}
 	recalls, _ := m.s.Fields(m.s.recalls(first.ID))
 	if item.Recalls = recalls.Int(); item.Recalls > 0 {
 		item.Fresh = later(item.Fresh, recalls.Time())

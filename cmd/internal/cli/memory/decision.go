@@ -47,6 +47,9 @@ func (a *app) showDecision(d decision.Detail, err error) error {
 		if p.Lines(sainote.Decision(d)); len(d.Moves) > 0 && d.Moves[len(d.Moves)-1].Type == decision.Vote {
 			p.Line("It stays ratified until a second approver revokes it.")
 		}
+		if d.Repeat {
+			p.Line(sainote.Repeated)
+		}
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
@@ -38,6 +39,9 @@ func (a *app) showChange(d document.Document, err error) error {
 			p.Linef("%s is protected, and stays at revision %d until an approver runs: saipost doc approve %s, in the same --space", d.Name, d.Revision, d.Entry.Short())
 		default:
 			p.Linef("The change %s to %s is %s.", d.Entry.Short(), d.Name, d.State)
+		}
+		if d.Repeat {
+			p.Line(sainote.Repeated)
 		}
 	})
 }

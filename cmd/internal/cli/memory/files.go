@@ -76,6 +76,8 @@ func (a *app) unhidden(ctx context.Context, d client.Documents) (names []string,
 func describeFiles(p *front.Page, files []fileResult) {
 	for _, f := range files {
 		switch {
+		case f.Change != nil && f.Change.Repeat:
+			p.Linef("%s: already adopted as the change %s, which is %s", f.Path, f.Change.Entry.Short(), f.Change.State)
 		case f.Change != nil:
 			p.Linef("%s: adopted as the change %s, which is %s", f.Path, f.Change.Entry.Short(), f.Change.State)
 		case f.Written:
