@@ -352,7 +352,7 @@ func TestACopyToADatabaseAndBackIsTheSameLedger(t *testing.T) {
 	r.write("bob", func(d *promotion.Draft) {
 		version(d, first.Entry, 1, "new", []float32{2, 1})
 		for i := range leavesPerMove {
-			remember(d, fmt.Sprint("note ", i%900))
+			remember(d, fmt.Sprint("note ", i%900, strings.Repeat(".", i/900)))
 		}
 	})
 	r.write("bob", verdict(entry.Erase, private.Entry))
