@@ -26,7 +26,34 @@ import (
 )
 
 func TestTwoDaemonsServeOneOffice(t *testing.T) {
-	shared := startFleet(t, pgrig.Shared(t).Empty(t), 2, "alice", "bob", "carol", "dave", "erin")
+	twoDaemonsServe(t, pgrig.Shared(t).Empty(t))
+}
+
+func TestTwoDaemonsServeThroughPgBouncer(t *testing.T) {
+	server := pgrig.Shared(t)
+	bouncer := server.Bouncer(t, "pool_mode=session", "default_pool_size=40")
+	twoDaemonsServe(t, bouncer.Through(server.Database(t)))
+}
+
+func TestADaemonDoesNotStartWhereCommitsMayBeLost(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "alice")
+	server := pgrig.Shared(t)
+	for cause, dsn := range map[string]string{
+		"fsync is off": pgrig.New(t, "fsync=off").DSN("postgres"),
+		"pooler":       server.Bouncer(t, "pool_mode=transaction").Through(server.Empty(t)),
+	} {
+		for _, command := range []string{"serve", "migrate"} {
+			refused := refusalOf(t, home, command, "--database", dsn)
+			testrig.Equal(t, command, refused.Code, refusal.DatabaseUnsafe)
+			testrig.Equal(t, "says "+cause, strings.Contains(refused.Message, cause), true)
+		}
+	}
+	run(t, home, "send", "--as", "alice", "--to", "alice", "still in files")
+}
+
+func twoDaemonsServe(t *testing.T, dsn string) {
+	shared := startFleet(t, dsn, 2, "alice", "bob", "carol", "dave", "erin")
 	for _, test := range []struct {
 		name string
 		run  func(*fleet)
@@ -233,16 +260,10 @@ func (f *fleet) sharesSettings() {
 }
 
 func TestADaemonOutlivesItsDatabase(t *testing.T) {
-	server := pgrig.New(t, "fsync=off", "full_page_writes=off", "synchronous_commit=local")
+	server := pgrig.New(t, "synchronous_commit=off") // which must not lose the first message
 	f := startFleet(t, server.DSN("postgres"), 1, "alice")
 	home, d := f.homes[0], f.daemons[0]
-	ready := testrig.Decode[struct {
-		Metrics  string
-		Warnings []string
-	}](t, []byte(d.ready))
-	for i, setting := range []string{"fsync is off", "full_page_writes is off", "synchronous_commit is local"} {
-		testrig.Equal(t, "warns that "+setting, len(ready.Warnings) == 3 && strings.HasPrefix(ready.Warnings[i], setting), true)
-	}
+	ready := testrig.Decode[struct{ Metrics string }](t, []byte(d.ready))
 	said, send := d.ready, []string{"send", "--as", "alice", "--to", "alice", "hello"}
 	healthy := func() string {
 		_, page := ask(t, "GET", "http://"+ready.Metrics+"/metrics", "", nil)
@@ -267,7 +288,6 @@ func TestADaemonOutlivesItsDatabase(t *testing.T) {
 	testrig.Equal(t, "messages", len(inbox(t, home)), 2)
 	testrig.Equal(t, "metrics", healthy(), "3 parts, store true")
 	testrig.Must(t, d.stop())
-	testrig.Equal(t, "the log warns", strings.Contains(d.log.String(), "fsync is off"), true)
 	for _, args := range [][]string{{"serve", f.dsn}, {"migrate", f.dsn}, {"serve", "--database", f.dsn + "&sslmode=odd"}, {"serve", "--database", strings.Replace(f.dsn, "saipost:", "nobody:", 1)}} {
 		out, err := command(home, args...).CombinedOutput()
 		testrig.Equal(t, "refused", err != nil, true)

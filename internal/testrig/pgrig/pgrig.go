@@ -62,7 +62,11 @@ func newServer() (*Server, error) {
 func (s *Server) data() string { return filepath.Join(s.dir, "data") }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(context.Background(), filepath.Join(programs(), program), args...)
+	return s.commandAt(filepath.Join(programs(), program), args...)
+}
+
+func (s *Server) commandAt(path string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(context.Background(), path, args...)
 	cmd.Dir, cmd.Env = s.dir, []string{"PGPASSWORD=" + Password, "PATH=/usr/bin:/bin"}
 	unprivileged(cmd)
 	return cmd
@@ -138,12 +142,17 @@ func (s *Server) start(settings []string) error {
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
+	return s.launch(s.command("postgres", args...))
+}
+
+// launch returns once the process answers a query on the server's port.
+func (s *Server) launch(process *exec.Cmd) error {
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	process, ended := s.command("postgres", args...), make(chan struct{})
+	ended := make(chan struct{})
 	process.Stdout, process.Stderr = log, log
 	if err := startTied(process, ended); err != nil {
 		return err
@@ -158,7 +167,7 @@ func (s *Server) start(settings []string) error {
 		case <-ended:
 		}
 		said, _ := os.ReadFile(log.Name())
-		return fmt.Errorf("PostgreSQL did not start:\n%s", said)
+		return fmt.Errorf("%s did not start:\n%s", process.Path, said)
 	}
 	return nil
 }

@@ -44,25 +44,61 @@ type DB struct {
 }
 
 // Open connects, and brings the schema up to date.
-func Open(ctx context.Context, dsn string, use Use) (_ *DB, err error) {
+// It refuses a server or a pooler that cannot make commits durable, before it has changed anything.
+func Open(ctx context.Context, dsn string, use Use) (*DB, error) {
 	config, err := parse(dsn)
 	if err != nil {
 		return nil, err
 	}
 	db := &DB{name: config.ConnConfig.Database}
-	if use == Serving {
-		config.AfterConnect = joinDaemons
-	} else if db.alone, err = excludeDaemons(ctx, config.ConnConfig); err != nil {
-		return nil, refuse(err)
-	}
-	if db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err == nil {
-		err = db.upgrade(ctx)
-	}
+	err = db.connect(ctx, config, use)
 	if err != nil {
 		db.Close()
 		return nil, refuse(err)
 	}
 	return db, nil
+}
+
+// connect prepares the database on a connection outside the pool, which a move keeps for its lock.
+func (db *DB) connect(ctx context.Context, config *pgxpool.Config, use Use) error {
+	session := takeSettings(config.ConnConfig)
+	first, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if db.alone == nil {
+			_ = first.Close(ctx) // it holds nothing
+		}
+	}()
+	if err := checkOwnSession(ctx, first); err != nil {
+		return err
+	}
+	if err := session.configure(ctx, first); err != nil {
+		return err
+	}
+	if use == Moving {
+		if err := excludeDaemons(ctx, first); err != nil {
+			return err
+		}
+		db.alone = first
+	}
+	if err := upgrade(ctx, first); err != nil {
+		return err
+	}
+
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		err := session.configure(ctx, conn)
+		if err != nil || use == Moving {
+			return err
+		}
+		return joinDaemons(ctx, conn)
+	}
+	db.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	if err != nil {
+		return err
+	}
+	return db.pool.Ping(ctx)
 }
 
 // parse repeats none of pgx's words, which may quote the password.
@@ -93,20 +129,6 @@ func parse(dsn string) (*pgxpool.Config, error) {
 		conn.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	}
 	config.PingTimeout, conn.OnNotice = connectTimeout, noteWarning
-	for name, value := range map[string]string{
-		"application_name": "saipost",
-		// A daemon that freezes must not keep its seats locked.
-		"idle_in_transaction_session_timeout": "30s",
-		// Every statement is written to see what was committed before it started.
-		"default_transaction_isolation": "read committed",
-		// Every query looks rows up by an index. It is planned once, and must do so even if its table was empty then.
-		"plan_cache_mode": "force_generic_plan", "jit": "off", "max_parallel_workers_per_gather": "0",
-		"enable_seqscan": "off", "enable_bitmapscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off",
-	} {
-		if _, given := conn.RuntimeParams[name]; !given {
-			conn.RuntimeParams[name] = value
-		}
-	}
 	return config, nil
 }
 
@@ -119,7 +141,11 @@ func (db *DB) Close() {
 		db.pool.Close()
 	}
 	if db.alone != nil {
-		_ = db.alone.Close(context.Background()) // the lock ends with the connection in any case
+		ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+		defer cancel()
+		// The lock ends with the session in any case, but a daemon may ask for it before the server has seen that end.
+		_, _ = db.alone.Exec(ctx, "SELECT pg_advisory_unlock("+daemonsLock+")")
+		_ = db.alone.Close(ctx)
 	}
 }
 
@@ -132,7 +158,13 @@ func (db *DB) Dedicated(ctx context.Context) (*pgx.Conn, error) {
 	return conn.Hijack(), nil
 }
 
-const lockTimedOut = "55P03"
+// The SQLSTATEs that have a meaning of their own here.
+const (
+	lockTimedOut       = "55P03"
+	diskFull           = "53100"
+	unknownStatement   = "26000"
+	duplicateStatement = "42P05"
+)
 
 var errLockTimedOut = refusal.DatabaseUnavailable.New("the database cannot serve now: another transaction holds a lock (SQLSTATE %s)", lockTimedOut)
 
@@ -154,7 +186,9 @@ func refuse(err error) error {
 		return refusal.DatabaseUnavailable.New("the database cannot be reached: %s", strings.Join(strings.Fields(err.Error()), " "))
 	case server.Code == lockTimedOut:
 		return errLockTimedOut
-	case server.Code == "53100":
+	case server.Code == unknownStatement || server.Code == duplicateStatement: // it was prepared in another session
+		return errSharedSession
+	case server.Code == diskFull:
 		return refusal.DiskFull.New("the database's disk is full").WithHint("Give PostgreSQL more space, and try again.")
 	}
 	// Detail is left out, as it may quote a row.

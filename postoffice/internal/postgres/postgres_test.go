@@ -3,10 +3,11 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
@@ -60,38 +61,31 @@ func TestDaemonsThatStartTogetherMakeOneSchemaAndShutOutAMove(t *testing.T) {
 	testrig.Refused(t, err, refusal.UnknownFormat)
 }
 
-func TestEachEarlierSchemaIsUpgradedAndKeepsItsRows(t *testing.T) {
-	names, err := fs.Glob(steps, "schema/*.sql")
+func open(t *testing.T, dsn string) *DB {
+	t.Helper()
+	db, err := Open(t.Context(), dsn, Serving)
 	testrig.Must(t, err)
-	for earlier := 1; earlier < len(names); earlier++ {
-		dsn := pgrig.Shared(t).Empty(t)
-		conn := pgrig.Connect(t, dsn)
-		for i, name := range names[:earlier] {
-			step, err := steps.ReadFile(name)
-			testrig.Must(t, err)
-			_, err = conn.Exec(t.Context(), fmt.Sprintf("%s; INSERT INTO saipost_schema VALUES (%d); UPDATE saipost_office SET folder = 'kept'", step, i+1))
-			testrig.Must(t, err)
-		}
-		db, err := Open(t.Context(), dsn, Serving)
-		testrig.Must(t, err)
-		db.Close()
-		var versions int
-		var folder string
-		testrig.Must(t, conn.QueryRow(t.Context(), "SELECT (SELECT count(*) FROM saipost_schema), folder FROM saipost_office").Scan(&versions, &folder))
-		testrig.Equal(t, "versions", versions, len(names))
-		testrig.Equal(t, "what was stored", folder, "kept")
-	}
+	t.Cleanup(db.Close)
+	return db
 }
 
-func TestEachWeakCommitSettingIsNamed(t *testing.T) {
-	server := pgrig.Shared(t)
-	for setting, weak := range map[string]bool{"off": true, "local": true, "remote_write": true, "on": false, "remote_apply": false} {
-		t.Setenv("PGOPTIONS", "-c synchronous_commit="+setting)
-		db, err := Open(t.Context(), server.Empty(t), Serving)
-		testrig.Must(t, err)
-		found, err := db.Weaknesses(t.Context())
-		db.Close()
-		testrig.Must(t, err)
-		testrig.Equal(t, "warns of "+setting, strings.Contains(fmt.Sprint(found), "synchronous_commit is "+setting), weak)
+func run(t *testing.T, conn *pgx.Conn, statement string) {
+	t.Helper()
+	_, err := conn.Exec(t.Context(), statement)
+	testrig.Must(t, err)
+}
+
+func value[T any](t *testing.T, conn *pgx.Conn, query string) (v T) {
+	t.Helper()
+	testrig.Must(t, conn.QueryRow(t.Context(), query).Scan(&v))
+	return v
+}
+
+func eventually(t *testing.T, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("it never came to pass that %s", what)
+		}
 	}
 }

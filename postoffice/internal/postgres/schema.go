@@ -20,34 +20,47 @@ const (
 	daemonsLock = "1935763818, hashtext(current_schema())"
 )
 
+// stepNames has one name for each version, from 1.
+var stepNames, _ = fs.Glob(steps, "schema/*.sql") // the pattern is valid
+
 // upgrade applies the steps that the database lacks, all or none. Daemons that start together take turns.
-func (db *DB) upgrade(ctx context.Context) error {
-	names, err := fs.Glob(steps, "schema/*.sql")
-	if err != nil {
-		return err
-	}
-	return pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
+func upgrade(ctx context.Context, conn *pgx.Conn) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
 		version, err := versionOf(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if version > len(names) {
-			return refusal.UnknownFormat.New("the database has version %d of the schema, and this saipost knows only %d", version, len(names))
+		if version >= len(stepNames) {
+			return checkKnown(version)
 		}
-		for ; version < len(names); version++ {
-			step, err := steps.ReadFile(names[version])
-			if err == nil {
-				_, err = tx.Exec(ctx, string(step))
+		if version > 0 {
+			// A daemon of an earlier release would go on writing by that release's rules.
+			err = awaitDaemons(ctx, tx, "pg_advisory_xact_lock", "the schema must be upgraded, but a daemon or a move is connected")
+			if err != nil {
+				return err
 			}
-			if err == nil {
-				_, err = tx.Exec(ctx, "INSERT INTO saipost_schema (version) VALUES ($1)", version+1)
-			}
+		}
+		for ; version < len(stepNames); version++ {
+			err = apply(ctx, tx, version+1)
 			if err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func apply(ctx context.Context, tx pgx.Tx, version int) error {
+	step, err := steps.ReadFile(stepNames[version-1])
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, string(step))
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, "INSERT INTO saipost_schema (version) VALUES ($1)", version)
+	return err
 }
 
 func versionOf(ctx context.Context, tx pgx.Tx) (version int, err error) {
@@ -61,16 +74,27 @@ func versionOf(ctx context.Context, tx pgx.Tx) (version int, err error) {
 	return version, err
 }
 
-// joinDaemons is run by each connection of a daemon, so that none can come back during a move, or after the office has left.
+func checkKnown(version int) error {
+	if version > len(stepNames) {
+		const newer = "the database has version %d of the schema, and this saipost knows only %d"
+		return refusal.UnknownFormat.New(newer, version, len(stepNames))
+	}
+	return nil
+}
+
+// joinDaemons is run by each connection of a daemon, so that none can come back during a move,
+// after the office has left, or after a later release has upgraded the schema.
 func joinDaemons(ctx context.Context, conn *pgx.Conn) error {
-	var joined, made bool
-	err := conn.QueryRow(ctx, "SELECT pg_try_advisory_lock_shared("+daemonsLock+") IS NOT FALSE, to_regclass('saipost_office') IS NOT NULL").Scan(&joined, &made)
-	if err != nil || joined && !made {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	var joined bool
+	err := conn.QueryRow(ctx, "SELECT pg_try_advisory_lock_shared("+daemonsLock+") IS NOT FALSE").Scan(&joined)
+	if err != nil {
 		return err
 	}
-	state := Loading
+	state, version := Loading, 0
 	if joined {
-		err = conn.QueryRow(ctx, "SELECT state FROM saipost_office").Scan(&state)
+		err = conn.QueryRow(ctx, "SELECT state, (SELECT max(version) FROM saipost_schema) FROM saipost_office").Scan(&state, &version)
 	}
 	switch {
 	case err != nil:
@@ -80,24 +104,24 @@ func joinDaemons(ctx context.Context, conn *pgx.Conn) error {
 	case state == Left:
 		return refusal.NoOffice.New("the office has been moved out of this database").WithHint("Serve it from its folder, without --database.")
 	}
-	return nil
+	return checkKnown(version)
 }
 
-func excludeDaemons(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
+// excludeDaemons keeps daemons and other moves out for as long as conn lasts.
+func excludeDaemons(ctx context.Context, conn *pgx.Conn) error {
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		return awaitDaemons(ctx, tx, "pg_advisory_lock", "a daemon or another move is connected to the database")
+	})
+}
+
+// awaitDaemons takes the daemons' lock with the named function, or refuses with the message inUse.
+func awaitDaemons(ctx context.Context, tx pgx.Tx, function, inUse string) error {
 	// The connections of a daemon that has just stopped take a moment to end.
-	_, err = conn.Exec(ctx, "SET idle_session_timeout = 0; SET lock_timeout = '2s'; SELECT pg_advisory_lock("+daemonsLock+"); RESET lock_timeout")
+	_, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '2s'; SELECT "+function+"("+daemonsLock+"); SET LOCAL lock_timeout = 0")
 	if LockTimedOut(refuse(err)) {
-		err = refusal.DatabaseInUse.New("a daemon or another move is connected to the database")
+		return refusal.DatabaseInUse.New("%s", inUse)
 	}
-	if err != nil {
-		_ = conn.Close(ctx) // nothing was done with it
-		return nil, err
-	}
-	return conn, nil
+	return err
 }
 
 // State says whether a database holds an office.

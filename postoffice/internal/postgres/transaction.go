@@ -127,6 +127,7 @@ func (db *DB) writeAlone(ctx context.Context, write func(*Tx) error) error {
 
 func commit(tx *Tx, write func(*Tx) error) error {
 	tx.Queue("BEGIN")
+	demandDurability(&tx.Batch, tx.conn)
 	if err := write(tx); err != nil {
 		return err
 	}
