@@ -109,13 +109,13 @@ type Space struct {
 	name   string
 }
 
-// Space refuses a caller that is not a member.
+// Space refuses a caller that is not a member. An empty name means the caller's default space.
 func (o *Office) Space(ctx context.Context, c Caller, typed string) (Space, error) {
-	name, err := roster.ParseSpace(typed)
+	seats, err := o.seats(ctx)
 	if err != nil {
 		return Space{}, err
 	}
-	seats, err := o.seats(ctx)
+	name, err := roster.ParseSpace(cmp.Or(typed, seats.Seat(c.seat).DefaultSpace()))
 	if err == nil && c.seat == "" {
 		err = c.mustBeOperator("read the ledger without a seat")
 	}
@@ -160,6 +160,9 @@ func (o *Office) Export(ctx context.Context, c Caller, span ledger.Span) (ledger
 	if span.Space != "" || !c.operator {
 		s, err := o.Space(ctx, c, span.Space)
 		if err != nil {
+			return ledger.Page{}, err
+		}
+		if err := o.checkExists(ctx, s); err != nil {
 			return ledger.Page{}, err
 		}
 		span.Space = s.name
