@@ -17,9 +17,6 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-// policy is the one whose standing a recalled claim carries.
-const policy standing.Policy = "v5"
-
 type reader struct {
 	r *index.Reader
 	s space
@@ -48,7 +45,7 @@ func (m reader) successors(first index.Entry) (names []string) {
 		}
 	}
 	for link := range m.links(m.s.Into(first.Name()), standing.Supersedes) {
-		if _, found := m.s.named(link.Link.Source); found && (link.Seat == first.Seat || m.r.Approver(link.Seat)) {
+		if Supersedes(m.r, link, first) {
 			names = append(names, link.Link.Source)
 		}
 	}
@@ -244,6 +241,7 @@ func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 	item.Kind, item.Class, item.ExpiresAt = recall.Memory, first.Record.Memory.Class, current.Record.Memory.Expires
 	item.Evidence = m.evidence(current.ID.String(), m.plainly(current)) // so that an update leaves it behind
 	item.ContradictedBy, item.Conflict = m.opponents(first)
+	item.DisputedBy = standing.Disputers(m.r, m.r.OpenContradictions(first, first.Seat, index.End))
 	item.SupersededBy = m.successors(first)
 	for _, id := range first.Record.Memory.Sources {
 		source, _ := m.s.ByID(id)
@@ -267,10 +265,18 @@ func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 		item.Alternatives = d.Shadow.Alternatives
 	}
 	item.Kind, item.Author, item.Status, item.UnderReview = recall.Kind(first.Record.Event.Type), said.Author, string(state.Status), state.UnderReview
-	if item.Evidence = m.evidence(item.ID, m.plainly(first)); item.Evidence == recall.None && len(state.Evidence) > 0 {
+	item.DisputedBy, item.Lapsed = d.DisputedBy, d.Lapsed
+	item.Evidence = m.evidence(item.ID, func(link, source index.Entry) (checked, invalidated bool) {
+		checked, invalidated = m.plainly(first)(link, source)
+		return checked && len(d.DisputedBy) == 0, invalidated // or a search for what is checked would find it
+	})
+	if item.Evidence == recall.None && len(state.Evidence) > 0 {
 		item.Evidence = recall.Cited
 	}
 	item.ContradictedBy, item.Conflict = m.opponents(first)
+	if len(d.DisputedBy) > 0 {
+		item.Conflict = max(item.Conflict, 1)
+	}
 	for link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
 		if m.s.Has(m.s.Named(entry.Decision, link.Link.Target)) {
 			item.Supersedes = append(item.Supersedes, link.Link.Target)
@@ -290,10 +296,11 @@ func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 }
 
 func (m reader) describeClaim(item *recall.Item, first index.Entry) {
-	outcome, edges := standing.Resolve(m.r, policy, item.ID), map[string]standing.EdgeOutcome{}
+	outcome, edges := standing.Resolve(m.r, standing.Default, item.ID), map[string]standing.EdgeOutcome{}
 	if item.Kind, item.Status = recall.Claim, string(*cmp.Or(outcome.Standing, new(standing.Status))); first.Record.Kind != "" {
 		item.Class = first.Record.Kind.Word()
 	}
+	item.DisputedBy = outcome.DisputedBy
 	for _, edge := range outcome.Edges {
 		if edges[edge.ID] = edge; slices.Contains(outcome.Contradictions, edge.ID) {
 			item.ContradictedBy, item.Conflict = append(item.ContradictedBy, edge.Source), item.Conflict+1
@@ -302,7 +309,7 @@ func (m reader) describeClaim(item *recall.Item, first index.Entry) {
 		}
 	}
 	for link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
-		if slices.ContainsFunc(standing.Resolve(m.r, policy, link.Link.Target).Edges, func(e standing.EdgeOutcome) bool { return e.ID == link.EdgeID() && e.Counts }) {
+		if slices.ContainsFunc(standing.Resolve(m.r, standing.Default, link.Link.Target).Edges, func(e standing.EdgeOutcome) bool { return e.ID == link.EdgeID() && e.Counts }) {
 			item.Supersedes = append(item.Supersedes, link.Link.Target)
 		}
 	}
