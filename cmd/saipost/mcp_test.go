@@ -103,9 +103,9 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 	alice.must("already", "promote", "id", answer, "reason", "it blocks the release")
 	alice.must(question+".*"+answer, "scan", "thread", answer)
 
-	carol.must(claim+` from bob, current: "The retry test`, "ledger")
+	carol.must(claim+` from bob, current, Conjectured: "The retry test`, "ledger")
 	carol.must("FAIL TestRetry", "ledger", "id", carol.must(`Conjectured.*evidence (\w+) supports`, "ledger", "id", claim))
-	carol.must("^Recorded your check", "check", "id", claim)
+	carol.must("^Recorded your check", "check", "id", claim, "verdict", "confirms")
 	carol.must("Supported", "ledger", "id", claim)
 
 	bob.refused("restate", "promote", "id", question, "reason", "worth keeping")
@@ -154,7 +154,7 @@ func TestALongPayloadComesInPagesThatItCannotClose(t *testing.T) {
 		_, inside, _ := strings.Cut(text, opening[0])
 		inside, after, _ := strings.Cut(inside, "\n</"+opening[1]+">")
 		got += inside
-		testrig.Equal(t, "bounded", len(text) < 17_000 && inside != "", true)
+		testrig.Equal(t, "bounded", len(text) < 10_000 && inside != "", true)
 		testrig.Equal(t, "says how to go on", strings.Contains(after, fmt.Sprint("offset ", len(got))), len(got) < len(payload))
 	}
 	testrig.Equal(t, "whole", got == payload, true)

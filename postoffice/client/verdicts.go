@@ -92,7 +92,7 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 // Check signs that the seat examined a piece of evidence, and that it bears on
 // its claim as their link says. The id is of the claim, the evidence or the link.
 // With examined, it picks the evidence that has those bytes; without, there must
-// be only one, and its bytes must be in the ledger.
+// be only one, in a claim's favour if the id is a claim's, and its bytes must be in the ledger.
 func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibit, reason string) (Recorded, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
@@ -103,6 +103,9 @@ func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibi
 		return Recorded{}, err
 	}
 	found := slices.DeleteFunc(subject.Evidence, func(c ledger.Citation) bool { return examined != nil && c.Digest != examined.Digest() })
+	if subject.Claim != nil && examined == nil { // whoever checks a claim does not mean an objection to it
+		found = slices.DeleteFunc(found, func(c ledger.Citation) bool { return c.Relation != standing.Supports })
+	}
 	switch {
 	case len(found) == 0 && examined != nil:
 		return Recorded{}, refusal.EvidenceMismatch.New("no evidence linked to %s has these bytes, whose digest is %s", refusal.Quote(id), examined.Digest().Short())

@@ -17,6 +17,7 @@ const (
 	MaxDimensions = 4096
 	MaxLimit      = 1000
 	maxBudget     = 100_000
+	maxOffset     = 10_000
 )
 
 // Query selects and ranks. Filters are ANDed, and a zero field does nothing. With neither text nor vector it lists the newest first.
@@ -25,6 +26,7 @@ type Query struct {
 	Vector []float32 `json:"vector,omitempty"` // ranks by cosine, in place of words
 	ID     string    `json:"id,omitempty"`     // only this item; if it is denied it comes without its text
 	Limit  int       `json:"limit,omitempty"`  // zero means 10
+	Offset int       `json:"offset,omitempty"` // hits to skip, for the page after one that has More
 	Budget int       `json:"budget,omitempty"` // the most candidates to judge, best first; zero means 2,000
 	Before int64     `json:"before,omitempty"` // a position in the log
 
@@ -78,6 +80,8 @@ func (q Query) Settled() (Query, error) {
 	switch {
 	case q.Limit < 1 || q.Limit > MaxLimit || q.Budget < 1 || q.Budget > maxBudget:
 		return q, refusal.BadBudget.New("a limit is from 1 to %d, and a budget from 1 to %d", MaxLimit, maxBudget)
+	case q.Offset < 0 || q.Offset > maxOffset:
+		return q, refusal.BadBudget.New("an offset is from 0 to %d", maxOffset).WithHint("Narrow the search instead.")
 	case len(q.Text) > MaxText:
 		return q, refusal.BadQuery.New("a query is at most %d KiB", MaxText>>10)
 	case !fraction(q.Uncertainty) || !fraction(q.Threshold) || q.MaxAgeSeconds < 0:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,8 +36,14 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 	var given any
 	decoder := json.NewDecoder(bytes.NewReader(raw))
 	decoder.UseNumber()
-	if decoder.Decode(&given) != nil || given == nil {
+	if len(raw) > 0 && decoder.Decode(&given) != nil {
+		return in, refusal.Usage.New("the arguments are not JSON").WithHint("%s takes: %s.", tool, listFields(schema))
+	}
+	if given == nil {
 		given = map[string]any{}
+	}
+	if text, isText := given.(string); isText && strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return parseArguments[In](tool, schema, json.RawMessage(text))
 	}
 	if given, err = conform("the arguments", schema, given); err == nil {
 		raw, _ = json.Marshal(given) // it was decoded from JSON
@@ -48,6 +55,10 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 		return in, refusal.From(err).WithHint("%s takes: %s.", tool, listFields(schema))
 	}
 	return in, nil
+}
+
+func describe(field *jsonschema.Schema) string {
+	return only(field.Description != "", " ("+field.Description+")")
 }
 
 func listFields(schema *jsonschema.Schema) string {
@@ -73,8 +84,9 @@ func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
 		}
 		return nil, refusal.Usage.New("%s must be a string", name)
 	case "boolean":
-		if truth, err := strconv.ParseBool(word); err == nil {
-			return truth, nil
+		truth, err := strconv.ParseBool(word)
+		if err == nil || word == "yes" || word == "no" {
+			return truth || word == "yes", nil
 		}
 		return nil, refusal.Usage.New("%s must be true or false", name)
 	case "integer", "number": // each is a count, a position or a length of time
@@ -96,7 +108,49 @@ func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
 }
 
 // listOf reads words with commas or white space between them.
-func listOf(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+func listOf(text string) []string {
+	return strings.Fields(strings.ReplaceAll(unbracketed(text), ",", " "))
+}
+
+// unbracketed leaves the words of a list that came as JSON or Python text, and the commas between them.
+func unbracketed(text string) string {
+	inside, opens := strings.CutPrefix(strings.TrimSpace(text), "[")
+	inside, closes := strings.CutSuffix(inside, "]")
+	if !opens || !closes {
+		return text
+	}
+	return strings.NewReplacer(`"`, "", "'", "").Replace(inside)
+}
+
+// takeOne reads a filter that takes one word. A list would match nothing, and pass for an empty inbox.
+func takeOne(field string, text *string) error {
+	words := listOf(*text)
+	if len(words) > 1 {
+		return refusal.Usage.New("%s takes one value", field).WithHint("Make one call for each, or leave it out.")
+	}
+	*text = strings.Join(words, "")
+	return nil
+}
+
+// jsonList reads a list of strings that came as text, as some hosts send one.
+func jsonList(text string) (items []string, isList bool) {
+	err := json.Unmarshal([]byte(text), &items)
+	return items, err == nil && items != nil
+}
+
+// takesOnly refuses an argument that a use of a tool would pass over. Any use takes a space.
+func takesOnly[In any](use string, in In, fields ...string) error {
+	var given map[string]json.RawMessage
+	encoded, _ := json.Marshal(in)      // a struct of this package, which leaves out its empty fields
+	_ = json.Unmarshal(encoded, &given) // and so an object
+	for _, field := range slices.Sorted(maps.Keys(given)) {
+		if field != "space" && !slices.Contains(fields, field) {
+			return refusal.Usage.New("%s does not go with %s, so nothing was done", field, use).
+				WithHint("Leave it out: %s takes %s.", use, strings.Join(fields, ", "))
+		}
+	}
+	return nil
+}
 
 // asText spells out a scalar, and makes lines of a list of strings.
 func asText(value any) (text string, ok bool) {
@@ -119,10 +173,24 @@ func asText(value any) (text string, ok bool) {
 	return "", false
 }
 
+// quotedList is text that was meant as a list, in whatever language.
+var quotedList = regexp.MustCompile(`(?s)^\s*\[\s*["'].*\]\s*$`)
+
 func conformItems(name string, schema *jsonschema.Schema, value any) (_ []any, err error) {
 	items, isList := value.([]any)
 	if !isList {
 		items = []any{value}
+	}
+	if text, isText := asText(value); isText && len(items) == 1 {
+		listed, isJSON := jsonList(text)
+		if isJSON {
+			items = make([]any, len(listed))
+			for i, item := range listed {
+				items[i] = item
+			}
+		} else if quotedList.MatchString(text) {
+			return nil, refusal.Usage.New("%s must be a JSON array of strings", name)
+		}
 	}
 	for i, item := range items {
 		if items[i], err = conform("each of "+name, schema, item); err != nil {
@@ -151,7 +219,7 @@ func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[st
 	}
 	for _, field := range schema.Required {
 		if members[field] == nil {
-			return nil, refusal.Usage.New("%s is missing", field)
+			return nil, refusal.Usage.New("%s is missing%s", field, describe(schema.Properties[field]))
 		}
 	}
 	return members, nil

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/standing"
 	"github.com/saipost/saipost/sainote"
 )
 
@@ -25,7 +24,7 @@ type decideArgs struct {
 	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, supersede, verify, contradict, dispute, reject, ratify, revoke or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
 	Text         string   `json:"text,omitempty" jsonschema:"the decision, or a move's reason"`
-	Evidence     string   `json:"evidence,omitempty"`
+	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Alternatives []string `json:"alternatives,omitempty"`
 	By           string   `json:"by,omitempty" jsonschema:"supersede by this id"`
 	Space        string   `json:"space,omitempty"`
@@ -36,45 +35,115 @@ var markers = map[string]decision.Type{
 	"ratify": decision.Ratification, "revoke": decision.Revocation, "supersede": decision.Supersession,
 }
 
-func exhibits(text string) []promotion.Exhibit {
-	if text == "" {
-		return nil
-	}
-	return []promotion.Exhibit{promotion.ExhibitOf([]byte(text))}
-}
-
 func unknownAction(action string) error {
 	return refusal.Usage.New("%s is not an action", refusal.Quote(action)).WithHint("Take one from this tool's description.")
 }
 
 func (s *server) decide(ctx context.Context, in decideArgs) (string, error) {
-	var d decision.Detail
-	var err error
-	switch l, action := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add")); {
-	case action == "add", action == "foreclose", action == "supersede" && in.By == "":
-		r := client.Resolution{Text: in.Text, Foreclose: action == "foreclose", Evidence: exhibits(in.Evidence), Revises: in.ID, Supersedes: action == "supersede"}
-		if len(in.Alternatives) > 0 {
-			r.Shadow = &decision.Shadow{Alternatives: in.Alternatives}
-		}
-		d, err = l.Decide(ctx, r)
+	l, action := s.client.Ledger(in.Space), strings.ToLower(strings.TrimSpace(in.Action))
+	switch {
+	case action == "" && in.ID != "":
+		return "", refusal.Usage.New("id needs an action").
+			WithHint("Say what to do with that decision, such as dispute, or supersede to replace it with text.")
+	case action == "", action == "add", action == "foreclose", action == "supersede" && in.By == "":
+		return s.resolve(ctx, l, cmp.Or(action, "add"), in)
 	case action == "invalidate":
-		var digest envelope.Hash
-		if digest, err = l.Digest(ctx, in.ID); err == nil {
-			d, err = l.Invalidate(ctx, digest, in.Text)
-		}
+		return invalidate(ctx, l, in)
 	case markers[action] == "":
-		err = unknownAction(action)
-	default:
-		m := client.Motion{Type: markers[action], By: in.By, Reason: in.Text}
-		if in.Evidence != "" {
-			m.Examined = &exhibits(in.Evidence)[0]
-		}
-		d, err = l.Move(ctx, in.ID, m)
+		return "", unknownAction(action)
+	}
+	return s.move(ctx, l, action, in)
+}
+
+func nowIs(d decision.Detail) string {
+	return inert.Line(fmt.Sprintf("The %s %.200s is now: %s.", d.Type, ledger.ShortName(d.ID), sainote.Trust(d))) + "\n"
+}
+
+// resolve enters a new decision.
+func (s *server) resolve(ctx context.Context, l client.Ledger, action string, in decideArgs) (string, error) {
+	err := cmp.Or(takesOnly(action, in, "action", "id", "text", "evidence", "alternatives"), checkNotPath("text", in.Text))
+	if err != nil {
+		return "", err
+	}
+	evidence, took, err := s.evidenceOf(in.Evidence)
+	if err != nil {
+		return "", err
+	}
+	r := client.Resolution{
+		Text: in.Text, Evidence: evidence, Revises: in.ID,
+		Foreclose: action == "foreclose", Supersedes: action == "supersede",
+	}
+	if len(in.Alternatives) > 0 {
+		r.Shadow = &decision.Shadow{Alternatives: in.Alternatives}
+	}
+	d, err := l.Decide(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	const stands = "The decision that you gave as id still stands: reject or supersede ends it.\n"
+	return nowIs(d) + took + only(in.ID != "" && !r.Supersedes, stands), nil
+}
+
+func invalidate(ctx context.Context, l client.Ledger, in decideArgs) (string, error) {
+	err := takesOnly("invalidate", in, "action", "id", "text")
+	if err != nil {
+		return "", err
+	}
+	digest, err := l.Digest(ctx, in.ID)
+	if err != nil {
+		return "", err
+	}
+	d, err := l.Invalidate(ctx, digest, in.Text)
+	if err != nil {
+		return "", err
+	}
+	return nowIs(d), nil
+}
+
+func (s *server) move(ctx context.Context, l client.Ledger, action string, in decideArgs) (string, error) {
+	fields := []string{"action", "id", "text"}
+	switch action {
+	case "verify", "contradict":
+		fields = append(fields, "evidence")
+	case "supersede":
+		fields = append(fields, "by")
+	}
+	err := takesOnly(action, in, fields...)
+	if err != nil && action == "dispute" && in.Evidence != "" {
+		err = refusal.From(err).WithHint("To object with evidence, use the action contradict.")
 	}
 	if err != nil {
 		return "", err
 	}
-	return inert.Line(fmt.Sprintf("The %s %.200s is now: %s.", d.Type, ledger.ShortName(d.ID), sainote.Trust(d))), nil
+	examined, took, err := s.exhibitOf(in.Evidence)
+	if err == nil && examined == nil && examines[action] != "" {
+		err = s.checkRead(ctx, l, in.ID, examines[action])
+	}
+	if err != nil {
+		return "", err
+	}
+	d, err := l.Move(ctx, in.ID, client.Motion{Type: markers[action], By: in.By, Reason: in.Text, Examined: examined})
+	if err != nil {
+		return "", err
+	}
+	return nowIs(d) + took, nil
+}
+
+// examines is the evidence that a move signs for, unless it brings its own.
+var examines = map[string]standing.Relation{"verify": standing.Supports, "contradict": standing.Contradicts}
+
+// checkRead refuses to sign for a decision's evidence unseen.
+func (s *server) checkRead(ctx context.Context, l client.Ledger, id string, relation standing.Relation) error {
+	d, err := l.Decision(ctx, id, nil)
+	if err != nil {
+		return err
+	}
+	subject, err := l.Show(ctx, d.Entry.Hex())
+	evidence := bearing(subject.Evidence, relation)
+	if err == nil && len(evidence) == 1 { // the move refuses any other number
+		_, err = s.onlyRead(evidence)
+	}
+	return err
 }
 
 type handoffArgs struct {
@@ -100,7 +169,7 @@ func (s *server) handoff(ctx context.Context, in handoffArgs) (string, error) {
 	}
 	whole := sainote.Handoff(h)
 	text, err := newFrame().page(source, []byte(whole), in.Offset)
-	if len(whole)-in.Offset > pageSize {
+	if err == nil && pageEnd([]byte(whole), in.Offset) < len(whole) {
 		text += fmt.Sprintf("Give epoch %d too, so that the pages fit together.\n", h.Epoch)
 	}
 	return text, err

@@ -13,8 +13,8 @@ import (
 )
 
 func (s *server) addDocumentTools() {
-	addTool(s, "doc", reads, "Read a shared document and its revision, or a change's diff. With neither, list documents and open changes.", s.doc)
-	addTool(s, "doc_write", writesEachTime, "Change a shared document. If another write came first, yours is queued as a conflict.", s.docWrite)
+	addTool(s, "doc", reads, "Read a shared document, or a change's diff. With neither, list them.", s.doc)
+	addTool(s, "doc_write", writesEachTime, "Change a shared document. A stale write is queued as a conflict.", s.docWrite)
 }
 
 type docArgs struct {
@@ -32,6 +32,8 @@ func describeChange(c document.Change) string {
 func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 	d := s.client.Ledger(in.Space).Documents()
 	switch {
+	case in.Revision != 0 && (in.Name == "" || in.Change != ""):
+		return "", refusal.Usage.New("a revision is of one document").WithHint("Give name with it, and no change.")
 	case in.Change != "":
 		change, err := d.Change(ctx, in.Change)
 		var text string
@@ -54,14 +56,17 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 		return fmt.Sprintf("Revision %d was erased.", doc.Revision), nil
 	}
 	source := "written by " + doc.Signer() + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
-	text, err := newFrame().page(source, []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n")), in.Offset)
+	shown := []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n"))
+	text, err := newFrame().page(source, shown, in.Offset)
+	if err == nil && pageEnd(shown, in.Offset) < len(shown) {
+		text += fmt.Sprintf("Give revision %d too, so that the pages fit together.\n", doc.Revision)
+	}
 	return fmt.Sprintf("revision %d\n%s", doc.Revision, text), err
 }
 
 func listDocuments(ctx context.Context, d client.Documents, offset int) (string, error) {
-	index, errIndex := d.List(ctx)
-	open, err := d.Open(ctx, 0, maxRows)
-	if err := cmp.Or(errIndex, err); err != nil {
+	index, err := d.List(ctx)
+	if err != nil {
 		return "", err
 	}
 	var rows strings.Builder
@@ -70,11 +75,15 @@ func listDocuments(ctx context.Context, d client.Documents, offset int) (string,
 		fmt.Fprintf(&rows, "%s: revision %d%s%s\n", c.Name, c.Revision, map[bool]string{true: ", protected"}[rule.Protected],
 			map[bool]string{true: ", writers " + strings.Join(rule.Writers, " ")}[len(rule.Writers) > 0])
 	}
-	for _, c := range open.Items {
-		rows.WriteString(describeChange(c))
-	}
-	if open.More {
-		rows.WriteString("There are more open changes.")
+	for from, more := int64(0), true; more; {
+		open, err := d.Open(ctx, from, maxRows)
+		if err != nil {
+			return "", err
+		}
+		for _, c := range open.Items {
+			rows.WriteString(describeChange(c))
+		}
+		from, more = open.Next, open.More
 	}
 	return newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
 }
@@ -100,10 +109,25 @@ type docWriteArgs struct {
 	Space    string  `json:"space,omitempty"`
 }
 
+func (in docWriteArgs) check() error {
+	content := *cmp.Or(in.Content, new(""))
+	switch op, _ := document.ParseOp(in.Op); {
+	case strings.EqualFold(in.Op, "drop") && (in.Resolves == "" || content+in.Marker != ""):
+		return refusal.Usage.New("drop closes the conflict in resolves, and changes no text").
+			WithHint("Give only resolves. To remove text, use delete_section or replace_text.")
+	case op == document.ReplaceText: // where one file's name may well replace another's
+		return nil
+	}
+	return checkNotPath("content", content)
+}
+
 func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) {
 	d, patch := s.client.Ledger(in.Space).Documents(), document.Patch{Marker: in.Marker, Content: *cmp.Or(in.Content, new(""))}
 	var written document.Document
-	var err error
+	err := in.check()
+	if err != nil {
+		return "", err
+	}
 	if strings.EqualFold(in.Op, "drop") {
 		written, err = d.Reject(ctx, in.Resolves, "")
 	} else if patch.Op, err = document.ParseOp(in.Op); err == nil {

@@ -1,20 +1,21 @@
 package mcp
 
 import (
-	"bytes"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"math/big"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
-// pageSize keeps a result well inside the 25,000 tokens that a host allows, whatever the bytes.
-const pageSize = 16_000
+// pageSize leaves a result room for its other lines under the strictest limit of a host:
+// Codex cuts the middle out of one that is over about 12,000 bytes, if it does not know the model.
+const pageSize = 8000
 
 // frame sets off someone else's bytes. Its marker is drawn after they were written, so they cannot close it.
 type frame struct{ marker string }
@@ -35,7 +36,7 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 	if offset < 0 || offset > len(data) {
 		return "", refusal.Usage.New("the offset is not from 0 to %d", len(data)).WithHint("Leave offset out, to read from the start.")
 	}
-	text, used := inert.Start(string(data[offset:]), pageSize)
+	text, used := fit(window(data, offset))
 	text = f.around(source, text)
 	if end := offset + used; end < len(data) {
 		text += fmt.Sprintf("That was bytes %d to %d of %d. For more, repeat the call with offset %[2]d.\n", offset, end, len(data))
@@ -43,55 +44,74 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 	return text, nil
 }
 
-// output is where results go. It lets a tool act once its result has really been written out.
-type output struct {
-	w    io.Writer
-	warn func(*refusal.Error)
-
-	mu      sync.Mutex
-	pending map[frame]func() error
+// fit returns as much of text as one page holds, made inert, and how many of its bytes that is.
+func fit(text string) (start string, used int) {
+	start, used = inert.Start(text, pageSize)
+	for wireSize(start) > pageSize {
+		start, used = inert.Start(text, len(start)*pageSize/wireSize(start))
+	}
+	return start, used
 }
 
-// once calls act when the result that holds f is out, but for its last bytes: so no host
-// can see the result and then find that act has not happened.
-func (o *output) once(f frame, act func() error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.pending == nil {
-		o.pending = map[frame]func() error{}
+// wireSize is the length of inert text inside a JSON string, which is what a host may measure.
+func wireSize(text string) int {
+	size := len(text)
+	for _, escaped := range []string{`"`, `\`, "\n", "\r", "\t"} {
+		size += strings.Count(text, escaped)
 	}
-	o.pending[f] = act
+	return size
 }
 
-func (o *output) due(message []byte) (acts []func() error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	for f, act := range o.pending {
-		if bytes.Contains(message, []byte(f.marker)) {
-			acts = append(acts, act)
-			delete(o.pending, f)
-		}
-	}
-	return acts
+// progress is how much of each text the agent has been shown, from its start and with no gap.
+type progress struct {
+	mu   sync.Mutex
+	upTo map[envelope.Hash]int
+	done map[envelope.Hash]bool
 }
 
-// Write is given one whole message at a time.
-func (o *output) Write(message []byte) (int, error) {
-	acts := o.due(message)
-	if acts == nil {
-		return o.w.Write(message)
+// add notes that the bytes from one offset to another were shown, and reports whether now all were.
+func (p *progress) add(id envelope.Hash, from, to, size int) (whole bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.upTo == nil {
+		p.upTo, p.done = map[envelope.Hash]int{}, map[envelope.Hash]bool{}
 	}
-	most, err := o.w.Write(message[:len(message)-len("}\n")])
-	if err != nil {
-		return most, err
+	if from <= p.upTo[id] {
+		p.upTo[id] = max(p.upTo[id], to)
+		p.done[id] = p.upTo[id] == size
 	}
-	for _, act := range acts {
-		if err := act(); err != nil {
-			o.warn(refusal.From(err))
-		}
-	}
-	rest, err := o.w.Write(message[most:])
-	return most + rest, err
+	return p.done[id]
 }
 
-func (*output) Close() error { return nil }
+func (p *progress) reached(id envelope.Hash) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.upTo[id]
+}
+
+func (p *progress) whole(id envelope.Hash) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.done[id]
+}
+
+// pageOfEvidence is page for bytes that the agent may sign for, once it has seen them all.
+func (s *server) pageOfEvidence(source string, data []byte, offset int) (string, error) {
+	f := newFrame()
+	text, err := f.page(source, data, offset)
+	if err == nil {
+		s.out.once(f, func() { s.shown.add(envelope.HashOf(data), offset, pageEnd(data, offset), len(data)) })
+	}
+	return text, err
+}
+
+// pageEnd is the offset of the page after the one at offset.
+func pageEnd(data []byte, offset int) int {
+	_, used := fit(window(data, offset))
+	return offset + used
+}
+
+// window is all that a page at offset could hold, and enough more to finish a character or a line end.
+func window(data []byte, offset int) string {
+	return string(data[offset:min(len(data), offset+pageSize+utf8.UTFMax)])
+}

@@ -16,7 +16,6 @@ var hints = map[refusal.Code]string{
 	refusal.BadCursor:          "Leave the cursor out, to start from the oldest.",
 	refusal.BadInterest:        "A subject is one word. To watch a claim, give the id that follows its kind.",
 	refusal.BadKind:            "The kinds are " + kindNames() + ".",
-	refusal.NotOpened:          "Read it with open first.",
 	refusal.AlreadyExpired:     "Its payload is gone. Ask its sender to send it again.",
 	refusal.EvidenceRequired:   "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
 	refusal.UnknownEntry:       "Take an id from the ledger, recall, handoff or doc tool.",
@@ -42,6 +41,10 @@ func kindNames() string {
 func (s *server) describeRefusal(refused *refusal.Error) string {
 	hint := cmp.Or(hints[refused.Code], refused.ForSeat().Hint)
 	switch nearest, _, _ := strings.Cut(hint, ". "); {
+	case refused.Code == refusal.NotOpened && strings.Contains(hint, "saipost "):
+		hint = "Read it with open first, to its last page."
+	case refused.Code == refusal.EmptyInput && !strings.Contains(hint, "evidence"):
+		hint = "Give the message in text."
 	case strings.Contains(hint, "saipost ledger claim") && refused.Code != refusal.EvidenceRequired:
 		hint = "Call promote again with restate: what the message shows, in one line of your own."
 	case refused.Code == refusal.UnknownRecipientSeat && strings.HasPrefix(hint, "Nearest"), refused.Code == refusal.UnknownSeat && strings.HasPrefix(hint, "Nearest"):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -17,8 +18,8 @@ import (
 
 func (s *server) addLedgerTools() {
 	addTool(s, "promote", writesOnce, "Put an opened message's claim in the shared ledger for good.", s.promote)
-	addTool(s, "ledger", reads, "List the ledger's claims; or by id show one with its standing, or a piece of evidence.", s.ledger)
-	addTool(s, "check", writesOnce, "Sign that you examined a claim's evidence and that it bears the claim out.", s.check)
+	addTool(s, "ledger", reads, "List claims; or by id show one with its standing, or evidence.", s.ledger)
+	addTool(s, "check", writesOnce, "Confirm or dispute a claim. To confirm, first read its evidence with ledger.", s.check)
 }
 
 type promoteArgs struct {
@@ -51,28 +52,38 @@ func added(now bool, what string, entry envelope.Hash) string {
 	return fmt.Sprintf("The ledger has %s already, as entry %s.\n", what, entry.Short())
 }
 
-func citations(all []ledger.Citation) (text string) {
-	for _, c := range all[:min(len(all), usualRows)] {
-		text += fmt.Sprintf("evidence %s %s it: %s, link %s", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
-		if len(c.DisputedBy) > 0 {
-			text += "; what it supports is " + standing.Disputed(c.DisputedBy)
-		}
-		text += "\n"
-	}
+func citations(all []ledger.Citation) string {
+	text := citationRows(all[:min(len(all), usualRows)])
 	if len(all) > usualRows {
-		text += fmt.Sprintf("and %d more\n", len(all)-usualRows)
+		text += fmt.Sprintf("and %d more: ledger with its id and links true lists them all\n", len(all)-usualRows)
 	}
 	return text
 }
 
+func citationRows(all []ledger.Citation) string {
+	var rows strings.Builder
+	for _, c := range all {
+		fmt.Fprintf(&rows, "evidence %s %s it: %s, link %s", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
+		if len(c.DisputedBy) > 0 {
+			rows.WriteString("; what it supports is " + standing.Disputed(c.DisputedBy))
+		}
+		rows.WriteString("\n")
+	}
+	return rows.String()
+}
+
 type ledgerArgs struct {
 	ID     string `json:"id,omitempty"`
+	Links  bool   `json:"links,omitempty"`
 	Offset int    `json:"offset,omitempty"`
 	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 	l := s.client.Ledger(in.Space)
+	if in.ID == "" && in.Links {
+		return "", refusal.Usage.New("links are of one claim").WithHint("Give its id too.")
+	}
 	if in.ID == "" {
 		return listClaims(ctx, l, in.Offset)
 	}
@@ -80,6 +91,8 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case in.Links:
+		return newFrame().page("from the ledger", []byte(cmp.Or(citationRows(subject.Evidence), "It has none.")), in.Offset)
 	case subject.Claim != nil:
 		return showClaim(ctx, l, subject, in.Offset)
 	case subject.Entries[0].Record != nil && subject.Entries[0].Record.Class == entry.Document:
@@ -99,7 +112,7 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 	if content.Original != (envelope.Hash{}) {
 		source = "a redacted copy of " + source
 	}
-	return newFrame().page(source, content.Bytes, in.Offset)
+	return s.pageOfEvidence(source, content.Bytes, in.Offset)
 }
 
 func author(c ledger.Claim) string {
@@ -115,7 +128,7 @@ func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) 
 		return "", err
 	}
 	if len(listing.Items) == 0 {
-		return "No claims in the space " + listing.Space + ".", nil
+		return "No" + only(from > 0, " more") + " claims in the space " + listing.Space + ".", nil
 	}
 	var rows string
 	for _, c := range listing.Items {
@@ -146,27 +159,5 @@ func showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, off
 	if err != nil {
 		return "", err
 	}
-	return text + inert.Line(fmt.Sprintf("%.1000s", why.Explanation.Summary)) + "\n" + citations(subject.Evidence), nil
-}
-
-type checkArgs struct {
-	ID     string `json:"id" jsonschema:"the claim, or one link"`
-	Reason string `json:"reason,omitempty"`
-	Space  string `json:"space,omitempty"`
-}
-
-func (s *server) check(ctx context.Context, in checkArgs) (string, error) {
-	r, err := s.client.Ledger(in.Space).Check(ctx, in.ID, nil, in.Reason)
-	if err != nil {
-		return "", err
-	}
-	text := added(r.Added, "your check", r.Entry) + citations(r.Subject.Evidence)
-	for _, c := range r.Subject.Evidence {
-		for _, check := range c.Checks {
-			if strings.EqualFold(check.Seat, s.seat) && !check.Counts {
-				text += "Your check does not count: " + strings.ReplaceAll(string(check.Reason), "_", " ") + ".\n"
-			}
-		}
-	}
-	return text, nil
+	return text + cut(inert.Line(why.Explanation.Summary), 1000) + "\n" + citations(subject.Evidence), nil
 }

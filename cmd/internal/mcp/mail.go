@@ -25,9 +25,9 @@ const (
 
 func (s *server) addMailTools() {
 	addTool(s, "send", writesEachTime, "Send sealed mail. With evidence, falsify or claim_kind, text goes as a one-line claim that its recipient can promote.", s.send)
-	addTool(s, "scan", reads, "List mail headers, oldest first, each with its age. Reads no payload.", s.scan)
-	addTool(s, "triage", writesEachTime, "Sift unread mail by its content: open what matters, sum up what may, and leave the rest. U0 to U4 is how sure a sender is.", s.triage)
-	addTool(s, "wait", reads, "Block up to 50 s until there is unread mail, then list it.", s.wait)
+	addTool(s, "scan", reads, "List mail headers, oldest first.", s.scan)
+	addTool(s, "triage", writesEachTime, "Sift unread mail by content: open what matters, sum up what may. U0 to U4 is how sure a sender is.", s.triage)
+	addTool(s, "wait", reads, "Wait up to 50 s for unread mail, and list it.", s.wait)
 	addTool(s, "open", writesOnce, "Read a message and mark it read.", s.open)
 	addTool(s, "seats", reads, "List who can be written to.", s.seats)
 }
@@ -37,9 +37,9 @@ type sendArgs struct {
 	Text      string `json:"text"`
 	Kind      string `json:"kind,omitempty" jsonschema:"question, warning, discovery, experience or hypothesis"`
 	Topic     string `json:"topic,omitempty" jsonschema:"one word, not secret"`
-	ReplyTo   string `json:"reply_to,omitempty" jsonschema:"message id"`
-	Key       string `json:"key,omitempty" jsonschema:"idempotency key: makes a retry safe"`
-	Evidence  string `json:"evidence,omitempty" jsonschema:"log or output that shows the claim"`
+	ReplyTo   string `json:"reply_to,omitempty"`
+	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
+	Evidence  string `json:"evidence,omitempty" jsonschema:"output that shows the claim, or a file's path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
 	ClaimKind string `json:"claim_kind,omitempty" jsonschema:"fact, observation, hypothesis, goal or value"`
 	Subject   string `json:"subject,omitempty" jsonschema:"of the claim, one word"`
@@ -52,18 +52,24 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	if len(letter.To) == 0 && in.ReplyTo == "" {
 		return "", refusal.Usage.New("the message has no recipient").WithHint("Give to, or reply_to. The seats tool lists who can be written to.")
 	}
+	if strings.TrimSpace(in.Text) == "" {
+		return "", refusal.EmptyInput.New("the message is empty; nothing was sent")
+	}
 	if in.Evidence+in.Falsify+in.ClaimKind != "" {
 		fields := sailang.Fields{Kind: sailang.Kind(in.ClaimKind), Claim: in.Text, Falsify: in.Falsify, Subject: in.Subject}
-		if in.Evidence != "" {
-			letter.Evidence = []promotion.Exhibit{promotion.ExhibitOf([]byte(in.Evidence))}
-			fields.Evidence = []envelope.Hash{letter.Evidence[0].Digest()}
+		letter.Evidence, text, err = s.evidenceOf(in.Evidence)
+		if err != nil {
+			return "", err
+		}
+		for _, exhibit := range letter.Evidence {
+			fields.Evidence = append(fields.Evidence, exhibit.Digest())
 		}
 		record, err := s.record(fields)
 		if letter.Payload, letter.AutoDated = record.Bytes(), true; err != nil {
 			return "", err
 		}
 		if err := promotion.Judge(record); err != nil {
-			text = "It cannot be promoted: " + refusal.From(err).Message + ".\n"
+			text += "It cannot be promoted: " + refusal.From(err).Message + ".\n"
 		}
 	} else if in.Subject != "" {
 		return "", refusal.Usage.New("only a claim has a subject").WithHint("For plain mail use topic instead. For a claim add evidence, falsify or claim_kind.")
@@ -98,10 +104,25 @@ type scanArgs struct {
 
 func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	limit := min(cmp.Or(in.Limit, usualRows), maxRows)
+	err := cmp.Or(takeOne("from", &in.From), takeOne("topic", &in.Topic))
+	if err != nil {
+		return "", err
+	}
 	if in.Thread != "" {
+		if strings.EqualFold(in.State, "all") { // as a thread is listed anyway
+			in.State = ""
+		}
+		err := takesOnly("thread", in, "thread", "cursor", "limit")
+		if err != nil {
+			return "", err
+		}
 		page, err := s.client.Thread(ctx, in.Thread, in.Cursor, limit)
 		if err != nil {
 			return "", err
+		}
+		if s.overflows(page) {
+			in.Limit = len(page.Items) / 2
+			return s.scan(ctx, in)
 		}
 		return cmp.Or(s.listed(page), "No more of this thread."), nil
 	}
@@ -110,7 +131,15 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if s.overflows(page) {
+		in.Limit = len(page.Items) / 2
+		return s.scan(ctx, in)
+	}
 	return s.inboxPage(ctx, q, page, "No such mail for "+s.seat+"."), nil
+}
+
+func (s *server) overflows(page postoffice.Page) bool {
+	return len(page.Items) > 1 && wireSize(s.listed(page)) > pageSize
 }
 
 type waitArgs struct {
@@ -120,13 +149,21 @@ type waitArgs struct {
 }
 
 func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
+	err := takeOne("from", &in.From)
+	if err != nil {
+		return "", err
+	}
 	seconds := min(*cmp.Or(in.Seconds, new(maxWait)), maxWait)
 	q := postoffice.Query{From: in.From, Cursor: in.Cursor, Limit: usualRows}
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
 	if err != nil {
 		return "", err
 	}
-	return s.inboxPage(ctx, q, page, fmt.Sprintf("Nothing came for %s in %d s.", s.seat, seconds)), nil
+	none := fmt.Sprintf("Nothing came for %s in %d s.", s.seat, seconds)
+	if in.Seconds != nil && *in.Seconds > maxWait {
+		none += " That is the longest for one call: repeat it to wait on."
+	}
+	return s.inboxPage(ctx, q, page, none), nil
 }
 
 func (s *server) listed(page postoffice.Page) (text string) {

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -22,6 +21,10 @@ type openArgs struct {
 
 func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if in.Skip {
+		err := takesOnly("skip", in, "id", "skip")
+		if err != nil {
+			return "", err
+		}
 		item, err := s.client.Dismiss(ctx, in.ID)
 		if err != nil {
 			return "", err
@@ -42,7 +45,7 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return f.page("evidence "+source, data, in.Offset)
+		return s.pageOfEvidence("evidence "+source, data, in.Offset)
 	}
 	shown := opened.Payload
 	if notRecord == nil {
@@ -56,40 +59,95 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
 	}
 	if opened.State == postoffice.Unread {
-		s.markRead(ctx, f, opened.ID)
+		text += s.markReadIfWhole(ctx, f, opened.ID, shown, in.Offset)
 	}
 	return s.header(opened.Item) + "\n" + text, nil
 }
 
-// markRead waits until the result that holds f is written out, and does nothing for a call that was given up.
-func (s *server) markRead(ctx context.Context, f frame, ids ...envelope.Hash) {
-	if ctx.Err() != nil || len(ids) == 0 {
-		return
+// markReadIfWhole has a message marked read once its pages are all out, and says if this one does not finish it.
+func (s *server) markReadIfWhole(ctx context.Context, f frame, id envelope.Hash, shown []byte, offset int) string {
+	from, end, reached := offset, pageEnd(shown, offset), s.shown.reached(id)
+	if reached == 0 && startsPage(shown, offset) { // the offset came from a server that the host has since restarted
+		from = 0
 	}
-	s.out.once(f, func() (failed error) {
-		for _, id := range ids {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 4*time.Second)
-			_, err := s.client.Dismiss(ctx, id.Hex())
-			late := ctx.Err() != nil
-			cancel()
-			if failed = cmp.Or(failed, err); err != nil && late { // the office is stuck, and each of the rest would wait as long
-				break
-			}
+	s.out.once(f, func() {
+		if s.shown.add(id, from, end, len(shown)) {
+			s.markRead(ctx, id)
 		}
-		return failed
 	})
+	switch {
+	case from > reached:
+		return fmt.Sprintf("It stays unread, as you have not read it from offset %d.\n", reached)
+	case end < len(shown):
+		return "It stays unread until its last page.\n"
+	}
+	return ""
+}
+
+func startsPage(data []byte, offset int) bool {
+	start := 0
+	for start < offset {
+		start = pageEnd(data, start)
+	}
+	return start == offset && offset < len(data)
+}
+
+// markRead outlasts the call, and an office that is busy or out of reach: the agent has the mail already.
+func (s *server) markRead(ctx context.Context, ids ...envelope.Hash) {
+	const patience = 10 * time.Minute
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	for _, id := range ids {
+		err := s.dismiss(ctx, id)
+		for err != nil && refusal.From(err).Code.Temporary() {
+			if !s.pause(ctx) {
+				s.warn(refusal.From(err))
+				return
+			}
+			err = s.dismiss(ctx, id)
+		}
+		if err != nil {
+			s.warn(refusal.From(err))
+		}
+	}
+}
+
+func (s *server) dismiss(ctx context.Context, id envelope.Hash) error {
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	_, err := s.client.Dismiss(ctx, id.Hex())
+	if err != nil && ctx.Err() != nil {
+		return refusal.OfficeBusy.New("the office gave no answer, so %s stays unread", id.Short())
+	}
+	return err
+}
+
+// pause reports false if ctx or the session ended first.
+func (s *server) pause(ctx context.Context) bool {
+	select {
+	case <-time.After(time.Second):
+		return true
+	case <-ctx.Done():
+	case <-s.out.closed:
+	}
+	return false
 }
 
 // fetch spends no second open on a later page of a message, or on its evidence, which leaves it unread.
 func (s *server) fetch(ctx context.Context, in openArgs) (client.Opened, error) {
 	if in.Offset == 0 && in.Evidence == 0 {
-		return s.client.Fetch(ctx, in.ID)
+		return s.pay(ctx, in.ID)
 	}
 	opened, err := s.client.Peek(ctx, in.ID)
 	if _, paid := s.paid.Load(opened.ID); err != nil || paid || opened.State == postoffice.Read {
 		return opened, err
 	}
-	if opened, err = s.client.Fetch(ctx, in.ID); err == nil {
+	return s.pay(ctx, in.ID)
+}
+
+func (s *server) pay(ctx context.Context, id string) (client.Opened, error) {
+	opened, err := s.client.Fetch(ctx, id)
+	if err == nil {
 		s.paid.Store(opened.ID, true)
 	}
 	return opened, err

@@ -17,7 +17,7 @@ import (
 )
 
 func (s *server) addRecallTools() {
-	addTool(s, "recall", reads, "Search the ledger's claims, decisions and memories, or by id read one whole.", s.recall)
+	addTool(s, "recall", reads, "Search claims, decisions and memories, or by id read one whole.", s.recall)
 	addTool(s, "remember", overturns, "Keep a memory in the shared ledger, or act on one by id.", s.remember)
 }
 
@@ -27,44 +27,74 @@ type recallArgs struct {
 	Kind   string `json:"kind,omitempty" jsonschema:"claim, decision or memory"`
 	Hop    bool   `json:"hop,omitempty" jsonschema:"also linked items"`
 	Limit  int    `json:"limit,omitempty"`
-	Offset int    `json:"offset,omitempty"`
+	Offset int    `json:"offset,omitempty" jsonschema:"hits to skip; with id, bytes"`
 	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 	l := s.client.Ledger(in.Space)
 	if in.ID != "" {
-		item, err := l.Item(ctx, in.ID)
-		if err != nil || item.Text == "" {
-			return "", cmp.Or(err, item.Err())
-		}
-		return newFrame().page("from the ledger", []byte(sainote.Qualifications(item)+"\n"+strconv.Quote(item.Text)), in.Offset)
+		return recallOne(ctx, l, in)
 	}
-	result, err := l.Recall(ctx, recall.Query{Text: in.Query, Kind: recall.Kind(in.Kind), Hop: in.Hop, Limit: min(in.Limit, usualRows)})
+	result, err := l.Recall(ctx, recall.Query{
+		Text: in.Query, Kind: recall.Kind(in.Kind), Hop: in.Hop, Limit: min(in.Limit, usualRows), Offset: in.Offset,
+	})
 	if err != nil {
 		return "", err
 	}
-	text, rows := "Nothing was recalled.\n", ""
-	for _, item := range result.Items { // quoted, so that no text can pass for another hit's qualifications
-		start, used := inert.Start(item.Text, pageSize/2/len(result.Items))
-		rows += sainote.Qualifications(item) + "\n" + strconv.Quote(start) + map[bool]string{true: " (cut short: read it by id)"}[used < len(item.Text)] + "\n"
-		if len(item.Alternatives) > 0 {
-			rows += fmt.Sprintf("it dropped %.200q\n", strings.Join(item.Alternatives, "; "))
-		}
+	text := "Nothing" + only(in.Offset > 0, " more") + " was recalled.\n"
+	rows, listed := hits(result.Items)
+	if listed > 0 {
+		text = newFrame().around("from the ledger", rows)
 	}
-	if rows != "" {
-		if text, err = newFrame().page("from the ledger", []byte(rows), in.Offset); err != nil {
-			return "", err
-		}
+	if result.More || listed < len(result.Items) {
+		text += fmt.Sprintf("There are more hits: repeat the call with offset %d.\n", in.Offset+listed)
 	}
 	return text + strings.Join(sainote.Unserved(result), "\n"), nil
+}
+
+func recallOne(ctx context.Context, l client.Ledger, in recallArgs) (string, error) {
+	err := takesOnly("id", in, "id", "offset", "kind", "limit")
+	if err != nil {
+		return "", err
+	}
+	item, err := l.Item(ctx, in.ID)
+	if err != nil || item.Text == "" {
+		return "", cmp.Or(err, item.Err())
+	}
+	whole := sainote.Qualifications(item) + "\n" + strconv.Quote(item.Text)
+	if len(item.Alternatives) > 0 {
+		whole += fmt.Sprintf("\nit dropped %q", item.Alternatives)
+	}
+	return newFrame().page("from the ledger", []byte(whole), in.Offset)
+}
+
+// hits lists as many items as fit a page. Texts are quoted, so that none can pass for another hit's qualifications.
+func hits(items []recall.Item) (rows string, listed int) {
+	excerpt := func(text string, most int) string {
+		start, used := inert.Start(text, most)
+		return strconv.Quote(start) + only(used < len(text), " (cut short: read it by id)") + "\n"
+	}
+	for _, item := range items {
+		row := cut(sainote.Qualifications(item), pageSize/4) + "\n"
+		row += excerpt(item.Text, min(pageSize/4, max(2*maxSummary, pageSize/2/len(items))))
+		if len(item.Alternatives) > 0 {
+			row += "it dropped " + excerpt(strings.Join(item.Alternatives, "; "), maxSummary)
+		}
+		if listed > 0 && wireSize(rows+row) > pageSize {
+			break
+		}
+		rows += row
+		listed++
+	}
+	return rows, listed
 }
 
 type rememberArgs struct {
 	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, attest, hold, release, forget, reinforce, relate or conflict (two ids), merge, approve (a merge) or consolidate"`
 	IDs      []string `json:"ids,omitempty"`
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or an action's reason"`
-	Evidence string   `json:"evidence,omitempty"`
+	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Version  int64    `json:"version,omitempty" jsonschema:"for update: the one you read (default 1)"`
 	Space    string   `json:"space,omitempty"`
 }
@@ -76,18 +106,38 @@ var (
 	idCounts = map[string][2]int{"add": {0, 0}, "relate": {2, 2}, "conflict": {2, 2}, "merge": {2, maxRows}, "consolidate": {1, maxRows}}
 )
 
+func (in rememberArgs) check(action string) error {
+	if in.Version == 1 { // the default, which a host may fill in
+		in.Version = 0
+	}
+	fields := []string{"action", "ids", "text"}
+	if marks[action] != "" || links[action] != "" {
+		return takesOnly(action, in, fields...)
+	}
+	fields = append(fields, "evidence")
+	if action == "update" {
+		fields = append(fields, "version")
+	}
+	return cmp.Or(takesOnly(action, in, fields...), checkNotPath("text", in.Text))
+}
+
 func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) {
 	l, action, ids := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add")), listOf(strings.Join(in.IDs, " "))
 	counts, unusual := idCounts[action]
 	if !unusual {
 		counts = [2]int{1, 1}
 	}
-	m := client.Memory{Text: in.Text, Evidence: exhibits(in.Evidence)}
+	m := client.Memory{Text: in.Text}
 	var item recall.Item
-	var err error
+	var took string
+	err := in.check(action)
+	if err == nil {
+		m.Evidence, took, err = s.evidenceOf(in.Evidence)
+	}
 	switch {
 	case !unusual && action != "update" && marks[action] == "" && links[action] == "":
 		err = unknownAction(action)
+	case err != nil:
 	case len(ids) < counts[0] || len(ids) > counts[1]:
 		err = refusal.Usage.New("%s takes %d to %d ids, not %d", action, counts[0], counts[1], len(ids)).WithHint("Take ids from recall.")
 	case marks[action] != "":
@@ -106,5 +156,6 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	if item.Imported { // its ids and its author are another system's free text
 		return newFrame().around("from the ledger", sainote.Qualifications(item)), nil
 	}
-	return sainote.Qualifications(item) + map[bool]string{true: "\nAnother seat must approve it."}[item.Denial == recall.Unapproved], nil
+	unapproved := item.Denial == recall.Unapproved
+	return sainote.Qualifications(item) + "\n" + took + only(unapproved, "Another seat must approve it."), nil
 }

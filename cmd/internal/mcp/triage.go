@@ -31,7 +31,7 @@ type triageArgs struct {
 
 func (in triageArgs) interest() triage.Interest {
 	interest := triage.Interest{Subjects: listOf(in.Subjects), Watched: listOf(in.Watch)}
-	for atom := range strings.FieldsFuncSeq(in.Atoms, func(r rune) bool { return r == ',' || r == '\n' }) {
+	for atom := range strings.FieldsFuncSeq(unbracketed(in.Atoms), func(r rune) bool { return r == ',' || r == '\n' }) {
 		if words := strings.Fields(atom); len(words) > 0 { // as a result spells it, or with _
 			interest.Atoms = append(interest.Atoms, strings.Join(words, "_"))
 		}
@@ -45,7 +45,7 @@ func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
 		return s.atoms(), nil
 	}
 	page, err := s.sift(ctx, in, maxRows)
-	for limit := maxRows / 2; err == nil && limit > 0 && len(page.lines()) > pageSize; limit /= 2 {
+	for limit := maxRows / 2; err == nil && limit > 0 && wireSize(page.lines()) > pageSize; limit /= 2 {
 		page, err = s.sift(ctx, in, limit)
 	}
 	if errors.Is(err, refusal.UnknownAtom) {
@@ -61,7 +61,7 @@ func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
 	if len(page.shown) > 0 {
 		f := newFrame()
 		text = f.around("mail", page.lines())
-		s.markRead(ctx, f, opened...)
+		s.out.once(f, func() { s.markRead(ctx, opened...) })
 	}
 	switch {
 	case page.left > 0:
@@ -77,7 +77,8 @@ func (s *server) atoms() string {
 	for _, atom := range s.profile.Atoms() {
 		names = append(names, s.profile.InWords(atom.Name))
 	}
-	return "The atoms are: " + cut(strings.Join(names, ", "), pageSize/2)
+	all := strings.Join(names, ", ")
+	return "The atoms are: " + cut(all, pageSize) + only(len(all) > pageSize, ". `saipost dictionary` lists them all.")
 }
 
 // sifted is one page of unread mail.

@@ -119,14 +119,17 @@ func (a *asking) one() error {
 }
 
 func (a *asking) newest(p postings) {
-	last, read := a.q.Before, a.r.BytesRead
+	last, read, skip := a.q.Before, a.r.BytesRead, a.q.Offset
 	for position := range p.newest(itemTable.Name(a.r.Name), a.q.Before) {
-		if a.result.Partial = len(a.judged) == a.q.Budget; a.result.Partial || len(a.result.Items) == a.q.Limit || a.r.BytesRead-read > pageBytes {
-			a.result.Next = last
+		if a.result.Partial = len(a.judged) == a.q.Budget+a.q.Offset; a.result.Partial || len(a.result.Items) == a.q.Limit || a.r.BytesRead-read > pageBytes {
+			a.result.Next, a.result.More = last, len(a.result.Items) > 0
 			return
 		}
 		item, served := a.judge(a.s.firstOf(a.r.At(position)))
-		if last = position; served {
+		last = position
+		if served && skip > 0 {
+			skip, read = skip-1, a.r.BytesRead
+		} else if served {
 			item.Score = item.Rank(0, a.now)
 			a.result.Items = append(a.result.Items, item)
 		}
@@ -140,13 +143,13 @@ func bestFirst(a, b recall.Item) int {
 // best judges the candidates, which are in order. One more than the budget shows that it was reached.
 // Given a ceiling, it passes over those that could not displace a hit.
 func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
-	hits := a.result.Items
+	hits, wanted := a.result.Items, a.q.Offset+a.q.Limit+1 // one more shows that the list is cut
 	for n, c := range candidates[:min(len(candidates), a.q.Budget)] {
 		var bonus float64
 		if phrase != "" && c.match == 1 {
 			bonus = phraseBonus
 		}
-		if most != nil && n >= alwaysJudged && len(hits) == a.q.Limit {
+		if most != nil && n >= alwaysJudged && len(hits) == wanted {
 			hope := recall.Item{Score: most(c.position).Rank(c.match+bonus, a.now), Position: c.position}
 			if bestFirst(hits[len(hits)-1], hope) < 0 {
 				continue
@@ -158,14 +161,15 @@ func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
 		}
 		if item.Score = item.Rank(c.match, a.now); served {
 			place, _ := slices.BinarySearchFunc(hits, item, bestFirst)
-			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, a.q.Limit)]
+			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, wanted)]
 		}
 	}
 	a.result.Partial = len(candidates) > a.q.Budget
 	if a.q.Hop || a.q.HopConflicts {
-		hits = append(hits, top(a.neighbours(hits), a.q.Limit-len(hits))...)
+		hits = append(hits, top(a.neighbours(hits), wanted-len(hits))...)
 	}
-	a.result.Items = hits
+	a.result.More = len(hits) == wanted
+	a.result.Items = hits[min(len(hits), a.q.Offset):min(len(hits), wanted-1)]
 }
 
 func top(items []recall.Item, n int) []recall.Item {

@@ -61,6 +61,7 @@ func overrideFlag(cmd *cobra.Command) func(context.Context, client.Ledger, *reca
 func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) func() error {
 	flags := cmd.Flags()
 	flags.IntVar(&q.Limit, "limit", 10, "the most `hits`")
+	flags.IntVar(&q.Offset, "offset", 0, "skip this many `hits`")
 	flags.IntVar(&q.Budget, "budget", 2000, "the most `candidates` to judge, best first")
 	flags.Int64Var(&q.Before, "before", 0, "only what is before this `position` in the log")
 	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`: claim, decision, foreclosure or memory")
@@ -133,8 +134,11 @@ Nothing is written unless you ask.`,
 			if len(result.Items) == 0 {
 				p.Linef("Nothing was recalled from the space %s of %s.", result.Space, l.Office())
 			}
-			if p.Lines(strings.Join(sainote.Unserved(result), "\n")); result.Next > 0 {
+			p.Lines(strings.Join(sainote.Unserved(result), "\n"))
+			if result.Next > 0 && q.Offset == 0 {
 				p.Linef("There is more: add --before %d", result.Next)
+			} else if result.More {
+				p.Linef("There is more: add --offset %d", q.Offset+len(result.Items))
 			}
 		})
 	})
