@@ -86,3 +86,21 @@ func (a *App) TextOrFile(args []string, file string, limit int64) ([]byte, error
 	}
 	return []byte(strings.Join(args, " ")), nil
 }
+
+// Content is TextOrFile for a text that is kept. It refuses two slips that would be kept in
+// its place: the name of a file without --file, and the output of a pipe that failed.
+func (a *App) Content(args []string, file string, limit int64) ([]byte, error) {
+	if len(args) == 1 && file == "" && args[0] != "-" {
+		info, err := os.Stat(args[0])
+		if err == nil && !info.IsDir() {
+			return nil, refusal.Usage.New("%s is a file, and its name would be taken as the text", refusal.Quote(args[0])).
+				WithHint("Put --file before it.")
+		}
+	}
+	text, err := a.TextOrFile(args, file, limit)
+	piped := file == "-" || slices.Equal(args, []string{"-"})
+	if err == nil && piped && len(text) == 0 {
+		return nil, refusal.EmptyInput.New("standard input is empty")
+	}
+	return text, err
+}

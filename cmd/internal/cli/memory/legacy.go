@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,7 +86,9 @@ it is sent; otherwise it is printed. Evidence is cited by its digest, and does n
 	to := cmd.Flags().StringSlice("to", nil, "send it to these `seats`, which may include your own")
 	file := cmd.Flags().String("file", "", "take a finished account from this `file`")
 	cmd.MarkFlagsOneRequired("subject", "file")
-	cmd.MarkFlagsMutuallyExclusive("subject", "file")
+	for _, part := range []string{"subject", "evidence", "worked-evidence", "failed-evidence", "misleading-evidence", "watch-evidence"} {
+		cmd.MarkFlagsMutuallyExclusive(part, "file")
+	}
 	a.CompleteSeats(cmd, "to")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		if *file != "" {
@@ -171,6 +174,9 @@ func (a *app) legacyShow() *cobra.Command {
 	flags.IntVar(&q.MaxBytes, "max-bytes", legacy.DefaultBytes, "the most `bytes` on a page")
 	flags.StringVar(&q.After, "cursor", "", "go on after this `entry`: the CONTINUATION of the page before")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		if len(args) == 0 && slices.ContainsFunc([]string{"scope", "limit", "max-bytes", "cursor"}, flags.Changed) {
+			return refusal.Usage.New("those flags are for the accounts of one subject").WithHint("Give the SUBJECT too.")
+		}
 		if len(args) == 0 {
 			return a.showSubjects(ctx, c)
 		}

@@ -150,7 +150,7 @@ func (a *app) ledgerClaim() *cobra.Command {
 	r, reason, filing := declareRecord(cmd, "kind"), reasonFlag(cmd), filingFlags(cmd, true)
 	file := cmd.Flags().String("file", "", "take a finished record from this `file`")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		text, err := a.TextOrFile(args, *file, sailang.MaxRecord)
+		text, err := a.Content(args, *file, sailang.MaxRecord)
 		if len(text) > sailang.MaxRecord {
 			err = refusal.RecordOversize.New("the text is over %d bytes", sailang.MaxRecord)
 		}
@@ -219,17 +219,23 @@ An approver cannot close a contradiction of its own claim in this way.`,
 
 func (a *app) ledgerCheck() *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "check ID [FILE]", Short: "Sign that you examined a claim's evidence, and that it bears it out", Args: cobra.RangeArgs(1, 2),
+		Use: "check ID [FILE]", Short: "Sign that you examined a claim's evidence, and that it bears it out or not", Args: cobra.RangeArgs(1, 2),
 		Long: `Sign that you examined a piece of evidence, and that it bears on its claim as their link says.
 
 ID is the claim, the evidence or their link. FILE is the copy that you examined; it
 must have the evidence's exact bytes. It can be left out if there is only one piece
 and the ledger has it: read it first, with ledger show --raw.
 
-A check by the claim's own sender or promoter is recorded, and does not count.`,
-		Example: "  saipost ledger show --raw 0c4f9e6d21aa > test.log\n  saipost ledger check --as carol 5b1e07a2c9d3 test.log",
+A check by the claim's own sender or promoter is recorded, and does not count.
+
+A check confirms, whatever its reason says. If the claim does not hold, use --dispute:
+FILE is then your evidence against it, and without one --reason says what you found.`,
+		Example: `  saipost ledger show --raw 0c4f9e6d21aa > test.log
+  saipost ledger check --as carol 5b1e07a2c9d3 test.log
+  saipost ledger check --as carol 5b1e07a2c9d3 --dispute --reason "passes 50 times of 50 here"`,
 	}
 	reason := reasonFlag(cmd)
+	dispute := cmd.Flags().Bool("dispute", false, "record instead that the claim is wrong, and withdraw your checks for it")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		var examined *promotion.Exhibit
 		if len(args) == 2 {
@@ -237,6 +243,9 @@ A check by the claim's own sender or promoter is recorded, and does not count.`,
 			if examined = &x; err != nil {
 				return err
 			}
+		}
+		if *dispute {
+			return a.showRecorded(l.Dispute(ctx, args[0], examined, *reason))
 		}
 		return a.showRecorded(l.Check(ctx, args[0], examined, *reason))
 	})
