@@ -140,6 +140,8 @@ type Result struct {
 	Gate       Denial         `json:"gate,omitempty"`
 	// Partial says that there were more candidates than the budget.
 	Partial bool `json:"partial"`
+	// More says that the limit cut the list. The next page has an Offset that is higher by the number of Items.
+	More bool `json:"more"`
 	// Next is the Before of the next page, for a query with no text or vector that has one.
 	Next    int64           `json:"next,omitempty"`
 	Damaged []envelope.Hash `json:"damaged,omitempty"` // entries whose content could not be read
