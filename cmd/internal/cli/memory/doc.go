@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -65,11 +64,8 @@ func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Comm
 		if len(args) == 1 && *file == "" {
 			*file = args[0]
 		}
-		if info, err := os.Stat(args[len(args)-1]); len(args) == 2 && err == nil && !info.IsDir() {
-			return refusal.Usage.New("%s is a file, and would be taken as the whole text", refusal.Quote(args[1])).WithHint("Put --file before it.")
-		}
 		revision, errBase := base()
-		text, err := a.TextOrFile(args[1:], *file, 2*document.MaxText)
+		text, err := a.Content(args[1:], *file, 2*document.MaxText)
 		if err := cmp.Or(errBase, err); err != nil {
 			return err
 		}
@@ -108,7 +104,7 @@ as "## Client > ### Commands" or "### Commands (2 of 3)".`,
 				return refusal.Usage.New("give the content once")
 			}
 			var content []byte
-			content, err = a.TextOrFile(args[1:], *file, 2*document.MaxText)
+			content, err = a.Content(args[1:], *file, 2*document.MaxText)
 			e.Content = string(content)
 		}
 		if op, _ := document.ParseOp(string(e.Op)); err == nil && op != "" && op != document.DeleteSection && len(args) == 1 && !slices.ContainsFunc([]string{"file", "content", "replace"}, flags.Changed) {
