@@ -64,8 +64,15 @@ type Status struct {
 	Seats      []SeatStatus  `json:"seats"`
 	Quarantine *Held         `json:"quarantine,omitempty"`
 	Sweeping   Sweeping      `json:"sweeping"`
+	Disk       *Disk         `json:"disk,omitempty"` // nil if no floor is kept
 	// ConfigError is the mistake in config.toml, for as long as the last good settings stand in for it.
 	ConfigError *Error `json:"config_error,omitempty"`
+}
+
+// Disk is the free space at the office's folder, and the floor below which ledger writes and evidence are refused.
+type Disk struct {
+	FreeBytes  int64 `json:"free_bytes"`
+	FloorBytes int64 `json:"floor_bytes"`
 }
 
 // Sweeping says whether an office sweeps by itself.

@@ -56,6 +56,7 @@ var (
 	IdempotencyConflict = define("IDEMPOTENCY_CONFLICT", http.StatusConflict, "Nothing was sent. A retry must have the same recipients, header and text; a new message needs a new key.")
 	RateLimited         = define("RATE_LIMITED", http.StatusTooManyRequests, "If agents are answering each other in a loop, stop. Otherwise try again then, or have the operator raise the limit in config.toml.")
 	InboxFull           = define("INBOX_FULL", http.StatusTooManyRequests, "Try again when the recipient has read its mail or some has expired, or have the operator raise the limit in config.toml.")
+	QuotaExceeded       = define("QUOTA_EXCEEDED", http.StatusTooManyRequests, "Make room with `saipost ledger erase ID`, or have the operator raise the quota in config.toml.")
 	OutboxFull          = define("OUTBOX_FULL", http.StatusServiceUnavailable, "Send what is queued with `saipost outbox flush`, or give some up with `saipost outbox drop`.")
 	OutboxDamaged       = define("OUTBOX_DAMAGED", http.StatusInternalServerError, "Give it up with `saipost outbox drop ID`, and send the message again.")
 )

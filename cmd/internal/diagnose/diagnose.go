@@ -23,7 +23,7 @@ import (
 
 // Finding is one fact about the set-up.
 type Finding struct {
-	Check   string `json:"check"` // permissions, keys, daemon, config, sweep or hooks
+	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep or hooks
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
@@ -59,6 +59,7 @@ func Setup(ctx context.Context, c *client.Client, status *postoffice.Status) []F
 		f.keys(c.Home(), seats)
 		f.running(*status, c.Home(), c.Office() == c.Home())
 		f.config(*status)
+		f.disk(*status)
 		f.sweep(*status)
 	}
 	f.hooks(seats)

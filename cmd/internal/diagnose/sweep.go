@@ -18,6 +18,14 @@ func (f *findings) config(status postoffice.Status) {
 	}
 }
 
+func (f *findings) disk(status postoffice.Status) {
+	if disk := status.Disk; disk != nil && disk.FreeBytes < disk.FloorBytes {
+		f.fault("disk", "Free some space, or lower min_free_mib in config.toml.",
+			"%d MiB are free, under the floor of %d MiB, so ledger writes and evidence are refused",
+			disk.FreeBytes>>20, disk.FloorBytes>>20)
+	}
+}
+
 func (f *findings) sweep(status postoffice.Status) {
 	var overdue int64
 	for _, seat := range status.Seats {

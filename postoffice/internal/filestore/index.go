@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-7"
+const layout = "mail-8"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -38,6 +38,7 @@ const (
 	auditCountTable   derived.Key = "v" // inbox -> audits
 	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
 	subjectTable      derived.Key = "m" // seat, subject, entry
+	shareTable        derived.Key = "j" // sender, inbox -> its live mail there
 	clockKey          derived.Key = "z" // the last trusted reading: time, number
 )
 
@@ -75,6 +76,7 @@ func (r row) file(b *logstore.Batch, sign int64) {
 	if sign > 0 { // one that is taken out is about to be entered again
 		b.Put(rowTable.Int(r.number), r.record())
 	}
+	countShares(b, r.Message, sign)
 	state := r.State()
 	if !r.IsPart() {
 		enter(inboxKey(r.To, state).Int(r.ordinal), derived.Record(nil).Int(r.number))

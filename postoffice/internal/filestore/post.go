@@ -50,7 +50,7 @@ func deliver(tx *tx, m *store.Carried, terms *store.Terms) (_ store.Message, rep
 			return sent[i], true, nil
 		}
 	}
-	used := store.UsageWith(m.Message, inboxOf(v, m.To).Totals, meterAt(v, sendsTable.Name(m.From)), pairOf(v, m.Message))
+	used := store.UsageWith(m.Message, inboxOf(v, m.To).Totals, meterAt(v, sendsTable.Name(m.From)), sharesOf(v, m.Message), pairOf(v, m.Message))
 	if err := cmp.Or(terms.Closed, terms.Check(m.Message, used)); err != nil {
 		return m.Message, false, err
 	}

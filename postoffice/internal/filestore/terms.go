@@ -26,6 +26,26 @@ func pairOf(v *derived.View, m store.Message) store.Pair {
 	return store.Pair{Replies: store.Meter{Start: f.Time(), Count: f.Int()}, Writer: f.Text()}
 }
 
+func shareKey(sender, inbox string) derived.Key { return shareTable.Name(sender).Name(inbox) }
+
+func shareAt(v *derived.View, key derived.Key) store.Share {
+	f, _ := v.Fields(key)
+	return store.Share{Unread: f.Int(), Bytes: f.Int(), Evidence: f.Int()}
+}
+
+func sharesOf(v *derived.View, m store.Message) store.Shares {
+	return store.Shares{Here: shareAt(v, shareKey(m.From, m.To)), Everywhere: shareAt(v, shareKey(m.From, store.Everyone))}
+}
+
+func countShares(b *logstore.Batch, m store.Message, sign int64) {
+	for _, inbox := range []string{m.To, store.Everyone} {
+		key := shareKey(m.From, inbox)
+		share := shareAt(b.View, key)
+		share.Count(m, sign)
+		b.Put(key, derived.Record(nil).Int(share.Unread).Int(share.Bytes).Int(share.Evidence))
+	}
+}
+
 func numberAt(v *derived.View, key derived.Key) int64 {
 	f, _ := v.Fields(key)
 	return f.Int()

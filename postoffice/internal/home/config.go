@@ -78,6 +78,10 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		Replies       *int64  `toml:"replies_per_hour"`
 		InboxUnread   *int64  `toml:"inbox_unread"`
 		InboxMiB      *int64  `toml:"inbox_mib"`
+		SentMiB       *int64  `toml:"sent_mib"`
+		EvidenceMiB   *int64  `toml:"evidence_mib"`
+		LedgerMiB     *int64  `toml:"ledger_mib"`
+		MinFreeMiB    *int64  `toml:"min_free_mib"`
 		RecallMaxAge  *string `toml:"recall_max_age"`
 		RecallAudit   bool    `toml:"recall_audit"`
 	}
@@ -130,12 +134,24 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		{"replies_per_hour", file.Replies, maxLimit, 1, &policy.RepliesPerHour},
 		{"inbox_unread", file.InboxUnread, maxLimit, 1, &policy.InboxUnread},
 		{"inbox_mib", file.InboxMiB, maxLimit, 1 << 20, &policy.InboxBytes},
+		{"sent_mib", file.SentMiB, maxLimit, 1 << 20, &policy.SentBytes},
+		{"evidence_mib", file.EvidenceMiB, maxLimit, 1 << 20, &policy.EvidenceBytes},
+		{"ledger_mib", file.LedgerMiB, maxLimit, 1 << 20, &policy.LedgerBytes},
 	} {
 		if n := number.given; n != nil && (*n < 1 || *n > number.most) {
 			return refuse("line %d: %s is %d, not from 1 to %d", lineOf(number.name), number.name, *n, number.most)
 		} else if n != nil {
 			*number.into = *n * number.unit
 		}
+	}
+	if file.SentMiB == nil { // an inbox that was made larger can still be filled by one sender
+		policy.SentBytes = max(policy.SentBytes, 2*policy.InboxBytes)
+	}
+	if n := file.MinFreeMiB; n != nil {
+		if *n < 0 || *n > maxLimit {
+			return refuse("line %d: min_free_mib is %d, not from 0 to %d", lineOf("min_free_mib"), *n, maxLimit)
+		}
+		policy.MinFreeBytes = new(*n << 20)
 	}
 	return policy, nil
 }

@@ -62,6 +62,9 @@ func (h Home) Dir() string { return h.dir }
 
 func (h Home) path(name string) string { return filepath.Join(h.dir, name) }
 
+// Space measures the file system that the home is on.
+func (h Home) Space() (disk.Space, error) { return disk.SpaceAt(h.dir) }
+
 // Keys is where private keys live.
 func (h Home) Keys() keys.Dir { return keys.In(h.FS(), h.path("keys")) }
 

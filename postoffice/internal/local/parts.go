@@ -49,7 +49,10 @@ func OpenParts(h home.Home, dir string, log *slog.Logger) (Parts, error) {
 // Config describes the office that these parts make with a home's key and settings.
 func (p Parts) Config(h home.Home, log *slog.Logger) office.Config {
 	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
-	return office.Config{Store: p.Store, Ledger: p.Ledger, Damaged: damaged, Key: h.Keys().Office, Policy: h.Policy, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log}
+	return office.Config{
+		Store: p.Store, Ledger: p.Ledger, Damaged: damaged, Key: h.Keys().Office,
+		Policy: h.Policy, Space: h.Space, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log,
+	}
 }
 
 // Close closes both.

@@ -63,6 +63,10 @@ func (p *Page) Status(status postoffice.Status) {
 		p.sample("oldest_unread_age_seconds", age, label{"seat", s.Seat})
 	}
 	p.single("last_sweep_timestamp_seconds", gauge, "When the whole office was last swept without a problem, or 0.", float64(max(0, status.LastSweep.Unix())))
+	if disk := status.Disk; disk != nil {
+		p.single("disk_free_bytes", gauge, "Free space at the office's folder.", float64(disk.FreeBytes))
+		p.single("disk_floor_bytes", gauge, "Below this, ledger writes and evidence are refused.", float64(disk.FloorBytes))
+	}
 	if held := status.Quarantine; held != nil {
 		p.single("quarantine_entries", gauge, "Entries in the quarantine.", float64(held.Entries))
 		p.single("quarantine_bytes", gauge, "What the quarantine takes of its cap.", float64(held.Bytes))

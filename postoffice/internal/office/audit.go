@@ -23,6 +23,9 @@ func (o *Office) Audit(ctx context.Context, c Caller, typed, reason string) (ite
 	if found := secrets.Scan([]byte(reason)); len(found) > 0 {
 		return item, nil, refusal.BadAuditReason.New("the reason, which is kept for good, has %s", secrets.Describe(found))
 	}
+	if err := o.spend(c, eventCost+len(reason)); err != nil {
+		return item, nil, err
+	}
 	if container, err = o.store.Body(ctx, m.ID); err == nil {
 		m, err = o.store.MarkAudited(ctx, m.ID, reason, o.now())
 	}

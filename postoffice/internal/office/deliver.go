@@ -141,8 +141,10 @@ func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.Se
 		}
 		return
 	}
+	disk := o.disk(policy)
 	for i := range mail {
 		mail[i].Terms.Limits = policy.Limits
+		mail[i].Terms.Disk = disk
 	}
 	for i, filed := range o.store.Post(ctx, o.now(), mail...) {
 		switch a := posted[i]; {

@@ -36,6 +36,9 @@ func (o *Office) Adopt(ctx context.Context, c Caller, entry store.Legacy, sealed
 	if h.From != c.seat || h.To != c.seat || m.Kind != legacy.Kind || m.Topic != legacy.Topic || len(sealed) > 2*legacy.MaxPacket {
 		return false, refusal.BadRequest.New("an entry is an account that its seat sealed to itself, from mail of the kind %s and the topic %s", legacy.Kind, legacy.Topic)
 	}
+	if err := o.spend(c, eventCost+len(sealed)); err != nil {
+		return false, err
+	}
 	entry.Seat, entry.ReceivedAt = c.seat, m.ReceivedAt
 	_, repeat, err = o.store.Adopt(ctx, entry, sealed, replace)
 	return repeat, err

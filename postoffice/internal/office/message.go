@@ -86,6 +86,9 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string, peek bool) (
 		return item, nil, err
 	}
 	if prefs.OpenBudget != nil && !m.IsPart() && !peek && o.store.Damage() == nil { // which could count nothing
+		if err := o.spend(c, eventCost); err != nil {
+			return item, nil, err
+		}
 		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
 		if err == nil && !allowed {
 			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)
@@ -170,6 +173,13 @@ func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Ti
 	if until = until.UTC().Truncate(time.Second); !until.After(now) || until.Sub(now) > maxKeep {
 		return item, refusal.BadTime.New("%s is not within the next %s", when.Stamp(until), when.Rough(maxKeep)).
 			WithHint("Give a time in that range. A message can be kept again later.")
+	}
+	parts, err := o.store.Parts(ctx, m.ID)
+	if err != nil {
+		return item, err
+	}
+	if err := o.spend(c, eventCost*(1+len(parts))); err != nil {
+		return item, err
 	}
 	if m, err = o.store.Keep(ctx, m.ID, until, now); err != nil {
 		return item, err

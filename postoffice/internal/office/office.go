@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -32,6 +33,8 @@ type Config struct {
 	// Policy is asked on each use, so that an edit counts at once, with or without a daemon.
 	// A mistake in the settings is no error, but a part of the policy.
 	Policy func() (Policy, error)
+	// Space measures the disk. With none, no floor of free space is kept.
+	Space func() (disk.Space, error)
 	// AuditRecall appends a line to the audit stream, if the policy asks for one.
 	AuditRecall func(line []byte) error
 	Clock       func() time.Time
@@ -46,6 +49,7 @@ type Office struct {
 	store  store.Store
 	logins logins
 	intake intake
+	upkeep upkeep
 
 	repairing sync.Mutex
 	scheduled atomic.Int64 // the period that the daemon was started with, if any

@@ -21,6 +21,10 @@ type Policy struct {
 	SweepEvery      *time.Duration
 	QuarantineBytes int64
 	store.Limits
+	// LedgerBytes is the most that one seat may have in the ledger.
+	LedgerBytes int64
+	// MinFreeBytes is the floor of free space. Nil goes by the size of the disk.
+	MinFreeBytes *int64
 	// RecallMaxAge is the age past which a memory that was neither written nor recalled has decayed. Zero is never.
 	RecallMaxAge time.Duration
 	RecallAudit  bool
@@ -41,7 +45,10 @@ func DefaultPolicy() Policy {
 			RepliesPerHour: 1000,
 			InboxUnread:    250_000,
 			InboxBytes:     4 << 30,
+			SentBytes:      8 << 30,
+			EvidenceBytes:  1 << 30,
 		},
+		LedgerBytes: 1 << 30,
 	}
 }
 

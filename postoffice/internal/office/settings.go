@@ -32,6 +32,9 @@ func (o *Office) ChangeSettings(ctx context.Context, c Caller, name string, chan
 		change, err = o.checkChange(ctx, change)
 	}
 	if err == nil {
+		err = o.spend(c, eventCost*(1+len(change.Add)+len(change.Remove)))
+	}
+	if err == nil {
 		err = o.store.ChangeSettings(ctx, seat, change, o.now())
 	}
 	if err != nil {

@@ -32,6 +32,9 @@ func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status
 	if err != nil {
 		return status, err
 	}
+	if disk := o.disk(policy); disk.Floor > 0 {
+		status.Disk = &postoffice.Disk{FreeBytes: disk.Free, FloorBytes: disk.Floor}
+	}
 	viewer := o.viewer(c)
 	for _, seat := range seats {
 		line, err := o.seatStatus(ctx, viewer, seat, status.At)

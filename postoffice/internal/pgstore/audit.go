@@ -86,11 +86,16 @@ func (s *pgStore) auditSeat(ctx context.Context, name string, audit *store.Audit
 					FROM m`, name, after, last, rows, off.Unread, off.Read, off.Expired, off.Bytes, strays), &rows, &off.Unread, &off.Read, &off.Expired, &off.Bytes, &strays)
 			})
 		}
-		if off == (store.Totals{}) {
+		if err != nil {
+			return nil, err
+		}
+		lacking, err := recountShares(send, name, size)
+		if off == (store.Totals{}) && len(lacking) == 0 {
 			return nil, err
 		}
 		return func(tx *postgres.Tx) {
 			tx.Queue("UPDATE saipost_seats SET (unread, read, expired, bytes) = (unread + $2, read + $3, expired + $4, bytes + $5) WHERE name = $1", name, off.Unread, off.Read, off.Expired, off.Bytes)
+			lacking.add(tx) // under the seat's lock, which that took
 		}, err
 	})
 	if err != nil {

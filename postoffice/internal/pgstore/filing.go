@@ -20,6 +20,7 @@ type filing struct {
 	known      map[envelope.Hash]*row
 	keyed      map[keyOf][]sentUnder
 	pairs      map[string]store.Pair
+	shares     shares
 
 	added    []*row
 	bodies   []body
@@ -77,6 +78,8 @@ func lookUp(tx *postgres.Tx, seats locked, messages []*store.Carried) (*filing, 
 	if len(keys) > 0 {
 		underKeys(&tx.Batch, keys, func(k keyOf, sent sentUnder) { f.keyed[k] = append(f.keyed[k], sent) })
 	}
+	f.shares = shares{}
+	f.shares.lookUp(&tx.Batch, messages)
 	var name string
 	var p store.Pair
 	var from int64
@@ -102,7 +105,7 @@ func (f *filing) deliver(m *store.Carried, terms store.Terms) (_ store.Message, 
 			}
 		}
 	}
-	used := store.UsageWith(m.Message, f.seats[m.To].Totals, f.seats[m.From].sends, f.pairs[pairOf(m.Header)])
+	used := store.UsageWith(m.Message, f.seats[m.To].Totals, f.seats[m.From].sends, f.shares.before(m.Message), f.pairs[pairOf(m.Header)])
 	if err := cmp.Or(terms.Closed, terms.Check(m.Message, used)); err != nil {
 		return m.Message, false, err
 	}
@@ -123,7 +126,9 @@ func (f *filing) repeat(m *store.Carried) *row {
 func (f *filing) add(m *store.Carried) {
 	to := f.seats[m.To]
 	to.size, to.highWater = to.size+1, max(to.highWater, seconds(m.ReceivedAt))
-	to.Count(m.Message, +1)
+	to.count(m.Message, +1)
+	f.shares.count(shareOf{m.From, m.To}, m.Message, +1)
+	f.shares.count(shareOf{m.From, store.Everyone}, m.Message, +1)
 	r := &row{Message: m.Message, ordinal: to.size, highWater: to.highWater, thread: m.ID}
 	if id, _ := envelope.ParseHash(string(m.Ref)); f.known[id] != nil && m.Follows(f.known[id].Message) {
 		r.thread = f.known[id].thread

@@ -19,6 +19,16 @@ type seat struct {
 	store.Totals
 	size, highWater int64
 	sends, opens    store.Meter
+	changed         shares // since it was locked or saved
+}
+
+// count adds m to the seat's counts, or with -1 takes it out.
+func (s *seat) count(m store.Message, sign int64) {
+	s.Count(m, sign)
+	if s.changed == nil {
+		s.changed = shares{}
+	}
+	s.changed.count(shareOf{m.From, m.To}, m, sign)
 }
 
 // locked is the seats that a transaction holds, by name.
@@ -54,6 +64,12 @@ func (l locked) save(tx *postgres.Tx) {
 	}
 	seats := slices.Collect(maps.Values(l))
 	number := func(field func(*seat) int64) []int64 { return column(seats, field) }
+	changed := shares{}
+	for _, s := range seats {
+		maps.Copy(changed, s.changed)
+		s.changed = nil
+	}
+	changed.add(tx)
 	tx.Wrote = true
 	tx.Queue(`UPDATE saipost_seats s SET (size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens) = (a, b, c, d, e, f, g, h, i, j)
 		FROM `+savedSeats+` u (place, a, b, c, d, e, f, g, h, i, j) WHERE s.ctid = u.place`,
@@ -85,8 +101,8 @@ func (s *seat) edit(tx *postgres.Tx, rows []*row, change func(*row) bool) {
 	for _, r := range rows {
 		before := r.Message
 		if change(r) {
-			s.Count(before, -1)
-			s.Count(r.Message, +1)
+			s.count(before, -1)
+			s.count(r.Message, +1)
 			changed = append(changed, r)
 		}
 	}

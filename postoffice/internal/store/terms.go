@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -11,7 +12,8 @@ import (
 // Terms are what a delivery is held to as it commits. The zero value has none.
 type Terms struct {
 	Limits
-	Key *SendKey
+	Disk Disk
+	Key  *SendKey
 	// Closed, if set, refuses any mail but a repeat.
 	Closed error
 	// Roster, if set, is the count of statements that the mail was verified by.
@@ -47,6 +49,8 @@ type Limits struct {
 	RepliesPerHour int64 // between two seats: messages that go the other way than the last one between them
 	InboxUnread    int64
 	InboxBytes     int64 // of all its live mail
+	SentBytes      int64 // of one sender's live mail in all inboxes, without parts
+	EvidenceBytes  int64 // of one sender's live parts
 }
 
 // Window is the span of the clock in which sends and replies are counted. As with the days of an
@@ -55,7 +59,10 @@ const Window = time.Hour
 
 // Usage is what the limits are about, as it would be with one more message. What that does not add to is zero.
 // A part is given the counts that its message would have, so that it is refused whenever that would be, but adds only to Bytes.
-type Usage struct{ Sends, Replies, Unread, Bytes int64 }
+type Usage struct {
+	Sends, Replies, Unread, Bytes int64
+	Shares
+}
 
 // Meter counts what happens in one window of the clock, and starts again in the next.
 type Meter struct {
@@ -86,9 +93,10 @@ type Pair struct {
 	Replies Meter
 }
 
-// UsageWith returns the usage with m, from its inbox, its sender's meter and its pair.
-func UsageWith(m Message, inbox Totals, sends Meter, pair Pair) Usage {
+// UsageWith returns the usage with m, from its inbox, its sender's meter and shares, and its pair.
+func UsageWith(m Message, inbox Totals, sends Meter, shares Shares, pair Pair) Usage {
 	used := Usage{Sends: sends.With(m.ReceivedAt, Window).Count, Unread: inbox.Unread + 1, Bytes: inbox.Bytes + int64(m.Size)}
+	used.Shares = shares
 	if pair.Writer != "" && pair.Writer != m.From {
 		used.Replies = pair.Replies.With(m.ReceivedAt, Window).Count
 	}
@@ -107,8 +115,11 @@ func Charge(m Message, sends *Meter, pair *Pair) {
 }
 
 // Check refuses a message that would pass a limit.
-func (l Limits) Check(m Message, used Usage) error {
-	over := func(used, limit int64) bool { return limit > 0 && used > limit }
+func (t Terms) Check(m Message, used Usage) error {
+	return cmp.Or(t.check(m, used), t.checkSender(m, used.Everywhere), t.Disk.check(m, used))
+}
+
+func (l Limits) check(m Message, used Usage) error {
 	limited := func(format string, who string, limit int64) error {
 		next := m.ReceivedAt.Truncate(Window).Add(Window)
 		refused := refusal.RateLimited.New(format+"; more can go from %s", who, limit, when.Stamp(next))
@@ -120,9 +131,9 @@ func (l Limits) Check(m Message, used Usage) error {
 		return limited("%s has sent its %d messages of this hour (sends_per_hour)", m.From, l.SendsPerHour)
 	case over(used.Replies, l.RepliesPerHour):
 		return limited("the back-and-forth with %s has had its %d turns of this hour (replies_per_hour)", m.To, l.RepliesPerHour)
-	case over(used.Unread, l.InboxUnread):
+	case crowdsOut(used.Unread, used.Here.Unread, l.InboxUnread):
 		return refusal.InboxFull.New("%s has its limit of %d unread messages (inbox_unread)", m.To, l.InboxUnread)
-	case over(used.Bytes, l.InboxBytes):
+	case crowdsOut(used.Bytes, used.Here.Bytes+used.Here.Evidence, l.InboxBytes):
 		return refusal.InboxFull.New("%s has its limit of %d MiB of mail (inbox_mib)", m.To, l.InboxBytes>>20)
 	}
 	return nil

@@ -33,6 +33,7 @@ func Run(t *testing.T, backend Backend) {
 		"keep never shortens or revives":              keep,
 		"racing sweeps expire each message once":      racingSweeps,
 		"parts follow their message, unlisted":        parts,
+		"each sender is held to its own share":        shares,
 		"a key sends once to each recipient":          sendKeys,
 		"limits hold only new mail":                   limits,
 		"a back-and-forth is limited by pair":         backAndForth,

@@ -1,0 +1,14 @@
+//go:build linux || darwin
+
+package disk
+
+import "golang.org/x/sys/unix"
+
+// SpaceAt measures the file system that holds dir.
+func SpaceAt(dir string) (Space, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(dir, &stat); err != nil {
+		return Space{}, err
+	}
+	return Space{Size: int64(stat.Blocks) * int64(stat.Bsize), Free: int64(stat.Bavail) * int64(stat.Bsize)}, nil
+}
