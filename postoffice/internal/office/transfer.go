@@ -31,6 +31,7 @@ func (o *Office) Import(ctx context.Context, c Caller, in store.Transfer) (added
 			return added, err
 		}
 	}
+	o.PutOffSweep(ctx) // some of it may be due already
 	if added.Messages, err = store.Import(ctx, o.store, messages); err != nil {
 		return added, err
 	}

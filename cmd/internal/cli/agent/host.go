@@ -54,6 +54,7 @@ func (a *app) mcp() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		defer c.SweepIfDue(ctx)
 		return mcp.Serve(ctx, mcp.Options{Client: c, Seat: a.Seat, Profile: profile, Version: front.Version(), Idle: a.standsAside(), In: a.Stdin, Out: a.Stdout, Warn: a.Warn})
 	})
 }
