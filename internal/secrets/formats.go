@@ -17,20 +17,20 @@ var vendors = []struct {
 	category, stem string
 	endings        []string
 	body           *set
-	least          int
+	least, whole   int // a body that is shorter than whole may have been cut
 }{
-	{"sk-key", "sk-", []string{""}, tokenChar, 20},
-	{"stripe-key", "k_live_", []string{""}, alphanumeric, 20},
-	{"github-token", "gh", []string{"p_", "o_", "u_", "s_", "r_"}, alphanumeric, 20},
-	{"github-token", "github_pat_", []string{""}, tokenChar, 20},
-	{"gitlab-token", "gl", []string{"pat-", "dt-", "rt-", "ptt-", "cbt-", "oas-"}, dottedChar, 20},
-	{"slack-token", "xox", []string{"a-", "b-", "c-", "e-", "o-", "p-", "r-", "s-"}, tokenChar, 10},
-	{"slack-token", "xapp-", []string{""}, tokenChar, 20},
-	{"aws-key", "AKIA", []string{""}, setOf(upperCase + decimal), 16},
-	{"aws-key", "ASIA", []string{""}, setOf(upperCase + decimal), 16},
-	{"google-key", "AIza", []string{""}, tokenChar, 30},
-	{"google-key", "GOCSPX-", []string{""}, tokenChar, 20},
-	{"google-key", "ya29.", []string{""}, dottedChar, 20},
+	{"sk-key", "sk-", []string{""}, tokenChar, 20, 32},
+	{"stripe-key", "k_live_", []string{""}, alphanumeric, 20, 24},
+	{"github-token", "gh", []string{"p_", "o_", "u_", "s_", "r_"}, alphanumeric, 20, 36},
+	{"github-token", "github_pat_", []string{""}, tokenChar, 20, 36},
+	{"gitlab-token", "gl", []string{"pat-", "dt-", "rt-", "ptt-", "cbt-", "oas-"}, dottedChar, 20, 20},
+	{"slack-token", "xox", []string{"a-", "b-", "c-", "e-", "o-", "p-", "r-", "s-"}, tokenChar, 10, 32},
+	{"slack-token", "xapp-", []string{""}, tokenChar, 20, 32},
+	{"aws-key", "AKIA", []string{""}, setOf(upperCase + decimal), 16, 16},
+	{"aws-key", "ASIA", []string{""}, setOf(upperCase + decimal), 16, 16},
+	{"google-key", "AIza", []string{""}, tokenChar, 30, 35},
+	{"google-key", "GOCSPX-", []string{""}, tokenChar, 20, 28},
+	{"google-key", "ya29.", []string{""}, dottedChar, 20, 28},
 }
 
 func findVendorTokens(text []byte, found report) {
@@ -52,7 +52,8 @@ func findVendorTokens(text []byte, found report) {
 			}
 			end = v.body.skip(text, body)
 			token := bytes.TrimRight(text[body:end], ".")
-			if len(token) >= v.least && !alphanumeric.at(text, end) && looksIssued(token) {
+			cut := isCut(token, text[body+len(token):], v.whole)
+			if len(token) >= v.least && !alphanumeric.at(text, end) && looksIssued(token) && !cut {
 				found(v.category, start, body+len(token))
 			}
 		}
@@ -62,7 +63,9 @@ func findVendorTokens(text []byte, found report) {
 // looksIssued tells a token from hyphenated words, and from a stand-in for one.
 func looksIssued(token []byte) bool {
 	random := alphanumeric.hasRun(token, 16) || digit.hasRun(token, 4) || digit.some(token) && alphanumeric.hasRun(token, 10)
-	return (random || mixesCasesAndDigits(token)) && !isMasked(token)
+	judged := token[:min(len(token), mostJudged)]
+	named := isPhrase(judged) || isSample(judged) || hasPrefix(judged, "ssh-", "ecdsa-") // types of SSH key start with sk- too
+	return (random || mixesCasesAndDigits(token)) && !isMasked(token) && !named
 }
 
 func findBearers(text []byte, found report) {
@@ -73,7 +76,7 @@ func findBearers(text []byte, found report) {
 			}
 			start := blank.skip(text, at+len(tail))
 			token := bytes.TrimRight(text[start:bearerChar.skip(text, start)], ".")
-			if len(token) >= 20 && looksIssued(token) {
+			if len(token) >= 20 && looksIssued(token) && !isCut(token, text[start+len(token):], leastWhole) {
 				found("bearer-token", start, start+len(token))
 			}
 		}
@@ -85,7 +88,8 @@ func findURLPasswords(text []byte, found report) {
 		start := at + len("://")
 		authority := text[start:authorityChar.skip(text, start)]
 		user, password, _ := bytes.Cut(authority[:max(0, bytes.LastIndexByte(authority, '@'))], []byte(":"))
-		if len(password) > 0 && !isPlaceholder(password) {
+		// One that repeats its user's name, or has three characters, keeps nobody out.
+		if len(password) > 3 && !bytes.Equal(password, user) && !isPlaceholder(password[:min(len(password), mostJudged)]) {
 			start += len(user) + 1
 			found("url-password", start, start+len(password))
 		}

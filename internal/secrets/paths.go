@@ -9,21 +9,16 @@ import (
 const (
 	leastRandom  = 24
 	leastEntropy = 4 // bits a character
-	mostFileName = 255
 )
 
 var (
 	pathChar    = setOf(alphanumerics + "_-.~+/")
 	windowsChar = setOf(alphanumerics + `_-.~+/\`)
 	segmentChar = setOf(alphanumerics + "_-.~+")
-	vowel       = setOf("aeiouyAEIOUY")
 
-	// Credentials are kept in files like these. Source code and documents are only about them.
-	dataExtensions = vocabulary("txt json yaml yml toml ini cfg conf env xml csv properties pem key der p12 pfx ppk jks gpg asc dat bak")
-	// With one of these words, a file name is about something else.
-	innocentWords = vocabulary(`public pub cache primary foreign sort value values map bindings design count counts usage limit
-		limits bucket policy schema example sample template test tests special added`)
-	fileRoots = []string{"~/", "./", "../", "/home/", "/Users/", "/root/", "/etc/", "/run/", "/var/", "/tmp/", "/opt/", "/srv/", "/mnt/", `\`, "secrets/", "keys/"}
+	// With one of these words, a URL opens something to whoever has it. In any other, what is random is an id.
+	capabilityWords = vocabulary("hook hooks webhook webhooks token tokens key secret reset invite auth bot")
+	fileRoots       = []string{"~/", "./", "../", "/home/", "/Users/", "/root/", "/etc/", "/run/", "/var/", "/tmp/", "/opt/", "/srv/", "/mnt/", `\`, "secrets/", "keys/"}
 	// Unpadded digests and signatures, and the lines of wrapped base64, have these lengths.
 	base64Lengths = []int{43, 60, 64, 70, 76, 86}
 )
@@ -35,44 +30,32 @@ func findInPaths(text []byte, found report) {
 			chars = windowsChar
 		}
 		start := i
-		if i = chars.skip(text, i); i-start < len("a_key.db") {
+		if i = chars.skip(text, i); i-start < leastRandom {
 			continue
 		}
 		field := bytes.TrimRight(text[start:i], ".")
-		if name := segmentChar.skipBack(field, len(field)); namesSecret(field, name) {
-			found("secret-file-name", start+name, start+len(field))
-		}
 		padded := hasPrefix(text[i:], "=")
 		if len(field) <= leastRandom || padded || !upper.some(field) || !alphanumeric.hasRun(field, leastRandom) || !isPath(field) {
 			continue
 		}
+		if isAddress(field) && !slices.ContainsFunc(words(field), func(word string) bool { return capabilityWords[word] }) {
+			continue
+		}
 		for from, to := range alphanumeric.runs(field, leastRandom) {
-			if run := field[from:to]; mixesCasesAndDigits(run) && entropy(run) >= leastEntropy && !isCamelCase(run) {
+			if run := field[from:to]; mixesCasesAndDigits(run) && entropy(run) >= leastEntropy && !isCamelCase(run) && !isAlphabet(run) {
 				found("path-token", start+from, start+to)
 			}
 		}
 	}
 }
 
-// namesSecret judges the file name that starts at field[name].
-func namesSecret(field []byte, name int) bool {
-	stem := field[name:]
-	dot := bytes.LastIndexByte(stem, '.')
-	switch {
-	case len(stem) > mostFileName:
-		return false
-	case dot > 0 && dataExtensions[string(stem[dot+1:])]:
-		stem = stem[:dot]
-	case dot > 0 || name == 0 || !hasPrefix(field, fileRoots...):
-		return false
-	}
-	parts := words(stem)
-	if len(parts) < 2 || slices.ContainsFunc(parts, func(word string) bool { return innocentWords[word] }) {
-		return false
-	}
-	// Without an extension it may be a folder, such as token-refresh, so the last word decides.
-	return dot > 0 && mentionsSecret(stem) || secretWords[parts[len(parts)-1]]
+// isAddress reports a URL without its scheme.
+func isAddress(field []byte) bool {
+	host, _, _ := bytes.Cut(field, []byte("/"))
+	return hasPrefix(field, "//") || len(host) < len(field) && bytes.IndexByte(host, '.') > 0
 }
+
+func isAlphabet(run []byte) bool { return bytes.Contains(run, []byte("CDEFGHIJKLMNOPQRSTUVWX")) }
 
 // isPath tells a path from base64, which has slashes too, by the words between them.
 func isPath(field []byte) bool {
@@ -111,7 +94,7 @@ func isCamelCase(run []byte) bool {
 			spelled += len(word)
 		}
 	}
-	return 5*spelled >= 4*letters && lower.hasRun(run, 4)
+	return 5*spelled >= 4*letters && lower.hasRun(run, 4) || 5*spelled >= 3*letters && lower.hasRun(run, 6)
 }
 
 func entropy(run []byte) (bits float64) {

@@ -1,8 +1,8 @@
 // Package secrets finds credentials in bytes, and replaces them with markers.
 // It says where a credential is, and never what it is.
 //
-// The scan goes by shape, and leans towards silence because a false alarm
-// blocks someone's work. A clean scan does not prove that there is no secret.
+// The scan goes by the shape of values, never by names alone, and leans towards silence
+// because a false alarm blocks someone's work. A clean scan does not prove that there is no secret.
 package secrets
 
 import (

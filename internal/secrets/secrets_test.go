@@ -46,8 +46,27 @@ var leaks = []struct{ category, before, secret, after string }{
 	{"assigned-secret", "Authorization: Basic ", random + "==", ""},
 	{"path-token", "see /tmp/", random, "/out"},
 	{"path-token", `C:\Users\ann\`, random[:24], ".log"},
-	{"secret-file-name", "in ", "prod_api_key.txt", "."},
-	{"secret-file-name", "~/.config/", "deploy-token", ""},
+	{"path-token", "https://hooks.chat.io/services/T01/B02/", random[:24], ""},
+	{"assigned-secret", `db_password: str = "`, weak, `"`},
+	{"assigned-secret", `SECRET_KEY = b"`, weak, `"`},
+	{"assigned-secret", "JWT_SECRET=", "purple-" + "otter-dances", ""},
+	{"assigned-secret", "Server=db;Password=", "Blue" + "Otter", ";User=sa"},
+	{"assigned-secret", "password = ", "Blue" + "Otter", ""},
+	{"assigned-secret", "{user: bob, password: ", weak, ", port: 1}"},
+	{"assigned-secret", "**Password**: `", weak, "` on staging"},
+	{"assigned-secret", "PASSWORD=", "Super" + "Secret123!", ""},
+	{"assigned-secret", "PASSWORD=", "admin" + "1234", ""},
+	{"assigned-secret", "PASSWORD=", "Blue" + ".Otter2024", ""},
+	{"assigned-secret", "PASSWORD=", "Tr0ub4" + "dor&3x", ""},
+	{"assigned-secret", "trying password=", random[:12], "..."},
+	{"assigned-secret", "API_KEY=", "test_" + random, ""},
+	{"assigned-secret", "const token = '", random[:16], "';"},
+	{"assigned-secret", "token: ", "9f8c2a71-d0b3-4e65-" + "a1c4-77e0b5d2f913", ""},
+	{"assigned-secret", "PASSWORD=", "Blue-Otter" + "-417", ""},
+	{"assigned-secret", "PRIVATE_KEY=", "0x" + strings.Repeat("9f8c2a71", 8), ""},
+	{"github-token", "logging in with ", github, "..."},
+	{"bearer-token", "Bearer ", "eyJhbGciOiJIUzI1NiJ9." + "eyJzdWIiOiIxIn0." + random, "..."},
+	{"url-password", "https://ann:", weak, "@db.example.com"},
 }
 
 var harmless = []string{
@@ -62,6 +81,36 @@ var harmless = []string{
 	"secret = X25519(mine, theirs)", "secret := Secret(bytes.Repeat([]byte{0xAb}, 32))", `"password=" + typed + "&"`,
 	"PWD=/home/ann/project", "token: sha256:" + strings.Repeat("0f", 32), "objects/" + strings.Repeat("3a9c", 10),
 	"/runs/123e4567-e89b-12d3-a456-426614174000/log", "it starts with " + pemBegin + " and ends with " + pemEnd,
+
+	// Names of files.
+	"prod_api_key.txt ~/.config/deploy-token ~/.ssh/authorized_keys colour-tokens.yaml k8s/db-secret.yaml tls_key.pem",
+	"private_key: deploy_2024.pem", "credentials: service-account-4.json", "--token-file ci/token.txt",
+	"secret: kv/data/ci/deploy2", "https://docs.host.io/document/d/" + random + "/edit",
+	"tests/DTLSv10EnginesClosureTest.java",
+	// Code and types.
+	"let token = req.cookies?.session ?? null", "password = form!.fields.pw2", "$secret = $this->config->get('x');",
+	"'password' => Hasher::bcrypt($plain),", "let password: Option<String>,", "password: Optional[SecretStr] = None",
+	"apiKey: Promise<string>;", "secret: Uint8Array;", "password: SecretStr", "secret: NonEmptyString;",
+	"private_key: ed25519.Ed25519PrivateKey,", "PrivateKey: testP256PrivateKey,", "let token = std::env::var(name)?;",
+	"@password = params[:pw]", "password: @current_input", "connect(password=userInput)", "self.password = cleartext",
+	"String password = decodedInput;", "api_key = os.environ['K']", "secret = _load_v2(path)", "onToken = function (t) {",
+	"my $pwd = Cwd::getcwd();", "ADD_ENCRYPTION_KEY = 0xc0506617", "secret: process.env.S3_SECRET,",
+	`password := base64.StdEncoding.DecodeString(raw)`, `"PWD="+dir)`, `password = f"{prefix}-{suffix}"`,
+	"$token = Get-AzAccessToken", "SecretKey: []byte{0xD9, 0x0C},", "**Password**: `checkStrength()` rejects it",
+	"token: blue-gray-700", "token: 0x" + strings.Repeat("a0B8", 10), "SECRET_KEY=change-this-before-launch",
+	// References.
+	"password: !secret database_login", "SECRET=S3_UPLOAD_SECRET", "token: ${{ secrets.NPM }}", `password="$db_pass2"`,
+	"password=%DB_PASS%", "PASSWORD=__DB_PASSWORD__", "token: op://vault/ci/token", "api_key=sk-<your-key>",
+	// Prose.
+	"**Secret**: `rotate_all` renews it", "- **Token:** short-lived", "Password: auto-generated", "Password: argon2id",
+	"Token: HMAC-SHA256 signed", "**Password**: *Hashed* before saving", "API key: per-project, see Settings",
+	`password: "Must have 12 characters"`, "Token: 用于认证的令牌，请勿提交", "Credentials: OAuth2/SAML",
+	// Samples, defaults and what was cut.
+	`--token "my-auth-token"`, "password: mysecretpassword", "JWT_SECRET=dev-secret-key", "PASSWORD=testpass123",
+	"POSTGRES_PASSWORD=postgres", "postgres://shop:shop@localhost/shop", "token: expired_token", "api_key=your-key-1234",
+	"Bearer " + random[:22] + "...", "token=" + random[:12] + "…", "sk" + "-ant-api03-" + random[:12] + "...",
+	"Bearer eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9...", "AK" + "IAIOSFODNN7EXAMPLE", "sk-ssh-ed25519-cert-v01@openssh.com",
+	"sk" + "-your-openai-key-goes-here-1234", "Bearer your-personal-access-token-2024",
 }
 
 func TestEachLeakIsFoundExactly(t *testing.T) {
