@@ -37,10 +37,43 @@ func TestStripFindsTheHeaderInOtherLineEndings(t *testing.T) {
 }
 
 func TestStripLeavesAFileWithoutItsHeader(t *testing.T) {
-	for _, file := range []string{"", "7\n", document.Render("b.md", 7, "x"), "x\n" + document.Render("a.md", 7, "x")} {
+	for _, file := range []string{"", "7\n", document.Render("b.md", 7, "x"), "```\n" + document.Render("a.md", 7, "```\n")} {
 		got, _, found := document.Strip("a.md", file)
 		testrig.Equal(t, "text", got, file)
 		testrig.Equal(t, "found", found, false)
+	}
+}
+
+func TestAFileShowsItsTextAfterFormattersAndCheckouts(t *testing.T) {
+	header := document.Render("a.md", 7, "")
+	for text, files := range map[string][]string{
+		"# A\nx\n":           {header + "\n# A\nx\n", "\n" + header + "# A\nx\n", bom + crlf(header+"\n# A\nx\n")},
+		"---\na\n---\n\nx\n": {"---\na\n---\n\n" + header + "\nx\n"},
+		"---\na\n---\nx\n":   {"---\na\n---\n\n" + header + "\nx\n"},
+		bom + "x\r\ny\r\n":   {header + "x\ny\n"},
+	} {
+		for _, file := range files {
+			testrig.Equal(t, "shows "+file, document.Shows("a.md", file, text), true)
+			testrig.Equal(t, "shows an edit", document.Shows("a.md", file+"more\n", text), false)
+			edited := document.Unrender("a.md", strings.Replace(file, "x\r\n", "z\r\n", 1), text)
+			edited = strings.Replace(edited, "z", "x", 1)
+			testrig.Equal(t, "unrendered "+file, edited, text)
+		}
+	}
+	testrig.Equal(t, "a final newline is added", document.Shows("a.md", header+"x\n", "x"), true)
+	testrig.Equal(t, "last blank lines go", document.Shows("a.md", header+"x\n", "x\n\n\n"), true)
+	testrig.Equal(t, "the final newline is lost", document.Shows("a.md", header+"x", "x\n"), false)
+	testrig.Equal(t, "a blank line elsewhere", document.Shows("a.md", header+"x\n\ny\n", "x\ny\n"), false)
+}
+
+func TestNoHeaderIsTakenForText(t *testing.T) {
+	for file, want := range map[string]string{
+		"top\n\n" + document.Render("a.md", 7, "x\n"): "top\n\nx\n",
+		document.Render("A.MD", 7, "x\n"):             "x\n",
+		document.Render("copied.md", 7, "x\n"):        "x\n",
+		"\n\nx\r\n":                                   "\n\nx\r\n",
+	} {
+		testrig.Equal(t, "text", document.Unrender("a.md", file, "old\n"), want)
 	}
 }
 

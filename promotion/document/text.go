@@ -60,6 +60,17 @@ func lineEnding(text string) string {
 	return "\n"
 }
 
+// SavedLike gives text the byte order mark and the line ends of model.
+// If most of its lines end like those of model already, every line end stays.
+func SavedLike(model, text string) string {
+	mark, _ := splitMark(model)
+	_, body := splitMark(text)
+	if ending := lineEnding(model); ending != lineEnding(body) {
+		body = strings.ReplaceAll(withLF(body), "\n", ending)
+	}
+	return mark + body
+}
+
 // flatten returns text as patches see it: LF endings, and no byte order mark.
 func flatten(text string) string {
 	_, body := splitMark(text)
