@@ -81,7 +81,10 @@ type Change struct {
 	State    State         `json:"state"`
 	Base     int64         `json:"base"`
 	// Revision is the one that it made if it is applied, and otherwise the document's current one.
-	Revision  int64         `json:"revision"`
+	Revision int64 `json:"revision"`
+	// CollidedWith is the revision that was current when it became a conflict. Nothing later changes it.
+	CollidedWith int64 `json:"collided_with,omitempty"`
+
 	SettledBy string        `json:"settled_by,omitempty"` // who approved, rejected or resolved it
 	Content   envelope.Hash `json:"content"`              // what an approval signs
 	Length    int           `json:"length"`               // in characters

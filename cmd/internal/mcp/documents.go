@@ -26,7 +26,11 @@ type docArgs struct {
 }
 
 func describeChange(c document.Change) string {
-	return inert.Line(fmt.Sprintf("%s: the change %s by %s, on revision %d, is %s; revision %d.", c.Name, c.Entry.Short(), c.Signer(), c.Base, c.State, c.Revision)) + "\n"
+	text := fmt.Sprintf("%s: the change %s by %s, on revision %d, is %s; ", c.Name, c.Entry.Short(), c.Signer(), c.Base, c.State)
+	if c.CollidedWith > 0 {
+		text += fmt.Sprintf("it collided with revision %d, and the document is at ", c.CollidedWith)
+	}
+	return inert.Line(fmt.Sprintf("%srevision %d.", text, c.Revision)) + "\n"
 }
 
 func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
@@ -88,17 +92,6 @@ func listDocuments(ctx context.Context, d client.Documents, offset int) (string,
 	return newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
 }
 
-// savedLike gives a text the BOM and the line ends of its base, which a model is not shown.
-func savedLike(base, text string) string {
-	if 2*strings.Count(base, "\r\n") > strings.Count(base, "\n") {
-		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
-	}
-	if strings.HasPrefix(base, "\ufeff") {
-		text = "\ufeff" + strings.TrimPrefix(text, "\ufeff")
-	}
-	return text
-}
-
 type docWriteArgs struct {
 	Name     string  `json:"name"`
 	Base     int64   `json:"base" jsonschema:"the revision you read; 0 if new"`
@@ -139,7 +132,7 @@ func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) 
 		}
 		if patch.Op == document.Full && in.Base > 0 {
 			base, _ := d.Get(ctx, in.Name, in.Base) // if that fails, so does the write
-			patch.Content = savedLike(base.Text, patch.Content)
+			patch.Content = document.SavedLike(base.Text, patch.Content) // a model is not shown a BOM or line ends
 		}
 		written, err = d.Write(ctx, client.Edit{Name: in.Name, Base: in.Base, Patch: patch, Resolves: in.Resolves})
 	}

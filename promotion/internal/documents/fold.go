@@ -34,17 +34,18 @@ func (s space) ruling(name string) document.Ruling {
 
 // fate is what became of a change.
 type fate struct {
-	born, state document.State
-	revision    int64 // that it made, or else the current one
-	settledBy   string
+	born, state  document.State
+	revision     int64 // that it made, or else the current one
+	settledBy    string
+	collidedWith int64 // the current revision when it became a conflict
 }
 
 func (s space) fate(change index.Entry) fate {
 	fields, _ := s.Fields(s.fateKey(change.ID))
-	f := fate{document.State(fields.Text()), document.State(fields.Text()), fields.Int(), fields.Text()}
+	f := fate{document.State(fields.Text()), document.State(fields.Text()), fields.Int(), fields.Text(), fields.Int()}
 	if lineage := s.lineage(change.Record); f.state != document.Applied {
 		if f.revision = lineage.Head(); f.state == document.Pending && lineage.CheckBase(change.Record.Base) != nil {
-			f.state = document.Conflict
+			f.state, f.collidedWith = document.Conflict, change.Record.Base+1
 		}
 	}
 	return f
@@ -59,7 +60,8 @@ func (s space) settle(b *derived.Batch, change index.Entry, f fate) {
 	if b.Delete(s.open().Int(change.Position)); f.isOpen() {
 		b.Put(s.open().Int(change.Position), nil)
 	}
-	b.Put(s.fateKey(change.ID), derived.Record(nil).Text(string(f.born)).Text(string(f.state)).Int(f.revision).Text(f.settledBy))
+	states := derived.Record(nil).Text(string(f.born)).Text(string(f.state))
+	b.Put(s.fateKey(change.ID), states.Int(f.revision).Text(f.settledBy).Int(f.collidedWith))
 }
 
 func (s space) advance(b *derived.Batch, e index.Entry) (revision int64) {
@@ -78,16 +80,19 @@ func Fold(b *derived.Batch, e, target index.Entry) {
 	case e.Is(entry.Rule):
 		s.advance(b, e)
 	case e.Is(entry.Document):
-		state := document.Applied
-		if s.lineage(e.Record).CheckBase(e.Record.Base) != nil {
-			state = document.Conflict
+		f := fate{state: document.Applied}
+		if lineage := s.lineage(e.Record); lineage.CheckBase(e.Record.Base) != nil {
+			f.state, f.collidedWith = document.Conflict, lineage.Head()
 		} else if s.ruling(e.Record.Name).Protected {
-			state = document.Pending
+			f.state = document.Pending
 		}
+		f.born = f.state
 		b.Put(s.changes(e.Record.Name).Int(e.Position), nil)
 		b.Put(s.changes("").Int(e.Position), nil)
-		s.settle(b, e, fate{born: state, state: state})
+		s.settle(b, e, f)
 	case target.Is(entry.Document) && outcomes[e.Verdict.Act] != "":
-		s.settle(b, target, fate{born: s.fate(target).born, state: outcomes[e.Verdict.Act], settledBy: e.Seat})
+		f := s.fate(target)
+		f.state, f.settledBy = outcomes[e.Verdict.Act], e.Seat
+		s.settle(b, target, f)
 	}
 }

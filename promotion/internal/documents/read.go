@@ -19,8 +19,9 @@ func Describe(r *index.Reader, e index.Entry) document.Change {
 	f := s.fate(e)
 	return document.Change{
 		Entry: e.ID, Position: e.Position, At: e.At, Author: e.Seat, State: f.state, Base: e.Record.Base, Revision: f.revision, SettledBy: f.settledBy,
-		Name:    cmp.Or(s.lineage(e.Record).Revision(1).Record, e.Record).Name, // the first spelling stands
-		Content: e.Record.Content, Length: e.Record.Length, Reason: r.Words(e).Reason, Erased: r.Erased(e.Record.Content), KeyRevoked: r.Revoked(e),
+		CollidedWith: f.collidedWith,
+		Name:         cmp.Or(s.lineage(e.Record).Revision(1).Record, e.Record).Name, // the first spelling stands
+		Content:      e.Record.Content, Length: e.Record.Length, Reason: r.Words(e).Reason, Erased: r.Erased(e.Record.Content), KeyRevoked: r.Revoked(e),
 	}
 }
 

@@ -19,25 +19,42 @@ import (
 	"golang.org/x/term"
 )
 
+type diffResult struct {
+	Diff string `json:"diff"`
+	// For a conflict, the revision that it collided with, and what had been done to its base by then.
+	CollidedWith int64  `json:"collided_with,omitempty"`
+	Meanwhile    string `json:"meanwhile,omitempty"`
+}
+
 // difference returns the diff of a change by its id, or between two revisions of a document.
-func difference(ctx context.Context, d client.Documents, args []string) (string, error) {
+func difference(ctx context.Context, d client.Documents, args []string) (diffResult, error) {
 	to, err := d.Get(ctx, args[0], 0)
 	if _, noID := envelope.ParsePrefix(args[0]); err != nil && noID == nil && len(args) == 1 {
 		to, err = d.Change(ctx, args[0])
 	}
 	if err != nil {
-		return "", err
+		return diffResult{}, err
 	}
-	if len(args) == 1 {
-		return d.Diff(ctx, to)
+	if len(args) > 1 {
+		diff, err := diffRevisions(ctx, d, to, args[1:])
+		return diffResult{Diff: diff}, err
 	}
+	result := diffResult{CollidedWith: to.CollidedWith}
+	if result.Diff, err = d.Diff(ctx, to); err == nil && to.Base < to.CollidedWith {
+		result.Meanwhile, err = diffRevisions(ctx, d, to, []string{fmt.Sprint(to.Base), fmt.Sprint(to.CollidedWith)})
+	}
+	return result, err
+}
+
+// diffRevisions compares two revisions of to's document, or one with to.
+func diffRevisions(ctx context.Context, d client.Documents, to document.Document, revisions []string) (string, error) {
 	ends := [2]document.Document{{}, to}
-	for i, typed := range args[1:] {
+	for i, typed := range revisions {
 		revision, err := strconv.ParseUint(typed, 10, 63)
 		if ends[i] = (document.Document{}); err != nil {
 			return "", refusal.Usage.New("%s is not a revision", refusal.Quote(typed))
 		} else if revision > 0 {
-			ends[i], err = d.Get(ctx, args[0], int64(revision))
+			ends[i], err = d.Get(ctx, to.Name, int64(revision))
 		}
 		if err != nil {
 			return "", err
@@ -59,13 +76,17 @@ func (a *app) docDiff() *cobra.Command {
 		Example: "  saipost doc diff AGENTS.md 2\n  saipost doc diff 5b1e07a2c9d3",
 	}
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
-		diff, err := difference(ctx, d, args)
+		result, err := difference(ctx, d, args)
 		if err != nil {
 			return err
 		}
-		return front.Show(a.App, struct {
-			Diff string `json:"diff"`
-		}{diff}, func(p *front.Page) { diffLines(p, diff) })
+		return front.Show(a.App, result, func(p *front.Page) {
+			diffLines(p, result.Diff)
+			if result.Meanwhile != "" {
+				p.Linef("It collided with revision %d. By then, its base had been changed so:", result.CollidedWith)
+				diffLines(p, result.Meanwhile)
+			}
+		})
 	})
 }
 
@@ -98,7 +119,8 @@ func (a *app) docResolve() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resolve ID --base N | --drop", Short: "Settle a conflict, or drop a pending change", Args: cobra.ExactArgs(1),
 		Long: `Settle a conflict. With --base, its patch is applied again to that revision. With --file too, your
-merged text is written instead, which a conflict that was a whole text needs.`,
+merged text is written instead, which a conflict that was a whole text needs.
+Settling it again changes nothing, and neither does a --base that is not the current revision.`,
 		Example: "  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4\n  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4 --file merged.md\n  saipost doc resolve --as bob 5b1e07a2c9d3 --drop",
 	}
 	base, file, reason, drop := baseFlag(cmd), fileFlag(cmd), reasonFlag(cmd), cmd.Flags().Bool("drop", false, "close it, and change nothing")
