@@ -58,7 +58,6 @@ func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Co
 	var shadow decision.Shadow
 	flags, files, file := cmd.Flags(), evidenceFlag(cmd), fileFlag(cmd)
 	flags.BoolVar(&r.Pending, "pending", false, "it waits to be verified, as it does with any --evidence")
-	flags.BoolVar(&r.Ratified, "ratify", false, "as an approver, declare it in the same step")
 	flags.StringArrayVar(&shadow.Alternatives, "alternative", nil, "an `option` that was considered and dropped; may be repeated")
 	flags.StringVar(&shadow.Trace, "why", "", "the reasoning, as `text`")
 	flags.BoolVar(&shadow.Live, "live", false, "that was noted while deciding, and not rebuilt afterwards")
@@ -185,10 +184,10 @@ func (a *app) decisionGroup() *cobra.Command {
 			Use: "dispute ID", Short: "Object to a decision that is neither checked nor declared", Example: "  saipost decision dispute --as bob 5b1e07a2c9d3 --reason \"not measured under load\"",
 		}),
 		a.decisionMove(decision.Rejection, &cobra.Command{
-			Use: "reject ID", Short: "As its author or an approver, end a decision or an invalidation for good", Example: "  saipost decision reject --as lead 5b1e07a2c9d3",
+			Use: "reject ID", Short: "As its author or an approver, end a decision, an invalidation or a dispute for good", Example: "  saipost decision reject --as lead 5b1e07a2c9d3",
 		}),
 		a.decisionMove(decision.Ratification, &cobra.Command{
-			Use: "ratify ID", Short: "As an approver, declare a decision; only two approvers can undo that", Example: "  saipost decision ratify --as lead 5b1e07a2c9d3",
+			Use: "ratify ID", Short: "As an approver, declare another's decision; only two approvers can undo that", Example: "  saipost decision ratify --as lead 5b1e07a2c9d3",
 		}),
 		a.decisionMove(decision.Revocation, &cobra.Command{
 			Use: "revoke ID", Short: "As one of two approvers, end a ratification", Example: "  saipost decision revoke --as lead 5b1e07a2c9d3",
