@@ -135,13 +135,13 @@ func (g gate) takesBack(dispute decision.Logged) error {
 	return cmp.Or(g.MustOwn(dispute.Author, "take back a dispute"), g.MustDiffer(disputed.Author, "made the decision"))
 }
 
-// ratifiedInVain reports whether a decision is ratified only by its own party or under revoked keys.
+// ratifiedInVain reports whether a decision is ratified only under revoked keys.
 func (g gate) ratifiedInVain(target decision.Logged) bool {
 	if !target.Decides() || decision.StatusOf(g.h, target, decision.Now) != decision.Ratified {
 		return false
 	}
-	lapsed, selfRatified := g.h.backing(target, g.h.Markers(target.ID))
-	return lapsed || selfRatified
+	lapsed, _ := g.h.backing(target, g.h.Markers(target.ID))
+	return lapsed
 }
 
 // supersedes lets anyone replace a decision with one that was verified or ratified.

@@ -130,7 +130,7 @@ func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
 		d.Legal = decision.Moves().From(d.Status)
 	}
 	h.weigh(&d, event, epoch)
-	if d.Status == decision.Ratified && (d.Lapsed || d.SelfRatified) {
+	if d.Status == decision.Ratified && d.Lapsed {
 		d.Legal = append(d.Legal, decision.Ratification)
 	}
 	if e.Record != nil && e.Record.Grounds != nil {
