@@ -35,7 +35,7 @@ type chunk struct{ low, high, entries []byte }
 func chunkOf(high, stored []byte) chunk {
 	size := len(stored) - crc32.Size
 	if size < 0 || binary.BigEndian.Uint32(stored[size:]) != checksum(high, stored[:size]) {
-		panic("a chunk is missing, or fails its checksum")
+		panic(corrupt("a chunk is missing, or fails its checksum"))
 	}
 	lowSize, rest := cutLength(stored[:size])
 	return chunk{rest[:lowSize], high, rest[lowSize:]}
@@ -98,17 +98,28 @@ func chunkAt(bucket *bolt.Bucket, key []byte) (c cursor) {
 	if bucket == nil {
 		return cursor{chunk: chunk{high: []byte(lastBound)}}
 	}
-	c.bolt = bucket.Cursor()
-	if c.chunk = chunkOf(c.bolt.Seek(key)); len(c.low) > 0 && bytes.Compare(key, c.low) <= 0 || bytes.Compare(key, c.high) > 0 {
-		panic("a chunk is missing, or out of order")
+	c.chunk = chunkOf(c.boltSeek(bucket, key))
+	if len(c.low) > 0 && bytes.Compare(key, c.low) <= 0 || bytes.Compare(key, c.high) > 0 {
+		panic(corrupt("a chunk is missing, or out of order"))
 	}
 	return c
 }
 
+func (c *cursor) boltSeek(bucket *bolt.Bucket, key []byte) (high, stored []byte) {
+	defer blameFile()
+	c.bolt = bucket.Cursor()
+	return c.bolt.Seek(key)
+}
+
+func (c *cursor) boltNext() (high, stored []byte) {
+	defer blameFile()
+	return c.bolt.Next()
+}
+
 func (c *cursor) nextChunk() {
-	next := chunkOf(c.bolt.Next())
+	next := chunkOf(c.boltNext())
 	if !bytes.Equal(next.low, c.high) {
-		panic("a chunk is missing, or out of order")
+		panic(corrupt("a chunk is missing, or out of order"))
 	}
 	c.chunk = next
 }

@@ -2,8 +2,9 @@
 //
 // Writes collect in memory and reach a bbolt file lazily, in one transaction
 // with a note of how much of the log they cover. Nothing in the file is
-// trusted: it is checksummed and shows any gap, and a fault of any sort, bbolt's
-// panics included, comes back as ErrDamaged, on which the owner rebuilds.
+// trusted: it is checksummed and shows any gap, and a fault in it, bbolt's
+// panics included, comes back as ErrDamaged, on which the owner rebuilds. A
+// panic of the caller's own is a bug, and comes back as INTERNAL_ERROR.
 package derived
 
 import (
@@ -11,7 +12,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -52,7 +52,7 @@ type Index struct {
 func Open(path, layout string) (*Index, error) {
 	x := &Index{bucket: []byte(layout + format)}
 	var file *os.File
-	err := guard(func() (err error) {
+	err := guardBolt(func() (err error) {
 		x.db, err = bolt.Open(path, 0o600, &bolt.Options{
 			Timeout:      time.Second,
 			FreelistType: bolt.FreelistMapType,
@@ -85,24 +85,13 @@ func Create(path, layout string) (*Index, error) {
 // Scratch returns an index that lives in memory alone. Flushing it gives ErrDamaged.
 func Scratch() *Index { return &Index{} }
 
-// guard turns a panic, or a fault in the mapped file, into ErrDamaged.
-func guard(f func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w (reading it failed: %v)", ErrDamaged, cause)
-		}
-	}()
-	return f()
-}
-
-// enter is guard for the calls that take bbolt's locks.
+// enter is guardBolt for the calls that take bbolt's locks.
 func (x *Index) enter(f func() error) error {
 	if x.wedged.Load() {
 		return fmt.Errorf("%w: it was spoilt while it was open", ErrDamaged)
 	}
 	returned := false
-	err := guard(func() error {
+	err := guardBolt(func() error {
 		err := f()
 		returned = true
 		return err
@@ -129,7 +118,7 @@ func (x *Index) Read(read func(*View) error) error {
 		x.mu.Lock()
 		pending := x.pending
 		x.mu.Unlock()
-		return read(&View{pending: pending})
+		return guard(func() error { return read(&View{pending: pending}) })
 	}
 	return guard(func() error {
 		pending, tx, err := x.snapshot()
@@ -137,8 +126,13 @@ func (x *Index) Read(read func(*View) error) error {
 			return err
 		}
 		defer func() { _ = x.enter(tx.Rollback) }()
-		return read(&View{pending: pending, bucket: tx.Bucket(x.bucket)})
+		return read(&View{pending: pending, bucket: x.bucketIn(tx)})
 	})
+}
+
+func (x *Index) bucketIn(tx *bolt.Tx) *bolt.Bucket {
+	defer blameFile()
+	return tx.Bucket(x.bucket)
 }
 
 // snapshot takes both halves under one lock, so that the file is never newer than the changes over it.
@@ -197,7 +191,7 @@ func (x *Index) StartFlush(cover []byte) error {
 	pending, done, earlier := x.pending, make(chan error, 1), x.failed
 	x.flushing, x.failed = done, nil
 	x.publish(stack{pending.runs, len(pending.runs)})
-	go func() { done <- x.store(pending, cover) }()
+	go func() { done <- guard(func() error { return x.store(pending, cover) }) }()
 	return earlier
 }
 
@@ -223,7 +217,7 @@ func (x *Index) store(pending stack, cover []byte) error {
 	return x.enter(func() error {
 		return x.db.Update(func(tx *bolt.Tx) error {
 			var writes []write
-			if err := guard(func() error { writes = rewrite(tx.Bucket(x.bucket), changes); return nil }); err != nil {
+			if err := guard(func() error { writes = rewrite(x.bucketIn(tx), changes); return nil }); err != nil {
 				return err
 			}
 			bucket, err := tx.CreateBucketIfNotExists(x.bucket)

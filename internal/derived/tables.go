@@ -10,7 +10,7 @@ type Tables interface {
 	Delete(key Key)
 }
 
-// Over calls write with a batch that changes t at once, so Try takes nothing back. A fault gives ErrDamaged.
+// Over calls write with a batch that changes t at once, so Try takes nothing back. A panic gives an error, as in Write.
 func Over(t Tables, write func(*Batch) error) error {
 	return guard(func() error { return write(&Batch{View: &View{tables: t}}) })
 }

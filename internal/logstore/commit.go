@@ -5,7 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/refusal"
 )
 
 const (
@@ -68,10 +70,18 @@ func (s *folded[E]) enqueue(updates []func(*Tx[E]) error, work func()) []error {
 		case <-done:
 			return errs
 		case s.writer <- struct{}{}:
-			work()
-			<-s.writer
+			s.asWriter(work)
 		}
 	}
+}
+
+// asWriter gives the token back whatever work does. A commit answers its own updates, also after a panic.
+func (s *folded[E]) asWriter(work func()) {
+	defer func() { <-s.writer }()
+	_ = crash.Guard(func() error {
+		work()
+		return nil
+	})
 }
 
 func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
@@ -83,12 +93,17 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 		return
 	}
 	taken := len(group)
-	err := commit(func(tx *Tx[E]) error {
-		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; taken++ {
-			*group[taken].err = tx.try(group[taken].update)
+	fill := func(tx *Tx[E]) error {
+		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; {
+			r := group[taken]
+			taken++ // first, so that an update which is unwound every time still gets an answer
+			*r.err = tx.try(func(tx *Tx[E]) error {
+				return derived.Isolate(func() error { return r.update(tx) })
+			})
 		}
 		return nil
-	})
+	}
+	err := crash.Guard(func() error { return commit(fill) })
 	s.queueMu.Lock()
 	s.queue = slices.Concat(group[taken:], s.queue)
 	s.queueMu.Unlock()
@@ -116,7 +131,8 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 	if s.closed {
 		return errClosed
 	}
-	return s.repairing(func() error {
+	before := s.journal.End()
+	err := s.repairing(func() error {
 		return s.index.Write(func(b *derived.Batch) error {
 			tx := s.begin(b)
 			if err := fill(tx); err != nil || len(tx.events) == 0 {
@@ -125,6 +141,10 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 			return s.write(tx)
 		})
 	})
+	if errors.Is(err, refusal.Internal) && s.journal.End() != before { // the journal has what the index has dropped
+		err = errors.Join(err, s.replaceIndex(err))
+	}
+	return err
 }
 
 func (s *Store[E]) write(tx *Tx[E]) (err error) {

@@ -14,6 +14,13 @@ func Use(dir string, job func(*derived.Batch) error) error {
 	t := &tree{arena: arena{dir: dir}}
 	defer t.release()
 	t.root = t.newNode()
-	err := derived.Over(t, job)
+	err := derived.Over(t, func(b *derived.Batch) error {
+		defer func() {
+			if t.failed != nil { // the arena has unwound the job for want of room, which is no bug
+				_ = recover()
+			}
+		}()
+		return job(b)
+	})
 	return cmp.Or(t.failed, err)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/wire"
@@ -103,7 +104,11 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report le
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
 	auditing.Go(func() {
-		if audited, errAudit = once[wire.Audited](ctx, l.client, auditRoute, wire.None{}); errAudit != nil || audited != (wire.Audited{}) {
+		errAudit = crash.Guard(func() (err error) {
+			audited, err = once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
+			return err
+		})
+		if errAudit != nil || audited != (wire.Audited{}) {
 			abandon()
 		}
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/move"
@@ -65,7 +66,8 @@ func (d *daemon) openDatabase(ctx context.Context) (closeOffice func() error, er
 // catchUp does what no request to this daemon may prompt.
 func (d daemon) catchUp(ctx context.Context) {
 	for tick := time.Tick(catchUpEvery); ; {
-		if err := d.office.CatchUp(ctx); err != nil && ctx.Err() == nil {
+		err := crash.Guard(func() error { return d.office.CatchUp(ctx) })
+		if err != nil && ctx.Err() == nil {
 			d.log.Warn("could not catch up with the other daemons", "code", string(refusal.From(err).Code), "error", err)
 		}
 		select {

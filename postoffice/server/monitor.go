@@ -85,9 +85,11 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 		conn.Working()
 		var page metrics.Page
 		oneScrape.Lock()
+		unlock := sync.OnceFunc(oneScrape.Unlock)
+		defer unlock() // also after a panic
 		status, errMail := d.office.Status(r.Context(), office.Operator())
 		head, errLedger := d.office.Head(r.Context(), 0)
-		oneScrape.Unlock()
+		unlock()
 		health := served.Health(r.Context())
 		page.Parts(
 			metrics.Part{Name: "store", Err: health.Store},

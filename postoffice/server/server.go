@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/api"
@@ -163,7 +164,7 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 	failures := make(chan error, 3)
 	accept := func(listener net.Listener, handler http.Handler) {
 		server := &http.Server{
-			Handler:           handler,
+			Handler:           crash.Handler(handler),
 			ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
 			ConnContext: crowd.Attach, ConnState: crowd.Follow,
 			ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -25,7 +26,10 @@ func (d daemon) sweep(ctx context.Context) {
 		waited := max(time.Since(last), time.Since(last.Round(0)))
 		if period > 0 && waited >= period {
 			last = time.Now()
-			d.sweepOnce(ctx, period)
+			_ = crash.Guard(func() error { // it is logged, and the next sweep may fare better
+				d.sweepOnce(ctx, period)
+				return nil
+			})
 		}
 		select {
 		case <-time.After(pause):

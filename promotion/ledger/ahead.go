@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
@@ -26,6 +27,11 @@ type examined struct {
 	entry   inspected
 	digests []envelope.Hash // of Contents; none for a null
 	fault   error
+}
+
+type examinedBatch struct {
+	lines []examined
+	bug   error // the panic that cut it short
 }
 
 func canonicalLine[T any](text []byte) (T, bool) {
@@ -79,7 +85,7 @@ type lookahead struct {
 
 	text    []byte // the batch that is being gathered
 	ends    []int
-	started []chan []examined
+	started []chan examinedBatch
 	stopped bool
 }
 
@@ -112,22 +118,28 @@ func (l *lookahead) start() {
 	if len(l.ends) == 0 {
 		return
 	}
-	text, ends, done := l.text, l.ends, make(chan []examined, 1)
+	text, ends, done := l.text, l.ends, make(chan examinedBatch, 1)
 	l.text, l.ends, l.started = nil, nil, append(l.started, done)
 	go func() {
 		batch, start := make([]examined, len(ends)), 0
-		for i, end := range ends {
-			batch[i], start = examine(text[start:end], l.mayHide), end
-		}
-		done <- batch
+		bug := crash.Guard(func() error {
+			for i, end := range ends {
+				batch[i], start = examine(text[start:end], l.mayHide), end
+			}
+			return nil
+		})
+		done <- examinedBatch{batch, bug}
 	}()
 }
 
 func (l *lookahead) judgeAllBut(left int) {
 	for ; len(l.started) > left; l.started = l.started[1:] {
 		batch := <-l.started[0]
-		for i := 0; i < len(batch) && !l.stopped; i++ {
-			l.stopped = !l.judge(&batch[i])
+		if batch.bug != nil {
+			panic(batch.bug) // as if it had happened here, so that it is not taken for a fault of the log
+		}
+		for i := 0; i < len(batch.lines) && !l.stopped; i++ {
+			l.stopped = !l.judge(&batch.lines[i])
 		}
 	}
 }

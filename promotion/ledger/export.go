@@ -9,6 +9,7 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
@@ -158,7 +159,12 @@ func Fetch(space string, export func(Span) (Page, error)) Lines {
 		for ; err == nil; asking.Wait() {
 			page := next
 			if page.Next != nil {
-				asking.Go(func() { next, err = export(*page.Next) })
+				asking.Go(func() {
+					err = crash.Guard(func() (err error) {
+						next, err = export(*page.Next)
+						return err
+					})
+				})
 			}
 			for _, text := range page.Lines {
 				if !yield(append(text, '\n'), nil) {

@@ -2,7 +2,9 @@ package ledger
 
 import (
 	"context"
+	"errors"
 
+	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/journal"
 	"github.com/saipost/saipost/internal/logstore"
 )
@@ -24,6 +26,19 @@ func (l *Ledger) Scrub(ctx context.Context) error {
 	store, err := l.open()
 	if files, ok := store.(*logstore.Store[event]); ok {
 		return files.Scrub(ctx)
+	}
+	return err
+}
+
+// UnknownLoss is not nil while the ledger answers from a salvage that may lack a verdict or a rule.
+func (l *Ledger) UnknownLoss() error {
+	if l.db != nil {
+		return nil
+	}
+	_, _ = l.open() // if it does not open, it answers nothing
+	err := l.Damage()
+	if !errors.Is(err, damage.ErrUnknownLoss) {
+		return nil
 	}
 	return err
 }

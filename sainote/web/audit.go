@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -77,7 +78,11 @@ func (a *audits) startIfDue(space string) <-chan struct{} {
 	last.Running = true
 	a.running.Go(func() {
 		defer close(done)
-		report, err := a.client.Ledger(space).Verify(a.ctx, ledger.Expected{})
+		var report ledger.Report
+		err := crash.Guard(func() (err error) {
+			report, err = a.client.Ledger(space).Verify(a.ctx, ledger.Expected{})
+			return err
+		})
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		*last = audit{Report: report, At: time.Now(), due: time.Now().Add(max(auditLife, auditRest*time.Since(started)))}

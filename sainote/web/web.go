@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -54,7 +55,7 @@ func Run(ctx context.Context, options Options) error {
 	defer stop()
 	door := newDoor(room.handler(), certificate)
 	server := &http.Server{
-		Handler: door, BaseContext: func(net.Listener) context.Context { return ctx },
+		Handler: crash.Handler(door), BaseContext: func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 256 << 10,
 	}
 	failed := make(chan error, 1)

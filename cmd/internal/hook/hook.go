@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 )
@@ -25,7 +26,7 @@ type Hook struct {
 // whatever is stuck, and the caller then ends the process.
 func (h Hook) Answer(ctx context.Context, in io.Reader, out io.Writer) error {
 	done := make(chan error, 1)
-	go func() { done <- h.answer(ctx, in, out) }()
+	go func() { done <- crash.Guard(func() error { return h.answer(ctx, in, out) }) }()
 	select {
 	case err := <-done:
 		return err

@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 )
@@ -92,7 +93,10 @@ func addTool[In any](s *server, name string, does effect, description string, ru
 		var text string
 		in, err := parseArguments[In](name, schema, call.Params.Arguments)
 		if err == nil {
-			text, err = run(ctx, in)
+			err = crash.Guard(func() (err error) {
+				text, err = run(ctx, in)
+				return err
+			})
 		}
 		if err != nil && ctx.Err() != nil {
 			err = refusal.OfficeBusy.New("the office gave no answer in %v", callLimit)

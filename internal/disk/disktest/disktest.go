@@ -41,16 +41,20 @@ func (f *FS) Watch(hook Hook) {
 }
 
 func (f *FS) do(op Op, path string, action func() error) error {
-	f.mu.Lock()
-	var err error
-	if f.hook != nil {
-		err = f.hook(op, path)
-	}
-	f.mu.Unlock()
-	if err != nil {
+	if err := f.ask(op, path); err != nil {
 		return err
 	}
 	return action()
+}
+
+// ask lets go of the lock also if the hook panics, which is how a test plants a bug.
+func (f *FS) ask(op Op, path string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.hook == nil {
+		return nil
+	}
+	return f.hook(op, path)
 }
 
 // OpenFile implements disk.FS.

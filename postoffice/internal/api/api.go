@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -96,7 +97,12 @@ func (a *api) serve(route route) http.Handler {
 		start := time.Now()
 		var answer reply
 		var err error
-		telling(w, r, func(ctx context.Context) { answer, err = a.answer(route, request{Request: r, ctx: ctx}) })
+		telling(w, r, func(ctx context.Context) {
+			err = crash.Guard(func() (err error) {
+				answer, err = a.answer(route, request{Request: r, ctx: ctx})
+				return err
+			})
+		})
 		if err != nil {
 			answer.refused = refusal.From(err)
 			answer.body, _ = json.Marshal(wire.Refusal{Error: answer.refused}) // strings cannot fail

@@ -58,6 +58,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"bob", "POST /v1/messages/" + id[:8] + "/keep", "{}", ""},
 		{"alice", "GET /v1/messages/sha256:" + id, "", ""},
 		{"operator", "GET /v1/status", "", ""},
+		{"bob", "GET /v1/damage", "", ""},
 		{"operator", "POST /v1/sweeps", `{"dryrun":true}`, refusal.BadRequest},
 		{"operator", "POST /v1/sweeps", `{} {"dry_run":true}`, refusal.BadRequest},
 		{"operator", "POST /v1/sweeps", strings.Repeat(" ", maxJSON+1), refusal.RequestTooBig},

@@ -114,6 +114,9 @@ func (a *api) mailRoutes() []route {
 		{"GET /v1/status", login, call(func(r request, _ wire.None) (postoffice.Status, error) {
 			return o.Status(r.ctx, r.caller)
 		})},
+		{"GET /v1/damage", login, call(func(r request, _ wire.None) (postoffice.DamageReport, error) {
+			return o.Damage(r.ctx), nil
+		})},
 		{"POST /v1/sweeps", login, call(func(r request, in postoffice.Sweep) (postoffice.SweepReport, error) {
 			return o.Sweep(r.ctx, r.caller, in)
 		})},

@@ -3,3 +3,5 @@ package filestore
 import "context"
 
 func (s *fileStore) Health(ctx context.Context) error { return s.log.Health(ctx) }
+
+func (s *fileStore) Scrub(ctx context.Context) error { return s.log.Scrub(ctx) }

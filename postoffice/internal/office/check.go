@@ -14,7 +14,8 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// Check audits the whole office while mail goes on flowing. It changes nothing but derived files.
+// Check audits the whole office while mail goes on flowing. It changes nothing but derived files,
+// the mirrors, and the note of what it found.
 // Damage that a repair has set aside is known, and does not count against it.
 func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.CheckReport, error) {
 	if err := c.mustBeOperator("check the office"); err != nil {
@@ -27,6 +28,7 @@ func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.
 	records, err := o.config.Damaged.Records()
 	report.Problems, report.Known = sortOut(faults, records)
 	report.OK = len(report.Problems) == 0
+	o.noteCheck(ctx, report.Problems)
 	return report, err
 }
 

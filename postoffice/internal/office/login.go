@@ -208,7 +208,11 @@ func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error)
 	if !valid || seats.Seat(p.seat).CheckSigner(key) != nil || !slices.ContainsFunc(seats.Signers(p.seat), func(k envelope.VerifyingKey) bool { return k.ID() == key }) {
 		return Caller{}, refusal.LoginRequired.New("the request has no token that is good here and now")
 	}
-	return Caller{seat: p.seat, operator: p.seat == "", key: key}, nil
+	c := Caller{seat: p.seat, operator: p.seat == "", key: key}
+	if err := closedToSeats(c, o.store.Damage()); err != nil {
+		return Caller{}, err
+	}
+	return c, nil
 }
 
 // stillGood ends a request that has outlasted the key that it logged in with.

@@ -6,11 +6,14 @@ import (
 	"errors"
 )
 
-// Health returns nil if mail could be verified and stored now. It logs a fault.
+// Health returns nil if mail could be verified and stored now, and no journal is known to be damaged. It logs a fault.
 func (o *Office) Health(ctx context.Context) error {
 	err := o.store.Health(ctx)
 	if err == nil {
 		_, err = o.seats(ctx)
+	}
+	if err == nil {
+		err = o.journalFault(ctx)
 	}
 	if err != nil {
 		o.config.Log.Error("the health check failed", "error", err)

@@ -76,6 +76,7 @@ func (o *Office) Repair(ctx context.Context, c Caller) (report postoffice.CheckR
 	records, err := o.config.Damaged.Records()
 	report.Problems, report.Known = sortOut(faults, records)
 	report.OK = len(report.Problems) == 0
+	o.noteCheck(ctx, report.Problems)
 	return report, err
 }
 
@@ -91,7 +92,10 @@ func (o *Office) repairJournals(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return o.config.Ledger.Repair(ctx, w, o.config.Damaged)
+	if err := o.config.Ledger.Repair(ctx, w, o.config.Damaged); err != nil {
+		return err
+	}
+	return o.config.Ledger.CopyStatements(w) // a key may have been revoked while the ledger took no writes
 }
 
 // restoreStatements takes back from the ledger what the end of the roster has lost, as far as that still follows.

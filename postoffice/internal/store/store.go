@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -35,6 +36,8 @@ type Store interface {
 	Repair(ctx context.Context, shelf damage.Shelf) error
 	// Damage is not nil while the store answers from what is left of it, and takes no writes.
 	Damage() error
+	// Scrub is a quick look for damage that no answer shows yet, besides what Damage gives.
+	Scrub(ctx context.Context) error
 	// Health returns nil if a delivery could be stored now. It touches the storage itself, and is quick.
 	Health(ctx context.Context) error
 	Close() error
@@ -173,6 +176,12 @@ const (
 	SweepTried Activity = "sweep-tried" // one was refused, or had a problem
 	SweepHeld  Activity = "sweep-held"  // since when the clock's guard has refused them; zero if it does not
 )
+
+// DamageFound is a check that found damage with this code, when the one before had not.
+func DamageFound(code refusal.Code) Activity { return Activity("found-" + code) }
+
+// DamageEnded has the time of the DamageFound that a later check has ended.
+func DamageEnded(code refusal.Code) Activity { return Activity("ended-" + code) }
 
 // Scanned is a seat's scan of its own inbox.
 func Scanned(seat string) Activity { return Activity("scan-" + seat) }

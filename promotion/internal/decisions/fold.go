@@ -43,7 +43,7 @@ func (h history) at(epoch int64) stored {
 	data, _ := h.Get(h.epochs().Int(epoch))
 	e, err := exactjson.Unmarshal[stored](data)
 	if err != nil {
-		panic(err) // the index is damaged, and says so
+		panic(err) // the fold wrote it, and its chunk has a checksum
 	}
 	h.read[epoch] = e
 	return e

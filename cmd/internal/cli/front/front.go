@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -38,6 +39,7 @@ type App struct {
 	JSON                      bool
 
 	printed bool
+	damage  damageWatch
 }
 
 // Declare gives the root command the global flags.
@@ -101,7 +103,8 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 // Runs gives cmd its work.
 func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := run(cmd.Context(), args); err != nil {
+		err := crash.Guard(func() error { return run(cmd.Context(), args) })
+		if err != nil {
 			return CommandError{err}
 		}
 		return nil
@@ -117,11 +120,13 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 			return err
 		}
 		defer c.Close()
+		a.damage = damageWatch{client: c, inJSON: a.JSON}
 		err = run(ctx, c, args)
 		if maySweep(cmd) && (err == nil || errors.Is(err, ErrNothing)) { // one that failed may be run again, for the same mail
 			defer c.SweepIfDue(ctx)
 		}
-		if damage := c.Damage(); damage != nil && !errors.Is(err, refusal.JournalDamaged) && !errors.Is(err, refusal.LedgerBroken) {
+		damage := a.damage.warning()
+		if damage != nil && !errors.Is(err, refusal.JournalDamaged) && !errors.Is(err, refusal.LedgerBroken) {
 			a.Warn(damage)
 		}
 		return err

@@ -63,7 +63,7 @@ func Show[T any](a *App, value T, forPeople func(*Page)) error {
 		if err := encoder.Encode(value); err != nil {
 			return refusal.OutputFailed.New("%v", err)
 		}
-		return a.Raw(b.Bytes())
+		return a.Raw(a.damage.addTo(b.Bytes()))
 	}
 	out := Page{columns: a.Columns()}
 	forPeople(&out)

@@ -54,6 +54,7 @@ each from a home that needs only keys/office.key. Commands then need a daemon.`,
 			}
 		}
 		options.Home, options.Log = a.Home, slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: inUTC}))
+		slog.SetDefault(options.Log) // where panics are logged
 		var metrics string
 		var warnings []string
 		options.Database, options.Warn = database(), func(weakness string) { warnings = append(warnings, weakness) }
