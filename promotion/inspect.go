@@ -42,7 +42,7 @@ func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
 	switch {
 	case e.From(entry.FromMagpie):
 		return nil, inspectImport(e, contents)
-	case e.Seat == "" && e.Import == nil && !e.Is(entry.Artifact) && !e.Is(entry.Bundle) && !e.Is(entry.Rule):
+	case e.Seat == "" && e.Import == nil && !e.Is(entry.Artifact) && !e.Is(entry.Bundle) && !e.Is(entry.Rule) && !e.Does(entry.Erase):
 		return nil, refusal.SeatRequired.New("the operator only imports and sets rules; any other entry needs a seat")
 	case e.Import != nil || OfAView(e):
 		return nil, inspectView(e, contents)

@@ -661,6 +661,13 @@ paths:
                       text: {$ref: "#/components/schemas/Specified"}
                       signature: {type: string, format: byte}
                 contents: {type: array, items: {type: string, format: byte}, description: All the content that the entries name.}
+                erasing:
+                  type: object
+                  description: How far the erasures reach. They are refused as COPIES_REMAIN if other entries of the space would still hold their text.
+                  properties:
+                    only: {type: string, description: "The words that must go, in place of all the text."}
+                    copies: {type: array, items: {$ref: "#/components/schemas/Hash"}, description: The targets that are erased just because they hold the text of the others.}
+                    keep_copies: {type: boolean, description: "Erase the targets alone, and bar no text."}
       responses:
         "200":
           description: One answer for each entry.
@@ -990,6 +997,31 @@ paths:
                   partial: {type: boolean, description: "The budget ended the search."}
                   next: {type: integer, description: "The `before` of the next page of the newest."}
                   damaged: {type: array, items: {$ref: "#/components/schemas/Hash"}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/copies:
+    post:
+      summary: List the other entries that must be erased with some, as they hold their text (ledger.md). It changes nothing.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [targets]
+              properties:
+                space: {type: string}
+                targets: {type: array, items: {$ref: "#/components/schemas/Hash"}}
+                only: {type: string, description: "The words that must go, in place of all the text."}
+      responses:
+        "200":
+          description: Their ids, oldest first. If one is the current revision of a document the answer is COPIES_REMAIN.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Hash"}}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/ledger/audits:
     post:

@@ -18,6 +18,7 @@ var (
 	EvidenceMismatch = gate("EVIDENCE_MISMATCH", "`saipost ledger show` gives the digests that the claim cites.")
 	ContentOversize  = define("CONTENT_OVERSIZE", http.StatusRequestEntityTooLarge, "Give the part that matters, or cite the whole by its digest as sha256:HEX.")
 	LedgerConflict   = define("LEDGER_CONFLICT", http.StatusConflict, "The first record of an id stands. Match it, or use another --space.")
+	CopiesRemain     = define("COPIES_REMAIN", http.StatusConflict, "Erase what it names too, with `saipost ledger erase ID --copies`.")
 	NotAMember       = define("NOT_A_MEMBER", http.StatusForbidden, "The operator admits a seat with `saipost space admit SPACE SEAT`.")
 	NotAllowed       = define("NOT_ALLOWED", http.StatusForbidden, "`saipost ledger show` says who signed each entry, and `saipost seat list` who is an approver.")
 )
@@ -26,7 +27,7 @@ var (
 var (
 	UnknownEntry     = define("UNKNOWN_ENTRY", http.StatusNotFound, "`saipost ledger list` shows the claims of a space; add --space for another than main.")
 	ContentAbsent    = define("CONTENT_ABSENT", http.StatusNotFound, "Only its digest is here. Use a copy of your own, or add one with `saipost ledger evidence FILE`.")
-	ContentErased    = define("CONTENT_ERASED", http.StatusGone, "What was erased is never stored in that space again.")
+	ContentErased    = define("CONTENT_ERASED", http.StatusGone, "Erased text cannot be read, and is not taken again.")
 	ContentDamaged   = define("CONTENT_DAMAGED", http.StatusInternalServerError, "Restore ledger/ from a copy, or give it up with `saipost ledger erase`.")
 	LedgerBroken     = define("LEDGER_BROKEN", http.StatusUnprocessableEntity, "Trust nothing from that entry on. Get the log again or restore it from a copy; in the office itself, `saipost check` says more.")
 	LedgerRolledBack = define("LEDGER_ROLLED_BACK", http.StatusConflict, "If you restored or replaced this office on purpose, run `saipost ledger accept`. Otherwise stop trusting it.")

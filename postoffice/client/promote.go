@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
@@ -87,7 +88,8 @@ func (l Ledger) record(ctx context.Context, d *promotion.Draft) (r Recorded, err
 func (l Ledger) filing(ctx context.Context, record sailang.Record, want promotion.Filing) (promotion.Filing, error) {
 	// The gate would refuse this too, but only after it had been given the message's key.
 	for _, id := range []envelope.Hash{record.ID(), envelope.HashOf(record.Bytes())} {
-		if _, err := lookUp[ledger.Content](ctx, l, "content", wire.Lookup{ID: id.String()}); errors.Is(err, refusal.ContentErased) {
+		subject, _ := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id.String()})
+		if slices.ContainsFunc(subject.BarredTo, func(seat string) bool { return strings.EqualFold(seat, l.client.seat) }) {
 			return want, refusal.ContentErased.New("this record was erased from the space")
 		}
 	}

@@ -43,6 +43,7 @@ const (
 	auditRoute  route = "POST /v1/ledger/audits"
 	commitRoute route = "POST /v1/ledger/entries"
 	recallRoute route = "POST /v1/ledger/recalls"
+	copiesRoute route = "POST /v1/ledger/copies"
 )
 
 func (s session) inProcess() bool {
@@ -51,7 +52,7 @@ func (s session) inProcess() bool {
 }
 
 func (s session) exchange(ctx context.Context, r route, token string, body []byte) (status int, answer []byte, err error) {
-	if !slices.Contains([]route{sweepRoute, checkRoute, auditRoute, commitRoute, recallRoute}, r) {
+	if !slices.Contains([]route{sweepRoute, checkRoute, auditRoute, commitRoute, copiesRoute, recallRoute}, r) {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, answerTimeout, refusal.OfficeUnreachable.New("the daemon gave no answer in %v", answerTimeout))
 		defer cancel()

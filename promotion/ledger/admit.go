@@ -59,6 +59,9 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Ask one of them to import it.")
 	}
 	earlier, err = g.common(in.needs)
+	if e.Seat == "" && e.Does(entry.Erase) {
+		return earlier, err // it follows its original's, which the views have judged
+	}
 	for _, g.Target = range g.affected() {
 		for _, view := range views {
 			if earlier == nil && err == nil {
@@ -156,7 +159,7 @@ func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 	if err := promotion.Prove(g.E, g.Contents, g.Seats); err != nil {
 		return nil, err
 	}
-	if g.Erased(r.Content) {
+	if g.Barred(r.Content, g.E.Seat) {
 		return nil, refusal.ContentErased.New("this record was erased from the space %s", g.Name)
 	}
 	if first, ok := g.First(assertions); ok {
@@ -177,6 +180,9 @@ func (g gate) evidence() (*index.Entry, error) {
 	records := g.Named(entry.Evidence, r.Name)
 	if err := g.oneOrigin(records); err != nil {
 		return nil, err
+	}
+	if slices.Contains(g.Restorable(g.E), r.Content) {
+		return nil, nil
 	}
 	return g.standing(records, func(e index.Entry) bool { return r.Content == none || e.Record.Content == r.Content }), nil
 }
@@ -251,13 +257,17 @@ func (g gate) verdict() (*index.Entry, error) {
 }
 
 func (g gate) erase(target index.Entry) (*index.Entry, error) {
+	if g.E.Seat == "" {
+		return g.eraseCopy()
+	}
 	digests := g.Erasure(target)
 	if len(digests) == 0 {
 		return &target, nil
 	}
 	for _, digest := range digests {
+		gaveUp := g.Erasers(digest)
 		for _, e := range g.RelyingOn(digest) {
-			if e.Seat != g.E.Seat && !g.approver() {
+			if e.Seat != g.E.Seat && !g.approver() && !slices.Contains(gaveUp, e.Seat) {
 				return nil, refusal.NotAllowed.New("entry %s, which %s did not sign, rests on that content, so only an approver may erase it", e.ID.Short(), g.E.Seat)
 			}
 		}

@@ -27,6 +27,8 @@ type Office struct {
 	MemoryMaxAge time.Duration
 	// Statements returns the roster's statements after the first count.
 	Statements func(count int64) ([]roster.Statement, error)
+	// OldCopies, if set, returns the folders that have a copy of the ledger which no erasure reaches.
+	OldCopies func() []string
 }
 
 // Written says what became of one submitted entry.
@@ -101,11 +103,10 @@ func emitLeaf(tx *tx, text []byte, bodies []body) error {
 	return nil
 }
 
-// putContents stores the content that no entry of a space has named yet. It fails if any is missing.
-func putContents(tx *tx, space string, digests []envelope.Hash, get func(envelope.Hash) ([]byte, bool)) (bodies []body, _ error) {
-	s := index.In(tx.View.View, space)
+// putContents stores content. It fails if any is missing.
+func putContents(tx *tx, digests []envelope.Hash, get func(envelope.Hash) ([]byte, bool)) (bodies []body, _ error) {
 	for _, digest := range digests {
-		if digest == index.EmptyDigest || s.Has(s.Naming(digest)) { // held already, or erased for good
+		if digest == index.EmptyDigest {
 			continue
 		}
 		data, _ := get(digest)
@@ -141,8 +142,13 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	if err != nil {
 		return nil, err
 	}
+	surveys := l.surveyAhead(screened)
 	err = l.update(o, erases, func(tx *tx, seats roster.Roster) error {
 		written, stale = nil, nil
+		erasures, err := l.beginErasing(tx, seats, o, surveys)
+		if err != nil {
+			return err
+		}
 		finder := possible.Finder(repeats.Clock{Now: o.Now, MemoryMaxAge: o.MemoryMaxAge})
 		repeated := standIns{tx, seats, screened, finder, map[int]index.Entry{}}
 		for i, verified := range screened.Entries() {
@@ -150,7 +156,7 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 			earlier, isRepeat, err := repeated.at(i)
 			w := Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}
 			if err == nil && !isRepeat {
-				w, err = appendEntry(tx, seats, verified, screened.Contents(), o.Now)
+				w, err = appendEntry(tx, seats, o, screened, i)
 			}
 			if err != nil {
 				return err
@@ -167,7 +173,11 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 				break
 			}
 		}
-		if !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
+		inForks, err := erasures.finish()
+		if err != nil {
+			return err
+		}
+		if !inForks && !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
 			return errNothingNew
 		}
 		return nil
@@ -181,35 +191,28 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	return written, err
 }
 
-// ErasedMail returns the envelopes of the promotions whose proof went with the content of an entry.
-func (l *Ledger) ErasedMail(name string, target envelope.Hash) ([]envelope.Hash, error) {
-	return read(l, name, func(r *reader) (envelopes []envelope.Hash, _ error) {
-		erased, _ := r.ByID(target)
-		for _, digest := range erased.Contents() {
-			for e := range r.Entries(r.Naming(digest)) {
-				if e.Record != nil && e.Record.Promotion != nil && r.Erased(e.Record.Promotion.Proof) && !slices.Contains(envelopes, e.Record.Promotion.Envelope) {
-					envelopes = append(envelopes, e.Record.Promotion.Envelope)
-				}
-			}
-		}
-		return envelopes, nil
-	})
-}
-
-func appendEntry(tx *tx, seats roster.Roster, verified entry.Verified, contents promotion.Contents, now time.Time) (Written, error) {
+// appendEntry passes entry i of a submission through the gate.
+func appendEntry(tx *tx, seats roster.Roster, o Office, screened promotion.Screened, i int) (Written, error) {
+	verified, contents := screened.Entries()[i], screened.Contents()
 	e, signed := verified.Entry(), verified.Signed()
 	s := index.In(tx.View.View, e.Space)
-	earlier, err := admit(&index.Reader{Space: s, Seats: seats, Body: tx.Body}, inspect(verified, contents))
+	r := &index.Reader{Space: s, Seats: seats, Body: tx.Body}
+	earlier, err := admit(r, inspect(verified, contents))
+	if err == nil {
+		err = checkNotErased(r, o, e, screened, earlier == nil)
+	}
 	if err != nil {
 		return Written{}, err
 	}
 	if earlier != nil {
 		return Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}, nil
 	}
-	bodies, err := putContents(tx, e.Space, e.Contents(), contents.Get)
+	restores := r.Restorable(e)
+	bodies, err := putContents(tx, s.ToStore(e, restores), contents.Get)
 	if err != nil {
 		return Written{}, err
 	}
 	written := Written{Entry: verified.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
-	return written, emit(tx, index.Leaf{At: now, Number: index.Number(s.View, index.CountTable.Name(s.Name)) + 1, Entry: &signed}, bodies)
+	number := index.Number(s.View, index.CountTable.Name(s.Name)) + 1
+	return written, emit(tx, index.Leaf{At: o.Now, Number: number, Entry: &signed, Restores: restores}, bodies)
 }

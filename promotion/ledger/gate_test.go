@@ -203,7 +203,8 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 	testrig.Refused(t, err, refusal.ContentErased)
 
 	r.write("bob", verdict(entry.Erase, r.show(log.Digest().String()).Entries[0].ID))
-	r.write("dave", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "again"}, "") })
+	_, err = r.try("bob", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "again"}, "") })
+	testrig.Refused(t, err, refusal.ContentErased)
 	private = append(private, []byte("a private log"))
 	copied(false)
 	shown, _ := json.Marshal(r.show(record.ID().String()))
@@ -249,6 +250,6 @@ func TestErasingARecordAsEvidenceNamesItsMailToo(t *testing.T) {
 	text := must[Content](t)(r.Content("main", subject.Claim.ID)).Bytes
 	twin := r.write("lead", func(d *promotion.Draft) { d.Evidence(promotion.ExhibitOf(text), promotion.Filing{}, "") })
 	r.write("lead", verdict(entry.Erase, twin.Entry))
-	testrig.Equal(t, "mail", fmt.Sprint(r.ErasedMail("main", twin.Entry)), fmt.Sprint([]envelope.Hash{subject.Entries[0].Record.Promotion.Envelope}, nil))
+	testrig.Equal(t, "mail", fmt.Sprint(r.ErasedMail("main", twin.Entry)), fmt.Sprint(ErasedMail{Claims: []envelope.Hash{subject.Entries[0].Record.Promotion.Envelope}}, nil))
 	r.intact()
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/internal/repeats"
@@ -32,11 +33,12 @@ var none envelope.Hash
 // reader describes what one space holds.
 type reader struct{ index.Reader }
 
-// event is one line of the journal: a leaf with the places of its new content, or a checkpoint.
+// event is one line of the journal: a leaf with the places of its new content, a checkpoint, or bars.
 type event struct {
 	Leaf       json.RawMessage `json:"leaf,omitempty"`
 	Bodies     []body          `json:"bodies,omitempty"`
 	Checkpoint Checkpoint      `json:"checkpoint,omitempty"`
+	Bars       *erasure.Bars   `json:"bars,omitempty"`
 }
 
 type body struct {
@@ -47,6 +49,10 @@ type body struct {
 func foldEvent(b *logstore.Batch, ev event) error {
 	if ev.Checkpoint != "" {
 		b.Put(index.CheckpointKey, []byte(ev.Checkpoint))
+		return nil
+	}
+	if ev.Bars != nil {
+		ev.Bars.Fold(b.Batch)
 		return nil
 	}
 	e, erases, err := fold(b.Batch, ev.Leaf)
@@ -123,7 +129,9 @@ func (l *Ledger) eachContentFile(do func(*index.ContentFile) error) error {
 	return errors.Join(inTurn(&l.searching, l.search.ContentFile), inTurn(&l.comparing, &l.gists))
 }
 
-func (l *Ledger) journalPath() string { return filepath.Join(l.dir, "ledger", "log.jsonl") }
+func journalIn(dir string) string { return filepath.Join(dir, "ledger", "log.jsonl") }
+
+func (l *Ledger) journalPath() string { return journalIn(l.dir) }
 
 // Create makes an empty ledger, unless there is one.
 func (l *Ledger) Create() error {

@@ -8,27 +8,28 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
 // leavesPerMove bounds, with pageBytes, one commit of a copy.
 const leavesPerMove = 1000
 
-// movedLeaf is a leaf with the content that it is the first to name, less what was erased.
+// movedLeaf is a leaf with the content that was stored with it, less what was erased.
 type movedLeaf struct {
 	text     []byte
-	space    string
 	digests  []envelope.Hash
 	contents map[envelope.Hash][]byte
 }
 
-// CopyTo gives an empty ledger the same leaves, content, checkpoint and intents, so that all that was
+// CopyTo gives an empty ledger the same leaves, content, bars, checkpoint and intents, so that all that was
 // signed stays valid. Neither may be written to meanwhile. After an error, dst must be emptied again.
 func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 	defer progress.Report(ctx, progress.Step{})
 	var size int64
+	var bars []erasure.Bars
 	checkpoint, err := read(l, "", func(r *reader) (Checkpoint, error) {
-		size = index.TreeOf(r.View).Size()
+		size, bars = index.TreeOf(r.View).Size(), erasure.Stored(r.View)
 		return checkpointOf(r.View), l.Damage()
 	})
 	if err != nil {
@@ -44,12 +45,12 @@ func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
-		if err := dst.extend(done, leaves, ""); err != nil {
+		if err := dst.extend(done, leaves, nil, ""); err != nil {
 			return err
 		}
 		done += int64(len(leaves))
 	}
-	if err := dst.extend(size, nil, checkpoint); err != nil {
+	if err := dst.extend(size, nil, bars, checkpoint); err != nil {
 		return err
 	}
 	names, err := l.intents.Intents(0)
@@ -67,9 +68,9 @@ func (r *reader) leavesFrom(position, size int64) (leaves []movedLeaf, _ error) 
 	for total := 0; position < size && len(leaves) < leavesPerMove && total < pageBytes; position++ {
 		text, _ := r.Get(index.LeafTable.Int(position))
 		e := r.At(position)
-		leaf, own := movedLeaf{slices.Clone(text), e.Space, nil, map[envelope.Hash][]byte{}}, index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
+		leaf, own := movedLeaf{slices.Clone(text), nil, map[envelope.Hash][]byte{}}, index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
 		for _, digest := range e.Contents() {
-			if first, _ := own.First(own.Naming(digest)); first.Position != position {
+			if own.StoredAt(digest) != position {
 				continue
 			}
 			if data, held := own.Content(digest); held {
@@ -84,8 +85,8 @@ func (r *reader) leavesFrom(position, size int64) (leaves []movedLeaf, _ error) 
 	return leaves, nil
 }
 
-// extend adds leaves that have passed the gate elsewhere, or their checkpoint, to a log of this size.
-func (l *Ledger) extend(size int64, leaves []movedLeaf, checkpoint Checkpoint) error {
+// extend adds leaves that have passed the gate elsewhere, or their bars and checkpoint, to a log of this size.
+func (l *Ledger) extend(size int64, leaves []movedLeaf, bars []erasure.Bars, checkpoint Checkpoint) error {
 	store, err := l.open()
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (l *Ledger) extend(size int64, leaves []movedLeaf, checkpoint Checkpoint) e
 			return refusal.LedgerConflict.New("the ledger that is being copied to has entries of its own").WithHint("Copy to an empty one.")
 		}
 		for _, leaf := range leaves {
-			bodies, err := putContents(tx, leaf.space, leaf.digests, func(digest envelope.Hash) ([]byte, bool) { return leaf.contents[digest], true })
+			bodies, err := putContents(tx, leaf.digests, func(digest envelope.Hash) ([]byte, bool) { return leaf.contents[digest], true })
 			if err == nil {
 				err = emitLeaf(tx, leaf.text, bodies)
 			}
@@ -103,8 +104,8 @@ func (l *Ledger) extend(size int64, leaves []movedLeaf, checkpoint Checkpoint) e
 				return err
 			}
 		}
-		if checkpoint == "" {
-			return nil
+		if err := emitBars(tx, bars); err != nil || checkpoint == "" {
+			return err
 		}
 		return tx.Emit(event{Checkpoint: checkpoint})
 	})

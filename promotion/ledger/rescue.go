@@ -16,6 +16,7 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/documents"
+	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -48,11 +49,18 @@ func (*rescuer) Retell(v *logstore.View) iter.Seq[event] {
 			ev := event{Leaf: slices.Clone(text)}
 			_, e := index.LeafAt(v.View, position)
 			for _, digest := range e.Contents() {
-				if place, held := v.Place(index.In(v.View, e.Space).ContentKey(digest)); held {
+				s := index.In(v.View, e.Space)
+				place, held := v.Place(s.ContentKey(digest))
+				if held && s.StoredAt(digest) == position {
 					ev.Bodies = append(ev.Bodies, body{digest, place})
 				}
 			}
 			if !yield(ev) {
+				return
+			}
+		}
+		for _, bars := range erasure.Stored(v.View) {
+			if !yield(event{Bars: &bars}) {
 				return
 			}
 		}
@@ -76,6 +84,8 @@ func (*rescuer) Subject(ev event) (what, id string) {
 func (x *rescuer) Take(r *rescue, ev event) error {
 	var l index.Leaf
 	switch _ = json.Unmarshal(ev.Leaf, &l); {
+	case ev.Bars != nil:
+		return r.Emit(ev)
 	case l.Entry != nil:
 		return x.takeEntry(r, l, ev.Bodies)
 	case l.Statement != nil:
@@ -154,9 +164,12 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 		r.Note(id.String(), "entry %s cannot stand without what the ledger has lost: %s", id.Short(), refusal.From(refused).Message)
 		return nil
 	}
+	if l.Restores != nil { // the erasure may be among what is lost
+		l.Restores = (&index.Reader{Space: s, Seats: x.seats}).Restorable(verified.Entry())
+	}
 	was := l.Number
 	l.Number = index.Number(s.View, index.CountTable.Name(s.Name)) + 1
-	if err := cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry().Contents()))); err != nil {
+	if err := cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry(), l.Restores))); err != nil {
 		return err
 	}
 	if l.Number != was && verified.Entry().Is(entry.Document) { // the gate lets a stale write through
@@ -183,10 +196,11 @@ func (x *rescuer) contentsOf(r *rescue, s index.Space, e entry.Entry) (contents 
 	return contents
 }
 
-// bodiesOf returns the places of the content that no entry has named yet.
-func (x *rescuer) bodiesOf(s index.Space, digests []envelope.Hash) (bodies []body) {
-	for _, digest := range digests {
-		if place, known := x.places[s.ContentKey(digest)]; known && !s.Has(s.Naming(digest)) {
+// bodiesOf returns the places of the content that is stored with an entry.
+func (x *rescuer) bodiesOf(s index.Space, e entry.Entry, restores []envelope.Hash) (bodies []body) {
+	stored := s.ToStore(e, restores)
+	for _, digest := range e.Contents() {
+		if place, known := x.places[s.ContentKey(digest)]; known && slices.Contains(stored, digest) {
 			bodies = append(bodies, body{digest, place})
 		}
 		delete(x.places, s.ContentKey(digest))

@@ -81,7 +81,7 @@ func (r *reader) claim(assertions []index.Entry) Claim {
 	item, outcome := r.item(e), standing.Resolve(r, standing.Default, e.Record.Name)
 	c := Claim{
 		ID: e.Record.Name, Statement: item.Text, Kind: e.Record.Kind, Domain: cmp.Or(e.Record.Domain, outcome.Domain), Scope: e.Record.Scope,
-		Seat: e.Seat, Currentness: outcome.Currentness, Imported: item.Imported, Erased: item.Erased,
+		Seat: e.Seat, Currentness: outcome.Currentness, Imported: item.Imported, Erased: lostItsText(r.View, e),
 		Policy: outcome.Policy, DisputedBy: outcome.DisputedBy,
 	}
 	if outcome.Standing != nil {
@@ -213,6 +213,8 @@ type Subject struct {
 	Evidence []Citation `json:"evidence"` // of a claim, of a link, or the uses of evidence
 	Links    []Item     `json:"links"`    // into it and out of it
 	Verdicts []Item     `json:"verdicts"` // on the entries and the links
+	// BarredTo is the members that cannot enter its content again, if that is erased.
+	BarredTo []string `json:"barred_to,omitempty"`
 
 	Damage *refusal.Error `json:"damage,omitempty"` // some content could not be read, and is left out
 }
@@ -228,6 +230,7 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 		if found[0].Is(entry.Claim) {
 			subject.Claim = new(r.claim(found))
 		}
+		subject.BarredTo = r.barredTo(found[0])
 		var verdicts []index.Entry
 		for _, e := range slices.Concat(found, links) {
 			for _, act := range entry.Acts() {

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/derived"
@@ -137,7 +139,7 @@ func (a *auditor) line(b *derived.Batch, x *examined, size int64) (err error) {
 		}
 	default:
 		if err = a.entry(b, x); err == nil {
-			_, _, err = foldParsed(b, index.Parsed{Text: x.Leaf, Hash: x.Hash, Entry: &index.Entry{Entry: x.entry.Entry(), ID: x.entry.ID(), At: x.leaf.At}})
+			_, _, err = foldParsed(b, index.Parsed{Text: x.Leaf, Hash: x.Hash, Entry: &index.Entry{Entry: x.entry.Entry(), ID: x.entry.ID(), At: x.leaf.At, Restores: x.leaf.Restores}})
 		}
 	}
 	if err != nil {
@@ -183,10 +185,13 @@ func (a *auditor) entry(b *derived.Batch, x *examined) error {
 	if len(supplied) > 0 {
 		return refusal.LedgerBroken.New("its content is not what it names")
 	}
-	earlier, err := admit(&index.Reader{Space: s, Seats: a.seats}, x.entry)
+	r := &index.Reader{Space: s, Seats: a.seats}
+	earlier, err := admit(r, x.entry)
 	switch {
 	case err != nil:
 		return err
+	case x.leaf.Restores != nil && !slices.Equal(x.leaf.Restores, r.Restorable(e)):
+		return refusal.LedgerBroken.New("it brings back content that was not erased, or that is barred to its seat")
 	case earlier != nil:
 		return refusal.LedgerBroken.New("it repeats entry %d", earlier.Position)
 	case !whole:

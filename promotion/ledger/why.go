@@ -29,8 +29,8 @@ func (l *Ledger) Why(space, typed, typedPolicy string) (Why, error) {
 		why := Why{Outcome: standing.Resolve(r, policy, claim), Space: space, Checkpoint: checkpointOf(r.View)}
 		why.Explanation = standing.Explain(why.Outcome)
 		for e := range r.Entries(r.Named(entry.Claim, claim)) {
-			item := r.item(e)
-			if why.Statement, why.Erased = item.Text, item.Erased; e.Record.Untyped == "" {
+			why.Statement, why.Erased = r.item(e).Text, lostItsText(r.View, e)
+			if e.Record.Untyped == "" {
 				break
 			}
 		}

@@ -146,6 +146,7 @@ func (w *world) table() []access {
 		{request: "GET /v1/ledger/changes" + space, refusals: membersOnly},
 		{request: "GET /v1/ledger/conflicts" + space, refusals: membersOnly},
 		{request: "GET /v1/ledger/history" + space + "&id=" + w.decision, refusals: membersOnly},
+		{request: "POST /v1/ledger/copies", body: `{"space":"research","targets":[]}`, refusals: membersOnly},
 		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`, refusals: membersOnly},
 
 		// Last, as it ends the owner's login.

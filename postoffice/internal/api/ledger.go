@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
@@ -17,6 +18,13 @@ func (a *api) ledgerRoutes() []route {
 	return []route{
 		{"POST /v1/ledger/entries", login, callUpTo(maxSubmission, func(r request, in promotion.Submission) (out wire.Committed, err error) {
 			out.Entries, err = o.Commit(r.ctx, r.caller, in)
+			return out, err
+		})},
+		{"POST /v1/ledger/copies", login, call(func(r request, in wire.Copies) (out wire.List[envelope.Hash], err error) {
+			s, err := o.Space(r.ctx, r.caller, in.Space)
+			if err == nil {
+				out.Items, err = s.Copies(in.Targets, in.Only)
+			}
 			return out, err
 		})},
 		{"POST /v1/ledger/audits", login, call(func(r request, _ wire.None) (out wire.Audited, err error) {

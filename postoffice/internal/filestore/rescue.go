@@ -188,7 +188,7 @@ func (x *rescuer) tombstone(id envelope.Hash) *tombstone {
 
 // searchBag looks for whole containers in the bytes of a bag that no event names.
 func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
-	for offset, container := range containersIn(data) {
+	for offset, container := range store.ContainersIn(data) {
 		id, h, place := container.ID(), container.Header(), logstore.Place{Bag: bag, Offset: int64(offset), Size: int64(len(container.Bytes()))}
 		switch row, known := rowByID(r.View.View, id); {
 		case known:
@@ -216,24 +216,4 @@ func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 func (x *rescuer) spoilt(container envelope.Parsed) bool {
 	_, err := container.Verify(x.seats)
 	return err != nil && x.seats.Seat(container.Header().From).Name != ""
-}
-
-// containersIn yields the containers that lie anywhere in data, by their offsets.
-func containersIn(data []byte) iter.Seq2[int, envelope.Parsed] {
-	start, last := []byte("SENV2\nFROM:"), []byte("\n\n")
-	return func(yield func(int, envelope.Parsed) bool) {
-		for at := 0; ; at++ {
-			skipped := bytes.Index(data[at:], start)
-			if skipped < 0 {
-				return
-			}
-			at += skipped
-			near := data[at:min(len(data), at+envelope.MaxContainer)]
-			_, body, _ := bytes.Cut(near, last)
-			_, rest, _ := bytes.Cut(body, []byte("\n"))
-			if parsed, err := envelope.Parse(near[:len(near)-len(rest)]); err == nil && !yield(at, parsed) {
-				return
-			}
-		}
-	}
 }

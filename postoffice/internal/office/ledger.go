@@ -3,7 +3,6 @@ package office
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
@@ -47,24 +46,11 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	}
 	written, err := o.config.Ledger.Commit(ctx, w, screened)
 	inDoubt := err != nil && refusal.From(err).Code.Temporary() // the entries may yet be on the disk
-	for _, intent := range intents {
-		errRecall := o.recallErased(ctx, intent)
-		if err = cmp.Or(err, errRecall); errRecall == nil && !inDoubt {
-			o.config.Ledger.Fulfil(intent)
-		}
+	errElsewhere := o.eraseElsewhere(ctx, intents)
+	if errElsewhere == nil && !inDoubt {
+		o.fulfil(intents)
 	}
-	return written, err
-}
-
-// FinishRecalls expires the mail of erasures that were cut short. It is for when the office has just been opened.
-func (o *Office) FinishRecalls(ctx context.Context) error {
-	intents, err := o.config.Ledger.Intents()
-	for i := 0; i < len(intents) && err == nil; i++ {
-		if err = o.recallErased(ctx, intents[i]); err == nil {
-			o.config.Ledger.Fulfil(intents[i])
-		}
-	}
-	return err
+	return written, cmp.Or(err, errElsewhere)
 }
 
 func (o *Office) maySubmit(ctx context.Context, c Caller, e entry.Entry) error {
@@ -87,20 +73,6 @@ func CheckOpened(item postoffice.Item) error {
 		return refusal.NotOpened.New("%s has not been opened", item.ID.Short()).WithHint("Read it first: saipost open --as %s %s", item.To, item.ID.Short())
 	}
 	return nil
-}
-
-// recallErased expires the mail that an erased claim was promoted from, which holds the same words.
-func (o *Office) recallErased(ctx context.Context, erase ledger.Intent) error {
-	envelopes, err := o.config.Ledger.ErasedMail(erase.Space, erase.Target)
-	if err != nil || len(envelopes) == 0 {
-		return err
-	}
-	for _, id := range envelopes {
-		if err := o.store.Recall(ctx, id, o.now()); err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
-			return err
-		}
-	}
-	return errors.Join(append(o.store.Erase(ctx), o.discardExpired(ctx))...)
 }
 
 // Space is a space of the ledger that a caller may read. Only Office.Space makes one.

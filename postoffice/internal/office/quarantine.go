@@ -92,22 +92,3 @@ func (o *Office) Purge(ctx context.Context, c Caller, typed []string) (int, erro
 	}
 	return len(ids), o.store.Discard(ctx, ids...)
 }
-
-// discardExpired removes quarantined copies of mail that was accepted later and has now expired.
-func (o *Office) discardExpired(ctx context.Context) error {
-	ids, _, err := o.store.Held(ctx)
-	if err != nil {
-		return err
-	}
-	var expired []envelope.Hash
-	for _, id := range ids {
-		found, err := o.store.Find(ctx, id.Prefix())
-		if err != nil {
-			return err
-		}
-		if len(found) == 1 && found[0].State() == postoffice.Expired {
-			expired = append(expired, id)
-		}
-	}
-	return o.store.Discard(ctx, expired...)
-}

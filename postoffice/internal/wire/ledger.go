@@ -42,6 +42,13 @@ type Recall struct {
 	recall.Query
 }
 
+// Copies asks which other entries of a space hold the text of some, or the part of it in Only.
+type Copies struct {
+	Space   string          `json:"space,omitempty"`
+	Targets []envelope.Hash `json:"targets"`
+	Only    string          `json:"only,omitempty"`
+}
+
 // Lookup is the query string of the routes that read the ledger. An imported id may hold anything, so none is in a path.
 type Lookup struct {
 	Space, ID, Policy, Name     string

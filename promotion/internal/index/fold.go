@@ -67,15 +67,7 @@ func Fold(b *derived.Batch, leaf Parsed) (e Entry, erases []envelope.Hash, err e
 	if e.From(entry.FromMagpie) {
 		increment(b, ImportTable.Name(s.Name))
 	}
-	if e.Does(entry.Erase) {
-		target, _ := s.ByID(e.Verdict.Target)
-		erases = s.Erasure(target)
-		increment(b, ErasuresKey)
-	}
-	for _, digest := range erases {
-		b.Put(ErasedTable+s.ContentKey(digest), derived.Record(nil).Int(position))
-	}
-	return e, erases, nil
+	return e, s.foldErasure(b, e), nil
 }
 
 // listsOf returns the lists that a new entry joins.

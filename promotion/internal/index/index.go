@@ -15,12 +15,12 @@ import (
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-4"
+const Layout = "ledger-5"
 
 // The tables.
 const (
 	sizeKey       derived.Key = "z"
-	ErasuresKey   derived.Key = "x" // how many verdicts have erased something
+	ErasuresKey   derived.Key = "x" // how many times content was erased or restored
 	CheckpointKey derived.Key = "c"
 	LeafTable     derived.Key = "l" // position -> leaf
 	hashTable     derived.Key = "h" // tlog's index -> hash
@@ -39,6 +39,8 @@ type Leaf struct {
 	Number    int64             `json:"n,omitempty"` // an entry's place in its space, from 1
 	Entry     *entry.Signed     `json:"entry,omitempty"`
 	Statement *roster.Statement `json:"statement,omitempty"`
+	// Restores is the content that another seat had erased, and that is stored again with this entry.
+	Restores []envelope.Hash `json:"restores,omitempty"`
 }
 
 // Entry is an entry at its place in the log.
@@ -47,6 +49,7 @@ type Entry struct {
 	ID       envelope.Hash
 	Position int64
 	At       time.Time
+	Restores []envelope.Hash // as in its Leaf
 }
 
 // Name is the id by which links and later versions know a record.
@@ -102,7 +105,7 @@ func Positions(v *derived.View, list derived.Key, from int64) iter.Seq[int64] {
 
 func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
 	if l, err = exactjson.Unmarshal[Leaf](text); err == nil && l.Entry != nil {
-		e = Entry{ID: l.Entry.ID(), Position: position, At: l.At}
+		e = Entry{ID: l.Entry.ID(), Position: position, At: l.At, Restores: l.Restores}
 		e.Entry, err = exactjson.Unmarshal[entry.Entry](l.Entry.Text)
 	}
 	return l, e, err
@@ -127,6 +130,7 @@ func EntryIn(text []byte) (entry.Entry, bool) {
 			Text      entry.Entry `json:"text"`
 			Signature []byte      `json:"signature"`
 		} `json:"entry"`
+		Restores []envelope.Hash `json:"restores"`
 	}](text)
 	if err != nil {
 		panic(err)

@@ -1,0 +1,168 @@
+package office
+
+import (
+	"bytes"
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/damage"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/promotion/ledger"
+)
+
+// Copies returns the other entries that must be erased with the targets, or with the part of their text in only.
+func (s Space) Copies(targets []envelope.Hash, only string) ([]envelope.Hash, error) {
+	return s.ledger.Copies(s.name, targets, only)
+}
+
+// FinishRecalls finishes the erasures that were cut short. It is for when the office has just been opened.
+func (o *Office) FinishRecalls(ctx context.Context) error {
+	intents, err := o.config.Ledger.Intents()
+	if err != nil {
+		return err
+	}
+	if err := o.eraseElsewhere(ctx, intents); err != nil {
+		return err
+	}
+	o.fulfil(intents)
+	return nil
+}
+
+// RecallAgain is FinishRecalls for every erasure. It is for a restored office, as its backup may have come between
+// an erasure and the expiry of its mail. What fails is tried again at each opening.
+func (o *Office) RecallAgain(ctx context.Context) error {
+	if err := o.config.Ledger.IntendAgain(); err != nil {
+		return err
+	}
+	return o.FinishRecalls(ctx)
+}
+
+func (o *Office) fulfil(intents []ledger.Intent) {
+	for _, intent := range intents {
+		o.config.Ledger.Fulfil(intent)
+	}
+}
+
+// eraseElsewhere removes what the office holds, outside the ledger, of whatever these erasures have taken from it.
+func (o *Office) eraseElsewhere(ctx context.Context, intents []ledger.Intent) error {
+	if len(intents) == 0 {
+		return nil
+	}
+	var failures []error
+	recalled := false
+	for _, intent := range intents {
+		ids, err := o.erasedMail(ctx, intent)
+		failures = append(failures, err)
+		for _, id := range ids {
+			recalled = true
+			if err := o.store.Recall(ctx, id, o.now()); !errors.Is(err, refusal.UnknownEnvelope) {
+				failures = append(failures, err)
+			}
+		}
+	}
+	if recalled {
+		failures = append(failures, o.store.Erase(ctx)...)
+	}
+	return errors.Join(append(failures, o.discardExpired(ctx), o.discardErased(ctx))...)
+}
+
+// erasedMail returns the mail that an erased claim was promoted from, and the parts that carried erased evidence.
+func (o *Office) erasedMail(ctx context.Context, intent ledger.Intent) ([]envelope.Hash, error) {
+	mail, err := o.config.Ledger.ErasedMail(intent.Space, intent.Target)
+	if err != nil {
+		return nil, err
+	}
+	ids := mail.Claims
+	for _, id := range mail.Evidence {
+		parts, err := o.store.Parts(ctx, id) // all of them, as which has that evidence is sealed
+		if err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
+			return nil, err
+		}
+		for _, part := range parts {
+			ids = append(ids, part.ID)
+		}
+	}
+	return ids, nil
+}
+
+func (o *Office) hasExpired(ctx context.Context, id envelope.Hash) (bool, error) {
+	found, err := o.store.Find(ctx, id.Prefix())
+	return len(found) == 1 && found[0].State() == postoffice.Expired, err
+}
+
+// discardExpired removes what the quarantine and the repairs have kept of expired mail and of erased entries.
+func (o *Office) discardExpired(ctx context.Context) error {
+	errHeld := o.discardHeld(ctx, func(id envelope.Hash) (bool, error) { return o.hasExpired(ctx, id) })
+	o.repairing.Lock() // a repair may be setting aside what it read before
+	defer o.repairing.Unlock()
+	errRemains := o.config.Damaged.Discard(func(r damage.Record) (bool, error) {
+		id, _ := envelope.ParseHash(r.ID)
+		if r.Code == refusal.ContentDamaged {
+			return o.config.Ledger.Erased(id)
+		}
+		return o.hasExpired(ctx, id)
+	})
+	errBags := o.config.Damaged.Blank(damage.HoldsMail, func(data []byte) (changed bool, _ error) {
+		for offset, container := range store.ContainersIn(bytes.Clone(data)) {
+			expired, err := o.hasExpired(ctx, container.ID())
+			if err != nil {
+				return false, err
+			}
+			if expired {
+				clear(data[offset:][:len(container.Bytes())])
+				changed = true
+			}
+		}
+		return changed, nil
+	})
+	return errors.Join(errHeld, errRemains, errBags)
+}
+
+// discardErased removes erased text from what repairs have set aside, and from the quarantine, which has it if it was
+// delivered without being sealed.
+func (o *Office) discardErased(ctx context.Context) error {
+	blank := func(data []byte) (bool, error) {
+		key, err := o.config.Key()
+		if err != nil || store.StartsAsContainer(data) {
+			return false, err
+		}
+		return o.config.Ledger.Blank(key, data)
+	}
+	errHeld := o.discardHeld(ctx, func(id envelope.Hash) (bool, error) {
+		_, raw, err := o.store.Entry(ctx, id)
+		var damaged *damage.Finding
+		switch {
+		case errors.As(err, &damaged):
+			return blank(damaged.Remains)
+		case errors.Is(err, refusal.UnknownEnvelope):
+			return false, nil
+		case err != nil:
+			return false, err
+		}
+		return blank(raw)
+	})
+	o.repairing.Lock()
+	defer o.repairing.Unlock()
+	return errors.Join(errHeld, o.config.Damaged.Blank(damage.HoldsContent, blank))
+}
+
+func (o *Office) discardHeld(ctx context.Context, gone func(envelope.Hash) (bool, error)) error {
+	ids, _, err := o.store.Held(ctx)
+	if err != nil {
+		return err
+	}
+	var chosen []envelope.Hash
+	for _, id := range ids {
+		isGone, err := gone(id)
+		if err != nil {
+			return err
+		}
+		if isGone {
+			chosen = append(chosen, id)
+		}
+	}
+	return o.store.Discard(ctx, chosen...)
+}

@@ -1,0 +1,84 @@
+package erasure
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
+	"github.com/saipost/saipost/internal/exactjson"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/magpie"
+)
+
+// contents gives the content that can be read.
+type contents func(envelope.Hash) ([]byte, bool)
+
+// said is all that people wrote in an entry.
+type said struct {
+	main   string   // its text or its bytes; for an entry without those, its reason
+	beside []string // its reason, its patch and the like
+}
+
+func saidIn(e entry.Entry, get contents) (s said) {
+	var words entry.Words
+	if data, held := get(e.Words); held {
+		words, _ = exactjson.Unmarshal[entry.Words](data) // checked at the gate, as is all below
+	}
+	data, _ := get(Body(e))
+	switch {
+	case Body(e) == e.Words:
+		return said{words.Reason, []string{words.Override}}
+	case e.From(entry.FromMagpie):
+		p, _ := magpie.Read(data)
+		s = said{cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text), stringsIn(data)}
+	case e.From(entry.FromStratum):
+		event, _ := decision.ParseStratum(data)
+		narrative, _ := event.Words()
+		s = said{*cmp.Or(narrative, new("")), stringsIn(data)}
+	case promotion.OfAView(e):
+		prose, _ := exactjson.Unmarshal[entry.Prose](data)
+		rest, _ := json.Marshal([]any{prose.Shadow, prose.Patch, prose.Run})
+		s = said{prose.Text, stringsIn(rest)}
+	case e.Is(entry.Claim):
+		record, _ := sailang.Parse(data)
+		s = said{record.Fields().Claim, []string{string(data)}}
+	default:
+		s.main = string(data)
+	}
+	s.beside = append(s.beside, words.Reason, words.Override)
+	return s
+}
+
+// Body returns the content that holds what an entry is there to say.
+func Body(e entry.Entry) envelope.Hash {
+	var line, content envelope.Hash
+	if e.Import != nil {
+		line = e.Import.Line
+	}
+	if e.Record != nil {
+		content = e.Record.Content
+	}
+	return cmp.Or(line, content, e.Words)
+}
+
+func stringsIn(data []byte) (texts []string) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return texts
+		}
+		if text, isText := token.(string); isText {
+			texts = append(texts, text)
+		}
+	}
+}
+
+// isProse reports whether e is a memory, a decision or a change to a document.
+func isProse(e entry.Entry) bool {
+	return e.Is(entry.Memory) || e.Is(entry.Decision) || e.Is(entry.Document)
+}

@@ -1,0 +1,188 @@
+// Package erasure says which text an erasure is about, finds the other entries that hold it, and keeps it from
+// being entered again. These are the office's demands on new entries: an auditor, who lacks the text, makes none.
+//
+// Texts are compared by their words, so letter case, spacing and punctuation hide no copy.
+// spec/ledger.md defines the rules.
+package erasure
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/index"
+)
+
+// Text is what the erasure of some entries must remove from their space.
+type Text struct {
+	sought []passage
+	barred []passage
+	prose  bool // it is that of memories, decisions or documents
+	edits  []edits
+}
+
+// TextOf returns the text of the entries, or if only is not empty just that part of it.
+// It refuses a revision whose text still stands in the current one.
+func TextOf(r *index.Reader, targets []index.Entry, only string) (t Text, err error) {
+	t.prose = !slices.ContainsFunc(targets, func(e index.Entry) bool { return !isProse(e.Entry) })
+	if only != "" {
+		return t, t.addPart(r, targets, only)
+	}
+	for _, target := range targets {
+		text := saidIn(target.Entry, r.Content).main
+		if !target.Is(entry.Document) && !target.Is(entry.Memory) {
+			t.addWhole(text)
+			continue
+		}
+		err := t.addRevision(r, target, text, targets)
+		if err != nil {
+			return Text{}, err
+		}
+	}
+	return t, nil
+}
+
+// Same reports whether both look for the same words.
+func (t Text) Same(other Text) bool { return slices.Equal(t.sought, other.sought) }
+
+func (t *Text) add(p passage, barred bool) {
+	if p.words == 0 {
+		return
+	}
+	t.sought = append(t.sought, p)
+	if barred {
+		t.barred = append(t.barred, p)
+	}
+}
+
+func (t *Text) addWhole(text string) { t.add(passageOf(text, false), true) }
+
+func (t *Text) addPart(r *index.Reader, targets []index.Entry, part string) error {
+	p := passageOf(part, false)
+	p.telling = true // on its eraser's word
+	t.add(p, true)
+	finder, left := t.finder(), false
+	for _, target := range targets {
+		if holds(finder, saidIn(target.Entry, r.Content)) {
+			return nil
+		}
+		left = left || len(r.Erasure(target)) > 0
+	}
+	t.sought, t.barred = nil, nil
+	if !left {
+		return nil // it is a repeat
+	}
+	return refusal.Usage.New("the entry does not have the words that --only gives").
+		WithHint("Give whole words, in the order that it has them.")
+}
+
+// addRevision takes the lines that a revision brought, and those that the next one dropped, less those that the
+// current one has. The rest is history that came before it, or text that is wanted.
+func (t *Text) addRevision(r *index.Reader, target index.Entry, text string, targets []index.Entry) error {
+	h := historyOf(r, target, targets)
+	lines := linesOf(text)
+	base, next := setOf(h.base), setOf(h.next)
+	broughtAny := slices.ContainsFunc(lines, func(l line) bool { return !base[l.passage] })
+	standing := within(lines, h.current)
+	var gone []line
+	var stays []string
+	broughtIsGone := false
+	for _, l := range lines {
+		brought := !base[l.passage] || !broughtAny
+		switch {
+		case standing[l.passage] && brought:
+			stays = append(stays, l.text)
+		case standing[l.passage]:
+		case brought || h.hasNext && !next[l.passage]:
+			gone = append(gone, l)
+			broughtIsGone = broughtIsGone || brought
+		}
+	}
+	if len(stays) > 0 && (!broughtIsGone || len(secrets.Scan([]byte(strings.Join(stays, "\n")))) > 0) {
+		return stillCurrent(r, target, h.head)
+	}
+	// Unless lines were picked out of a text that goes on, some of them are harmless, and may be wanted again.
+	pickedOut := len(standing) > 0
+	var whole []string
+	for _, l := range gone {
+		whole = append(whole, l.text)
+		if l.telling && len(gone) > 1 {
+			t.add(l.passage, pickedOut)
+		}
+	}
+	t.addWhole(strings.Join(whole, "\n"))
+	t.edits = append(t.edits, editsOf(r, target, gone, h))
+	return nil
+}
+
+// history is the texts around a revision that stay.
+type history struct {
+	base, next, current string
+	hasNext             bool
+	head                index.Entry
+}
+
+func lineageOf(s index.Space, e index.Entry) index.Lineage {
+	return s.Lineage(e.Record.Class, e.Name())
+}
+
+func historyOf(r *index.Reader, target index.Entry, targets []index.Entry) (h history) {
+	textOf := func(e index.Entry) (string, bool) {
+		if e.Record == nil || slices.ContainsFunc(targets, func(t index.Entry) bool { return t.ID == e.ID }) {
+			return "", false
+		}
+		prose, held := r.Prose(e)
+		return prose.Text, held
+	}
+	lineage := lineageOf(r.Space, target)
+	h.head = lineage.Current()
+	h.current, _ = textOf(h.head)
+	for n, held := min(target.Record.Base, lineage.Head()), false; n > 0 && !held; n-- {
+		h.base, held = textOf(lineage.Revision(n))
+	}
+	if lineage.Revision(target.Record.Base+1).ID == target.ID {
+		h.next, h.hasNext = textOf(lineage.Revision(target.Record.Base + 2))
+	}
+	return h
+}
+
+// line is a line that has words.
+type line struct {
+	text string
+	passage
+}
+
+func linesOf(text string) (lines []line) {
+	for one := range strings.SplitSeq(text, "\n") {
+		if p := passageOf(one, true); p.words > 0 {
+			lines = append(lines, line{one, p})
+		}
+	}
+	return lines
+}
+
+func setOf(text string) map[passage]bool {
+	set := map[passage]bool{}
+	for _, l := range linesOf(text) {
+		set[l.passage] = true
+	}
+	return set
+}
+
+// within returns those of the lines whose words a text has, also as part of a longer line.
+func within(lines []line, text string) map[passage]bool {
+	finder, found := newMatcher[passage](newKey(nil)), map[passage]bool{}
+	sought := map[passage]bool{}
+	for _, l := range lines {
+		if !sought[l.passage] {
+			sought[l.passage] = true
+			finder.seek(l.passage, l.passage)
+		}
+	}
+	for m := range finder.in(text) {
+		found[m.about] = true
+	}
+	return found
+}
