@@ -36,7 +36,11 @@ const (
 	mib = 1 << 20
 
 	// baseMemory is what any command may map. One that reads up to a limit may map four times that more.
-	baseMemory = 160 * mib
+	// About 75 MiB of it is mapped by Go's runtime and libraries before a command starts, and hardly touched.
+	baseMemory = 112 * mib
+	// threadStack is the size of a thread's own stack. With cgo, each thread maps as much as the shell's limit allows,
+	// which would make the cap depend on that limit and on how many threads a busy machine leads Go to start.
+	threadStack = mib
 	// readAhead is what a pipe or a socket, and the buffers behind it, take beyond what is used.
 	readAhead = mib
 )
@@ -48,7 +52,8 @@ func capped(t *testing.T, home string, memory int, args ...string) *exec.Cmd {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute) // only stops a hang
 	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", fmt.Sprintf(`ulimit -d %d && exec "$0" "$@"`, memory/kib), program}, args...)...)
+	limit := fmt.Sprintf(`ulimit -s %d && ulimit -d %d && exec "$0" "$@"`, threadStack/kib, memory/kib)
+	cmd := exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", limit, program}, args...)...)
 	cmd.Env, cmd.Dir = slices.Concat(command(home).Env, []string{"HOME=" + home, "GOMAXPROCS=2"}), filepath.Dir(home)
 	return cmd
 }

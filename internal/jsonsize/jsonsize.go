@@ -15,16 +15,24 @@ const maxDepth = 10_000
 type Size struct {
 	Items   int // of all arrays and objects together
 	Longest int // the items of the array or object that has most
+	Records int // objects that are in no other object, such as those of JSON lines or of one array
 }
 
 // Of measures a text, which need not be valid, in a bounded amount of memory.
 func Of(text []byte) (size Size) {
 	var open []int // the items so far at each depth
+	objects := 0   // how many of those are objects
 	for i := 0; i < len(text) && len(open) <= maxDepth; i++ {
 		switch text[i] {
 		case '"':
 			i = endOfString(text, i)
-		case '[', '{':
+		case '{':
+			if objects == 0 {
+				size.Records++
+			}
+			objects++
+			fallthrough
+		case '[':
 			open = append(open, 0)
 			fallthrough
 		case ',':
@@ -32,7 +40,10 @@ func Of(text []byte) (size Size) {
 				open[last]++
 				size.Items, size.Longest = size.Items+1, max(size.Longest, open[last])
 			}
-		case ']', '}':
+		case '}':
+			objects--
+			fallthrough
+		case ']':
 			open = open[:max(0, len(open)-1)]
 		}
 	}

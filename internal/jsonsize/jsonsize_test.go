@@ -16,7 +16,7 @@ func TestAListMayReachItsLimitButNotPassIt(t *testing.T) {
 }
 
 func FuzzSizeIsWhatADecoderFinds(f *testing.F) {
-	for _, seed := range []string{`{"a,[":[1,"\\",{},"\"]",[]],"b":null}`, `]],"`, `7`} {
+	for _, seed := range []string{`{"a,[":[1,"\\",{},"\"]",[]],"b":null}`, `]],"`, `7`, `[{"a":{}},[{}],"{"]`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -25,25 +25,29 @@ func FuzzSizeIsWhatADecoderFinds(f *testing.F) {
 			return
 		}
 		var want Size
-		var measure func(*json.Decoder)
-		measure = func(d *json.Decoder) {
+		var measure func(*json.Decoder, bool)
+		measure = func(d *json.Decoder, inObject bool) {
 			token, err := d.Token()
 			testrig.Must(t, err)
 			if token != json.Delim('[') && token != json.Delim('{') {
 				return
 			}
+			if token == json.Delim('{') && !inObject {
+				want.Records++
+				inObject = true
+			}
 			items := 0
 			for ; d.More(); items++ {
-				if measure(d); token == json.Delim('{') {
-					measure(d)
+				if measure(d, inObject); token == json.Delim('{') {
+					measure(d, inObject)
 				}
 			}
-			measure(d) // the closing bracket
-			want = Size{want.Items + max(1, items), max(want.Longest, items, 1)}
+			measure(d, inObject) // the closing bracket
+			want = Size{want.Items + max(1, items), max(want.Longest, items, 1), want.Records}
 		}
 		d := json.NewDecoder(bytes.NewReader(text))
 		d.UseNumber()
-		measure(d)
+		measure(d, false)
 		testrig.Equal(t, "size", got, want)
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -160,7 +161,12 @@ func (e Stratum) judgeMove(h History) error {
 }
 
 // ReadStratum judges a whole log, of JSON lines or one array. On a refusal it returns the events before the one refused.
+// A log of too many events is refused before any is judged.
 func ReadStratum(log []byte) (events []Stratum, err error) {
+	if jsonsize.Of(log).Records > maxEvents {
+		return nil, refusal.ContentOversize.New("an import has at most %d events", maxEvents).
+			WithHint("Import its first events instead.")
+	}
 	decoder, h := json.NewDecoder(bytes.NewReader(log)), replay{map[string]Logged{}, map[string][]Logged{}}
 	array := bytes.HasPrefix(bytes.TrimSpace(log), []byte("["))
 	if array {
@@ -180,9 +186,6 @@ func ReadStratum(log []byte) (events []Stratum, err error) {
 		}
 		_ = json.Compact(&line, raw) // what is not JSON is refused next
 		e, err := ParseStratum(line.Bytes())
-		if len(events) == maxEvents {
-			err = refusal.ContentOversize.New("an import has at most %d events", maxEvents).WithHint("Import its first events instead.")
-		}
 		if err == nil {
 			err = e.Judge(h)
 		}

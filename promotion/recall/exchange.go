@@ -41,7 +41,6 @@ type Foreign struct {
 }
 
 type foreignJSON struct {
-	Items       json.RawMessage `json:"items"` // of a Snapshot
 	ID          json.RawMessage `json:"id"`
 	SourceID    json.RawMessage `json:"source_id"`
 	Text        string          `json:"text"`
@@ -72,51 +71,97 @@ func (o foreignJSON) caveats() string {
 }
 
 // ReadForeign reads a Snapshot, or objects in JSON lines or an array. It returns them oldest first.
+// It counts before it decodes, and keeps only what is a memory, as an object of two bytes decodes to hundreds.
 func ReadForeign(data []byte) (memories []Foreign, err error) {
-	var objects []foreignJSON
-	tooMany := refusal.ContentOversize.New("an import has at most %d memories, and no longer list", maxForeign).WithHint("Import it in several files.")
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
-		var raw json.RawMessage
-		var some []foreignJSON
-		if err = decoder.Decode(&raw); errors.Is(err, io.EOF) {
-			break
-		} else if err == nil && raw[0] != '[' {
-			raw = slices.Concat([]byte("["), raw, []byte("]"))
-		}
-		if jsonsize.Of(raw).Longest > maxForeign {
-			return nil, tooMany
-		}
-		err = json.Unmarshal(raw, &some)
-		if len(some) == 1 && bytes.HasPrefix(some[0].Items, []byte("[")) {
-			raw, some = some[0].Items, nil
-			err = cmp.Or(err, json.Unmarshal(raw, &some))
-			slices.Reverse(some)
-		}
-		if err != nil {
-			return nil, refusal.BadMemories.New("what follows memory %d is not JSON of that form", len(objects))
-		}
-		if objects = append(objects, some...); len(objects) > maxForeign {
-			return nil, tooMany
-		}
+	objects, err := splitForeign(data)
+	if err != nil {
+		return nil, err
 	}
-	for i, o := range objects {
-		m := Foreign{Text: o.Text, Class: cmp.Or(o.Class, o.MemoryClass, Episodic), Vector: o.Vector, Expires: o.Expires.UTC().Truncate(time.Second)}
-		if m.Text == "" && json.Unmarshal(o.Payload, &m.Text) != nil && o.Payload != nil {
-			var compact bytes.Buffer
-			_ = json.Compact(&compact, o.Payload) // it was decoded above
-			m.Text = compact.String()
+	for i, object := range objects {
+		var o foreignJSON
+		if json.Unmarshal(object, &o) != nil {
+			return nil, notForeign(i)
 		}
-		if was := o.caveats(); was != "" && m.Text != "" {
-			m.Text = "(" + was + ") " + m.Text
+		objects[i] = nil
+		m, ok := o.memory()
+		if !ok {
+			const flaws = "memory %d has no text of 1 to %d bytes, an unknown class, a bad vector or an expiry past the year 9999"
+			return nil, refusal.BadMemories.New(flaws, i+1, MaxText)
 		}
-		if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {
-			m.Class = Semantic
-		}
-		if err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector), when.Check(m.Expires)); err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
-			return nil, refusal.BadMemories.New("memory %d has no text of 1 to %d bytes, an unknown class, a bad vector or an expiry past the year 9999", i+1, MaxText)
-		}
-		m.Origin = envelope.HashOf(fmt.Appendf(nil, "%s %s %s", o.ID, o.SourceID, m.Text))
 		memories = append(memories, m)
 	}
 	return memories, nil
+}
+
+func notForeign(after int) error {
+	return refusal.BadMemories.New("what follows memory %d is not JSON of that form", after)
+}
+
+// splitForeign returns the text of each memory, oldest first.
+func splitForeign(data []byte) (objects []json.RawMessage, err error) {
+	tooMany := refusal.ContentOversize.New("an import has at most %d memories, and no longer list", maxForeign).
+		WithHint("Import it in several files.")
+	size := jsonsize.Of(data)
+	if max(size.Records, size.Longest) > maxForeign {
+		return nil, tooMany
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for {
+		var value json.RawMessage
+		err := decoder.Decode(&value)
+		if errors.Is(err, io.EOF) {
+			return objects, nil
+		}
+		if err != nil {
+			return nil, notForeign(len(objects))
+		}
+		objects = append(objects, objectsOf(value)...)
+		if len(objects) > maxForeign {
+			return nil, tooMany
+		}
+	}
+}
+
+// objectsOf returns the items of an array or of a Snapshot, or else the value itself, which is valid JSON.
+func objectsOf(value json.RawMessage) []json.RawMessage {
+	objects := []json.RawMessage{value}
+	if value[0] == '[' {
+		objects = nil
+		_ = json.Unmarshal(value, &objects) // any array fits
+	}
+	var snapshot struct {
+		Items []json.RawMessage `json:"items"`
+	}
+	if len(objects) != 1 || json.Unmarshal(objects[0], &snapshot) != nil || snapshot.Items == nil {
+		return objects
+	}
+	slices.Reverse(snapshot.Items)
+	return snapshot.Items
+}
+
+// memory reports false if o is none.
+func (o foreignJSON) memory() (Foreign, bool) {
+	m := Foreign{
+		Text:    o.Text,
+		Class:   cmp.Or(o.Class, o.MemoryClass, Episodic),
+		Vector:  o.Vector,
+		Expires: o.Expires.UTC().Truncate(time.Second),
+	}
+	if m.Text == "" && json.Unmarshal(o.Payload, &m.Text) != nil && o.Payload != nil {
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, o.Payload) // it was decoded
+		m.Text = compact.String()
+	}
+	if was := o.caveats(); was != "" && m.Text != "" {
+		m.Text = "(" + was + ") " + m.Text
+	}
+	if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {
+		m.Class = Semantic
+	}
+	err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector), when.Check(m.Expires))
+	if err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
+		return Foreign{}, false
+	}
+	m.Origin = envelope.HashOf(fmt.Appendf(nil, "%s %s %s", o.ID, o.SourceID, m.Text))
+	return m, true
 }

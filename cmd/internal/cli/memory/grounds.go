@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -166,6 +167,9 @@ are only claimed. Importing it again, or a longer version of it, adds only what 
 			front.Failure
 		}
 		events, err := decision.ReadStratum(log)
+		if errors.Is(err, refusal.ContentOversize) { // which is no verdict on any event
+			return err
+		}
 		if result.Verdict, result.Events = "accept", len(events); err != nil {
 			result.Verdict, result.RejectAt, result.Reason = "reject", new(len(events)), new(strings.ToLower(string(refusal.From(err).Code)))
 		} else if !*dryRun {
