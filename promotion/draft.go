@@ -31,16 +31,27 @@ type Draft struct {
 
 	submission Submission
 	contents   Contents
+	earlier    []string       // the texts that its revisions were made from
+	labels     map[int]string // what a refusal calls an entry, by index
 	err        error
 }
 
-// Submission returns the signed entries, once they have passed Screen.
+// Submission returns the signed entries, once they have passed Screen and CheckRevision.
 func (d *Draft) Submission() (Submission, error) {
+	var screened Screened
 	if d.err == nil {
-		_, d.err = Screen(d.submission)
+		screened, d.err = screen(d.submission, d.labels)
+	}
+	for i := range screened.entries {
+		d.err = cmp.Or(d.err, screened.CheckRevision(i, d.earlierTexts))
 	}
 	return d.submission, d.err
 }
+
+// Revises gives the texts that the next revision was made from. What was let into those is not held against it.
+func (d *Draft) Revises(texts ...string) { d.earlier = append(d.earlier, texts...) }
+
+func (d *Draft) earlierTexts() []string { return d.earlier }
 
 func (d *Draft) attach(data []byte) envelope.Hash {
 	before := len(d.contents.bytes)
@@ -60,7 +71,8 @@ func randomHex() string {
 func (d *Draft) add(e entry.Entry, reason string) (id envelope.Hash) {
 	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, randomHex()
 	words := entry.Words{Salt: randomHex(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
-	if e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents) != ""; e.Override {
+	e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents)+addedSecrets(e, d.contents, d.earlierTexts) != ""
+	if e.Override {
 		words.Override = strings.ToValidUTF8(d.AllowSecret, "\ufffd")
 	}
 	if reason != "" || e.Override {

@@ -6,33 +6,12 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/internal/refusal"
 )
 
 const (
 	partHeader = "SAIPOST-EVIDENCE1 %s %d\n" // the digest of the whole, and this part's offset in it
 	partSize   = envelope.MaxPayload - 128
 )
-
-// CheckSendable refuses evidence that could not be promoted with the payload that it goes with.
-func CheckSendable(payload []byte, evidence []Exhibit) error {
-	if len(evidence) == 0 {
-		return nil
-	}
-	total := 0
-	for _, x := range evidence {
-		total += len(x.bytes)
-	}
-	if total > MaxContent || len(evidence) > MaxCites {
-		return refusal.ContentOversize.New("a message carries at most %d pieces of evidence, of %d MiB together", MaxCites, MaxContent>>20)
-	}
-	record, err := sailang.Parse(payload)
-	if err != nil {
-		return err
-	}
-	return checkCited(record, evidence)
-}
 
 // Parts cuts an exhibit into payloads. One that is only cited has none.
 func (x Exhibit) Parts() (payloads [][]byte) {

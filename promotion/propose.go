@@ -46,11 +46,18 @@ func Propose(opened envelope.Opened, reason string) (Proposal, sailang.Record, e
 		}
 		return Proposal{}, record, err
 	}
-	if !bytes.Equal(record.Bytes(), opened.Payload()) {
-		return Proposal{}, record, refusal.PayloadMismatch.New("the payload is a record, but not in its canonical bytes")
+	if err := checkCanonical(record, opened.Payload()); err != nil {
+		return Proposal{}, record, err
 	}
 	proposal, err := Describe(record, opened.ID(), opened.Header().From, reason)
 	return proposal, record, err
+}
+
+func checkCanonical(record sailang.Record, payload []byte) error {
+	if !bytes.Equal(record.Bytes(), payload) {
+		return refusal.PayloadMismatch.New("the payload is a record, but not in its canonical bytes")
+	}
+	return nil
 }
 
 // Describe is Propose for a record that is known to be the payload of an envelope.

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -106,7 +107,8 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 	}
 	var prose entry.Prose
 	if err == nil {
-		e.Name, prose, err = d.apply(ctx, e)
+		draft.Revises(open.Text)
+		e.Name, prose, err = d.apply(ctx, draft, e)
 	}
 	if err != nil {
 		return document.Document{}, err
@@ -173,7 +175,7 @@ func (d Documents) checkPatch(ctx context.Context, open document.Document) error
 	return err
 }
 
-func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.Prose, err error) {
+func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (name string, prose entry.Prose, err error) {
 	if name, err = document.ParseName(e.Name); err == nil {
 		e.Op, err = document.ParseOp(string(e.Op))
 	}
@@ -193,6 +195,7 @@ func (d Documents) apply(ctx context.Context, e Edit) (name string, prose entry.
 	if err != nil {
 		return name, prose, err
 	}
+	draft.Revises(base.Text)
 	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: new(document.Patch), Run: d.Run}
 	*prose.Patch, prose.Quote = e.Unquote(base.Text)
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice

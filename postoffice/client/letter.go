@@ -80,7 +80,7 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 	case len(l.Key) > maxKey || l.Key != "" && strings.TrimSpace(l.Key) == "":
 		return l, refusal.BadIdempotencyKey.New("the key is blank, or over %d bytes", maxKey)
 	}
-	return l, promotion.CheckSendable(l.Payload, l.Evidence)
+	return l, nil
 }
 
 func (c *Client) answering(ctx context.Context, l Letter, me string) (Letter, error) {

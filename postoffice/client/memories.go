@@ -121,7 +121,7 @@ func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
 	for _, source := range sources {
 		record.Memory.Sources = append(record.Memory.Sources, source.Entry)
 	}
-	return l.remember(ctx, record, m, sources)
+	return l.remember(ctx, record, m, sources, "")
 }
 
 // Update enters the version of a memory that follows base, or with 0 the current one. Evidence, checks,
@@ -137,14 +137,38 @@ func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (re
 	if m.Expires.IsZero() {
 		m.Expires = item.ExpiresAt
 	}
-	return l.remember(ctx, entry.Record{Class: entry.Memory, Name: item.ID, Base: cmp.Or(base, item.Version), Memory: &entry.Remembered{Class: item.Class}}, m, nil)
+	before, err := l.wordsOf(ctx, item)
+	if err != nil {
+		return item, err
+	}
+	record := entry.Record{Class: entry.Memory, Name: item.ID, Base: cmp.Or(base, item.Version)}
+	record.Memory = &entry.Remembered{Class: item.Class}
+	return l.remember(ctx, record, m, nil, before)
 }
 
-func (l Ledger) remember(ctx context.Context, record entry.Record, m Memory, sources []recall.Item) (recall.Item, error) {
+// wordsOf returns an item's current text from the log, if recall denies it.
+func (l Ledger) wordsOf(ctx context.Context, item recall.Item) (string, error) {
+	if item.Denial == "" {
+		return item.Text, nil
+	}
+	subject, err := l.Show(ctx, item.Entry.Hex())
+	for _, version := range subject.Entries {
+		if version.ID == item.Entry {
+			return version.Text, nil
+		}
+	}
+	return "", err
+}
+
+// remember enters a version of a memory. before is the text of the one that it follows.
+func (l Ledger) remember(
+	ctx context.Context, record entry.Record, m Memory, sources []recall.Item, before string,
+) (recall.Item, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
 		return recall.Item{}, err
 	}
+	d.Revises(before)
 	record.Memory.Expires = m.Expires.UTC().Truncate(time.Second)
 	signed := d.Record(record, &entry.Prose{Text: m.Text, Vector: m.Vector}, m.Reason)
 	id := signed.String()

@@ -15,13 +15,19 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Send seals one envelope for each recipient and delivers it. An error means
 // that nothing was sent; otherwise each delivery says what became of its envelope.
+// A payload that is a record goes in its canonical bytes, and only if its recipient could promote it.
 func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery, error) {
 	letter, err := c.complete(ctx, letter)
 	if err != nil {
+		return nil, err
+	}
+	letter.Payload = promotion.Canonical(letter.Payload)
+	if err := promotion.CheckSendable(letter.Payload, letter.Evidence); err != nil {
 		return nil, err
 	}
 	out := &sending{client: c, letter: letter}

@@ -36,7 +36,11 @@ type standIns struct {
 
 // at is called for each entry in order, before it is appended. A repeat must pass the gate as a new record would.
 func (s standIns) at(i int) (earlier index.Entry, isRepeat bool, err error) {
-	r := &index.Reader{Space: index.In(s.tx.View.View, s.screened.Entries()[i].Entry().Space), Seats: s.seats, Body: s.tx.Body}
+	if err := checkRevision(s.tx, s.screened, i); err != nil {
+		return earlier, false, err
+	}
+	space := index.In(s.tx.View.View, s.screened.Entries()[i].Entry().Space)
+	r := &index.Reader{Space: space, Seats: s.seats, Body: s.tx.Body}
 	for _, repeat := range s.finder.From(i, r) {
 		record := inspect(s.screened.Entries()[repeat.At], s.screened.Contents())
 		record.needs = nil // the earlier record has those links

@@ -204,7 +204,7 @@ func (a *app) recordCheck() *cobra.Command {
 			return err
 		}
 		if a.remarkOnGate(record); string(text) != string(record.Bytes()) {
-			a.Remark("the file has CRLF line ends or lacks its last LF; sent byte for byte, it could not be promoted")
+			a.Remark("the file has CRLF line ends or lacks its last LF; send mends that, but sealed byte for byte it could not be promoted")
 		}
 		return front.Show(a.App, describeRecord(record), func(p *front.Page) {
 			f := record.Fields()
@@ -244,7 +244,6 @@ func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *cl
 		}
 		record, evidence, err := claim.from(ctx, a, c.Ledger(""), letter.Payload)
 		if err == nil {
-			a.remarkOnGate(record)
 			letter.Payload, letter.Evidence = record.Bytes(), evidence
 		}
 		return err
