@@ -23,7 +23,7 @@ import (
 
 // Finding is one fact about the set-up.
 type Finding struct {
-	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep or hooks
+	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep, storage or hooks
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
@@ -62,6 +62,7 @@ func Setup(ctx context.Context, c *client.Client, status *postoffice.Status) []F
 		f.disk(*status)
 		f.sweep(*status)
 	}
+	f.damage(ctx, c, status != nil)
 	f.hooks(seats)
 	return f
 }
