@@ -37,7 +37,7 @@ func (a agent) pages(tool string, pairs ...string) (all []string) {
 func TestACheckConfirmsOnlyWhatWasReadAndADisputeNeverSupports(t *testing.T) {
 	home, _, alice, bob := inProject(t)
 	carol := seated(t, home, "carol")
-	mail := alice.must(acceptedID, "send", "to", "bob", "text", "It fails", "evidence", strings.Repeat("FAIL ", 4000))
+	mail := alice.must(acceptedID, "send", "to", "bob", "text", "It fails", "evidence", strings.Repeat("FAIL ", 8000))
 	bob.must("It fails", "open", "id", mail)
 	claim := bob.must(`^Recorded the fact (\w+)`, "promote", "id", mail, "reason", "worth keeping")
 	confirm := []string{"id", claim, "verdict", "confirms"}
@@ -48,7 +48,7 @@ func TestACheckConfirmsOnlyWhatWasReadAndADisputeNeverSupports(t *testing.T) {
 	carol.refused(`NOT_OPENED.*ledger tool, id \w{12}`, "check", confirm...)
 	evidence := carol.must(`evidence (\w+) supports`, "ledger", "id", claim, "links", "true")
 	carol.must("FAIL", "ledger", "id", evidence)
-	carol.must("FAIL", "ledger", "id", evidence, "offset", "16000")
+	carol.must("FAIL", "ledger", "id", evidence, "offset", "32000")
 	carol.refused("NOT_OPENED", "check", confirm...)
 	carol.must("Conjectured", "ledger", "id", claim)
 
@@ -88,7 +88,12 @@ func TestAPathMeansItsFile(t *testing.T) {
 }
 
 func TestMailIsReadOnceAllOfItFittedThroughTheHost(t *testing.T) {
-	home, _, alice, bob := inProject(t)
+	home, _, alice, elsewhere := inProject(t)
+	codex := func() agent { return connectAs(t, "codex-mcp-client", command(home, "mcp", "--as", "bob")) }
+	bob := codex()
+	elsewhere.must("xxx", "open", "id", alice.must(acceptedID, "send", "to", "bob", "text", strings.Repeat("x", 15_000)))
+	bob.must("^No such mail", "scan")
+
 	payload := strings.Repeat("\"\n", 9000)
 	id := alice.must(acceptedID, "send", "to", "bob", "text", payload)
 	bob.must("stays unread until its last page", "open", "id", id)
@@ -102,7 +107,7 @@ func TestMailIsReadOnceAllOfItFittedThroughTheHost(t *testing.T) {
 
 	id = alice.must(acceptedID, "send", "to", "bob", "text", strings.Repeat("x", 9000))
 	next := bob.must(`with offset (\d+)`, "open", "id", id)
-	seated(t, home, "bob").must("xxx", "open", "id", id, "offset", next)
+	codex().must("xxx", "open", "id", id, "offset", next)
 	bob.must("^No such mail", "scan")
 }
 

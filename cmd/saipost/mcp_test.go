@@ -21,8 +21,10 @@ type agent struct {
 	t *testing.T
 }
 
-func connectTo(t *testing.T, server *exec.Cmd) agent {
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: server}, nil)
+func connectTo(t *testing.T, server *exec.Cmd) agent { return connectAs(t, "test", server) }
+
+func connectAs(t *testing.T, host string, server *exec.Cmd) agent {
+	session, err := sdk.NewClient(&sdk.Implementation{Name: host}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: server}, nil)
 	testrig.Must(t, err)
 	t.Cleanup(func() { _ = session.Close() })
 	return agent{session, t}
@@ -154,7 +156,7 @@ func TestALongPayloadComesInPagesThatItCannotClose(t *testing.T) {
 		_, inside, _ := strings.Cut(text, opening[0])
 		inside, after, _ := strings.Cut(inside, "\n</"+opening[1]+">")
 		got += inside
-		testrig.Equal(t, "bounded", len(text) < 10_000 && inside != "", true)
+		testrig.Equal(t, "bounded", len(text) < 17_000 && inside != "", true)
 		testrig.Equal(t, "says how to go on", strings.Contains(after, fmt.Sprint("offset ", len(got))), len(got) < len(payload))
 	}
 	testrig.Equal(t, "whole", got == payload, true)

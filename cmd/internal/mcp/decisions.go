@@ -161,15 +161,15 @@ func (s *server) handoff(ctx context.Context, in handoffArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		return newFrame().page(source, []byte(sainote.Decision(d)), in.Offset)
+		return s.newFrame().page(source, []byte(sainote.Decision(d)), in.Offset)
 	}
 	h, err := l.Handoff(ctx, in.Epoch)
 	if err != nil {
 		return "", err
 	}
 	whole := sainote.Handoff(h)
-	text, err := newFrame().page(source, []byte(whole), in.Offset)
-	if err == nil && pageEnd([]byte(whole), in.Offset) < len(whole) {
+	text, err := s.newFrame().page(source, []byte(whole), in.Offset)
+	if err == nil && s.pageSize().end([]byte(whole), in.Offset) < len(whole) {
 		text += fmt.Sprintf("Give epoch %d too, so that the pages fit together.\n", h.Epoch)
 	}
 	return text, err

@@ -47,10 +47,10 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		text, err = newFrame().page("a diff by "+change.Signer(), []byte(text), in.Offset)
+		text, err = s.newFrame().page("a diff by "+change.Signer(), []byte(text), in.Offset)
 		return describeChange(change.Change) + text, err
 	case in.Name == "":
-		return listDocuments(ctx, d, in.Offset)
+		return s.listDocuments(ctx, d, in.Offset)
 	}
 	doc, err := d.Get(ctx, in.Name, in.Revision)
 	if err != nil {
@@ -61,14 +61,14 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 	}
 	source := "written by " + doc.Signer() + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
 	shown := []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n"))
-	text, err := newFrame().page(source, shown, in.Offset)
-	if err == nil && pageEnd(shown, in.Offset) < len(shown) {
+	text, err := s.newFrame().page(source, shown, in.Offset)
+	if err == nil && s.pageSize().end(shown, in.Offset) < len(shown) {
 		text += fmt.Sprintf("Give revision %d too, so that the pages fit together.\n", doc.Revision)
 	}
 	return fmt.Sprintf("revision %d\n%s", doc.Revision, text), err
 }
 
-func listDocuments(ctx context.Context, d client.Documents, offset int) (string, error) {
+func (s *server) listDocuments(ctx context.Context, d client.Documents, offset int) (string, error) {
 	index, err := d.List(ctx)
 	if err != nil {
 		return "", err
@@ -89,7 +89,7 @@ func listDocuments(ctx context.Context, d client.Documents, offset int) (string,
 		}
 		from, more = open.Next, open.More
 	}
-	return newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
+	return s.newFrame().page("names that seats chose", []byte(cmp.Or(rows.String(), "There are none.")), offset)
 }
 
 type docWriteArgs struct {
@@ -131,7 +131,7 @@ func (s *server) docWrite(ctx context.Context, in docWriteArgs) (string, error) 
 			patch = document.Patch{Op: patch.Op, Find: in.Marker, Replace: patch.Content}
 		}
 		if patch.Op == document.Full && in.Base > 0 {
-			base, _ := d.Get(ctx, in.Name, in.Base) // if that fails, so does the write
+			base, _ := d.Get(ctx, in.Name, in.Base)                      // if that fails, so does the write
 			patch.Content = document.SavedLike(base.Text, patch.Content) // a model is not shown a BOM or line ends
 		}
 		written, err = d.Write(ctx, client.Edit{Name: in.Name, Base: in.Base, Patch: patch, Resolves: in.Resolves})

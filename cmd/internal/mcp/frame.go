@@ -8,23 +8,46 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
-// pageSize leaves a result room for its other lines under the strictest limit of a host:
-// Codex cuts the middle out of one that is over about 12,000 bytes, if it does not know the model.
-const pageSize = 8000
+// pageSize is the most bytes of someone's text in one result, as JSON spells them.
+type pageSize int
+
+const (
+	// usualPage keeps a result inside the 25,000 tokens of Claude Code and the 40,000 characters of Gemini CLI.
+	usualPage = 16_000
+	// smallPage is for Codex, which cuts the middle out of a result past about 12,000 bytes if it
+	// does not know the model. Lists keep to it under every host.
+	smallPage = 8000
+)
+
+// noteHost learns from a call how much the host lets through. One that gives no name may be any.
+func (s *server) noteHost(host *sdk.Implementation) {
+	s.roomy.Store(host != nil && host.Name != "" && !strings.Contains(strings.ToLower(host.Name), "codex"))
+}
+
+func (s *server) pageSize() pageSize {
+	if s.roomy.Load() {
+		return usualPage
+	}
+	return smallPage
+}
 
 // frame sets off someone else's bytes. Its marker is drawn after they were written, so they cannot close it.
-type frame struct{ marker string }
+type frame struct {
+	marker string
+	size   pageSize
+}
 
 // newFrame writes 79 random bits in decimal, which takes a third fewer tokens than letters would.
-func newFrame() frame {
+func (s *server) newFrame() frame {
 	const digits = 24
 	n, _ := rand.Int(rand.Reader, new(big.Int).Exp(big.NewInt(10), big.NewInt(digits), nil)) // never fails
-	return frame{fmt.Sprintf("DATA-%0*d", digits, n)}
+	return frame{fmt.Sprintf("DATA-%0*d", digits, n), s.pageSize()}
 }
 
 func (f frame) around(source, text string) string {
@@ -36,7 +59,7 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 	if offset < 0 || offset > len(data) {
 		return "", refusal.Usage.New("the offset is not from 0 to %d", len(data)).WithHint("Leave offset out, to read from the start.")
 	}
-	text, used := fit(window(data, offset))
+	text, used := f.size.fit(data, offset)
 	text = f.around(source, text)
 	if end := offset + used; end < len(data) {
 		text += fmt.Sprintf("That was bytes %d to %d of %d. For more, repeat the call with offset %[2]d.\n", offset, end, len(data))
@@ -44,13 +67,21 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 	return text, nil
 }
 
-// fit returns as much of text as one page holds, made inert, and how many of its bytes that is.
-func fit(text string) (start string, used int) {
-	start, used = inert.Start(text, pageSize)
-	for wireSize(start) > pageSize {
-		start, used = inert.Start(text, len(start)*pageSize/wireSize(start))
+// fit returns the page of data at offset, made inert, and how many bytes of data that is.
+func (size pageSize) fit(data []byte, offset int) (start string, used int) {
+	most := int(size)
+	text := string(data[offset:min(len(data), offset+most+utf8.UTFMax)]) // with enough to finish a character
+	start, used = inert.Start(text, most)
+	for wireSize(start) > most {
+		start, used = inert.Start(text, len(start)*most/wireSize(start))
 	}
 	return start, used
+}
+
+// end is the offset of the page after the one at offset.
+func (size pageSize) end(data []byte, offset int) int {
+	_, used := size.fit(data, offset)
+	return offset + used
 }
 
 // wireSize is the length of inert text inside a JSON string, which is what a host may measure.
@@ -97,21 +128,10 @@ func (p *progress) whole(id envelope.Hash) bool {
 
 // pageOfEvidence is page for bytes that the agent may sign for, once it has seen them all.
 func (s *server) pageOfEvidence(source string, data []byte, offset int) (string, error) {
-	f := newFrame()
+	f := s.newFrame()
 	text, err := f.page(source, data, offset)
 	if err == nil {
-		s.out.once(f, func() { s.shown.add(envelope.HashOf(data), offset, pageEnd(data, offset), len(data)) })
+		s.out.once(f, func() { s.shown.add(envelope.HashOf(data), offset, f.size.end(data, offset), len(data)) })
 	}
 	return text, err
-}
-
-// pageEnd is the offset of the page after the one at offset.
-func pageEnd(data []byte, offset int) int {
-	_, used := fit(window(data, offset))
-	return offset + used
-}
-
-// window is all that a page at offset could hold, and enough more to finish a character or a line end.
-func window(data []byte, offset int) string {
-	return string(data[offset:min(len(data), offset+pageSize+utf8.UTFMax)])
 }

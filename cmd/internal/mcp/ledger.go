@@ -85,16 +85,16 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 		return "", refusal.Usage.New("links are of one claim").WithHint("Give its id too.")
 	}
 	if in.ID == "" {
-		return listClaims(ctx, l, in.Offset)
+		return s.listClaims(ctx, l, in.Offset)
 	}
 	subject, err := l.Show(ctx, in.ID)
 	switch {
 	case err != nil:
 		return "", err
 	case in.Links:
-		return newFrame().page("from the ledger", []byte(cmp.Or(citationRows(subject.Evidence), "It has none.")), in.Offset)
+		return s.newFrame().page("from the ledger", []byte(cmp.Or(citationRows(subject.Evidence), "It has none.")), in.Offset)
 	case subject.Claim != nil:
-		return showClaim(ctx, l, subject, in.Offset)
+		return s.showClaim(ctx, l, subject, in.Offset)
 	case subject.Entries[0].Record != nil && subject.Entries[0].Record.Class == entry.Document:
 		return s.doc(ctx, docArgs{Change: in.ID, Offset: in.Offset, Space: in.Space})
 	case subject.Entries[0].Record != nil && slices.Contains([]entry.Class{entry.Decision, entry.Memory}, subject.Entries[0].Record.Class):
@@ -122,7 +122,7 @@ func author(c ledger.Claim) string {
 	return cmp.Or(c.Sender, c.Seat)
 }
 
-func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) {
+func (s *server) listClaims(ctx context.Context, l client.Ledger, from int) (string, error) {
 	listing, err := l.Claims(ctx, int64(from), usualRows)
 	if err != nil {
 		return "", err
@@ -135,14 +135,14 @@ func listClaims(ctx context.Context, l client.Ledger, from int) (string, error) 
 		const row = "%.200s from %s, %s, %s: %.120q"
 		rows += inert.Line(fmt.Sprintf(row, ledger.ShortName(c.ID), author(c), c.Currentness, c.Stands(), c.Statement)) + "\n"
 	}
-	text := newFrame().around("the start of each claim, as its seat wrote it", rows)
+	text := s.newFrame().around("the start of each claim, as its seat wrote it", rows)
 	if listing.More {
 		text += fmt.Sprintf("There is more: repeat the call with offset %d.", listing.Next)
 	}
 	return text, nil
 }
 
-func showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, offset int) (string, error) {
+func (s *server) showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, offset int) (string, error) {
 	c := *subject.Claim
 	why, err := l.Why(ctx, c.ID, string(standing.Default))
 	if err != nil {
@@ -152,7 +152,7 @@ func showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, off
 	if c.Record != nil && c.Record.Falsify != "" {
 		statement += "\nFalse if: " + c.Record.Falsify
 	}
-	text, err := newFrame().page("claimed by "+author(c), []byte(statement), offset)
+	text, err := s.newFrame().page("claimed by "+author(c), []byte(statement), offset)
 	if c.Erased {
 		text = "Its text was erased.\n"
 	}

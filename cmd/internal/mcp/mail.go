@@ -139,7 +139,7 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 }
 
 func (s *server) overflows(page postoffice.Page) bool {
-	return len(page.Items) > 1 && wireSize(s.listed(page)) > pageSize
+	return len(page.Items) > 1 && wireSize(s.listed(page)) > smallPage
 }
 
 type waitArgs struct {
@@ -215,7 +215,7 @@ func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err erro
 		if seat.CheckActive() != nil || len(seat.Current().Sealing) == 0 || strings.ToLower(seat.Name) <= strings.ToLower(in.After) {
 			continue
 		}
-		if len(text) > pageSize/2 {
+		if len(text) > smallPage/2 {
 			return text + "There are more: repeat the call with after " + last, nil
 		}
 		text, last = text+seat.Name, seat.Name

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -39,8 +40,9 @@ type server struct {
 	profile triage.Profile
 	out     *output
 	warn    func(*refusal.Error)
-	shown   progress // of mail by its id, and of evidence by its digest
-	paid    sync.Map // the ids of unread mail that an open was spent on, for its later pages
+	shown   progress    // of mail by its id, and of evidence by its digest
+	roomy   atomic.Bool // the host takes pages of the usual size
+	paid    sync.Map    // the ids of unread mail that an open was spent on, for its later pages
 }
 
 // Serve answers until In ends.
@@ -88,6 +90,7 @@ func addTool[In any](s *server, name string, does effect, description string, ru
 	tool := &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints}
 	// With no structured result the text stands alone, and costs a model its tokens once.
 	s.AddTool(tool, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		s.noteHost(call.ClientInfo())
 		ctx, cancel := context.WithTimeout(ctx, callLimit)
 		defer cancel()
 		var text string

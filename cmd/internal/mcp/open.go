@@ -36,7 +36,7 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		return "", err
 	}
 	record, notRecord := sailang.Parse(opened.Payload)
-	f, source := newFrame(), "written by "+opened.From
+	f, source := s.newFrame(), "written by "+opened.From
 	if opened.KeyRevoked {
 		source = "written by whoever has a revoked key of " + opened.From
 	}
@@ -66,8 +66,8 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 
 // markReadIfWhole has a message marked read once its pages are all out, and says if this one does not finish it.
 func (s *server) markReadIfWhole(ctx context.Context, f frame, id envelope.Hash, shown []byte, offset int) string {
-	from, end, reached := offset, pageEnd(shown, offset), s.shown.reached(id)
-	if reached == 0 && startsPage(shown, offset) { // the offset came from a server that the host has since restarted
+	from, end, reached := offset, f.size.end(shown, offset), s.shown.reached(id)
+	if reached == 0 && f.size.startsPage(shown, offset) { // the offset came from a server that the host has since restarted
 		from = 0
 	}
 	s.out.once(f, func() {
@@ -84,10 +84,10 @@ func (s *server) markReadIfWhole(ctx context.Context, f frame, id envelope.Hash,
 	return ""
 }
 
-func startsPage(data []byte, offset int) bool {
+func (size pageSize) startsPage(data []byte, offset int) bool {
 	start := 0
 	for start < offset {
-		start = pageEnd(data, start)
+		start = size.end(data, start)
 	}
 	return start == offset && offset < len(data)
 }

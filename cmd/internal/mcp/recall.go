@@ -34,7 +34,7 @@ type recallArgs struct {
 func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 	l := s.client.Ledger(in.Space)
 	if in.ID != "" {
-		return recallOne(ctx, l, in)
+		return s.recallOne(ctx, l, in)
 	}
 	result, err := l.Recall(ctx, recall.Query{
 		Text: in.Query, Kind: recall.Kind(in.Kind), Hop: in.Hop, Limit: min(in.Limit, usualRows), Offset: in.Offset,
@@ -45,7 +45,7 @@ func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 	text := "Nothing" + only(in.Offset > 0, " more") + " was recalled.\n"
 	rows, listed := hits(result.Items)
 	if listed > 0 {
-		text = newFrame().around("from the ledger", rows)
+		text = s.newFrame().around("from the ledger", rows)
 	}
 	if result.More || listed < len(result.Items) {
 		text += fmt.Sprintf("There are more hits: repeat the call with offset %d.\n", in.Offset+listed)
@@ -53,7 +53,7 @@ func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 	return text + strings.Join(sainote.Unserved(result), "\n"), nil
 }
 
-func recallOne(ctx context.Context, l client.Ledger, in recallArgs) (string, error) {
+func (s *server) recallOne(ctx context.Context, l client.Ledger, in recallArgs) (string, error) {
 	err := takesOnly("id", in, "id", "offset", "kind", "limit")
 	if err != nil {
 		return "", err
@@ -66,7 +66,7 @@ func recallOne(ctx context.Context, l client.Ledger, in recallArgs) (string, err
 	if len(item.Alternatives) > 0 {
 		whole += fmt.Sprintf("\nit dropped %q", item.Alternatives)
 	}
-	return newFrame().page("from the ledger", []byte(whole), in.Offset)
+	return s.newFrame().page("from the ledger", []byte(whole), in.Offset)
 }
 
 // hits lists as many items as fit a page. Texts are quoted, so that none can pass for another hit's qualifications.
@@ -76,12 +76,12 @@ func hits(items []recall.Item) (rows string, listed int) {
 		return strconv.Quote(start) + only(used < len(text), " (cut short: read it by id)") + "\n"
 	}
 	for _, item := range items {
-		row := cut(sainote.Qualifications(item), pageSize/4) + "\n"
-		row += excerpt(item.Text, min(pageSize/4, max(2*maxSummary, pageSize/2/len(items))))
+		row := cut(sainote.Qualifications(item), smallPage/4) + "\n"
+		row += excerpt(item.Text, min(smallPage/4, max(2*maxSummary, smallPage/2/len(items))))
 		if len(item.Alternatives) > 0 {
 			row += "it dropped " + excerpt(strings.Join(item.Alternatives, "; "), maxSummary)
 		}
-		if listed > 0 && wireSize(rows+row) > pageSize {
+		if listed > 0 && wireSize(rows+row) > smallPage {
 			break
 		}
 		rows += row
@@ -154,7 +154,7 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 		return "", err
 	}
 	if item.Imported { // its ids and its author are another system's free text
-		return newFrame().around("from the ledger", sainote.Qualifications(item)), nil
+		return s.newFrame().around("from the ledger", sainote.Qualifications(item)), nil
 	}
 	unapproved := item.Denial == recall.Unapproved
 	return sainote.Qualifications(item) + "\n" + took + only(unapproved, "Another seat must approve it."), nil

@@ -59,7 +59,7 @@ func TestACancelledCallIsNotAnsweredAndDoesNotAct(t *testing.T) {
 	for name, raw := range map[string]any{"cancelled": 1.0, "kept": "1"} {
 		id, err := jsonrpc.MakeID(raw)
 		testrig.Must(t, err)
-		f := newFrame()
+		f := new(server).newFrame()
 		c.out.once(f, func() { acted += name })
 		testrig.Must(t, c.Write(context.Background(), &jsonrpc.Response{ID: id, Result: []byte(`"` + f.marker + `"`)}))
 	}

@@ -45,7 +45,7 @@ func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
 		return s.atoms(), nil
 	}
 	page, err := s.sift(ctx, in, maxRows)
-	for limit := maxRows / 2; err == nil && limit > 0 && wireSize(page.lines()) > pageSize; limit /= 2 {
+	for limit := maxRows / 2; err == nil && limit > 0 && wireSize(page.lines()) > smallPage; limit /= 2 {
 		page, err = s.sift(ctx, in, limit)
 	}
 	if errors.Is(err, refusal.UnknownAtom) {
@@ -59,7 +59,7 @@ func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
 	}
 	var text string
 	if len(page.shown) > 0 {
-		f := newFrame()
+		f := s.newFrame()
 		text = f.around("mail", page.lines())
 		s.out.once(f, func() { s.markRead(ctx, opened...) })
 	}
@@ -78,7 +78,7 @@ func (s *server) atoms() string {
 		names = append(names, s.profile.InWords(atom.Name))
 	}
 	all := strings.Join(names, ", ")
-	return "The atoms are: " + cut(all, pageSize) + only(len(all) > pageSize, ". `saipost dictionary` lists them all.")
+	return "The atoms are: " + cut(all, smallPage) + only(len(all) > smallPage, ". `saipost dictionary` lists them all.")
 }
 
 // sifted is one page of unread mail.

@@ -20,7 +20,7 @@ import (
 
 // words returns a short text that was typed, or saved in a file.
 func (a *app) words(args []string, file string) (string, error) {
-	data, err := a.TextOrFile(args, file, 4*recall.MaxText)
+	data, err := a.Content(args, file, 4*recall.MaxText)
 	if err == nil {
 		data, err = textfile.Read(bytes.NewReader(data), recall.MaxText, refusal.BadText)
 	}
@@ -94,6 +94,11 @@ Its author or an approver may; so may anyone whose revision of it has been verif
 	by := cmd.Flags().String("by", "", "the `id` of the decision that takes its place")
 	cmd.Flags().BoolVar(&r.Foreclose, "foreclose", false, "the new one rules an option out")
 	enter := a.resolves(cmd, &r)
+	for _, ofNew := range []string{
+		"foreclose", "file", "evidence", "pending", "ratify", "alternative", "why", "live", "certainty", "source", "accepted-in",
+	} {
+		cmd.MarkFlagsMutuallyExclusive("by", ofNew)
+	}
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		if r.Revises, r.Reason = args[0], *reason; *by == "" {
 			return enter(ctx, l, args[1:])
