@@ -60,7 +60,7 @@ func baseFlag(cmd *cobra.Command) func() (int64, error) {
 func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Command {
 	cmd.Args = cobra.MinimumNArgs(1)
 	file, reason := fileFlag(cmd), reasonFlag(cmd)
-	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		if len(args) == 1 && *file == "" {
 			*file = args[0]
 		}
@@ -69,7 +69,16 @@ func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Comm
 		if err := cmp.Or(errBase, err); err != nil {
 			return err
 		}
-		return a.showChange(d.Write(ctx, client.Edit{Name: args[0], Base: revision, Patch: document.Patch{Op: document.Full, Content: string(text)}, Reason: *reason}))
+		name, err := document.ParseName(args[0])
+		if err != nil {
+			return err
+		}
+		whole := document.Patch{Op: document.Full, Content: string(text)}
+		e := client.Edit{Name: name, Base: revision, Patch: whole, Reason: *reason}
+		if isOwnFile(name, *file, revision == 0) {
+			return a.showChange(a.writeOwnFile(ctx, l, e))
+		}
+		return a.showChange(l.Documents().Write(ctx, e))
 	})
 }
 
@@ -154,12 +163,15 @@ func changeTable(p *front.Page, changes []document.Change) {
 		if c.Patch != nil {
 			what = append(what, strings.TrimSpace(string(c.Patch.Op)+" "+excerpt(c.Patch.Marker)))
 		}
+		if c.State == document.Conflict && c.CollidedWith != c.Revision {
+			what = append(what, fmt.Sprint("the document is at revision ", c.Revision))
+		}
 		for _, fact := range [][2]string{{"", map[bool]string{true: "erased"}[c.Erased]}, {"settled by ", c.SettledBy}, {"because ", excerpt(c.Rejection)}, {"run ", c.Run}, {"", excerpt(c.Reason)}} {
 			if fact[1] != "" {
 				what = append(what, fact[0]+fact[1])
 			}
 		}
-		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(c.Revision), c.Signer(), when.Stamp(c.At), strings.Join(what, "; ")})
+		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(cmp.Or(c.CollidedWith, c.Revision)), c.Signer(), when.Stamp(c.At), strings.Join(what, "; ")})
 	}
 	if len(changes) > 0 {
 		p.Table(rows)

@@ -1,0 +1,22 @@
+//go:build unix
+
+package rendered
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+func hasOtherLinks(info fs.FileInfo) bool {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && stat.Nlink > 1
+}
+
+// keepOwner gives a replacement the old file's owner and group, as far as this user may.
+func keepOwner(replacement *os.File, old fs.FileInfo) {
+	stat, ok := old.Sys().(*syscall.Stat_t)
+	if ok && replacement.Chown(int(stat.Uid), int(stat.Gid)) != nil {
+		_ = replacement.Chown(-1, int(stat.Gid))
+	}
+}
