@@ -115,7 +115,7 @@ func (m *mover) takeConfig(config []byte) error {
 		return edit.Mistake
 	}
 	if len(own) > 0 && !bytes.Equal(own, config) {
-		folder, err := newFolder(m.home, asidePrefix)
+		folder, err := newFolder(m.home, home.AsidePrefix)
 		if err != nil {
 			return err
 		}

@@ -17,9 +17,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 )
 
-// asidePrefix starts the name of a folder that a move leaves for the operator to remove.
-const asidePrefix = "before-migrate-"
-
 // In moves the office in a home into a database, or finishes such a move. The caller has checked the home, and has its locks.
 func In(ctx context.Context, h home.Home, dsn string, log *slog.Logger) (Done, error) {
 	return run(ctx, h, dsn, log, (*mover).in)
@@ -81,7 +78,7 @@ func (m *mover) load(ctx context.Context) (err error) {
 	}
 	folder := m.was.Folder
 	if !m.began(postgres.Loading) {
-		if folder, err = newFolder(m.home, asidePrefix); err != nil {
+		if folder, err = newFolder(m.home, home.AsidePrefix); err != nil {
 			return err
 		}
 	}
@@ -120,7 +117,7 @@ func SetAside(h home.Home, t postgres.Tenancy) (dir string, err error) {
 	m := mover{home: h, was: t}
 	folder := t.Folder
 	if !m.began(postgres.Holding) || exists(m.path(folder, files[0])) {
-		if folder, err = newFolder(h, asidePrefix); err != nil {
+		if folder, err = newFolder(h, home.AsidePrefix); err != nil {
 			return "", err
 		}
 	}

@@ -19,6 +19,7 @@ func (o *Office) writer(ctx context.Context) (w ledger.Office, err error) {
 		return w, err
 	}
 	w = ledger.Office{Now: o.now(), Statements: func(count int64) ([]roster.Statement, error) { return o.store.Statements(ctx, count) }}
+	w.OldCopies = o.config.OldCopies
 	w.Key, err = o.key(seats)
 	return w, err
 }

@@ -26,6 +26,8 @@ type Config struct {
 	Ledger *ledger.Ledger
 	// Damaged is where a repair sets things aside.
 	Damaged damage.Shelf
+	// OldCopies, if set, returns the folders in which a move has left a copy of the office.
+	OldCopies func() []string
 	// Challenges is set if other daemons serve the same store. Any of them then takes the answer to a challenge, once.
 	Challenges store.Challenges
 	// Key is asked for only to sign and to log callers in, never to deliver.
