@@ -95,7 +95,7 @@ Its author or an approver may; so may anyone whose revision of it has been verif
 	cmd.Flags().BoolVar(&r.Foreclose, "foreclose", false, "the new one rules an option out")
 	enter := a.resolves(cmd, &r)
 	for _, ofNew := range []string{
-		"foreclose", "file", "evidence", "pending", "ratify", "alternative", "why", "live", "certainty", "source", "accepted-in",
+		"foreclose", "file", "evidence", "pending", "alternative", "why", "live", "certainty", "source", "accepted-in",
 	} {
 		cmd.MarkFlagsMutuallyExclusive("by", ofNew)
 	}
