@@ -31,16 +31,17 @@ type Draft struct {
 
 	submission Submission
 	contents   Contents
-	earlier    []string       // the texts that its revisions were made from
-	labels     map[int]string // what a refusal calls an entry, by index
+	earlier    []string // the texts that its revisions were made from
+	passed     int      // how many entries it had when it last passed the gate
 	err        error
 }
 
 // Submission returns the signed entries, once they have passed Screen and CheckRevision.
 func (d *Draft) Submission() (Submission, error) {
 	var screened Screened
-	if d.err == nil {
-		screened, d.err = screen(d.submission, d.labels)
+	if d.err == nil && (d.passed == 0 || d.passed < len(d.submission.Entries)) {
+		screened, d.err = Screen(d.submission)
+		d.passed = len(d.submission.Entries)
 	}
 	for i := range screened.entries {
 		d.err = cmp.Or(d.err, screened.CheckRevision(i, d.earlierTexts))

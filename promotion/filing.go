@@ -41,6 +41,12 @@ func (f Filing) Join(first entry.Record) (Filing, error) {
 	return have, nil
 }
 
+// FitsAsScope reports whether a claim can follow another into its scope with no risk of being refused for that.
+func FitsAsScope(scope string) bool {
+	const longest = 4 << 10 // an entry has room for it twice, however it is escaped
+	return len(scope) <= longest && describeSecrets(scope) == ""
+}
+
 // defaultDomain is never one in which a claim can be Settled: that must be asked for.
 func defaultDomain(f sailang.Fields) standing.Domain {
 	class, _, _ := strings.Cut(f.Source, ":")

@@ -1,8 +1,6 @@
 package promotion
 
 import (
-	"fmt"
-
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
@@ -75,17 +73,16 @@ func (d *Draft) Fork(copies []decision.Copy) {
 
 // ImportMemories adds memories that recall denies until they are released.
 func (d *Draft) ImportMemories(memories []recall.Foreign) {
-	d.labels = map[int]string{}
 	for _, m := range memories {
 		at, sound := len(d.submission.Entries), d.err == nil
-		d.labels[at] = fmt.Sprint("memory ", at+1)
 		// The same each time, and no help in guessing erased words.
 		origin := envelope.HashOf(d.Key.Sign("SAIPOST-MEMORY-ORIGIN-1", m.Origin[:]))
 		r := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: m.Class, Expires: m.Expires}}
 		r = d.with(r, entry.Prose{Text: m.Text, Vector: m.Vector})
-		d.add(entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromMemories, Hash: origin}}, "")
+		e := entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromMemories, Hash: origin}}
+		d.add(e, "")
 		if sound {
-			d.err = naming(d.err, d.labels[at])
+			d.err = NameItem(d.err, at, e)
 		}
 	}
 }

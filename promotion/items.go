@@ -3,22 +3,40 @@ package promotion
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 // NameItem makes the refusal of an imported entry say which item that is. at is its index in the submission.
 // Any other error stays as it is.
-func NameItem(err error, at int, e entry.Entry) error { return naming(err, itemOf(at, e)) }
-
-func naming(err error, item string) error {
+func NameItem(err error, at int, e entry.Entry) error {
 	var refused *refusal.Error
-	if item == "" || !errors.As(err, &refused) || refused.Code.Temporary() {
+	item := itemOf(at, e)
+	ofTheSeat := errors.Is(err, refusal.NotAllowed) || errors.Is(err, refusal.NotAMember)
+	if item == "" || ofTheSeat || !errors.As(err, &refused) || refused.Code.Temporary() {
 		return err
 	}
 	named := *refused
 	named.Message = item + ": " + named.Message
+	return &named
+}
+
+// NameMemory adds to what NameItem said of a memory the id that it had in its file, which the office never sees.
+func NameMemory(err error, imported []recall.Foreign) error {
+	var refused *refusal.Error
+	if !errors.As(err, &refused) {
+		return err
+	}
+	var place int
+	item, why, _ := strings.Cut(refused.Message, ": ")
+	if _, other := fmt.Sscanf(item, "memory %d", &place); other != nil || place < 1 || place > len(imported) {
+		return err
+	}
+	named := *refused
+	named.Message = item + withID(imported[place-1].ID) + ": " + why
 	return &named
 }
 

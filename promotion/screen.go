@@ -1,8 +1,6 @@
 package promotion
 
 import (
-	"cmp"
-
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
@@ -61,10 +59,7 @@ func (s Screened) Entries() []entry.Verified { return s.entries }
 func (s Screened) Contents() Contents { return s.contents }
 
 // Screen makes every check that needs neither the ledger nor the list of seats.
-func Screen(submission Submission) (Screened, error) { return screen(submission, nil) }
-
-// screen calls the entry at an index by its label, if it has one.
-func screen(submission Submission, labels map[int]string) (s Screened, err error) {
+func Screen(submission Submission) (s Screened, err error) {
 	if count := len(submission.Entries); count == 0 || count > MaxEntries {
 		return s, refusal.BadEntry.New("a submission has 1 to %d entries, not %d", MaxEntries, count)
 	}
@@ -82,7 +77,7 @@ func screen(submission Submission, labels map[int]string) (s Screened, err error
 		}
 		if err != nil {
 			e, _ := exactjson.Unmarshal[entry.Entry](signed.Text) // only to name it
-			return Screened{}, naming(err, cmp.Or(labels[i], itemOf(i, e)))
+			return Screened{}, NameItem(err, i, e)
 		}
 		s.entries = append(s.entries, verified)
 	}

@@ -271,5 +271,6 @@ func (l Ledger) ImportMemories(ctx context.Context, memories []recall.Foreign) (
 		return 0, err
 	}
 	d.ImportMemories(memories)
-	return l.submitImport(ctx, d)
+	added, err = l.submitImport(ctx, d)
+	return added, promotion.NameMemory(err, memories)
 }

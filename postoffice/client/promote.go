@@ -3,9 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
@@ -83,34 +81,6 @@ func (l Ledger) record(ctx context.Context, d *promotion.Draft) (r Recorded, err
 	return r, err
 }
 
-// filing files a claim that the space has already as it was, and a new one in
-// the scope of a claim that it links to, where alone that link counts.
-func (l Ledger) filing(ctx context.Context, record sailang.Record, want promotion.Filing) (promotion.Filing, error) {
-	// The gate would refuse this too, but only after it had been given the message's key.
-	for _, id := range []envelope.Hash{record.ID(), envelope.HashOf(record.Bytes())} {
-		subject, _ := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id.String()})
-		if slices.ContainsFunc(subject.BarredTo, func(seat string) bool { return strings.EqualFold(seat, l.client.seat) }) {
-			return want, refusal.ContentErased.New("this record was erased from the space")
-		}
-	}
-	f, own := record.Fields(), record.ID()
-	for _, id := range []*envelope.Hash{&own, f.Refutes, f.Conflicts, f.Supports} {
-		if id == nil {
-			continue
-		}
-		switch subject, err := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id.String()}); {
-		case err != nil && !errors.Is(err, refusal.UnknownEntry):
-			return want, err
-		case subject.Claim == nil:
-		case id == &own:
-			return want.Join(*subject.Entries[0].Record)
-		default:
-			want.Scope = cmp.Or(want.Scope, subject.Claim.Scope)
-		}
-	}
-	return want, nil
-}
-
 // Assertion is what goes with a claim into the ledger.
 type Assertion struct {
 	Reason string
@@ -122,8 +92,12 @@ type Assertion struct {
 // If the seat has entered the same under another date, the answer is that claim.
 func (l Ledger) Claim(ctx context.Context, record sailang.Record, a Assertion) (Recorded, error) {
 	d, err := l.draft(ctx, true)
+	if err != nil {
+		return Recorded{}, err
+	}
+	known, err := l.askFilings(ctx, bearingOn(record))
 	if err == nil {
-		a.Filing, err = l.filing(ctx, record, a.Filing)
+		a.Filing, err = known.settle(record, a.Filing)
 	}
 	if err != nil {
 		return Recorded{}, err
@@ -141,7 +115,7 @@ type Promoted struct {
 }
 
 // Promote makes an opened message's record a claim, with the evidence that came
-// with it. The gate runs here first, so a refusal or a dry run discloses
+// with it. The gate runs here first, so its refusal or a dry run discloses
 // nothing; otherwise the office gets the key of this one message. A repeat adds nothing.
 func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool) (p Promoted, err error) {
 	d, err := l.draft(ctx, true)
@@ -165,28 +139,16 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 	if err := cmp.Or(err, checkUnrevoked(fetched)); err != nil {
 		return p, err
 	}
-	proposal, record, err := promotion.Propose(opened, a.Reason)
-	if err == nil {
-		a.Filing, err = l.filing(ctx, record, a.Filing)
-	}
-	if err != nil {
+	d, p, err = l.draftPromotion(ctx, *d, opened, a, dryRun)
+	if err != nil || dryRun {
 		return p, err
-	}
-	sent, err := l.client.Evidence(ctx, id, record)
-	if err != nil {
-		return p, err
-	}
-	filed := d.Promote(opened, a.Reason, a.Filing, append(sent, a.Evidence...))
-	if dryRun {
-		_, err := d.Submission()
-		return Promoted{Proposal: proposal, Filed: &filed}, err
 	}
 	recorded, err := l.record(ctx, d)
-	proposal.Written = recorded.Added
-	if err == nil && recorded.Subject.Claim != nil { // a repeat under another date is answered with the first record
-		proposal.Record, _ = envelope.ParseHash(recorded.Subject.Claim.ID)
+	p.Written, p.Entry, p.Citations = recorded.Added, recorded.Entry, recorded.Subject.Evidence
+	if recorded.Subject.Claim != nil { // a repeat under another date is answered with the first record
+		p.Record, _ = envelope.ParseHash(recorded.Subject.Claim.ID)
 	}
-	return Promoted{proposal, &filed, recorded.Entry, recorded.Subject.Evidence}, err
+	return p, err
 }
 
 // Restate enters what an opened message shows as the seat's own claim, which cites

@@ -153,13 +153,16 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 		repeated := standIns{tx, seats, screened, finder, map[int]index.Entry{}}
 		for i, verified := range screened.Entries() {
 			e := verified.Entry()
+			if err := checkRevision(tx, screened, i); err != nil {
+				return err
+			}
 			earlier, isRepeat, err := repeated.at(i)
 			w := Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}
 			if err == nil && !isRepeat {
 				w, err = appendEntry(tx, seats, o, screened, i)
 			}
 			if err != nil {
-				return err
+				return promotion.NameItem(err, i, e)
 			}
 			written = append(written, w)
 			if e.Is(entry.Document) && isRepeat {

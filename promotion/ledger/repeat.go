@@ -36,9 +36,6 @@ type standIns struct {
 
 // at is called for each entry in order, before it is appended. A repeat must pass the gate as a new record would.
 func (s standIns) at(i int) (earlier index.Entry, isRepeat bool, err error) {
-	if err := checkRevision(s.tx, s.screened, i); err != nil {
-		return earlier, false, err
-	}
 	space := index.In(s.tx.View.View, s.screened.Entries()[i].Entry().Space)
 	r := &index.Reader{Space: space, Seats: s.seats, Body: s.tx.Body}
 	for _, repeat := range s.finder.From(i, r) {

@@ -34,6 +34,7 @@ const maxForeign = 100_000
 // Foreign is a memory to import.
 type Foreign struct {
 	Origin  envelope.Hash // the same whenever it is imported again
+	ID      string        // in its file, if it has one; only a refusal uses it
 	Text    string
 	Class   string
 	Vector  []float32
@@ -142,6 +143,7 @@ func objectsOf(value json.RawMessage) []json.RawMessage {
 // memory reports false if o is none.
 func (o foreignJSON) memory() (Foreign, bool) {
 	m := Foreign{
+		ID:      strings.Trim(cmp.Or(string(o.ID), string(o.SourceID)), `"`),
 		Text:    o.Text,
 		Class:   cmp.Or(o.Class, o.MemoryClass, Episodic),
 		Vector:  o.Vector,

@@ -133,6 +133,8 @@ func (w *world) table() []access {
 		{request: "GET /v1/ledger/export" + space, refusals: membersOnly},
 		{request: "GET /v1/ledger/log" + space, refusals: membersOnly},
 		{request: "GET /v1/ledger/claims" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/filings" + space, refusals: membersOnly},
+		{request: "GET /v1/ledger/barred" + space, refusals: membersOnly},
 		{request: "GET /v1/ledger/subject" + space + "&id=" + w.claimID, refusals: membersOnly},
 		{request: "GET /v1/ledger/content" + space + "&id=" + w.claimID, refusals: membersOnly},
 		{request: "GET /v1/ledger/why" + space + "&policy=v5&id=" + w.claimID, refusals: membersOnly},

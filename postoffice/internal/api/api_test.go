@@ -72,6 +72,8 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"bob", "GET /v1/ledger/head?size=1", "", ""},
 		{"bob", "GET /v1/ledger/log?limit=2", "", ""},
 		{"bob", "GET /v1/ledger/claims?space=main&from=1", "", ""},
+		{"bob", "GET /v1/ledger/filings", "", ""},
+		{"bob", "GET /v1/ledger/barred", "", ""},
 		{"bob", "GET /v1/ledger/subject?id=" + claim, "", ""},
 		{"bob", "GET /v1/ledger/content?id=" + claim, "", ""},
 		{"bob", "GET /v1/ledger/why?policy=v5&id=" + claim, "", ""},

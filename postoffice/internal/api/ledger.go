@@ -41,6 +41,8 @@ func (a *api) ledgerRoutes() []route {
 		{"GET /v1/ledger/claims", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (ledger.Listing[ledger.Claim], error) {
 			return s.Claims(q.From, q.Limit)
 		})},
+		{"GET /v1/ledger/filings", login, inSpace(o, filings)},
+		{"GET /v1/ledger/barred", login, inSpace(o, barred)},
 		{"GET /v1/ledger/subject", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (ledger.Subject, error) {
 			return s.Show(q.ID)
 		})},
@@ -55,6 +57,15 @@ func (a *api) ledgerRoutes() []route {
 			return wire.Receipt{Receipt: string(text)}, err
 		})},
 	}
+}
+
+func filings(_ request, s office.Space, q wire.Lookup) (ledger.Listing[ledger.FiledClaim], error) {
+	return s.Filings(q.From, q.Limit)
+}
+
+func barred(r request, s office.Space, _ wire.Lookup) (wire.List[envelope.Hash], error) {
+	digests, err := s.Barred(r.caller)
+	return wire.List[envelope.Hash]{Items: digests}, err
 }
 
 func (a *api) export(r request) (reply, error) {
