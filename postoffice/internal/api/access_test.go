@@ -111,6 +111,7 @@ func (w *world) table() []access {
 		{request: "POST " + mail + "/audit", body: `{"reason":"mail-secret reason"}`, recorded: true, refusals: inboxOnly},
 		{request: "GET /v1/audits", refusals: anyLogin},
 		{request: "GET /v1/status", refusals: anyLogin},
+		{request: "GET /v1/damage", refusals: anyLogin},
 		{request: "POST /v1/sweeps", body: "{}", refusals: anyLogin},
 		{request: "POST /v1/checks", body: "{}", refusals: operatorOnly},
 		{request: "POST /v1/erasures", refusals: operatorOnly},
