@@ -1045,7 +1045,7 @@ components:
     ID: {name: id, in: path, required: true, schema: {type: string}, description: "An id, or its first 8 or more hex digits."}
     Space: {name: space, in: query, schema: {type: string}, description: "The caller must be a member. By default that of the caller's project, or else main."}
     Subject: {name: id, in: query, schema: {type: string}, description: "An imported id, or 8 or more hex digits of the id of an entry, a record, some evidence or a promoted envelope."}
-    Policy: {name: policy, in: query, required: true, schema: {type: string}, description: v0 to v5.}
+    Policy: {name: policy, in: query, schema: {type: string, default: v6}, description: v0 to v6.}
     From: {name: from, in: query, schema: {type: integer, minimum: 0}, description: A position in the log.}
     Size: {name: size, in: query, schema: {type: integer, minimum: 0}, description: Of a checkpoint.}
     Epoch: {name: epoch, in: query, schema: {type: integer, minimum: -1}, description: By default the newest.}
@@ -1278,6 +1278,7 @@ components:
         withdrawn: {type: boolean}
         erased: {type: boolean}
         damaged: {type: boolean, description: In a listing. Some of its content could not be read.}
+        not_counted: {type: boolean, description: "A link, a check or a ratification that does not do what it says, under the default policy."}
     Claim:
       type: object
       required: [id, statement, seat, currentness, imported, erased]
@@ -1291,9 +1292,16 @@ components:
         sender: {type: string}
         seat: {type: string, description: Who first asserted or imported it.}
         currentness: {type: string, enum: [current, withdrawn, superseded]}
+        policy: {type: string, description: The default one.}
+        standing: {type: string, enum: [Conjectured, Supported, Settled, Refuted]}
+        disputed_by: {$ref: "#/components/schemas/DisputedBy"}
         imported: {type: boolean}
         erased: {type: boolean}
         damaged: {type: boolean, description: In a listing. Some content that it rests on could not be read.}
+    DisputedBy:
+      type: array
+      items: {type: string}
+      description: The seats whose contradictions or disputes are open. For evidence, those of what it supports. Absent if there are none.
     Citation:
       type: object
       required: [link, relation, claim, id, evidence_kind, state, available, erased, checks]
@@ -1306,6 +1314,7 @@ components:
         evidence_kind: {type: string}
         state: {type: string, enum: [cited, available, checked]}
         available: {type: boolean, description: Checked evidence may be here or not.}
+        disputed_by: {$ref: "#/components/schemas/DisputedBy"}
         erased: {type: boolean}
         redacted: {$ref: "#/components/schemas/Hash"}
         withheld: {type: array, items: {type: object, properties: {category: {type: string}, line: {type: integer}}}}
@@ -1341,6 +1350,7 @@ components:
         author: {type: string}
         imported: {type: boolean, description: "So that its author and evidence are only claimed."}
         by: {type: string, description: "The decision that a supersession puts in its place."}
+        taken_back: {type: boolean, description: "Of a dispute that was withdrawn or rejected."}
         at: {$ref: "#/components/schemas/Time"}
         narrative: {type: string, nullable: true}
         key_revoked: {type: boolean}
@@ -1362,6 +1372,9 @@ components:
             grounds: {$ref: "#/components/schemas/Specified"}
             mandate: {type: string}
             claimed: {type: boolean, description: "Its status rests on an import or a fork."}
+            disputed_by: {$ref: "#/components/schemas/DisputedBy"}
+            lapsed: {type: boolean, description: "No verification or ratification behind its status counts."}
+            self_ratified: {type: boolean, description: "Only its author's own party has ratified it."}
             moves: {type: array, items: {$ref: "#/components/schemas/Move"}}
             invalidations: {type: array, items: {$ref: "#/components/schemas/Move"}}
             legal_moves: {type: array, items: {type: string}}
@@ -1416,7 +1429,9 @@ components:
         version: {type: integer}
         imported: {type: boolean}
         evidence: {type: string, enum: [none, invalidated, cited, available, checked]}
-        status: {type: string, description: "A claim's standing under v5, or a decision's status."}
+        status: {type: string, description: "A claim's standing under v6, or a decision's status."}
+        disputed_by: {$ref: "#/components/schemas/DisputedBy"}
+        lapsed: {type: boolean, description: "No signature behind a decision's status counts."}
         under_review: {type: boolean}
         withheld_evidence: {type: array, items: {$ref: "#/components/schemas/Hash"}, description: Evidence of which only a redacted copy is kept.}
         contradicted_by: {type: array, items: {type: string}}

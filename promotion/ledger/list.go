@@ -48,9 +48,16 @@ func listing[T any](l *Ledger, name string, list func(*index.Reader) (derived.Ke
 
 // Log lists a space's entries, from a position.
 func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
-	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Everything(), nil }, from, limit, func(r *reader, e index.Entry) Item {
+	var f effects
+	everything := func(r *index.Reader) (derived.Key, error) { return r.Everything(), nil }
+	return listing(l, name, everything, from, limit, func(r *reader, e index.Entry) Item {
+		if f.reader != r {
+			f = effectsOf(r)
+		}
 		item := r.item(e)
 		item.Damaged = r.metDamage()
+		item.NotCounted = f.notCounted(e)
+		r.metDamage() // in what it bears on, whose own row says so
 		return item
 	})
 }

@@ -35,6 +35,8 @@ type Item struct {
 	Imported  bool   `json:"imported"`
 	Withdrawn bool   `json:"withdrawn"`
 	Erased    bool   `json:"erased"`
+	// NotCounted says that a link, a check or a ratification does not do what it says, under the default policy.
+	NotCounted bool `json:"not_counted,omitempty"`
 	// Damaged says, in a listing, that some of its content could not be read.
 	Damaged bool `json:"damaged,omitempty"`
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be its seat's.
@@ -238,6 +240,7 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 			}
 		}
 		subject.Links, subject.Verdicts = r.items(links), r.items(verdicts)
+		effectsOf(r).mark(subject.Entries, subject.Links, subject.Verdicts)
 		if found[0].Link != nil {
 			links = found[:1]
 		}

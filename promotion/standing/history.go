@@ -70,6 +70,9 @@ const (
 	Ratifies    Relation = "ratifies"
 )
 
+// Weighs reports whether an edge of this relation can count for or against its target.
+func (r Relation) Weighs() bool { return r == Supports || r == Contradicts || r == Supersedes }
+
 // History is one space of a ledger, up to one checkpoint. Claims, evidence and
 // edges each have ids of their own, and the first record of an id wins.
 type History interface {

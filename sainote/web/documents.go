@@ -8,6 +8,7 @@ import (
 
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/entry"
 )
 
 // diffLines is the most lines of a diff that a page shows.
@@ -16,7 +17,8 @@ const diffLines = 2000
 // waiting is a change that someone must settle.
 type waiting struct {
 	document.Change
-	Remedies []remedy
+	Remedies  []remedy
+	Successor *document.Change // of one that is resolved
 }
 
 type remedy struct{ Purpose, Command string }
@@ -25,6 +27,9 @@ func (v *visit) remedies(c document.Change) []remedy {
 	id, seat := c.Entry.Short(), cmp.Or(v.Seat, c.Author)
 	switch base := strconv.FormatInt(c.Revision, 10); c.State {
 	case document.Conflict:
+		if c.Erased {
+			return []remedy{{"Its text was erased, so it can only be dropped", v.Command("doc resolve", id, "--as", seat, "--drop")}}
+		}
 		drop := remedy{"Or drop it", v.Command("doc resolve", id, "--as", seat, "--drop")}
 		if c.Patch == nil || c.Patch.Op == document.Full {
 			return []remedy{
@@ -35,8 +40,11 @@ func (v *visit) remedies(c document.Change) []remedy {
 		}
 		return []remedy{{"Apply it to revision " + base, v.Command("doc resolve", id, "--as", seat, "--base", base)}, drop}
 	case document.Pending:
+		if c.Erased || c.KeyRevoked {
+			return []remedy{{"It cannot be approved any more; an approver drops it", v.Command("doc resolve", id, "--as APPROVER --drop")}}
+		}
 		return []remedy{
-			{"An approver other than " + c.Author + " reads and signs it", v.Command("doc approve", id, "--as APPROVER")},
+			{"An approver independent of " + c.Author + " reads and signs it", v.Command("doc approve", id, "--as APPROVER")},
 			{"Or refuses it", v.Command("doc resolve", id, "--as APPROVER --drop")},
 		}
 	}
@@ -67,7 +75,7 @@ func (v *visit) documents(l client.Ledger) (p documentsPage, err error) {
 			}
 			c = whole.Change
 		}
-		changes = append(changes, waiting{c, v.remedies(c)})
+		changes = append(changes, waiting{Change: c, Remedies: v.remedies(c)})
 	}
 	p.Open = onward(v, changes, open.More, "from", strconv.FormatInt(open.Next, 10))
 	if p.Index, err = l.Documents().List(v.ctx); err == nil {
@@ -108,9 +116,12 @@ func (v *visit) change(l client.Ledger) (p changePage, err error) {
 	if err != nil {
 		return p, err
 	}
-	v.Title, p.waiting = "Change to "+c.Name, waiting{c.Change, v.remedies(c.Change)}
-	if c.Erased {
-		return p, nil
+	v.Title, p.waiting = "Change to "+c.Name, waiting{Change: c.Change, Remedies: v.remedies(c.Change)}
+	if c.State == document.Resolved {
+		p.Successor, err = v.successor(l, c.Change)
+	}
+	if err != nil || c.Erased {
+		return p, err
 	}
 	unified, err := documents.Diff(v.ctx, c)
 	if p.Diff = diffOf(unified); err != nil || c.State != document.Conflict || c.Base >= c.Revision {
@@ -124,6 +135,30 @@ func (v *visit) change(l client.Ledger) (p changePage, err error) {
 	unified, err = documents.Diff(v.ctx, current)
 	p.Meanwhile = diffOf(unified)
 	return p, err
+}
+
+// successor finds the change that resolved another, which a client signs directly before its verdict.
+// It is nil if the verdict came alone.
+func (v *visit) successor(l client.Ledger, resolved document.Change) (*document.Change, error) {
+	subject, err := l.Show(v.ctx, resolved.Entry.Hex())
+	if err != nil {
+		return nil, err
+	}
+	for _, verdict := range subject.Verdicts {
+		if verdict.Verdict.Act != entry.Resolve {
+			continue
+		}
+		writes, err := l.Documents().Log(v.ctx, resolved.Name, verdict.Position-1, 1)
+		if err != nil {
+			return nil, err
+		}
+		for _, write := range writes.Items {
+			if write.Position == verdict.Position-1 && write.Author == verdict.Seat && write.Entry != resolved.Entry {
+				return &write, nil
+			}
+		}
+	}
+	return nil, nil
 }
 
 type diff struct {

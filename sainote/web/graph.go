@@ -24,6 +24,7 @@ type node struct {
 	Relation          standing.Relation
 	Counts            bool
 	Outward           bool // the link starts at the claim
+	NotCounted        bool // an outward link does not do what it says
 	Y                 int
 	Path              string
 	NarrowY           int
@@ -51,11 +52,16 @@ func graphOf(s ledger.Subject, outcome standing.Outcome) (g graph) {
 	}
 	for _, item := range s.Links {
 		if item.Link.Source == s.Claim.ID && !item.Withdrawn {
-			g.Nodes = append(g.Nodes, node{ID: item.Link.Target, Label: "record " + ledger.ShortName(item.Link.Target), Detail: "linked from this claim", Relation: item.Link.Relation, Outward: true})
+			g.Nodes = append(g.Nodes, node{
+				ID: item.Link.Target, Label: "record " + ledger.ShortName(item.Link.Target), Detail: "linked from this claim",
+				Relation: item.Link.Relation, Outward: true, NotCounted: item.NotCounted,
+				Counts: item.Link.Relation.Weighs() && !item.NotCounted,
+			})
 		}
 	}
 	rank := func(n node) int {
-		return slices.Index([]bool{n.Counts && n.Relation == standing.Contradicts, n.Counts, !n.Outward, true}, true)
+		counts := n.Counts && !n.Outward
+		return slices.Index([]bool{counts && n.Relation == standing.Contradicts, counts, !n.Outward, true}, true)
 	}
 	slices.SortStableFunc(g.Nodes, func(a, b node) int { return cmp.Compare(rank(a), rank(b)) })
 	g.Omitted, g.Nodes = max(0, len(g.Nodes)-graphNodes), g.Nodes[:min(len(g.Nodes), graphNodes)]

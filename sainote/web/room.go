@@ -82,8 +82,9 @@ func serve[T any](r *room, template, section string, read func(*visit) (T, error
 	return func(w http.ResponseWriter, request *http.Request) {
 		v := &visit{room: r, ctx: request.Context(), path: "." + request.URL.Path, query: request.URL.Query(), Now: time.Now(), Title: section, Section: section}
 		body, err := read(v)
-		if v.Damage = r.Client.Damage(); err != nil {
-			refused := refusal.From(err)
+		v.Damage = v.Told(r.Client.Damage())
+		if err != nil {
+			refused := v.Told(refusal.From(err))
 			v.Title = "Cannot show this"
 			render(w, refused.Code.Status(), "refusal", v, refused)
 			return
@@ -122,6 +123,14 @@ func (v *visit) audited() string {
 		return ""
 	}
 	return v.Space
+}
+
+// Told is a refusal, or nil, with the hint that the viewer is given.
+func (v *visit) Told(refused *refusal.Error) *refusal.Error {
+	if refused == nil || v.Seat == "" {
+		return refused
+	}
+	return refused.ForSeat()
 }
 
 // Param is one parameter of the address.
@@ -193,6 +202,9 @@ type paged[T any] struct {
 	Total      int
 	Back, Next string // addresses; empty at either end
 }
+
+// PastEnd reports whether the page is empty only because the list ends before it.
+func (p paged[T]) PastEnd() bool { return len(p.Items) == 0 && p.Back != "" && p.Next == "" }
 
 // pageOf cuts a list that the office gives only whole.
 func pageOf[T any](v *visit, all []T) (p paged[T], err error) {

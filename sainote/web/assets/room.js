@@ -9,48 +9,75 @@ async function get(address) {
   return answer.text();
 }
 
-// swap keeps the keyboard's place, and leaves a part alone while text in it is selected.
+// swap changes only the nodes that differ, so selected text and the keyboard's place stay where they are.
 function swap(html) {
   const page = new DOMParser().parseFromString(html, "text/html");
   for (const old of document.querySelectorAll("[data-swap]")) {
     const fresh = page.getElementById(old.id);
-    if (!fresh || old.isEqualNode(fresh)) continue;
-    if (!getSelection().isCollapsed && getSelection().containsNode(old, true)) continue;
+    if (!fresh) continue;
     for (const row of fresh.querySelectorAll("tr[id]")) {
       if (!document.getElementById(row.id)) row.classList.add("arrived");
     }
-    const name = (link) => link.id || link.getAttribute("href");
-    const focused = old.contains(document.activeElement) && name(document.activeElement);
-    old.replaceWith(fresh);
-    if (focused) [fresh, ...fresh.querySelectorAll("a")].find((link) => name(link) === focused)?.focus({ preventScroll: true });
+    update(old, fresh);
   }
-  return page;
 }
 
-async function followTraffic(button, cursor) {
+function update(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the reader opens a details
+  }
+  for (const { name, value } of fresh.attributes) old.setAttribute(name, value);
+
+  const waiting = [...old.childNodes];
+  for (const child of [...fresh.childNodes]) {
+    const at = counterpart(waiting, child);
+    if (at < 0) {
+      old.insertBefore(child, waiting[0] ?? null);
+      continue;
+    }
+    for (const gone of waiting.splice(0, at)) gone.remove();
+    update(waiting.shift(), child);
+  }
+  for (const gone of waiting) gone.remove();
+}
+
+// counterpart finds a node by its id, and otherwise takes the next one if that is of its sort.
+function counterpart(nodes, node) {
+  if (node.id) return nodes.findIndex((other) => other.id === node.id);
+  return nodes[0]?.nodeName === node.nodeName && !nodes[0].id ? 0 : -1;
+}
+
+async function followTraffic(button, summary) {
   let paused = false;
-  const show = (state) => {
+  let lost = false;
+  const show = () => {
+    const state = lost ? "Reconnecting" : "Live";
     button.dataset.state = paused ? "Paused" : state;
     button.textContent = paused ? "Paused · resume" : state + " · pause";
   };
   button.onclick = () => {
     paused = !paused;
-    show("Live");
+    show();
   };
   button.hidden = false;
-  show("Live");
+  show();
   // A hidden tab does not wait, as a browser has only six connections to a host.
-  for (let lost = false; ; await sleep(lost ? 3000 : 500)) {
+  for (; ; await sleep(lost ? 3000 : 500)) {
     if (paused || document.hidden) continue;
     try {
-      if (!lost) await get("arrival?cursor=" + cursor);
+      if (!lost) await get("arrival?cursor=" + summary.dataset.cursor);
       const html = await get(location.href);
-      if (!paused) cursor = swap(html).getElementById("summary").dataset.cursor;
+      if (!paused) swap(html);
       lost = false;
     } catch {
       lost = true;
     }
-    show(lost ? "Reconnecting" : "Live");
+    show();
   }
 }
 
@@ -65,7 +92,6 @@ function stepThroughEpochs(form) {
       for (let shown; shown !== slider.value; ) {
         shown = slider.value;
         const address = "?" + new URLSearchParams(new FormData(form));
-        getSelection().removeAllRanges();
         swap(await get(address));
         history.replaceState(null, "", address);
       }
@@ -85,6 +111,6 @@ async function awaitAudit() {
 
 const summary = document.getElementById("summary");
 const epochs = document.getElementById("epochs");
-if (summary) followTraffic(document.getElementById("live"), summary.dataset.cursor);
+if (summary) followTraffic(document.getElementById("live"), summary);
 if (epochs) stepThroughEpochs(epochs);
 awaitAudit();

@@ -46,7 +46,7 @@ type App struct {
 func (a *App) Declare(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.Home, "home", "", "the office's `folder` (or SAIPOST_HOME; default: saipost in your data folder)")
-	flags.StringVar(&a.Seat, "as", "", "the `seat` to act as (or SAIPOST_SEAT; default: the operator)")
+	flags.StringVar(&a.Seat, "as", "", "the `seat` to act as (or SAIPOST_SEAT)")
 	flags.Var((*urls)(&a.Office), "office", "the `URL` of a daemon to use instead; with several, the first that works (or SAIPOST_OFFICE)")
 	flags.StringVar(&a.TLSCA, "tls-ca", "", "a PEM `file` of certificates to trust for --office (or SAIPOST_TLS_CA)")
 	flags.BoolVar(&a.JSON, "json", false, "print one JSON object, also for a refusal")

@@ -91,7 +91,8 @@ func gist(item ledger.Item) string {
 	for _, flag := range []struct {
 		set  bool
 		word string
-	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.Erased, "[erased]"}, {item.Damaged, "[damaged]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
+	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.NotCounted, "[not counted]"},
+		{item.Erased, "[erased]"}, {item.Damaged, "[damaged]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
 		if flag.set {
 			parts = append(parts, flag.word)
 		}
@@ -223,7 +224,7 @@ func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledge
 func (a *app) ledgerList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the claims of a space, oldest first", Example: "  saipost ledger list\n  saipost ledger list --space research --json"}
 	return lists(a, cmd, "claims", client.Ledger.Claims, func(p *front.Page, claims []ledger.Claim) {
-		rows := [][]string{{"CLAIM", "KIND", "FROM", "CURRENTNESS", "STANDING", "STATEMENT"}}
+		rows := [][]string{{"CLAIM", "STANDING", "KIND", "FROM", "CURRENTNESS", "STATEMENT"}}
 		for _, c := range claims {
 			kind, text := "imported", fmt.Sprintf("%q", excerpt(c.Statement))
 			if !c.Imported {
@@ -234,7 +235,7 @@ func (a *app) ledgerList() *cobra.Command {
 			} else if c.Damaged {
 				text = "[damaged] " + text
 			}
-			rows = append(rows, []string{ledger.ShortName(c.ID), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), c.Stands(), text})
+			rows = append(rows, []string{ledger.ShortName(c.ID), c.Stands(), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text})
 		}
 		p.Table(rows)
 	})
