@@ -25,6 +25,8 @@ type Office struct {
 	Now time.Time
 	// MemoryMaxAge, unless zero, is when a memory decays, after which entering it again is no repeat.
 	MemoryMaxAge time.Duration
+	// Room, if set, may refuse a Commit that adds something. Nothing else asks it, so no replay or repair does.
+	Room func(Growth) error
 	// Statements returns the roster's statements after the first count.
 	Statements func(count int64) ([]roster.Statement, error)
 	// OldCopies, if set, returns the folders that have a copy of the ledger which no erasure reaches.
@@ -145,6 +147,7 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	surveys := l.surveyAhead(screened)
 	err = l.update(o, erases, func(tx *tx, seats roster.Roster) error {
 		written, stale = nil, nil
+		usage := startMeter(tx.View.View, screened)
 		erasures, err := l.beginErasing(tx, seats, o, surveys)
 		if err != nil {
 			return err
@@ -183,7 +186,7 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 		if !inForks && !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
 			return errNothingNew
 		}
-		return nil
+		return usage.check(tx.View.View, o)
 	})
 	if err == nil && stale != nil {
 		return nil, stale

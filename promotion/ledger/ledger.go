@@ -57,6 +57,7 @@ func foldEvent(b *logstore.Batch, ev event) error {
 	}
 	e, erases, err := fold(b.Batch, ev.Leaf)
 	s := index.In(b.View, e.Space)
+	account(b.Batch, e, ev, erases)
 	for _, body := range ev.Bodies {
 		b.Hold(s.ContentKey(body.Digest), body.Place)
 	}

@@ -39,8 +39,12 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	if err != nil {
 		return nil, err
 	}
-	policy, _ := o.config.Policy() // a mistake in the settings must not stop an erasure
+	policy, err := o.config.Policy()
+	if err != nil {
+		return nil, err
+	}
 	w.MemoryMaxAge = policy.RecallMaxAge
+	w.Room = o.ledgerRoom(c, policy)
 	intents, err := o.config.Ledger.Intend(screened)
 	if err != nil {
 		return nil, err

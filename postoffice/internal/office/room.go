@@ -7,6 +7,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/when"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // maxFloor is the default floor of free space, on any disk of which it is less than a tenth.
@@ -26,6 +27,29 @@ func (o *Office) disk(policy Policy) store.Disk {
 		floor = *policy.MinFreeBytes
 	}
 	return store.Disk{Free: space.Free, Floor: floor}
+}
+
+// ledgerRoom holds a commit to the floor, and a seat's to its quota. Taking something back
+// passes the floor, and has the quota over again, as even that adds an entry.
+func (o *Office) ledgerRoom(c Caller, policy Policy) func(ledger.Growth) error {
+	disk := o.disk(policy)
+	return func(growth ledger.Growth) error {
+		size := growth.After - growth.Before
+		quota := policy.LedgerBytes
+		if growth.Retracts {
+			quota *= 2
+		}
+		switch {
+		case size <= 0:
+			return nil
+		case !c.operator && growth.After > quota:
+			return refusal.QuotaExceeded.New("%s has %d of its %d KiB in the ledger (ledger_mib), and this write needs %d more",
+				c.seat, growth.Before>>10, policy.LedgerBytes>>10, size>>10)
+		case !growth.Retracts && disk.Low(size):
+			return disk.Refuse("a write to the ledger")
+		}
+		return nil
+	}
 }
 
 // What a seat's upkeep may add to the journal in an hour, and what one event of it counts for.

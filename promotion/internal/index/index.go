@@ -15,7 +15,7 @@ import (
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-5"
+const Layout = "ledger-6"
 
 // The tables.
 const (
