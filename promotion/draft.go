@@ -31,6 +31,7 @@ type Draft struct {
 
 	submission Submission
 	contents   Contents
+	withheld   []envelope.Hash
 	earlier    []string // the texts that its revisions were made from
 	passed     int      // how many entries it had when it last passed the gate
 	err        error
@@ -179,11 +180,17 @@ func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) e
 		if redact {
 			data, r.Withheld = redacted(data)
 		}
+		if r.Withheld != nil {
+			d.withheld = append(d.withheld, x.digest)
+		}
 		r.Content, r.Size = d.attach(data), len(data)
 	}
 	d.add(entry.Entry{Record: &r}, reason)
 	return r
 }
+
+// Withheld lists the evidence of which the draft has only a redacted copy.
+func (d *Draft) Withheld() []envelope.Hash { return d.withheld }
 
 // redacted returns the copy of data that the ledger would keep, and what it withholds.
 func redacted(data []byte) (kept []byte, withheld []entry.Secret) {

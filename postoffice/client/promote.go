@@ -20,6 +20,8 @@ import (
 type Recorded struct {
 	ledger.Written
 	Subject ledger.Subject `json:"subject"`
+	// Withheld lists the evidence of this write that held a credential, so that a redacted copy went in its place.
+	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 }
 
 // draft starts a write as the client's seat, from a log that has not gone back.
@@ -75,7 +77,7 @@ func (l Ledger) record(ctx context.Context, d *promotion.Draft) (r Recorded, err
 	if err != nil {
 		return r, err
 	}
-	r.Written = written[len(written)-1]
+	r.Written, r.Withheld = written[len(written)-1], d.Withheld()
 	r.Added = slices.ContainsFunc(written, func(w ledger.Written) bool { return w.Added })
 	r.Subject, err = l.Show(ctx, r.Entry.Hex())
 	return r, err

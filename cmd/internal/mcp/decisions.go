@@ -56,7 +56,9 @@ func (s *server) decide(ctx context.Context, in decideArgs) (string, error) {
 }
 
 func nowIs(d decision.Detail) string {
-	return inert.Line(fmt.Sprintf("The %s %.200s is now: %s.", d.Type, ledger.ShortName(d.ID), sainote.Trust(d))) + "\n"
+	state := inert.Line(fmt.Sprintf("The %s %.200s is now: %s.", d.Type, ledger.ShortName(d.ID), sainote.Trust(d))) + "\n"
+	withheld := only(len(d.Withheld) > 0, "The evidence "+sainote.Withheld(d.Withheld)+".\n")
+	return state + withheld + only(d.Repeat, sainote.Repeated+"\n")
 }
 
 // resolve enters a new decision.

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/sainote"
 )
 
 func (s *server) addDocumentTools() {
@@ -30,7 +31,7 @@ func describeChange(c document.Change) string {
 	if c.CollidedWith > 0 {
 		text += fmt.Sprintf("it collided with revision %d, and the document is at ", c.CollidedWith)
 	}
-	return inert.Line(fmt.Sprintf("%srevision %d.", text, c.Revision)) + "\n"
+	return inert.Line(fmt.Sprintf("%srevision %d.", text, c.Revision)) + "\n" + only(c.Repeat, sainote.Repeated+"\n")
 }
 
 func (s *server) doc(ctx context.Context, in docArgs) (string, error) {

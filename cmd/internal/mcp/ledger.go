@@ -64,6 +64,9 @@ func citationRows(all []ledger.Citation) string {
 	var rows strings.Builder
 	for _, c := range all {
 		fmt.Fprintf(&rows, "evidence %s %s it: %s, link %s", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
+		if len(c.Withheld) > 0 && !c.Erased {
+			rows.WriteString("; withheld, as it seemed to hold a credential: only a redacted copy is kept")
+		}
 		if len(c.DisputedBy) > 0 {
 			rows.WriteString("; what it supports is " + standing.Disputed(c.DisputedBy))
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion"
 )
 
 const (
@@ -67,9 +66,6 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		record, err := s.record(fields)
 		if letter.Payload, letter.AutoDated = record.Bytes(), true; err != nil {
 			return "", err
-		}
-		if err := promotion.Judge(record); err != nil {
-			text += "It cannot be promoted: " + refusal.From(err).Message + ".\n"
 		}
 	} else if in.Subject != "" {
 		return "", refusal.Usage.New("only a claim has a subject").WithHint("For plain mail use topic instead. For a claim add evidence, falsify or claim_kind.")
