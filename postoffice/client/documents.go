@@ -93,6 +93,7 @@ type Edit struct {
 	document.Patch
 	Reason string
 	// Resolves is the id of an open change whose place this takes. It lends its Name, and its Patch if Op is empty.
+	// Such a write is stored with the change's closing or not at all, and so is never queued.
 	Resolves string
 }
 
@@ -113,7 +114,7 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 	if err != nil {
 		return document.Document{}, err
 	}
-	if done, repeat, err := d.writtenBefore(ctx, e, draft.Seat, prose.Text); repeat || err != nil {
+	if done, repeat, err := d.writtenBefore(ctx, e, open, draft.Seat, prose.Text); repeat || err != nil {
 		done.Repeat = repeat
 		return done, err
 	}
@@ -134,8 +135,8 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 }
 
 // writtenBefore finds the revision that this very edit made, when the answer to it was lost.
-func (d Documents) writtenBefore(ctx context.Context, e Edit, seat, text string) (next document.Document, repeat bool, err error) {
-	if e.Resolves != "" {
+func (d Documents) writtenBefore(ctx context.Context, e Edit, open document.Document, seat, text string) (next document.Document, repeat bool, err error) {
+	if e.Resolves != "" && (open.State != document.Resolved || open.SettledBy != seat) {
 		return next, false, nil
 	}
 	next, err = lookUp[document.Document](ctx, d.ledger, "document", wire.Lookup{Name: e.Name, Revision: e.Base + 1})
@@ -169,7 +170,10 @@ func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document
 // checkPatch makes sure that the patch to be signed is the one whose diff was shown.
 func (d Documents) checkPatch(ctx context.Context, open document.Document) error {
 	base, err := d.at(ctx, open.Name, open.Base)
-	if text, misfit := open.Patch.Apply(base.Text); err == nil && (misfit != nil || text != open.Text) {
+	text, misfit := open.Patch.Apply(base.Text)
+	// The client that made it may have put the line ends around its content otherwise.
+	joined := strings.NewReplacer("\r", "", "\n", "").Replace
+	if err == nil && (misfit != nil || joined(text) != joined(open.Text)) {
 		return refusal.BadPatch.New("the patch of %s does not give its text from its base, which may have been erased", open.Entry.Short()).WithHint("Resolve it with a text of your own, or drop it.")
 	}
 	return err
@@ -199,8 +203,8 @@ func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (n
 	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: new(document.Patch), Run: d.Run}
 	*prose.Patch, prose.Quote = e.Unquote(base.Text)
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice
-		var rendered int64
-		e.Content, rendered, _ = document.Strip(name, e.Content)
+		_, rendered, _ := document.Strip(name, e.Content)
+		e.Content = document.Unrender(name, e.Content, base.Text)
 		if prose.Patch = (&document.Patch{Op: document.Full}); rendered > 0 && e.Resolves == "" {
 			if err := d.checkUnseen(ctx, name, rendered, base.Revision); err != nil {
 				return name, prose, err
