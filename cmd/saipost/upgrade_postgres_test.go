@@ -132,6 +132,7 @@ func TestEveryDatabaseFixtureOpensWhole(t *testing.T) {
 			"as it was left":        func(f servedFixture) { f.start().answersAsRecorded() },
 			"without indexes":       servedFixture.answersWithoutIndexes,
 			"goes on":               func(f servedFixture) { f.start().goesOn() },
+			"is restored again":     servedFixture.isRestoredAgain,
 			"moves back into files": servedFixture.movesBack,
 		} {
 			t.Run(filepath.Base(archive)+"/"+name, func(t *testing.T) {
@@ -157,6 +158,24 @@ func (f servedFixture) goesOn() {
 	f.run("ledger", "verify", "--checkpoint", "checkpoint")
 	testrig.Equal(f.t, "tables with the erased text", fmt.Sprint(tablesHolding(f.t, f.dsn, halfErased)), "[]")
 	testrig.Must(f.t, f.daemon.stop())
+}
+
+// isRestoredAgain gives a home whose indexes know of a write a database that does not.
+func (f servedFixture) isRestoredAgain() {
+	const lost, kept = "A zebra came after the dump", "A zebra came after the restore"
+	f = f.start()
+	f.run("remember", "--as", "alice", lost)
+	f.says(f.run("recall", "zebra"), lost)
+	testrig.Must(f.t, f.daemon.stop())
+
+	f.dsn = pgrig.Shared(f.t).Restore(f.t, testrig.Read(f.t, f.path(dumpFile)))
+	f = f.start()
+	f.run("ledger", "accept")
+	f.run("remember", "--as", "alice", kept)
+	found := f.run("recall", "zebra")
+	f.says(found, kept)
+	testrig.Equal(f.t, "what was lost is recalled", strings.Contains(found, lost), false)
+	f.run("check")
 }
 
 // movesBack lets a move be what upgrades the schema.

@@ -118,6 +118,7 @@ func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held [
 	var ended []*delivery
 	err := s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
 		seats := locked{}
+		s.roster.demand(&tx.Batch)
 		tx.Queue("SET LOCAL lock_timeout = '" + lockPatience + "'")
 		seats.lock(tx, slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return slices.Contains(g.held, name) }), waiting)
 		if len(g.held) > 0 {

@@ -28,6 +28,7 @@ type pgStore struct {
 
 	post    post
 	news    news
+	roster  lastRead
 	noted   sync.Map // store.Activity -> time.Time
 	stop    context.CancelFunc
 	workers sync.WaitGroup

@@ -19,12 +19,16 @@ func (s *pgStore) Statements(ctx context.Context, count int64) (statements []ros
 	var text, signature []byte
 	err = s.readReplicated(ctx, func(b *pgx.Batch) {
 		statements = nil
+		s.roster.demand(b)
 		each(b.Queue("SELECT text, signature FROM saipost_statements WHERE n > $1 ORDER BY n", count), func() {
 			statements = append(statements, roster.Statement{Text: text, Signature: signature})
 		}, &text, &signature)
 	}, func() bool { return len(statements) > 0 })
 	if err != nil {
 		return nil, err
+	}
+	if len(statements) > 0 {
+		s.roster.note(count+int64(len(statements)), signature)
 	}
 	return statements, nil
 }
