@@ -268,6 +268,7 @@ func Qualifications(item recall.Item) string {
 	for _, a := range item.Attestations[:min(len(item.Attestations), 5)] {
 		add(true, fmt.Sprintf("attested %s by %s", a.Level, a.Seat))
 	}
+	add(len(item.Attestations) > 5, fmt.Sprintf("attested by %d more", len(item.Attestations)-5))
 	list("CONTRADICTED by", item.ContradictedBy)
 	list("SUPERSEDED by", item.SupersededBy)
 	list("supersedes", item.Supersedes)
