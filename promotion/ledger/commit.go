@@ -136,7 +136,8 @@ func (l *Ledger) CopyStatements(o Office) error {
 // gone from every file. Committing the same entries again adds nothing, nor does a record that its seat has
 // entered already in other entries.
 //
-// One refusal stores something: if the first entry is a stale write of a document, it alone is kept, as a conflict.
+// One refusal stores something: if the first entry is a stale write of a document, it alone is kept, as a conflict,
+// unless it comes with a verdict that resolves another.
 func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
 	var stale error
 	erases := slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) })
@@ -175,9 +176,14 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 			}
 			if stale != nil && len(written) > 1 {
 				return refusal.StaleWrite.New("entry %d names a revision that is not the current one; nothing was stored", len(written))
-			} else if stale != nil {
-				break
 			}
+			if stale == nil {
+				continue
+			}
+			if err := documents.StaleResolution(index.In(tx.View.View, e.Space), screened.Entries()); err != nil {
+				return err
+			}
+			break
 		}
 		inForks, err := erasures.finish()
 		if err != nil {

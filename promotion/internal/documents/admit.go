@@ -78,7 +78,7 @@ func (g gate) verdict() error {
 	case act == entry.Erase:
 		return nil
 	case !f.isOpen():
-		return refusal.NotPending.New("the change %s is %s already", g.Target.ID.Short(), f.state)
+		return settled(g.Target, f.state)
 	case act == entry.Ratify:
 		return g.approves(f)
 	case f.state == document.Conflict && g.mayWrite(g.E.Seat, change.Name) == nil:
