@@ -1,7 +1,10 @@
 package promotion
 
 import (
+	"slices"
+
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/entry"
 )
 
 // Erasing says how far the erasures of a submission reach. It is for the office alone, and is not stored.
@@ -16,4 +19,12 @@ type Erasing struct {
 }
 
 // Erasing returns what the submission said.
-func (s Screened) Erasing() Erasing { return Erasing{} }
+func (s Screened) Erasing() Erasing { return s.erasing }
+
+// Erase adds an erasure of each target, and of each copy of their text.
+func (d *Draft) Erase(targets []envelope.Hash, how Erasing, reason string) {
+	d.submission.Erasing = how
+	for _, target := range slices.Concat(how.Copies, targets) {
+		d.Verdict(entry.Verdict{Act: entry.Erase, Target: target}, reason)
+	}
+}

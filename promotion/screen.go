@@ -20,6 +20,7 @@ const (
 type Submission struct {
 	Entries  []entry.Signed `json:"entries"`
 	Contents [][]byte       `json:"contents,omitempty"`
+	Erasing  Erasing        `json:"erasing,omitzero"`
 }
 
 // Contents is content by its digest. Only Add fills it, so the digests are right.
@@ -50,6 +51,7 @@ func (c Contents) Get(digest envelope.Hash) (data []byte, ok bool) {
 type Screened struct {
 	entries  []entry.Verified
 	contents Contents
+	erasing  Erasing
 }
 
 // Entries returns the entries, in order.
@@ -63,6 +65,7 @@ func Screen(submission Submission) (s Screened, err error) {
 	if count := len(submission.Entries); count == 0 || count > MaxEntries {
 		return s, refusal.BadEntry.New("a submission has 1 to %d entries, not %d", MaxEntries, count)
 	}
+	s.erasing = submission.Erasing
 	total := 0
 	for _, data := range submission.Contents {
 		if total += len(data); len(data) > MaxContent || total > MaxSubmission {

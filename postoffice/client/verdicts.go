@@ -155,11 +155,6 @@ func (l Ledger) Withdraw(ctx context.Context, id, reason string) (Recorded, erro
 	return l.judge(ctx, entry.Withdraw, id, reason)
 }
 
-// Erase removes for good the content of what an id stands for. The log still verifies.
-func (l Ledger) Erase(ctx context.Context, id, reason string) (Recorded, error) {
-	return l.judge(ctx, entry.Erase, id, reason)
-}
-
 func (l Ledger) judge(ctx context.Context, act entry.Act, id, reason string) (Recorded, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
@@ -172,7 +167,7 @@ func (l Ledger) judge(ctx context.Context, act entry.Act, id, reason string) (Re
 	targets := subject.Entries
 	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == entry.Withdraw && len(own) > 0 && own[0].Type != string(entry.Memory) {
 		targets = own
-	} else if act != entry.Erase {
+	} else {
 		targets = targets[:1]
 	}
 	for _, target := range slices.Backward(targets) {

@@ -121,7 +121,7 @@ func (a *app) spaceFork() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "fork SPACE SCRATCH", Short: "Copy a space's decisions into a new one, to try moves in", Args: cobra.ExactArgs(2),
 		Long: `Copy a space's decisions into a new one, with the same ids, epochs and members, to try moves in.
-Nothing done there comes back. The copies are marked as claimed, and erasing does not reach them.`,
+Nothing done there comes back. The copies are marked as claimed, and are erased with their originals.`,
 		Example: "  saipost space fork main trial\n  saipost decision reject --as lead --space trial 5b1e07a2c9d3",
 	}
 	allow := cmd.Flags().String("allow-secret", "", "let in again what looks like a credential, and record this `reason` why it is none")

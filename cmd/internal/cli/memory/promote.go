@@ -122,7 +122,7 @@ func (a *app) showRecorded(r client.Recorded, err error) error {
 		client.Recorded
 		Record string `json:"record,omitempty"`
 	}{Recorded: r}
-	what := cmp.Or(map[string]string{"withdraw": "withdrawal", "ratify": "ratification", "erase": "erasure"}[r.Type], r.Type)
+	what := cmp.Or(map[string]string{"withdraw": "withdrawal", "ratify": "ratification"}[r.Type], r.Type)
 	if record := r.Subject.Entries[0].Record; record != nil && record.Name != "" {
 		result.Record = record.Name
 		what += " " + ledger.ShortName(record.Name)
@@ -308,13 +308,6 @@ func (a *app) ledgerGroup() *cobra.Command {
 			Long:    "Stop standing behind an entry of your own. It deletes nothing, and does not make a claim false.",
 			Example: "  saipost ledger withdraw --as bob 5b1e07a2c9d3 --reason \"no longer applies\"",
 		}, client.Ledger.Withdraw),
-		a.ledgerVerdict(&cobra.Command{
-			Use: "erase ID", Short: "Remove content for good, and leave the log verifying",
-			Long: `Remove for good the text of a claim, the bytes of evidence, or an entry's reason.
-For a promoted claim its envelope and key go too, and its mail expires. The log
-still verifies. A seat may erase what only it entered, and an approver anything.`,
-			Example: "  saipost ledger erase --as lead 5b1e07a2c9d3 --reason \"held a customer's address\"",
-		}, client.Ledger.Erase),
-		a.ledgerShow(), a.ledgerList(), a.ledgerLog(), a.ledgerWhy(),
+		a.ledgerErase(), a.ledgerShow(), a.ledgerList(), a.ledgerLog(), a.ledgerWhy(),
 		a.ledgerReceipt(), a.ledgerCheckReceipt(), a.ledgerExport(), a.ledgerVerify(), a.ledgerKey(), a.ledgerCheckpoint(), a.ledgerAccept())
 }
