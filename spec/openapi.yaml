@@ -475,6 +475,20 @@ paths:
                         last_scan: {$ref: "#/components/schemas/Time"}
                         ttl_seconds: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/damage:
+    get:
+      summary: Take a quick look for damage, and add what the last check found.
+      responses:
+        "200":
+          description: The list is empty if none is known. Only a check reads everything.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [problems]
+                properties:
+                  problems: {$ref: "#/components/schemas/Problems"}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/sweeps:
     post:
       summary: Expire what is due, in every inbox or for a seat in its own.
