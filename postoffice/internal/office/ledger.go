@@ -99,6 +99,9 @@ func (o *Office) Space(ctx context.Context, c Caller, typed string) (Space, erro
 	if err := cmp.Or(err, ledger.CheckMember(seats, c.seat, name)); err != nil {
 		return Space{}, err
 	}
+	if err := closedToSeats(c, o.config.Ledger.UnknownLoss()); err != nil {
+		return Space{}, err
+	}
 	return Space{o.config.Ledger, name}, nil
 }
 
