@@ -30,6 +30,7 @@ func TestFiftyProcessesRaceADaemonThatComesAndGoes(t *testing.T) {
 		seats[i] = racingSeat(uint64(i))
 	}
 	run(t, home, append([]string{"init"}, seats...)...)
+	testrig.Write(t, filepath.Join(home, "config.toml"), []byte(`sweep_every = "never"`)) // the model knows each sweep
 	as := func(seat string) *client.Client {
 		c, err := racingClient(home, seat)
 		testrig.Must(t, err)

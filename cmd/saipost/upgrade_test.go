@@ -116,6 +116,7 @@ func (f fixture) goesOn() {
 	testrig.Must(f.t, d.stop())
 
 	f.run("remember", "--as", "alice", "The office was upgraded")
+	f.says(f.run("status", "--json"), `"sweeping":{"every_seconds":0}`)
 	f.run("sweep", "--clock-is-right") // the fixture has been off since it was written
 	f.run("check")
 	f.run("ledger", "verify", "--checkpoint", "checkpoint")

@@ -16,6 +16,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -229,8 +230,10 @@ func TestPlainHTTPIsOnlyForLoopback(t *testing.T) {
 	testrig.Refused(t, server.Run(t.Context(), server.Options{Home: newOffice(t).Home, Listen: ":0"}), refusal.TLSRequired)
 }
 
-func TestTheDaemonSweepsOnlyWhenAskedTo(t *testing.T) {
+func TestTheDaemonSweepsAsTheOfficeIsSet(t *testing.T) {
 	options := newOffice(t)
+	config := filepath.Join(options.Home, "config.toml")
+	testrig.Write(t, config, []byte(`sweep_every = "never"`))
 	_, err := connect(t, options, "alice").Send(t.Context(), client.Letter{To: []string{"bob"}, TTL: "0H"})
 	testrig.Must(t, err)
 	overdue := func() int64 {
@@ -242,10 +245,18 @@ func TestTheDaemonSweepsOnlyWhenAskedTo(t *testing.T) {
 	overdue()
 	stop()
 	testrig.Equal(t, "overdue", overdue(), 1)
-	serve(t, server.Options{Home: options.Home, SweepEvery: time.Millisecond})
-	for overdue() > 0 {
-		time.Sleep(time.Millisecond)
+	sweeps := func(every time.Duration) {
+		_, err := connect(t, options, "alice").Send(t.Context(), client.Letter{To: []string{"bob"}, TTL: "0H"})
+		testrig.Must(t, err)
+		_, stop := serve(t, server.Options{Home: options.Home, SweepEvery: every})
+		defer stop()
+		for overdue() > 0 {
+			time.Sleep(time.Millisecond)
+		}
 	}
+	sweeps(time.Millisecond)
+	testrig.Must(t, os.Remove(config))
+	sweeps(0)
 }
 
 func TestARemoteSeatRecoversFromARevocation(t *testing.T) {

@@ -41,7 +41,7 @@ type Options struct {
 	Listen     string        // HOST:PORT for TCP; empty means none
 	TLSCert    string        // a PEM file; needed unless Listen is loopback
 	TLSKey     string        // a PEM file
-	SweepEvery time.Duration // zero means as the office is set
+	SweepEvery time.Duration // zero means as the office is set, and less than that never
 	Log        *slog.Logger  // nil means slog.Default
 	// Database is the DSN of the PostgreSQL database that the office lives in; empty means that it lives in Home.
 	Database string

@@ -14,6 +14,9 @@ const lookEvery = time.Second
 // sweep starts with a sweep, if the office is set to sweep at all, so that a daemon which restarts often still sweeps.
 func (d daemon) sweep(ctx context.Context) {
 	var last time.Time
+	if d.options.SweepEvery == 0 { // after a restore, people may be about to save mail
+		last = d.office.SweepPutOffAt(ctx)
+	}
 	var mistake string
 	for {
 		mistake = d.logMistake(mistake)

@@ -24,11 +24,14 @@ type Office struct {
 // Office names an office in the scratch folder, which need not exist.
 func (r *Run) Office(name string) *Office { return &Office{Home: filepath.Join(r.Dir, name), run: r} }
 
-// NewOffice makes an office, and does not serve it.
+// NewOffice makes an office, and does not serve it. It sweeps only when asked, so that a trial knows what is due.
 func (r *Run) NewOffice(ctx context.Context, name string, seats ...string) (*Office, error) {
 	o := r.Office(name)
 	_, err := Output(o.Command(ctx, append([]string{"init"}, seats...)...))
-	return o, err
+	if err != nil {
+		return o, err
+	}
+	return o, os.Remove(filepath.Join(o.Home, "mail", "sweeps"))
 }
 
 // Command is saipost in this office. None of the user's own SAIPOST_ variables reaches it.

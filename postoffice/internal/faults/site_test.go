@@ -92,7 +92,9 @@ func (s *site) startDaemon() error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		ended <- server.Run(ctx, server.Options{Home: s.home.Dir(), Log: quiet, Ready: func(net.Addr) { close(ready) }})
+		options := server.Options{Home: s.home.Dir(), Log: quiet, Ready: func(net.Addr) { close(ready) }}
+		options.SweepEvery = -1 // the workload says when mail expires
+		ended <- server.Run(ctx, options)
 	}()
 	select {
 	case <-ready:

@@ -16,8 +16,8 @@ const defaultSweepPeriod = time.Hour
 
 // sweepPeriod is how often the office is set to sweep by itself, or zero.
 func (o *Office) sweepPeriod(ctx context.Context, policy Policy) (time.Duration, error) {
-	if period := o.scheduled.Load(); period > 0 {
-		return time.Duration(period), nil
+	if period := o.scheduled.Load(); period != 0 {
+		return time.Duration(max(period, 0)), nil
 	}
 	if policy.SweepEvery != nil {
 		return *policy.SweepEvery, nil
@@ -29,7 +29,7 @@ func (o *Office) sweepPeriod(ctx context.Context, policy Policy) (time.Duration,
 	return defaultSweepPeriod, nil
 }
 
-// SweepEvery gives a daemon's office a period that overrides its settings.
+// SweepEvery gives a daemon's office a period that overrides its settings. Zero is none, and less is never.
 func (o *Office) SweepEvery(period time.Duration) { o.scheduled.Store(int64(period)) }
 
 // FoundSweeping is Found for an office that is to sweep by itself. One that has seats, and has
@@ -75,8 +75,17 @@ func (o *Office) NextSweep(ctx context.Context) (period time.Duration, due bool,
 	return period, true, nil
 }
 
-// PutOffSweep leaves one period before a command sweeps, in which people can save mail that has fallen due.
+// PutOffSweep leaves one period before the office sweeps by itself, in which people can save mail that has fallen due.
 func (o *Office) PutOffSweep(ctx context.Context) { o.store.Note(ctx, store.SweepTried, o.now()) }
+
+// SweepPutOffAt returns when a sweep was last put off, refused or left unfinished, or else the zero time.
+func (o *Office) SweepPutOffAt(ctx context.Context) time.Time {
+	at := o.store.LastNoted(ctx, store.SweepTried)
+	if at.After(o.now()) {
+		return time.Time{}
+	}
+	return at
+}
 
 // SweepInPassing is SweepOnSchedule for a process that has other work, and holds the office's lock meanwhile.
 // It stops expiring after budget, and erasing after as long again. The sweep then stays due, for the next process.
