@@ -88,6 +88,8 @@ func stateOf(c ledger.Citation) string {
 	switch {
 	case c.Erased:
 		return "erased"
+	case len(c.Withheld) > 0 && len(checkers) == 0:
+		return "only a redacted copy"
 	case len(checkers) > 1:
 		return "checked " + strconv.Itoa(len(checkers)) + " times"
 	case len(checkers) == 1:

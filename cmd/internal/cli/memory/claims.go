@@ -92,7 +92,8 @@ func gist(item ledger.Item) string {
 		set  bool
 		word string
 	}{{item.Imported, "[imported]"}, {item.Withdrawn, "[withdrawn]"}, {item.NotCounted, "[not counted]"},
-		{item.Erased, "[erased]"}, {item.Damaged, "[damaged]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"}} {
+		{item.Erased, "[erased]"}, {item.Damaged, "[damaged]"}, {item.KeyRevoked, "[revoked key]"}, {item.Override != "", "[override]"},
+		{item.Record != nil && len(item.Record.Withheld) > 0, "[withheld: a redacted copy]"}} {
 		if flag.set {
 			parts = append(parts, flag.word)
 		}
