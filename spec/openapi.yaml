@@ -42,7 +42,7 @@ paths:
   /v1/health:
     get:
       summary: Say whether the store could take mail now.
-      description: It reads the journal's end and syncs a block to its disk, at most once a second. A fault is `UNHEALTHY`, with status 503.
+      description: It reads the journal's end and syncs a block to its disk, at most once a second. A fault is `UNHEALTHY`, with status 503. So is a mistake in `config.toml`, and overdue mail whose sweep is refused as `CLOCK_LEAPT`.
       security: []
       responses:
         "200":
@@ -457,6 +457,18 @@ paths:
                   daemon_pid: {type: integer}
                   database: {type: string, description: "The name of the PostgreSQL database that holds the office, if one does."}
                   last_sweep: {$ref: "#/components/schemas/Time"}
+                  sweeping:
+                    type: object
+                    required: [every_seconds]
+                    properties:
+                      every_seconds: {type: integer, description: "How often the office sweeps by itself; 0 if it sweeps only when asked."}
+                      stopped: {$ref: "#/components/schemas/Error"}
+                  disk:
+                    type: object
+                    description: Free space, and the floor below which ledger writes and evidence are refused. Left out if no floor is kept.
+                    required: [free_bytes, floor_bytes]
+                    properties: {free_bytes: {type: integer}, floor_bytes: {type: integer}}
+                  config_error: {$ref: "#/components/schemas/Error"}
                   quarantine: {$ref: "#/components/schemas/Held"}
                   seats:
                     type: array
