@@ -28,9 +28,10 @@ func varied(t testing.TB) (r *rig, claim string) {
 	r = newRigOf(t, "alice", "bob", "carol", "lead", "owner")
 	claim = r.promote(sailang.Fields{Claim: "it fails"}, promotion.Filing{}, exhibit("a log"))
 	r.check("carol", claim)
+	declared := r.write("bob", func(d *promotion.Draft) { decide(d, "one disk", "") })
 	r.write("lead", func(d *promotion.Draft) {
 		decided := decide(d, "one queue", "", exhibit("a log").Digest())
-		d.Verdict(entry.Verdict{Act: entry.Ratify, Target: decide(d, "one disk", "")}, "why")
+		d.Verdict(entry.Verdict{Act: entry.Ratify, Target: declared.Entry}, "why")
 		relate(d, decide(d, "two queues", decided.String()).String(), standing.Supersedes, decided.String())
 		revise(d, "AGENTS.md", 0, "# Rules\n")
 		remember(d, "the disk fills")

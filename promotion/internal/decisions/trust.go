@@ -73,12 +73,13 @@ func (h signed) disputers(event decision.Logged, markers []decision.Logged, epoc
 	return slices.Compact(names)
 }
 
-// endOf is the position of the next event. A link is no event, so it belongs to the epoch that it was signed in.
+// endOf bounds the entries that an epoch sees. A past one is the log as it stood directly after its event.
+// The newest is the present, as a link is no event and must not wait for one.
 func (h history) endOf(epoch int64) int64 {
 	if epoch >= h.count()-1 {
 		return index.End
 	}
-	return h.at(epoch + 1).Position
+	return h.at(epoch).Position + 1
 }
 
 // verifiedSince reports whether a seat has changed its mind since a position.
