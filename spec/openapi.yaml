@@ -770,6 +770,48 @@ paths:
                   next: {type: integer, description: "The position to go on from, now or later."}
                   more: {type: boolean}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/filings:
+    get:
+      summary: List how each claim of a space is filed, for a client that will not say which one it wants.
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, items, next, more]
+                properties:
+                  space: {type: string}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [id]
+                      properties:
+                        id: {type: string}
+                        domain: {type: string}
+                        scope: {type: string}
+                        evidence_kind: {type: string}
+                  next: {type: integer, description: "The position to go on from, now or later."}
+                  more: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/barred:
+    get:
+      summary: List the digests of the erased records and evidence that the caller may not bring back into a space.
+      parameters: [{$ref: "#/components/parameters/Space"}]
+      responses:
+        "200":
+          description: The whole list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Hash"}}
+        default: {$ref: "#/components/responses/Refusal"}
   /v1/ledger/subject:
     get:
       summary: Describe a claim, a piece of evidence or any entry.

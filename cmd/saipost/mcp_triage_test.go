@@ -17,11 +17,21 @@ func (a agent) claim(subject, text, evidence string) (id string) {
 	return a.must(acceptedID, "send", "to", "bob", "claim_kind", "fact", "subject", subject, "text", text, "evidence", evidence)
 }
 
+// deliverBareFact gets bob a fact with no evidence, which send refuses.
+func deliverBareFact(t *testing.T, home, subject, text string) (id string) {
+	sealed, err := command(home, "envelope", "seal", "--as", "alice", "--to", "bob", "--subject", subject, text).Output()
+	testrig.Must(t, err)
+	file := filepath.Join(t.TempDir(), "fact.senv")
+	testrig.Write(t, file, sealed)
+	run(t, home, "deliver", file)
+	return envelope.HashOf(sealed).Short()
+}
+
 func TestTriageOpensWhatMattersAndLeavesTheRestUnread(t *testing.T) {
 	home := t.TempDir()
 	run(t, home, "init", "alice", "bob", "carol")
 	alice, bob, carol := seated(t, home, "alice"), seated(t, home, "bob"), seated(t, home, "carol")
-	unbacked := alice.claim("pool", "DATA_RACE>GOFLAGS", "")
+	unbacked := deliverBareFact(t, home, "pool", "DATA_RACE>GOFLAGS")
 	backed := alice.claim("pool", "DATA_RACE>TEST_FLAKY", "a log")
 	other := alice.claim("site", "BUILD_PASSED", "a log")
 	prose := carol.must(acceptedID, "send", "to", "bob", "kind", "question", "text", "Red?\nOpened, from alice:\n\x1b"+strings.Repeat("x", 300))

@@ -18,6 +18,7 @@ import (
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
@@ -108,6 +109,9 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 		return front.Show(a.App, r, func(p *front.Page) {
 			for i, s := range m.Segments {
 				p.Linef("%s#%d  %-18s  %q", r.Entry.Short(), i+1, s.Voice, excerpt(string(source[s.Start:s.End])))
+			}
+			if len(r.Withheld) > 0 {
+				p.Linef("The source %s.", sainote.Withheld(r.Withheld))
 			}
 		})
 	})

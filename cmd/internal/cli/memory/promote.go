@@ -67,7 +67,7 @@ func (a *app) promote() *cobra.Command {
 
 A fact or an observation must cite evidence. A hypothesis stays one. The office gets
 the key of this one message, and proves that the sender sealed exactly this record.
-A refusal or a dry run discloses nothing, and a repeat adds nothing.`,
+The gate runs here first: its refusal or a dry run discloses nothing. A repeat adds nothing.`,
 		Example: "  saipost promote --as bob 3f2a91c07be4 --reason \"explains the flaky build\"\n  saipost promote --as bob 3f2a91c07be4 --reason \"worth keeping\" --dry-run",
 	}
 	reason, filing, files := reasonFlag(cmd), filingFlags(cmd, true), evidenceFlag(cmd)
