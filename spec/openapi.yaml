@@ -1458,6 +1458,7 @@ components:
         state: {type: string, enum: [applied, pending, conflict, rejected, resolved]}
         base: {type: integer}
         revision: {type: integer, description: "The one that it made if it is applied, and otherwise the current one."}
+        collided_with: {type: integer, description: "The revision that was current when it became a conflict."}
         settled_by: {type: string}
         rejection: {type: string, description: Why it was rejected.}
         content: {$ref: "#/components/schemas/Hash"}

@@ -26,6 +26,10 @@ type place struct {
 
 // locate finds the one place that a marker means.
 func (o outline) locate(marker string) (place, error) {
+	if at := strings.Index(o.text, "\r#"); at >= 0 {
+		return place{}, refusal.MarkerAmbiguous.New("on line %d a heading may follow a lone CR, which ends no line here",
+			lineNumber(o.text, at)).WithHint("Put the document again with LF or CRLF line ends.")
+	}
 	marker = strings.Trim(marker, "\n")
 	words, _, _ := cutOrdinal(marker)
 	if _, isHeading := asHeading(words); !isHeading {

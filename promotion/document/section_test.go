@@ -39,6 +39,7 @@ func TestAPatchThatCouldHarmANeighbourIsRefused(t *testing.T) {
 		"repeated text":       {"x\n\nx\n", inserting("x", "y"), ambiguous},
 		"title and text":      {"## A\nA b\n", replacing("A"), ambiguous},
 		"two sections":        {"## A\n### x\n", deleting("## A\n### x"), ambiguous},
+		"a lone CR":           {"## A\na\r## B\n", replacing("## A"), ambiguous},
 		"a stray fence":       {"## A\n```\n## B\n", replacing("## A"), ambiguous},
 		"HTML runs on":        {"## A\n</details>\n## B\nb\n", deleting("## A"), ambiguous},
 		"an open fence":       {two, replacingWith("## A", "```\nx"), bad},

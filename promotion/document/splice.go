@@ -127,7 +127,7 @@ func (o outline) checkKept(h heading, s splice, after outline) error {
 	case s.holds(parent):
 		return refusal.BadPatch.New("%s, on line %d, would be left under %s", refusal.Quote(h.label()),
 			lineNumber(o.text, h.start), refusal.Quote(after.headings[now.parent].label())).
-			WithHint("A section ends before any ##. Delete those under it first, or change its heading with replace_text.")
+			WithHint("A section ends before any ##. Delete those under it first, or use replace_text.")
 	}
 	return refusal.BadPatch.New("%s, on line %d, would come under the content's heading %s", refusal.Quote(h.label()),
 		lineNumber(o.text, h.start), refusal.Quote(after.headings[now.parent].label())).

@@ -56,7 +56,7 @@ func (d *Folder) follow(name string) (string, error) {
 		_, err = document.ParseName(filepath.ToSlash(target))
 	}
 	if err != nil {
-		return "", refusal.FileUnreadable.New("a link leads %s out of the folder, or to a path that no document may have", path).
+		return "", refusal.FileUnreadable.New("a link leads %s out of the folder, or to a forbidden path", path).
 			WithHint("Replace the link with a file, or render with --dir where the file is.")
 	}
 	return target, nil
@@ -111,8 +111,8 @@ func (d *Folder) leadsTo(name string, f File) bool {
 
 // CheckUnshared refuses a new document whose name leads to the file of one that exists.
 func (d *Folder) CheckUnshared(ctx context.Context, name string) error {
-	target, err := d.follow(name)
-	if err != nil {
+	target, _ := d.follow(name)
+	if target == "" {
 		return nil // it has no file here
 	}
 	info, _ := d.root.Lstat(target) // nil if it is missing
@@ -126,6 +126,6 @@ func (d *Folder) CheckUnshared(ctx context.Context, name string) error {
 }
 
 func twoNames(name, owner string) error {
-	return refusal.BadDocumentName.New("a link makes %s the file of the document %s, and one file holds one text", name, owner).
+	return refusal.BadDocumentName.New("a link makes %s the file of the document %s", name, owner).
 		WithHint("Change %s, which the link follows. To keep two texts, replace the link with a file.", owner)
 }

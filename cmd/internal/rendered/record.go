@@ -39,8 +39,8 @@ func (d *Folder) Record(space string) (*Record, error) {
 	r := &Record{folder: folder, space: digest(space), spaces: map[string][]string{}}
 	state := os.Getenv("XDG_STATE_HOME")
 	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
+		home, _ := os.UserHomeDir()
+		if home == "" {
 			return r, nil // Add says so
 		}
 		state = filepath.Join(home, ".local", "state")

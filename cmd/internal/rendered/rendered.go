@@ -195,9 +195,11 @@ func (d *Folder) match(ctx context.Context, f *File) (State, error) {
 		rendering := document.Render(f.Name, n, doc.Text)
 		f.converted = document.SavedLike(f.found, rendering) != rendering
 		switch {
-		case n == f.Revision && rendering == doc.Text:
+		case n < f.Revision:
+			return Stale, nil
+		case rendering == doc.Text:
 			return d.matchBare(ctx, f)
-		case n == f.Revision && n == f.Base:
+		case n == f.Base:
 			return Current, nil
 		}
 		return Stale, nil

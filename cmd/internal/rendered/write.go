@@ -56,7 +56,8 @@ func (d *Folder) write(f *File, want string) error {
 	switch {
 	case err != nil:
 	case found != f.found:
-		return refusal.Drifted.New("%s changed while it was compared, and was left alone", f.Path).WithHint("Try again.")
+		return refusal.Drifted.New("%s changed while it was compared, and was left alone", f.Path).
+			WithHint("Try again.")
 	case f.info != nil && hasOtherLinks(f.info):
 		err = d.rewrite(*f, want)
 	default:

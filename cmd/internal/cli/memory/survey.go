@@ -85,7 +85,7 @@ func (a *app) runSurvey(ctx context.Context, l client.Ledger, s survey, names []
 // recordFile fails no command, as its work is done, and a file with a header needs no record.
 func (a *app) recordFile(record *rendered.Record, name string) {
 	if err := record.Add(name); err != nil {
-		a.Remark("cannot note that " + name + " belongs to this project, so `doc render` may need its name: " + err.Error())
+		a.Remark("cannot note that " + name + " belongs here, so `doc render` may need its name: " + err.Error())
 	}
 }
 
