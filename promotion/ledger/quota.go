@@ -25,9 +25,8 @@ type meter struct {
 
 func startMeter(v *derived.View, screened promotion.Screened) meter {
 	entries := screened.Entries()
-	adds := func(verified entry.Verified) bool {
-		return !slices.ContainsFunc([]entry.Act{entry.Erase, entry.Withdraw, entry.Reject, entry.Revoke}, verified.Entry().Does)
-	}
+	retractions := []entry.Act{entry.Erase, entry.Withdraw, entry.Reject, entry.Revoke}
+	adds := func(verified entry.Verified) bool { return !slices.ContainsFunc(retractions, verified.Entry().Does) }
 	var m meter
 	if len(entries) > 0 {
 		m.seat = entries[0].Entry().Seat

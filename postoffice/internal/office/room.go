@@ -43,8 +43,8 @@ func (o *Office) ledgerRoom(c Caller, policy Policy) func(ledger.Growth) error {
 		case size <= 0:
 			return nil
 		case !c.operator && growth.After > quota:
-			return refusal.QuotaExceeded.New("%s has %d of its %d KiB in the ledger (ledger_mib), and this write needs %d more",
-				c.seat, growth.Before>>10, policy.LedgerBytes>>10, size>>10)
+			const text = "%s has %d of its %d KiB in the ledger (ledger_mib), and this write needs %d more"
+			return refusal.QuotaExceeded.New(text, c.seat, growth.Before>>10, policy.LedgerBytes>>10, size>>10)
 		case !growth.Retracts && disk.Low(size):
 			return disk.Refuse("a write to the ledger")
 		}

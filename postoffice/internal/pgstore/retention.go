@@ -239,7 +239,8 @@ func (s *pgStore) TrustedClock(ctx context.Context) (reading store.Reading, err 
 
 func (s *pgStore) StartSweeping(ctx context.Context) error {
 	return s.db.Write(ctx, func(tx *postgres.Tx) error {
-		tx.Queue("INSERT INTO saipost_counters (name, count) VALUES ('sweeps', 1) ON CONFLICT (name) DO UPDATE SET count = 1")
+		tx.Queue(`INSERT INTO saipost_counters (name, count) VALUES ('sweeps', 1)
+			ON CONFLICT (name) DO UPDATE SET count = 1`)
 		return nil
 	})
 }

@@ -62,11 +62,13 @@ func recountShares(send postgres.Send, inbox string, size int64) (shares, error)
 	var stored store.Share
 	err := send(func(b *pgx.Batch) {
 		query := b.Queue("SELECT sender, -unread, -bytes, -evidence FROM saipost_shares WHERE seat = $1", inbox)
-		each(query, func() { lacking[shareOf{sender, inbox}] = stored }, &sender, &stored.Unread, &stored.Bytes, &stored.Evidence)
+		each(query, func() { lacking[shareOf{sender, inbox}] = stored },
+			&sender, &stored.Unread, &stored.Bytes, &stored.Evidence)
 	})
 	for after := int64(0); after < size && err == nil; after += pageRows {
 		err = send(func(b *pgx.Batch) {
-			query := b.Queue("SELECT "+rowColumns+` FROM unnest('{1,2,4}'::int8[]) wanted, LATERAL (SELECT * FROM saipost_messages
+			query := b.Queue("SELECT "+rowColumns+` FROM unnest('{1,2,4}'::int8[]) wanted,
+				LATERAL (SELECT * FROM saipost_messages
 				WHERE seat = $1 AND state = wanted AND ordinal > $2 AND ordinal <= $3 ORDER BY ordinal) m`,
 				inbox, after, after+pageRows)
 			eachRow(query, func(r *row) { lacking.count(shareOf{r.From, inbox}, r.Message, +1) })
