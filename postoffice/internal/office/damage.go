@@ -66,7 +66,8 @@ func (o *Office) foundByCheck(ctx context.Context, codes []refusal.Code) (faults
 			continue
 		}
 		fault := code.New("a check found damage (%s) at %s, and none has passed since", string(code), when.Stamp(found))
-		faults = append(faults, fault.WithHint("`saipost check` names it. `saipost check --repair` mends it or sets it aside."))
+		fault = fault.WithHint("`saipost check` names it. `saipost check --repair` mends it or sets it aside.")
+		faults = append(faults, fault)
 	}
 	return faults
 }
@@ -79,7 +80,8 @@ func (o *Office) noteCheck(ctx context.Context, problems []postoffice.Problem) {
 		there := slices.ContainsFunc(problems, func(p postoffice.Problem) bool { return p.Code == code })
 		switch {
 		case there && !found.After(ended):
-			at := slices.MaxFunc([]time.Time{o.now(), ended.Add(time.Second)}, time.Time.Compare) // whatever the clock says
+			// It must come after the last one ended, whatever the clock says.
+			at := slices.MaxFunc([]time.Time{o.now(), ended.Add(time.Second)}, time.Time.Compare)
 			o.store.Note(ctx, store.DamageFound(code), at)
 		case !there && found.After(ended):
 			o.store.Note(ctx, store.DamageEnded(code), found)

@@ -111,7 +111,7 @@ func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
 	return l, e, err
 }
 
-// LeafAt reads a leaf that a list names. If it is not there the index is damaged, and says so.
+// LeafAt reads a leaf that a list names. The index proves what it holds, so one that is not there is a bug.
 func LeafAt(v *derived.View, position int64) (Leaf, Entry) {
 	text, _ := v.Get(LeafTable.Int(position))
 	l, e, err := parseLeaf(text, position)
