@@ -831,6 +831,7 @@ paths:
                   evidence: {type: array, items: {$ref: "#/components/schemas/Citation"}}
                   links: {type: array, items: {$ref: "#/components/schemas/Entry"}}
                   verdicts: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  barred_to: {type: array, items: {type: string}, description: "The members that cannot enter its content again, if that is erased."}
                   damage: {$ref: "#/components/schemas/Error"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/ledger/content:

@@ -28,7 +28,8 @@ type Erased struct {
 	Copies []envelope.Hash `json:"copies"` // the other entries that were erased
 }
 
-// Erase removes for good the content of what an id stands for, unless other entries hold its text. The log still verifies.
+// Erase removes for good the content of what an id stands for, unless other entries hold its text.
+// The log still verifies.
 func (l Ledger) Erase(ctx context.Context, id, reason string) (Recorded, error) {
 	erased, err := l.EraseWith(ctx, id, Erasure{Reason: reason})
 	return erased.Recorded, err

@@ -94,7 +94,8 @@ func (s survey) upTo(r index.Reader) (survey, error) {
 	return s, r.Unreached
 }
 
-// Copies returns the other entries of a space that must be erased with the targets, or with the part of their text in only.
+// Copies returns the other entries of a space that must be erased with the targets,
+// or with the part of their text in only.
 func (l *Ledger) Copies(space string, targets []envelope.Hash, only string) ([]envelope.Hash, error) {
 	return read(l, space, func(r *reader) ([]envelope.Hash, error) {
 		s, err := survey{targets: targets, how: promotion.Erasing{Only: only}}.upTo(r.Reader)
@@ -208,7 +209,8 @@ func checkUncited(r *index.Reader, seat string, targets []index.Entry) error {
 		for _, claim := range r.Citing(target.Record.Digest) {
 			gaveUp := r.Erased(claim.Record.Content) || slices.Contains(r.Erasers(target.Record.Content), claim.Seat)
 			if claim.Seat != seat && !gaveUp {
-				return refusal.NotAllowed.New("entry %s, which %s did not sign, cites that evidence, so only an approver may erase it",
+				return refusal.NotAllowed.New("entry %s, which %s did not sign, cites that evidence, "+
+					"so only an approver may erase it",
 					claim.ID.Short(), seat)
 			}
 		}
@@ -234,7 +236,8 @@ func (l *Ledger) checkOldCopies(o Office, s index.Space, targets []index.Entry) 
 		}
 		if stores {
 			quoted := "'" + strings.ReplaceAll(dir, "'", `'\''`) + "'"
-			return refusal.CopiesRemain.New("the text also stands in %s, which a move of the office left; nothing was erased", filepath.Base(dir)).
+			return refusal.CopiesRemain.New("the text also stands in %s, which a move of the office left; nothing was erased",
+				filepath.Base(dir)).
 				WithHint("Nothing reads that folder. Have the operator remove it with `rm -r %s`, and erase again.", quoted)
 		}
 	}

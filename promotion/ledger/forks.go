@@ -52,8 +52,9 @@ func (x *eraser) checkOriginals(seat string, targets []index.Entry) error {
 	return nil
 }
 
-// eraseForks erases what forks have copied of the entries that lost their text with the targets, and their forks in turn.
-// The operator made those copies, so the office signs. The seat, which may not read those spaces, is told nothing.
+// eraseForks erases what forks have copied of the entries that lost their text with the targets, and their
+// forks in turn. The operator made those copies, so the office signs. The seat, which may not read those spaces,
+// is told nothing.
 func (x *eraser) eraseForks(s survey, targets []index.Entry) error {
 	v := x.tx.View.View
 	var originals []index.Entry

@@ -191,7 +191,8 @@ func addedBy(r *index.Reader, e entry.Entry, text string) string {
 	return strings.Join(added, "\n")
 }
 
-// Blank overwrites with zeros whatever data has of a text that was erased from any space, and reports whether it had some.
+// Blank overwrites with zeros whatever data has of a text that was erased from any space.
+// It reports whether there was some.
 func Blank(v *derived.View, office envelope.SigningKey, data []byte) (found bool) {
 	text := string(data)
 	for _, space := range index.Spaces(v) {

@@ -85,7 +85,8 @@ func CheckNoneCurrent(r *index.Reader, target index.Entry, copies []index.Entry)
 func stillCurrent(r *index.Reader, target, current index.Entry) error {
 	refused := refusal.CopiesRemain.New("the text of %s still stands in %s, which is the current one; nothing was erased",
 		target.ID.Short(), describe(r, current))
-	write := fmt.Sprintf("Write a revision without the text first, with `saipost doc put --space %s --base %d %s --file FILE`.",
+	write := fmt.Sprintf("Write a revision without the text first, with "+
+		"`saipost doc put --space %s --base %d %s --file FILE`.",
 		r.Name, current.Record.Base+1, refusal.Quote(current.Name()))
 	if current.Is(entry.Memory) {
 		first := lineageOf(r.Space, current).Revision(1)
