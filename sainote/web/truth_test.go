@@ -29,7 +29,8 @@ func (r rig) rewrite(seat, text string, base int64, resolves string) (document.D
 }
 
 // collide writes against no revision, and returns the conflict that this gives.
-func (r rig) collide(seat, text string) string {
+func (r rig) collide(text string) string {
+	const seat = "builder"
 	_, err := r.rewrite(seat, text, 0, "")
 	testrig.Refused(r, err, refusal.StaleWrite)
 	open := sure(r.as(seat).Ledger("").Documents().Open(r.Context(), 0, pageSize)).Items
@@ -46,7 +47,7 @@ func TestAPagePastTheEndDoesNotCallItsListEmpty(t *testing.T) {
 	claim := r.suppose("planner", "It stalls")
 	sure(planner.Ledger("").Decide(ctx, client.Resolution{Text: "Use one queue"}))
 	sure(r.rewrite("planner", "one", 0, ""))
-	r.collide("builder", "two")
+	r.collide("two")
 	oldest := sure(r.room.Client.Scan(ctx, postoffice.Query{State: postoffice.AnyState, Backward: true, Limit: 2})).Cursor
 	threadEnd := sure(r.room.Client.Thread(ctx, mail, "", pageSize)).Cursor
 
@@ -66,7 +67,7 @@ func TestEachFateOfAChangeIsToldAsItWas(t *testing.T) {
 	r := newRig(t, "planner", "builder")
 	const neverApplied = "closed without being applied"
 	sure(r.rewrite("planner", "one", 0, ""))
-	applied, dropped := r.collide("builder", "two"), r.collide("builder", "three")
+	applied, dropped := r.collide("two"), r.collide("three")
 	r.page(200, "change?id="+applied, "Nothing was merged", "What it proposed")
 
 	successor := sure(r.rewrite("builder", "one and two", 1, applied))
@@ -74,7 +75,7 @@ func TestEachFateOfAChangeIsToldAsItWas(t *testing.T) {
 	sure(r.as("builder").Ledger("").Documents().Reject(t.Context(), dropped, ""))
 	r.page(200, "change?id="+dropped, neverApplied)
 
-	waits := r.collide("builder", "four")
+	waits := r.collide("four")
 	sure(r.room.Client.Ledger("").Documents().Rule(t.Context(), "a.md", func(rule *document.Rule) { rule.Protected = true }))
 	pending := sure(r.rewrite("builder", "one, two and four", 2, waits)).Entry.Hex()
 	lacks(t, r.page(200, "change?id="+waits, "which waits for an approver"), "which made", neverApplied)
