@@ -136,6 +136,7 @@ func TestNoArgumentIsPassedOver(t *testing.T) {
 	_, _, alice, bob := inProject(t)
 	mail := alice.must(acceptedID+".*carol", "send", "to", `["bob", "carol"]`, "text", "hello")
 	alice.refused("EMPTY_INPUT.*Give the message", "send", "to", "bob", "text", " \n")
+	alice.refused("EVIDENCE_REQUIRED.*Give its evidence", "send", "to", "bob", "text", "It fails", "claim_kind", "fact")
 	bob.must("^"+mail, "scan", "from", `["alice"]`)
 	bob.refused("topic takes one value", "scan", "topic", "general,ci")
 	bob.refused("from does not go with thread", "scan", "thread", mail, "from", "carol")

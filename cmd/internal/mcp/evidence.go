@@ -143,8 +143,8 @@ func checkNotPath(field, text string) error {
 }
 
 func readProjectFile(path, office string, limit int) ([]byte, error) {
-	refuse := func(why string) ([]byte, error) {
-		return nil, refusal.FileUnreadable.New("the evidence %s %s", refusal.Quote(path), why).WithHint(pasteInstead)
+	refuse := func(why string) error {
+		return refusal.FileUnreadable.New("the evidence %s %s", refusal.Quote(path), why).WithHint(pasteInstead)
 	}
 	here, err := project.Find("")
 	if err != nil {
@@ -153,32 +153,32 @@ func readProjectFile(path, office string, limit int) ([]byte, error) {
 	name, inside := nameWithin(here.Root, locate(path))
 	switch {
 	case !inside || filepath.Dir(here.Root) == here.Root:
-		return refuse("reads as a path, and names no file inside the project")
+		return nil, refuse("reads as a path, and names no file inside the project")
 	case strings.Contains("/"+filepath.ToSlash(name), "/."):
-		return refuse("is hidden, or in a hidden folder")
+		return nil, refuse("is hidden, or in a hidden folder")
 	case isUnder(filepath.Join(here.Root, name), office):
-		return refuse("is in the office's folder")
+		return nil, refuse("is in the office's folder")
 	}
 	info, err := os.Lstat(filepath.Join(here.Root, name))
 	if err != nil || !info.Mode().IsRegular() {
-		return refuse("is not a plain file")
+		return nil, refuse("is not a plain file")
 	}
 	file, err := os.OpenInRoot(here.Root, name) // which a link that was made meanwhile cannot leave
 	if err != nil {
-		return refuse("cannot be opened")
+		return nil, refuse("cannot be opened")
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	switch {
 	case err != nil:
-		return refuse("cannot be read")
+		return nil, refuse("cannot be read")
 	case len(data) == 0:
-		return refuse("is an empty file")
+		return nil, refuse("is an empty file")
 	case len(data) > limit:
 		return nil, refusal.ContentOversize.New("the evidence is over %d MiB", promotion.MaxContent>>20).
 			WithHint("Give only the part that matters.")
 	case len(secrets.Scan(data)) > 0 || seatKeys.Match(data):
-		return refuse("holds what looks like a credential")
+		return nil, refuse("holds what looks like a credential")
 	}
 	return data, nil
 }

@@ -45,6 +45,8 @@ func (s *server) describeRefusal(refused *refusal.Error) string {
 		hint = "Read it with open first, to its last page."
 	case refused.Code == refusal.EmptyInput && !strings.Contains(hint, "evidence"):
 		hint = "Give the message in text."
+	case strings.HasSuffix(refused.Message, "could not be promoted; nothing was sent"):
+		hint, _, _ = strings.Cut(refused.Hint, ". ") // for the claim's sender, where the others are for its promoter
 	case strings.Contains(hint, "saipost ledger claim") && refused.Code != refusal.EvidenceRequired:
 		hint = "Call promote again with restate: what the message shows, in one line of your own."
 	case refused.Code == refusal.UnknownRecipientSeat && strings.HasPrefix(hint, "Nearest"), refused.Code == refusal.UnknownSeat && strings.HasPrefix(hint, "Nearest"):

@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
@@ -51,7 +52,7 @@ func (o *output) takeActs(message []byte) (acts []func()) {
 func (o *output) writeLine(message []byte) error {
 	o.writing.Lock()
 	defer o.writing.Unlock()
-	acts, rest := o.takeActs(message), append(message, '\n')
+	acts, rest := o.takeActs(message), slices.Concat(message, []byte("\n"))
 	if acts != nil {
 		n, err := o.w.Write(rest[:len(rest)-len("}\n")])
 		if err != nil {
