@@ -56,7 +56,12 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 		}
 	}
 	if !putOff {
-		if err := s.squeeze(ctx, bags); err != nil && !errors.Is(err, errPinned) {
+		err := s.squeeze(ctx, bags)
+		switch {
+		case err == nil, errors.Is(err, errPinned):
+		case errors.Is(err, ctx.Err()): // the caller is out of time, which is no fault of the disk
+			failures = append(failures, err)
+		default:
 			s.config.Log.Warn("could not win back all dead space", "error", err)
 		}
 	}

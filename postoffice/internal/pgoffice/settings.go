@@ -73,9 +73,9 @@ func (s *settings) refresh(own home.Edit, edited bool) error {
 	policy, mistake := home.ParsePolicy("the database's config.toml", text)
 	if mistake != nil { // a later release has published a setting that this one does not know
 		s.last = home.Edit{Text: text, Mistake: mistake}.Over(s.shared)
-		return nil
+	} else {
+		s.last, s.shared = policy, text
 	}
-	s.last, s.shared = policy, text
 	return nil
 }
 
