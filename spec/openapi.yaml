@@ -1029,6 +1029,7 @@ paths:
                 vector: {type: array, items: {type: number}}
                 id: {type: string, description: "Only this item. If it is denied it comes without its text."}
                 limit: {type: integer, maximum: 1000, default: 10}
+                offset: {type: integer, maximum: 10000, description: "Hits to skip."}
                 budget: {type: integer, maximum: 100000, default: 2000}
                 before: {type: integer, description: "A position in the log."}
                 kind: {type: string}
@@ -1056,7 +1057,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [space, items, considered, denied, partial]
+                required: [space, items, considered, denied, partial, more]
                 properties:
                   space: {type: string}
                   items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}
@@ -1064,6 +1065,7 @@ paths:
                   denied: {type: object, additionalProperties: true, description: A count for each denial among those.}
                   gate: {type: string, description: "Why the whole query was denied."}
                   partial: {type: boolean, description: "The budget ended the search."}
+                  more: {type: boolean, description: "The limit cut the list. Add the number of items to `offset` for the next page."}
                   next: {type: integer, description: "The `before` of the next page of the newest."}
                   damaged: {type: array, items: {$ref: "#/components/schemas/Hash"}}
         default: {$ref: "#/components/responses/Refusal"}
