@@ -67,7 +67,8 @@ func findFlags(text []byte, found report) {
 	done := 0
 	for at := range occurrences(text, " --") {
 		nameEnd := nameChar.skip(text[:min(len(text), at+mostName)], at+1)
-		if at < done || !letter.at(text, nameEnd-1) || !hasPrefix(text[nameEnd:], " ") || hasPrefix(text[nameEnd:], " -") {
+		if at < done || !letter.at(text, nameEnd-1) || !hasPrefix(text[nameEnd:], " ") ||
+			hasPrefix(text[nameEnd:], " -") {
 			continue
 		}
 		if start, end := assigned(text, nameEnd, nameEnd); end > start && !isWord(text[start:end]) {
@@ -193,7 +194,8 @@ func (a assignment) isVariable() bool {
 	case a.sort == issuedName:
 		return mentionsSecret(a.value) && readsAsNames(a.value) && spaced || inCode && readsAsNames(a.value)
 	}
-	return inCode && readsAsNames(a.value) && (!digit.some(a.value) || mentionsSecret(a.value) && lower[a.value[0]] || isSized(a.value))
+	return inCode && readsAsNames(a.value) && (!digit.some(a.value) || mentionsSecret(a.value) &&
+		lower[a.value[0]] || isSized(a.value))
 }
 
 // sortOf goes by the last word, so that token_count and password_file are plain.
@@ -216,7 +218,8 @@ func sortOf(name []string, previous string) nameSort {
 	case strings.HasSuffix(last, "secret"), last == "secretkey", last == "key" && chosenKeys[previous]:
 		return secretName
 	case strings.HasSuffix(last, "token") && !plainTokens[previous], last == "credential", last == "credentials",
-		last == "key" && keyOwners[previous], strings.HasSuffix(last, "key") && keyOwners[strings.TrimSuffix(last, "key")]:
+		last == "key" && keyOwners[previous], strings.HasSuffix(last, "key") &&
+			keyOwners[strings.TrimSuffix(last, "key")]:
 		return issuedName
 	}
 	return plainName

@@ -36,7 +36,8 @@ func isExpression(value []byte) bool {
 	case referenceChar.all(name):
 		return !consonant.hasRun(name, 8)
 	}
-	joined := hasPrefix(rest, "(", "[", "{", "<", "?.", "!.", "&.", "::", "->", `\`, "|", "++") || rest[0] == '.' && len(rest) > 1
+	joined := hasPrefix(rest, "(", "[", "{", "<", "?.", "!.", "&.", "::", "->", `\`, "|", "++") ||
+		rest[0] == '.' && len(rest) > 1
 	return joined && readsAsNames(name)
 }
 
@@ -57,7 +58,8 @@ func isNumber(value []byte) bool {
 	return isHex && (len(digits) <= 16 || len(digits) == 40)
 }
 
-// betweenLiterals reports the code after a string that ends in an operator, whose closing quote looked like an opening one.
+// betweenLiterals reports the code after a string that ends in an operator, whose closing quote looked like an
+// opening one.
 func betweenLiterals(value []byte) bool {
 	if hasPrefix(value, ",", ")", "+", ".") {
 		rest := bytes.Trim(value, ",)+. ")

@@ -62,9 +62,11 @@ func findVendorTokens(text []byte, found report) {
 
 // looksIssued tells a token from hyphenated words, and from a stand-in for one.
 func looksIssued(token []byte) bool {
-	random := alphanumeric.hasRun(token, 16) || digit.hasRun(token, 4) || digit.some(token) && alphanumeric.hasRun(token, 10)
+	random := alphanumeric.hasRun(token, 16) || digit.hasRun(token, 4) || digit.some(token) &&
+		alphanumeric.hasRun(token, 10)
 	judged := token[:min(len(token), mostJudged)]
-	named := isPhrase(judged) || isSample(judged) || hasPrefix(judged, "ssh-", "ecdsa-") // types of SSH key start with sk- too
+	// Types of SSH key start with sk- too.
+	named := isPhrase(judged) || isSample(judged) || hasPrefix(judged, "ssh-", "ecdsa-")
 	return (random || mixesCasesAndDigits(token)) && !isMasked(token) && !named
 }
 
@@ -89,7 +91,8 @@ func findURLPasswords(text []byte, found report) {
 		authority := text[start:authorityChar.skip(text, start)]
 		user, password, _ := bytes.Cut(authority[:max(0, bytes.LastIndexByte(authority, '@'))], []byte(":"))
 		// One that repeats its user's name, or has three characters, keeps nobody out.
-		if len(password) > 3 && !bytes.Equal(password, user) && !isPlaceholder(password[:min(len(password), mostJudged)]) {
+		if len(password) > 3 && !bytes.Equal(password, user) &&
+			!isPlaceholder(password[:min(len(password), mostJudged)]) {
 			start += len(user) + 1
 			found("url-password", start, start+len(password))
 		}

@@ -104,7 +104,8 @@ func isSample(value []byte) bool {
 	case len(spoken) == 0 || odd > 2:
 		return false
 	case blank.some(value): // which may be a passphrase
-		return slices.ContainsFunc(spoken, describes) || slices.Contains(spoken, "your") || isStock(strings.Join(spoken, ""))
+		return slices.ContainsFunc(spoken, describes) || slices.Contains(spoken, "your") ||
+			isStock(strings.Join(spoken, ""))
 	case slices.ContainsFunc(spoken, standsIn):
 		return numbers <= 6
 	case numbers > 0: // as in admin123, which people do use

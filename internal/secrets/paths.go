@@ -35,14 +35,17 @@ func findInPaths(text []byte, found report) {
 		}
 		field := bytes.TrimRight(text[start:i], ".")
 		padded := hasPrefix(text[i:], "=")
-		if len(field) <= leastRandom || padded || !upper.some(field) || !alphanumeric.hasRun(field, leastRandom) || !isPath(field) {
+		if len(field) <= leastRandom || padded || !upper.some(field) ||
+			!alphanumeric.hasRun(field, leastRandom) || !isPath(field) {
 			continue
 		}
-		if isAddress(field) && !slices.ContainsFunc(words(field), func(word string) bool { return capabilityWords[word] }) {
+		if isAddress(field) &&
+			!slices.ContainsFunc(words(field), func(word string) bool { return capabilityWords[word] }) {
 			continue
 		}
 		for from, to := range alphanumeric.runs(field, leastRandom) {
-			if run := field[from:to]; mixesCasesAndDigits(run) && entropy(run) >= leastEntropy && !isCamelCase(run) && !isAlphabet(run) {
+			if run := field[from:to]; mixesCasesAndDigits(run) && entropy(run) >= leastEntropy &&
+				!isCamelCase(run) && !isAlphabet(run) {
 				found("path-token", start+from, start+to)
 			}
 		}
