@@ -20,6 +20,9 @@ import (
 func TestScripts(t *testing.T) {
 	for _, way := range []string{"without a daemon", "with a daemon", "on PostgreSQL"} {
 		t.Run(way, func(t *testing.T) {
+			if testing.Short() && way != "with a daemon" {
+				t.Skip("-short runs the scripts only with a daemon on files")
+			}
 			var server *pgrig.Server
 			if way == "on PostgreSQL" {
 				server = pgrig.Shared(t)

@@ -86,7 +86,8 @@ func ReadForeign(data []byte) (memories []Foreign, err error) {
 		objects[i] = nil
 		m, ok := o.memory()
 		if !ok {
-			const flaws = "memory %d has no text of 1 to %d bytes, an unknown class, a bad vector or an expiry past the year 9999"
+			const flaws = "memory %d has no text of 1 to %d bytes, an unknown class, " +
+				"a bad vector or an expiry past the year 9999"
 			return nil, refusal.BadMemories.New(flaws, i+1, MaxText)
 		}
 		memories = append(memories, m)

@@ -38,7 +38,7 @@ func (l *lastRead) demand(b *pgx.Batch) {
 			return err
 		}
 		return refusal.DatabaseUnavailable.
-			New("the database has lost a change of the seats that this daemon has seen, as after a restore or a failover").
-			WithHint("Restart the daemon. Then read `saipost seat list`, and repeat each revocation or other change that is missing.")
+			New("the database has lost a change of the seats that this daemon saw, as in a restore or a failover").
+			WithHint("Restart the daemon. Then read `saipost seat list`, and repeat each change that is missing.")
 	})
 }

@@ -33,8 +33,8 @@ func demandDurability(batch *pgx.Batch, conn *pgx.Conn) {
 
 func turnedOff(setting string) error {
 	return refusal.DatabaseUnsafe.
-		New("%s is off on the database's server, so a power cut could lose or corrupt what was acknowledged", setting).
-		WithHint("As PostgreSQL's superuser, run: psql -c 'ALTER SYSTEM SET %s = on' -c 'SELECT pg_reload_conf()'", setting)
+		New("%s is off on the database's server, so a power cut could lose what was acknowledged", setting).
+		WithHint("As a superuser, run: psql -c 'ALTER SYSTEM SET %s = on' -c 'SELECT pg_reload_conf()'", setting)
 }
 
 // Weaknesses names each connected standby that commits do not wait for. That is no fault until one is promoted.

@@ -35,7 +35,8 @@ func upgrade(ctx context.Context, conn *pgx.Conn) error {
 		}
 		if version > 0 {
 			// A daemon of an earlier release would go on writing by that release's rules.
-			err = awaitDaemons(ctx, tx, "pg_advisory_xact_lock", "the schema must be upgraded, but a daemon or a move is connected")
+			const inUse = "the schema must be upgraded, but a daemon or a move is connected"
+			err = awaitDaemons(ctx, tx, "pg_advisory_xact_lock", inUse)
 			if err != nil {
 				return err
 			}
@@ -94,7 +95,8 @@ func joinDaemons(ctx context.Context, conn *pgx.Conn) error {
 	}
 	state, version := Loading, 0
 	if joined {
-		err = conn.QueryRow(ctx, "SELECT state, (SELECT max(version) FROM saipost_schema) FROM saipost_office").Scan(&state, &version)
+		const query = "SELECT state, (SELECT max(version) FROM saipost_schema) FROM saipost_office"
+		err = conn.QueryRow(ctx, query).Scan(&state, &version)
 	}
 	switch {
 	case err != nil:
@@ -117,7 +119,8 @@ func excludeDaemons(ctx context.Context, conn *pgx.Conn) error {
 // awaitDaemons takes the daemons' lock with the named function, or refuses with the message inUse.
 func awaitDaemons(ctx context.Context, tx pgx.Tx, function, inUse string) error {
 	// The connections of a daemon that has just stopped take a moment to end.
-	_, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '2s'; SELECT "+function+"("+daemonsLock+"); SET LOCAL lock_timeout = 0")
+	lock := "SELECT " + function + "(" + daemonsLock + ")"
+	_, err := tx.Exec(ctx, "SET LOCAL lock_timeout = '2s'; "+lock+"; SET LOCAL lock_timeout = 0")
 	if LockTimedOut(refuse(err)) {
 		return refusal.DatabaseInUse.New("%s", inUse)
 	}

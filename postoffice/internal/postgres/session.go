@@ -22,7 +22,7 @@ var required = settings{
 	"client_min_messages": "warning",
 	// Every statement is written to see what was committed before it started.
 	"default_transaction_isolation": "read committed",
-	// The daemon bounds its own waits. The server's bounds would cut short a commit, or end a session that holds a lock.
+	// The daemon bounds its own waits. The server's would cut short a commit, or end a session that holds a lock.
 	"statement_timeout":    "0",
 	"lock_timeout":         "0",
 	"idle_session_timeout": "0",
@@ -88,7 +88,7 @@ func takeSettings(config *pgx.ConnConfig) settings {
 	return session
 }
 
-// markKey is a parameter of ours, with a value of its own in each session. The connection keeps a copy under the same key.
+// markKey is a parameter of ours, with a value of its own in each session. The connection keeps a copy.
 const markKey = "saipost.session"
 
 const setForSession = "SELECT set_config($1, $2, false)"
