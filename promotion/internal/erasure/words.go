@@ -2,6 +2,7 @@ package erasure
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -51,7 +52,10 @@ func standsAlone(r rune) bool {
 // hashOf is FNV-1a over the letters of a word, decomposed and in lower case.
 func hashOf(letters []byte) uint64 {
 	hash := uint64(14695981039346656037)
-	for _, r := range string(norm.NFKD.Bytes(letters)) {
+	if slices.Max(letters) >= utf8.RuneSelf { // ASCII has nothing to decompose, and asking is slow
+		letters = norm.NFKD.Bytes(letters)
+	}
+	for _, r := range string(letters) {
 		hash = (hash ^ uint64(unicode.ToLower(r))) * 1099511628211
 	}
 	return hash
