@@ -98,7 +98,8 @@ func TestAMirrorThatIsNotCompleteVouchesForNothing(t *testing.T) {
 
 func TestAMirrorShowsALossThatTheMarkCannot(t *testing.T) {
 	m := newMirrored(t)
-	testrig.Write(t, m.path, m.bytes[:bytes.Index(m.bytes, []byte(`{"n":5`))])
+	start, _, _ := bytes.Cut(m.bytes, []byte(`{"n":5`))
+	testrig.Write(t, m.path, start)
 	testrig.Write(t, MarkPath(m.path), nil)
 	_, err := m.open()
 	testrig.Refused(t, err, refusal.JournalDamaged)

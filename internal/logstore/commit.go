@@ -93,7 +93,7 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 		return
 	}
 	taken := len(group)
-	fill := func(tx *Tx[E]) error {
+	fill := func(tx *Tx[E]) {
 		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; {
 			r := group[taken]
 			taken++ // first, so that an update which is unwound every time still gets an answer
@@ -101,9 +101,13 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 				return derived.Isolate(func() error { return r.update(tx) })
 			})
 		}
-		return nil
 	}
-	err := crash.Guard(func() error { return commit(fill) })
+	err := crash.Guard(func() error {
+		return commit(func(tx *Tx[E]) error {
+			fill(tx)
+			return nil
+		})
+	})
 	s.queueMu.Lock()
 	s.queue = slices.Concat(group[taken:], s.queue)
 	s.queueMu.Unlock()
