@@ -107,23 +107,24 @@ func TestLimitsOfFiles(t *testing.T) {
 	}
 }
 
-// A host keeps these pipes open, so each is given one message that never ends.
+// A host keeps these pipes open. A hook is given an event that never ends.
+// The server reads on to the next line, so it is given one that is longer than all its memory.
 func TestLimitsOfHosts(t *testing.T) {
 	home, _ := limitedOffice(t)
-	for _, c := range []struct {
-		line  string
-		limit int
-		code  refusal.Code
-		says  string
-	}{
-		{"mcp --as bob", 8 * mib, refusal.BadRequest, "8 MiB"},
-		{"hook --as bob --wake", 64 * mib, refusal.Usage, "64 MiB"},
-	} {
-		for _, pipe := range []*endless{endlessly(`{"a":"`, "a"), endlessly("", "[")} {
-			cmd := capped(t, home, baseMemory+4*c.limit, strings.Fields(c.line)...)
-			cmd.Stdin = pipe
-			demandRefusal(t, cmd, c.code, c.says)
-			pipe.stoppedBy(t, c.limit+readAhead)
+	for _, message := range [][2]string{{`{"a":"`, "a"}, {"", "["}} {
+		event := endlessly(message[0], message[1])
+		hook := capped(t, home, baseMemory+4*64*mib, "hook", "--as", "bob", "--wake")
+		hook.Env = append(hook.Env, "CLAUDE_CODE_ENTRYPOINT=cli", "CLAUDE_CODE_SESSION_ID=1")
+		hook.Stdin = event
+		demandRefusal(t, hook, refusal.Usage, "64 MiB")
+		event.stoppedBy(t, 64*mib+readAhead)
+
+		const memory = baseMemory + 4*8*mib
+		server := capped(t, home, memory, "mcp", "--as", "bob")
+		server.Stdin = io.MultiReader(io.LimitReader(endlessly(message[0], message[1]), memory), strings.NewReader("\n"))
+		out, err := server.CombinedOutput()
+		if err != nil || !bytes.Contains(out, []byte("8 MiB")) {
+			t.Fatalf("want the limit named and a clean end, got %v:\n%.600s", err, out)
 		}
 	}
 }
