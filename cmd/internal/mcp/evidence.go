@@ -25,11 +25,14 @@ const (
 var (
 	// pathForm is what would be taken for a path although no such file is there.
 	pathForm = regexp.MustCompile(`^(?:` +
-		`[^\s:]*\.[A-Za-z]\w{0,7}(?::\d+)*` + // test.log, main.go:42
+		`[^\s:]*\.[A-Za-z]\w{0,7}(?:[:#]L?\d+(?:-L?\d+)?)*` + // test.log, main.go:42, a.log#L3-L9
 		`|[\w.~-]*[A-Za-z.~][\w.~-]*(?:[/\\][\w.-]*)+` + // logs/today
+		`|(?:\$\{?\w+\}?|%\w+%)[/\\][^\s:]*` + // $HOME/notes
 		`|(?:/|[A-Za-z]:[/\\])[^\s:]*` + // /var/log/syslog
 		`|(?:[.~]{0,2}/|[A-Za-z]:[/\\])[^:\n]*\.[A-Za-z]\w{0,7}` + // ./my logs/a.txt
 		`)$`)
+	// pointer is a path in a Markdown link, or after a word that only points to it.
+	pointer = regexp.MustCompile(`^(?:\[[^\]\n]*\]\(([^)\s]+)\)|(?i:see|file:|path:) +(\S+?)\.?)$`)
 	// seatKeys is in a key file, wherever that was copied to. See spec/keys.md.
 	seatKeys        = regexp.MustCompile(`"(?:ed25519_seeds|x25519_privates)"\s*:\s*\[`)
 	noEvidenceWords = []string{"", "none", "null", "n/a", "-"}
@@ -80,7 +83,7 @@ func pathsIn(text string) []string {
 	}
 	items, isList := jsonList(text)
 	if !isList {
-		items = strings.FieldsFunc(text, func(r rune) bool { return r == '\n' || r == ',' })
+		items = strings.FieldsFunc(unbracketed(text), func(r rune) bool { return r == '\n' || r == ',' })
 	}
 	if len(items) == 1 && !isPath(barePath(items[0])) {
 		items = strings.Fields(items[0])
@@ -103,7 +106,8 @@ func pathsIn(text string) []string {
 
 // barePath takes off what models put around a path.
 func barePath(text string) string {
-	text = strings.Trim(strings.TrimSpace(text), "`\"'")
+	text = pointer.ReplaceAllString(strings.TrimSpace(text), "$1$2")
+	text = strings.Trim(text, "`\"'")
 	return strings.TrimPrefix(strings.TrimPrefix(text, "@"), "file://")
 }
 
@@ -135,7 +139,8 @@ func locate(path string) string {
 // checkNotPath refuses a text that is only the name of a file, whose content was meant.
 func checkNotPath(field, text string) error {
 	path := barePath(text)
-	if !exists(path) || !pathForm.MatchString(path) {
+	isSentence := pointer.MatchString(strings.TrimSpace(text))
+	if isSentence || !exists(path) || !pathForm.MatchString(path) {
 		return nil
 	}
 	return refusal.Usage.New("%s is the path of a file, which would not be read", field).

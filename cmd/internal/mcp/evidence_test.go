@@ -36,6 +36,8 @@ func TestEvidenceIsTextOrTheProjectsOwnFiles(t *testing.T) {
 		"a.log": "A", " `./a.log`\n": "A", "@a.log": "A", "in.log": "A", "my b.log": "B", "Makefile": "M", "sub/a.log": "A",
 		"top.log": "TOP", "../top.log": "TOP", "file://" + filepath.Join(root, "top.log"): "TOP",
 		`["a.log","my b.log"]`: "A+B", "a.log\ntop.log\n": "A+TOP", "a.log, top.log": "A+TOP", "a.log top.log": "A+TOP",
+		"[the log](a.log)": "A", "See `a.log`.": "A", "file: a.log": "A", "['a.log', 'top.log']": "A+TOP",
+		"see above": "", "[run](https://ci.example/run.html)": "", "[ok]": "",
 		"PASS": "", "12/12": "", "v1.2.3": "", "a.log:3: no such user": "", "FAIL\na.log": "", "ok, 3 passed": "",
 		"https://ci.example/run.html": "", "/bin/sh: 1: make: not found": "", `["ok"]`: "",
 	} {
@@ -56,6 +58,7 @@ func TestEvidenceIsTextOrTheProjectsOwnFiles(t *testing.T) {
 	const outside = "no file inside the project"
 	for given, why := range map[string]string{
 		"../../outside.log": outside, filepath.Join(top, "outside.log"): outside, "out.log": outside, "up/outside.log": outside,
+		"a.log:1-3": outside, "a.log#L3-L9": outside, "$HOME/notes": outside, "see gone.log": outside,
 		"gone.log": outside, "logs/today": outside, "~/notes": outside, "a.log:12": outside, "a.log, gone.log": outside,
 		"../.git/config": "hidden", "git/config": "hidden", ".env": "hidden", "../office/config.toml": "office's folder",
 		"sub": "not a plain file", "empty.log": "empty", " ": "says nothing", "N/A": "says nothing",

@@ -162,5 +162,6 @@ func (s *server) showClaim(ctx context.Context, l client.Ledger, subject ledger.
 	if err != nil {
 		return "", err
 	}
+	text += only(c.SetAside != "", "It is "+c.SetAside.Mark()+", so recall does not serve it.\n")
 	return text + cut(inert.Line(why.Explanation.Summary), 1000) + "\n" + citations(subject.Evidence), nil
 }
