@@ -19,7 +19,7 @@ const maxName = 24
 type Joining struct {
 	Project Project
 	Folder  string // whose settings the host reads
-	Host    string // as it is typed, for hints
+	Command string // that runs this setup again, without its seat and space; for hints
 	Seat    string
 	Space   string // empty, unless the user has chosen one
 
@@ -101,7 +101,7 @@ func (j Joining) othersStayIn(space string) bool {
 
 // spaceOf is empty for a project that has no space yet.
 func (r Registry) spaceOf(j Joining) string {
-	if i := r.index(j.Project.Key); i >= 0 {
+	if i := r.find(j.Project.Key); i >= 0 {
 		return r.Projects[i].Space
 	}
 	if here := j.seatsHere(); len(here) > 0 {
@@ -117,8 +117,9 @@ func (r Registry) checkFree(j Joining, seat roster.Seat) error {
 		return nil
 	}
 	foreign := seat.Project != "" && seat.Project != r.spaceOf(j)
-	for _, other := range r.Projects {
-		if other.Key == j.Project.Key {
+	own := r.find(j.Project.Key)
+	for i, other := range r.Projects {
+		if i == own {
 			continue
 		}
 		runsThere := includes(j.seatsIn(other.Folders...), seat)
@@ -132,8 +133,8 @@ func (r Registry) checkFree(j Joining, seat roster.Seat) error {
 func (j Joining) taken(seat roster.Seat, by Binding) error {
 	own := nameOf(j.Project) + "-" + seat.Name
 	return refusal.SeatNameConflict.New("the seat %s belongs to the project in %s, and would share its inbox and memory with this one", seat.Name, by.Folder()).
-		WithHint("Give this project a seat of its own: `saipost setup %s --as %s`. To share the seat: `saipost setup %[1]s --as %[3]s --space %s`.",
-			j.Host, own, seat.Name, seat.DefaultSpace())
+		WithHint("Give this project a seat of its own: `%s --as %s`. To share the seat: `%[1]s --as %[3]s --space %s`.",
+			j.Command, own, seat.Name, seat.DefaultSpace())
 }
 
 // newSpace names a space after the project's folder, with a number if that is in use.

@@ -87,11 +87,21 @@ func (r Registry) index(key string) int {
 	return slices.IndexFunc(r.Projects, func(b Binding) bool { return b.Key == key })
 }
 
+// find also knows a plain folder that has become a repository since it was bound.
+func (r Registry) find(key string) int {
+	i := r.index(key)
+	if i < 0 {
+		return r.index(folderOf(key))
+	}
+	return i
+}
+
 // Around returns the binding that a command in p works under. A plain folder
 // that has none is part of the nearest plain folder above it that has.
 func (r Registry) Around(p Project) (Binding, bool) {
 	for key := p.Key; ; key = filepath.Dir(key) {
-		if i := r.index(key); i >= 0 {
+		i := r.find(key)
+		if i >= 0 {
 			return r.Projects[i], true
 		}
 		if p.isRepository() || filepath.Dir(key) == key {
@@ -102,13 +112,15 @@ func (r Registry) Around(p Project) (Binding, bool) {
 
 // Bind gives p a space, and notes a folder in which it has a host.
 func (r *Registry) Bind(p Project, space, folder string) {
-	i := r.index(p.Key)
+	i := r.find(p.Key)
 	if i < 0 {
+		// If the project has moved, whatever is made at its old path must not get its space.
+		r.Projects = slices.DeleteFunc(r.Projects, func(b Binding) bool { return b.Space == space && isGone(b.Key) })
 		i = len(r.Projects)
 		r.Projects = append(r.Projects, Binding{Key: p.Key})
 	}
 	b := &r.Projects[i]
-	b.Space = space
+	b.Key, b.Space = p.Key, space
 	b.Folders = slices.DeleteFunc(b.Folders, func(old string) bool { return old == folder || isGone(old) })
 	b.Folders = append(b.Folders, folder)
 }

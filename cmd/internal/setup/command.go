@@ -20,6 +20,19 @@ type launch struct {
 	Args    []string `json:"args" toml:"args"`
 }
 
+// Command starts a line that sets a seat up in the same host, project and office, for hints.
+func (r Request) Command() string {
+	words := []string{"saipost", "setup", string(r.Host)}
+	if r.Project != "" {
+		words = append(words, "--project", r.Project)
+	}
+	remote := slices.Index(r.Flags, "--office")
+	if remote >= 0 {
+		words = append(words, r.Flags[remote:]...)
+	}
+	return r.Host.shell().join(words)
+}
+
 func (r Request) server() launch {
 	return launch{r.Program, append([]string{"mcp", "--as", r.Seat}, r.Flags...)}
 }

@@ -104,7 +104,7 @@ func (p placer) join(ctx context.Context, registry *project.Registry, seats []ro
 		return project.Choice{}, err
 	}
 	choice, err := registry.Choose(project.Joining{
-		Project: here, Folder: folder, Host: string(p.Host), Seat: p.Seat, Space: p.space,
+		Project: here, Folder: folder, Command: p.Command(), Seat: p.Seat, Space: p.space,
 		Seats: seats, SetUpIn: setup.SeatsIn,
 		HasEntries: func(space string) (bool, error) {
 			if len(seats) == 0 {
@@ -143,7 +143,7 @@ func (s placement) describe(p *front.Page, r setup.Request) {
 	default:
 		p.Linef("%s works in the space %s.", r.Seat, s.Space)
 	}
-	again := "saipost setup " + string(r.Host) + " --as " + r.Seat + " --space "
+	again := r.Command() + " --as " + r.Seat + " --space "
 	switch {
 	case r.User:
 	case s.Space != s.ProjectSpace:
