@@ -96,6 +96,9 @@ type Query struct {
 	// With a Budget of 1 and AnyState, its Cursor is where a forward scan finds only later mail.
 	Backward bool
 
+	// Peek keeps this from counting as the seat's last scan, as when a person looks at an agent's inbox.
+	Peek bool
+
 	Cursor string // from an earlier Page of the same inbox
 	Limit  int    // the most items; zero means DefaultLimit
 	Budget int    // the most rows to look at; zero means MaxRows

@@ -34,7 +34,7 @@ func (r *recent) read(ctx context.Context, c *client.Client) ([]sighting, error)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var fresh []sighting
-	q := postoffice.Query{State: postoffice.AnyState, Backward: true, Limit: 8}
+	q := postoffice.Query{State: postoffice.AnyState, Backward: true, Peek: true, Limit: 8}
 	for more := true; more && len(fresh) < pictured; q.Limit = min(8*q.Limit, pictured-len(fresh)) {
 		page, err := c.Scan(ctx, q)
 		if err != nil {

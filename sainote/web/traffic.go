@@ -25,7 +25,7 @@ type listing struct {
 func (v *visit) listing(state postoffice.State) (l listing, err error) {
 	q := postoffice.Query{
 		To: v.Param("to"), From: v.Param("from"), Kind: envelope.Kind(v.Param("kind")), Topic: v.Param("topic"),
-		State: state, Backward: true, Cursor: v.Param("cursor"), Limit: pageSize,
+		State: state, Backward: true, Peek: true, Cursor: v.Param("cursor"), Limit: pageSize,
 	}
 	l.Filtered = q.To+q.From+string(q.Kind)+q.Topic+v.Param("state")+v.Param("since") != ""
 	if since := v.Param("since"); since != "" {
@@ -55,7 +55,8 @@ type trafficPage struct {
 
 func (v *visit) traffic() (p trafficPage, err error) {
 	if v.Param("cursor") == "" { // before the rest is read, or mail could slip between the two
-		newest, err := v.Client.Scan(v.ctx, postoffice.Query{State: postoffice.AnyState, Backward: true, Budget: 1})
+		q := postoffice.Query{State: postoffice.AnyState, Backward: true, Peek: true, Budget: 1}
+		newest, err := v.Client.Scan(v.ctx, q)
 		if err != nil {
 			return p, err
 		}
@@ -82,7 +83,7 @@ func (v *visit) tombstones() (listing, error) { return v.listing(postoffice.Expi
 
 // arrival answers once there is mail past a cursor, or after liveWait.
 func (r *room) arrival(w http.ResponseWriter, request *http.Request) {
-	q := postoffice.Query{State: postoffice.AnyState, Cursor: request.URL.Query().Get("cursor"), Limit: 1}
+	q := postoffice.Query{State: postoffice.AnyState, Cursor: request.URL.Query().Get("cursor"), Limit: 1, Peek: true}
 	if _, err := r.Client.Wait(request.Context(), q, liveWait); err != nil {
 		http.Error(w, err.Error(), refusal.From(err).Code.Status())
 		return

@@ -93,7 +93,7 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 		if err := cmp.Or(err, o.stillGood(ctx, c)); err != nil {
 			return postoffice.Page{}, err
 		}
-		if !c.operator {
+		if !c.operator && !s.Peek {
 			o.store.Note(ctx, store.Scanned(s.To), o.now())
 		}
 		if len(page.Items) > 0 || page.More || giveUp == nil {

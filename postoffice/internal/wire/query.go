@@ -29,6 +29,10 @@ func (s *Scan) fields() (map[string]*string, map[string]*time.Time, map[string]*
 		map[string]*int{"limit": &s.Limit, "budget": &s.Budget, "wait_ms": &s.WaitMillis}
 }
 
+func (s *Scan) switches() map[string]*bool {
+	return map[string]*bool{"backward": &s.Backward, "peek": &s.Peek}
+}
+
 // Encode writes the fields that are set.
 func (s Scan) Encode() string {
 	values := url.Values{}
@@ -48,8 +52,10 @@ func (s Scan) Encode() string {
 			values.Set(name, strconv.Itoa(*n))
 		}
 	}
-	if s.Backward {
-		values.Set("backward", "true")
+	for name, on := range s.switches() {
+		if *on {
+			values.Set(name, "true")
+		}
 	}
 	for id, verdict := range s.Raise {
 		values.Add("raise", id+"="+string(verdict))
@@ -85,11 +91,13 @@ func ParseScan(query string) (s Scan, err error) {
 	}
 	delete(values, "raise")
 	texts, times, numbers := s.fields()
+	switches := s.switches()
 	err = eachParameter(values, func(name, value string) (known bool, err error) {
 		switch {
-		case name == "backward":
-			if s.Backward = value == "true"; !s.Backward && value != "false" {
-				err = refusal.BadRequest.New("backward is true or false")
+		case switches[name] != nil:
+			*switches[name] = value == "true"
+			if value != "true" && value != "false" {
+				err = refusal.BadRequest.New("%s is true or false", name)
 			}
 		case texts[name] != nil:
 			*texts[name] = value

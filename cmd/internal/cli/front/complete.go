@@ -58,7 +58,7 @@ func SeatNames(ctx context.Context, c *client.Client) (words []string) {
 
 // UnreadIDs is for Offering.
 func UnreadIDs(ctx context.Context, c *client.Client) (words []string) {
-	page, _ := c.Scan(ctx, postoffice.Query{})
+	page, _ := c.Scan(ctx, postoffice.Query{Peek: true})
 	for _, item := range page.Items {
 		words = append(words, cobra.CompletionWithDesc(item.ID.Short(), item.From+": "+item.Topic))
 	}
