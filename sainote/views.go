@@ -62,6 +62,9 @@ func Trust(d decision.Detail) string {
 	if d.UnderReview {
 		words = "UNDER REVIEW, as its evidence was invalidated; was " + strings.ToLower(words)
 	}
+	if d.SetAside != "" {
+		words = d.SetAside.Mark() + ", so recall does not serve it; " + words
+	}
 	switch {
 	case disputed == "":
 		return words

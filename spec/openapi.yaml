@@ -283,6 +283,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
         - {name: budget, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}, description: The most rows to look at.}
         - {name: backward, in: query, schema: {type: boolean}, description: "Newest first, and from a cursor what is older. It never waits."}
+        - {name: peek, in: query, schema: {type: boolean}, description: "Do not count this as the seat's last scan."}
         - {name: raise, in: query, schema: {type: array, maxItems: 1000, items: {type: string}}, description: "`ID=VERDICT`. It never lowers a verdict, and is not stored."}
         - {name: wait_ms, in: query, schema: {type: integer, minimum: 1}, description: "Hold an empty last page back for this long, at most 50 s."}
       responses:
@@ -1366,9 +1367,11 @@ components:
         policy: {type: string, description: The default one.}
         standing: {type: string, enum: [Conjectured, Supported, Settled, Refuted]}
         disputed_by: {$ref: "#/components/schemas/DisputedBy"}
+        set_aside: {$ref: "#/components/schemas/SetAside"}
         imported: {type: boolean}
         erased: {type: boolean}
         damaged: {type: boolean, description: In a listing. Some content that it rests on could not be read.}
+    SetAside: {type: string, enum: [held, expired], description: Why a seat keeps it out of recall.}
     DisputedBy:
       type: array
       items: {type: string}
@@ -1445,6 +1448,7 @@ components:
             claimed: {type: boolean, description: "Its status rests on an import or a fork."}
             disputed_by: {$ref: "#/components/schemas/DisputedBy"}
             lapsed: {type: boolean, description: "No verification or ratification behind its status counts."}
+            set_aside: {$ref: "#/components/schemas/SetAside"}
             self_ratified: {type: boolean, description: "Only its author's own party has ratified it."}
             moves: {type: array, items: {$ref: "#/components/schemas/Move"}}
             invalidations: {type: array, items: {$ref: "#/components/schemas/Move"}}

@@ -25,7 +25,7 @@ var (
 
 // Refusals in reading and verifying the ledger.
 var (
-	UnknownEntry     = define("UNKNOWN_ENTRY", http.StatusNotFound, "`saipost ledger list` shows the claims of a space; add --space for another than main.")
+	UnknownEntry     = define("UNKNOWN_ENTRY", http.StatusNotFound, "`saipost ledger list` shows the claims of a space; --space chooses another.")
 	ContentAbsent    = define("CONTENT_ABSENT", http.StatusNotFound, "Only its digest is here. Use a copy of your own, or add one with `saipost ledger evidence FILE`.")
 	ContentErased    = define("CONTENT_ERASED", http.StatusGone, "Erased text cannot be read, and is not taken again.")
 	ContentDamaged   = define("CONTENT_DAMAGED", http.StatusInternalServerError, "Restore ledger/ from a copy, or give it up with `saipost ledger erase`.")

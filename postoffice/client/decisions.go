@@ -40,6 +40,7 @@ type Resolution struct {
 
 	Revises    string // the id of an earlier decision
 	Supersedes bool   // that one, in the same commit
+	Ratified   bool   // by its own seat, an approver, in the same commit
 
 	// Source and Acceptance each cite an authorship map: its id, and for one segment # and its number.
 	Source, Acceptance string
@@ -72,6 +73,9 @@ func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, erro
 	id := d.Record(record, &entry.Prose{Text: r.Text, Shadow: r.Shadow}, "")
 	for _, x := range r.Evidence {
 		bearOn(d, x, standing.Supports, id.String())
+	}
+	if r.Ratified {
+		d.Verdict(entry.Verdict{Act: entry.Ratify, Target: id}, "")
 	}
 	if r.Supersedes {
 		d.Link(entry.Link{Relation: standing.Supersedes, Source: id.String(), Target: parent.ID, Scope: promotion.DefaultScope}, r.Reason)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 // Detail is all that is known of one event at one epoch.
@@ -27,6 +28,8 @@ type Detail struct {
 	Lapsed bool `json:"lapsed,omitempty"`
 	// SelfRatified says that only its author's own party has ratified it.
 	SelfRatified bool `json:"self_ratified,omitempty"`
+	// SetAside says that a seat keeps it out of recall. Its status and its authority stay.
+	SetAside standing.SetAside `json:"set_aside,omitempty"`
 	// Withheld lists the evidence that held a credential, of which the ledger has only a redacted copy.
 	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 	// Repeat, in the answer to a write, says that its seat had entered this already.

@@ -24,11 +24,13 @@ type inspected struct {
 	contents promotion.Contents
 	needs    []entry.Link
 	err      error
+	// withTarget says that it ratifies an entry of the same submission.
+	withTarget bool
 }
 
 func inspect(verified entry.Verified, contents promotion.Contents) inspected {
 	needs, err := promotion.Inspect(verified.Entry(), contents)
-	return inspected{verified, contents, needs, err}
+	return inspected{Verified: verified, contents: contents, needs: needs, err: err}
 }
 
 // admit refuses an entry that may not follow the log that r reads. If the entry
@@ -70,7 +72,7 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 		}
 	}
 	if earlier == nil && err == nil {
-		err = g.refuseOwnRatification()
+		err = g.refuseOwnRatification(in.withTarget)
 	}
 	return earlier, err
 }

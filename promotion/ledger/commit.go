@@ -209,7 +209,9 @@ func appendEntry(tx *tx, seats roster.Roster, o Office, screened promotion.Scree
 	e, signed := verified.Entry(), verified.Signed()
 	s := index.In(tx.View.View, e.Space)
 	r := &index.Reader{Space: s, Seats: seats, Body: tx.Body}
-	earlier, err := admit(r, inspect(verified, contents))
+	in := inspect(verified, contents)
+	in.withTarget = ratifiesWithin(screened, e)
+	earlier, err := admit(r, in)
 	if err == nil {
 		err = checkNotErased(r, o, e, screened, earlier == nil)
 	}

@@ -1,16 +1,29 @@
 package ledger
 
 import (
+	"slices"
+
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion/internal/decisions"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // refuseOwnRatification refuses an approver's signature on a claim, a link or a decision of its own party.
 // Only the office asks this, of a new entry: a log may hold such a signature, and still verifies.
-func (g gate) refuseOwnRatification() error {
+// An approver may declare a decision as it enters it, which overrules nobody.
+func (g gate) refuseOwnRatification(withTarget bool) error {
 	if g.Body == nil || !g.E.Does(entry.Ratify) {
 		return nil
+	}
+	hint := "Ask another approver to ratify it, or an independent seat to check its evidence."
+	if g.Target.Is(entry.Decision) {
+		d := decisions.Of(g.Reader, g.Target)
+		if withTarget && len(d.Moves) == 0 && len(d.DisputedBy) == 0 {
+			return nil
+		}
+		hint += " An approver declares its own decision as it enters it, with --ratify."
 	}
 	for _, party := range g.partiesOfTarget() {
 		if party == "" || !standing.SameParty(g, g.E.Seat, party) {
@@ -21,9 +34,15 @@ func (g gate) refuseOwnRatification() error {
 			whose = "that of " + party + ", with whom it shares a key or an origin group"
 		}
 		return refusal.NotIndependent.New("%s may not ratify this %s, which is %s", g.E.Seat, g.Target.Type(), whose).
-			WithHint("Ask another approver to ratify it, or an independent seat to check its evidence.")
+			WithHint("%s", hint)
 	}
 	return nil
+}
+
+// ratifiesWithin reports whether e ratifies an entry of its own submission.
+func ratifiesWithin(screened promotion.Screened, e entry.Entry) bool {
+	isTarget := func(other entry.Verified) bool { return other.ID() == e.Verdict.Target }
+	return e.Does(entry.Ratify) && slices.ContainsFunc(screened.Entries(), isTarget)
 }
 
 // partiesOfTarget names the seats that stand behind it. Changes and merges have this rule in their views.

@@ -73,6 +73,7 @@ type Claim struct {
 	Policy      standing.Policy      `json:"policy"`                // always the default
 	Standing    standing.Status      `json:"standing,omitempty"`    // empty without a typed assertion
 	DisputedBy  []string             `json:"disputed_by,omitempty"` // the seats whose contradictions are open
+	SetAside    standing.SetAside    `json:"set_aside,omitempty"`
 	Imported    bool                 `json:"imported"`
 	Erased      bool                 `json:"erased"`
 	Damaged     bool                 `json:"damaged,omitempty"` // in a listing: some content that it rests on could not be read
@@ -84,7 +85,7 @@ func (r *reader) claim(assertions []index.Entry) Claim {
 	c := Claim{
 		ID: e.Record.Name, Statement: item.Text, Kind: e.Record.Kind, Domain: cmp.Or(e.Record.Domain, outcome.Domain), Scope: e.Record.Scope,
 		Seat: e.Seat, Currentness: outcome.Currentness, Imported: item.Imported, Erased: lostItsText(r.View, e),
-		Policy: outcome.Policy, DisputedBy: outcome.DisputedBy,
+		Policy: outcome.Policy, DisputedBy: outcome.DisputedBy, SetAside: r.SetAside(assertions[0], index.End),
 	}
 	if outcome.Standing != nil {
 		c.Standing = *outcome.Standing
@@ -98,11 +99,14 @@ func (r *reader) claim(assertions []index.Entry) Claim {
 	return c
 }
 
-// Stands says the claim's standing, with any dispute beside it.
+// Stands says the claim's standing, with any dispute, hold or expiry beside it.
 func (c Claim) Stands() string {
 	words := cmp.Or(string(c.Standing), "no standing")
 	if len(c.DisputedBy) > 0 {
 		words += ", " + standing.Disputed(c.DisputedBy)
+	}
+	if c.SetAside != "" {
+		words += ", " + c.SetAside.Mark()
 	}
 	return words
 }

@@ -55,7 +55,7 @@ func sealOf(d decision.Detail) string {
 	switch {
 	case d.Status.Overturned():
 		return "overturned"
-	case d.UnderReview || d.Status == decision.Disputed || len(d.DisputedBy) > 0:
+	case d.UnderReview || d.Status == decision.Disputed || len(d.DisputedBy) > 0 || d.SetAside != "":
 		return "doubted"
 	case d.Claimed || d.Lapsed || d.SelfRatified || d.UnderRevokedKey():
 		return "open"

@@ -58,7 +58,7 @@ func Show(r *index.Reader, typed string, asked *int64) (decision.Detail, error) 
 	}
 	if !is || e.Epoch > epoch {
 		return decision.Detail{}, refusal.UnknownEntry.New("at epoch %d the space %s has no decision %s", epoch, r.Name, refusal.Quote(typed)).
-			WithHint("`saipost decision handoff` lists them; add --space for another than main.")
+			WithHint("`saipost decision handoff` lists them; --space chooses another space.")
 	}
 	return h.detail(e, epoch), nil
 }
@@ -74,7 +74,7 @@ func Of(r *index.Reader, e index.Entry) (d decision.Detail) {
 	h.weigh(&d, event, decision.Now)
 	for _, marker := range decision.Until(decision.Now, h.Markers(event.ID)) {
 		if marker.Type != decision.Vote {
-			d.Moves = append(d.Moves, decision.Move{Said: decision.Said{KeyRevoked: r.Revoked(h.entryOf(marker))}})
+			d.Moves = append(d.Moves, decision.Move{Said: decision.Said{KeyRevoked: h.revoked(marker)}})
 		}
 	}
 	return d
@@ -92,7 +92,7 @@ func Considered(r *index.Reader, e index.Entry) string {
 
 func (h signed) said(event decision.Logged) (said decision.Said, shadow *decision.Shadow) {
 	e := h.entryOf(event)
-	said = decision.Said{Author: event.Author, At: e.At, Imported: e.Import != nil, KeyRevoked: h.r.Revoked(e), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
+	said = decision.Said{Author: event.Author, At: e.At, Imported: e.Import != nil, KeyRevoked: h.revoked(event), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
 	switch {
 	case e.From(entry.FromStratum):
 		line, _ := h.r.Content(e.Import.Line)

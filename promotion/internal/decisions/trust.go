@@ -16,6 +16,7 @@ func (h signed) weigh(d *decision.Detail, event decision.Logged, epoch int64) {
 	}
 	markers := decision.Until(epoch, h.Markers(event.ID))
 	d.DisputedBy = h.disputers(event, markers, epoch)
+	d.SetAside = h.SetAside(h.entryOf(event), h.endOf(epoch))
 	d.Lapsed, d.SelfRatified = h.backing(event, markers)
 	disputedCheck := d.Authority == decision.Verified && len(d.DisputedBy) > 0
 	if d.Lapsed || disputedCheck {
@@ -37,7 +38,7 @@ func (h signed) backing(event decision.Logged, markers []decision.Logged) (lapse
 		if move.Type != last {
 			break
 		}
-		if h.r.Revoked(h.entryOf(move)) {
+		if h.revoked(move) {
 			continue
 		}
 		if !h.sameParty(move.Author, event.Author) {
@@ -57,7 +58,7 @@ func (h signed) sameParty(a, b string) bool {
 // verification answers none of them. An imported Stratum log has no seats, and keeps Stratum's rules.
 func (h signed) disputers(event decision.Logged, markers []decision.Logged, epoch int64) []string {
 	var open []standing.Edge
-	for _, link := range h.r.OpenContradictions(h.entryOf(event), event.Author, h.endOf(epoch)) {
+	for _, link := range h.openLinks(event, markers, epoch) {
 		if !h.verifiedSince(link.Seat, link.Position, markers) {
 			open = append(open, link)
 		}
@@ -65,7 +66,7 @@ func (h signed) disputers(event decision.Logged, markers []decision.Logged, epoc
 	names := standing.Disputers(h.r, open)
 	for _, marker := range markers {
 		if marker.Author != "" && h.objects(event, marker, epoch) &&
-			!h.verifiedSince(marker.Author, h.at(marker.Epoch).Position, markers) {
+			!h.verifiedSince(marker.Author, h.signedAs(marker).Position, markers) {
 			names = append(names, marker.Author)
 		}
 	}
@@ -79,14 +80,14 @@ func (h history) endOf(epoch int64) int64 {
 	if epoch >= h.count()-1 {
 		return index.End
 	}
-	return h.at(epoch).Position + 1
+	return h.signedAs(h.at(epoch).Logged).Position + 1
 }
 
 // verifiedSince reports whether a seat has changed its mind since a position.
 func (h signed) verifiedSince(seat string, position int64, markers []decision.Logged) bool {
 	return slices.ContainsFunc(markers, func(m decision.Logged) bool {
-		later := h.at(m.Epoch).Position > position
-		return m.Type == decision.Verification && m.Author == seat && later && !h.r.Revoked(h.entryOf(m))
+		later := h.signedAs(m).Position > position
+		return m.Type == decision.Verification && m.Author == seat && later && !h.revoked(m)
 	})
 }
 
@@ -103,19 +104,21 @@ func (h signed) objects(event, marker decision.Logged, epoch int64) bool {
 
 // linkWithdrawn reports whether the author of a contradiction has since withdrawn the link that it checked.
 func (h signed) linkWithdrawn(contradiction decision.Logged, epoch int64) bool {
-	check := h.entryOf(contradiction)
-	if check.Verdict == nil { // a fork's copy
+	check := h.signedAs(contradiction)
+	if check.Verdict == nil { // an import
 		return false
 	}
-	link, _ := h.ByID(check.Verdict.Target)
-	return link.Seat == check.Seat && h.EndedBefore(link.ID, h.endOf(epoch)) && !h.EndedBefore(link.ID, check.Position)
+	there := index.In(h.View, check.Space)
+	link, _ := there.ByID(check.Verdict.Target)
+	withdrawn := there.EndedBefore(link.ID, h.endOf(epoch)) && !there.EndedBefore(link.ID, check.Position)
+	return withdrawn && link.Seat == check.Seat
 }
 
 // invalidated reports whether a contradiction's evidence was set aside by its author, or by an independent approver.
 func (h signed) invalidated(event, contradiction decision.Logged, epoch int64) bool {
 	entitled := func(act decision.Logged) bool {
 		impartial := h.r.Approver(act.Author) && !h.sameParty(act.Author, event.Author)
-		return (act.Author == contradiction.Author || impartial) && !h.r.Revoked(h.entryOf(act))
+		return (act.Author == contradiction.Author || impartial) && !h.revoked(act)
 	}
 	ratifies := func(act decision.Logged) bool { return act.Type == decision.Ratification && entitled(act) }
 	for _, ref := range contradiction.Refs {

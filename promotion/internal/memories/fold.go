@@ -51,18 +51,7 @@ func (s space) judged(act entry.Act, target index.Entry) bool {
 }
 
 // holds returns the holds and expiries that no release has lifted.
-func (s space) holds(first index.Entry) (standing []index.Entry) {
-	var released int64
-	for position := range index.Positions(s.View, s.Verdicts(entry.Release, first.ID), 0) {
-		released = position
-	}
-	for _, act := range []entry.Act{entry.Hold, entry.Expire} {
-		for position := range index.Positions(s.View, s.Verdicts(act, first.ID), released) {
-			standing = append(standing, s.At(position))
-		}
-	}
-	return standing
-}
+func (s space) holds(first index.Entry) []index.Entry { return s.Unreleased(first, index.End) }
 
 func (s space) unreleased(first index.Entry) bool {
 	return first.Import != nil && !s.judged(entry.Release, first)

@@ -68,15 +68,15 @@ func (m reader) ended(first index.Entry) recall.Denial {
 
 // denial is what the log says against serving a memory. For a claim or a decision, item adds to it.
 func (m reader) denial(first index.Entry) recall.Denial {
-	current, holds, ended := m.s.current(first), m.s.holds(first), m.ended(first)
+	current, aside, ended := m.s.current(first), m.s.SetAside(first, index.End), m.ended(first)
 	switch {
 	case m.s.Erased(current.Record.Content) || current.Import != nil && m.s.Erased(current.Import.Line):
 		return recall.Erased
 	case ended == recall.Forgotten || ended == recall.Rejected:
 		return ended
-	case len(holds) > 0 && holds[0].Does(entry.Hold):
+	case aside == standing.Held:
 		return recall.Held
-	case len(holds) > 0:
+	case aside == standing.Expired:
 		return recall.Expired
 	case ended == "" && !first.Is(entry.Claim) && m.r.Revoked(current):
 		return recall.KeyRevoked

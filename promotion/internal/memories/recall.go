@@ -110,7 +110,7 @@ func (a *asking) one() error {
 	if errors.Is(err, refusal.AmbiguousID) {
 		return err
 	} else if err != nil || !recallable(found[0]) {
-		return refusal.UnknownEntry.New("the space %s has no memory, claim or decision %s", a.r.Name, refusal.Quote(a.q.ID)).WithHint("`saipost recall` lists the newest; add --space for another than main.")
+		return refusal.UnknownEntry.New("the space %s has no memory, claim or decision %s", a.r.Name, refusal.Quote(a.q.ID)).WithHint("`saipost recall` lists the newest; --space chooses another space.")
 	}
 	if item, served := a.judge(a.s.firstOf(found[0])); served {
 		a.result.Items = append(a.result.Items, item)

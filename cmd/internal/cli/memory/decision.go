@@ -58,6 +58,7 @@ func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Co
 	var shadow decision.Shadow
 	flags, files, file := cmd.Flags(), evidenceFlag(cmd), fileFlag(cmd)
 	flags.BoolVar(&r.Pending, "pending", false, "it waits to be verified, as it does with any --evidence")
+	flags.BoolVar(&r.Ratified, "ratify", false, "as an approver, declare it in the same step")
 	flags.StringArrayVar(&shadow.Alternatives, "alternative", nil, "an `option` that was considered and dropped; may be repeated")
 	flags.StringVar(&shadow.Trace, "why", "", "the reasoning, as `text`")
 	flags.BoolVar(&shadow.Live, "live", false, "that was noted while deciding, and not rebuilt afterwards")
@@ -96,6 +97,7 @@ Its author or an approver may; so may anyone whose revision of it has been verif
 	enter := a.resolves(cmd, &r)
 	for _, ofNew := range []string{
 		"foreclose", "file", "evidence", "pending", "alternative", "why", "live", "certainty", "source", "accepted-in",
+		"ratify",
 	} {
 		cmd.MarkFlagsMutuallyExclusive("by", ofNew)
 	}
