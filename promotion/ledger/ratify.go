@@ -23,7 +23,7 @@ func (g gate) refuseOwnRatification(withTarget bool) error {
 		if withTarget && len(d.Moves) == 0 && len(d.DisputedBy) == 0 {
 			return nil
 		}
-		hint += " An approver declares its own decision as it enters it, with --ratify."
+		hint += " To declare your own, enter it anew: `saipost decision supersede ID TEXT --ratify`."
 	}
 	for _, party := range g.partiesOfTarget() {
 		if party == "" || !standing.SameParty(g, g.E.Seat, party) {

@@ -91,7 +91,21 @@ func (p placer) choose(ctx context.Context, registry *project.Registry) (placeme
 	if !result.Created && result.Space != seat.DefaultSpace() {
 		result.MovedFrom = seat.DefaultSpace()
 	}
+	if err == nil && (result.Created || result.MovedFrom != "") {
+		err = checkNotSeatsShell(seats)
+	}
 	return result, err
+}
+
+// checkNotSeatsShell keeps an agent from adding a seat, or moving its own into another project's space.
+func checkNotSeatsShell(seats []roster.Seat) error {
+	for _, name := range front.ShellSeats() {
+		if slices.ContainsFunc(seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, name) }) {
+			return refusal.Forbidden.New("this shell is the seat %s's, and only the operator adds or moves a seat", name).
+				WithHint("Ask the operator, the person who runs this office, to do it.")
+		}
+	}
+	return nil
 }
 
 func (p placer) join(ctx context.Context, registry *project.Registry, seats []roster.Seat) (project.Choice, error) {

@@ -27,6 +27,9 @@ func environmentSeats() string {
 	return strings.Join(named, ",")
 }
 
+// ShellSeats lists the seats that the environment names, whatever --as says.
+func ShellSeats() []string { return Names([]string{environmentSeats()}) }
+
 func (a *App) checkOneSeat() error {
 	if !strings.Contains(a.Seat, ",") {
 		return nil
