@@ -32,6 +32,7 @@ func TestWhichRevisionsAnErasureTakes(t *testing.T) {
 		"reworded":                {[]string{secret, "the code was hunter2\n", "one\n"}, 1, "[2]"},
 		"only inherited":          {[]string{secret, secret + "one\n", "two\n"}, 2, "[1]"},
 		"beside later deletions":  {[]string{"one\n", "one\n" + secret, "one\ntwo\n", "three\n"}, 2, "[]"},
+		"beside an edit":          {[]string{"one\n", "one\n" + secret, "two\n" + secret, "two\n"}, 2, "[3]"},
 		"brought back":            {[]string{secret, "one\n", "one\n" + secret, "two\n"}, 1, "[3]"},
 		"still current":           {[]string{secret, secret + "one\n"}, 1, "refused"},
 		"current in a long line":  {[]string{secret, "we know that " + secret}, 1, "refused"},
@@ -70,7 +71,7 @@ func TestWhichRevisionsAnErasureTakes(t *testing.T) {
 
 func TestWhatAnAgentErasedIsRestoredByAnotherAndSurvivesACopy(t *testing.T) {
 	r := newRig(t)
-	log := exhibit("a log of the failure")
+	log := exhibit("a log of the outage")
 	record := r.record(sailang.Fields{Claim: "carol broke the build"}, log)
 	promoting := func(seat string) func(*promotion.Draft) {
 		return func(d *promotion.Draft) {
@@ -93,7 +94,7 @@ func TestWhatAnAgentErasedIsRestoredByAnotherAndSurvivesACopy(t *testing.T) {
 	subject := copied.show(record.ID().String())
 	testrig.Equal(t, "whole", subject.Claim.Statement != "" && subject.Evidence[0].Available, true)
 	_, err := copied.try("carol", func(d *promotion.Draft) {
-		d.Evidence(exhibit("this is a log of the failure, again"), promotion.Filing{}, "")
+		d.Evidence(exhibit("this is a log of the outage, again"), promotion.Filing{}, "")
 	})
 	testrig.Refused(t, err, refusal.ContentErased)
 }

@@ -25,6 +25,11 @@ func TestWhatHoldsAText(t *testing.T) {
 		{"hunter2", "try hunter2 there", true},
 		{"tests pass", "Tests pass.", true},
 		{"tests pass", "no tests pass here", false},
+		{"Deployed", "we deployed it", false},
+		{"The build is green.", "merge when the build is green", false},
+		{"The build is green.", "the build is green", true},
+		{"The build is Zoë's.", "I hear the build is Zoë's", true},
+		{"we can ship it when the build is green", "so we can ship it when the build is green", true},
 		{"a a a b", "a a a a a b", true},
 		{"---", "---", false},
 	} {

@@ -80,24 +80,28 @@ func (t *Text) addPart(r *index.Reader, targets []index.Entry, part string) erro
 
 // addRevision takes the lines that a revision brought, and those that the next one dropped, less those that the
 // current one has. The rest is history that came before it, or text that is wanted.
+// A next revision that kept all that was brought and is gone made some other change, and says nothing.
 func (t *Text) addRevision(r *index.Reader, target index.Entry, text string, targets []index.Entry) error {
 	h := historyOf(r, target, targets)
 	lines := linesOf(text)
 	base, next := setOf(h.base), setOf(h.next)
 	broughtAny := slices.ContainsFunc(lines, func(l line) bool { return !base[l.passage] })
 	standing := within(lines, h.current)
+	isBrought := func(l line) bool { return !base[l.passage] || !broughtAny }
+	lost := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return !isBrought(l) || standing[l.passage] })
+	broughtIsGone := len(lost) > 0
+	dropped := func(l line) bool { return h.hasNext && !next[l.passage] }
+	nextCleansUp := !broughtIsGone || slices.ContainsFunc(lost, dropped)
 	var gone []line
 	var stays []string
-	broughtIsGone := false
 	for _, l := range lines {
-		brought := !base[l.passage] || !broughtAny
+		brought := isBrought(l)
 		switch {
 		case standing[l.passage] && brought:
 			stays = append(stays, l.text)
 		case standing[l.passage]:
-		case brought || h.hasNext && !next[l.passage]:
+		case brought || nextCleansUp && dropped(l):
 			gone = append(gone, l)
-			broughtIsGone = broughtIsGone || brought
 		}
 	}
 	if len(stays) > 0 && (!broughtIsGone || len(secrets.Scan([]byte(strings.Join(stays, "\n")))) > 0) {

@@ -123,8 +123,9 @@ func isCode(spelt string) bool {
 }
 
 // passageOf returns all of a text. If it is a line among others, one plain word does not make it telling.
+// A stock phrase is never telling.
 func passageOf(text string, amongOthers bool) (p passage) {
-	size := 0
+	size, stock := 0, true
 	for w := range wordsOf(text) {
 		if p.words == 0 {
 			p.first = w.hash
@@ -132,8 +133,10 @@ func passageOf(text string, amongOthers bool) (p passage) {
 		p.sum = p.sum*radix + w.hash
 		p.words++
 		size += w.to - w.from
+		stock = stock && p.words <= stockWords && w.isCommon()
 		p.telling = p.telling || p.words >= tellingWords || size >= tellingBytes || isCode(text[w.from:w.to])
 	}
 	p.telling = p.telling || !amongOthers && p.words == 1 && size >= tellingWord
+	p.telling = p.telling && !stock
 	return p
 }
