@@ -296,7 +296,7 @@ func TestErasingLeavesNoGist(t *testing.T) {
 	var gist derived.Key
 	testrig.Must(t, file.Read(func(v *derived.View) error {
 		for key := range v.Range("g", "") {
-			if list, position := key.CutInt(); position == pin.Position {
+			if list, negated := key.CutInt(); -negated == pin.Position {
 				gist = list[2:]
 			}
 		}
@@ -311,6 +311,32 @@ func TestErasingLeavesNoGist(t *testing.T) {
 	r.isRepeat("another memory", r.enter("bob", said("kept")), kept)
 	testrig.Must(t, r.Close())
 	testrig.Equal(t, "files with its gist after the next write", r.copies([]byte(gist)), 0)
+}
+
+func TestTheSameWordsWithNewEvidenceDoNotSlowTheNextWrite(t *testing.T) {
+	r := newRig(t)
+	bytesReadAfter := func(from, to int) int {
+		var last act
+		for i := from; i < to; i++ {
+			last = said("the nightly run passed", fmt.Sprint("log ", i))
+			r.enter("bob", last)
+		}
+		testrig.Equal(t, "the last again", r.enter("bob", last).Added, false)
+		d := draft("bob", "main")
+		last(d)
+		screened := must[promotion.Screened](t)(promotion.Screen(must[promotion.Submission](t)(d.Submission())))
+		possible := repeats.In(screened)
+		return must[int](t)(read(r.Ledger, "main", func(log *reader) (int, error) {
+			err := possible.Consult(&r.gists, &log.Reader)
+			possible.Finder(repeats.Clock{Now: now}).From(0, &log.Reader)
+			return log.BytesRead, err
+		}))
+	}
+	few := bytesReadAfter(0, 20)
+	many := bytesReadAfter(20, 60)
+	if few == 0 || many > few*3/2 {
+		t.Errorf("read %d bytes after 20 writes, and %d after 60", few, many)
+	}
 }
 
 func TestFindingARepeatReadsNoOtherContent(t *testing.T) {

@@ -9,13 +9,17 @@ import (
 )
 
 // Layout must change whenever the tables or a meaning do.
-const Layout = "repeats-1"
+const Layout = "repeats-2"
 
 // The tables of the file.
 const (
 	coverTable derived.Key = "c" // space, seat -> the position to go on from, and the id of the last entry taken in
-	gistTable  derived.Key = "g" // gist, position
+	gistTable  derived.Key = "g" // gist, position negated so that the newest comes first
 )
+
+// maxCompared is how many of the newest records with its gist a new one is compared with. Without it, a job that
+// enters the same words every hour, each time with a new expiry or new evidence, would read them all on each write.
+const maxCompared = 16
 
 // author is one seat in one space.
 type author struct{ space, seat string }
@@ -28,6 +32,19 @@ func (a author) written(log *derived.View) derived.Key {
 func (a author) coverKey() derived.Key { return coverTable.Name(a.space).Name(a.seat) }
 
 func (g gist) list() derived.Key { return gistTable + derived.Key(g[:16]) }
+
+// newest returns the last positions that have the gist, oldest first.
+func (g gist) newest(file *derived.View) (positions []int64) {
+	for key := range file.Range(g.list(), "") {
+		_, negated := key.CutInt()
+		positions = append(positions, -negated)
+		if len(positions) == maxCompared {
+			break
+		}
+	}
+	slices.Reverse(positions)
+	return positions
+}
 
 // Fold lists a record under its author.
 func Fold(b *derived.Batch, e index.Entry) {
@@ -44,7 +61,7 @@ func (s *Submission) Consult(file *index.ContentFile, r *index.Reader) error {
 	return file.Use(r.View, take, func(v *derived.View) error {
 		known := &leads{next: index.Number(v, a.coverKey()), positions: map[gist][]int64{}}
 		for _, record := range s.records {
-			known.positions[record.gist] = slices.Collect(index.Positions(v, record.gist.list(), 0))
+			known.positions[record.gist] = record.gist.newest(v)
 		}
 		s.leads[a.space] = known
 		return nil
@@ -65,7 +82,7 @@ func (a author) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 		e := r.At(position)
 		g, readable := storedGist(r, e)
 		if readable {
-			b.Put(g.list().Int(position), nil)
+			b.Put(g.list().Int(-position), nil)
 		}
 		next, last = position+1, e.ID.Hex()
 		taken++
@@ -83,7 +100,7 @@ type leads struct {
 	next      int64
 }
 
-// matches returns the author's records that have a gist, oldest first. It takes nothing on the file's word.
+// matches returns the author's latest records that have a gist, oldest first. It takes nothing on the file's word.
 func (l *leads) matches(r *index.Reader, a author, want gist) (found []index.Entry) {
 	written := a.written(r.View)
 	for position := range index.Positions(r.View, written, l.next) {
@@ -91,7 +108,8 @@ func (l *leads) matches(r *index.Reader, a author, want gist) (found []index.Ent
 		l.positions[g] = append(l.positions[g], position)
 		l.next = position + 1
 	}
-	for _, position := range l.positions[want] {
+	positions := l.positions[want]
+	for _, position := range positions[max(0, len(positions)-maxCompared):] {
 		_, listed := r.Get(written.Int(position)) // a failover may have replaced the log since
 		if !listed {
 			continue
