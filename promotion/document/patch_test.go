@@ -51,6 +51,9 @@ func TestPatchesGiveOneResultInEveryLineEnding(t *testing.T) {
 		"insert in prose":     {"a b c\n", inserting("b", "x"), "a b c\n\nx\n"},
 		"insert at the end":   {"a\n## A", inserting("## A", "x"), "a\n## A\n\nx"},
 		"insert a row":        {"|a|\n|c|\n", inserting("|a|", "|b|\n"), "|a|\n|b|\n|c|\n"},
+		"insert a first row":  {"|a|\n|-|\n|c|\n", inserting("|a|", "|b|"), "|a|\n|-|\n|b|\n|c|\n"},
+		"insert by a table":   {"|a|\n|-|\n|c|\n", inserting("|a|", "x"), "|a|\n|-|\n|c|\n\nx\n"},
+		"insert an item":      {"- a\n  b\n\n  c\n\nd\n", inserting("- a", "- x"), "- a\n  b\n\n  c\n\n- x\n\nd\n"},
 		"insert in code":      {"```\na\n```\n", inserting("a", "# b"), "```\na\n# b\n```\n"},
 		"insert a section":    {"## A\na\n### x\n\n## B\n", inserting("## A", "## N\nn"), "## A\na\n### x\n\n## N\nn\n\n## B\n"},
 		"insert a subsection": {"## A\na\n\n### x\n", inserting("## A", "### N\n"), "## A\na\n\n### N\n\n### x\n"},
@@ -58,7 +61,7 @@ func TestPatchesGiveOneResultInEveryLineEnding(t *testing.T) {
 		"delete":               {guide, deleting("## A"), "# Guide\nintro\n\n## B\nb\n"},
 		"delete the title":     {guide, deleting("# Guide"), "## A\na\n\n## B\nb\n"},
 		"delete before setext": {"p\n## A\nB\n--\n", deleting("## A"), "p\n\nB\n--\n"},
-		"delete from mid-line": {"a b c\n## B\n", deleting("b"), "a \n## B\n"},
+		"delete from a label":  {"a\n**b:** c\n## B\n", deleting("**b:**"), "a\n## B\n"},
 		"replace text":         {"a\nb\nc", document.Patch{Op: document.ReplaceText, Find: "a\nb", Replace: "x\ny"}, "x\ny\nc"},
 
 		"section":            {guide, replacing("## A"), "# Guide\nintro\n\n## A\nnew\n\n## B\nb\n"},

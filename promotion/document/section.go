@@ -3,6 +3,7 @@ package document
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/saipost/saipost/internal/refusal"
 )
@@ -57,6 +58,21 @@ func looksLikeHeading(line string, level int) bool {
 	return 0 < hashes && hashes <= level && strings.HasPrefix(rest, " ")
 }
 
+// checkOpensSection refuses words that only happen to be in a line, as they would take all the text after them.
+// A label such as "Status:" may have its value beside it.
+func (o outline) checkOpensSection(p place) error {
+	hasLetters := func(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
+	marker := o.text[p.start:p.end]
+	isLabel := strings.HasSuffix(strings.TrimRight(marker, "*_ "), ":")
+	goesOn := hasLetters(o.text[p.end:o.lineEnd(p.end)]) && !isLabel
+	if !goesOn && !hasLetters(o.text[o.lineStart(p.start):p.start]) {
+		return nil
+	}
+	err := refusal.MarkerNotFound.New("%s is only part of line %d, where no section starts",
+		refusal.Quote(marker), lineNumber(o.text, p.start))
+	return err.WithHint("Give a heading or a whole line as the marker, or use replace_text.")
+}
+
 // withoutMarker drops the marker from content that opens by repeating it, as the document keeps its own.
 func (o outline) withoutMarker(p place, content string) (rest string, dropped bool) {
 	fragment := readFragment(content)
@@ -71,6 +87,7 @@ func (o outline) withoutMarker(p place, content string) (rest string, dropped bo
 // replaceSection keeps the marker, and the blank lines around the section's text.
 func (o outline) replaceSection(p place, content string) (splice, error) {
 	end, err := o.sectionEnd(p)
+	err = cmp.Or(err, o.checkOpensSection(p))
 	if err != nil {
 		return splice{}, err
 	}
@@ -125,6 +142,7 @@ func (o outline) checkOpening(p place, body, content string) error {
 
 func (o outline) deleteSection(p place) (splice, error) {
 	end, err := o.sectionEnd(p)
+	err = cmp.Or(err, o.checkOpensSection(p))
 	if err != nil {
 		return splice{}, err
 	}
@@ -148,15 +166,14 @@ func (o outline) insertAfter(p place, content string) (splice, error) {
 		return splice{}, nil
 	}
 	content = content[lines.start:]
-	at := o.nextLine(p.end)
 	if o.isLiteral(p.end - 1) {
-		return o.fitLiteral(at, content)
+		return o.fitLiteral(o.nextLine(p.end), content)
 	}
 	if first, found := readFragment(content).opening(); found {
 		return o.insertSection(p, first, content)
 	}
-	continuesTable := strings.HasPrefix(o.text[o.lineStart(p.end):], "|") && strings.HasPrefix(content, "|")
-	if continuesTable {
+	at := o.afterLine(p.end, content)
+	if isRow(o.lineAt(p.end)) && isRow(content) {
 		return o.fit(span{at, at}, content, true)
 	}
 	if strings.HasSuffix(content, "\n") && !o.isGap(at) && !strings.HasSuffix(content, "\n\n") {

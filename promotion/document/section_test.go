@@ -27,6 +27,8 @@ func TestAPatchThatCouldHarmANeighbourIsRefused(t *testing.T) {
 		"end of a title":      {"## Lint rules\nx\n", deleting("rules"), missing},
 		"a deeper heading":    {"### A\nx\n", deleting("## A\nx"), missing},
 		"part of a word":      {"Linting\nx\n", deleting("Lint"), missing},
+		"within a sentence":   {"## A\nSee Lint\nx\n", deleting("Lint"), missing},
+		"opens a sentence":    {"## A\n**Lint** rules\nx\n", replacing("**Lint**"), missing},
 		"in prose":            {"See ## A.\n", deleting("## A"), missing},
 		"in a fence":          {"~~~\n## A\n~~~\n", inserting("## A", "x"), missing},
 		"in indented code":    {"    ## A\n", deleting("## A"), missing},
