@@ -52,7 +52,12 @@ func addedSecrets(e entry.Entry, contents Contents, earlier func() []string) str
 			known[valueOf(data, f)] = true
 		}
 	}
-	findings = slices.DeleteFunc(findings, func(f secrets.Finding) bool { return known[valueOf(text, f)] })
+	findings = slices.DeleteFunc(findings, func(f secrets.Finding) bool {
+		value := valueOf(text, f)
+		had := known[value]
+		known[value] = true // the patch follows the text and has it again, on a line that the document lacks
+		return had
+	})
 	if len(findings) == 0 {
 		return ""
 	}

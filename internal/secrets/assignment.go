@@ -28,7 +28,8 @@ var (
 	keyOwners     = vocabulary("api access secret private auth signing encryption master license account app")
 	chosenKeys    = vocabulary("secret signing encryption master")
 	// These tokens mark a place in a list or a text, and open nothing.
-	plainTokens = vocabulary("page next continuation pagination progress design max sync cancellation idempotency eos bos pad unk unexpected")
+	plainTokens = vocabulary(`page next continuation pagination progress design color colour theme spacing max sync
+		cancellation idempotency eos bos pad unk unexpected`)
 )
 
 // nameSort is what a name says of its value.
@@ -215,6 +216,8 @@ func sortOf(name []string, previous string) nameSort {
 		return plainName
 	case passwordWords[last] || strings.HasSuffix(last, "password"):
 		return passwordName
+	case last == "secret" && compound && previous == "existing": // in Helm's charts, the name of one
+		return plainName
 	case strings.HasSuffix(last, "secret"), last == "secretkey", last == "key" && chosenKeys[previous]:
 		return secretName
 	case strings.HasSuffix(last, "token") && !plainTokens[previous], last == "credential", last == "credentials",

@@ -70,7 +70,16 @@ func isPlaceholder(value []byte) bool {
 	case variableChar.all(value) && bytes.IndexByte(value, '_') >= 0 && (!digit.some(value) || readsAsNames(value)):
 		return true
 	}
-	return isSample(value) || hasTemplate(value)
+	return isSample(value) || hasTemplate(value) || isBlankedOut(value)
+}
+
+// isBlankedOut reports a vendor's prefix with xxx in the place of the rest, such as sk_test_xxx.
+func isBlankedOut(value []byte) bool {
+	prefix := bytes.TrimRight(value, "xX")
+	if len(value)-len(prefix) < 3 || len(prefix) == 0 || !joiner[prefix[len(prefix)-1]] {
+		return false
+	}
+	return tokenChar.all(prefix) && !alphanumeric.hasRun(prefix, leastValue)
 }
 
 // hasTemplate reports words followed by a gap to fill in, such as sk-<your key> or prefix-${SUFFIX}.

@@ -106,6 +106,7 @@ var harmless = []string{
 	"Token: HMAC-SHA256 signed", "**Password**: *Hashed* before saving", "API key: per-project, see Settings",
 	`password: "Must have 12 characters"`, "Token: 用于认证的令牌，请勿提交", "Credentials: OAuth2/SAML",
 	// Samples, defaults and what was cut.
+	"STRIPE_SECRET_KEY=sk_test_xxx", "existingSecret: shop-db-v2", `colorToken: "bg.primary.500"`,
 	`--token "my-auth-token"`, "password: mysecretpassword", "JWT_SECRET=dev-secret-key", "PASSWORD=testpass123",
 	"POSTGRES_PASSWORD=postgres", "postgres://shop:shop@localhost/shop", "token: expired_token", "api_key=your-key-1234",
 	"Bearer " + random[:22] + "...", "token=" + random[:12] + "…", "sk" + "-ant-api03-" + random[:12] + "...",
