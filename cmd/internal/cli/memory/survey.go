@@ -107,7 +107,7 @@ func (s *survey) report(r fileResult, err error) {
 }
 
 func (s *survey) takeOwn(ctx context.Context) error {
-	const foreign = "was not added or rendered in this project"
+	const foreign = "was not added or rendered in this folder"
 	index, err := s.folder.Documents.List(ctx)
 	if err != nil {
 		return err
