@@ -75,7 +75,7 @@ func TestStratumsRealTraceGivesItsProjections(t *testing.T) {
 		checkProjection(t, home, space, testrig.Decode[projection](t, testrig.Vector(t, "stratum/genesis-projection.golden.json")))
 		checkStates(t, home, space, states)
 	}
-	testrig.Equal(t, "work goes on from it", strings.Contains(string(run(t, home, "decision", "dispute", "sb-002", "--as", "alice")), "(claimed): disputed\n"), true)
+	testrig.Equal(t, "work goes on from it", strings.Contains(string(run(t, home, "decision", "dispute", "sb-002", "--as", "alice")), "(claimed): DISPUTED by alice\n"), true)
 	run(t, home, "check")
 }
 
@@ -140,6 +140,9 @@ func TestAgentsDecideWriteAndRecallOverMCP(t *testing.T) {
 	run(t, home, "init", "alice", "bob")
 	alice, bob := seated(t, home, "alice"), seated(t, home, "bob")
 	decided := alice.must(`^The decision (\w+) is now: awaiting`, "decide", "text", "Retry three times", "evidence", "no loss", "alternatives", "never")
+	evidence := bob.must(`evidence (\w+) supports`, "ledger", "id", decided)
+	alice.must("no loss", "ledger", "id", evidence)
+	bob.must("no loss", "ledger", "id", evidence)
 	alice.refused("NOT_INDEPENDENT", "decide", "action", "verify", "id", decided)
 	bob.must("CHECKED", "decide", "action", "verify", "id", decided)
 	bob.must("<DATA-.*## Checked.*Retry three times.*never", "handoff")
