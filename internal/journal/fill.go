@@ -1,17 +1,31 @@
 package journal
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+
+	"github.com/saipost/saipost/internal/disk"
+)
 
 // filler passes on the stretches of a salvage, and fills the first gap in them from the mirror.
 // From that gap to the mirror's end, the journal's own stretches only say where it is damaged.
 type filler struct {
-	mirror mirror
-	yield  func(Stretch) error
+	mirror  mirror
+	vouched Position // the journal's end when a writer that keeps the mirror last saw it
+	yield   func(Stretch) error
 
 	proven   Position // the end of the commits before the first gap
 	asked    bool     // the mirror has been read
 	filled   Position // the end of the commits that it gave; zero if it gave none
 	complete bool     // it has every commit that its owner mirrors
+}
+
+// vouchedAt returns the second line of a journal's mark. A version that keeps no mirror writes only the first,
+// and its commits may hold a ban, however complete the mirror looks.
+func vouchedAt(fsys disk.FS, path string) Position {
+	mark, _ := disk.ReadFile(fsys, MarkPath(path), 1024) // one that cannot be read vouches for nothing
+	_, rest, _ := bytes.Cut(mark, []byte("\n"))
+	return DecodePosition(rest[:bytes.IndexByte(rest, '\n')+1])
 }
 
 // pass takes the next stretch of the journal, whose closing line names end.
@@ -29,7 +43,7 @@ func (f *filler) pass(s Stretch, end Position) error {
 	case s.First <= f.filled.Commit:
 		s = f.remainder(s, end)
 	}
-	s.Routine = s.Lossy && f.complete
+	s.Routine = s.Lossy && f.complete && s.Last <= f.vouched.Commit
 	return f.yield(s)
 }
 

@@ -174,7 +174,8 @@ func (j *Journal) fail(cause error) error {
 }
 
 // mark is not synced and may fail: a mark that lags only makes a loss look like a torn tail.
-func (j *Journal) mark() { _, _ = j.markFile.WriteAt(j.end.Encode(), 0) }
+// Its line is written twice, for [vouchedAt].
+func (j *Journal) mark() { _, _ = j.markFile.WriteAt(bytes.Repeat(j.end.Encode(), 2), 0) }
 
 func (j *Journal) readMark() (Position, error) {
 	lines := scanLines(io.NewSectionReader(j.markFile, 0, 1024))

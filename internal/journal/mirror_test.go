@@ -84,6 +84,13 @@ func TestAMirrorThatIsNotCompleteVouchesForNothing(t *testing.T) {
 	for name, harm := range map[string]func(m mirrored){
 		"missing": func(m mirrored) { testrig.Must(m, os.Remove(MirrorPath(m.path))) },
 		"behind":  func(m mirrored) { mirrorOf(disk.OS{}, m.path).flagBehind() },
+		"not kept by the last writer": func(m mirrored) {
+			j, err := m.open()
+			testrig.Must(m, err)
+			mark := testrig.Read(m, MarkPath(m.path))
+			copy(mark[len(mark)/2:], j.Mirrored().Encode())
+			testrig.Write(m, MarkPath(m.path), mark)
+		},
 		"cut at the end of a commit": func(m mirrored) {
 			testrig.Must(m, os.Truncate(MirrorPath(m.path), int64(bytes.Index(m.bytes, []byte(`{"n":4`)))))
 		},

@@ -61,7 +61,8 @@ func Salvage(fsys disk.FS, path string, acknowledged int64, yield func(Stretch) 
 	if err != nil {
 		return err
 	}
-	s := &salvager{filler: filler{mirror: mirrorOf(fsys, path), yield: yield}, stretch: Stretch{Line: 1}}
+	fill := filler{mirror: mirrorOf(fsys, path), vouched: vouchedAt(fsys, path), yield: yield}
+	s := &salvager{filler: fill, stretch: Stretch{Line: 1}}
 	acknowledged = max(acknowledged, mark.Commit)
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		lines := scanLines(io.NewSectionReader(f, 0, math.MaxInt64))

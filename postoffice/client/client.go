@@ -34,6 +34,7 @@ type Options struct {
 	State   string         // where the last checkpoint seen is kept; empty means the user's state folder
 	Ask     keys.Asker     // for a seat's passphrase; with none, such a seat is refused
 	Log     *slog.Logger   // hears of repairs made while the office's files are open here; may be nil
+	NoSweep bool           // leaves the office's own sweeps to others; see [Client.SweepIfDue]
 }
 
 // Client is safe for concurrent use, and holds no lock between calls.
@@ -61,6 +62,7 @@ func New(options Options) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
+	c.due.off = options.NoSweep
 	if c.remote {
 		err = c.join(options.Office, options.RootCAs)
 	} else {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
@@ -20,12 +21,16 @@ const (
 
 // dueSweep is a sweep that the client found due while it had the office's files open.
 type dueSweep struct {
+	off   bool       // none is ever found
 	mu    sync.Mutex // held while it runs
 	timer *time.Timer
 }
 
 // noticeDueSweep is called with the office open, and so only where no daemon sweeps it.
 func (c *Client) noticeDueSweep(ctx context.Context, o *office.Office) {
+	if c.due.off {
+		return
+	}
 	_, due, _ := o.NextSweep(ctx) // what cannot be read now is read at the next call
 	if !due {
 		return
@@ -56,16 +61,26 @@ func (c *Client) SweepIfDue(ctx context.Context) {
 	if !c.due.cancel() {
 		return
 	}
+	err := crash.Guard(func() error { return c.sweepInPassing(ctx) }) // on the timer, a panic would end the program
+	if err != nil {
+		code := string(refusal.From(err).Code)
+		c.log.Warn("the office's own sweep did not finish; see `saipost status`", "code", code)
+	}
+}
+
+// sweepInPassing does nothing, and the sweep stays due, if the office is busy or has been moved away meanwhile.
+func (c *Client) sweepInPassing(ctx context.Context) (err error) {
+	if c.home.Check() != nil {
+		return nil
+	}
 	o, release, err := local.Open(c.home, c.log, 0)
 	if err != nil {
-		return // the sweep stays due
+		return nil
 	}
+	defer func() { err = errors.Join(err, release()) }()
 	report, err := o.SweepInPassing(ctx, sweepBudget)
 	if err == nil && len(report.Problems) > 0 {
-		err = &report.Problems[0].Error
+		return &report.Problems[0].Error
 	}
-	err = errors.Join(err, release())
-	if err != nil {
-		c.log.Warn("the office's own sweep did not finish; see `saipost status`", "code", string(refusal.From(err).Code))
-	}
+	return err
 }

@@ -14,9 +14,6 @@ const lookEvery = time.Second
 // sweep starts with a sweep, if the office is set to sweep at all, so that a daemon which restarts often still sweeps.
 func (d daemon) sweep(ctx context.Context) {
 	var last time.Time
-	if d.options.SweepEvery == 0 { // after a restore, people may be about to save mail
-		last = d.office.SweepPutOffAt(ctx)
-	}
 	var mistake string
 	for {
 		mistake = d.logMistake(mistake)
@@ -27,7 +24,7 @@ func (d daemon) sweep(ctx context.Context) {
 		}
 		// The monotonic clock stands still while a laptop sleeps, and the wall clock may be set back.
 		waited := max(time.Since(last), time.Since(last.Round(0)))
-		if period > 0 && waited >= period {
+		if period > 0 && waited >= period && !d.putOff(ctx, period) {
 			last = time.Now()
 			_ = crash.Guard(func() error { // it is logged, and the next sweep may fare better
 				d.sweepOnce(ctx, period)
@@ -40,6 +37,11 @@ func (d daemon) sweep(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// putOff reports whether people may be about to save mail, as after a restore, an import or a repair.
+func (d daemon) putOff(ctx context.Context, period time.Duration) bool {
+	return d.options.SweepEvery == 0 && d.office.SweepIsPutOff(ctx, period)
 }
 
 // logMistake logs a mistake in config.toml unless it is the one that was logged last, and returns it.

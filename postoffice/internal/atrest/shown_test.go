@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
@@ -52,4 +53,18 @@ func TestADamagedBodyIsShownFromItsCheckUntilItsRepair(t *testing.T) {
 	testrig.Must(t, x.as("").Health(t.Context()))
 	x.done(x.as("").Repair(t.Context()))
 	x.mustShowDamage(false)
+}
+
+func TestARepairLeavesTimeToMakeALostKeepAgain(t *testing.T) {
+	x := trial{office: newSample(t).copy(t)}
+	id := x.send(client.Letter{TTL: "0H", Payload: []byte("worth keeping")})
+	x.done(x.as("bob").Keep(t.Context(), id, time.Now().Add(time.Hour)))
+	x.loseMirrors()
+	x.deleteLine("mail/index.jsonl", `"kept":{"id":"sha256:`+id)
+	for _, folder := range []string{"derived", "activity"} { // without the second, a sweep is due
+		testrig.Must(t, os.RemoveAll(x.path(folder)))
+	}
+	x.done(x.as("").Repair(t.Context()))
+	x.as("").SweepIfDue(t.Context())
+	x.done(x.as("bob").Keep(t.Context(), id, time.Now().Add(time.Hour)))
 }

@@ -81,6 +81,9 @@ func (o *Office) Repair(ctx context.Context, c Caller) (report postoffice.CheckR
 }
 
 func (o *Office) repairJournals(ctx context.Context) error {
+	if o.store.Damage() != nil { // a keep may be lost, and no sweep has run since the damage
+		o.PutOffSweep(ctx)
+	}
 	err := o.store.Repair(ctx, o.config.Damaged)
 	o.mu.Lock()
 	o.roster = roster.Roster{}

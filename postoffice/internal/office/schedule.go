@@ -78,13 +78,10 @@ func (o *Office) NextSweep(ctx context.Context) (period time.Duration, due bool,
 // PutOffSweep leaves one period before the office sweeps by itself, in which people can save mail that has fallen due.
 func (o *Office) PutOffSweep(ctx context.Context) { o.store.Note(ctx, store.SweepTried, o.now()) }
 
-// SweepPutOffAt returns when a sweep was last put off, refused or left unfinished, or else the zero time.
-func (o *Office) SweepPutOffAt(ctx context.Context) time.Time {
-	at := o.store.LastNoted(ctx, store.SweepTried)
-	if at.After(o.now()) {
-		return time.Time{}
-	}
-	return at
+// SweepIsPutOff reports whether a sweep was put off, refused or left unfinished less than period ago.
+func (o *Office) SweepIsPutOff(ctx context.Context, period time.Duration) bool {
+	ago := o.now().Sub(o.store.LastNoted(ctx, store.SweepTried))
+	return ago >= 0 && ago < period
 }
 
 // SweepInPassing is SweepOnSchedule for a process that has other work, and holds the office's lock meanwhile.
@@ -97,23 +94,28 @@ func (o *Office) SweepInPassing(ctx context.Context, budget time.Duration) (post
 	return o.sweep(ctx, Operator(), postoffice.Sweep{}, pace{period: period, scheduled: true, budget: budget})
 }
 
-// holdSweeps records that the clock's guard refused a sweep, and reports whether the hold has run its course: the office
-// has since seen ttl go by, so the mail from before the gap is due whether the clock leapt or not. Only a step of
-// at most silence counts in full, or a second leap would end the hold.
-func (o *Office) holdSweeps(ctx context.Context, now time.Time, ttl, silence time.Duration) (over bool) {
+// holdSweeps records that the clock's guard refused a sweep. Once the office has seen ttl go by, the mail from before
+// the gap is due whether the clock leapt or not, and it returns the time up to which that was seen. Until then it
+// returns the zero time.
+//
+// A step of over silence is another gap. It counts for only that much, and the hold starts again from it,
+// as mail may have come just before.
+func (o *Office) holdSweeps(ctx context.Context, now time.Time, ttl, silence time.Duration) (seenTo time.Time) {
 	since := o.store.LastNoted(ctx, store.SweepHeld)
-	step := now.Sub(o.store.LastNoted(ctx, store.SweepTried))
+	tried := o.store.LastNoted(ctx, store.SweepTried)
+	seenTo, next := now, since
 	switch {
-	case since.IsZero(), since.After(now):
-		since = now
-	case step > now.Sub(since): // the last try is not on record
-		since = now
-	case step > silence:
-		since = since.Add(step - silence)
+	case since.IsZero(), since.After(now), tried.Before(since): // or the last try is not on record
+		since, next = now, now
+	case now.Sub(tried) > silence:
+		seenTo, next = tried.Add(silence), now.Add(-silence)
 	}
-	o.store.Note(ctx, store.SweepHeld, since)
+	o.store.Note(ctx, store.SweepHeld, next)
 	o.store.Note(ctx, store.SweepTried, now)
-	return now.Sub(since) >= ttl
+	if seenTo.Sub(since) < ttl {
+		return time.Time{}
+	}
+	return seenTo
 }
 
 func (o *Office) endHold(ctx context.Context) {

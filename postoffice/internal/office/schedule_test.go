@@ -65,6 +65,33 @@ func TestAnOfficeSweepsByItself(t *testing.T) {
 				testrig.Equal(r.t, "expired", r.sweepsInPassing(), want)
 			}
 		},
+		"a leap late in the hold spares the mail that came during it": func(r *rig) {
+			r.post("")
+			r.pass(9 * day)
+			for range 7 {
+				r.pass(day)
+				testrig.Equal(r.t, "during the hold", r.sweepsInPassing(), -1)
+			}
+			r.post("")
+			r.pass(year)
+			testrig.Equal(r.t, "the mail from before the first gap", r.sweepsInPassing(), 1)
+			for range 5 {
+				r.pass(day)
+				testrig.Equal(r.t, "during the next hold", r.sweepsInPassing(), -1)
+			}
+			r.pass(day)
+			testrig.Equal(r.t, "after as long as one leap leaves any mail", r.sweepsInPassing(), 1)
+		},
+		"not directly after it was put off": func(r *rig) {
+			r.post("0H")
+			r.PutOffSweep(r.t.Context())
+			r.pass(time.Hour - time.Second)
+			testrig.Equal(r.t, "a daemon waits", r.SweepIsPutOff(r.t.Context(), time.Hour), true)
+			testrig.Equal(r.t, "within the hour", r.sweepsInPassing(), 0)
+			r.pass(time.Second)
+			testrig.Equal(r.t, "a daemon waits", r.SweepIsPutOff(r.t.Context(), time.Hour), false)
+			testrig.Equal(r.t, "after it", r.sweepsInPassing(), 1)
+		},
 		"a clock that is put right leaves no credit for the next leap": func(r *rig) {
 			r.post("")
 			for range 3 {

@@ -116,32 +116,37 @@ func (o *Office) sweepTTLs(ctx context.Context, c Caller, policy Policy) (store.
 }
 
 // trustClock is checkClock, which a scheduled sweep gets past once the hold has run its course.
+// It also returns the time by which mail is to be judged, which is before now if the last step was another gap.
 func (o *Office) trustClock(
 	ctx context.Context, c Caller, now time.Time, ttls store.TTLs, p pace, confirmed bool,
-) (*store.Reading, error) {
+) (*store.Reading, time.Time, error) {
 	silence := silenceFor(ttls, p.period)
 	reading, err := o.checkClock(ctx, now, silence, confirmed)
 	if !c.operator || !errors.Is(err, refusal.ClockLeapt) {
-		return reading, err
+		return reading, now, err
 	}
-	over := o.holdSweeps(ctx, now, longest(ttls), silence)
-	if !over || !p.scheduled {
-		return nil, err
+	seenTo := o.holdSweeps(ctx, now, longest(ttls), silence)
+	switch {
+	case seenTo.IsZero(), !p.scheduled:
+		return nil, now, err
+	case seenTo.Before(now):
+		return nil, seenTo, nil
 	}
-	return o.checkClock(ctx, now, silence, true)
+	reading, err = o.checkClock(ctx, now, silence, true)
+	return reading, now, err
 }
 
 // expire is the work of a real sweep. It returns an error only if it has changed nothing.
 func (o *Office) expire(
 	ctx context.Context, c Caller, ttls store.TTLs, p pace, confirmed bool, report *postoffice.SweepReport,
 ) error {
-	reading, err := o.trustClock(ctx, c, report.At, ttls, p, confirmed)
+	reading, asOf, err := o.trustClock(ctx, c, report.At, ttls, p, confirmed)
 	if err != nil {
 		return err
 	}
 	var tally store.Tally
 	failures, moreToExpire := p.within(ctx, func(ctx context.Context) []error {
-		tally, err = o.store.Expire(ctx, ttls, report.At)
+		tally, err = o.store.Expire(ctx, ttls, asOf)
 		return []error{err}
 	})
 	addProblems(report, failures...)
@@ -158,7 +163,9 @@ func (o *Office) expire(
 	if !c.operator {
 		return nil
 	}
-	o.endHold(ctx)
+	if asOf.Equal(report.At) {
+		o.endHold(ctx)
+	}
 	switch {
 	case len(report.Problems) > 0: // so that not every command tries again
 		o.store.Note(ctx, store.SweepTried, report.At)

@@ -115,14 +115,14 @@ func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error
 // Calls gives cmd work that needs the office.
 func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
 	return Runs(cmd, func(ctx context.Context, args []string) error {
-		c, err := a.Client(keys.AskAtTerminal)
+		c, err := a.ClientOf(cmd, keys.AskAtTerminal)
 		if err != nil {
 			return err
 		}
 		defer c.Close()
 		a.damage = damageWatch{client: c, inJSON: a.JSON}
 		err = run(ctx, c, args)
-		if maySweep(cmd) && (err == nil || errors.Is(err, ErrNothing)) { // one that failed may be run again, for the same mail
+		if err == nil || errors.Is(err, ErrNothing) { // one that failed may be run again, for the same mail
 			defer c.SweepIfDue(ctx)
 		}
 		damage := a.damage.warning()
@@ -134,11 +134,20 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 }
 
 // Client returns the client that the global flags describe. It asks for a passphrase only through ask, which may be nil.
-func (a *App) Client(ask keys.Asker) (*client.Client, error) {
+// It never sweeps.
+func (a *App) Client(ask keys.Asker) (*client.Client, error) { return a.client(ask, false) }
+
+// ClientOf is Client for the work of cmd, and does the office's own sweeps if that command may.
+func (a *App) ClientOf(cmd *cobra.Command, ask keys.Asker) (*client.Client, error) {
+	return a.client(ask, maySweep(cmd))
+}
+
+func (a *App) client(ask keys.Asker, sweeps bool) (*client.Client, error) {
 	if err := a.checkOneSeat(); err != nil {
 		return nil, err
 	}
 	options := client.Options{Home: a.Home, Seat: a.Seat, Office: a.Office, Ask: ask, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))}
+	options.NoSweep = !sweeps
 	if a.TLSCA != "" {
 		pem, err := Reading(a, a.TLSCA, pemfile.Read)
 		if err != nil {
