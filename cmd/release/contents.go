@@ -27,7 +27,7 @@ type release struct {
 
 func gather(source fs.FS, s stamp) (r release, err error) {
 	r.stamp = s
-	if r.docs, err = readFiles(source, "README.md", "docs", "spec"); err != nil {
+	if r.docs, err = readFiles(source, "README.md", "CHANGELOG.md", "docs", "spec"); err != nil {
 		return r, err
 	}
 	if r.systemd, err = readFiles(assets, "systemd"); err != nil {

@@ -21,7 +21,7 @@ import (
 // sample writes a release of a stand-in program, from source files with that date and mode.
 func sample(t *testing.T, modified time.Time, mode fs.FileMode) (dir string, sums []byte) {
 	text := &fstest.MapFile{Data: []byte("text\n"), ModTime: modified, Mode: mode}
-	r, err := gather(fstest.MapFS{"README.md": text, "docs/a.md": text, "docs/.a.swp": text, "spec/b.md": text}, stamp{"v1.2.3-rc.1", undated})
+	r, err := gather(fstest.MapFS{"README.md": text, "CHANGELOG.md": text, "docs/a.md": text, "docs/.a.swp": text, "spec/b.md": text}, stamp{"v1.2.3-rc.1", undated})
 	testrig.Must(t, err)
 	out, err := newOutput(t.TempDir(), io.Discard)
 	testrig.Must(t, err)

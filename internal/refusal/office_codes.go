@@ -71,7 +71,7 @@ var (
 	TLSRequired       = define("TLS_REQUIRED", http.StatusBadRequest, "Off loopback, serve with --tls-cert and --tls-key and connect with https://.")
 	OfficeBusy        = define("OFFICE_BUSY", http.StatusServiceUnavailable, "Try again. With `saipost serve` running, commands do not queue for the office.")
 	OfficeUnreachable = define("OFFICE_UNREACHABLE", http.StatusServiceUnavailable, "Check the address and that the daemon runs, then try again.")
-	SocketDenied      = define("SOCKET_DENIED", http.StatusForbidden, "From inside an agent's sandbox, use the MCP tools: `saipost setup claude|codex|gemini --as SEAT` adds them. Outside one, check the permissions of the office's folder.")
+	SocketDenied      = define("SOCKET_DENIED", http.StatusForbidden, "From inside an agent's sandbox, use the MCP tools. `saipost setup claude|codex|gemini --as SEAT` adds them. Outside one, check the permissions of the office's folder.")
 	ClockLeapt        = define("CLOCK_LEAPT", http.StatusConflict, "If that time is wrong, set the clock. If it is right, the operator runs `saipost sweep --clock-is-right` once; `saipost sweep --dry-run` shows what would expire.")
 	DiskFull          = define("DISK_FULL", http.StatusServiceUnavailable, "Free some space, for example with `saipost sweep`, then try again.")
 	StorageFailed     = define("STORAGE_FAILED", http.StatusServiceUnavailable, "Check the disk and the office's permissions, restart the daemon if one runs, then try again.")

@@ -155,7 +155,14 @@ func (a assignment) givesSecret() bool {
 	case a.quoted:
 		return !betweenLiterals(a.value) && (a.sort == passwordName || !blank.some(a.value))
 	}
-	return !isExpression(a.value) && !a.isVariable() && !isCmdlet(a.value)
+	return a.isDottedPassword() || !isExpression(a.value) && !a.isVariable() && !isCmdlet(a.value)
+}
+
+var dottedPassword = regexp.MustCompile(`^[A-Z][a-z]+(\.[A-Za-z][a-z]*)+\.?[0-9]+$`)
+
+// isDottedPassword reports words with dots between and a number at the end, which would pass for a qualified name.
+func (a assignment) isDottedPassword() bool {
+	return a.sort == passwordName && dottedPassword.Match(a.value) && !mentionsSecret(a.value)
 }
 
 // isProse reports a label, and the first word of what is said about it.

@@ -37,6 +37,7 @@ var leaks = []struct{ category, before, secret, after string }{
 	{"url-password", "postgres://app:", "p@" + weak, "@db/main"},
 	{"assigned-secret", "export DB_PASSWORD=", weak, " && run"},
 	{"assigned-secret", "  password: ", "sword" + "fish", ""},
+	{"assigned-secret", "DB_PASSWORD=", "Tall.Green" + ".Ladder7", ""},
 	{"assigned-secret", `{"apiKey": "`, weak, `"}`},
 	{"assigned-secret", `"{\"client_secret\":\"`, weak, `\"}"`},
 	{"assigned-secret", "passphrase = '", "four plain words here", "'"},
