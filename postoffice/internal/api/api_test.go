@@ -140,6 +140,7 @@ func (r *rig) useViews() {
 	for _, what := range []string{"handoff?epoch=1", "decision?id=" + decided.Hex(), "decision-events", "documents", "document?name=agents.md&revision=1", "change?id=" + change.Hex(), "changes", "history?id=" + decided.Hex()} {
 		r.call("alice", "GET /v1/ledger/"+what, "", "")
 	}
+	r.call("bob", "POST /v1/ledger/copies", `{"targets":["`+decided.String()+`"]}`, "")
 	r.call("alice", "POST /v1/ledger/recalls", `{"vectors":true}`, "")
 	r.call("alice", "POST /v1/ledger/recalls", `{"space":"research"}`, refusal.NotAMember)
 }
