@@ -10,5 +10,6 @@ func SpaceAt(dir string) (Space, error) {
 	if err := unix.Statfs(dir, &stat); err != nil {
 		return Space{}, err
 	}
-	return Space{Size: int64(stat.Blocks) * int64(stat.Bsize), Free: int64(stat.Bavail) * int64(stat.Bsize)}, nil
+	block := uint64(stat.Bsize) // its type differs between systems
+	return Space{Size: int64(stat.Blocks * block), Free: int64(stat.Bavail * block)}, nil
 }

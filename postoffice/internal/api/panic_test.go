@@ -17,7 +17,7 @@ func TestAPanicIsAnsweredAsAnInternalError(t *testing.T) {
 	a := &api{office: newRig(t).handler.(*Served).api.office, log: slog.Default()}
 	handler := a.serve(route{pattern: "GET /", public: true, handle: func(request) (reply, error) { panic("a payload") }})
 	w := httptest.NewRecorder()
-	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/", nil))
+	handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
 	testrig.Equal(t, "status", w.Code, http.StatusInternalServerError)
 	testrig.Refused(t, testrig.Decode[wire.Refusal](t, w.Body.Bytes()).Error, refusal.Internal)
 	testrig.Equal(t, "the stack is logged", strings.Contains(logged(), "panic_test.go"), true)

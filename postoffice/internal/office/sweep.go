@@ -167,6 +167,7 @@ func (o *Office) expire(
 		o.endHold(ctx)
 	}
 	switch {
+	case ctx.Err() != nil: // it was stopped, and stays due
 	case len(report.Problems) > 0: // so that not every command tries again
 		o.store.Note(ctx, store.SweepTried, report.At)
 	case !moreToExpire && !moreToErase:

@@ -102,7 +102,8 @@ func (s Space) StoredAt(digest envelope.Hash) (position int64) {
 	for position = range Positions(s.View, s.Naming(digest), 0) {
 		break
 	}
-	for position = range Positions(s.View, s.restorings(digest), 0) {
+	for later := range Positions(s.View, s.restorings(digest), 0) {
+		position = later
 	}
 	return position
 }
