@@ -11,7 +11,7 @@ import (
 	"filippo.io/edwards25519"
 	"filippo.io/edwards25519/field"
 	"github.com/cloudflare/circl/dh/x25519"
-	"github.com/saipost/saipost/internal/edverify"
+	"github.com/saipost/saipost/envelope/internal/edverify"
 	"github.com/saipost/saipost/internal/refusal"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/saipost/saipost/promotion/standing"

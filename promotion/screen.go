@@ -2,9 +2,9 @@ package promotion
 
 import (
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/internal/text/exactjson"
+	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/promotion/entry"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"

@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/spf13/cobra"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/saipost/saipost/bench/lab/internal/chat"
 	"github.com/saipost/saipost/bench/lab/internal/study"
-	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/spf13/cobra"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/saipost/saipost/bench/lab/internal/chat"
 	"github.com/saipost/saipost/bench/lab/internal/credential"
 	"github.com/saipost/saipost/bench/lab/internal/study"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/spf13/cobra"
 )
 

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/postoffice"

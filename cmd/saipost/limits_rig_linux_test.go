@@ -26,8 +26,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 )
 

@@ -156,7 +156,7 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 		types     []string
 	}{
 		{mail, "postoffice/internal/filestore", []string{"event", "delivered", "tombstone"}},
-		{mail, "internal/logstore", []string{"bagEvent"}},
+		{mail, "internal/storage/logstore", []string{"bagEvent"}},
 		{mail, "envelope/roster", []string{"act", "Role"}},
 		{ledger, "promotion/ledger", []string{"event"}},
 		{ledger, "promotion/internal/index", []string{"Leaf"}},

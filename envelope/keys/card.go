@@ -8,7 +8,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 )
 
 const maxKeyFile = 64 << 10

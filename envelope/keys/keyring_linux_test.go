@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/godbus/dbus/v5"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/keyringrig"
 )

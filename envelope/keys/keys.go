@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/oskeyring"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"golang.org/x/text/encoding/unicode"
 )

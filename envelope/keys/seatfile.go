@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // stored is a key file, as spec/keys.md describes it.

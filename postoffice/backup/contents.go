@@ -13,7 +13,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/home"
 )
 

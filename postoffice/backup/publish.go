@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/home"
 )
 

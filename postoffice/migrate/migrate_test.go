@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/postoffice"

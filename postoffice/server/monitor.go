@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/internal/api"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/metrics"

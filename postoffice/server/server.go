@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/crash"
-	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/pemfile"
 	"github.com/saipost/saipost/postoffice/internal/api"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/home"

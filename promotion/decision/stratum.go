@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/jsonsize"
 )
 
 // The bounds of Stratum's rules, and of an import.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/exactjson"
 )
 
 const (

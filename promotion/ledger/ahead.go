@@ -6,8 +6,8 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/crash"
-	"github.com/saipost/saipost/internal/exactjson"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"

@@ -2,7 +2,7 @@ package ledger
 
 import (
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/promotion"

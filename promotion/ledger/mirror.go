@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/saipost/saipost/internal/damage"
-	"github.com/saipost/saipost/internal/journal"
-	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/logstore"
 )
 
 // Mirror gives the log's second copy whatever it lacks, without opening the ledger. It is for when the office has just

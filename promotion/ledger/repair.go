@@ -9,10 +9,10 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/damage"
-	"github.com/saipost/saipost/internal/journal"
-	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 

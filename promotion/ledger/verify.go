@@ -5,9 +5,9 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/spill"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/spill"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"golang.org/x/mod/sumdb/tlog"
 )

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/jsonsize"
+	"github.com/saipost/saipost/internal/text/when"
 )
 
 // Schema names the form of a Snapshot.

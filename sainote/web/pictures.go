@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 )
 
 // flow is the picture of who writes to whom: senders on the left, recipients on the right.

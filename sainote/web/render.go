@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/inert"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/inert"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
 	"github.com/saipost/saipost/sainote"

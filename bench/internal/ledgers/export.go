@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/bench/internal/rig"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"

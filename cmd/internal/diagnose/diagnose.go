@@ -15,8 +15,8 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/setup"
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 )

@@ -3,7 +3,7 @@ package diagnose
 import (
 	"time"
 
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 )
 

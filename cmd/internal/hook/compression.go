@@ -6,7 +6,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // Gemini CLI has no event for having compressed a conversation. So we note how long its

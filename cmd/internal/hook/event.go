@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 )
 
 // maxEvent has room for the tool results that an event carries.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/text/when"
 )
 
 // memory is how far one conversation has been told: a cursor, in a file. Losing it only repeats a notice.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/ledger"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/project"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/promotion"
 )
 

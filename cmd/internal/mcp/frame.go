@@ -10,8 +10,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 )
 
 // pageSize is the most bytes of someone's text in one result, as JSON spells them.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"

@@ -11,8 +11,8 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/envelope/sailang/triage"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice"
 )
 

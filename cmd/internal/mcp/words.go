@@ -8,8 +8,8 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/internal/inert"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/inert"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/sainote"

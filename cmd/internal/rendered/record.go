@@ -10,8 +10,8 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/project"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // Record is the files that were added or rendered in a project, for all its worktrees. It is kept in the

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saipost/saipost/internal/jsonsize"
+	"github.com/saipost/saipost/internal/text/jsonsize"
 	"github.com/tailscale/hujson"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 )
 
 // MaxDictionary is the largest dictionary file, in bytes.

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/crash"
-	"github.com/saipost/saipost/internal/jsonsize"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/jsonsize"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/crowd"
 	"github.com/saipost/saipost/postoffice/internal/metrics"

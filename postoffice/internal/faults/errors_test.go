@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saipost/saipost/internal/disk/disktest"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/saipost/saipost/internal/disk/disktest"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
 

@@ -14,8 +14,8 @@ import (
 	"sync"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk/disktest"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/internal/local"

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/saipost/saipost/internal/disk/disktest"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 )
 

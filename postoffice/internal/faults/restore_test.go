@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saipost/saipost/internal/disk/disktest"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/internal/home"

@@ -16,8 +16,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/disk/disktest"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/internal/home"

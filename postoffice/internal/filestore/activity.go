@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

@@ -3,7 +3,7 @@ package filestore
 import (
 	"context"
 
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

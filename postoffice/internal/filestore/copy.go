@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/logstore"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

@@ -16,10 +16,10 @@ import (
 	"log/slog"
 	"path/filepath"
 
-	"github.com/saipost/saipost/internal/damage"
-	"github.com/saipost/saipost/internal/disk"
-	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

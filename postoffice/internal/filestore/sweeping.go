@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // sweepsPath names the empty file whose presence says that the office in dir was founded to sweep by itself.

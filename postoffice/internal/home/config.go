@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/text/textfile"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
 

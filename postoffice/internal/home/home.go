@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // Format is the text of the FORMAT file.

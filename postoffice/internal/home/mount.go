@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 var mounts sync.Map // folder -> disk.FS

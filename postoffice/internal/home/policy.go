@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
 

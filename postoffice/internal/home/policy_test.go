@@ -6,7 +6,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 )
 
 func TestTheLastGoodSettingsOutliveAnyMistake(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/damage"
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"

@@ -17,7 +17,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"

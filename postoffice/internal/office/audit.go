@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/secrets"
+	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/postoffice"
 )
 

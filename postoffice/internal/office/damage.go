@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

@@ -6,8 +6,8 @@ import (
 	"errors"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"

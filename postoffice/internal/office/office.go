@@ -13,9 +13,9 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/damage"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
 )

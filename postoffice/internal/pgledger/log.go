@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/logstore"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 )
 

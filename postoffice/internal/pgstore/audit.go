@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

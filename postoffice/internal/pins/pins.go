@@ -13,8 +13,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 const maxFile = 16 << 20

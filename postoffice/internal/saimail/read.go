@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/text/textfile"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

@@ -6,8 +6,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/saipost/saipost/internal/disk"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/damage"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/postoffice"
 )
 

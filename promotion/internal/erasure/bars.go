@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"

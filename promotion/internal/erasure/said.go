@@ -7,7 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/internal/exactjson"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"

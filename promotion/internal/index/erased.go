@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 )

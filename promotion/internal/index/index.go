@@ -9,8 +9,8 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/derived"
-	"github.com/saipost/saipost/internal/exactjson"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion/entry"
 )
 

@@ -3,8 +3,8 @@ package index
 import (
 	"strings"
 
-	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/entry"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )

@@ -1,7 +1,7 @@
 package index
 
 import (
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"golang.org/x/mod/sumdb/tlog"
 )
 

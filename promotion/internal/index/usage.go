@@ -2,7 +2,7 @@ package index
 
 import (
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 )
 
 // The tables of what seats have stored. Only an office keeps them, and no replay is held to them.

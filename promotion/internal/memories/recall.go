@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/words"

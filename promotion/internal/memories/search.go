@@ -7,7 +7,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/decisions"
 	"github.com/saipost/saipost/promotion/internal/index"

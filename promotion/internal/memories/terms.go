@@ -8,7 +8,7 @@ import (
 	"sort"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/internal/words"
 )
 

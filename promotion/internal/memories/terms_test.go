@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/testrig"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/saipost/saipost/internal/logstore"
+	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/recall"
 )

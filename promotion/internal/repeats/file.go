@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/saipost/saipost/internal/derived"
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/exactjson"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/saipost/saipost/bench/lab/internal/study"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/legacy"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/bench/lab/internal/study"
-	"github.com/saipost/saipost/internal/inert"
+	"github.com/saipost/saipost/internal/text/inert"
 )
 
 // The kinds of finding.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/saipost/saipost/bench/lab/internal/chat"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/inert"
 )
 
 // Experiment is the rules of one kind of study. None of its methods uses a network or a clock.

@@ -12,7 +12,7 @@ import (
 	"github.com/saipost/saipost/bench/lab/internal/fault"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 )
 
 // Folder holds one study: its registration, and then its results.

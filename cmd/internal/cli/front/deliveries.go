@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 )
 

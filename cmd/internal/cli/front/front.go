@@ -16,8 +16,8 @@ import (
 
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/crash"
-	"github.com/saipost/saipost/internal/pemfile"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/pemfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 )

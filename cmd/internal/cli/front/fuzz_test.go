@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/recall"

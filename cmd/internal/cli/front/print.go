@@ -9,9 +9,9 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/inert"
+	"github.com/saipost/saipost/internal/text/when"
 	"golang.org/x/term"
 )
 

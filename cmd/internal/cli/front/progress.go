@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/inert"
 	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/internal/text/inert"
 	"golang.org/x/term"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
+	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"

@@ -9,7 +9,7 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"

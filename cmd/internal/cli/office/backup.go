@@ -9,8 +9,8 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/textfile"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/textfile"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/spf13/cobra"
 )

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/internal/when"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )

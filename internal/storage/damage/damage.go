@@ -1,0 +1,142 @@
+// Package damage is the folder where a repair sets damaged bytes aside, with a
+// list of what it found. Nothing there is ever removed but by a person.
+package damage
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"math"
+	"path/filepath"
+	"time"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
+)
+
+const listName = "found.jsonl"
+
+// Finding is damage to one thing. As an error it is its Refusal.
+type Finding struct {
+	// ID is the message or entry that it is about, if that is known.
+	ID      string
+	Refusal *refusal.Error
+	// Remains are the damaged bytes, if they are the thing's own.
+	Remains []byte
+}
+
+func (f *Finding) Error() string { return f.Refusal.Error() }
+func (f *Finding) Unwrap() error { return f.Refusal }
+
+// Record is a finding that was set aside.
+type Record struct {
+	At time.Time `json:"at"`
+	ID string    `json:"id,omitempty"`
+	refusal.Error
+	File string `json:"file,omitempty"` // in the folder
+	// Past means that the repair put an end to it, so that the same finding again is new damage.
+	Past bool `json:"past,omitempty"`
+}
+
+// Key is the same for the same damage to the same thing.
+type Key struct {
+	id, file string
+	code     refusal.Code
+}
+
+// Key identifies the damage.
+func (r Record) Key() Key { return Key{r.ID, r.File, r.Code} }
+
+// Key is that of its record.
+func (f *Finding) Key() Key { return f.record().Key() }
+
+func (f *Finding) record() Record {
+	r := Record{ID: f.ID, Error: *f.Refusal}
+	if len(f.Remains) > 0 {
+		sum := sha256.Sum256(f.Remains)
+		r.File = hex.EncodeToString(sum[:16])
+	}
+	return r
+}
+
+// Shelf is the folder. Its users take turns.
+type Shelf struct {
+	FS    disk.FS
+	Dir   string
+	Clock func() time.Time
+}
+
+// KeepFile copies a file there, durably, and returns the copy's name. It never replaces an earlier one that differs.
+func (s Shelf) KeepFile(suffix string, content *io.SectionReader) (name string, err error) {
+	sum := sha256.New()
+	if _, err := io.Copy(sum, io.NewSectionReader(content, 0, content.Size())); err != nil {
+		return "", err
+	}
+	name = hex.EncodeToString(sum.Sum(nil)[:16]) + suffix
+	if err := disk.EnsureDir(s.FS, s.Dir); err != nil {
+		return "", err
+	}
+	return name, disk.Replace(s.FS, filepath.Join(s.Dir, name), content)
+}
+
+// Keep sets findings aside, durably. file is the copy that holds those without remains of their own.
+func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	list, err := s.list()
+	if err = errors.Join(err, disk.EnsureDir(s.FS, s.Dir)); err != nil {
+		return err
+	}
+	type said struct {
+		Key
+		message string
+	}
+	listed := map[said]bool{} // by a repair that was cut short
+	for _, r := range recordsIn(list) {
+		listed[said{r.Key(), r.Message}] = true
+	}
+	if len(list) > 0 && list[len(list)-1] != '\n' {
+		list = append(list, '\n')
+	}
+	for _, f := range findings {
+		r := f.record()
+		if r.At, r.Past = s.Clock().UTC().Truncate(time.Second), past; r.File == "" {
+			r.File = file
+		} else if _, err := s.KeepFile("", io.NewSectionReader(bytes.NewReader(f.Remains), 0, int64(len(f.Remains)))); err != nil {
+			return err
+		}
+		if r.File != "" && listed[said{r.Key(), r.Message}] {
+			continue
+		}
+		line, err := json.Marshal(r)
+		if err != nil {
+			return err
+		}
+		list = append(append(list, line...), '\n')
+	}
+	return disk.Replace(s.FS, filepath.Join(s.Dir, listName), bytes.NewReader(list))
+}
+
+func (s Shelf) list() ([]byte, error) {
+	list, err := disk.ReadFile(s.FS, filepath.Join(s.Dir, listName), math.MaxInt64)
+	return list, disk.IgnoreMissing(err)
+}
+
+// Records returns what was set aside, oldest first. A line that cannot be read is forgotten, so that its damage counts as new.
+func (s Shelf) Records() ([]Record, error) {
+	list, err := s.list()
+	return recordsIn(list), err
+}
+
+func recordsIn(list []byte) (records []Record) {
+	for line := range bytes.Lines(list) {
+		if r := (Record{}); json.Unmarshal(line, &r) == nil {
+			records = append(records, r)
+		}
+	}
+	return records
+}

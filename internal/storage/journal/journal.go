@@ -1,0 +1,203 @@
+// Package journal is an append-only file of JSON events, one a line.
+//
+// Each line carries a checksum. Events are written in commits, each ended by
+// a line that chains it to all before. A mark in a second file follows the
+// last acknowledged commit, which tells a torn tail (past the mark) from a
+// loss (before it). A mirror in a third file has a copy of as many commits as
+// the owner asks for, from which a salvage takes what the journal has lost.
+// spec/storage.md defines the format.
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
+)
+
+// Journal is an open journal. Its caller makes writers take turns; Read may run beside them.
+type Journal struct {
+	// Strict keeps Recover from writing a spoilt closing line again.
+	Strict bool
+	// Seen is an end that the journal once had, by evidence other than its mark.
+	Seen Position
+
+	fs       disk.FS
+	path     string
+	file     disk.File
+	markFile disk.File
+	end      Position
+	appended bool
+	failed   error // once set, what the file holds past end is unknown
+	// clearTail, if set, has still to move a torn tail, for which the disk had no room.
+	clearTail func() error
+}
+
+// Create makes an empty journal, unless there is one.
+func Create(fsys disk.FS, path string) error {
+	if err := disk.EnsureDir(fsys, filepath.Dir(path)); err != nil {
+		return err
+	}
+	for _, name := range []string{path, MarkPath(path)} {
+		if err := disk.Use(fsys, name, os.O_WRONLY|os.O_CREATE, disk.File.Sync); err != nil {
+			return err
+		}
+	}
+	return fsys.SyncDir(filepath.Dir(path))
+}
+
+// Open opens a journal. Recover must succeed before Append is called.
+func Open(fsys disk.FS, path string) (*Journal, error) {
+	file, err := fsys.OpenFile(path, os.O_RDWR)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, refusal.JournalDamaged.New("%s is missing", path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	markFile, err := fsys.OpenFile(MarkPath(path), os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Journal{fs: fsys, path: path, file: file, markFile: markFile}, nil
+}
+
+// MarkPath is where the journal at path has its mark.
+func MarkPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mark" }
+
+// End is the end of the last commit.
+func (j *Journal) End() Position { return j.end }
+
+// Failed reports whether a failed Append may yet have reached the disk.
+func (j *Journal) Failed() bool { return j.failed != nil }
+
+// Holds reports whether p is the end of a commit of this journal.
+func (j *Journal) Holds(p Position) bool {
+	held, _ := holds(j.file, p)
+	return held
+}
+
+// holds tells a file that cannot be read from one that lacks p.
+func holds(file io.ReaderAt, p Position) (bool, error) {
+	if p == (Position{}) {
+		return true, nil
+	}
+	want := p.closer()
+	got := make([]byte, len(want))
+	if p.Offset < int64(len(want)) {
+		return false, nil
+	}
+	_, err := file.ReadAt(got, p.Offset-int64(len(want)))
+	if errors.Is(err, io.EOF) {
+		return false, nil
+	}
+	return err == nil && bytes.Equal(got, want), err
+}
+
+// Sound refuses if an Append has failed, or the file that has the journal's name now does not end where it was left.
+func (j *Journal) Sound() error {
+	if err := j.ready(); err != nil {
+		return err
+	}
+	sound := false
+	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
+		size, err := f.Size()
+		if err == nil && size == j.end.Offset {
+			sound, err = holds(f, j.end)
+		}
+		return err
+	})
+	if disk.IgnoreMissing(err) == nil && !sound {
+		return refusal.JournalDamaged.New("%s was changed or removed while it was open", j.path)
+	}
+	return err
+}
+
+// Append writes events, each a JSON object with at least one member, as one
+// commit. A nil error means that they survive power loss. After a failed sync
+// the journal takes no more: the kernel may have dropped the pages, and a
+// second sync would report success for them.
+func (j *Journal) Append(events [][]byte) error {
+	if err := j.ready(); err != nil {
+		return err
+	}
+	size := maxCloser
+	for _, event := range events {
+		if len(event) > MaxEvent {
+			return fmt.Errorf("an event of %d bytes is over the journal's limit of %d", len(event), MaxEvent)
+		}
+		size += len(event) + trailerSize
+	}
+	lines := appendLines(make([]byte, 0, size), events)
+	next := j.end.after(lines)
+	if _, err := j.file.WriteAt(append(lines, next.closer()...), j.end.Offset); err != nil {
+		if err := j.cut(j.end.Offset); err != nil {
+			return j.fail(err)
+		}
+		return err
+	}
+	if err := j.file.Sync(); err != nil {
+		return j.fail(err)
+	}
+	if size, err := j.fs.Size(j.path); disk.IgnoreMissing(err) == nil && size != next.Offset {
+		return j.fail(errors.New("it was replaced or removed while it was open"))
+	}
+	j.end, j.appended = next, true
+	j.mark()
+	return nil
+}
+
+// ready returns nil if the file ends at end, and may be written.
+func (j *Journal) ready() error {
+	if j.failed != nil || j.clearTail == nil {
+		return j.failed
+	}
+	err := j.clearTail()
+	if err == nil {
+		j.clearTail = nil
+	}
+	return err
+}
+
+// fail ends all writing, with a refusal that says how to go on.
+func (j *Journal) fail(cause error) error {
+	j.failed = refusal.From(cause).Code.New("%s takes no more writes until the daemon, if one runs, is restarted: %v", j.path, cause).
+		WithHint("Check the disk and its free space, restart the daemon if one runs, then try again. Reading goes on, and nothing acknowledged is lost.")
+	return j.failed
+}
+
+// mark is not synced and may fail: a mark that lags only makes a loss look like a torn tail.
+// Its line is written twice, for [vouchedAt].
+func (j *Journal) mark() { _, _ = j.markFile.WriteAt(bytes.Repeat(j.end.Encode(), 2), 0) }
+
+func (j *Journal) readMark() (Position, error) {
+	lines := scanLines(io.NewSectionReader(j.markFile, 0, 1024))
+	lines.Scan()
+	return DecodePosition(lines.Bytes()), lines.Err()
+}
+
+func (j *Journal) cut(size int64) error {
+	if err := j.file.Truncate(size); err != nil {
+		return err
+	}
+	return j.file.Sync()
+}
+
+// Close makes the mark durable and closes the files.
+func (j *Journal) Close() error {
+	if j.file == nil {
+		return nil
+	}
+	var err error
+	if j.appended {
+		err = j.markFile.Sync()
+	}
+	return errors.Join(err, j.markFile.Close(), j.file.Close())
+}

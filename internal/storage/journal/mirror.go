@@ -1,0 +1,217 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
+)
+
+// MirrorPath is where the journal at path has its mirror.
+func MirrorPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mirror" }
+
+// mirror is a second copy of the start of a journal, byte for byte, with a mark of its own.
+//
+// It is given only commits that the journal has synced, and only as they are verified. So a mirror that is ahead
+// of its journal proves a loss. It is opened anew for each use, so that losing it costs nothing but a copy.
+type mirror struct {
+	fs   disk.FS
+	path string
+}
+
+func mirrorOf(fsys disk.FS, journalPath string) mirror { return mirror{fsys, MirrorPath(journalPath)} }
+
+func (m mirror) markPath() string { return m.path + ".mark" }
+
+// mark is the start of the journal if it cannot be read.
+func (m mirror) mark() Position {
+	mark, _ := positionIn(m.fs, m.markPath())
+	return mark
+}
+
+// holds reports whether p is the end of one of its commits. A mirror that cannot be read holds nothing.
+func (m mirror) holds(p Position) (held bool) {
+	_ = disk.Use(m.fs, m.path, os.O_RDONLY, func(f disk.File) error {
+		held, _ = holds(f, p)
+		return nil
+	})
+	return held
+}
+
+// synced is how far the mirror is known to have reached the disk.
+func (m mirror) synced() Position {
+	mark := m.mark()
+	if !m.holds(mark) {
+		return Position{}
+	}
+	return mark
+}
+
+// replay applies the sound commits after from, and returns where they end. Only apply can make it fail.
+func (m mirror) replay(from Position, apply Apply) (end Position, err error) {
+	end = from
+	_ = disk.Use(m.fs, m.path, os.O_RDONLY, func(f disk.File) error { // what cannot be read is not there
+		s, _ := replay(f, from, math.MaxInt64, func(events [][]byte, at Position) error {
+			err = apply(events, at)
+			return err
+		})
+		end = s.end
+		return nil
+	})
+	return end, err
+}
+
+// end is that of its last whole commit, which after a crash may be past its mark.
+func (m mirror) end() Position {
+	end, _ := m.replay(m.synced(), ignore)
+	return end
+}
+
+func ignore([][]byte, Position) error { return nil }
+
+// endsAt reports whether the mirror was left complete at p: it is not cut, torn or flagged as behind.
+func (m mirror) endsAt(p Position) bool {
+	size, err := m.fs.Size(m.path)
+	return err == nil && p.Commit > 0 && size == p.Offset && m.mark().Offset <= p.Offset
+}
+
+// extend copies the commits of j between two positions, and cuts off what follows them.
+// It stops at damage, and keeps the commits before that.
+func (m mirror) extend(j *Journal, from, to Position) error {
+	var reached stop
+	err := disk.Use(m.fs, m.path, os.O_RDWR|os.O_CREATE, func(f disk.File) error {
+		size, err := f.Size()
+		if err != nil {
+			return err
+		}
+		reached, err = copyCommits(f, j.file, from, to)
+		if err != nil {
+			return errors.Join(err, f.Truncate(size)) // a full disk needs the room back
+		}
+		if reached.end == to && size > to.Offset {
+			err = f.Truncate(to.Offset)
+		}
+		return errors.Join(err, f.Sync())
+	})
+	if err == nil && from == (Position{}) {
+		err = m.fs.SyncDir(filepath.Dir(m.path))
+	}
+	if err != nil {
+		return err
+	}
+	// The mark is not synced: one that lags only has the same bytes copied again.
+	err = disk.Use(m.fs, m.markPath(), os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
+		_, err := f.WriteAt(reached.end.Encode(), 0)
+		return err
+	})
+	if reached.end != to {
+		return j.damaged(reached, to.Commit)
+	}
+	return err
+}
+
+// copyCommits writes each sound commit of src at the same offset of dst.
+func copyCommits(dst io.WriterAt, src io.ReaderAt, from, to Position) (stop, error) {
+	size := min(to.Offset-from.Offset, 256<<10)
+	out := bufio.NewWriterSize(io.NewOffsetWriter(dst, from.Offset), int(size))
+	var lines []byte
+	reached, err := replay(src, from, to.Offset, func(events [][]byte, end Position) error {
+		lines = appendLines(lines[:0], events)
+		_, err := out.Write(append(lines, end.closer()...))
+		return err
+	})
+	return reached, errors.Join(err, out.Flush())
+}
+
+// flagBehind ends the mirror with an empty line, so that no salvage trusts it to have every commit that matters.
+// One byte nearly always fits a full disk. If it does not, there is nowhere else to say so.
+func (m mirror) flagBehind() {
+	_ = disk.Use(m.fs, m.path, os.O_RDWR, func(f disk.File) error {
+		size, err := f.Size()
+		if err != nil || size < 2 {
+			return err
+		}
+		last := make([]byte, 2)
+		_, err = f.ReadAt(last, size-2)
+		if err != nil || bytes.Equal(last, []byte("\n\n")) {
+			return err
+		}
+		_, err = f.WriteAt([]byte("\n"), size)
+		return errors.Join(err, f.Sync())
+	})
+}
+
+// remove is for the mirror of a journal that is being replaced.
+func (m mirror) remove() error {
+	errMark := m.fs.Remove(m.markPath())
+	errFile := m.fs.Remove(m.path)
+	return errors.Join(disk.IgnoreMissing(errMark), disk.IgnoreMissing(errFile))
+}
+
+// Mirrored is how far the mirror is known to be a durable copy of the journal.
+func (j *Journal) Mirrored() Position {
+	synced := mirrorOf(j.fs, j.path).synced()
+	if !j.Holds(synced) {
+		return Position{}
+	}
+	return synced
+}
+
+// Mirror copies to the mirror what it lacks. A nil error means that every commit so far is synced in both files.
+// It refuses as JOURNAL_DAMAGED if one of those that it reads is damaged.
+func (j *Journal) Mirror() error { return j.mirrorFrom(j.Mirrored()) }
+
+// Remirror is Mirror for a mirror that is damaged: it copies the whole journal again.
+func (j *Journal) Remirror() error { return j.mirrorFrom(Position{}) }
+
+func (j *Journal) mirrorFrom(from Position) error {
+	m := mirrorOf(j.fs, j.path)
+	if from == j.end && (from.Commit == 0 || m.endsAt(from)) {
+		return nil
+	}
+	err := m.extend(j, from, j.end)
+	if err != nil {
+		m.flagBehind()
+	}
+	return err
+}
+
+// PostponeMirror notes that the mirror lacks a commit which it should have, until the next Mirror.
+func (j *Journal) PostponeMirror() { mirrorOf(j.fs, j.path).flagBehind() }
+
+// MirrorIsSound reads the whole mirror of the journal at path. It may run beside a writer.
+func MirrorIsSound(fsys disk.FS, path string) bool {
+	m := mirrorOf(fsys, path)
+	mark := m.mark()
+	end, _ := m.replay(Position{}, ignore)
+	return end.Offset >= mark.Offset
+}
+
+// MirrorClosed brings the mirror of a journal that nobody has open up to the journal's mark.
+// If there is nothing to copy it only compares two sizes. Damage is left for whoever opens the journal to report.
+func MirrorClosed(fsys disk.FS, path string) error {
+	size, _ := fsys.Size(path) // a file that is missing has none
+	mirrored, _ := fsys.Size(MirrorPath(path))
+	if mirrored >= size {
+		return nil
+	}
+	mark, err := markAt(fsys, path)
+	if err != nil || mirrored >= mark.Offset {
+		return err
+	}
+	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
+		j := &Journal{fs: fsys, path: path, file: f, end: mark}
+		return j.Mirror()
+	})
+	if errors.Is(err, refusal.JournalDamaged) {
+		return nil
+	}
+	return err
+}

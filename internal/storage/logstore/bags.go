@@ -1,0 +1,184 @@
+package logstore
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/saipost/saipost/internal/storage/disk"
+)
+
+// bagSize is the size past which a bag takes no further commit. It bounds
+// how long erasing or compacting one bag holds up the writers.
+const bagSize = 8 << 20
+
+// bags is the folder of bag files. Only read may run beside the writer.
+type bags struct {
+	fs      disk.FS
+	dir     string
+	reserve string
+
+	reserved bool // the reserve is known to be whole
+	lending  bool // a commit may do without it
+}
+
+func newBags(fsys disk.FS, root string) *bags {
+	return &bags{fs: fsys, dir: filepath.Join(root, "bags"), reserve: filepath.Join(root, "reserve")}
+}
+
+func bagName(bag int64) string { return fmt.Sprintf("%08d.bag", bag) }
+
+func (b *bags) path(bag int64) string { return filepath.Join(b.dir, bagName(bag)) }
+
+func (b *bags) sizes() (map[int64]int64, error) {
+	files, err := b.fs.List(b.dir)
+	sizes := make(map[int64]int64, len(files))
+	for name, size := range files {
+		if bag, err := strconv.ParseInt(strings.TrimSuffix(name, ".bag"), 10, 64); err == nil && bag > 0 && name == bagName(bag) {
+			sizes[bag] = size
+		}
+	}
+	return sizes, disk.IgnoreMissing(err)
+}
+
+func (b *bags) read(place Place) ([]byte, error) {
+	body := make([]byte, place.Size)
+	return body, disk.Use(b.fs, b.path(place.Bag), os.O_RDONLY, func(f disk.File) error {
+		_, err := f.ReadAt(body, place.Offset)
+		return err
+	})
+}
+
+// tail returns where the next commit's bodies go. A bag is continued only if
+// its file ends exactly where the journal says, so bodies never land on an
+// orphan, in a hole, or in a file that has been deleted.
+func (b *bags) tail(v *View) (Place, error) {
+	newest := newestBag(v.View)
+	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end < bagSize {
+		if size, err := b.fs.Size(b.path(newest)); err == nil && size == state.end {
+			return Place{Bag: newest, Offset: size}, nil
+		}
+	}
+	return b.fresh(v)
+}
+
+// fresh returns the start of a bag whose number was never used.
+func (b *bags) fresh(v *View) (Place, error) {
+	newest := newestBag(v.View)
+	sizes, err := b.sizes()
+	for bag := range sizes {
+		newest = max(newest, bag)
+	}
+	return Place{Bag: newest + 1}, err
+}
+
+// append writes bodies at a place that tail returned, durably.
+func (b *bags) append(at Place, bodies []byte) error {
+	fill := func(f disk.File) error {
+		if _, err := f.WriteAt(bodies, at.Offset); err != nil {
+			return err
+		}
+		return f.Sync()
+	}
+	if at.Offset > 0 {
+		return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, fill)
+	}
+	if err := disk.EnsureDir(b.fs, b.dir); err != nil {
+		return err
+	}
+	if err := disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY|os.O_CREATE, fill); err != nil {
+		return err
+	}
+	return b.fs.SyncDir(b.dir)
+}
+
+// takeBack undoes an append whose commit failed.
+func (b *bags) takeBack(at Place) error {
+	if at.Offset == 0 {
+		return b.remove(at.Bag)
+	}
+	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error {
+		if err := f.Truncate(at.Offset); err != nil {
+			return err
+		}
+		return f.Sync()
+	})
+}
+
+func (b *bags) remove(bag int64) error {
+	if err := disk.IgnoreMissing(b.fs.Remove(b.path(bag))); err != nil {
+		return err
+	}
+	return disk.IgnoreMissing(b.fs.SyncDir(b.dir))
+}
+
+// zero overwrites the dead places of a bag and cuts it at its end, durably.
+func (b *bags) zero(bag int64, dead []Place, state bagState) error {
+	return disk.IgnoreMissing(disk.Use(b.fs, b.path(bag), os.O_RDWR, func(f disk.File) error {
+		size, err := f.Size()
+		if err != nil {
+			return err
+		}
+		var wiped int64
+		err = eachUnerased(f, dead, func(p Place, nonzero int) error {
+			wiped += int64(nonzero)
+			_, err := f.WriteAt(make([]byte, p.Size), p.Offset)
+			return err
+		})
+		if err == nil && wiped < state.dirty {
+			// An earlier try may have written the rest. If its sync failed, the kernel shows zeros that it will never store.
+			err = zeroAgain(f, dead, size)
+		}
+		if err == nil && size > state.end {
+			err = f.Truncate(state.end)
+		}
+		if err == nil {
+			err = f.Sync()
+		}
+		for _, place := range dead {
+			if err == nil { // only once the zeros are on the disk
+				_ = f.Release(place.Offset, place.Size)
+			}
+		}
+		return err
+	}))
+}
+
+// zeroAgain writes the dead places whatever they read as. A block for which there is no room was released, so is erased.
+func zeroAgain(f disk.File, dead []Place, size int64) error {
+	block := make([]byte, blockSize)
+	for _, place := range dead {
+		for offset, end := place.Offset, min(place.end(), size); offset < end; {
+			next := min(end, offset-offset%blockSize+blockSize)
+			if _, err := f.WriteAt(block[:next-offset], offset); err != nil && (!disk.Full(err) || next-offset < blockSize) {
+				return err
+			}
+			offset = next
+		}
+	}
+	return nil
+}
+
+// eachUnerased calls found for every stretch of the dead places that is not all zeros.
+func eachUnerased(f disk.File, dead []Place, found func(p Place, nonzero int) error) error {
+	chunk := make([]byte, 64<<10)
+	for _, place := range dead {
+		for offset := place.Offset; offset < place.end(); offset += int64(len(chunk)) {
+			n, err := f.ReadAt(chunk[:min(int64(len(chunk)), place.end()-offset)], offset)
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if nonzero := n - bytes.Count(chunk[:n], []byte{0}); nonzero > 0 {
+				if err := found(Place{Bag: place.Bag, Offset: offset, Size: int64(n)}, nonzero); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}

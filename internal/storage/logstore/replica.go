@@ -1,0 +1,327 @@
+package logstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"math"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/saipost/saipost/internal/progress"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/journal"
+)
+
+const (
+	toHead = math.MaxInt64
+	// maxLag is the most commits that a writer folds while it keeps the other processes waiting.
+	maxLag = 256
+	// maxRereads is how often erasures may overtake one Read.
+	maxRereads = 8
+)
+
+var (
+	errLagging  = errors.New("far behind the log")
+	errOutdated = refusal.LedgerMoved.New("content was erased while it was being read")
+)
+
+// Replica is an index that follows a Shared log. It is safe for concurrent use.
+//
+// What must hold:
+//   - The index has only commits that are durable, so nothing is answered from one that a failover could lose.
+//   - Every Read and Update first learns where the log ends, or fails.
+//   - A body's place is its commit's number and its offset among that commit's bodies. It is fetched by its owner.
+type Replica[E any] struct {
+	folded[E]
+	log      Shared
+	replaced func()
+	// at is never ahead of the index. Only the writer changes it.
+	at atomic.Pointer[journal.Position]
+}
+
+// Follow opens the index of a Shared log, which it does not reach for yet. Of config it uses Index, Layout, Fold and Log.
+// replaced is called when the index starts anew, perhaps from another history than the one before.
+func Follow[E any](log Shared, config Config[E], replaced func()) (*Replica[E], error) {
+	config.Journal = "the log in the database"
+	r := &Replica[E]{folded: folded[E]{config: config, writer: make(chan struct{}, 1)}, log: log, replaced: replaced}
+	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(config.Index)); err != nil {
+		return nil, err
+	}
+	var cover []byte
+	var err error
+	if r.index, err = derived.Open(config.Index, config.Layout); err == nil {
+		if cover, err = r.index.Cover(); err != nil {
+			_ = r.index.Close() // it may be too damaged to close
+		}
+	}
+	at := journal.DecodePosition(cover)
+	if errors.Is(err, derived.ErrDamaged) || err == nil && at.Commit == 0 && cover != nil {
+		if err == nil {
+			_ = r.index.Close() // it is being thrown away
+		}
+		r.index, err = derived.Create(config.Index, config.Layout)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.at.Store(&at); at.Commit == 0 {
+		replaced()
+	}
+	return r, nil
+}
+
+// Read is Store.Read, and sees all that any process has acknowledged.
+func (r *Replica[E]) Read(read func(*View) error) (err error) {
+	rebuilt := false
+	for range maxRereads {
+		if err := r.follow(); err != nil {
+			return err
+		}
+		var index *derived.Index
+		switch index, err = r.tryRead(read); {
+		case errors.Is(err, errOutdated):
+		case errors.Is(err, derived.ErrDamaged) && !rebuilt:
+			rebuilt = true
+			failed := r.exclusive(func() error {
+				if r.index != index {
+					return nil // another reader has rebuilt it
+				}
+				return r.replaceIndex(context.Background(), err)
+			})
+			if failed != nil {
+				return failed
+			}
+		default:
+			return err
+		}
+	}
+	return err
+}
+
+func (r *Replica[E]) tryRead(read func(*View) error) (*derived.Index, error) {
+	r.readers.RLock()
+	defer r.readers.RUnlock()
+	if r.closed {
+		return nil, errClosed
+	}
+	bodies := fetcher{log: r.log, asOf: r.mark()}
+	err := r.index.Read(func(v *derived.View) error { return read(&View{View: v, fetch: bodies.fetch}) })
+	if bodies.failed != nil {
+		err = bodies.failed
+	}
+	return r.index, err
+}
+
+// fetcher reads the bodies of one snapshot. After one failure, nothing that was made from them counts.
+type fetcher struct {
+	log    Source
+	asOf   Mark
+	failed error
+}
+
+func (f *fetcher) fetch(owner derived.Key) ([]byte, error) {
+	if f.failed != nil {
+		return nil, f.failed
+	}
+	found, err := f.log.Body(owner, f.asOf)
+	switch {
+	case err != nil:
+		f.failed = err
+	case found.Body == nil && found.Outdated:
+		f.failed = errOutdated
+	case found.Body == nil:
+		return nil, errNoBody
+	}
+	return found.Body, f.failed
+}
+
+func (r *Replica[E]) mark() Mark { return markOf(*r.at.Load()) }
+
+// follow waits for no writer unless the log has moved.
+func (r *Replica[E]) follow() error {
+	before := r.mark()
+	head, err := r.log.Head()
+	if err != nil || head == before || head == r.mark() {
+		return err
+	}
+	return r.exclusive(func() error {
+		if head == r.mark() {
+			return nil
+		}
+		return r.repairing(r.catchUp)
+	})
+}
+
+// catchUp folds in the commits that the index lacks. The caller is the writer.
+func (r *Replica[E]) catchUp() error {
+	return walk(context.Background(), r.log, *r.at.Load(), toHead, func(events [][]byte, end journal.Position) error {
+		if err := r.fold(r.index, events, end); err != nil {
+			return err
+		}
+		return r.advance(end)
+	})
+}
+
+// advance notes that the index has reached a commit. It fails only if the index proves damaged.
+func (r *Replica[E]) advance(to journal.Position) error {
+	if r.unflushed += int(to.Lines - r.at.Swap(&to).Lines); r.unflushed < flushEvery {
+		return nil
+	}
+	return r.flush((*derived.Index).StartFlush)
+}
+
+func (r *Replica[E]) flush(how func(*derived.Index, []byte) error) error {
+	r.unflushed = 0
+	err := how(r.index, r.at.Load().Encode())
+	if err != nil && !errors.Is(err, derived.ErrDamaged) {
+		r.config.Log.Warn("could not write the derived index", "error", err)
+		return nil // the changes stay in memory
+	}
+	return err
+}
+
+// repairing runs f, and again after a rebuild if the index is damaged or of another history. The caller is the writer.
+func (r *Replica[E]) repairing(f func() error) error {
+	err := f()
+	if !errors.Is(err, derived.ErrDamaged) {
+		return err
+	}
+	if err := r.replaceIndex(context.Background(), err); err != nil {
+		return err
+	}
+	return f()
+}
+
+func (r *Replica[E]) replaceIndex(ctx context.Context, why error) error {
+	var end journal.Position
+	old := r.index
+	err := r.rebuild(why, func(apply journal.Apply) error {
+		return r.reading(ctx, "rebuilding from", toHead)(func(events [][]byte, at journal.Position) error {
+			end = at
+			return apply(events, at)
+		})
+	})
+	if r.index != old {
+		r.replaced()
+		r.at.Store(&end)
+	}
+	return err
+}
+
+// reading replays the log from its start, and reports how far it is.
+func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) func(journal.Apply) error {
+	return func(apply journal.Apply) error {
+		defer progress.Report(ctx, progress.Step{})
+		known := r.mark().Commit
+		err := walk(ctx, r.log, journal.Position{}, limit, func(events [][]byte, at journal.Position) error {
+			progress.Report(ctx, progress.Step{Doing: doing + " " + r.config.Journal, Done: at.Commit, Total: max(known, at.Commit)})
+			return apply(events, at)
+		})
+		if errors.Is(err, errDiverged) {
+			return refusal.DatabaseUnavailable.New("the log in the database was replaced while it was being read")
+		}
+		return err
+	}
+}
+
+// Update is Store.Update, alone among all processes. After a temporary refusal the commit may yet appear.
+func (r *Replica[E]) Update(update func(*Tx[E]) error) error {
+	return r.enqueue([]func(*Tx[E]) error{update}, func() { r.commitQueued(r.commit) })[0]
+}
+
+// UpdateUrgently is Update: a Shared log has no reserve.
+func (r *Replica[E]) UpdateUrgently(update func(*Tx[E]) error) error { return r.Update(update) }
+
+func (r *Replica[E]) commit(fill func(*Tx[E]) error) error {
+	if r.closed {
+		return errClosed
+	}
+	var end journal.Position
+	err := r.repairing(func() (err error) {
+		for end, err = r.append(fill); errors.Is(err, errLagging); end, err = r.append(fill) {
+			if err := r.catchUp(); err != nil {
+				return err
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if damaged := r.advance(end); damaged != nil {
+		if err := r.replaceIndex(context.Background(), damaged); err != nil { // the commit stands
+			r.config.Log.Warn("could not rebuild the derived index", "error", err)
+		}
+	}
+	return nil
+}
+
+// append folds what the index lacks and what fill emits into one batch, which readers see only once the log has it all durably.
+func (r *Replica[E]) append(fill func(*Tx[E]) error) (end journal.Position, err error) {
+	end = *r.at.Load()
+	start := end.Commit
+	err = r.index.Write(func(b *derived.Batch) error {
+		return r.log.Append(func(locked Source) (*Change, error) {
+			err := walk(context.Background(), locked, end, toHead, func(events [][]byte, at journal.Position) error {
+				if end = at; at.Commit > start+maxLag {
+					return errLagging
+				}
+				return r.foldInto(b, events, at)
+			})
+			if err != nil {
+				return nil, err
+			}
+			bodies := fetcher{log: locked, asOf: markOf(end)}
+			tx := &Tx[E]{View: &View{View: b.View, fetch: bodies.fetch}, fold: r.config.Fold, batch: &Batch{Batch: b}, start: Place{Bag: end.Commit + 1}}
+			if err := errors.Join(fill(tx), bodies.failed); err != nil || len(tx.events) == 0 {
+				return nil, err
+			}
+			change := tx.change(markOf(end))
+			end = journal.Position{Commit: change.Commit.Commit, Chain: change.Chain, Lines: end.Lines + int64(len(tx.events))}
+			return change, nil
+		})
+	})
+	return end, err
+}
+
+// Audit is Store.Audit. A break in the chain is an error, and leaves the index as it was.
+func (r *Replica[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
+	r.auditMu.Lock()
+	defer r.auditMu.Unlock()
+	var have [sha256.Size]byte
+	err = r.exclusive(func() (err error) {
+		if err = r.catchUp(); err == nil {
+			commits = r.mark().Commit
+			have, err = digest(r.index)
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, derived.ErrDamaged) {
+		return 0, false, err
+	}
+	if err == nil && !force {
+		if want, err := r.digestOfJournal(r.reading(ctx, "reading", commits)); err != nil || have == want {
+			return commits, false, err
+		}
+	}
+	err = r.exclusive(func() error { return r.replaceIndex(ctx, nil) })
+	return r.mark().Commit, err == nil, err
+}
+
+// Close waits for work in progress and closes the index.
+func (r *Replica[E]) Close() error {
+	r.auditMu.Lock()
+	defer r.auditMu.Unlock()
+	return r.exclusive(func() error {
+		if r.unflushed > flushOnClose {
+			_ = r.flush((*derived.Index).Flush) // whoever next meets the damage rebuilds it
+		}
+		r.readers.Lock()
+		defer r.readers.Unlock()
+		r.closed = true
+		return r.index.Close()
+	})
+}
