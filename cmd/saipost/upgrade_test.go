@@ -155,7 +155,7 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 		file, dir string
 		types     []string
 	}{
-		{mail, "postoffice/internal/filestore", []string{"event", "delivered", "tombstone"}},
+		{mail, "postoffice/internal/store/file", []string{"event", "delivered", "tombstone"}},
 		{mail, "internal/storage/logstore", []string{"bagEvent"}},
 		{mail, "envelope/roster", []string{"act", "Role"}},
 		{ledger, "promotion/ledger", []string{"event"}},

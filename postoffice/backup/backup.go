@@ -24,8 +24,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -114,7 +114,7 @@ func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error
 	if err != nil {
 		return err
 	}
-	mail, err := filestore.Copy(ctx, h.FS(), h.Dir(), put)
+	mail, err := file.Copy(ctx, h.FS(), h.Dir(), put)
 	if err != nil {
 		return err
 	}

@@ -19,10 +19,10 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -91,7 +91,7 @@ func Restore(ctx context.Context, path string, options RestoreOptions) (restored
 	}
 	progress.Report(ctx, progress.Step{})
 	// This adds what an archive leaves out: the room that lets a full disk be swept.
-	if err := errors.Join(filestore.Create(staged.FS(), staged.Dir()), ledger.In(staged.FS(), staged.Dir(), quiet).Create()); err != nil {
+	if err := errors.Join(file.Create(staged.FS(), staged.Dir()), ledger.In(staged.FS(), staged.Dir(), quiet).Create()); err != nil {
 		return restored, err
 	}
 	if restored.Keys, err = placeKeys(target, staged, sealedKeys, options); err != nil {

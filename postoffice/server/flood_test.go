@@ -23,8 +23,8 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
@@ -125,7 +125,7 @@ func TestAFloodOfForgeriesLeavesMailFlowingAndTheDiskBounded(t *testing.T) {
 	r := startRig(t, 0)
 	f, quarantineCap := newForger(r), int(office.DefaultPolicy().QuarantineBytes)
 	r.baseline()
-	journal, before := testrig.Read(t, filestore.JournalPath(r.home.Dir())), onDisk(t, r.home.Dir())
+	journal, before := testrig.Read(t, file.JournalPath(r.home.Dir())), onDisk(t, r.home.Dir())
 
 	// The largest first, which reach the cap at least cost.
 	largest := f.forgeries[len(f.forgeries)-1]
@@ -143,7 +143,7 @@ func TestAFloodOfForgeriesLeavesMailFlowingAndTheDiskBounded(t *testing.T) {
 	r.atMost("the quarantine's highest count of bytes", counted, quarantineCap)
 	r.atMost("the highest live heap", heap, 256<<20)
 	r.atMost("the office's growth on disk", onDisk(t, r.home.Dir())-before, quarantineCap+64<<10)
-	testrig.Equal(t, "the journal is as it was", slices.Equal(testrig.Read(t, filestore.JournalPath(r.home.Dir())), journal), true)
+	testrig.Equal(t, "the journal is as it was", slices.Equal(testrig.Read(t, file.JournalPath(r.home.Dir())), journal), true)
 
 	stop = f.flood(t, testrig.Scale(16, 200))
 	defer stop()

@@ -12,9 +12,9 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 )
 
 // Open takes the home's lock and opens its office, or refuses at once as OFFICE_BUSY.
@@ -82,7 +82,7 @@ func checkVacant(h home.Home) error {
 				WithHint("If none is running, remove all but keys/ and restore again. Nothing was changed.")
 		}
 	}
-	mail := filepath.Dir(filestore.JournalPath(h.Dir()))
+	mail := filepath.Dir(file.JournalPath(h.Dir()))
 	if _, err := os.Lstat(mail); err == nil {
 		if _, err := h.Keys().Office(); err != nil && refusal.From(err).Code.Temporary() && !errors.Is(err, syscall.ENOTDIR) {
 			return err
@@ -119,7 +119,7 @@ type Version struct{ size, modified int64 }
 
 // VersionOf returns the office's present Version.
 func VersionOf(h home.Home) Version {
-	info, err := os.Stat(filestore.JournalPath(h.Dir()))
+	info, err := os.Stat(file.JournalPath(h.Dir()))
 	if err != nil {
 		return Version{}
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -25,13 +25,13 @@ type Parts struct {
 
 // CreateParts makes empty files in dir, unless there are some.
 func CreateParts(h home.Home, dir string, log *slog.Logger) error {
-	return errors.Join(filestore.Create(h.FS(), dir), ledger.In(h.FS(), dir, log).Create())
+	return errors.Join(file.Create(h.FS(), dir), ledger.In(h.FS(), dir, log).Create())
 }
 
 // OpenParts opens the files in dir, which is the home or a folder in it. The caller has the home's lock.
 func OpenParts(h home.Home, dir string, log *slog.Logger) (Parts, error) {
 	l := ledger.In(h.FS(), dir, log)
-	s, err := filestore.Open(h.FS(), dir, log, filestore.Spares{Founded: dir == h.Dir() && h.Check() == nil, Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
+	s, err := file.Open(h.FS(), dir, log, file.Spares{Founded: dir == h.Dir() && h.Check() == nil, Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
 	if err != nil {
 		return Parts{}, err
 	}

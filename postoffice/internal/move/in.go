@@ -13,8 +13,8 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
-	"github.com/saipost/saipost/postoffice/internal/pgstore"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/internal/store/pg"
 )
 
 // In moves the office in a home into a database, or finishes such a move. The caller has checked the home, and has its locks.
@@ -99,7 +99,7 @@ func (m *mover) load(ctx context.Context) (err error) {
 
 func (m *mover) fill(ctx context.Context, from local.Parts, census Census, config []byte) (err error) {
 	scratch := m.path(m.was.Folder, "scratch") // for the copy's indexes, as derived/ has the original's
-	if err := errors.Join(os.RemoveAll(scratch), pgstore.Clear(ctx, m.db), pgledger.Clear(ctx, m.db), m.db.SetConfig(ctx, config)); err != nil {
+	if err := errors.Join(os.RemoveAll(scratch), pg.Clear(ctx, m.db), pgledger.Clear(ctx, m.db), m.db.SetConfig(ctx, config)); err != nil {
 		return err
 	}
 	to, err := pgoffice.OpenParts(ctx, m.db, scratch, m.log, pgledger.Local)

@@ -13,7 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/filestore"
+	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -43,8 +43,8 @@ func sealingKey(seat string) envelope.SealingKey {
 func newRig(t testing.TB, seats ...string) *rig {
 	r := &rig{t: t, dir: t.TempDir(), clock: start}
 	log := slog.New(slog.DiscardHandler)
-	testrig.Must(t, filestore.Create(disk.OS{}, r.dir))
-	s, err := filestore.Open(disk.OS{}, r.dir, log, filestore.Spares{})
+	testrig.Must(t, file.Create(disk.OS{}, r.dir))
+	s, err := file.Open(disk.OS{}, r.dir, log, file.Spares{})
 	testrig.Must(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	l := ledger.In(disk.OS{}, r.dir, log)

@@ -12,13 +12,13 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
-	"github.com/saipost/saipost/postoffice/internal/pgstore"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/internal/store/pg"
 )
 
 // OpenParts opens the mail and the ledger in db, and keeps what it derives under dir. Closing them leaves db open.
 func OpenParts(ctx context.Context, db *postgres.DB, dir string, log *slog.Logger, vectors pgledger.Vectors) (p local.Parts, err error) {
-	if p.Store, err = pgstore.Open(ctx, db, log); err != nil {
+	if p.Store, err = pg.Open(ctx, db, log); err != nil {
 		return p, err
 	}
 	if p.Ledger, err = pgledger.Open(ctx, db, dir, log, vectors); err != nil {
@@ -83,7 +83,7 @@ func Open(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Logger, v
 		return nil, nil, err
 	}
 	config := parts.Config(h, log)
-	config.Policy, config.Challenges = settingsOf(ctx, db, h, log).policy, pgstore.Challenges(db)
+	config.Policy, config.Challenges = settingsOf(ctx, db, h, log).policy, pg.Challenges(db)
 	config.DaemonPID, config.Database = daemonPID, db.Name()
 	o := office.New(config)
 	if t.State == postgres.Empty {

@@ -1,6 +1,0 @@
-package pgstore
-
-import "context"
-
-// Scrub has nothing to read: the server looks after its own files.
-func (s *pgStore) Scrub(context.Context) error { return nil }

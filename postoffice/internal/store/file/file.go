@@ -1,0 +1,97 @@
+// Package file is the embedded Store: an office in one folder.
+//
+//	mail/index.jsonl  the journal, and the only truth
+//	mail/index.mirror a second copy of it, up to the last ban or further
+//	mail/bags/        containers as delivered
+//	derived/mail.db   the tables of index.go, folded from the journal
+//	quarantine/       refused bytes, a file each
+//	activity/         when each seat last scanned, and the last sweep
+//
+// spec/storage.md defines the formats. The caller keeps other processes out.
+package file
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+type (
+	view = logstore.View
+	tx   = logstore.Tx[event]
+)
+
+type fileStore struct {
+	log *logstore.Store[event]
+	*quarantine
+	*activity
+	store.Arrivals
+}
+
+// routine are the events of sending and reading, which wait for no mirror. Any other may ban something.
+var routine = []string{"delivered", "opened", "spent"}
+
+// JournalPath is the file that grows whenever the office in dir changes.
+func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.jsonl") }
+
+// Create makes an empty store in dir, unless there is one.
+func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, JournalPath(dir)) }
+
+// Open opens the store in dir.
+func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
+	log, err := logstore.Open(logstore.Config[event]{
+		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
+		Routine: routine, Rescuer: spares.rescuer, Begun: spares.Founded, Log: logger,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &fileStore{
+		log:        log,
+		quarantine: &quarantine{fs: fsys, dir: filepath.Join(dir, "quarantine")},
+		activity:   &activity{fs: fsys, dir: filepath.Join(dir, "activity")},
+	}, nil
+}
+
+func (s *fileStore) Close() error { return s.log.Close() }
+
+func (s *fileStore) Audit(ctx context.Context, rebuild bool) (audit store.Audit, err error) {
+	audit.Commits, audit.Rebuilt, err = s.log.Audit(ctx, rebuild)
+	if errors.Is(err, refusal.JournalDamaged) {
+		found, err := s.log.Diagnose(ctx, err)
+		for _, finding := range found {
+			audit.Problems = append(audit.Problems, finding)
+		}
+		return audit, err
+	} else if err != nil {
+		return audit, err
+	}
+	pending, stray, err := s.log.Unerased()
+	if err != nil {
+		audit.Problems = append(audit.Problems, err)
+	}
+	audit.Unerased = len(pending)
+	for _, path := range stray {
+		audit.Problems = append(audit.Problems, refusal.BundleInvalid.New("%s holds bytes where expired mail was erased", path).
+			WithHint("An older copy of it may have been put back. They go when more of its mail expires."))
+	}
+	return audit, nil
+}
+
+func (s *fileStore) Damage() error { return s.log.Damage() }
+
+func (s *fileStore) Repair(ctx context.Context, shelf damage.Shelf) error {
+	_, _, err := s.log.Audit(ctx, false)
+	if !errors.Is(err, refusal.JournalDamaged) {
+		return err
+	}
+	defer s.AnnounceAll()
+	return s.log.Repair(ctx, err, shelf)
+}

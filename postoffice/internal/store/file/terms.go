@@ -1,0 +1,115 @@
+package file
+
+import (
+	"context"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// pairKey is the same whichever way m goes.
+func pairKey(m store.Message) derived.Key {
+	return pairTable.Name(min(m.From, m.To)).Name(max(m.From, m.To))
+}
+
+func meterAt(v *derived.View, key derived.Key) store.Meter {
+	f, _ := v.Fields(key)
+	return store.Meter{Start: f.Time(), Count: f.Int()}
+}
+
+func meterRecord(m store.Meter) derived.Record { return derived.Record(nil).Time(m.Start).Int(m.Count) }
+
+func pairOf(v *derived.View, m store.Message) store.Pair {
+	f, _ := v.Fields(pairKey(m))
+	return store.Pair{Replies: store.Meter{Start: f.Time(), Count: f.Int()}, Writer: f.Text()}
+}
+
+func shareKey(sender, inbox string) derived.Key { return shareTable.Name(sender).Name(inbox) }
+
+func shareAt(v *derived.View, key derived.Key) store.Share {
+	f, _ := v.Fields(key)
+	return store.Share{Unread: f.Int(), Bytes: f.Int(), Evidence: f.Int()}
+}
+
+func sharesOf(v *derived.View, m store.Message) store.Shares {
+	return store.Shares{Here: shareAt(v, shareKey(m.From, m.To)), Everywhere: shareAt(v, shareKey(m.From, store.Everyone))}
+}
+
+func countShares(b *logstore.Batch, m store.Message, sign int64) {
+	for _, inbox := range []string{m.To, store.Everyone} {
+		key := shareKey(m.From, inbox)
+		share := shareAt(b.View, key)
+		share.Count(m, sign)
+		b.Put(key, derived.Record(nil).Int(share.Unread).Int(share.Bytes).Int(share.Evidence))
+	}
+}
+
+func numberAt(v *derived.View, key derived.Key) int64 {
+	f, _ := v.Fields(key)
+	return f.Int()
+}
+
+// increment returns the new count.
+func increment(b *logstore.Batch, key derived.Key) int64 {
+	count := numberAt(b.View, key) + 1
+	b.Put(key, derived.Record(nil).Int(count))
+	return count
+}
+
+func charge(b *logstore.Batch, m store.Message) {
+	sendsKey, before := sendsTable.Name(m.From), pairOf(b.View, m)
+	sends, pair := meterAt(b.View, sendsKey), before
+	store.Charge(m, &sends, &pair)
+	b.Put(sendsKey, meterRecord(sends))
+	if pair != before {
+		b.Put(pairKey(m), meterRecord(pair.Replies).Text(pair.Writer))
+	}
+}
+
+func sendKeyOf(from string, key store.SendKey) derived.Key {
+	return sendKeyTable.Name(from) + derived.Key(key.Key[:])
+}
+
+func sentUnder(v *derived.View, from string, key store.SendKey) (sent []store.Message, err error) {
+	for _, value := range v.Range(sendKeyOf(from, key), "") {
+		f := derived.Fields(value)
+		sent = append(sent, rowAt(v, f.Int()).Message)
+		if err := key.Check(hashFrom(&f)); err != nil {
+			return nil, err
+		}
+	}
+	return sent, nil
+}
+
+func (s *fileStore) Sent(_ context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
+	err = s.log.Read(func(v *view) error {
+		sent, err = sentUnder(v.View, from, key)
+		return err
+	})
+	return sent, err
+}
+
+// sendKeys returns the keys by the numbers of their messages.
+func sendKeys(v *derived.View) map[int64]*store.SendKey {
+	keys := map[int64]*store.SendKey{}
+	for key, value := range v.Range(sendKeyTable, "") {
+		_, rest := nameIn(key)
+		f := derived.Fields(value)
+		number := f.Int()
+		keys[number] = &store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
+	}
+	return keys
+}
+
+func (s *fileStore) SendKeys(context.Context) (keys map[envelope.Hash]store.SendKey, err error) {
+	err = s.log.Read(func(v *view) error {
+		keys = map[envelope.Hash]store.SendKey{}
+		for number, key := range sendKeys(v.View) {
+			keys[rowAt(v.View, number).ID] = *key
+		}
+		return nil
+	})
+	return keys, err
+}

@@ -1,0 +1,139 @@
+package pg
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// seat is a row of saipost_seats.
+type seat struct {
+	name  string
+	place pgtype.TID // which stays while it is locked
+	store.Totals
+	size, highWater int64
+	sends, opens    store.Meter
+	changed         shares // since it was locked or saved
+}
+
+// count adds m to the seat's counts, or with -1 takes it out.
+func (s *seat) count(m store.Message, sign int64) {
+	s.Count(m, sign)
+	if s.changed == nil {
+		s.changed = shares{}
+	}
+	s.changed.count(shareOf{m.From, m.To}, m, sign)
+}
+
+// locked is the seats that a transaction holds, by name.
+type locked map[string]*seat
+
+const (
+	waiting  = ""
+	skipping = " SKIP LOCKED"
+)
+
+// lock takes those of the seats that have a row. What is queued after it sees all that their last holders committed.
+func (l locked) lock(tx *postgres.Tx, names []string, how string) {
+	var s seat
+	var sendsFrom, opensFrom int64
+	each(tx.Queue(`SELECT ctid, name, size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens
+		FROM saipost_seats WHERE name = ANY($1) ORDER BY name FOR UPDATE`+how, names), func() {
+		s.sends.Start, s.opens.Start = timeOf(sendsFrom), timeOf(opensFrom)
+		l[s.name] = new(s)
+	}, &s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater, &sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
+}
+
+// makeSeats gives a row to each seat that has none. It does not wait for one that is locked.
+func makeSeats(b *pgx.Batch, names []string) {
+	b.Queue(`INSERT INTO saipost_seats (name) SELECT name FROM unnest($1::text[]) u (name)
+		WHERE NOT EXISTS (SELECT FROM saipost_seats s WHERE s.name = u.name) ORDER BY name ON CONFLICT DO NOTHING`, names)
+}
+
+var savedSeats = zipped("tid int8 int8 int8 int8 int8 int8 int8 int8 int8 int8")
+
+func (l locked) save(tx *postgres.Tx) {
+	if len(l) == 0 {
+		return
+	}
+	seats := slices.Collect(maps.Values(l))
+	number := func(field func(*seat) int64) []int64 { return column(seats, field) }
+	changed := shares{}
+	for _, s := range seats {
+		maps.Copy(changed, s.changed)
+		s.changed = nil
+	}
+	changed.add(tx)
+	tx.Wrote = true
+	tx.Queue(`UPDATE saipost_seats s SET (size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens) = (a, b, c, d, e, f, g, h, i, j)
+		FROM `+savedSeats+` u (place, a, b, c, d, e, f, g, h, i, j) WHERE s.ctid = u.place`,
+		column(seats, func(s *seat) pgtype.TID { return s.place }), number(func(s *seat) int64 { return s.size }),
+		number(func(s *seat) int64 { return s.Unread }), number(func(s *seat) int64 { return s.Read }), number(func(s *seat) int64 { return s.Expired }),
+		number(func(s *seat) int64 { return s.Bytes }), number(func(s *seat) int64 { return s.highWater }),
+		number(func(s *seat) int64 { return seconds(s.sends.Start) }), number(func(s *seat) int64 { return s.sends.Count }),
+		number(func(s *seat) int64 { return seconds(s.opens.Start) }), number(func(s *seat) int64 { return s.opens.Count }))
+}
+
+// withSeat runs change on one seat's row, and stores that.
+func (s *pgStore) withSeat(ctx context.Context, name string, change func(*postgres.Tx, *seat) error) error {
+	return s.db.Write(ctx, func(tx *postgres.Tx) error {
+		seats := locked{}
+		makeSeats(&tx.Batch, []string{name})
+		seats.lock(tx, []string{name}, waiting)
+		if err := tx.Send(); err != nil {
+			return err
+		}
+		err := change(tx, seats[name])
+		seats.save(tx)
+		return err
+	})
+}
+
+// edit changes rows of a seat that is locked, and keeps its counts.
+func (s *seat) edit(tx *postgres.Tx, rows []*row, change func(*row) bool) {
+	var changed []*row
+	for _, r := range rows {
+		before := r.Message
+		if change(r) {
+			s.count(before, -1)
+			s.count(r.Message, +1)
+			changed = append(changed, r)
+		}
+	}
+	update(tx, changed)
+}
+
+// withMessage locks a message's seat, and calls change with the message and then its live parts.
+func (s *pgStore) withMessage(ctx context.Context, id envelope.Hash, change func(*postgres.Tx, *seat, []*row) error) (store.Message, error) {
+	first, err := s.row(ctx, id)
+	if err != nil {
+		return store.Message{}, err
+	}
+	var rows []*row
+	err = s.db.Write(ctx, func(tx *postgres.Tx) error {
+		seats := locked{}
+		rows = nil
+		seats.lock(tx, []string{first.To}, waiting)
+		byID(&tx.Batch, []envelope.Hash{id}, func(r *row) { rows = append(rows, r) })
+		partsOf(&tx.Batch, first.Message, func(r *row) { rows = append(rows, r) })
+		if err := tx.Send(); err != nil {
+			return err
+		}
+		if len(rows) == 0 || seats[first.To] == nil { // a failover has lost it since
+			return store.Unknown(id)
+		}
+		err := change(tx, seats[first.To], rows)
+		seats.save(tx)
+		return err
+	})
+	if len(rows) == 0 {
+		return first.Message, err
+	}
+	return rows[0].Message, err
+}

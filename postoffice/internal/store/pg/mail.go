@@ -1,0 +1,172 @@
+package pg
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func (s *pgStore) row(ctx context.Context, id envelope.Hash) (found *row, err error) {
+	err = s.read(ctx, func(b *pgx.Batch) { byID(b, []envelope.Hash{id}, func(r *row) { found = r }) })
+	if err == nil && found == nil {
+		err = store.Unknown(id)
+	}
+	return found, err
+}
+
+func (s *pgStore) Find(ctx context.Context, prefix envelope.Prefix) (found []store.Message, err error) {
+	first := prefix.Bytes()
+	last := append(bytes.Clone(first), bytes.Repeat([]byte{0xff}, len(envelope.Hash{}))...)
+	err = s.read(ctx, func(b *pgx.Batch) {
+		eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE id BETWEEN $1 AND $2", first, last), func(r *row) {
+			if prefix.Matches(r.ID) {
+				found = append(found, r.Message)
+			}
+		})
+	})
+	return found, err
+}
+
+// partsOf has both seats, so that nobody else can attach anything to a message.
+func partsOf(b *pgx.Batch, m store.Message, found func(*row)) {
+	eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE state = 4 AND ref = $1 AND (sender || ' ' || seat) = $2 ORDER BY ordinal LIMIT $3",
+		m.ID.String(), m.From+" "+m.To, store.MaxParts), found)
+}
+
+func (s *pgStore) Parts(ctx context.Context, id envelope.Hash) (parts []store.Message, err error) {
+	r, err := s.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	err = s.read(ctx, func(b *pgx.Batch) { partsOf(b, r.Message, func(part *row) { parts = append(parts, part.Message) }) })
+	return parts, err
+}
+
+func (s *pgStore) Thread(ctx context.Context, id envelope.Hash, after int64, limit int) (rows []store.Row, err error) {
+	r, err := s.row(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	add := func(r *row) {
+		if len(rows) < limit {
+			rows = append(rows, store.Row{Ordinal: max(r.place, 1), Message: r.Message})
+		}
+	}
+	err = s.read(ctx, func(b *pgx.Batch) {
+		if after == 0 {
+			byID(b, []envelope.Hash{r.thread}, add)
+		}
+		eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE thread = $1 AND place <> 0 AND place > $2 ORDER BY place LIMIT $3", r.thread[:], after, limit), add)
+	})
+	return rows, err
+}
+
+func (s *pgStore) Body(ctx context.Context, id envelope.Hash) (container []byte, err error) {
+	refused := store.Unknown(id)
+	err = s.read(ctx, func(b *pgx.Batch) {
+		eachRow(b.Queue("SELECT "+rowColumns+", b.container FROM saipost_messages m LEFT JOIN saipost_bodies b USING (seat, ordinal) WHERE id = $1", id[:]), func(r *row) {
+			refused = r.CheckLive()
+		}, &container)
+	})
+	if err != nil || refused != nil {
+		return nil, cmp.Or(err, refused)
+	}
+	return container, store.CheckBody(id, container)
+}
+
+func (s *pgStore) MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (store.Message, error) {
+	return s.withMessage(ctx, id, func(tx *postgres.Tx, to *seat, rows []*row) error {
+		to.edit(tx, rows[:1], func(r *row) bool {
+			first := r.State() == postoffice.Unread
+			if first {
+				r.OpenedAt = now
+			}
+			return first
+		})
+		return nil
+	})
+}
+
+func (s *pgStore) MarkAudited(ctx context.Context, id envelope.Hash, reason string, now time.Time) (store.Message, error) {
+	return s.audited(ctx, postoffice.Audit{ID: id, At: now, Reason: reason}, store.Message.CheckLive)
+}
+
+func (s *pgStore) LoadAudit(ctx context.Context, audit postoffice.Audit) error {
+	_, err := s.audited(ctx, audit, func(store.Message) error { return nil })
+	return err
+}
+
+func (s *pgStore) audited(ctx context.Context, audit postoffice.Audit, check func(store.Message) error) (store.Message, error) {
+	return s.withMessage(ctx, audit.ID, func(tx *postgres.Tx, to *seat, rows []*row) error {
+		if err := check(rows[0].Message); err != nil {
+			return err
+		}
+		to.edit(tx, rows[:1], func(r *row) bool { r.AuditedAt = audit.At; return true })
+		tx.Queue("INSERT INTO saipost_audits (seat, message, at, reason) VALUES ($1, $2, $3, $4)", to.name, audit.ID[:], seconds(audit.At), []byte(audit.Reason))
+		return nil
+	})
+}
+
+func (s *pgStore) Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error) {
+	latest = []postoffice.Audit{}
+	var name string
+	var id, reason []byte
+	var at int64
+	before := int64(math.MaxInt64)
+	err = s.readPages(ctx, func(b *pgx.Batch, count *int) {
+		const page = " AND n < $2 ORDER BY n DESC LIMIT $3"
+		if wanted := limit - len(latest); wanted > 0 {
+			each(b.Queue("SELECT seat, message, at, reason FROM saipost_audits WHERE "+whose(inbox, "seat")+page, inbox, before, min(wanted, pageRows)), func() {
+				latest = append(latest, postoffice.Audit{ID: hashOf(id), Seat: name, At: timeOf(at), Reason: string(reason)})
+			}, &name, &id, &at, &reason)
+		}
+		each(b.Queue("SELECT count(*), coalesce(min(n), 0) FROM (SELECT n FROM saipost_audits WHERE "+whose(inbox, "seat")+page+") page", inbox, before, pageRows),
+			func() { total += int64(*count) }, count, &before)
+	})
+	return latest, total, err
+}
+
+func underKeys(b *pgx.Batch, keys []keyOf, found func(keyOf, sentUnder)) {
+	var key, content []byte
+	eachRow(b.Queue("SELECT "+rowColumns+`, k.key, k.content FROM unnest($1::text[], $2::bytea[]) u (sender, key)
+		JOIN saipost_send_keys k USING (sender, key) JOIN saipost_messages m ON m.id = k.message ORDER BY k.seat`,
+		column(keys, func(k keyOf) string { return k.sender }), column(keys, func(k keyOf) []byte { return k.key[:] })), func(r *row) {
+		found(keyOf{r.From, hashOf(key)}, sentUnder{r, hashOf(content)})
+	}, &key, &content)
+}
+
+// Sent waits for replication, as its answer tells a sender that it need not send again.
+func (s *pgStore) Sent(ctx context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
+	var conflict error
+	err = s.readReplicated(ctx, func(b *pgx.Batch) {
+		sent, conflict = nil, nil
+		underKeys(b, []keyOf{{from, key.Key}}, func(_ keyOf, under sentUnder) {
+			sent, conflict = append(sent, under.Message), cmp.Or(conflict, key.Check(under.content))
+		})
+	}, func() bool { return len(sent) > 0 })
+	if err = cmp.Or(err, conflict); err != nil {
+		return nil, err
+	}
+	return sent, nil
+}
+
+func (s *pgStore) SendKeys(ctx context.Context) (map[envelope.Hash]store.SendKey, error) {
+	keys := map[envelope.Hash]store.SendKey{}
+	var sender, to string
+	var id, content []byte
+	key := []byte{}
+	return keys, s.readPages(ctx, func(b *pgx.Batch, count *int) {
+		each(b.Queue("SELECT sender, key, seat, message, content FROM saipost_send_keys WHERE (sender, key, seat) > ($1, $2, $3) ORDER BY sender, key, seat LIMIT $4", sender, key, to, pageRows), func() {
+			keys[hashOf(id)] = store.SendKey{Key: hashOf(key), Content: hashOf(content)}
+			*count++
+		}, &sender, &key, &to, &id, &content)
+	})
+}

@@ -1,0 +1,134 @@
+package pg
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+// Statements waits for the replication of any that it returns, as an office acknowledges what its roster has already.
+func (s *pgStore) Statements(ctx context.Context, count int64) (statements []roster.Statement, err error) {
+	var text, signature []byte
+	err = s.readReplicated(ctx, func(b *pgx.Batch) {
+		statements = nil
+		s.roster.demand(b)
+		each(b.Queue("SELECT text, signature FROM saipost_statements WHERE n > $1 ORDER BY n", count), func() {
+			statements = append(statements, roster.Statement{Text: text, Signature: signature})
+		}, &text, &signature)
+	}, func() bool { return len(statements) > 0 })
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) > 0 {
+		s.roster.note(count+int64(len(statements)), signature)
+	}
+	return statements, nil
+}
+
+func (s *pgStore) AppendStatement(ctx context.Context, count int64, statement roster.Statement) error {
+	var added bool
+	err := s.db.Write(ctx, func(tx *postgres.Tx) error {
+		added = false
+		tx.Queue("LOCK TABLE saipost_statements IN EXCLUSIVE MODE") // so that no mail that was judged without it commits after it
+		one(tx.Queue(`INSERT INTO saipost_statements SELECT $1::int8 + 1, $2, $3 WHERE $1 = (SELECT coalesce(max(n), 0) FROM saipost_statements)
+			ON CONFLICT DO NOTHING RETURNING true`, count, []byte(statement.Text), statement.Signature), &added)
+		return nil
+	})
+	if err == nil && !added {
+		return store.ErrStale
+	} else if err == nil {
+		s.spread(map[string]int64{rosterNews: count + 1})
+	}
+	return err
+}
+
+func settingsOf(b *pgx.Batch, seat string) func() (store.Settings, error) {
+	encoded := []byte("{}")
+	one(b.Queue("SELECT settings FROM saipost_settings WHERE seat = $1", seat), &encoded)
+	return func() (settings store.Settings, err error) {
+		err = json.Unmarshal(encoded, &settings)
+		return settings, err
+	}
+}
+
+func (s *pgStore) Settings(ctx context.Context, seat string) (store.Settings, error) {
+	var settings func() (store.Settings, error)
+	if err := s.read(ctx, func(b *pgx.Batch) { settings = settingsOf(b, seat) }); err != nil {
+		return store.Settings{}, err
+	}
+	return settings()
+}
+
+func (s *pgStore) ChangeSettings(ctx context.Context, name string, change postoffice.SettingsChange, _ time.Time) error {
+	return s.withSeat(ctx, name, func(tx *postgres.Tx, _ *seat) error {
+		stored := settingsOf(&tx.Batch, name)
+		if err := tx.Send(); err != nil {
+			return err
+		}
+		settings, err := stored()
+		settings = settings.With(change)
+		encoded, errEncode := json.Marshal(settings)
+		tx.Queue("INSERT INTO saipost_settings VALUES ($1, $2) ON CONFLICT (seat) DO UPDATE SET settings = $2", name, encoded)
+		return cmp.Or(err, errEncode, settings.Check())
+	})
+}
+
+func (s *pgStore) SpendOpen(ctx context.Context, name string, budget int64, now time.Time) (allowed bool, err error) {
+	err = s.withSeat(ctx, name, func(_ *postgres.Tx, row *seat) error {
+		if allowed = row.opens.At(now, when.Day).Count < budget; allowed {
+			row.opens = row.opens.With(now, when.Day)
+		}
+		return nil
+	})
+	return allowed, err
+}
+
+func (s *pgStore) OpensSpent(ctx context.Context, name string) (opens store.Meter, err error) {
+	var from int64
+	err = s.read(ctx, func(b *pgx.Batch) {
+		one(b.Queue("SELECT opens_from, opens FROM saipost_seats WHERE name = $1", name), &from, &opens.Count)
+	})
+	opens.Start = timeOf(from)
+	return opens, err
+}
+
+func (s *pgStore) Note(ctx context.Context, what store.Activity, now time.Time) {
+	if last, _ := s.noted.Swap(what, now); last != now {
+		_ = s.read(ctx, func(b *pgx.Batch) { // it is advisory, so it does not wait for the disk either
+			b.Queue(hasty)
+			b.Queue("INSERT INTO saipost_activity VALUES ($1, $2) ON CONFLICT (what) DO UPDATE SET at = $2", string(what), seconds(now))
+		})
+	}
+}
+
+// hasty lets the batch that it is in commit without waiting for the disk or a standby.
+const hasty = "SELECT set_config('synchronous_commit', 'off', true)"
+
+func (s *pgStore) LastNoted(ctx context.Context, what store.Activity) time.Time {
+	var at int64
+	_ = s.read(ctx, func(b *pgx.Batch) { one(b.Queue("SELECT at FROM saipost_activity WHERE what = $1", string(what)), &at) }) // unknown reads as never
+	return timeOf(at)
+}
+
+// Challenges returns the list of used login challenges that all daemons of db share.
+func Challenges(db *postgres.DB) store.Challenges {
+	return func(ctx context.Context, nonce string, expires time.Time) (first bool, err error) {
+		err = db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+			var b pgx.Batch
+			b.Queue(hasty) // so that mail can be read while a standby is down
+			b.Queue("DELETE FROM saipost_challenges WHERE nonce IN (SELECT nonce FROM saipost_challenges WHERE expires < extract(epoch FROM now())::int8 - $1 ORDER BY expires LIMIT 8 FOR UPDATE SKIP LOCKED)",
+				int64(store.ChallengeMemory.Seconds()))
+			one(b.Queue("INSERT INTO saipost_challenges VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING true", nonce, expires.Unix()), &first)
+			return conn.SendBatch(ctx, &b).Close()
+		})
+		return first, err
+	}
+}
