@@ -212,7 +212,7 @@ func TestALimitSaysWhenToComeBack(t *testing.T) {
 func TestEveryQueryParameterIsDescribed(t *testing.T) {
 	now := time.Now()
 	query := wire.Scan{WaitMillis: 1, Query: postoffice.Query{
-		To: "a", From: "a", Kind: "a", Topic: "a", State: "a", Since: now, Until: now, Cursor: "a", Limit: 1, Budget: 1, Backward: true, Raise: map[string]postoffice.Verdict{"a": "a"},
+		To: "a", From: "a", Kind: "a", Topic: "a", State: "a", Since: now, Until: now, Cursor: "a", Limit: 1, Budget: 1, Backward: true, Peek: true, Raise: map[string]postoffice.Verdict{"a": "a"},
 	}}.Encode()
 	parameters := newRig(t).spec.Paths.Find("/v1/messages").Get.Parameters
 	testrig.Equal(t, "parameters", len(parameters), strings.Count(query, "&")+1)
