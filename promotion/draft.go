@@ -3,7 +3,6 @@ package promotion
 import (
 	"cmp"
 	"encoding/hex"
-	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
@@ -78,7 +78,7 @@ func (d *Draft) add(e entry.Entry, reason string) (id envelope.Hash) {
 		words.Override = strings.ToValidUTF8(d.AllowSecret, "\ufffd")
 	}
 	if reason != "" || e.Override {
-		data, _ := json.Marshal(words) // strings cannot fail
+		data, _ := exactjson.Encode(words) // strings cannot fail
 		e.Words = d.attach(data)
 	}
 	signed, err := entry.Sign(e, d.Key)
@@ -224,7 +224,7 @@ func (d *Draft) Record(r entry.Record, prose *entry.Prose, reason string) envelo
 
 func (d *Draft) with(r entry.Record, prose entry.Prose) entry.Record {
 	prose.Salt = randomHex()
-	data, err := json.Marshal(prose)
+	data, err := exactjson.Encode(prose)
 	if err != nil {
 		err = refusal.BadEntry.New("a number is not finite")
 	}

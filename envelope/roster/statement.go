@@ -9,6 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/exactjson"
 )
 
 const statementDomain = "SAIPOST-ROSTER-STATEMENT-1"
@@ -86,7 +87,7 @@ func (s Seat) after(t text) Seat {
 }
 
 func (t text) signedBy(key envelope.SigningKey) (Statement, error) {
-	encoded, err := json.Marshal(t)
+	encoded, err := exactjson.Encode(t)
 	return Statement{Text: encoded, Signature: key.Sign(statementDomain, encoded)}, err
 }
 

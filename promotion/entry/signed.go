@@ -23,7 +23,7 @@ type Signed struct {
 // Sign fills in e.Key and signs.
 func Sign(e Entry, key envelope.SigningKey) (Signed, error) {
 	e.Key = key.Public()
-	text, err := json.Marshal(e)
+	text, err := exactjson.Encode(e)
 	return Signed{Text: text, Signature: key.Sign(domain, text)}, err
 }
 

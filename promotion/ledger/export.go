@@ -3,7 +3,6 @@ package ledger
 import (
 	"bufio"
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"io"
 	"iter"
@@ -65,7 +64,7 @@ func (l *Ledger) Export(span Span) (Page, error) {
 		}
 		if next.Size == 0 {
 			next.Size = index.TreeOf(r.View).Size()
-			err = add(json.Marshal(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
+			err = add(exactjson.Encode(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
 		}
 		if next.From < 0 || next.From > next.Size || next.Size > index.TreeOf(r.View).Size() {
 			return page, refusal.BadCursor.New("the log has no leaves from %d to %d", next.From, next.Size).WithHint("Start the export again.")
@@ -105,31 +104,10 @@ func (r *reader) exportLine(at Span, text []byte, erasures bool) ([]byte, error)
 			}
 		}
 	}
-	return out.encode()
+	return exactjson.Encode(out)
 }
 
-// encode is json.Marshal, without its slow pass over the leaf.
-func (l line) encode() ([]byte, error) {
-	if !exactjson.Verbatim(l.Leaf) {
-		return json.Marshal(l)
-	}
-	size := len(l.Leaf) + 100
-	for _, data := range l.Contents {
-		size += base64.StdEncoding.EncodedLen(len(data)) + len(`"",`)
-	}
-	text := base64.StdEncoding.AppendEncode(append(make([]byte, 0, size), `{"hash":"`...), l.Hash[:])
-	text = append(append(text, `","leaf":`...), l.Leaf...)
-	before := `,"contents":["`
-	for _, data := range l.Contents {
-		text, before = base64.StdEncoding.AppendEncode(append(text, before...), data), `","`
-	}
-	if len(l.Contents) > 0 {
-		text = append(text, `"]`...)
-	}
-	return append(text, '}'), nil
-}
-
-// Encode is json.Marshal for a page that Export made, whose lines need no second look.
+// Encode writes as JSON a page that Export made, whose lines need no second look.
 func (p Page) Encode() []byte {
 	size := 256
 	for _, line := range p.Lines {
@@ -140,7 +118,7 @@ func (p Page) Encode() []byte {
 		text = append(append(text, line...), ',')
 	}
 	if text = append(bytes.TrimSuffix(text, []byte(",")), ']'); p.Next != nil {
-		next, _ := json.Marshal(p.Next) // text and numbers cannot fail
+		next, _ := exactjson.Encode(p.Next) // text and numbers cannot fail
 		text = append(append(text, `,"next":`...), next...)
 	}
 	return append(text, '}')

@@ -8,6 +8,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
@@ -39,7 +40,7 @@ type inclusion struct {
 
 func (r receipt) unsigned() []byte {
 	r.Signature = nil
-	text, _ := json.Marshal(r) // it was decoded from JSON, or built from the log's
+	text, _ := exactjson.Encode(r) // it was decoded from JSON, or built from the log's
 	return text
 }
 
@@ -76,7 +77,7 @@ func (l *Ledger) Receipt(space, typed, typedPolicy string, key envelope.SigningK
 			return nil, err
 		}
 		out.Signature = key.Sign(receiptDomain, out.unsigned())
-		text, err := json.Marshal(out)
+		text, err := exactjson.Encode(out)
 		if len(text) >= MaxReceipt {
 			return nil, refusal.ContentOversize.New("the receipt would be over %d MiB", MaxReceipt>>20).WithHint("Hand over an export of the space instead.")
 		}

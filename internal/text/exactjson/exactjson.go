@@ -1,33 +1,36 @@
-// Package exactjson reads JSON that is spelled exactly as encoding/json writes it,
-// several times faster than decoding it and encoding it again.
+// Package exactjson writes and reads canonical JSON, the one spelling of everything that is signed or hashed.
+// spec/ledger.md defines it, and nothing that encoding/json does has any part in it.
 //
-// A text in that spelling is read in one pass. What the pass does not
-// recognise is left to encoding/json, so the answers are always that package's.
+// Start with [Encode] and [Decode]. A Go type has one form, which both follow: the members of a struct are its
+// fields in order, named and left out as their json tags say. Maps and interfaces have no canonical form.
 package exactjson
 
 import (
-	"bytes"
 	"encoding/json"
 	"reflect"
-	"sync"
 
 	"github.com/saipost/saipost/internal/text/jsonsize"
 )
 
-// Decode reports whether text is the one spelling of a T, and has no list that is too long.
-func Decode[T any](text []byte) (value T, ok bool) {
-	if !jsonsize.Fits(text) {
-		return value, false
+// Encode writes value. It fails for a number that is not finite, a time outside RFC 3339, a json.RawMessage
+// that is not compact, and for every value of a type of which any part has no canonical form.
+func Encode[T any](value T) ([]byte, error) {
+	f := formFor[T]()
+	if f.unsupported != nil {
+		return nil, f.unsupported
 	}
-	if recognise(text, &value) {
-		return value, true
-	}
-	err := json.Unmarshal(text, &value)
-	again, _ := json.Marshal(value) // what cannot be written is no spelling of it
-	return value, err == nil && bytes.Equal(again, text)
+	return f.write(make([]byte, 0, 512), reflect.ValueOf(&value).Elem())
 }
 
-// Unmarshal is json.Unmarshal into a new T, for a text that is likely to be in the one spelling.
+// Decode reports whether text is the one spelling of a T, and has no list that is too long.
+// If it is not, value is zero.
+func Decode[T any](text []byte) (value T, ok bool) {
+	ok = jsonsize.Fits(text) && recognise(text, &value)
+	return value, ok
+}
+
+// Unmarshal is json.Unmarshal into a new T, and several times faster for a text that is canonical.
+// It accepts any spelling, so it is for what has been checked already, or need not be.
 func Unmarshal[T any](text []byte) (value T, err error) {
 	if !recognise(text, &value) {
 		err = json.Unmarshal(text, &value)
@@ -35,21 +38,12 @@ func Unmarshal[T any](text []byte) (value T, err error) {
 	return value, err
 }
 
-// Verbatim reports whether encoding/json is sure to write text unchanged as a json.RawMessage.
-func Verbatim(text []byte) bool { return len(text) > 0 && valueLength(text, 0) == len(text) }
-
-var readers sync.Map // reflect.Type -> reader
-
 // recognise fills a zero value, and leaves it zero if it fails.
 func recognise[T any](text []byte, value *T) bool {
-	t := reflect.TypeFor[T]()
-	read, known := readers.Load(t)
-	if !known {
-		read, _ = readers.LoadOrStore(t, readerOf(t, 0))
+	n := formFor[T]().read(text, reflect.ValueOf(value).Elem(), 0)
+	if n == 0 || n != len(text) {
+		*value = *new(T)
+		return false
 	}
-	if len(text) > 0 && read.(reader)(text, reflect.ValueOf(value).Elem()) == len(text) {
-		return true
-	}
-	*value = *new(T)
-	return false
+	return true
 }

@@ -2,52 +2,22 @@ package exactjson
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/json"
-	"math/bits"
 	"strings"
 )
 
-// Each function here returns the length of what text starts with, or 0 unless
-// that is valid JSON which encoding/json would copy unchanged.
+// Each function here returns the length of what text starts with, or 0 unless that is compact JSON: valid,
+// with no space between its tokens, and no character bare that a canonical string would escape.
 
-// maxDepth is deeper than any of our formats.
-const maxDepth = 16
-
-// plain marks the bytes that stand for themselves in a string.
-var plain = func() (is [256]bool) {
-	for c := ' '; c <= '~'; c++ {
-		is[c] = !strings.ContainsRune(`"\<>&`, c)
-	}
-	return is
-}()
+// maxDepth is how many lists and objects may be inside one another.
+const maxDepth = 10_000
 
 func has(text []byte, at int, c byte) bool { return at < len(text) && text[at] == c }
 
-func plainEnd(text []byte, at int) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
-	for ; at+8 <= len(text); at += 8 {
-		// A top bit ends up set in the first byte that is under a space, over ~, " or &, < or >, or a backslash.
-		x := binary.LittleEndian.Uint64(text[at:])
-		odd := x | (x - ones*' ') | (x + ones) | ((x | ones*4) ^ ones*'&' - ones) | ((x | ones*2) ^ ones*'>' - ones) | (x ^ ones*'\\' - ones)
-		if odd &= tops; odd != 0 {
-			return at + bits.TrailingZeros64(odd)/8
-		}
+func wordLength(text []byte, word string) int {
+	if !bytes.HasPrefix(text, []byte(word)) {
+		return 0
 	}
-	for at < len(text) && plain[text[at]] {
-		at++
-	}
-	return at
-}
-
-// plainLength is for a string of plain bytes alone.
-func plainLength(text []byte) int {
-	if has(text, 0, '"') {
-		if end := plainEnd(text, 1); has(text, end, '"') {
-			return end + 1
-		}
-	}
-	return 0
+	return len(word)
 }
 
 func stringLength(text []byte) int {
@@ -58,13 +28,13 @@ func stringLength(text []byte) int {
 		switch rest := text[at:]; {
 		case rest[0] == '"':
 			return at + 1
-		case rest[0] >= 0x80 && !bytes.HasPrefix(rest, []byte("\u2028")) && !bytes.HasPrefix(rest, []byte("\u2029")):
+		case rest[0] > '~' && wordLength(rest, "\u2028") == 0 && wordLength(rest, "\u2029") == 0:
 			at++
 		case rest[0] != '\\' || len(rest) < 2:
 			return 0
-		case strings.IndexByte(`"\/bfnrt`, rest[1]) >= 0:
+		case strings.IndexByte(shortLetters+"/", rest[1]) >= 0:
 			at += 2
-		case rest[1] == 'u' && len(rest) >= 6 && len(bytes.TrimLeft(rest[2:6], "0123456789abcdef")) == 0:
+		case rest[1] == 'u' && len(rest) >= 6 && len(bytes.TrimLeft(rest[2:6], "0123456789abcdefABCDEF")) == 0:
 			at += 6
 		default:
 			return 0
@@ -73,45 +43,72 @@ func stringLength(text []byte) int {
 	return 0
 }
 
-// literalLength is for a number, true, false or null.
-func literalLength(text []byte) (n int) {
-	digits := true
-	for ; n < len(text) && text[n] != ',' && text[n] != '}' && text[n] != ']'; n++ {
-		if c := text[n]; c <= ' ' || c == '"' || c == '{' || c == '[' {
-			return 0
-		} else if c < '0' || c > '9' {
-			digits = false
+// digitsEnd returns 0 if there is no digit at start.
+func digitsEnd(text []byte, start int) int {
+	at := start
+	for at < len(text) && '0' <= text[at] && text[at] <= '9' {
+		at++
+	}
+	if at == start {
+		return 0
+	}
+	return at
+}
+
+func numberLength(text []byte) int {
+	at := wordLength(text, "-")
+	if has(text, at, '0') {
+		at++
+	} else {
+		at = digitsEnd(text, at)
+	}
+	if at > 0 && has(text, at, '.') {
+		at = digitsEnd(text, at+1)
+	}
+	if at > 0 && (has(text, at, 'e') || has(text, at, 'E')) {
+		if has(text, at+1, '+') || has(text, at+1, '-') {
+			at++
 		}
+		at = digitsEnd(text, at+1)
 	}
-	if n > 0 && digits && text[0] != '0' || json.Valid(text[:n]) {
-		return n
-	}
-	return 0
+	return at
 }
 
 func valueLength(text []byte, depth int) int {
-	switch {
-	case len(text) == 0 || depth > maxDepth:
+	if len(text) == 0 {
 		return 0
-	case text[0] == '"':
-		return stringLength(text)
-	case text[0] == '[':
-		return listLength(text, '[', ']', func(item []byte) int { return valueLength(item, depth+1) })
-	case text[0] == '{':
-		return listLength(text, '{', '}', func(member []byte) int {
-			if name := stringLength(member); name > 0 && has(member, name, ':') {
-				if value := valueLength(member[name+1:], depth+1); value > 0 {
-					return name + 1 + value
-				}
-			}
-			return 0
-		})
 	}
-	return literalLength(text)
+	switch text[0] {
+	case '"':
+		return stringLength(text)
+	case '[':
+		return listLength(text, '[', ']', depth, func(item []byte) int { return valueLength(item, depth+1) })
+	case '{':
+		return listLength(text, '{', '}', depth, func(member []byte) int { return memberLength(member, depth+1) })
+	case 't':
+		return wordLength(text, "true")
+	case 'f':
+		return wordLength(text, "false")
+	case 'n':
+		return wordLength(text, null)
+	}
+	return numberLength(text)
 }
 
-func listLength(text []byte, open, end byte, itemLength func([]byte) int) int {
-	if !has(text, 0, open) {
+func memberLength(text []byte, depth int) int {
+	name := stringLength(text)
+	if name == 0 || !has(text, name, ':') {
+		return 0
+	}
+	value := valueLength(text[name+1:], depth)
+	if value == 0 {
+		return 0
+	}
+	return name + 1 + value
+}
+
+func listLength(text []byte, open, end byte, depth int, itemLength func([]byte) int) int {
+	if !has(text, 0, open) || depth >= maxDepth {
 		return 0
 	}
 	if has(text, 1, end) {
@@ -119,9 +116,11 @@ func listLength(text []byte, open, end byte, itemLength func([]byte) int) int {
 	}
 	for at := 1; ; at++ {
 		n := itemLength(text[at:])
-		if at += n; n > 0 && has(text, at, end) {
+		at += n
+		if n > 0 && has(text, at, end) {
 			return at + 1
-		} else if n == 0 || !has(text, at, ',') {
+		}
+		if n == 0 || !has(text, at, ',') {
 			return 0
 		}
 	}

@@ -1,7 +1,6 @@
 package repeats
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -54,7 +53,7 @@ func gistOf(e entry.Entry, content []byte) (gist, bool) {
 	if err := read(*e.Record, content); err != nil {
 		return gist{}, false
 	}
-	data, err := json.Marshal(m)
+	data, err := exactjson.Encode(m)
 	return gist(envelope.HashOf(data)), err == nil
 }
 
