@@ -3,11 +3,13 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
@@ -55,16 +57,7 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		return "", refusal.EmptyInput.New("the message is empty; nothing was sent")
 	}
 	if in.Evidence+in.Falsify+in.ClaimKind != "" {
-		fields := sailang.Fields{Kind: sailang.Kind(in.ClaimKind), Claim: in.Text, Falsify: in.Falsify, Subject: in.Subject}
-		letter.Evidence, text, err = s.evidenceOf(in.Evidence)
-		if err != nil {
-			return "", err
-		}
-		for _, exhibit := range letter.Evidence {
-			fields.Evidence = append(fields.Evidence, exhibit.Digest())
-		}
-		record, err := s.record(fields)
-		if letter.Payload, letter.AutoDated = record.Bytes(), true; err != nil {
+		if text, err = s.encloseClaim(&letter, in); err != nil {
 			return "", err
 		}
 	} else if in.Subject != "" {
@@ -81,12 +74,19 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	return text, err
 }
 
-func (s *server) record(fields sailang.Fields) (sailang.Record, error) {
-	record, err := sailang.Build(fields.WithDefaults(s.seat, time.Now()))
-	if err != nil {
-		return record, refusal.From(err).WithHint("A claim is one line. A hypothesis needs falsify, and no other kind takes it. A subject is one word.")
+// encloseClaim makes the letter a claim, and says which files it took as evidence.
+func (s *server) encloseClaim(letter *client.Letter, in sendArgs) (took string, err error) {
+	claim := compose.Claim{Text: in.Text}
+	claim.Fields = sailang.Fields{Kind: sailang.Kind(in.ClaimKind), Falsify: in.Falsify, Subject: in.Subject}
+	if claim.Evidence, took, err = s.evidenceOf(in.Evidence); err != nil {
+		return "", err
 	}
-	return record, nil
+	err = claim.Enclose(letter, s.seat)
+	if err != nil && !errors.Is(err, refusal.Usage) {
+		return "", refusal.From(err).
+			WithHint("A claim is one line. A hypothesis needs falsify, and no other kind takes it. A subject is one word.")
+	}
+	return took, err
 }
 
 type scanArgs struct {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
@@ -145,7 +146,7 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	case links[action] != "":
 		item, err = l.Connect(ctx, strings.Join(ids[1:], ""), links[action], ids[0], 0, in.Text)
 	case action == "update":
-		item, err = l.Update(ctx, ids[0], max(1, in.Version), m)
+		item, err = l.Update(ctx, ids[0], compose.BaseVersion(in.Version), m)
 	default:
 		m.Sources, m.Merge = ids, action == "merge"
 		item, err = l.Remember(ctx, m)

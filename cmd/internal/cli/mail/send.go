@@ -11,7 +11,6 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/cli/memory"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
@@ -37,11 +36,10 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 		if letter.TTL, err = front.ParseTTL(*ttl); err != nil {
 			return letter, err
 		}
-		if letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload); err == nil {
-			_, notRecord := sailang.Parse(letter.Payload)
-			letter.AutoDated = notRecord != nil // a finished record has its writer's date
-			err = asClaim(ctx, c, &letter)
+		if letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload); err != nil {
+			return letter, err
 		}
+		err = asClaim(ctx, c, &letter)
 		return letter, err
 	}
 }

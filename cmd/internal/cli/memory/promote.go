@@ -157,11 +157,16 @@ func (a *app) ledgerClaim() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		record, evidence, err := r.from(ctx, a, l, text)
+		claim, err := r.claimIn(ctx, a, l, string(text))
 		if err != nil {
 			return err
 		}
-		return a.showRecorded(l.Claim(ctx, record, client.Assertion{Reason: *reason, Filing: *filing, Evidence: evidence}))
+		record, err := claim.Record(a.Seat)
+		if err != nil {
+			return err
+		}
+		assertion := client.Assertion{Reason: *reason, Filing: *filing, Evidence: claim.Evidence}
+		return a.showRecorded(l.Claim(ctx, record, assertion))
 	})
 }
 

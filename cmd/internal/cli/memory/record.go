@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
@@ -94,28 +95,30 @@ func (r *recordFlags) shaped() bool {
 	return string(f.Kind)+f.Falsify+f.Subject+f.Source+f.Rung+f.Type+r.supports+r.refutes+r.conflicts != ""
 }
 
-func (r *recordFlags) build(claim, seat string, evidence []promotion.Exhibit) (_ sailang.Record, err error) {
-	f := r.fields
-	f.Claim = claim
-	for _, x := range evidence {
-		f.Evidence = append(f.Evidence, x.Digest())
+// claim returns text with what the flags say of it, and reads its evidence.
+func (r *recordFlags) claim(a *app, text string) (claim compose.Claim, err error) {
+	claim = compose.Claim{Text: text, Fields: r.fields}
+	if claim.Evidence, err = a.exhibits(*r.evidence); err != nil {
+		return claim, err
 	}
-	for field, typed := range map[**envelope.Hash]string{&f.Supports: r.supports, &f.Refutes: r.refutes, &f.Conflicts: r.conflicts} {
+	f := &claim.Fields
+	links := map[**envelope.Hash]string{&f.Supports: r.supports, &f.Refutes: r.refutes, &f.Conflicts: r.conflicts}
+	for field, typed := range links {
 		if id, ok := parseWholeID(typed); ok {
 			*field = &id
 		} else if typed != "" {
-			return sailang.Record{}, refusal.BadRef.New("%s is not a whole id, nor a claim that the ledger can complete it from", refusal.Quote(typed)).WithHint("`saipost ledger show ID` prints a claim's whole id.")
+			return claim, refusal.BadRef.
+				New("%s is not a whole id, nor a claim that the ledger can complete it from", refusal.Quote(typed)).
+				WithHint("`saipost ledger show ID` prints a claim's whole id.")
 		}
 	}
-	if f.Created, err = front.ParseTime(r.created, when.Ago); err != nil {
-		return sailang.Record{}, err
-	}
-	f.Created = f.Created.Truncate(time.Second)
-	return sailang.Build(f.WithDefaults(seat, time.Now()))
+	created, err := front.ParseTime(r.created, when.Ago)
+	f.Created = created.Truncate(time.Second)
+	return claim, err
 }
 
-// from returns the record that text is, or else the one that states it, with the evidence.
-func (r *recordFlags) from(ctx context.Context, a *app, l client.Ledger, text []byte) (record sailang.Record, evidence []promotion.Exhibit, err error) {
+// claimIn is claim, once the ledger has completed the ids that the flags give.
+func (r *recordFlags) claimIn(ctx context.Context, a *app, l client.Ledger, text string) (compose.Claim, error) {
 	for _, typed := range []*string{&r.supports, &r.refutes, &r.conflicts} {
 		if *typed == "" {
 			continue
@@ -127,18 +130,7 @@ func (r *recordFlags) from(ctx context.Context, a *app, l client.Ledger, text []
 			a.Remark("the ledger shows no claim " + *typed + "; the link counts once it is there")
 		}
 	}
-	if evidence, err = a.exhibits(*r.evidence); err != nil {
-		return record, nil, err
-	}
-	switch {
-	case !strings.HasPrefix(strings.TrimPrefix(string(text), "\ufeff"), "SAIL1"):
-		record, err = r.build(strings.TrimPrefix(string(text), "\ufeff"), a.Seat, evidence)
-	case r.shaped():
-		err = refusal.Usage.New("the text is a finished record, which no flag but --evidence can go with")
-	default:
-		record, err = sailang.Parse(text)
-	}
-	return record, evidence, err
+	return r.claim(a, text)
 }
 
 func (a *app) remarkOnGate(record sailang.Record) {
@@ -177,11 +169,11 @@ func (a *app) recordNew() *cobra.Command {
 	flags.StringVar(&r.fields.Freshness, "freshness", "", "of the evidence: YYYY-MM-DDTHH:MM:SSZ or STALE")
 	flags.StringVar(&r.created, "created", "", "the record's `time` (default: now)")
 	return front.Runs(cmd, func(_ context.Context, args []string) error {
-		evidence, err := a.exhibits(*r.evidence)
+		claim, err := r.claim(a, strings.Join(args, " "))
 		if err != nil {
 			return err
 		}
-		record, err := r.build(strings.Join(args, " "), a.Seat, evidence)
+		record, err := claim.Record(a.Seat)
 		if err != nil {
 			return err
 		}
@@ -237,15 +229,15 @@ func SaveEvidence(ctx context.Context, a *front.App, c *client.Client, id envelo
 // ClaimFlags declares the flags that make a letter a claim, and returns what turns its text into one if any was given.
 func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *client.Client, *client.Letter) error {
 	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
-	claim := declareRecord(cmd, "claim-kind")
+	r := declareRecord(cmd, "claim-kind")
 	return func(ctx context.Context, c *client.Client, letter *client.Letter) error {
-		if !*isClaim && !claim.shaped() && len(*claim.evidence) == 0 {
+		if !*isClaim && !r.shaped() && len(*r.evidence) == 0 {
 			return nil
 		}
-		record, evidence, err := claim.from(ctx, a, c.Ledger(""), letter.Payload)
-		if err == nil {
-			letter.Payload, letter.Evidence = record.Bytes(), evidence
+		claim, err := r.claimIn(ctx, a, c.Ledger(""), string(letter.Payload))
+		if err != nil {
+			return err
 		}
-		return err
+		return claim.Enclose(letter, a.Seat)
 	}
 }

@@ -3,10 +3,12 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
@@ -66,13 +68,18 @@ func (a *app) memoryUpdate() *cobra.Command {
 		Long:    "As its author or an approver, give a memory new words. Evidence, checks and attestations stay\nwith the old ones, and a hold stays on.",
 		Example: "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\"",
 	}
-	read, base := a.memoryFlags(cmd), cmd.Flags().Uint32("base", 0, "refuse unless this `version`, which you read, is the current one")
+	read := a.memoryFlags(cmd)
+	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one (default 1)")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		m, err := read(args[1:])
 		if err != nil {
 			return err
 		}
-		return a.showItem(l.Update(ctx, args[0], int64(*base), m))
+		item, err := l.Update(ctx, args[0], compose.BaseVersion(int64(*base)), m)
+		if errors.Is(err, refusal.StaleWrite) {
+			return refusal.From(err).WithHint("Read it with `saipost memory show ID`, and give that version as --base.")
+		}
+		return a.showItem(item, err)
 	})
 }
 
