@@ -116,22 +116,7 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	a.Declare(root)
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Getting started:", office.Beginnings(a)},
-		{"Mail:", mail.Commands(a)},
-		{"Memory:", memory.Commands(a)},
-		{"For agents:", agent.Commands(a)},
-		{"Running the office:", office.Commands(a)},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-	}
+	addCommands(root, a)
 	version := office.Version(a)
 	root.AddCommand(version)
 	// Cobra's own --version would print text under --json too.
@@ -146,4 +131,31 @@ Exit status: 0 done, 1 refused, 2 usage, 3 nothing arrived, 75 try again.`,
 		return cmd.Help()
 	}
 	return root
+}
+
+// everyday names the commands that most people need. Help lists them first, and not again in their own groups.
+var everyday = []string{"demo", "init", "setup", "send", "scan", "open", "reply", "remember", "recall", "status"}
+
+// addCommands gives root its commands, in the groups that help shows.
+func addCommands(root *cobra.Command, a *front.App) {
+	const first = "Everyday commands:"
+	root.AddGroup(&cobra.Group{ID: first, Title: first})
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"More about mail:", mail.Commands(a)},
+		{"More about memory:", memory.Commands(a)},
+		{"Run by an agent's host:", agent.Commands(a)},
+		{"Running the office:", office.Commands(a)},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			if slices.Contains(everyday, cmd.Name()) {
+				cmd.GroupID = first
+			}
+			root.AddCommand(cmd)
+		}
+	}
 }

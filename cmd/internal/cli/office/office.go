@@ -8,16 +8,14 @@ import (
 
 type app struct{ *front.App }
 
-// Commands returns the commands, in the order that help lists them.
+// Commands returns the commands that make and run an office.
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
-	return []*cobra.Command{a.serve(), a.web(), a.status(), a.sweep(), a.check(), a.health(), a.backup(), a.restore(), a.migrate(), a.quarantineGroup()}
-}
-
-// Beginnings returns the commands that a new user runs first.
-func Beginnings(shared *front.App) []*cobra.Command {
-	a := &app{shared}
-	return []*cobra.Command{a.demo(), a.init(), a.seatGroup(), a.pinGroup()}
+	return []*cobra.Command{
+		a.demo(), a.init(), a.seatGroup(), a.pinGroup(),
+		a.serve(), a.web(), a.status(), a.health(), a.sweep(), a.quarantineGroup(),
+		a.check(), a.backup(), a.restore(), a.migrate(),
+	}
 }
 
 // Version returns the command that prints the version.
