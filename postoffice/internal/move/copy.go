@@ -73,7 +73,7 @@ func (m *mover) survey(ctx context.Context, parts local.Parts) (c Census, report
 
 // copy fills empty parts, and proves that they pass the check and have all that the original has.
 func (m *mover) copy(ctx context.Context, from, to local.Parts, want Census) error {
-	if err := store.Move(ctx, from.Store, to.Store, time.Now().UTC().Truncate(time.Second)); err != nil {
+	if err := copyStore(ctx, from.Store, to.Store, time.Now().UTC().Truncate(time.Second)); err != nil {
 		return err
 	}
 	if err := from.Ledger.CopyTo(ctx, to.Ledger); err != nil {

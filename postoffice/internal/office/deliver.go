@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -36,7 +37,7 @@ func (o *Office) DeliverOnce(ctx context.Context, c Caller, raw []byte, key stor
 
 // Sent returns what the caller has sent under an idempotency key.
 func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) ([]postoffice.Delivery, error) {
-	sent, err := o.store.Sent(ctx, c.seat, key)
+	sent, err := o.mail.Sent(ctx, c.seat, key)
 	deliveries := []postoffice.Delivery{}
 	for _, m := range sent {
 		deliveries = append(deliveries, postoffice.Delivery{ID: m.ID, To: m.To, Status: postoffice.Duplicate, ReceivedAt: m.ReceivedAt})
@@ -116,7 +117,8 @@ func (a *admission) fail(status postoffice.Outcome, err error) {
 var errStatementsLost = refusal.StorageFailed.New("the store has lost statements that this daemon has read").WithHint("Its database was put back to an earlier state. Restart the daemon.")
 
 func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.SendKey, all []admission) {
-	mail, posted := make([]store.Posting, 0, len(all)), make([]*admission, 0, len(all))
+	postings := make([]mail.Posting, 0, len(all))
+	posted := make([]*admission, 0, len(all))
 	for i := range all {
 		a := &all[i]
 		if err := envelope.CheckSize(a.raw); err != nil {
@@ -128,10 +130,11 @@ func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.Se
 			a.fail(postoffice.Quarantined, a.err)
 			continue
 		}
-		terms := store.Terms{Key: key, Closed: seats.CheckNew(verified.Header()), Roster: seats.Count()}
-		mail, posted = append(mail, store.Posting{Envelope: verified, Terms: terms}), append(posted, a)
+		terms := mail.Terms{Key: key, Closed: seats.CheckNew(verified.Header()), Roster: seats.Count()}
+		postings = append(postings, mail.Posting{Envelope: verified, Terms: terms})
+		posted = append(posted, a)
 	}
-	if len(mail) == 0 {
+	if len(postings) == 0 {
 		return
 	}
 	policy, err := o.config.Policy()
@@ -142,13 +145,13 @@ func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.Se
 		return
 	}
 	disk := o.disk(policy)
-	for i := range mail {
-		mail[i].Terms.Limits = policy.Limits
-		mail[i].Terms.Disk = disk
+	for i := range postings {
+		postings[i].Terms.Limits = policy.Limits
+		postings[i].Terms.Disk = disk
 	}
-	for i, filed := range o.store.Post(ctx, o.now(), mail...) {
+	for i, filed := range o.mail.Post(ctx, o.now(), postings...) {
 		switch a := posted[i]; {
-		case filed.Err != nil && errors.Is(filed.Err, mail[i].Terms.Closed):
+		case filed.Err != nil && errors.Is(filed.Err, postings[i].Terms.Closed):
 			a.fail(postoffice.Quarantined, filed.Err)
 		case filed.Err != nil:
 			a.fail(postoffice.Refused, filed.Err)

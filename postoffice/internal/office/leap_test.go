@@ -83,7 +83,7 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 				m.From, m.To = "alice", "bob"
 				flood = append(flood, store.Imported{Message: m})
 			}
-			testrig.Must(r.t, errOf(store.Import(r.t.Context(), r.store, flood)))
+			testrig.Must(r.t, errOf(r.mail.Import(r.t.Context(), flood)))
 			r.refusesSweeps()
 		},
 		"an office that was off needs one command, from the operator": func(r *rig) {

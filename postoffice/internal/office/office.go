@@ -16,6 +16,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
 )
@@ -49,6 +50,7 @@ type Config struct {
 type Office struct {
 	config Config
 	store  store.Store
+	mail   mail.Rules
 	logins logins
 	intake intake
 	upkeep upkeep
@@ -62,7 +64,12 @@ type Office struct {
 
 // New returns the office that lives in config.Store.
 func New(config Config) *Office {
-	return &Office{config: config, store: config.Store, logins: logins{challengeKey: envelope.NewSecret()}}
+	return &Office{
+		config: config,
+		store:  config.Store,
+		mail:   mail.Over(config.Store),
+		logins: logins{challengeKey: envelope.NewSecret()},
+	}
 }
 
 func (o *Office) now() time.Time { return o.config.Clock().UTC().Truncate(time.Second) }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 // The range of a receiver's TTL.
@@ -20,7 +20,7 @@ type Policy struct {
 	// SweepEvery is how often the office sweeps by itself. Zero is never, and nil is as the office was founded.
 	SweepEvery      *time.Duration
 	QuarantineBytes int64
-	store.Limits
+	mail.Limits
 	// LedgerBytes is the most that one seat may have in the ledger.
 	LedgerBytes int64
 	// MinFreeBytes is the floor of free space. Nil goes by the size of the disk.
@@ -40,7 +40,7 @@ func DefaultPolicy() Policy {
 	return Policy{
 		TTL:             14 * when.Day,
 		QuarantineBytes: 32 << 20,
-		Limits: store.Limits{
+		Limits: mail.Limits{
 			SendsPerHour:   200_000,
 			RepliesPerHour: 1000,
 			InboxUnread:    250_000,

@@ -6,6 +6,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
 )
@@ -14,19 +15,19 @@ import (
 const maxFloor = 256 << 20
 
 // disk has no floor where the file system does not tell its size: a full one still refuses each write by itself.
-func (o *Office) disk(policy Policy) store.Disk {
+func (o *Office) disk(policy Policy) mail.Disk {
 	if o.config.Space == nil {
-		return store.Disk{}
+		return mail.Disk{}
 	}
 	space, err := o.config.Space()
 	if err != nil || space.Size <= 0 {
-		return store.Disk{}
+		return mail.Disk{}
 	}
 	floor := min(maxFloor, space.Size/10)
 	if policy.MinFreeBytes != nil {
 		floor = *policy.MinFreeBytes
 	}
-	return store.Disk{Free: space.Free, Floor: floor}
+	return mail.Disk{Free: space.Free, Floor: floor}
 }
 
 // ledgerRoom holds a commit to the floor, and a seat's to its quota. Taking something back

@@ -113,7 +113,7 @@ func TestAnOfficeSweepsByItself(t *testing.T) {
 				m.From, m.To, m.TTL = "alice", "bob", "0H"
 				due = append(due, store.Carried{Message: m, Container: []byte{1}})
 			}
-			testrig.Must(r.t, errOf(r.store.Load(r.t.Context(), due)))
+			testrig.Must(r.t, errOf(r.mail.Load(r.t.Context(), due)))
 			for _, want := range []int64{512, 512, 176} {
 				report, err := r.SweepInPassing(r.t.Context(), time.Nanosecond)
 				testrig.Must(r.t, err)

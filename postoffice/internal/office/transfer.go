@@ -32,7 +32,7 @@ func (o *Office) Import(ctx context.Context, c Caller, in store.Transfer) (added
 		}
 	}
 	o.PutOffSweep(ctx) // some of it may be due already
-	if added.Messages, err = store.Import(ctx, o.store, messages); err != nil {
+	if added.Messages, err = o.mail.Import(ctx, messages); err != nil {
 		return added, err
 	}
 	for _, l := range in.Legacies {

@@ -92,15 +92,6 @@ func (m Message) Deadlines() (deadlines []time.Time) {
 	return deadlines
 }
 
-// Arriving is the message that a posting becomes.
-func (p Posting) Arriving(now time.Time) (Carried, error) {
-	env, container := p.Envelope, p.Envelope.Bytes()
-	if env.Header().To == "" {
-		return Carried{}, refusal.EmptyInput.New("the envelope was never verified")
-	}
-	return Carried{Message{ID: env.ID(), Header: env.Header(), Size: len(container), ReceivedAt: now}, container, p.Terms.Key}, nil
-}
-
 // AsItArrived is m before anything happened to it.
 func (m Message) AsItArrived() Message {
 	return Message{ID: m.ID, Header: m.Header, Size: m.Size, ReceivedAt: m.ReceivedAt, Imported: m.Imported}
@@ -112,28 +103,6 @@ func (m Message) Buried(due, now time.Time) Message {
 	return m
 }
 
-// Totals is the size of an inbox.
-type Totals struct {
-	Counts
-	Bytes int64 // of live mail, parts too
-}
-
-// Count adds m to the totals, or with -1 takes it out.
-func (t *Totals) Count(m Message, sign int64) {
-	if m.State() != postoffice.Expired {
-		t.Bytes += sign * int64(m.Size)
-	}
-	switch state := m.State(); {
-	case m.IsPart():
-	case state == postoffice.Unread:
-		t.Unread += sign
-	case state == postoffice.Read:
-		t.Read += sign
-	default:
-		t.Expired += sign
-	}
-}
-
 // CheckLive refuses a message whose body is gone.
 func (m Message) CheckLive() error {
 	if m.State() == postoffice.Expired {
@@ -142,7 +111,11 @@ func (m Message) CheckLive() error {
 	return nil
 }
 
+// Referent returns the id that m refers to, if its reference is one.
+func (m Message) Referent() (envelope.Hash, bool) { return envelope.ParseHash(string(m.Ref)) }
+
 // Follows reports whether m joins the thread of the message that it refers to. An outsider cannot attach to one.
+// No journal records the answer, so a replay asks again.
 func (m Message) Follows(parent Message) bool {
 	return !m.IsPart() && !parent.IsPart() && (m.From == parent.To || m.From == parent.From)
 }

@@ -24,6 +24,7 @@ var ErrStale = errors.New("the roster has changed")
 // writes returns nil, what it wrote and what it saw survive power loss. A
 // Store decides nothing about who may ask.
 type Store interface {
+	Transactions
 	Seats
 	Mail
 	Retention
@@ -61,14 +62,6 @@ type Seats interface {
 
 // Mail keeps messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
 type Mail interface {
-	// Post files each envelope in its recipient's inbox, in order, and each stands or falls alone. A repeat
-	// returns the message as it is and changes nothing, except that it heals a damaged body. So does
-	// a repeat of the terms' key. Only new mail is held to the rest of the terms.
-	Post(ctx context.Context, now time.Time, mail ...Posting) []Filed
-	// Load files, in order and as they are, those of the messages that it lacks, and returns how many. It heals a damaged body, and is held to no terms.
-	Load(ctx context.Context, messages []Carried) (added int, err error)
-	// Sent returns what a seat sent under a key, and refuses as IDEMPOTENCY_CONFLICT if that was other content.
-	Sent(ctx context.Context, from string, key SendKey) ([]Message, error)
 	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.
 	// A message joins the thread of the one that it refers to, if its sender sent or received that.
 	Thread(ctx context.Context, id envelope.Hash, after int64, limit int) ([]Row, error)
@@ -89,19 +82,6 @@ type Mail interface {
 	MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (Message, error)
 	// Arrival returns a channel that is closed once a later delivery to inbox, or a later statement, can be read.
 	Arrival(inbox string) <-chan struct{}
-}
-
-// Posting is an envelope on its way in.
-type Posting struct {
-	Envelope envelope.Verified
-	Terms    Terms
-}
-
-// Filed is what became of a Posting.
-type Filed struct {
-	Message
-	Repeat bool
-	Err    error
 }
 
 // Retention ends the life of messages, by the rules of Message.Expiry and OrphanLife.
@@ -254,3 +234,13 @@ type Challenges func(ctx context.Context, nonce string, expires time.Time) (firs
 
 // ChallengeMemory allows for daemons whose clocks differ.
 const ChallengeMemory = time.Hour
+
+// Moving is what a move between stores needs besides all that an office does.
+type Moving interface {
+	// LoadAudit records an audit, also of mail that has expired since.
+	LoadAudit(ctx context.Context, audit postoffice.Audit) error
+	// SendKeys returns the idempotency key of each message that has one.
+	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
+	// OpensSpent returns what SpendOpen has counted on its last day.
+	OpensSpent(ctx context.Context, seat string) (Meter, error)
+}

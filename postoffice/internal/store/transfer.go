@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"regexp"
 	"time"
 
@@ -93,22 +92,4 @@ func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err
 type Imported struct {
 	Message
 	Envelope envelope.Verified
-}
-
-// Import loads mail of another office. It refuses live mail that comes without its verified envelope.
-func Import(ctx context.Context, into Mail, messages []Imported) (added int, err error) {
-	carried := make([]Carried, len(messages))
-	for i, m := range messages {
-		c := &carried[i]
-		c.Message = m.Message
-		c.Size, c.Imported = 0, true
-		if m.State() == postoffice.Expired {
-			continue
-		}
-		if m.Envelope.ID() != m.ID || m.Envelope.Header() != m.Header {
-			return 0, refusal.EmptyInput.New("live mail is imported only with its verified envelope")
-		}
-		c.Container, c.Size = m.Envelope.Bytes(), len(m.Envelope.Bytes())
-	}
-	return into.Load(ctx, carried)
 }

@@ -127,7 +127,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 	r.join(b)
 	charge(b, r.Message)
 	if d.Key != nil {
-		b.Put(sendKeyOf(d.From, *d.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
+		b.Put(sendKeyOf(d.From, d.Key.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
 	r.enterID(b)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))

@@ -18,6 +18,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/store/storetest"
 )
@@ -48,16 +49,16 @@ func TestConformance(t *testing.T) {
 var now = time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)
 
 // filled returns a store with one message for each sender's TTL.
-func filled(t *testing.T, fsys disk.FS, ttls ...envelope.TTL) (s store.Store, dir string, mail []envelope.Verified) {
+func filled(t *testing.T, fsys disk.FS, ttls ...envelope.TTL) (s store.Store, dir string, sent []envelope.Verified) {
 	dir = t.TempDir()
 	s = open(t, fsys, dir)
 	t.Cleanup(func() { testrig.Must(t, s.Close()) })
 	for _, ttl := range ttls {
-		mail = append(mail, storetest.Mail(t, "bob", ttl))
-		_, _, err := storetest.Deliver(t.Context(), s, mail[len(mail)-1], store.Terms{}, now)
+		sent = append(sent, storetest.Mail(t, "bob", ttl))
+		_, _, err := storetest.Deliver(t.Context(), s, sent[len(sent)-1], mail.Terms{}, now)
 		testrig.Must(t, err)
 	}
-	return s, dir, mail
+	return s, dir, sent
 }
 
 func ciphertext(env envelope.Verified) []byte {
@@ -67,7 +68,7 @@ func ciphertext(env envelope.Verified) []byte {
 
 func TestAnInterruptedErasureIsFinishedByTheNext(t *testing.T) {
 	var fsys disktest.FS
-	s, dir, mail := filled(t, &fsys, "", "0H", "")
+	s, dir, sent := filled(t, &fsys, "", "0H", "")
 	fsys.Watch(func(_ disktest.Op, path string) error {
 		if strings.HasSuffix(path, ".bag") {
 			return syscall.EIO
@@ -77,14 +78,14 @@ func TestAnInterruptedErasureIsFinishedByTheNext(t *testing.T) {
 	_, err := s.Expire(t.Context(), store.TTLs{"bob": time.Hour}, now)
 	testrig.Must(t, err)
 	testrig.Equal(t, "failures", len(s.Erase(t.Context())), 1)
-	_, err = s.Body(t.Context(), mail[1].ID())
+	_, err = s.Body(t.Context(), sent[1].ID())
 	testrig.Refused(t, err, refusal.AlreadyExpired)
-	testrig.Equal(t, "files with the body", len(testrig.FilesHolding(t, dir, ciphertext(mail[1]))), 1)
+	testrig.Equal(t, "files with the body", len(testrig.FilesHolding(t, dir, ciphertext(sent[1]))), 1)
 
 	fsys.Watch(nil)
 	testrig.Must(t, errors.Join(s.Erase(t.Context())...))
 	for i, files := range []int{1, 0, 1} {
-		testrig.Equal(t, "files with the body", len(testrig.FilesHolding(t, dir, ciphertext(mail[i]))), files)
+		testrig.Equal(t, "files with the body", len(testrig.FilesHolding(t, dir, ciphertext(sent[i]))), files)
 	}
 }
 
@@ -99,7 +100,7 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 		t.Run(how, func(t *testing.T) {
 			dir := t.TempDir()
 			s, env := open(t, disk.OS{}, dir), storetest.Mail(t, "bob", "")
-			_, _, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, now)
+			_, _, err := storetest.Deliver(t.Context(), s, env, mail.Terms{}, now)
 			testrig.Must(t, err)
 			defer func() { testrig.Must(t, s.Close()) }()
 			testrig.Must(t, damage(filepath.Join(dir, "mail", "bags", "00000001.bag")))
@@ -110,7 +111,7 @@ func TestDamagedBodiesHideNoHeaderAndRedeliveryHealsThem(t *testing.T) {
 			_, err = s.Body(t.Context(), env.ID())
 			testrig.Refused(t, err, refusal.BundleInvalid)
 
-			m, repeat, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, now.Add(time.Hour))
+			m, repeat, err := storetest.Deliver(t.Context(), s, env, mail.Terms{}, now.Add(time.Hour))
 			testrig.Must(t, errors.Join(append(s.Erase(t.Context()), err)...))
 			testrig.Equal(t, "a repeat, with the first time", repeat && m.ReceivedAt.Equal(now), true)
 			_, err = s.Body(t.Context(), env.ID())
@@ -140,11 +141,11 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 				ttls[env.Header().To] = time.Hour
 			}
 		}
-		_, err := store.Import(t.Context(), s, batch)
+		_, err := mail.Over(s).Import(t.Context(), batch)
 		testrig.Must(t, err)
 	}
 	deliver := func() error {
-		_, _, err := storetest.Deliver(t.Context(), s, storetest.Mail(t, "seat0", ""), store.Terms{}, now)
+		_, _, err := storetest.Deliver(t.Context(), s, storetest.Mail(t, "seat0", ""), mail.Terms{}, now)
 		return err
 	}
 	fsys.Leave(0)

@@ -9,22 +9,20 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// parentOf returns the message whose thread m joins, if there is one.
-func parentOf(v *derived.View, m store.Message) (parent row, ok bool) {
-	if id, refers := envelope.ParseHash(string(m.Ref)); refers {
-		parent, ok = rowByID(v, id)
-	}
-	return parent, ok && m.Follows(parent.Message)
-}
-
 // join puts a new row in its thread. One that starts a thread is in no table.
 func (r *row) join(b *logstore.Batch) {
-	parent, ok := parentOf(b.View, r.Message)
-	if r.thread = r.number; !ok {
+	r.thread = r.number
+	id, refers := r.Referent()
+	if !refers {
+		return
+	}
+	parent, found := rowByID(b.View, id)
+	if !found || !r.Follows(parent.Message) {
 		return
 	}
 	r.thread = parent.thread
-	b.Put(threadTable.Int(r.thread).Int(1+increment(b, threadSizeTable.Int(r.thread))), derived.Record(nil).Int(r.number))
+	place := 1 + increment(b, threadSizeTable.Int(r.thread))
+	b.Put(threadTable.Int(r.thread).Int(place), derived.Record(nil).Int(r.number))
 }
 
 func (s *fileStore) Thread(_ context.Context, id envelope.Hash, after int64, limit int) (rows []store.Row, err error) {

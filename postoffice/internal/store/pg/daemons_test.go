@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/store/storetest"
 )
@@ -21,7 +22,7 @@ import (
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 
 func deliver(t *testing.T, s store.Store, env envelope.Verified) (repeat bool) {
-	_, repeat, err := storetest.Deliver(t.Context(), s, env, store.Terms{}, noon)
+	_, repeat, err := storetest.Deliver(t.Context(), s, env, mail.Terms{}, noon)
 	if err != nil {
 		t.Error(err)
 	}
@@ -178,12 +179,12 @@ func TestWhatIsSeenButNotReplicatedIsNeverAcknowledged(t *testing.T) {
 		}
 		testrig.Refused(t, <-ended, refusal.DatabaseUnavailable)
 	}
-	env, terms := storetest.MailFrom(t, "alice", "bob"), store.Terms{Key: &store.SendKey{Key: envelope.Hash{1}}}
+	env, terms := storetest.MailFrom(t, "alice", "bob"), mail.Terms{Key: &store.SendKey{Key: envelope.Hash{1}}}
 	send := func() error { _, _, err := storetest.Deliver(t.Context(), s, env, terms, noon); return err }
 	cancelled(send)
 	testrig.Equal(t, "mail that can be seen", len(idsAfter(t, s, "bob", 0)), 2)
 	cancelled(send)
-	cancelled(func() error { _, err := s.Sent(t.Context(), "alice", *terms.Key); return err })
+	cancelled(func() error { _, err := mail.Over(s).Sent(t.Context(), "alice", *terms.Key); return err })
 	standby("")
 	testrig.Equal(t, "a repeat", deliver(t, s, env), true)
 }

@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -24,19 +25,18 @@ const (
 	giveUp     = 20 * time.Second
 )
 
+// delivery is one update of UpdateEach.
 type delivery struct {
-	store.Carried
-	terms  store.Terms
+	*store.Carried
+	change func(store.Tx) error
 	queued time.Time
 	tried  bool // and left for a later group
 
-	filed  store.Message
-	repeat bool
-	err    error
-	done   chan struct{}
+	err  error
+	done chan struct{}
 }
 
-func (d *delivery) carried() *store.Carried { return &d.Carried }
+func (d *delivery) carried() *store.Carried { return d.Carried }
 
 // post is the deliveries that wait for the next commit.
 type post struct {
@@ -48,26 +48,25 @@ type post struct {
 
 var errClosed = refusal.OfficeBusy.New("the office is closing")
 
-func (s *pgStore) Post(_ context.Context, now time.Time, mail ...store.Posting) []store.Filed {
-	all, queued := make([]delivery, len(mail)), make([]*delivery, 0, len(mail))
-	for i := range mail {
-		d := &all[i]
-		if d.Carried, d.err = mail[i].Arriving(now); d.err == nil {
-			d.terms, d.queued, d.done = mail[i].Terms, time.Now(), make(chan struct{})
-			queued = append(queued, d)
+func (s *pgStore) UpdateEach(_ context.Context, arriving []store.Carried, change func(store.Tx, int) error) []error {
+	queued := make([]*delivery, len(arriving))
+	for i := range arriving {
+		queued[i] = &delivery{
+			Carried: &arriving[i],
+			change:  func(tx store.Tx) error { return change(tx, i) },
+			queued:  time.Now(),
+			done:    make(chan struct{}),
 		}
 	}
 	if !s.post.add(queued) {
 		end(queued, errClosed)
 	}
-	for _, d := range queued {
-		<-d.done
-	}
-	filed := make([]store.Filed, len(mail))
-	for i := range all {
-		filed[i] = store.Filed{Message: all[i].filed, Repeat: all[i].repeat, Err: all[i].err}
-	}
-	return filed
+	return column(queued, (*delivery).wait)
+}
+
+func (d *delivery) wait() error {
+	<-d.done
+	return d.err
 }
 
 // add reports false if the post is closed.
@@ -98,7 +97,7 @@ func (p *post) close() []*delivery {
 func end(group []*delivery, err error) {
 	for _, d := range group {
 		if err != nil {
-			d.repeat, d.err = false, err // even a refusal may rest on a delivery that was not stored
+			d.err = err // even a refusal may rest on a delivery that was not stored
 		}
 		close(d.done)
 	}
@@ -111,33 +110,41 @@ type group struct {
 	held    []string // those of the parties that another transaction had when they were last asked for
 }
 
-// commit ends every delivery whose seats it can lock. It does not wait for seats that were held, and returns what is left and what is held now.
+// commit ends every delivery whose seats it can lock. It does not wait for seats that were held,
+// and returns what is left and what is held now.
 func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held []string) {
 	messages := column(g.mail, (*delivery).carried)
-	var f *filing
+	free := slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return slices.Contains(g.held, name) })
+	var w *writer
 	var ended []*delivery
-	err := s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
-		seats := locked{}
+	err := s.db.Write(ctx, func(tx *postgres.Tx) error {
+		w = writerOf(tx)
 		s.roster.demand(&tx.Batch)
 		tx.Queue("SET LOCAL lock_timeout = '" + lockPatience + "'")
-		seats.lock(tx, slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return slices.Contains(g.held, name) }), waiting)
+		w.seats.lock(tx, free, waiting)
 		if len(g.held) > 0 {
-			seats.lock(tx, g.held, skipping)
+			w.seats.lock(tx, g.held, skipping)
 		}
-		if f, err = lookUp(tx, seats, messages); err != nil {
+		w.askArrivals(messages)
+		if err := tx.Send(); err != nil {
 			return err
 		}
 		ended, left = nil, nil
 		size := 0
 		for _, d := range g.mail {
-			if seats[d.From] == nil || seats[d.To] == nil || size >= maxGroupBytes {
+			if w.seats[d.From] == nil || w.seats[d.To] == nil || size >= maxGroupBytes {
 				left = append(left, d)
-			} else {
-				d.filed, d.repeat, d.err = f.deliver(&d.Carried, d.terms)
-				ended, size = append(ended, d), size+len(d.Container)
+				continue
 			}
+			before := w.writes
+			d.err = d.change(w)
+			if d.err != nil && w.writes != before { // what it wrote cannot be taken back alone
+				return cmp.Or(w.err, d.err)
+			}
+			ended = append(ended, d)
+			size += len(d.Container)
 		}
-		return f.write()
+		return w.flush()
 	})
 	switch {
 	case postgres.LockTimedOut(err):
@@ -146,9 +153,9 @@ func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held [
 		end(g.mail, err)
 		return nil, nil
 	}
-	s.spread(f.grown())
+	s.spread(w.grown())
 	end(ended, nil)
-	held = slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return f.seats[name] != nil })
+	held = slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return w.seats[name] != nil })
 	if err := s.makeHeld(ctx, held); err != nil {
 		end(left, err)
 		return nil, nil
@@ -169,28 +176,4 @@ func (s *pgStore) makeHeld(ctx context.Context, held []string) error {
 		return nil
 	}
 	return err
-}
-
-func (s *pgStore) Load(ctx context.Context, carried []store.Carried) (added int, err error) {
-	messages := column(carried, func(m store.Carried) *store.Carried { return &m })
-	var f *filing
-	err = s.db.Write(ctx, func(tx *postgres.Tx) (err error) {
-		seats := locked{}
-		makeSeats(&tx.Batch, partiesOf(messages))
-		seats.lock(tx, partiesOf(messages), waiting)
-		if f, err = lookUp(tx, seats, messages); err != nil {
-			return err
-		}
-		for _, m := range messages {
-			if f.repeat(m) == nil {
-				f.add(m)
-			}
-		}
-		return f.write()
-	})
-	if err != nil {
-		return 0, err
-	}
-	s.spread(f.grown())
-	return len(f.added), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/store/storetest"
 )
@@ -21,7 +22,9 @@ func queue(s store.Store, since time.Time, size int, to ...string) (group []*del
 	for i, name := range to {
 		m := store.Message{ID: envelope.HashOf(fmt.Append(nil, since, i)), Size: size, ReceivedAt: noon}
 		m.From, m.To = "alice", name
-		group = append(group, &delivery{Carried: store.Carried{Message: m, Container: make([]byte, size)}, queued: since, done: make(chan struct{})})
+		carried := store.Carried{Message: m, Container: make([]byte, size)}
+		add := func(tx store.Tx) error { return tx.Add(carried) }
+		group = append(group, &delivery{Carried: &carried, change: add, queued: since, done: make(chan struct{})})
 	}
 	p := &s.(*pgStore).post
 	p.mu.Lock()
@@ -31,21 +34,16 @@ func queue(s store.Store, since time.Time, size int, to ...string) (group []*del
 	return group
 }
 
-func (d *delivery) outcome() error {
-	<-d.done
-	return d.err
-}
-
 func TestASeatThatAnotherDaemonIsMakingFailsNoMail(t *testing.T) {
 	dsn := pgrig.Shared(t).Empty(t)
 	s, maker := open(t, dsn), pgrig.Connect(t, dsn)
 	deliver(t, s, storetest.MailFrom(t, "alice", "bob"))
 	run(t, maker, "BEGIN; INSERT INTO saipost_seats (name) VALUES ('carol')")
 	group := queue(s, time.Now(), 1, "carol", "bob")
-	testrig.Must(t, group[1].outcome())
+	testrig.Must(t, group[1].wait())
 	deliver(t, s, storetest.MailFrom(t, "alice", "bob")) // so that the first group has tried to make the seat too
 	run(t, maker, "COMMIT")
-	testrig.Must(t, group[0].outcome())
+	testrig.Must(t, group[0].wait())
 }
 
 func TestMailOutwaitsALockOnATable(t *testing.T) {
@@ -56,7 +54,7 @@ func TestMailOutwaitsALockOnATable(t *testing.T) {
 	until(t, watcher, "SELECT FROM pg_locks WHERE NOT granted")
 	time.Sleep(300 * time.Millisecond) // past lockPatience
 	run(t, holder, "COMMIT")
-	testrig.Must(t, d.outcome())
+	testrig.Must(t, d.wait())
 }
 
 func TestMailThatPiledUpBehindASeatCommitsInBoundedGroups(t *testing.T) {
@@ -69,7 +67,7 @@ func TestMailThatPiledUpBehindASeatCommitsInBoundedGroups(t *testing.T) {
 	deliver(t, s, storetest.MailFrom(t, "alice", "carol")) // which is behind them all
 	run(t, holder, "COMMIT")
 	for i, d := range pile {
-		testrig.Must(t, d.outcome())
+		testrig.Must(t, d.wait())
 		testrig.Equal(t, "in order", idsAfter(t, s, "bob", 1)[i], d.ID)
 	}
 	var largest int
@@ -80,7 +78,7 @@ func TestMailThatPiledUpBehindASeatCommitsInBoundedGroups(t *testing.T) {
 func TestMailThatHasQueuedTooLongIsRefusedUntried(t *testing.T) {
 	s := open(t, pgrig.Shared(t).Empty(t))
 	deliver(t, s, storetest.MailFrom(t, "alice", "bob"))
-	testrig.Refused(t, queue(s, time.Now().Add(-2*giveUp), 1, "bob")[0].outcome(), refusal.DatabaseUnavailable)
+	testrig.Refused(t, queue(s, time.Now().Add(-2*giveUp), 1, "bob")[0].wait(), refusal.DatabaseUnavailable)
 }
 
 func TestNoMailThatWasJudgedWithoutAStatementCommitsAfterIt(t *testing.T) {
@@ -96,7 +94,7 @@ func TestNoMailThatWasJudgedWithoutAStatementCommitsAfterIt(t *testing.T) {
 		var both sync.WaitGroup
 		var appended error
 		env := storetest.MailFrom(t, "alice", "bob")
-		both.Go(func() { _, _, delivered = storetest.Deliver(ctx, sending, env, store.Terms{Roster: count}, noon) })
+		both.Go(func() { _, _, delivered = storetest.Deliver(ctx, sending, env, mail.Terms{Roster: count}, noon) })
 		until(t, holder, "SELECT FROM pg_locks WHERE NOT granted AND classid = 8")
 		both.Go(func() { appended = revoking.AppendStatement(ctx, count, statement) })
 		const waiting = "SELECT FROM pg_locks WHERE NOT granted AND relation = 'saipost_statements'::regclass"
@@ -123,5 +121,5 @@ func TestAGroupThatStallsHoldsUpOnlyItsOwnSeats(t *testing.T) {
 	until(t, holder, "SELECT FROM pg_locks WHERE NOT granted AND classid = 9")
 	deliver(t, s, storetest.MailFrom(t, "carol", "dana"))
 	run(t, holder, "SELECT pg_advisory_unlock(9, 9)")
-	testrig.Must(t, stalled.outcome())
+	testrig.Must(t, stalled.wait())
 }

@@ -6,13 +6,14 @@ import (
 	"testing"
 
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 func TestGroupsThatRunTogetherShareNoSeatAndKeepEachSeatsOrder(t *testing.T) {
 	l := lanes{busy: map[string]bool{}, held: map[string]bool{}}
 	arrive := func(pairs ...string) {
 		for _, pair := range pairs {
-			d := new(delivery)
+			d := &delivery{Carried: new(store.Carried)}
 			d.From, d.To = pair[:1], pair[1:]
 			l.waiting = append(l.waiting, d)
 		}

@@ -134,28 +134,22 @@ func (s *pgStore) Audits(ctx context.Context, inbox string, limit int) (latest [
 	return latest, total, err
 }
 
-func underKeys(b *pgx.Batch, keys []keyOf, found func(keyOf, sentUnder)) {
+func underKeys(b *pgx.Batch, keys []keyOf, found func(keyOf, store.Sent)) {
 	var key, content []byte
 	eachRow(b.Queue("SELECT "+rowColumns+`, k.key, k.content FROM unnest($1::text[], $2::bytea[]) u (sender, key)
 		JOIN saipost_send_keys k USING (sender, key) JOIN saipost_messages m ON m.id = k.message ORDER BY k.seat`,
 		column(keys, func(k keyOf) string { return k.sender }), column(keys, func(k keyOf) []byte { return k.key[:] })), func(r *row) {
-		found(keyOf{r.From, hashOf(key)}, sentUnder{r, hashOf(content)})
+		found(keyOf{r.From, hashOf(key)}, store.Sent{Message: r.Message, Content: hashOf(content)})
 	}, &key, &content)
 }
 
-// Sent waits for replication, as its answer tells a sender that it need not send again.
-func (s *pgStore) Sent(ctx context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
-	var conflict error
+// SentUnder waits for replication, as its answer tells a sender that it need not send again.
+func (s *pgStore) SentUnder(ctx context.Context, from string, key envelope.Hash) (sent []store.Sent, err error) {
 	err = s.readReplicated(ctx, func(b *pgx.Batch) {
-		sent, conflict = nil, nil
-		underKeys(b, []keyOf{{from, key.Key}}, func(_ keyOf, under sentUnder) {
-			sent, conflict = append(sent, under.Message), cmp.Or(conflict, key.Check(under.content))
-		})
+		sent = nil
+		underKeys(b, []keyOf{{from, key}}, func(_ keyOf, one store.Sent) { sent = append(sent, one) })
 	}, func() bool { return len(sent) > 0 })
-	if err = cmp.Or(err, conflict); err != nil {
-		return nil, err
-	}
-	return sent, nil
+	return sent, err
 }
 
 func (s *pgStore) SendKeys(ctx context.Context) (map[envelope.Hash]store.SendKey, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/store/storetest"
 )
@@ -30,7 +31,7 @@ func fill(t *testing.T, s store.Store) (carried []store.Carried) {
 		carried = append(carried, store.Carried{Message: m, Container: body, Key: &store.SendKey{Key: m.ID, Content: envelope.Hash{byte(i)}}})
 	}
 	for load := range slices.Chunk(carried, 1024) {
-		_, err := s.Load(t.Context(), load)
+		_, err := mail.Over(s).Load(t.Context(), load)
 		testrig.Must(t, err)
 	}
 	return carried

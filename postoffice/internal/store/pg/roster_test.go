@@ -7,7 +7,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store/storetest"
 )
 
@@ -26,8 +26,8 @@ func TestADaemonStopsOnceTheDatabaseHasLostAStatementThatItRead(t *testing.T) {
 	testrig.Must(t, restarted.AppendStatement(ctx, 0, roster.Statement{Text: []byte("revocation"), Signature: []byte("2")}))
 	_, err = stale.Statements(ctx, 1)
 	testrig.Refused(t, err, refusal.DatabaseUnavailable)
-	mail := storetest.MailFrom(t, "alice", "bob")
-	_, _, err = storetest.Deliver(ctx, stale, mail, store.Terms{}, noon)
+	env := storetest.MailFrom(t, "alice", "bob")
+	_, _, err = storetest.Deliver(ctx, stale, env, mail.Terms{}, noon)
 	testrig.Refused(t, err, refusal.DatabaseUnavailable)
-	testrig.Equal(t, "it had been filed", deliver(t, restarted, mail), false)
+	testrig.Equal(t, "it had been filed", deliver(t, restarted, env), false)
 }

@@ -34,10 +34,6 @@ func (s shares) lookUp(b *pgx.Batch, messages []*store.Carried) {
 	each(query, func() { s[of] = share }, &of.sender, &of.inbox, &share.Unread, &share.Bytes, &share.Evidence)
 }
 
-func (s shares) before(m store.Message) store.Shares {
-	return store.Shares{Here: s[shareOf{m.From, m.To}], Everywhere: s[shareOf{m.From, store.Everyone}]}
-}
-
 // add queues these changes.
 func (s shares) add(tx *postgres.Tx) {
 	if len(s) == 0 {

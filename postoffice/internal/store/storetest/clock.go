@@ -6,6 +6,7 @@ import (
 
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -25,7 +26,7 @@ func allowancesWithBadClock(r *rig) {
 	before, leapt := turn.Add(-time.Second), turn.AddDate(70, 0, 0)
 	var opened, sent []bool
 	for _, now := range []time.Time{turn, before, turn, before, leapt, leapt, leapt, turn} {
-		_, _, err := r.Deliver(ctx, Mail(t, "bob", ""), store.Terms{Limits: store.Limits{SendsPerHour: 2}}, now)
+		_, _, err := r.Deliver(ctx, Mail(t, "bob", ""), mail.Terms{Limits: mail.Limits{SendsPerHour: 2}}, now)
 		opened, sent = append(opened, sure(r.SpendOpen(ctx, "bob", 2, now))), append(sent, err == nil)
 	}
 	const want = "[true true false false true true false true]"

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -20,7 +21,7 @@ func repeatChangesNothing(r *rig) {
 	want := store.Message{ID: env.ID(), Header: env.Header(), Size: len(env.Bytes()), ReceivedAt: start}
 	repeat := func(counts store.Counts) {
 		r.reopen()
-		got, repeat, err := r.Deliver(ctx, env, store.Terms{}, start.Add(20*when.Day))
+		got, repeat, err := r.Deliver(ctx, env, mail.Terms{}, start.Add(20*when.Day))
 		testrig.Must(t, err)
 		testrig.Equal(t, "repeat", repeat, true)
 		testrig.Equal(t, "message", got, want)
@@ -47,16 +48,16 @@ func repeatChangesNothing(r *rig) {
 
 func racingDeliveries(r *rig) {
 	const messages = 40
-	var mail []envelope.Verified
+	var sent []envelope.Verified
 	for range messages {
-		mail = append(mail, Mail(r.t, "bob", ""))
+		sent = append(sent, Mail(r.t, "bob", ""))
 	}
 	var accepted atomic.Int64
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
 			for _, i := range rand.Perm(messages) {
-				if _, repeat, err := r.Deliver(r.t.Context(), mail[i], store.Terms{}, start); err == nil && !repeat {
+				if _, repeat, err := r.Deliver(r.t.Context(), sent[i], mail.Terms{}, start); err == nil && !repeat {
 					accepted.Add(1)
 				}
 			}
@@ -74,7 +75,7 @@ func racingDeliveries(r *rig) {
 }
 
 func unverifiedMail(r *rig) {
-	_, _, err := r.Deliver(r.t.Context(), envelope.Verified{}, store.Terms{}, start)
+	_, _, err := r.Deliver(r.t.Context(), envelope.Verified{}, mail.Terms{}, start)
 	testrig.Equal(r.t, "refused", err != nil, true)
 	testrig.Equal(r.t, "counts", sure(r.Counts(r.t.Context(), store.Everyone)), store.Counts{})
 }
@@ -228,22 +229,22 @@ func parts(r *rig) {
 func batch(r *rig) {
 	t := r.t
 	const count = 600 // more than a commit takes
-	terms := store.Terms{Limits: store.Limits{InboxUnread: count}}
-	var mail []store.Posting
+	terms := mail.Terms{Limits: mail.Limits{InboxUnread: count}}
+	var sent []mail.Posting
 	for range count + 1 {
-		mail = append(mail, store.Posting{Envelope: Mail(t, "bob", ""), Terms: terms})
+		sent = append(sent, mail.Posting{Envelope: Mail(t, "bob", ""), Terms: terms})
 	}
-	filed := r.Post(t.Context(), start, append(mail, store.Posting{}, mail[0], store.Posting{Envelope: Mail(t, "carol", ""), Terms: terms})...)
+	filed := r.Post(t.Context(), start, append(sent, mail.Posting{}, sent[0], mail.Posting{Envelope: Mail(t, "carol", ""), Terms: terms})...)
 	rows, err := r.Inbox(t.Context(), store.Span{Inbox: "bob", State: postoffice.AnyState, Limit: 2 * count})
 	testrig.Must(t, err)
 	testrig.Equal(t, "rows", len(rows.Rows), count)
 	for i, row := range rows.Rows {
-		testrig.Equal(t, "row", row.ID, mail[i].Envelope.ID())
-		testrig.Equal(t, "answer", filed[i], store.Filed{Message: row.Message})
+		testrig.Equal(t, "row", row.ID, sent[i].Envelope.ID())
+		testrig.Equal(t, "answer", filed[i], mail.Filed{Message: row.Message})
 	}
 	testrig.Refused(t, filed[count].Err, refusal.InboxFull)
 	testrig.Refused(t, filed[count+1].Err, refusal.EmptyInput)
-	testrig.Equal(t, "a repeat", filed[count+2], store.Filed{Message: rows.Rows[0].Message, Repeat: true})
+	testrig.Equal(t, "a repeat", filed[count+2], mail.Filed{Message: rows.Rows[0].Message, Repeat: true})
 	testrig.Must(t, filed[count+3].Err)
 	testrig.Equal(t, "answers to nothing", len(r.Post(t.Context(), start)), 0)
 }

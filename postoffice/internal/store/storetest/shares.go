@@ -4,6 +4,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -13,7 +14,7 @@ func shares(r *rig) {
 	size := int64(len(write("alice", "bob").Bytes()))
 
 	// A sender that has filled an inbox shuts out only itself.
-	full := store.Limits{InboxUnread: 2}
+	full := mail.Limits{InboxUnread: 2}
 	testrig.Must(t, r.try(write("alice", "bob"), full, start))
 	testrig.Must(t, r.try(write("alice", "bob"), full, start))
 	testrig.Refused(t, r.try(write("alice", "bob"), full, start), refusal.InboxFull)
@@ -23,11 +24,11 @@ func shares(r *rig) {
 	testrig.Refused(t, r.try(write("carol", "bob"), full, start), refusal.InboxFull)
 	sure(r.MarkOpened(ctx, carols.ID(), start))
 	testrig.Must(t, r.try(write("carol", "bob"), full, start))
-	testrig.Must(t, r.try(write("dave", "bob"), store.Limits{InboxBytes: size}, start))
-	testrig.Refused(t, r.try(write("dave", "bob"), store.Limits{InboxBytes: size}, start), refusal.InboxFull)
+	testrig.Must(t, r.try(write("dave", "bob"), mail.Limits{InboxBytes: size}, start))
+	testrig.Refused(t, r.try(write("dave", "bob"), mail.Limits{InboxBytes: size}, start), refusal.InboxFull)
 
 	// Its quotas span all inboxes, and that of evidence leaves its mail alone.
-	quota := store.Limits{SentBytes: 3*size + size/2, EvidenceBytes: 2 * 4096}
+	quota := mail.Limits{SentBytes: 3*size + size/2, EvidenceBytes: 2 * 4096}
 	part := partOf(r, write("alice", "bob"))
 	testrig.Must(t, r.try(part, quota, start))
 	testrig.Must(t, r.try(partOf(r, write("alice", "carol")), quota, start))
@@ -39,7 +40,7 @@ func shares(r *rig) {
 
 	// Below the floor, evidence and the bulk sender's mail are refused.
 	low := func(env envelope.Verified) error {
-		_, _, err := r.Deliver(ctx, env, store.Terms{Disk: store.Disk{Free: size, Floor: 2 * size}}, start)
+		_, _, err := r.Deliver(ctx, env, mail.Terms{Disk: mail.Disk{Free: size, Floor: 2 * size}}, start)
 		return err
 	}
 	testrig.Refused(t, low(partOf(r, write("dave", "bob"))), refusal.DiskFull)

@@ -1,4 +1,4 @@
-// Package storetest is the conformance suite of store.Store.
+// Package storetest runs the rules of package mail on a store, and holds both to their contract. Start with [Run].
 package storetest
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -51,7 +52,7 @@ func Run(t *testing.T, backend Backend) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &rig{t: t, open: backend(t)}
-			r.Store = r.open()
+			r.start()
 			defer func() { testrig.Must(t, r.Close()) }()
 			test(r)
 			audit, err := r.Audit(t.Context(), false)
@@ -96,13 +97,19 @@ func seal(t testing.TB, header envelope.Header) envelope.Verified {
 
 type rig struct {
 	store.Store
+	mail.Rules
 	t    *testing.T
 	open func() store.Store
 }
 
+func (r *rig) start() {
+	r.Store = r.open()
+	r.Rules = mail.Over(r.Store)
+}
+
 func (r *rig) reopen() {
 	testrig.Must(r.t, r.Close())
-	r.Store = r.open()
+	r.start()
 }
 
 // sure returns the value of a call that cannot fail in a store that conforms.
@@ -114,7 +121,7 @@ func sure[T any](value T, err error) T {
 }
 
 func (r *rig) deliver(env envelope.Verified, at time.Time) store.Message {
-	m, repeat, err := r.Deliver(r.t.Context(), env, store.Terms{}, at)
+	m, repeat, err := r.Deliver(r.t.Context(), env, mail.Terms{}, at)
 	testrig.Must(r.t, err)
 	testrig.Equal(r.t, "repeat", repeat, false)
 	return m
@@ -133,11 +140,11 @@ func whole(inbox string, state postoffice.State) store.Span {
 }
 
 // Deliver posts one envelope.
-func Deliver(ctx context.Context, s store.Store, env envelope.Verified, terms store.Terms, now time.Time) (m store.Message, repeat bool, err error) {
-	filed := s.Post(ctx, now, store.Posting{Envelope: env, Terms: terms})[0]
+func Deliver(ctx context.Context, s store.Store, env envelope.Verified, terms mail.Terms, now time.Time) (m store.Message, repeat bool, err error) {
+	filed := mail.Over(s).Post(ctx, now, mail.Posting{Envelope: env, Terms: terms})[0]
 	return filed.Message, filed.Repeat, filed.Err
 }
 
-func (r *rig) Deliver(ctx context.Context, env envelope.Verified, terms store.Terms, now time.Time) (store.Message, bool, error) {
+func (r *rig) Deliver(ctx context.Context, env envelope.Verified, terms mail.Terms, now time.Time) (store.Message, bool, error) {
 	return Deliver(ctx, r.Store, env, terms, now)
 }

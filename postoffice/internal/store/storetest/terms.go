@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -19,7 +20,7 @@ func letter(r *rig, from, to string, ref envelope.Hash) envelope.Verified {
 }
 
 func sendKeys(r *rig) {
-	t, ctx, terms := r.t, r.t.Context(), store.Terms{Key: &store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}}
+	t, ctx, terms := r.t, r.t.Context(), mail.Terms{Key: &store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}}
 	ids := make([]envelope.Hash, 8)
 	var group sync.WaitGroup
 	for i := range ids {
@@ -50,24 +51,24 @@ func sendKeys(r *rig) {
 
 func limits(r *rig) {
 	t, ctx, try := r.t, r.t.Context(), r.try
-	first, rate := Mail(t, "bob", ""), store.Limits{SendsPerHour: 2}
+	first, rate := Mail(t, "bob", ""), mail.Limits{SendsPerHour: 2}
 	testrig.Must(t, errors.Join(try(first, rate, start), try(first, rate, start), try(Mail(t, "carol", ""), rate, start)))
 	r.reopen()
 	testrig.Refused(t, try(Mail(t, "bob", ""), rate, start.Add(59*time.Minute)), refusal.RateLimited)
 	testrig.Must(t, errors.Join(try(first, rate, start), try(letter(r, "carol", "alice", envelope.Hash{}), rate, start)))
 	testrig.Must(t, try(Mail(t, "carol", ""), rate, start.Add(time.Hour)))
 
-	testrig.Refused(t, try(Mail(t, "bob", ""), store.Limits{InboxUnread: 1}, start), refusal.InboxFull)
+	testrig.Refused(t, try(Mail(t, "bob", ""), mail.Limits{InboxUnread: 1}, start), refusal.InboxFull)
 	sure(r.MarkOpened(ctx, first.ID(), start))
-	testrig.Must(t, try(Mail(t, "bob", ""), store.Limits{InboxUnread: 1}, start))
-	room := store.Limits{InboxBytes: int64(2 * len(first.Bytes()))}
+	testrig.Must(t, try(Mail(t, "bob", ""), mail.Limits{InboxUnread: 1}, start))
+	room := mail.Limits{InboxBytes: int64(2 * len(first.Bytes()))}
 	testrig.Refused(t, try(Mail(t, "bob", ""), room, start), refusal.InboxFull)
 	sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
 	testrig.Must(t, try(Mail(t, "bob", ""), room, start.Add(ttl)))
 }
 
-func (r *rig) try(env envelope.Verified, limits store.Limits, at time.Time) error {
-	_, _, err := r.Deliver(r.t.Context(), env, store.Terms{Limits: limits}, at)
+func (r *rig) try(env envelope.Verified, limits mail.Limits, at time.Time) error {
+	_, _, err := r.Deliver(r.t.Context(), env, mail.Terms{Limits: limits}, at)
 	return err
 }
 
@@ -78,7 +79,7 @@ func partOf(r *rig, whole envelope.Verified) envelope.Verified {
 }
 
 func backAndForth(r *rig) {
-	t, loop := r.t, store.Limits{RepliesPerHour: 2}
+	t, loop := r.t, mail.Limits{RepliesPerHour: 2}
 	write := func(from, to string, at time.Time) error {
 		return r.try(letter(r, from, to, envelope.Hash{}), loop, at)
 	}
@@ -94,7 +95,7 @@ func backAndForth(r *rig) {
 }
 
 func partsUnderLimits(r *rig) {
-	t, ctx, whole, one := r.t, r.t.Context(), Mail(r.t, "bob", ""), store.Limits{SendsPerHour: 1, InboxUnread: 1}
+	t, ctx, whole, one := r.t, r.t.Context(), Mail(r.t, "bob", ""), mail.Limits{SendsPerHour: 1, InboxUnread: 1}
 	orphan := partOf(r, Mail(t, "bob", ""))
 	for _, env := range []envelope.Verified{orphan, partOf(r, whole), partOf(r, whole), whole} {
 		testrig.Must(t, r.try(env, one, start))
@@ -177,15 +178,15 @@ func imports(r *rig) {
 		{Message: store.Message{ID: gone.ID(), Header: gone.Header(), ReceivedAt: start, ExpiredAt: start.Add(ttl), Life: 7, Imported: true}},
 		{Message: store.Message{ID: live.ID(), Header: live.Header(), Size: len(live.Bytes()), ReceivedAt: start, OpenedAt: start, Imported: true}, Envelope: live},
 	}
-	_, err := store.Import(ctx, r, []store.Imported{messages[0], {Message: messages[1].Message}})
+	_, err := r.Import(ctx, []store.Imported{messages[0], {Message: messages[1].Message}})
 	testrig.Equal(t, "live mail without its envelope is refused", err != nil, true)
 	for _, want := range []int{2, 0} {
-		testrig.Equal(t, "added", sure(store.Import(ctx, r, messages)), want)
+		testrig.Equal(t, "added", sure(r.Import(ctx, messages)), want)
 		r.reopen()
 	}
 	for i, row := range sure(r.Inbox(ctx, whole("bob", postoffice.AnyState))).Rows {
 		testrig.Equal(t, "row", row.Message, messages[i].Message)
 	}
-	_, _, err = r.Deliver(ctx, Mail(t, "bob", ""), store.Terms{Limits: store.Limits{SendsPerHour: 1}}, start)
+	_, _, err = r.Deliver(ctx, Mail(t, "bob", ""), mail.Terms{Limits: mail.Limits{SendsPerHour: 1}}, start)
 	testrig.Must(t, err)
 }

@@ -33,8 +33,14 @@ func shareAt(v *derived.View, key derived.Key) store.Share {
 	return store.Share{Unread: f.Int(), Bytes: f.Int(), Evidence: f.Int()}
 }
 
-func sharesOf(v *derived.View, m store.Message) store.Shares {
-	return store.Shares{Here: shareAt(v, shareKey(m.From, m.To)), Everywhere: shareAt(v, shareKey(m.From, store.Everyone))}
+func (w *writer) Traffic(m store.Message) store.Traffic {
+	return store.Traffic{
+		Inbox:      inboxOf(w.v, m.To).Totals,
+		Sends:      meterAt(w.v, sendsTable.Name(m.From)),
+		Pair:       pairOf(w.v, m),
+		Here:       shareAt(w.v, shareKey(m.From, m.To)),
+		Everywhere: shareAt(w.v, shareKey(m.From, store.Everyone)),
+	}
 }
 
 func countShares(b *logstore.Batch, m store.Message, sign int64) {
@@ -68,25 +74,22 @@ func charge(b *logstore.Batch, m store.Message) {
 	}
 }
 
-func sendKeyOf(from string, key store.SendKey) derived.Key {
-	return sendKeyTable.Name(from) + derived.Key(key.Key[:])
+func sendKeyOf(from string, key envelope.Hash) derived.Key {
+	return sendKeyTable.Name(from) + derived.Key(key[:])
 }
 
-func sentUnder(v *derived.View, from string, key store.SendKey) (sent []store.Message, err error) {
-	for _, value := range v.Range(sendKeyOf(from, key), "") {
+func (r reader) SentUnder(from string, key envelope.Hash) (sent []store.Sent) {
+	for _, value := range r.v.Range(sendKeyOf(from, key), "") {
 		f := derived.Fields(value)
-		sent = append(sent, rowAt(v, f.Int()).Message)
-		if err := key.Check(hashFrom(&f)); err != nil {
-			return nil, err
-		}
+		sent = append(sent, store.Sent{Message: rowAt(r.v, f.Int()).Message, Content: hashFrom(&f)})
 	}
-	return sent, nil
+	return sent
 }
 
-func (s *fileStore) Sent(_ context.Context, from string, key store.SendKey) (sent []store.Message, err error) {
+func (s *fileStore) SentUnder(_ context.Context, from string, key envelope.Hash) (sent []store.Sent, err error) {
 	err = s.log.Read(func(v *view) error {
-		sent, err = sentUnder(v.View, from, key)
-		return err
+		sent = reader{v.View}.SentUnder(from, key)
+		return nil
 	})
 	return sent, err
 }

@@ -1,4 +1,4 @@
-package store
+package move
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // A load has at most this many messages, and ends once it has this many bytes.
@@ -20,19 +22,9 @@ const (
 	loadBytes = 8 << 20
 )
 
-// Moving is what Move needs besides all that an office does.
-type Moving interface {
-	// LoadAudit records an audit, also of mail that has expired since.
-	LoadAudit(ctx context.Context, audit postoffice.Audit) error
-	// SendKeys returns the idempotency key of each message that has one.
-	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
-	// OpensSpent returns what SpendOpen has counted on its last day.
-	OpensSpent(ctx context.Context, seat string) (Meter, error)
-}
-
-// Move copies all of a store that nobody else has open into an empty one. Ids, ordinals and so cursors stay
+// copyStore copies all of a store that nobody else has open into an empty one. Ids, ordinals and so cursors stay
 // as they are, and a damaged body stays damaged. Only the count of what the quarantine dropped starts again.
-func Move(ctx context.Context, from, to Store, now time.Time) error {
+func copyStore(ctx context.Context, from, to store.Store, now time.Time) error {
 	statements, err := from.Statements(ctx, 0)
 	for i := 0; i < len(statements) && err == nil; i++ {
 		err = to.AppendStatement(ctx, int64(i), statements[i])
@@ -44,7 +36,7 @@ func Move(ctx context.Context, from, to Store, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	m := mover{ctx, from, to}
+	m := storeCopy{ctx, from, to}
 	for _, seat := range seats.Seats() {
 		if err := m.seat(seat.Name, now); err != nil {
 			return err
@@ -58,19 +50,19 @@ func Move(ctx context.Context, from, to Store, now time.Time) error {
 	return nil
 }
 
-type mover struct {
+type storeCopy struct {
 	ctx      context.Context
-	from, to Store
+	from, to store.Store
 }
 
-func (m mover) note(what Activity) {
+func (m storeCopy) note(what store.Activity) {
 	if last := m.from.LastNoted(m.ctx, what); !last.IsZero() {
 		m.to.Note(m.ctx, what, last)
 	}
 }
 
-func (m mover) seat(name string, now time.Time) error {
-	m.note(Scanned(name))
+func (m storeCopy) seat(name string, now time.Time) error {
+	m.note(store.Scanned(name))
 	s, err := m.from.Settings(m.ctx, name)
 	if err == nil && (s.TTLSeconds != nil || s.OpenBudget != nil || len(s.Interests) > 0) {
 		err = m.to.ChangeSettings(m.ctx, name, s.AsChange(), now)
@@ -95,18 +87,18 @@ func (m mover) seat(name string, now time.Time) error {
 	return nil
 }
 
-func (m mover) mail() error {
+func (m storeCopy) mail() error {
 	keys, err := m.from.SendKeys(m.ctx)
 	defer progress.Report(m.ctx, progress.Step{})
-	for span := (Span{Inbox: Everyone, State: postoffice.AnyState, Limit: loadRows}); err == nil; {
-		var rows Rows
+	for span := (store.Span{Inbox: store.Everyone, State: postoffice.AnyState, Limit: loadRows}); err == nil; {
+		var rows store.Rows
 		if rows, err = m.from.Inbox(m.ctx, span); err != nil || len(rows.Rows) == 0 {
 			break
 		}
-		var load []Carried
+		var load []store.Carried
 		for size := 0; len(load) < len(rows.Rows) && size < loadBytes; size += len(load[len(load)-1].Container) {
 			row := rows.Rows[len(load)]
-			c := Carried{Message: row.Message}
+			c := store.Carried{Message: row.Message}
 			if key, keyed := keys[c.ID]; keyed {
 				c.Key = &key
 			}
@@ -115,27 +107,27 @@ func (m mover) mail() error {
 			}
 			span.After, load = row.Ordinal, append(load, c)
 		}
-		_, err = m.to.Load(m.ctx, load)
+		_, err = mail.Over(m.to).Load(m.ctx, load)
 		progress.Report(m.ctx, progress.Step{Doing: "moving mail", Done: span.After, Total: rows.Last.Ordinal})
 	}
 	return err
 }
 
-func (m mover) body(of Message) ([]byte, error) {
+func (m storeCopy) body(of store.Message) ([]byte, error) {
 	if of.State() == postoffice.Expired {
 		return nil, nil
 	}
 	body, err := m.from.Body(m.ctx, of.ID)
-	if spoilt := new(damage.Finding); errors.As(err, &spoilt) {
+	if corrupt := new(damage.Finding); errors.As(err, &corrupt) {
 		body = make([]byte, of.Size)
-		copy(body, spoilt.Remains)
+		copy(body, corrupt.Remains)
 		return body, nil
 	}
 	return body, err
 }
 
-func (m mover) audits() error {
-	audits, _, err := m.from.Audits(m.ctx, Everyone, math.MaxInt)
+func (m storeCopy) audits() error {
+	audits, _, err := m.from.Audits(m.ctx, store.Everyone, math.MaxInt)
 	for _, audit := range slices.Backward(audits) {
 		if err == nil {
 			err = m.to.LoadAudit(m.ctx, audit)
@@ -144,7 +136,7 @@ func (m mover) audits() error {
 	return err
 }
 
-func (m mover) quarantine() error {
+func (m storeCopy) quarantine() error {
 	ids, _, err := m.from.Held(m.ctx)
 	for i := 0; i < len(ids) && err == nil; i++ {
 		entry, raw, errEntry := m.from.Entry(m.ctx, ids[i])
@@ -155,9 +147,9 @@ func (m mover) quarantine() error {
 	return err
 }
 
-func (m mover) sweeping() error {
-	m.note(SweepHeld)
-	m.note(SweepTried)
+func (m storeCopy) sweeping() error {
+	m.note(store.SweepHeld)
+	m.note(store.SweepTried)
 	sweeps, err := m.from.SweepsItself(m.ctx)
 	if !sweeps {
 		return err
@@ -165,8 +157,8 @@ func (m mover) sweeping() error {
 	return m.to.StartSweeping(m.ctx)
 }
 
-func (m mover) clock() error {
-	m.note(Swept)
+func (m storeCopy) clock() error {
+	m.note(store.Swept)
 	reading, err := m.from.TrustedClock(m.ctx)
 	if err != nil || reading.At.IsZero() {
 		return err
