@@ -2,13 +2,13 @@ package magpie
 
 import "github.com/saipost/saipost/internal/refusal"
 
-// Verdict says whether a history verified.
-type Verdict string
+// Acceptance says whether a history verified.
+type Acceptance string
 
-// The verdicts.
+// The two answers.
 const (
-	Accept Verdict = "ACCEPT"
-	Reject Verdict = "REJECT"
+	Accept Acceptance = "ACCEPT"
+	Reject Acceptance = "REJECT"
 )
 
 // Class names the check that a history failed.
@@ -42,13 +42,13 @@ var causes = map[Class]string{
 
 // Result is the outcome of Verify, in the shape that every Magpie verifier prints.
 type Result struct {
-	Verdict     Verdict  `json:"verdict"`
-	Class       *Class   `json:"class"`                     // nil on ACCEPT
-	Line        *uint64  `json:"line"`                      // from 1; nil on ACCEPT and for a bad key
-	RecordIndex *uint64  `json:"record_index"`              // Line - 1; nil too for a line of no bytes
-	EventCount  *uint64  `json:"event_count"`               // nil on REJECT
-	Tip         *string  `json:"tip"`                       // hex; nil on REJECT
-	Hashes      []string `json:"ordered_recomputed_hashes"` // hex; empty on REJECT
+	Verdict     Acceptance `json:"verdict"`
+	Class       *Class     `json:"class"`                     // nil on ACCEPT
+	Line        *uint64    `json:"line"`                      // from 1; nil on ACCEPT and for a bad key
+	RecordIndex *uint64    `json:"record_index"`              // Line - 1; nil too for a line of no bytes
+	EventCount  *uint64    `json:"event_count"`               // nil on REJECT
+	Tip         *string    `json:"tip"`                       // hex; nil on REJECT
+	Hashes      []string   `json:"ordered_recomputed_hashes"` // hex; empty on REJECT
 }
 
 // rejected is the result for a fault in the line that follows so many records.

@@ -107,23 +107,23 @@ func TestPagesGoFromNewestToOldestWhileMailArrives(t *testing.T) {
 func TestTheLogIsVerifiedOnceAndDamageIsShown(t *testing.T) {
 	r := newRig(t, "planner")
 	remember := func(text string) { sure(r.as("planner").Ledger("").Remember(t.Context(), client.Memory{Text: text})) }
-	audited := func(status int, want ...string) {
+	verified := func(status int, want ...string) {
 		r.page(status, "log")
-		r.room.audits.running.Wait()
+		r.room.verifier.running.Wait()
 		r.page(status, "log", want...)
 	}
 	remember("one")
-	audited(200, "INTACT")
-	r.room.audits.of[""].due = time.Now().Add(time.Hour)
+	verified(200, "INTACT")
+	r.room.verifier.of[""].due = time.Now().Add(time.Hour)
 	remember("two")
-	audited(200, "INTACT", "Not yet verified: 1 newer entry")
+	verified(200, "INTACT", "Not yet verified: 1 newer entry")
 
 	path := filepath.Join(r.options.Home, "ledger", "log.jsonl")
 	log := testrig.Read(t, path)
 	log[len(log)/3] ^= 1
 	testrig.Must(t, os.WriteFile(path, log, 0o600))
-	r.room.audits.of[""].due = time.Time{}
-	audited(200, "BROKEN")
+	r.room.verifier.of[""].due = time.Time{}
+	verified(200, "BROKEN")
 }
 
 func TestOnlyACheckThatStandsLooksChecked(t *testing.T) {

@@ -51,7 +51,7 @@ func (r rig) as(seat string) *client.Client {
 func (r rig) readingAs(seat string) *rig {
 	r.room = newRoom(r.Context(), Options{Client: r.as(seat), Seat: seat})
 	r.handler = r.room.handler()
-	r.Cleanup(r.room.audits.running.Wait)
+	r.Cleanup(r.room.verifier.running.Wait)
 	return &r
 }
 

@@ -23,12 +23,12 @@ const pageSize = 50
 // room is what all visits share.
 type room struct {
 	Options
-	recent recent
-	audits audits
+	recent   recent
+	verifier verifier
 }
 
 func newRoom(running context.Context, options Options) *room {
-	return &room{Options: options, audits: audits{ctx: running, client: options.Client, of: map[string]*audit{}}}
+	return &room{Options: options, verifier: verifier{ctx: running, client: options.Client, of: map[string]*verification{}}}
 }
 
 // visit is one request for a page. Templates use its exported names.
@@ -43,7 +43,7 @@ type visit struct {
 	Space          string   // on the ledger's pages
 	Spaces         []string // those that the viewer may read
 	hasProjects    bool     // so that a command's default space may not be main
-	Audit          audit
+	Verification   verification
 	Damage         *refusal.Error // if what the page shows came from a damaged journal
 }
 
@@ -110,15 +110,15 @@ func inSpace[T any](read func(*visit, client.Ledger) (T, error)) func(*visit) (T
 		}
 		if v.Seat == "" || slices.Contains(v.Spaces, space) {
 			v.Spaces = append(v.Spaces, space)
-			v.Audit = v.audits.latest(v.ctx, v.audited())
+			v.Verification = v.verifier.latest(v.ctx, v.verifiable())
 		}
 		v.Spaces = slices.Compact(slices.Sorted(slices.Values(v.Spaces)))
 		return read(v, v.Client.Ledger(space))
 	}
 }
 
-// audited is what the viewer can verify: one space, or for the operator the whole log.
-func (v *visit) audited() string {
+// verifiable is what the viewer can verify: one space, or for the operator the whole log.
+func (v *visit) verifiable() string {
 	if v.Seat == "" {
 		return ""
 	}

@@ -51,7 +51,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	room := newRoom(ctx, options)
-	defer room.audits.running.Wait()
+	defer room.verifier.running.Wait()
 	defer stop()
 	door := newDoor(room.handler(), certificate)
 	server := &http.Server{

@@ -6,15 +6,15 @@ import (
 	"github.com/saipost/saipost/envelope"
 )
 
-// Verdict is how much attention a payload deserves.
-type Verdict string
+// Attention is how much of a payload deserves reading.
+type Attention string
 
 // The verdicts, from the least attention to the most.
 const (
-	Ignore Verdict = "IGNORE"
-	Defer  Verdict = "DEFER"   // keep it for later
-	OpenR2 Verdict = "OPEN_R2" // read a summary
-	OpenR3 Verdict = "OPEN_R3" // read the record
+	Ignore Attention = "IGNORE"
+	Defer  Attention = "DEFER"   // keep it for later
+	OpenR2 Attention = "OPEN_R2" // read a summary
+	OpenR3 Attention = "OPEN_R3" // read the record
 )
 
 // Rule names the reason for a verdict. spec/triage.md lists them.
@@ -35,7 +35,7 @@ type selector struct {
 
 // judge applies the first rule that fits. The rules about what it cannot read
 // come before the two that turn a frame away.
-func (s selector) judge(v view) (Verdict, Rule) {
+func (s selector) judge(v view) (Attention, Rule) {
 	relevant := slices.ContainsFunc(v.atoms, s.atoms.has) || v.about != "" && s.subjects[v.about]
 	switch {
 	case slices.ContainsFunc(v.relations, func(r relation) bool { return s.watches(r.target) }):

@@ -8,9 +8,9 @@ import (
 // Result is the judgement of one payload.
 type Result struct {
 	// Frame is empty under NotARecord. It holds the sender's words: show it as data.
-	Frame   string  `json:"frame,omitempty"`
-	Verdict Verdict `json:"verdict"`
-	Rule    Rule    `json:"rule"`
+	Frame   string    `json:"frame,omitempty"`
+	Verdict Attention `json:"verdict"`
+	Rule    Rule      `json:"rule"`
 }
 
 // Sifted holds one result for each payload or frame, in order, and the aliases that their frames use.

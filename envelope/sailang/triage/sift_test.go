@@ -88,7 +88,7 @@ func TestOnlyAClaimThatWasReadWholeIsTurnedAway(t *testing.T) {
 		}
 		readable := !slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(noise, name) }) &&
 			(!compares || value != "" && !strings.ContainsAny(value, " |"))
-		want := map[bool]Verdict{true: Ignore, false: OpenR2}[readable]
+		want := map[bool]Attention{true: Ignore, false: OpenR2}[readable]
 		if got := sift(t, Default(), Interest{Noise: noise}, record(t, sailang.Fields{Claim: claim}).Bytes())[0]; got.Verdict != want {
 			r.Fatalf("got %v, want %s", got, want)
 		}

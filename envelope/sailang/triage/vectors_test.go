@@ -161,7 +161,7 @@ func describe(t *testing.T, p Profile, v view) any {
 type selectorCase struct {
 	Name, Batch, Record string
 	Interest            Interest
-	Verdict             Verdict
+	Verdict             Attention
 	Rule                Rule
 }
 

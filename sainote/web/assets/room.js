@@ -102,7 +102,7 @@ function stepThroughEpochs(form) {
   };
 }
 
-async function awaitAudit() {
+async function awaitVerification() {
   while (document.querySelector("[data-running]")) {
     await sleep(2000);
     await get(location.href).then(swap, () => {});
@@ -113,4 +113,4 @@ const summary = document.getElementById("summary");
 const epochs = document.getElementById("epochs");
 if (summary) followTraffic(document.getElementById("live"), summary);
 if (epochs) stepThroughEpochs(epochs);
-awaitAudit();
+awaitVerification();

@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	// An audit stands for auditLife, or for auditRest times as long as it took if that is more.
-	auditLife = time.Minute
-	auditRest = 20
-	// auditPatience is how long the page that starts an audit waits for it.
-	auditPatience = 250 * time.Millisecond
+	// A verification stands for resultLife, or for restFactor times as long as it took if that is more.
+	resultLife = time.Minute
+	restFactor = 20
+	// resultPatience is how long the page that starts a verification waits for it.
+	resultPatience = 250 * time.Millisecond
 )
 
-// audit is the last verification of a log. At is zero until one has ended.
-type audit struct {
+// verification is the last replay of a log. At is zero until one has ended.
+type verification struct {
 	Report  ledger.Report
 	Failed  *refusal.Error // it could not be done, which says nothing about the log
 	At      time.Time
@@ -30,8 +30,8 @@ type audit struct {
 	due     time.Time
 }
 
-// Verdict is one word for the result.
-func (a audit) Verdict() string {
+// Word is one word for the result.
+func (a verification) Word() string {
 	switch {
 	case a.At.IsZero():
 		return "verifying"
@@ -41,23 +41,23 @@ func (a audit) Verdict() string {
 	return string(a.Report.Status)
 }
 
-// audits verifies in the background, and only while someone reads the ledger's pages.
-type audits struct {
+// verifier verifies in the background, and only while someone reads the ledger's pages.
+type verifier struct {
 	ctx     context.Context
 	client  *client.Client
 	running sync.WaitGroup
 
 	mu sync.Mutex
-	of map[string]*audit // by space
+	of map[string]*verification // by space
 }
 
-// latest returns the last audit of a space, and starts the next if that is due.
-func (a *audits) latest(ctx context.Context, space string) audit {
+// latest returns the last verification of a space, and starts the next if that is due.
+func (a *verifier) latest(ctx context.Context, space string) verification {
 	if done := a.startIfDue(space); done != nil {
 		select {
 		case <-done:
 		case <-ctx.Done():
-		case <-time.After(auditPatience):
+		case <-time.After(resultPatience):
 		}
 	}
 	a.mu.Lock()
@@ -65,11 +65,11 @@ func (a *audits) latest(ctx context.Context, space string) audit {
 	return *a.of[space]
 }
 
-func (a *audits) startIfDue(space string) <-chan struct{} {
+func (a *verifier) startIfDue(space string) <-chan struct{} {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.of[space] == nil {
-		a.of[space] = &audit{}
+		a.of[space] = &verification{}
 	}
 	last, started, done := a.of[space], time.Now(), make(chan struct{})
 	if last.Running || started.Before(last.due) || a.ctx.Err() != nil {
@@ -85,7 +85,8 @@ func (a *audits) startIfDue(space string) <-chan struct{} {
 		})
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		*last = audit{Report: report, At: time.Now(), due: time.Now().Add(max(auditLife, auditRest*time.Since(started)))}
+		due := time.Now().Add(max(resultLife, restFactor*time.Since(started)))
+		*last = verification{Report: report, At: time.Now(), due: due}
 		if err != nil {
 			last.Failed = refusal.From(err)
 		}
@@ -96,8 +97,8 @@ func (a *audits) startIfDue(space string) <-chan struct{} {
 type logPage struct {
 	paged[ledger.Item]
 	Checkpoint ledger.Checkpoint
-	Unverified int64          // entries that came after the audit
-	Refused    *refusal.Error // the log cannot be listed, which is when its audit matters most
+	Unverified int64          // entries that came after the verification
+	Refused    *refusal.Error // the log cannot be listed, which is when its verification matters most
 }
 
 // log lists a stretch of positions, newest first. Those of other spaces, and key statements, are left out.
@@ -125,6 +126,6 @@ func (v *visit) log(l client.Ledger) (p logPage, err error) {
 	items := slices.DeleteFunc(page.Items, func(item ledger.Item) bool { return item.Position >= before })
 	slices.Reverse(items)
 	p.paged, p.Checkpoint = onward(v, items, from > 0, "before", strconv.FormatInt(from, 10)), head.Checkpoint
-	p.Unverified = max(0, head.Checkpoint.Size()-v.Audit.Report.Entries)
+	p.Unverified = max(0, head.Checkpoint.Size()-v.Verification.Report.Entries)
 	return p, nil
 }
