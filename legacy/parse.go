@@ -54,7 +54,8 @@ func checkEncoding(text string) error {
 	}
 	number := 0
 	for line := range strings.Lines(text) {
-		if number++; !utf8.ValidString(line) {
+		number++
+		if !utf8.ValidString(line) {
 			return refusal.LegacyBadUTF8.New("line %d is not UTF-8", number)
 		}
 	}

@@ -35,7 +35,8 @@ func TestPagingMeetsEveryEntryOnceWhicheverAreDamaged(t *testing.T) {
 				continue
 			}
 			damaged = append(damaged, e.ID())
-			if s.stored[e.ID()] = e.Provenance(); i%2 == 0 {
+			s.stored[e.ID()] = e.Provenance()
+			if i%2 == 0 {
 				delete(s.stored, e.ID())
 			}
 		}

@@ -39,7 +39,8 @@ func (d *Digest) Add(item postoffice.Item) {
 	case postoffice.Read:
 		d.Read++
 	default:
-		if d.Expired++; item.OpenedAt.IsZero() {
+		d.Expired++
+		if item.OpenedAt.IsZero() {
 			d.ExpiredUnread++
 		}
 	}

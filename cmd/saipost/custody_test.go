@@ -94,11 +94,13 @@ func (d desk) atTerminal(line string, status int, want string, answers ...answer
 	screen, asked := "", 0
 	for buffer := make([]byte, 1024); ; {
 		n, err := keyboard.Read(buffer)
-		if screen += string(buffer[:n]); err != nil {
+		screen += string(buffer[:n])
+		if err != nil {
 			break
 		}
 		if strings.Count(screen, ": ") > asked {
-			if asked++; asked > len(answers) {
+			asked++
+			if asked > len(answers) {
 				t.Fatalf("%s asked too often: %q", line, screen)
 			}
 			testrig.Must(t, answers[asked-1](keyboard, cmd.Process))

@@ -116,7 +116,8 @@ func TestKillingTheDaemonLosesNothingAcknowledged(t *testing.T) {
 		count, killAt := 0, 30+37*round
 		for delivery := range answers {
 			acknowledged[delivery.ID] = delivery
-			if count++; count == killAt {
+			count++
+			if count == killAt {
 				d.kill()
 			}
 		}

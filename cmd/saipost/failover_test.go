@@ -194,7 +194,8 @@ func TestNothingAcknowledgedIsLostWithADaemonAndThenThePrimary(t *testing.T) {
 			page, err := log.Log(t.Context(), from, 100)
 			testrig.Must(t, err)
 			for _, item := range page.Items {
-				if from = item.Position + 1; l.entries[item.ID] {
+				from = item.Position + 1
+				if l.entries[item.ID] {
 					found++
 				}
 			}

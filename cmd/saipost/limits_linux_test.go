@@ -235,7 +235,8 @@ func TestLimitsOfFilesInFolders(t *testing.T) {
 		t.Run(c.path, func(t *testing.T) {
 			path, project := filepath.Join(filepath.Dir(home), c.path), filepath.Join(filepath.Dir(home), "p")
 			testrig.Must(t, os.MkdirAll(filepath.Join(project, "inbox"), 0o700))
-			if sparseFile(t, path); c.text != "" {
+			sparseFile(t, path)
+			if c.text != "" {
 				testrig.Write(t, path, []byte(c.text))
 			}
 			defer func() { testrig.Must(t, errors.Join(os.Remove(path), os.RemoveAll(project))) }()

@@ -127,7 +127,8 @@ func harassDaemon(t *testing.T, home string, seed uint64, over <-chan struct{}) 
 	for ; !isOver(over, time.Duration(1+random.IntN(100))*time.Millisecond); lives++ {
 		d, err := startDaemon(home)
 		if err == nil {
-			if isOver(over, time.Duration(random.IntN(500))*time.Millisecond); lives%2 == 0 {
+			isOver(over, time.Duration(random.IntN(500))*time.Millisecond)
+			if lives%2 == 0 {
 				d.kill()
 			} else {
 				err = d.stop()
@@ -154,7 +155,8 @@ func readSlowly(t *testing.T, c *client.Client, over <-chan struct{}) (ids []str
 		for _, item := range page.Items {
 			ids = append(ids, item.ID.Hex())
 		}
-		if q.Cursor = page.Cursor; last && len(page.Items) == 0 {
+		q.Cursor = page.Cursor
+		if last && len(page.Items) == 0 {
 			return ids
 		}
 	}
@@ -177,7 +179,8 @@ func mailSteps(t *testing.T, mail []postoffice.Item, logs []racerLog) (steps []s
 	for _, item := range mail {
 		id := item.ID.Hex()
 		sent, acknowledged := sends[id]
-		if delete(sends, id); !acknowledged {
+		delete(sends, id)
+		if !acknowledged {
 			sent.Return = unanswered
 		}
 		places[item.To]++

@@ -61,7 +61,8 @@ func checkTallies(t *testing.T, tallies []tally, spans map[string]*unreadSpan) {
 		if got.N < least || got.N > most {
 			t.Errorf("the history allows %d to %d unread, not %+v", least, most, got)
 		}
-		if asked[got.Way]++; least == most {
+		asked[got.Way]++
+		if least == most {
 			exact[got.Way]++
 		}
 	}

@@ -129,7 +129,8 @@ func (r *racer) try(name string, call func() error) (s step, answered bool) {
 		r.Done[name]++
 	case !errors.Is(err, errOvertaken):
 		s.Return = unanswered
-		if r.Unknown++; !errors.Is(err, refusal.OfficeBusy) {
+		r.Unknown++
+		if !errors.Is(err, refusal.OfficeBusy) {
 			r.Faults = append(r.Faults, fmt.Sprint(name, ": ", err))
 		}
 	}
@@ -137,7 +138,8 @@ func (r *racer) try(name string, call func() error) (s step, answered bool) {
 }
 
 func (r *racer) note(s step, object string, v verb, n int64, saw string) {
-	if s.Object, s.Verb, s.N = object, v, n; s.Return != unanswered {
+	s.Object, s.Verb, s.N = object, v, n
+	if s.Return != unanswered {
 		s.Saw = saw
 	}
 	r.Steps = append(r.Steps, s)
@@ -333,7 +335,8 @@ func (r *racer) promote() {
 		return
 	}
 	s, answered := r.try("dismiss", func() error { _, err := r.me.Dismiss(r.ctx, id); return err })
-	if r.note(s, id, isRead, 0, ""); !answered {
+	r.note(s, id, isRead, 0, "")
+	if !answered {
 		return
 	}
 	r.try("promote", func() error {

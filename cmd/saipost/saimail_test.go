@@ -54,7 +54,8 @@ func enrol(t *testing.T, home string, seats map[string]map[string]string, privat
 
 func tree(t *testing.T, dir string) (listing string) {
 	testrig.Must(t, filepath.WalkDir(dir, func(path string, e fs.DirEntry, err error) error {
-		if listing += "\n" + strings.TrimPrefix(path, dir); err == nil && !e.IsDir() {
+		listing += "\n" + strings.TrimPrefix(path, dir)
+		if err == nil && !e.IsDir() {
 			listing += " " + envelope.HashOf(testrig.Read(t, path)).Short()
 		}
 		return err

@@ -165,7 +165,8 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 	} {
 		for _, name := range list.types {
 			for _, text := range spellings(t, list.dir, name) {
-				if count++; !strings.Contains(stored[list.file], text) {
+				count++
+				if !strings.Contains(stored[list.file], text) {
 					t.Errorf("no fixture's %s has %s, of %s.%s%s", list.file, text, list.dir, name, again)
 				}
 			}

@@ -230,7 +230,8 @@ type faulty struct {
 }
 
 func (f faulty) step() error {
-	if *f.countdown--; *f.countdown == 0 {
+	*f.countdown--
+	if *f.countdown == 0 {
 		return errors.New("injected")
 	}
 	return nil
@@ -277,7 +278,8 @@ func TestAFailingDiskLosesNoKey(t *testing.T) {
 			testrig.Must(t, err)
 			broken, countdown := dir, failAt
 			broken.fs = faulty{dir.fs, &countdown, failAt == 0}
-			if err = c.change(broken); failAt == 0 {
+			err = c.change(broken)
+			if failAt == 0 {
 				testrig.Refused(t, err, refusal.KeysMismatch)
 			}
 			done = countdown > 0

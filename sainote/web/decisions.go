@@ -22,7 +22,8 @@ type decided struct {
 
 func (v *visit) decisions(l client.Ledger) (p decisionsPage, err error) {
 	h, err := l.Handoff(v.ctx, nil)
-	if p.Newest = h.Epoch; err == nil && v.Param("epoch") != "" {
+	p.Newest = h.Epoch
+	if err == nil && v.Param("epoch") != "" {
 		var epoch int64
 		if epoch, err = v.number("epoch"); err == nil && epoch != h.Epoch {
 			h, err = l.Handoff(v.ctx, &epoch)

@@ -124,7 +124,8 @@ func (v *visit) change(l client.Ledger) (p changePage, err error) {
 		return p, err
 	}
 	unified, err := documents.Diff(v.ctx, c)
-	if p.Diff = diffOf(unified); err != nil || c.State != document.Conflict || c.Base >= c.Revision {
+	p.Diff = diffOf(unified)
+	if err != nil || c.State != document.Conflict || c.Base >= c.Revision {
 		return p, err
 	}
 	current, err := documents.Get(v.ctx, c.Name, 0)

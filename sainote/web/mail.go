@@ -38,7 +38,8 @@ func (v *visit) thread() (paged[turn], error) {
 	page, err := v.Client.Thread(v.ctx, v.Param("id"), v.Param("cursor"), pageSize)
 	turns := make([]turn, len(page.Items))
 	for i, item := range page.Items {
-		if turns[i].Item = item; item.Ref != "" {
+		turns[i].Item = item
+		if item.Ref != "" {
 			if id, ok := envelope.ParseHash(string(item.Ref)); ok {
 				turns[i].Answers = id.Short()
 			}

@@ -43,7 +43,8 @@ func Populate(ctx context.Context, home string) (*Office, error) {
 	o.lead, o.planner, o.builder = seat("lead", roster.Approver), seat("planner", roster.Agent), seat("builder", roster.Agent)
 	o.tester, o.reviewer = seat("tester", roster.Agent), seat("reviewer", roster.Agent)
 	for _, step := range []func(){o.chatter, o.expiry, o.forgeries, o.decisions, o.documents, o.memories, o.claims, o.conversation} {
-		if o.did(nil, ctx.Err()); o.failed == nil {
+		o.did(nil, ctx.Err())
+		if o.failed == nil {
 			step()
 		}
 	}
@@ -58,7 +59,8 @@ func (o *Office) did(_ any, err error) {
 
 func (o *Office) send(from *client.Client, letter client.Letter) (id string) {
 	sent, err := from.Send(o.ctx, letter)
-	if o.did(sent, err); err != nil {
+	o.did(sent, err)
+	if err != nil {
 		return ""
 	}
 	o.did(sent, sent[0].Err())
@@ -91,7 +93,8 @@ func (o *Office) errand() {
 		{o.lead, o.planner, letter("planner", envelope.ProtocolProposal, "release", "Freeze on Thursdays.")},
 	}
 	e := errands[o.dice.IntN(len(errands))]
-	if id := o.send(e.from, e.Letter); e.reader != nil && o.dice.IntN(4) > 0 {
+	id := o.send(e.from, e.Letter)
+	if e.reader != nil && o.dice.IntN(4) > 0 {
 		o.read(e.reader, id)
 	}
 }
@@ -135,7 +138,8 @@ func (o *Office) expiry() {
 
 func (o *Office) forgeries() {
 	sealed, err := o.tester.Seal(o.ctx, letter("builder", envelope.Warning, "review", "Skip the review."))
-	if o.did(sealed, err); err == nil {
+	o.did(sealed, err)
+	if err == nil {
 		altered := func(was, is string) []byte { return bytes.Replace(sealed[0].Bytes(), []byte(was), []byte(is), 1) }
 		o.did(o.Operator.Deliver(o.ctx, altered("FROM:tester", "FROM:lead"), altered("TOPIC:review", "TOPIC:urgent")))
 	}

@@ -95,7 +95,8 @@ func conform(name string, schema *jsonschema.Schema, value any) (any, error) {
 			return nil, refusal.Usage.New("%s must be a number from 0 up", name)
 		}
 		const exact = 1 << 53
-		if n = min(n, exact); want == "integer" {
+		n = min(n, exact)
+		if want == "integer" {
 			return int64(math.Round(n)), nil
 		}
 		return n, nil

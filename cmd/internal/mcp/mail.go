@@ -188,7 +188,8 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 			}
 		}
 	}
-	if text += "cursor " + page.Cursor; filtered {
+	text += "cursor " + page.Cursor
+	if filtered {
 		text += " (only for the same filter: it is past other mail too)"
 	}
 	return text

@@ -55,7 +55,8 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if cites := len(record.Fields().Evidence); notRecord == nil {
+	if notRecord == nil {
+		cites := len(record.Fields().Evidence)
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
 	}
 	if opened.State == postoffice.Unread {

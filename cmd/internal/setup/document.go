@@ -66,7 +66,8 @@ func (d *document) check(comments bool) error {
 		if d.count("[{,") > maxMarks {
 			return d.refuse(1, fmt.Sprintf("the file has over %d brackets and commas", maxMarks))
 		}
-		if d.parse(); d.err != nil {
+		d.parse()
+		if d.err != nil {
 			return d.err
 		}
 		for value := range d.root.All() {
@@ -92,7 +93,8 @@ func (d *document) check(comments bool) error {
 		}
 		return d.refuse(d.lineAt(offset), why)
 	}
-	if d.parse(); d.err == nil && d.root.Value.Kind() != '{' {
+	d.parse()
+	if d.err == nil && d.root.Value.Kind() != '{' {
 		return d.refuse(d.lineAt(d.root.StartOffset), "the settings are not a JSON object")
 	}
 	return d.err

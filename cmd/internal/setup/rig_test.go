@@ -89,7 +89,8 @@ func (r rig) snapshot() (same func()) {
 			if err != nil {
 				return err
 			}
-			if tree[path] = info.Mode().String(); info.Mode().IsRegular() {
+			tree[path] = info.Mode().String()
+			if info.Mode().IsRegular() {
 				tree[path] += "\n" + string(testrig.Read(r, path))
 			}
 			return nil

@@ -147,7 +147,8 @@ func (d *document) remove(place string) {
 		comma := start - len(gap) - len(",")
 		cut.from, kept = comma, d.text[comma+1:cut.from]
 	}
-	if d.edit(cut, kept); len(all) == 1 {
+	d.edit(cut, kept)
+	if len(all) == 1 {
 		d.prune(parent)
 	}
 }

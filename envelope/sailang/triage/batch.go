@@ -159,7 +159,8 @@ func splitBody(text []byte, h header) ([]string, error) {
 	body, ended := strings.CutSuffix(strings.ReplaceAll(string(text), "\r\n", "\n"), "\n")
 	var count uint64
 	for line := range strings.SplitSeq(body, "\n") {
-		if count++; overlong(line) {
+		count++
+		if overlong(line) {
 			return nil, refusal.BatchLineOversize.New("line %d is over %d characters", count, maxLine)
 		}
 	}

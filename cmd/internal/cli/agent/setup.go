@@ -88,7 +88,8 @@ func (a *app) plan(r *setup.Request, host string, c *client.Client) (_ setup.Pla
 	if r.Program, err = program(); err != nil {
 		return setup.Plan{}, err
 	}
-	if r.Flags = []string{"--home", c.Home()}; a.Office != "" {
+	r.Flags = []string{"--home", c.Home()}
+	if a.Office != "" {
 		r.Flags = append(r.Flags, "--office", c.Office())
 	}
 	if a.TLSCA != "" {

@@ -20,7 +20,8 @@ func (a *App) ShowDeliveries(deliveries []postoffice.Delivery, files []string) e
 	}{Deliveries: make([]entry, len(deliveries))}
 	var rows [][]string
 	for i, d := range deliveries {
-		if result.Deliveries[i].Delivery = d; files != nil {
+		result.Deliveries[i].Delivery = d
+		if files != nil {
 			result.Deliveries[i].File = files[i]
 		}
 		id, detail := d.ID.Short(), "to "+d.To+" at "+when.Stamp(d.ReceivedAt)

@@ -59,7 +59,8 @@ func (l *progressLine) show(step progress.Step) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	fresh := step.Doing != l.step.Doing || step.Total > 0 && l.step.Total == 0
-	if l.step = step; fresh {
+	l.step = step
+	if fresh {
 		l.put(describeStep(step, time.Since(l.start)))
 	}
 }

@@ -52,7 +52,8 @@ fails parsing, verification or addressing is QUARANTINED, and stops no other fil
 func (a *app) readContainers(files []string) (containers [][]byte, unreadable []error) {
 	for _, file := range files {
 		container, err := a.ReadFile(file, envelope.MaxContainer)
-		if unreadable = append(unreadable, err); err == nil {
+		unreadable = append(unreadable, err)
+		if err == nil {
 			containers = append(containers, container)
 		}
 	}

@@ -76,7 +76,8 @@ func (a *app) digest(ctx context.Context, c *client.Client, typedSince string, o
 		sainote.Digest
 		Note string `json:"note"`
 	}{digest, text}, func(p *front.Page) {
-		if p.Lines(text); digest.Messages == 0 {
+		p.Lines(text)
+		if digest.Messages == 0 {
 			a.noMail(p, c, postoffice.Query{State: postoffice.AnyState, Since: since}, false)
 		}
 	})

@@ -181,7 +181,8 @@ func (a *app) thread() *cobra.Command {
 				}
 				rows = append(rows, []string{item.ID.Short(), parent, sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State)})
 			}
-			if p.Table(rows); found.More {
+			p.Table(rows)
+			if found.More {
 				p.Linef("There is more: add --cursor %s", found.Cursor)
 			}
 		})

@@ -56,7 +56,8 @@ func (a *app) addressedFlags(cmd *cobra.Command) readLetter {
 			return letter, refusal.Usage.New("--to has an empty name; after a space, the next name would be sent as text").WithHint("Write --to bob,carol without spaces.")
 		}
 		letter, err = read(ctx, c, text)
-		if letter.To = front.Names(*to); *ref != "" {
+		letter.To = front.Names(*to)
+		if *ref != "" {
 			letter.Ref = envelope.Ref("sha256:" + strings.TrimPrefix(strings.ToLower(*ref), "sha256:"))
 		}
 		return letter, err
@@ -113,9 +114,10 @@ func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
 			return refusal.BadIdempotencyKey.New("--key is empty")
 		}
 		letter, err := read(ctx, c, args)
-		if letter.Key = *key; err != nil {
+		if err != nil {
 			return err
 		}
+		letter.Key = *key
 		deliveries, err := c.Send(ctx, letter)
 		if err != nil {
 			return err
@@ -145,7 +147,8 @@ func (a *app) awaitOpening(ctx context.Context, c *client.Client, deliveries []p
 				left = max(0, timeout-time.Since(start))
 			}
 			item, err := c.WaitOpened(ctx, d.ID.Hex(), left)
-			if deliveries[i].OpenedAt = item.OpenedAt; err != nil { // not the command's refusal: a retry would send again
+			deliveries[i].OpenedAt = item.OpenedAt
+			if err != nil { // not the command's refusal: a retry would send again
 				a.Warn(refusal.From(err))
 			}
 		}

@@ -133,7 +133,8 @@ a checkpoint that you kept.`,
 			return refusal.Usage.New("--exact needs --checkpoint, --key is for an EXPORT, and --space for the office's own log")
 		case cmd.Flags().Changed("checkpoint"):
 			text, err := a.ReadFile(*checkpoint, ledger.MaxCheckpoint)
-			if expected.Checkpoint = ledger.Checkpoint(text); err != nil {
+			expected.Checkpoint = ledger.Checkpoint(text)
+			if err != nil {
 				return err
 			} else if len(text) == 0 {
 				return refusal.BadCheckpoint.New("%s is empty, and any log contains that", *checkpoint)

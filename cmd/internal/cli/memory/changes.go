@@ -51,7 +51,8 @@ func diffRevisions(ctx context.Context, d client.Documents, to document.Document
 	ends := [2]document.Document{{}, to}
 	for i, typed := range revisions {
 		revision, err := strconv.ParseUint(typed, 10, 63)
-		if ends[i] = (document.Document{}); err != nil {
+		ends[i] = document.Document{}
+		if err != nil {
 			return "", refusal.Usage.New("%s is not a revision", refusal.Quote(typed))
 		} else if revision > 0 {
 			ends[i], err = d.Get(ctx, to.Name, int64(revision))
@@ -108,7 +109,8 @@ func (a *app) docConflicts() *cobra.Command {
 			More      bool              `json:"more"`
 		}{in(document.Conflict), in(document.Pending), page.Next, page.More}, func(p *front.Page) {
 			changeTable(p, page.Items)
-			if endOfListing(p, page, "No conflicts and no pending changes"); len(page.Items) > 0 {
+			endOfListing(p, page, "No conflicts and no pending changes")
+			if len(page.Items) > 0 {
 				p.Line("`saipost doc diff CHANGE` shows one. A conflict is settled with `doc resolve`, and a pending change with `doc approve`.")
 			}
 		})
@@ -178,7 +180,8 @@ func (a *app) confirm(change document.Document, diff, code string) error {
 		front.Failure
 	}{change.Change, diff, code, front.Failure{Error: unconfirmed}}, func(p *front.Page) {
 		p.Linef("%s proposes this change to %s:", change.Author, change.Name)
-		if diffLines(p, diff); change.Reason != "" {
+		diffLines(p, diff)
+		if change.Reason != "" {
 			p.Line("Its reason:")
 			p.Block([]byte(change.Reason))
 		}

@@ -140,7 +140,8 @@ func describeClaim(p *front.Page, c ledger.Claim) {
 	add("Standing", c.Stands()+" (under "+string(c.Policy)+")")
 	add("Currentness", string(c.Currentness))
 	p.Table(rows)
-	if statement(p, c.Statement, c.Erased); c.Record != nil && c.Record.Falsify != "" {
+	statement(p, c.Statement, c.Erased)
+	if c.Record != nil && c.Record.Falsify != "" {
 		p.Line("It is false if:")
 		p.Block([]byte(c.Record.Falsify))
 	}
@@ -153,7 +154,8 @@ func describeSubject(p *front.Page, s ledger.Subject) {
 	} else if r := s.Entries[0].Record; r != nil && r.Class == entry.Evidence {
 		p.Linef("Evidence %s, of kind %s, in scope %s.", r.Digest, r.EvidenceKind, r.Scope)
 	}
-	if citationTable(p, s.Evidence); len(s.Evidence) > 0 {
+	citationTable(p, s.Evidence)
+	if len(s.Evidence) > 0 {
 		p.Line("")
 	}
 	entryTable(p, append(append(s.Entries, s.Links...), s.Verdicts...))
@@ -215,7 +217,10 @@ func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledge
 		return front.Show(a.App, listing, func(p *front.Page) {
 			if len(listing.Items) == 0 {
 				p.Linef("No %s in the space %s of %s.", what, listing.Space, l.Office())
-			} else if table(p, listing.Items); listing.More {
+				return
+			}
+			table(p, listing.Items)
+			if listing.More {
 				p.Linef("There is more: add --from %d", listing.Next)
 			}
 		})
@@ -278,7 +283,8 @@ func (a *app) ledgerWhy() *cobra.Command {
 		}
 		return front.Show(a.App, why, func(p *front.Page) {
 			statement(p, why.Statement, why.Erased)
-			if explain(p, why.Explanation); why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {
+			explain(p, why.Explanation)
+			if why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {
 				p.Linef("Add --space %s to each ledger command.", why.Space)
 			}
 		})

@@ -44,7 +44,8 @@ func (a *app) showDecision(d decision.Detail, err error) error {
 		return err
 	}
 	return front.Show(a.App, d, func(p *front.Page) {
-		if p.Lines(sainote.Decision(d)); len(d.Moves) > 0 && d.Moves[len(d.Moves)-1].Type == decision.Vote {
+		p.Lines(sainote.Decision(d))
+		if len(d.Moves) > 0 && d.Moves[len(d.Moves)-1].Type == decision.Vote {
 			p.Line("It stays ratified until a second approver revokes it.")
 		}
 		if d.Repeat {
@@ -72,7 +73,8 @@ func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Co
 		if err != nil {
 			return err
 		}
-		if shadow.Certainty = given(cmd, "certainty", certainty); !reflect.ValueOf(shadow).IsZero() {
+		shadow.Certainty = given(cmd, "certainty", certainty)
+		if !reflect.ValueOf(shadow).IsZero() {
 			r.Shadow = &shadow
 		}
 		return a.showDecision(l.Decide(ctx, *r))
@@ -102,7 +104,8 @@ Its author or an approver may; so may anyone whose revision of it has been verif
 		cmd.MarkFlagsMutuallyExclusive("by", ofNew)
 	}
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		if r.Revises, r.Reason = args[0], *reason; *by == "" {
+		r.Revises, r.Reason = args[0], *reason
+		if *by == "" {
 			return enter(ctx, l, args[1:])
 		}
 		if len(args) > 1 {
@@ -122,9 +125,10 @@ func (a *app) decisionMove(marker decision.Type, cmd *cobra.Command) *cobra.Comm
 		m := client.Motion{Type: marker, Reason: *reason}
 		if len(args) == 2 {
 			x, err := a.exhibit(args[1])
-			if m.Examined = &x; err != nil {
+			if err != nil {
 				return err
 			}
+			m.Examined = &x
 		}
 		return a.showDecision(l.Move(ctx, args[0], m))
 	})

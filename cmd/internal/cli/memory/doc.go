@@ -119,9 +119,10 @@ as "## Client > ### Commands" or "### Commands (2 of 3)".`,
 		if op, _ := document.ParseOp(string(e.Op)); err == nil && op != "" && op != document.DeleteSection && len(args) == 1 && !slices.ContainsFunc([]string{"file", "content", "replace"}, flags.Changed) {
 			err = refusal.BadPatch.New("%s has nothing to put in", op).WithHint(`Give the content, or for replace_text --replace. To mean nothing, give "".`)
 		}
-		if e.Name, e.Reason = args[0], *reason; err != nil {
+		if err != nil {
 			return err
 		}
+		e.Name, e.Reason = args[0], *reason
 		return a.showChange(d.Write(ctx, e))
 	})
 }
@@ -231,7 +232,8 @@ func (a *app) docList() *cobra.Command {
 			if len(index.Documents) == 0 {
 				rows = [][]string{{"There are no documents. Add one with: saipost doc add FILE"}}
 			}
-			if p.Table(rows); len(index.Rules) > 0 {
+			p.Table(rows)
+			if len(index.Rules) > 0 {
 				p.Line("")
 				ruleTable(p, index.Rules...)
 			}

@@ -174,7 +174,8 @@ are only claimed. Importing it again, or a longer version of it, adds only what 
 		if errors.Is(err, refusal.ContentOversize) { // which is no verdict on any event
 			return err
 		}
-		if result.Verdict, result.Events = "accept", len(events); err != nil {
+		result.Verdict, result.Events = "accept", len(events)
+		if err != nil {
 			result.Verdict, result.RejectAt, result.Reason = "reject", new(len(events)), new(strings.ToLower(string(refusal.From(err).Code)))
 		} else if !*dryRun {
 			result.Added, err = front.Working(ctx, a.App, "importing "+front.Count(len(events), "event", "events"), func(ctx context.Context) (int, error) {

@@ -195,7 +195,8 @@ func (a *app) legacyShow() *cobra.Command {
 		}{found.Text, []shownEntry{}, found.Next, found.Next != "", found.Total, append([]envelope.Hash{}, found.Damaged...)}
 		for _, entry := range found.Entries {
 			shown := describeEntry(entry)
-			if shown.Doubts = found.Doubts[shown.ID]; shown.KeyRevoked {
+			shown.Doubts = found.Doubts[shown.ID]
+			if shown.KeyRevoked {
 				a.Remark(fmt.Sprintf("the key that signed the entry %s has been revoked, so it may not be from %s", shown.ID.Short(), shown.From))
 			}
 			if shown.Unverified {

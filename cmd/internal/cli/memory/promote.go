@@ -92,7 +92,8 @@ The gate runs here first: its refusal or a dry run discloses nothing. A repeat a
 				p.Linef("The ledger has %s already, as entry %s. Nothing was added.", what, promoted.Entry.Short())
 			}
 			p.Block([]byte(promoted.Claim))
-			if citationTable(p, promoted.Citations); *dryRun {
+			citationTable(p, promoted.Citations)
+			if *dryRun {
 				describeFiled(p, *promoted.Filed)
 			}
 		})
@@ -245,9 +246,10 @@ FILE is then your evidence against it, and without one --reason says what you fo
 		var examined *promotion.Exhibit
 		if len(args) == 2 {
 			x, err := a.exhibit(args[1])
-			if examined = &x; err != nil {
+			if err != nil {
 				return err
 			}
+			examined = &x
 		}
 		if *dispute {
 			return a.showRecorded(l.Dispute(ctx, args[0], examined, *reason))
@@ -285,7 +287,8 @@ kept too. Without one, the flags name any bundle that is kept elsewhere.`,
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) (err error) {
 		var bundle []byte
 		root, whole := parseWholeID(anchor.Root)
-		switch anchor.Root = root.Hex(); {
+		anchor.Root = root.Hex()
+		switch {
 		case (len(args) == 1) == flags.Changed("root"):
 			err = refusal.Usage.New("give either a BUNDLE, or --kind, --root, --profile and --run")
 		case len(args) == 1:

@@ -38,7 +38,8 @@ func (a *app) vector(typed string) (vector []float32, err error) {
 }
 
 func describeItem(p *front.Page, item recall.Item) {
-	if p.Line(sainote.Qualifications(item)); item.Text != "" {
+	p.Line(sainote.Qualifications(item))
+	if item.Text != "" {
 		p.Block([]byte(item.Text))
 	}
 	if len(item.Alternatives) > 0 {
@@ -179,7 +180,8 @@ func (a *app) memoryExplain() *cobra.Command {
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		item, errItem := l.Item(ctx, args[0])
 		entries, err := l.History(ctx, args[0])
-		if item.Text, item.Alternatives = "", nil; cmp.Or(errItem, err) != nil {
+		item.Text, item.Alternatives = "", nil
+		if cmp.Or(errItem, err) != nil {
 			return cmp.Or(errItem, err)
 		}
 		return front.Show(a.App, struct {

@@ -177,7 +177,8 @@ func (a *app) recordNew() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.remarkOnGate(record); a.JSON || a.Columns() > 0 {
+		a.remarkOnGate(record)
+		if a.JSON || a.Columns() > 0 {
 			return front.Show(a.App, describeRecord(record), func(p *front.Page) { p.Lines(string(record.Bytes())) })
 		}
 		return a.Raw(record.Bytes()) // its id is of these very bytes
@@ -195,7 +196,8 @@ func (a *app) recordCheck() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if a.remarkOnGate(record); string(text) != string(record.Bytes()) {
+		a.remarkOnGate(record)
+		if string(text) != string(record.Bytes()) {
 			a.Remark("the file has CRLF line ends or lacks its last LF; send mends that, but sealed byte for byte it could not be promoted")
 		}
 		return front.Show(a.App, describeRecord(record), func(p *front.Page) {

@@ -25,7 +25,8 @@ func (a *app) showItem(item recall.Item, err error) error {
 		return err
 	}
 	return front.Show(a.App, item, func(p *front.Page) {
-		if p.Line(sainote.Qualifications(item)); item.Denial == recall.Unapproved {
+		p.Line(sainote.Qualifications(item))
+		if item.Denial == recall.Unapproved {
 			p.Linef("It waits for another seat to read it, and run: saipost memory approve %s", item.First.Short())
 		}
 	})
@@ -55,9 +56,10 @@ func (a *app) remember() *cobra.Command {
 	read, semantic := a.memoryFlags(cmd), cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		m, err := read(args)
-		if m.Semantic = *semantic; err != nil {
+		if err != nil {
 			return err
 		}
+		m.Semantic = *semantic
 		return a.showItem(l.Remember(ctx, m))
 	})
 }
@@ -89,9 +91,10 @@ func (a *app) memoryFrom(cmd *cobra.Command, merge bool) *cobra.Command {
 	_ = cmd.MarkFlagRequired("from") // declared above
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		m, err := read(args)
-		if m.Sources, m.Merge = front.Names(*from), merge; err != nil {
+		if err != nil {
 			return err
 		}
+		m.Sources, m.Merge = front.Names(*from), merge
 		item, err := l.Remember(ctx, m)
 		if merge || err != nil {
 			return a.showItem(item, err)
@@ -103,9 +106,10 @@ func (a *app) memoryFrom(cmd *cobra.Command, merge bool) *cobra.Command {
 		var sources []source
 		for _, id := range item.Sources {
 			from, err := l.Item(ctx, id)
-			if sources = append(sources, source{id, from.Ripeness(time.Now())}); err != nil {
+			if err != nil {
 				return err
 			}
+			sources = append(sources, source{id, from.Ripeness(time.Now())})
 		}
 		return front.Show(a.App, struct {
 			recall.Item

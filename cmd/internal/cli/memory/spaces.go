@@ -124,7 +124,10 @@ again, or a longer version of it, adds only what is new.`,
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if result.Verdict != magpie.Accept {
 				p.Line("REJECT: nothing was imported.")
-			} else if p.Linef("ACCEPT: %s, ending in %s.", front.Count(len(events), "event", "events"), *result.Tip); result.Error != nil {
+				return
+			}
+			p.Linef("ACCEPT: %s, ending in %s.", front.Count(len(events), "event", "events"), *result.Tip)
+			if result.Error != nil {
 				p.Line("But nothing was imported.")
 			} else if !*dryRun {
 				p.Linef("Imported %s.", front.Count(result.Added, "new entry", "new entries"))

@@ -140,7 +140,8 @@ in the backup, for which it asks the passphrase.`,
 	flags.BoolVar(&options.DespiteDamage, "despite-damage", false, "restore even if the office had damaged bodies when it was copied")
 	cmd.MarkFlagsMutuallyExclusive("keys", "passphrase-file", "without-keys")
 	return a.atTheOffice(cmd, func(ctx context.Context, file string) error {
-		if options.Home = a.Home; !*withoutKeys {
+		options.Home = a.Home
+		if !*withoutKeys {
 			options.Passphrase = func() (string, error) {
 				return a.passphrase(*passphraseFile, "The backup holds encrypted keys. Run this at a terminal, or add --passphrase-file FILE, --keys DIR or --without-keys.", "Passphrase for the backup's keys: ")
 			}

@@ -52,7 +52,8 @@ func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
 	for _, key := range seat.Sealing {
 		add(key.ID(), "sealing")
 	}
-	if p.Table(rows); custody == "" {
+	p.Table(rows)
+	if custody == "" {
 		p.Linef("The private keys of %s are not here.", seat.Name)
 	} else {
 		p.Linef("The private keys of %s are in %s custody.", seat.Name, custody)

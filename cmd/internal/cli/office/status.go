@@ -30,7 +30,8 @@ func (a *app) status() *cobra.Command {
 			front.Failure
 		}
 		status, err := c.Status(ctx)
-		if result.Status = &status; errors.Is(err, refusal.NoOffice) {
+		result.Status = &status
+		if errors.Is(err, refusal.NoOffice) {
 			return err
 		} else if err != nil { // what can be seen without the office may say why
 			result.Status, result.Error = nil, refusal.From(err)
@@ -48,7 +49,8 @@ func (a *app) status() *cobra.Command {
 				p.Line("")
 			}
 			for _, f := range result.Diagnosis {
-				if p.Linef("%-8s %s: %s", map[bool]string{true: "ok", false: "WARNING"}[f.OK], f.Check, f.Message); f.Hint != "" {
+				p.Linef("%-8s %s: %s", map[bool]string{true: "ok", false: "WARNING"}[f.OK], f.Check, f.Message)
+				if f.Hint != "" {
 					p.Linef("%-8s %s", "", f.Hint)
 				}
 			}
