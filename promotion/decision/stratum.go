@@ -31,15 +31,15 @@ type Stratum struct {
 	Agent     string          `json:"agent_id"`
 	Version   float64         `json:"schema_version"`
 	Birth     Status          `json:"birth_status"`
-	Claim     stratumClaim    `json:"claim"`
+	Claim     StratumClaim    `json:"claim"`
 	Evidence  []ClaimedSource `json:"evidence"`
 	Targets   []string        `json:"targets"`
 	TrustRoot bool            `json:"is_trust_root"`
 	Timestamp string          `json:"timestamp"`
 }
 
-// stratumClaim is free in shape, so its members are read only if they have the usual one.
-type stratumClaim struct {
+// StratumClaim is free in shape, so its members are read only if they have the usual one.
+type StratumClaim struct {
 	Narrative json.RawMessage `json:"narrative"`
 	Shadow    json.RawMessage `json:"shadow"`
 }

@@ -15,6 +15,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,17 +74,10 @@ func unnamed(tuple *types.Tuple) *types.Tuple {
 	return types.NewTuple(variables...)
 }
 
-func (f facts) addGoNames(t *testing.T, m module) {
-	for path := range m.packages {
-		if !isPublic(path) {
-			continue
-		}
-		p, err := m.Import(path)
-		testrig.Must(t, err)
-		for _, name := range p.Scope().Names() {
-			if token.IsExported(name) {
-				f.addObject("go "+strings.TrimPrefix(path, modulePath)+"."+name, p.Scope().Lookup(name))
-			}
+func (f facts) addGoNames(promised promise) {
+	for object := range promised {
+		if path := object.Pkg().Path(); isPublic(path) {
+			f.addObject("go "+strings.TrimPrefix(path, modulePath)+"."+object.Name(), object)
 		}
 	}
 }
@@ -131,7 +125,7 @@ func (f facts) addFields(name string, s *types.Struct) {
 }
 
 // addOutputs lists what --json prints, by the function of the command line that gives it to front.Show.
-func (f facts) addOutputs(t *testing.T, m module) {
+func (f facts) addOutputs(t *testing.T, m module, promised promise) {
 	for path, p := range m.packages {
 		if !strings.HasPrefix(path, modulePath+"cmd/internal/cli/") {
 			continue
@@ -150,7 +144,7 @@ func (f facts) addOutputs(t *testing.T, m module) {
 				function, ok := declaration.(*ast.FuncDecl)
 				for node := range ast.Preorder(declaration) {
 					if name, _ := node.(*ast.Ident); ok && name != nil && name.Name == "Show" && info.Instances[name].TypeArgs != nil {
-						f.addJSON("output "+checked.Name()+"."+function.Name.Name+" ", info.Instances[name].TypeArgs.At(0))
+						f.addJSON("output "+checked.Name()+"."+function.Name.Name+" ", info.Instances[name].TypeArgs.At(0), promised)
 					}
 				}
 			}
@@ -158,28 +152,31 @@ func (f facts) addOutputs(t *testing.T, m module) {
 	}
 }
 
-// addJSON stops at a type that is public, since its members are among the Go names.
-func (f facts) addJSON(at string, t types.Type) {
+// addJSON stops at a type that is promised, since its members are among the Go names.
+func (f facts) addJSON(at string, t types.Type, promised promise, within ...*types.Named) {
 	if named, ok := types.Unalias(t).(*types.Named); ok && named.Obj().Pkg() != nil {
-		if path := named.Obj().Pkg().Path(); isPublic(path) && named.Obj().Exported() || !strings.HasPrefix(path, modulePath) {
+		path := named.Obj().Pkg().Path()
+		known := isPublic(path) && promised[named.Obj()] || !strings.HasPrefix(path, modulePath)
+		if known || slices.Contains(within, named) {
 			f.add("%s %s", strings.TrimSpace(at), spell(named))
 			return
 		}
+		within = append(within, named)
 	}
 	switch t := t.Underlying().(type) {
 	case *types.Pointer:
-		f.addJSON(at, t.Elem())
+		f.addJSON(at, t.Elem(), promised, within...)
 	case *types.Slice:
-		f.addJSON(at+"[]", t.Elem())
+		f.addJSON(at+"[]", t.Elem(), promised, within...)
 	case *types.Map:
-		f.addJSON(at+".*", t.Elem())
+		f.addJSON(at+".*", t.Elem(), promised, within...)
 	case *types.Struct:
 		for i := range t.NumFields() {
 			name, _, _ := strings.Cut(reflect.StructTag(t.Tag(i)).Get("json"), ",")
 			if field := t.Field(i); field.Embedded() && name == "" {
-				f.addJSON(at, field.Type())
+				f.addJSON(at, field.Type(), promised, within...)
 			} else if field.Exported() && name != "-" {
-				f.addJSON(at+"."+cmp.Or(name, field.Name()), field.Type())
+				f.addJSON(at+"."+cmp.Or(name, field.Name()), field.Type(), promised, within...)
 			}
 		}
 	default:

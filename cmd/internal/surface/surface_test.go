@@ -35,8 +35,10 @@ func TestThePublicSurfaceOnlyGrows(t *testing.T) {
 	today.addCodes()
 	today.addAPI(t)
 	today.addTools(t)
-	today.addGoNames(t, module)
-	today.addOutputs(t, module)
+	names := promiseOf(t, module)
+	names.checkNameable(t)
+	today.addGoNames(names)
+	today.addOutputs(t, module, names)
 	for line := range strings.Lines(string(testrig.Read(t, path))) {
 		promised.add("%s", line)
 	}
