@@ -15,7 +15,6 @@ import (
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/internal/repeats"
 )
 
@@ -91,18 +90,7 @@ func emit(tx *tx, l index.Leaf, bodies []body) error {
 	if err != nil {
 		return err
 	}
-	return emitLeaf(tx, text, bodies)
-}
-
-func emitLeaf(tx *tx, text []byte, bodies []body) error {
-	if err := tx.Emit(event{Leaf: text, Bodies: bodies}); err != nil || !tx.KeepsVectors() {
-		return err
-	}
-	_, e := index.LeafAt(tx.View.View, index.TreeOf(tx.View.View).Size()-1)
-	if vector, ok := memories.VectorOf(&index.Reader{Space: index.In(tx.View.View, e.Space), Body: tx.Body}, e); ok {
-		tx.PutVector(vector)
-	}
-	return nil
+	return tx.Emit(event{Leaf: text, Bodies: bodies})
 }
 
 // putContents stores content. It fails if any is missing.

@@ -188,8 +188,8 @@ func (c *cutOff) Body(owner derived.Key, asOf logstore.Mark) (logstore.Fetched, 
 func TestOnPostgresAnOutageIsNotTakenForDamage(t *testing.T) {
 	r := newRig(t)
 	r.remember("the queue stalls")
-	db, b := &cutOff{r.db, true}, r.peer()
-	b.Ledger = On(db, nil, b.dir, b.log)
+	db, b := &cutOff{r.backend.(inDatabase).Database, true}, r.peer()
+	b.Ledger = On(db, b.dir, b.log)
 	_, err := b.Recall("main", "bob", recall.Query{Text: "queue"}, now)
 	testrig.Refused(t, err, refusal.DatabaseUnavailable)
 	_, err = b.Export(Span{})
@@ -230,8 +230,8 @@ func TestOnPostgresAnIndexOfAnotherHistoryIsRebuilt(t *testing.T) {
 	testrig.Must(t, stopped.Close())
 	path := filepath.Join(stopped.dir, "derived", "shared-ledger.db")
 	sound := testrig.Read(t, path)
-	for _, spoilt := range [][]byte{sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte(`"signature"`), []byte(`"signatore"`))} {
-		testrig.Write(t, path, spoilt)
+	for _, corrupt := range [][]byte{sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte(`"signature"`), []byte(`"signatore"`))} {
+		testrig.Write(t, path, corrupt)
 		stopped.reopen()
 		testrig.Equal(t, "views", stopped.seen(), fresh.seen())
 		testrig.Must(t, stopped.Close())

@@ -95,5 +95,5 @@ func (l *Ledger) IntendAgain() error {
 	if err != nil || len(intents) == 0 {
 		return err
 	}
-	return l.intents.Intend(namesOf(intents))
+	return l.backend.Intend(namesOf(intents))
 }

@@ -40,7 +40,7 @@ func (l *Ledger) Intend(screened promotion.Screened) (intents []Intent, err erro
 		}
 	}
 	if len(intents) > 0 {
-		err = l.intents.Intend(namesOf(intents))
+		err = l.backend.Intend(namesOf(intents))
 	}
 	return intents, err
 }
@@ -55,7 +55,7 @@ func namesOf(intents []Intent) (names []string) {
 // Intents returns those that are not fulfilled. It does not open the ledger.
 // In a Database it leaves out those under a minute old, whose entries may still be on their way.
 func (l *Ledger) Intents() (intents []Intent, err error) {
-	names, err := l.intents.Intents(abandonedAfter)
+	names, err := l.backend.Intents(abandonedAfter)
 	for _, name := range names {
 		if parts := strings.Split(name, "-"); len(parts) == 4 {
 			target, _ := envelope.ParseHash("sha256:" + parts[1])
@@ -69,7 +69,7 @@ func (l *Ledger) Intents() (intents []Intent, err error) {
 }
 
 // Fulfil forgets an intent. If that fails or is lost, whoever lists it next finds nothing left to do.
-func (l *Ledger) Fulfil(intent Intent) { _ = l.intents.Fulfil(intent.name()) }
+func (l *Ledger) Fulfil(intent Intent) { _ = l.backend.Fulfil(intent.name()) }
 
 // intentList keeps the names of intents.
 type intentList interface {

@@ -17,7 +17,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/logstore"
@@ -67,15 +66,6 @@ func foldEvent(b *logstore.Batch, ev event) error {
 	return err
 }
 
-// store is a logstore.Store or a logstore.Replica.
-type store interface {
-	Read(func(*logstore.View) error) error
-	Update(func(*tx) error) error
-	UpdateUrgently(func(*tx) error) error
-	Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error)
-	Close() error
-}
-
 // Ledger is the ledger of an office, in its folder or in a Database. It opens its files at first
 // use, so mail neither waits for it nor suffers its damage. It is safe for
 // concurrent use; the caller keeps other processes out, and decides who may read.
@@ -87,10 +77,9 @@ type Ledger struct {
 	dir string
 	log *slog.Logger
 
-	db      Database         // nil if the log is in the folder
-	nearest memories.Nearest // nil if vectors are compared here
-	intents intentList
-	cache   contentCache
+	backend  backend
+	recaller memories.Recaller // search, unless RankWith has put a database before it
+	cache    contentCache      // stays empty unless the content is in a Database
 
 	opening sync.Mutex
 	opened  atomic.Pointer[store]
@@ -105,22 +94,17 @@ type Ledger struct {
 	gists     index.ContentFile
 }
 
-// In returns the ledger of the office in dir.
-func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
+// newLedger returns one without a backend. prefix starts the names of the files that are made from content.
+func newLedger(fsys disk.FS, dir string, log *slog.Logger, prefix string) *Ledger {
 	l := &Ledger{fs: fsys, dir: dir, log: log}
-	l.placeContentFiles("")
-	l.intents = intentFiles{fsys, filepath.Dir(l.journalPath())}
-	return l
-}
-
-// placeContentFiles names the files that are made from content.
-func (l *Ledger) placeContentFiles(prefix string) {
+	l.recaller = &l.search
 	start := filepath.Join(l.dir, "derived") + string(filepath.Separator) + prefix
 	l.search.ContentFile = &index.ContentFile{Path: start + "search.db", Layout: memories.Layout}
 	l.gists.Path, l.gists.Layout = start+"repeats.db", repeats.Layout
+	return l
 }
 
-// eachContentFile takes its turn with each of them.
+// eachContentFile takes its turn with each file that is made from content.
 func (l *Ledger) eachContentFile(do func(*index.ContentFile) error) error {
 	inTurn := func(turn *sync.Mutex, file *index.ContentFile) error {
 		turn.Lock()
@@ -130,51 +114,18 @@ func (l *Ledger) eachContentFile(do func(*index.ContentFile) error) error {
 	return errors.Join(inTurn(&l.searching, l.search.ContentFile), inTurn(&l.comparing, &l.gists))
 }
 
-func journalIn(dir string) string { return filepath.Join(dir, "ledger", "log.jsonl") }
-
-func (l *Ledger) journalPath() string { return journalIn(l.dir) }
-
-// Create makes an empty ledger, unless there is one.
-func (l *Ledger) Create() error {
-	if l.db != nil {
-		return nil
-	}
-	return logstore.Create(l.fs, l.journalPath())
-}
-
-func (l *Ledger) open() (s store, err error) {
+func (l *Ledger) open() (store, error) {
 	l.opening.Lock()
 	defer l.opening.Unlock()
 	if opened := l.opened.Load(); opened != nil {
 		return *opened, nil
 	}
-	if l.db != nil {
-		s, err = logstore.Follow(l.db, l.replicaConfig(), func() {
-			l.search.Disown()
-			l.gists.Disown()
-		})
-	} else {
-		s, err = logstore.Open(l.config())
-	}
+	s, err := l.backend.open()
 	if err != nil {
 		return nil, err
 	}
 	l.opened.Store(&s)
 	return s, nil
-}
-
-func (l *Ledger) config() logstore.Config[event] {
-	return logstore.Config[event]{
-		FS: l.fs, Journal: l.journalPath(), Index: filepath.Join(l.dir, "derived", "ledger.db"), Layout: index.Layout, Fold: foldEvent, Rescuer: l.rescuer, Log: l.log, Strict: true,
-	}
-}
-
-// Copy hands put the ledger's files as of one commit. Another process may have the ledger open.
-func (l *Ledger) Copy(ctx context.Context, put logstore.Put) (logstore.Copied, error) {
-	if l.db != nil {
-		return logstore.Copied{}, refusal.NotAllowed.New("the ledger is in a database, and has no files to copy").WithHint("Back up the database.")
-	}
-	return logstore.Copy(ctx, l.config(), put)
 }
 
 // Close waits for work in progress and closes the files.
@@ -233,11 +184,8 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 		return value, err
 	}
 	err = store.Read(func(v *logstore.View) (err error) {
-		r := &reader{index.Reader{Space: index.In(v.View, name).Remembering(), Body: v.Body, InOrder: v.BodiesInOrder}}
-		if l.db != nil {
-			cached := l.cache.over(v)
-			r.Body, r.InOrder = cached, func() func(derived.Key) ([]byte, error) { return cached }
-		}
+		r := &reader{index.Reader{Space: index.In(v.View, name).Remembering()}}
+		l.backend.contentIn(v, &r.Reader)
 		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err
 		}
@@ -273,14 +221,12 @@ func (l *Ledger) FinishErasing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var failures []error
-	if files, ok := store.(*logstore.Store[event]); ok { // a database deletes content as it commits
-		failures = files.EraseNow(ctx)
-	}
-	return errors.Join(append(failures, l.eachContentFile(func(file *index.ContentFile) error {
+	failures := store.EraseNow(ctx)
+	err = l.eachContentFile(func(file *index.ContentFile) error {
 		return store.Read(func(v *logstore.View) error {
 			l.cache.follow(v)
 			return file.Forget(v.View)
 		})
-	}))...)
+	})
+	return errors.Join(append(failures, err)...)
 }

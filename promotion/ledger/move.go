@@ -53,11 +53,11 @@ func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 	if err := dst.extend(size, nil, bars, checkpoint); err != nil {
 		return err
 	}
-	names, err := l.intents.Intents(0)
+	names, err := l.backend.Intents(0)
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	return dst.intents.Intend(names)
+	return dst.backend.Intend(names)
 }
 
 // leavesFrom returns the next leaves of a log that must still have this size.
@@ -98,7 +98,7 @@ func (l *Ledger) extend(size int64, leaves []movedLeaf, bars []erasure.Bars, che
 		for _, leaf := range leaves {
 			bodies, err := putContents(tx, leaf.digests, func(digest envelope.Hash) ([]byte, bool) { return leaf.contents[digest], true })
 			if err == nil {
-				err = emitLeaf(tx, leaf.text, bodies)
+				err = tx.Emit(event{Leaf: leaf.text, Bodies: bodies})
 			}
 			if err != nil {
 				return err

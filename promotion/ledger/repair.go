@@ -1,9 +1,7 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"path/filepath"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/damage"
-	"github.com/saipost/saipost/internal/storage/journal"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
@@ -30,31 +27,16 @@ func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebui
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return nil, rebuilt, err
 	}
-	sound, errCount := l.countSound(ctx)
-	report := Report{Entries: sound}.broken(&sound, err)
-	if l.db != nil {
-		report.Problem = report.Problem.WithHint("%s", refusal.From(err).Hint)
-	}
-	return &report, false, errCount
-}
-
-// countSound returns how many leaves come before the damage.
-func (l *Ledger) countSound(ctx context.Context) (int64, error) {
-	const leafPrefix = `{"leaf":`
-	if l.db != nil {
-		return logstore.CountSound(ctx, l.db, leafPrefix)
-	}
-	return journal.CountSound(l.fs, l.journalPath(), leafPrefix)
+	report, err := l.backend.reportBreak(ctx, err)
+	return &report, false, err
 }
 
 func (l *Ledger) dropContentFiles() error { return l.eachContentFile((*index.ContentFile).Drop) }
 
-// Damage is not nil while the ledger answers from what is left of a damaged log, and takes no writes. It opens nothing.
+// Damage is not nil while the ledger answers from a salvage, and takes no writes. It opens nothing.
 func (l *Ledger) Damage() error {
 	if store := l.opened.Load(); store != nil {
-		if files, ok := (*store).(*logstore.Store[event]); ok {
-			return files.Damage()
-		}
+		return (*store).Damage()
 	}
 	return nil
 }
@@ -69,26 +51,29 @@ type Findings struct {
 // Check is Audit and then Verify, and names everything that is damaged.
 func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild bool) (c Findings, err error) {
 	broken, rebuilt, err := l.Audit(ctx, rebuild)
-	store, _ := l.open() // Audit has said why, if it does not open
-	if c.Rebuilt = rebuilt; err != nil {
+	c.Rebuilt = rebuilt
+	if err != nil {
 		return c, err
 	}
+	store, unopened := l.open() // Audit has said why, if it does not open
 	if broken != nil {
-		files, salvageable := store.(*logstore.Store[event])
-		if c.Entries, c.Problems = broken.Entries, []error{broken.Problem}; !salvageable {
+		c.Entries, c.Problems = broken.Entries, []error{broken.Problem}
+		if unopened != nil {
 			return c, nil
 		}
-		found, err := files.Diagnose(ctx, broken.Problem)
+		found, err := store.Diagnose(ctx, broken.Problem)
 		for _, finding := range found {
 			c.Problems = append(c.Problems, finding)
 		}
 		return c, err
 	}
 	report, err := (&auditor{key: key, scratch: filepath.Join(l.dir, "derived")}).run(Fetch("", l.Export), Expected{})
-	if c.Entries = report.Entries; err != nil || report.Problem == nil {
+	c.Entries = report.Entries
+	if err != nil || report.Problem == nil {
 		return c, err
 	}
-	if c.Problems, err = damagedContent(store); !report.contentOnly || len(c.Problems) == 0 {
+	c.Problems, err = damagedContent(store)
+	if !report.contentOnly || len(c.Problems) == 0 {
 		c.Problems = append(c.Problems, report.Problem)
 	}
 	return c, err
@@ -101,11 +86,13 @@ func damagedContent(store store) (problems []error, err error) {
 			_, e := index.LeafAt(v.View, position)
 			r := index.Reader{Space: index.In(v.View, e.Space), Body: v.Body}
 			for _, digest := range e.Contents() {
-				if _, whole := r.Content(digest); !whole && r.Holds(digest) {
-					remains, _ := v.Body(r.ContentKey(digest))
-					problems = append(problems, &damage.Finding{ID: e.ID.String(), Remains: remains,
-						Refusal: refusal.ContentDamaged.New("the content of entry %s, a %s in the space %s, is not what was stored", e.ID.Short(), e.Type(), e.Space)})
+				if _, whole := r.Content(digest); whole || !r.Holds(digest) {
+					continue
 				}
+				remains, _ := v.Body(r.ContentKey(digest))
+				refused := refusal.ContentDamaged.New("the content of entry %s, a %s in the space %s, is not what was stored",
+					e.ID.Short(), e.Type(), e.Space)
+				problems = append(problems, &damage.Finding{ID: e.ID.String(), Remains: remains, Refusal: refused})
 			}
 		}
 		return nil
@@ -121,35 +108,19 @@ func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error
 	if err != nil {
 		return err
 	}
-	files, salvageable := store.(*logstore.Store[event])
-	if _, _, err = store.Audit(ctx, false); salvageable && errors.Is(err, refusal.JournalDamaged) {
-		err = errors.Join(files.Repair(ctx, err, shelf), l.dropContentFiles())
+	_, _, err = store.Audit(ctx, false)
+	if errors.Is(err, refusal.JournalDamaged) {
+		err = store.Repair(ctx, err, shelf)
+		err = errors.Join(err, l.dropContentFiles())
 	}
 	if err != nil {
 		return err
 	}
-	unsigned, err := read(l, "", func(r *reader) (bool, error) { return index.TreeOf(r.View).Size() != checkpointOf(r.View).Size(), nil })
+	unsigned, err := read(l, "", func(r *reader) (bool, error) {
+		return index.TreeOf(r.View).Size() != checkpointOf(r.View).Size(), nil
+	})
 	if err != nil || !unsigned {
 		return err
 	}
 	return l.update(o, false, func(*tx, roster.Roster) error { return nil })
-}
-
-// SpareStatements returns the statements that can be read in the log's file, for an office that has lost its own. It opens no store.
-func (l *Ledger) SpareStatements() (statements []roster.Statement) {
-	if l.db != nil {
-		return nil
-	}
-	_ = journal.Salvage(l.fs, l.journalPath(), 0, func(s journal.Stretch) error { // as many as can be read will do
-		for _, line := range s.Events {
-			var ev struct {
-				Leaf index.Leaf `json:"leaf"`
-			}
-			if bytes.Contains(line, []byte(`"statement":`)) && json.Unmarshal(line, &ev) == nil && ev.Leaf.Statement != nil {
-				statements = append(statements, *ev.Leaf.Statement)
-			}
-		}
-		return nil
-	})
-	return statements
 }

@@ -72,7 +72,8 @@ func (*rescuer) Retell(v *logstore.View) iter.Seq[event] {
 
 func (*rescuer) Subject(ev event) (what, id string) {
 	var l index.Leaf
-	switch _ = json.Unmarshal(ev.Leaf, &l); { // a checkpoint has none
+	_ = json.Unmarshal(ev.Leaf, &l) // a checkpoint has none
+	switch {
 	case l.Entry != nil:
 		return "entry " + l.Entry.ID().Short(), l.Entry.ID().String()
 	case l.Statement != nil:
@@ -81,9 +82,14 @@ func (*rescuer) Subject(ev event) (what, id string) {
 	return "", ""
 }
 
+func (*rescuer) AtStake() string {
+	return "if a verdict, rule or erasure was recorded there, it may no longer count: look, and make it again"
+}
+
 func (x *rescuer) Take(r *rescue, ev event) error {
 	var l index.Leaf
-	switch _ = json.Unmarshal(ev.Leaf, &l); {
+	_ = json.Unmarshal(ev.Leaf, &l) // a checkpoint has none
+	switch {
 	case ev.Bars != nil:
 		return r.Emit(ev)
 	case l.Entry != nil:
@@ -97,7 +103,8 @@ func (x *rescuer) Take(r *rescue, ev event) error {
 	}
 	x.signed = ev.Checkpoint.Size()
 	if t := index.TreeOf(r.View.View); x.signed == t.Size() {
-		if root, err := tlog.TreeHash(t.Size(), t); err == nil && strings.Contains(string(ev.Checkpoint), fmt.Sprintf("\n%s\n", root)) {
+		root, err := tlog.TreeHash(t.Size(), t)
+		if err == nil && strings.Contains(string(ev.Checkpoint), fmt.Sprintf("\n%s\n", root)) {
 			return r.Emit(ev)
 		}
 	}
@@ -150,7 +157,8 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 		x.places[s.ContentKey(b.Digest)] = b.Place
 	}
 	var err error
-	if x.counted++; refused == nil {
+	x.counted++
+	if refused == nil {
 		contents := x.contentsOf(r, s, verified.Entry())
 		refused, err = x.bridge(r, l, func(seats roster.Roster) error {
 			earlier, err := admit(&index.Reader{Space: s, Seats: seats}, inspect(verified, contents))
@@ -161,7 +169,8 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 		})
 	}
 	if refused != nil {
-		r.Note(id.String(), "entry %s cannot stand without what the ledger has lost: %s", id.Short(), refusal.From(refused).Message)
+		r.Note(id.String(), "entry %s cannot stand without what the ledger has lost: %s",
+			id.Short(), refusal.From(refused).Message)
 		return nil
 	}
 	if l.Restores != nil { // the erasure may be among what is lost
@@ -174,7 +183,8 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 	}
 	if l.Number != was && verified.Entry().Is(entry.Document) { // the gate lets a stale write through
 		if stale := documents.Stale(s, id); stale != nil {
-			r.Note(id.String(), "entry %s may rest on a revision that the ledger has lost: %s", id.Short(), refusal.From(stale).Message)
+			r.Note(id.String(), "entry %s may rest on a revision that the ledger has lost: %s",
+				id.Short(), refusal.From(stale).Message)
 		}
 	}
 	return nil

@@ -61,7 +61,7 @@ func TestChangingAnyByteOfTheLedgersFilesIsDetected(t *testing.T) {
 	r.write("bob", func(d *promotion.Draft) {
 		d.Claim(r.record(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}), "", promotion.Filing{}, nil)
 	})
-	for _, path := range []string{r.journalPath(), filepath.Join(r.dir, "ledger", "bags", "00000001.bag")} {
+	for _, path := range []string{journalIn(r.dir), filepath.Join(r.dir, "ledger", "bags", "00000001.bag")} {
 		sound := testrig.Read(t, path)
 		eachChange(sound, func(at int, changed []byte) {
 			testrig.Must(t, r.Close())

@@ -101,10 +101,8 @@ func (l *Ledger) Recall(space, seat string, q recall.Query, now time.Time) (reca
 	if err != nil {
 		return recall.Result{}, err
 	}
-	if l.db != nil { // so that recalls do not queue up for a database that is gone
-		if _, err := l.db.Head(); err != nil {
-			return recall.Result{}, err
-		}
+	if err := l.backend.reach(); err != nil { // so that recalls do not queue up for a database that is gone
+		return recall.Result{}, err
 	}
 	l.searching.Lock()
 	defer l.searching.Unlock()
@@ -112,7 +110,7 @@ func (l *Ledger) Recall(space, seat string, q recall.Query, now time.Time) (reca
 		if e, _ := r.ByID(q.Override); q.Override != none && (e.Note == nil || !e.Note.Override || e.Seat != seat || now.Sub(e.At).Abs() > overrideLife) {
 			return recall.Result{}, refusal.NotAllowed.New("an override is an entry that the caller, an approver, made within the last minute")
 		}
-		return l.search.Recall(&r.Reader, q, now, l.nearest)
+		return l.recaller.Recall(&r.Reader, q, now)
 	})
 }
 

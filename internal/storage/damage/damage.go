@@ -1,5 +1,4 @@
-// Package damage is the folder where a repair sets damaged bytes aside, with a
-// list of what it found. Nothing there is ever removed but by a person.
+// Package damage salvages damaged journals, and sets aside what a repair replaces. Start at [Salvage].
 package damage
 
 import (
@@ -18,18 +17,6 @@ import (
 )
 
 const listName = "found.jsonl"
-
-// Finding is damage to one thing. As an error it is its Refusal.
-type Finding struct {
-	// ID is the message or entry that it is about, if that is known.
-	ID      string
-	Refusal *refusal.Error
-	// Remains are the damaged bytes, if they are the thing's own.
-	Remains []byte
-}
-
-func (f *Finding) Error() string { return f.Refusal.Error() }
-func (f *Finding) Unwrap() error { return f.Refusal }
 
 // Record is a finding that was set aside.
 type Record struct {
@@ -82,6 +69,12 @@ func (s Shelf) KeepFile(suffix string, content *io.SectionReader) (name string, 
 	return name, disk.Replace(s.FS, filepath.Join(s.Dir, name), content)
 }
 
+// KeepBytes is KeepFile for bytes that are in memory.
+func (s Shelf) KeepBytes(suffix string, data []byte) error {
+	_, err := s.KeepFile(suffix, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+	return err
+}
+
 // Keep sets findings aside, durably. file is the copy that holds those without remains of their own.
 func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 	if len(findings) == 0 {
@@ -104,9 +97,10 @@ func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 	}
 	for _, f := range findings {
 		r := f.record()
-		if r.At, r.Past = s.Clock().UTC().Truncate(time.Second), past; r.File == "" {
+		r.At, r.Past = s.Clock().UTC().Truncate(time.Second), past
+		if r.File == "" {
 			r.File = file
-		} else if _, err := s.KeepFile("", io.NewSectionReader(bytes.NewReader(f.Remains), 0, int64(len(f.Remains)))); err != nil {
+		} else if err := s.KeepBytes("", f.Remains); err != nil {
 			return err
 		}
 		if r.File != "" && listed[said{r.Key(), r.Message}] {
@@ -126,7 +120,8 @@ func (s Shelf) list() ([]byte, error) {
 	return list, disk.IgnoreMissing(err)
 }
 
-// Records returns what was set aside, oldest first. A line that cannot be read is forgotten, so that its damage counts as new.
+// Records returns what was set aside, oldest first.
+// A line that cannot be read is forgotten, so that its damage counts as new.
 func (s Shelf) Records() ([]Record, error) {
 	list, err := s.list()
 	return recordsIn(list), err
@@ -134,7 +129,8 @@ func (s Shelf) Records() ([]Record, error) {
 
 func recordsIn(list []byte) (records []Record) {
 	for line := range bytes.Lines(list) {
-		if r := (Record{}); json.Unmarshal(line, &r) == nil {
+		var r Record
+		if json.Unmarshal(line, &r) == nil {
 			records = append(records, r)
 		}
 	}

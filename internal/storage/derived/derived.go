@@ -5,21 +5,17 @@
 // trusted: it is checksummed and shows any gap, and a fault in it, bbolt's
 // panics included, comes back as ErrDamaged, on which the owner rebuilds. A
 // panic of the caller's own is a bug, and comes back as INTERNAL_ERROR.
+//
+// Start at [Open], [Index.Read] and [Index.Write].
 package derived
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"syscall"
-	"time"
 
 	"github.com/saipost/saipost/internal/storage/disk"
-	bolt "go.etcd.io/bbolt"
 )
 
 // ErrDamaged means that the index must be rebuilt.
@@ -28,16 +24,10 @@ var ErrDamaged = errors.New("the derived index is damaged")
 // coverKey sorts before every table.
 const coverKey Key = "\x00cover"
 
-// format follows a layout's name, so that a file of other chunks opens as empty.
-const format = " in chunks"
-
 // Index is an open index. Reads run side by side; the caller makes all
 // other calls take turns.
 type Index struct {
-	db     *bolt.DB
-	bucket []byte
-	// wedged means that bbolt has panicked with its locks held. It is then never entered again, even to close it.
-	wedged atomic.Bool
+	file backing
 
 	mu      sync.Mutex
 	pending stack
@@ -50,28 +40,11 @@ type Index struct {
 // Open opens the index at path, or makes an empty one. An index that was
 // written under another layout name opens as empty.
 func Open(path, layout string) (*Index, error) {
-	x := &Index{bucket: []byte(layout + format)}
-	var file *os.File
-	err := guardBolt(func() (err error) {
-		x.db, err = bolt.Open(path, 0o600, &bolt.Options{
-			Timeout:      time.Second,
-			FreelistType: bolt.FreelistMapType,
-			OpenFile: func(name string, flag int, perm os.FileMode) (_ *os.File, err error) {
-				file, err = os.OpenFile(name, flag, perm)
-				return file, err
-			},
-		})
-		return err
-	})
-	var refusedByOS *fs.PathError
-	switch {
-	case err == nil:
-		return x, nil
-	case errors.As(err, &refusedByOS) && errors.As(err, new(syscall.Errno)):
+	file, err := openBolt(path, layout)
+	if err != nil {
 		return nil, err
 	}
-	_ = file.Close() // left open if bbolt panicked
-	return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
+	return &Index{file: file}, nil
 }
 
 // Create makes an empty index at path, in place of anything there.
@@ -83,24 +56,7 @@ func Create(path, layout string) (*Index, error) {
 }
 
 // Scratch returns an index that lives in memory alone. Flushing it gives ErrDamaged.
-func Scratch() *Index { return &Index{} }
-
-// enter is guardBolt for the calls that take bbolt's locks.
-func (x *Index) enter(f func() error) error {
-	if x.wedged.Load() {
-		return fmt.Errorf("%w: it was spoilt while it was open", ErrDamaged)
-	}
-	returned := false
-	err := guardBolt(func() error {
-		err := f()
-		returned = true
-		return err
-	})
-	if !returned {
-		x.wedged.Store(true)
-	}
-	return err
-}
+func Scratch() *Index { return &Index{file: memoryOnly{}} }
 
 // Cover returns what the last Flush was given, or nil.
 func (x *Index) Cover() (cover []byte, err error) {
@@ -114,36 +70,26 @@ func (x *Index) Cover() (cover []byte, err error) {
 
 // Read calls read with a snapshot.
 func (x *Index) Read(read func(*View) error) error {
-	if x.db == nil {
-		x.mu.Lock()
-		pending := x.pending
-		x.mu.Unlock()
-		return guard(func() error { return read(&View{pending: pending}) })
-	}
+	return x.withLayers(func(l *layers) error { return read(&View{l}) })
+}
+
+func (x *Index) withLayers(use func(*layers) error) error {
 	return guard(func() error {
-		pending, tx, err := x.snapshot()
+		l, end, err := x.snapshot()
 		if err != nil {
 			return err
 		}
-		defer func() { _ = x.enter(tx.Rollback) }()
-		return read(&View{pending: pending, bucket: x.bucketIn(tx)})
+		defer end()
+		return use(l)
 	})
-}
-
-func (x *Index) bucketIn(tx *bolt.Tx) *bolt.Bucket {
-	defer blameFile()
-	return tx.Bucket(x.bucket)
 }
 
 // snapshot takes both halves under one lock, so that the file is never newer than the changes over it.
-func (x *Index) snapshot() (_ stack, tx *bolt.Tx, err error) {
+func (x *Index) snapshot() (_ *layers, end func(), err error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	err = x.enter(func() (err error) {
-		tx, err = x.db.Begin(false)
-		return err
-	})
-	return x.pending, tx, err
+	bucket, end, err := x.file.begin()
+	return &layers{pending: x.pending, bucket: bucket}, end, err
 }
 
 func (x *Index) publish(pending stack) {
@@ -158,16 +104,17 @@ func (x *Index) Write(write func(*Batch) error) error {
 		x.settle()
 	}
 	var next stack
-	err := x.Read(func(v *View) error {
-		if v.loose, x.spare = x.spare, nil; v.loose == nil {
-			v.loose = newLoose()
+	err := x.withLayers(func(l *layers) error {
+		l.loose, x.spare = x.spare, nil
+		if l.loose == nil {
+			l.loose = newLoose()
 		}
-		if err := write(&Batch{View: v}); err != nil {
+		if err := write(&Batch{&View{l}}); err != nil {
 			return err
 		}
-		used := v.loose
-		v.gather()
-		next, x.spare = v.pending, used.emptied()
+		used := l.loose
+		l.gather()
+		next, x.spare = l.pending, used.emptied()
 		return nil
 	})
 	if err == nil { // outside the read, or a flush that must grow the file and a new reader could wait for each other
@@ -185,7 +132,8 @@ func (x *Index) Flush(cover []byte) error {
 	return err
 }
 
-// StartFlush is Flush without the wait: writes go on beside it. It waits for the flush before, and returns that one's error.
+// StartFlush is Flush without the wait: writes go on beside it.
+// It waits for the flush before, and returns that one's error.
 func (x *Index) StartFlush(cover []byte) error {
 	x.settle()
 	pending, done, earlier := x.pending, make(chan error, 1), x.failed
@@ -201,49 +149,21 @@ func (x *Index) settle() {
 		return
 	}
 	runs := x.pending.runs
-	if x.failed, x.flushing = <-x.flushing, nil; x.failed == nil {
+	x.failed, x.flushing = <-x.flushing, nil
+	if x.failed == nil {
 		runs = slices.Clone(runs[x.pending.frozen:])
 	}
 	x.publish(stack{runs: runs})
 }
 
 func (x *Index) store(pending stack, cover []byte) error {
-	if x.db == nil {
-		return fmt.Errorf("%w: it has no file", ErrDamaged)
-	}
 	covered := new(run)
 	covered.add([]byte(coverKey), cover, false)
-	changes := pending.flattened(covered)
-	return x.enter(func() error {
-		return x.db.Update(func(tx *bolt.Tx) error {
-			var writes []write
-			if err := guard(func() error { writes = rewrite(x.bucketIn(tx), changes); return nil }); err != nil {
-				return err
-			}
-			bucket, err := tx.CreateBucketIfNotExists(x.bucket)
-			if err != nil {
-				return err
-			}
-			bucket.FillPercent = 1 // most tables only grow at their end
-			for _, w := range writes {
-				if w.stored == nil {
-					err = bucket.Delete(w.high)
-				} else {
-					err = bucket.Put(w.high, w.stored)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	})
+	return x.file.store(pending.flattened(covered))
 }
 
 // Close drops what was not flushed.
 func (x *Index) Close() error {
-	if x.settle(); x.db == nil {
-		return nil
-	}
-	return x.enter(x.db.Close)
+	x.settle()
+	return x.file.close()
 }

@@ -1,77 +1,37 @@
 package derived
 
 import (
-	"bytes"
 	"iter"
 
-	bolt "go.etcd.io/bbolt"
 	"golang.org/x/crypto/blake2b"
 )
 
+// Tables is the ordered store behind a View or a Batch. Its methods promise what theirs do.
+type Tables interface {
+	Get(key Key) (value []byte, found bool)
+	// Range is never given a from that is before prefix.
+	Range(prefix, from Key) iter.Seq2[Key, []byte]
+	Put(key Key, value []byte)
+	Delete(key Key)
+	Try(f func() error) error
+}
+
+// Over calls write with a batch that changes t, in place of an Index. A panic gives an error, as in Write.
+func Over(t Tables, write func(*Batch) error) error {
+	return guard(func() error { return write(&Batch{&View{t}}) })
+}
+
 // View is a snapshot of the index. The bytes that it returns die with it.
 // Damage unwinds the caller, and the Read or Write around it returns ErrDamaged.
-type View struct {
-	loose   *loose // nil except in a Batch
-	pending stack
-	bucket  *bolt.Bucket // nil before the first flush
-	tables  Tables       // if set, it stands in for all three
-}
+type View struct{ tables Tables }
 
 // Get returns the value at key.
-func (v *View) Get(key Key) (value []byte, found bool) {
-	if v.tables != nil {
-		return v.tables.Get(key)
-	} else if v.loose == nil {
-		return v.lookUp(key)
-	}
-	if i, ok := v.loose.latest[key]; ok {
-		return v.loose.notes[i].value, v.loose.notes[i].found
-	}
-	value, found = v.lookUp(key)
-	v.loose.add(note{key: key, value: value, found: found})
-	return value, found
-}
-
-func (v *View) lookUp(key Key) (value []byte, found bool) {
-	if value, deleted, changed := v.pending.get(key); changed && !deleted {
-		return value, true
-	} else if changed {
-		return nil, false
-	}
-	if value, found = chunkAt(v.bucket, []byte(key)).get(key); !found {
-		return nil, false
-	}
-	return value, true
-}
+func (v *View) Get(key Key) (value []byte, found bool) { return v.tables.Get(key) }
 
 // Range yields, in order, the entries that start with prefix and are not before from.
 // A Batch must not be changed while it is ranged over.
 func (v *View) Range(prefix, from Key) iter.Seq2[Key, []byte] {
-	from = max(from, prefix)
-	if v.tables != nil {
-		return v.tables.Range(prefix, from)
-	}
-	return func(yield func(Key, []byte) bool) {
-		v.gather()
-		inside := func(key []byte) bool { return len(key) >= len(prefix) && Key(key[:len(prefix)]) == prefix }
-		stored, changed := seek(v.bucket, from), v.pending.walkFrom(from)
-		for stored.more || changed.more {
-			if !changed.more || stored.more && bytes.Compare(stored.key, changed.key) < 0 {
-				if !inside(stored.key) || !yield(Key(stored.key), stored.value) {
-					return
-				}
-				stored.next()
-				continue
-			}
-			if !inside(changed.key) || !changed.deleted && !yield(Key(changed.key), changed.value) {
-				return
-			}
-			if stored.more && bytes.Equal(stored.key, changed.key) {
-				stored.next()
-			}
-			changed.next()
-		}
-	}
+	return v.tables.Range(prefix, max(from, prefix))
 }
 
 // Digest hashes every entry, so that two indexes can be compared.
@@ -85,3 +45,15 @@ func (v *View) Digest() (digest [blake2b.Size256]byte) {
 	h.Sum(digest[:0])
 	return digest
 }
+
+// Batch is a View that can be changed, and that sees its own changes.
+type Batch struct{ *View }
+
+// Put sets the value at key, and keeps the slice.
+func (b *Batch) Put(key Key, value []byte) { b.tables.Put(key, value) }
+
+// Delete removes key.
+func (b *Batch) Delete(key Key) { b.tables.Delete(key) }
+
+// Try calls f, and takes back its changes if it fails.
+func (b *Batch) Try(f func() error) error { return b.tables.Try(f) }

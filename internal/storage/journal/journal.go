@@ -6,6 +6,8 @@
 // loss (before it). A mirror in a third file has a copy of as many commits as
 // the owner asks for, from which a salvage takes what the journal has lost.
 // spec/storage.md defines the format.
+//
+// Start at [Open], [Journal.Recover] and [Journal.Append]. They refuse damage; reading past it is left to repair.
 package journal
 
 import (
@@ -16,7 +18,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
@@ -24,7 +25,7 @@ import (
 
 // Journal is an open journal. Its caller makes writers take turns; Read may run beside them.
 type Journal struct {
-	// Strict keeps Recover from writing a spoilt closing line again.
+	// Strict keeps Recover from writing a corrupt closing line again.
 	Strict bool
 	// Seen is an end that the journal once had, by evidence other than its mark.
 	Seen Position
@@ -69,8 +70,10 @@ func Open(fsys disk.FS, path string) (*Journal, error) {
 	return &Journal{fs: fsys, path: path, file: file, markFile: markFile}, nil
 }
 
-// MarkPath is where the journal at path has its mark.
-func MarkPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mark" }
+// Unwritable stands in for the damaged journal at path. It refuses every Append with why.
+func Unwritable(fsys disk.FS, path string, why error) *Journal {
+	return &Journal{fs: fsys, path: path, failed: why}
+}
 
 // End is the end of the last commit.
 func (j *Journal) End() Position { return j.end }
@@ -89,7 +92,7 @@ func holds(file io.ReaderAt, p Position) (bool, error) {
 	if p == (Position{}) {
 		return true, nil
 	}
-	want := p.closer()
+	want := p.Closer()
 	got := make([]byte, len(want))
 	if p.Offset < int64(len(want)) {
 		return false, nil
@@ -133,11 +136,11 @@ func (j *Journal) Append(events [][]byte) error {
 		if len(event) > MaxEvent {
 			return fmt.Errorf("an event of %d bytes is over the journal's limit of %d", len(event), MaxEvent)
 		}
-		size += len(event) + trailerSize
+		size += len(event) + TrailerSize
 	}
-	lines := appendLines(make([]byte, 0, size), events)
-	next := j.end.after(lines)
-	if _, err := j.file.WriteAt(append(lines, next.closer()...), j.end.Offset); err != nil {
+	lines := AppendLines(make([]byte, 0, size), events)
+	next := j.end.After(lines)
+	if _, err := j.file.WriteAt(append(lines, next.Closer()...), j.end.Offset); err != nil {
 		if err := j.cut(j.end.Offset); err != nil {
 			return j.fail(err)
 		}
@@ -168,19 +171,8 @@ func (j *Journal) ready() error {
 
 // fail ends all writing, with a refusal that says how to go on.
 func (j *Journal) fail(cause error) error {
-	j.failed = refusal.From(cause).Code.New("%s takes no more writes until the daemon, if one runs, is restarted: %v", j.path, cause).
-		WithHint("Check the disk and its free space, restart the daemon if one runs, then try again. Reading goes on, and nothing acknowledged is lost.")
+	j.failed = refusal.WritesStopped(j.path, cause)
 	return j.failed
-}
-
-// mark is not synced and may fail: a mark that lags only makes a loss look like a torn tail.
-// Its line is written twice, for [vouchedAt].
-func (j *Journal) mark() { _, _ = j.markFile.WriteAt(bytes.Repeat(j.end.Encode(), 2), 0) }
-
-func (j *Journal) readMark() (Position, error) {
-	lines := scanLines(io.NewSectionReader(j.markFile, 0, 1024))
-	lines.Scan()
-	return DecodePosition(lines.Bytes()), lines.Err()
 }
 
 func (j *Journal) cut(size int64) error {

@@ -74,7 +74,7 @@ func TestATailTornAtAnyByteIsSetAside(t *testing.T) {
 func TestAnAcknowledgedCommitIsNeverTakenForATear(t *testing.T) {
 	s := newSample(t)
 	whole := s.files[3]
-	closer := bytes.LastIndex(whole, []byte(closerPrefix))
+	closer := bytes.LastIndex(whole, []byte(CloserPrefix))
 	for at := range whole {
 		flipped := bytes.Clone(whole)
 		flipped[at] ^= 4

@@ -15,9 +15,12 @@ import (
 const MaxEvent = 1 << 20
 
 const (
+	// TrailerSize is the length of what ends every line: its checksum, a brace and an LF.
+	TrailerSize = len(`,"crc":"12345678"}`) + 1
+	// CloserPrefix starts the line that ends a commit, and no other.
+	CloserPrefix = `{"commit":`
+
 	trailerFormat = `,"crc":"%08x"}` + "\n"
-	trailerSize   = len(`,"crc":"12345678"}`) + 1
-	closerPrefix  = `{"commit":`
 	maxCloser     = 128
 )
 
@@ -35,39 +38,40 @@ func appendLine(b, object []byte) []byte {
 	return fmt.Appendf(append(b, open...), trailerFormat, crc32.ChecksumIEEE(open))
 }
 
-func appendLines(b []byte, objects [][]byte) []byte {
+// AppendLines writes JSON objects as lines, each with its checksum.
+func AppendLines(b []byte, objects [][]byte) []byte {
 	for _, object := range objects {
 		b = appendLine(b, object)
 	}
 	return b
 }
 
-// readLine returns the object that appendLine was given.
-func readLine(line []byte) (object []byte, ok bool) {
-	if !sound(line) {
+// ReadLine returns the object that a line holds, if it is intact.
+func ReadLine(line []byte) (object []byte, ok bool) {
+	if !Intact(line) {
 		return nil, false
 	}
-	open := line[:len(line)-trailerSize]
+	open := line[:len(line)-TrailerSize]
 	return append(open[:len(open):len(open)], '}'), true
 }
 
-// sound reports whether a line has its checksum.
-func sound(line []byte) bool {
-	if len(line) <= trailerSize {
+// Intact reports whether a line has its checksum.
+func Intact(line []byte) bool {
+	if len(line) <= TrailerSize {
 		return false
 	}
-	open := line[:len(line)-trailerSize]
-	var trailer [trailerSize]byte
+	open := line[:len(line)-TrailerSize]
+	var trailer [TrailerSize]byte
 	return bytes.Equal(line[len(open):], fmt.Appendf(trailer[:0], trailerFormat, crc32.ChecksumIEEE(open)))
 }
 
-// closer is the line that ends the commit at p.
-func (p Position) closer() []byte {
-	return appendLine(nil, fmt.Appendf(nil, closerPrefix+`%d,"chain":%q}`, p.Commit, p.Chain))
+// Closer is the line that ends the commit at p.
+func (p Position) Closer() []byte {
+	return appendLine(nil, fmt.Appendf(nil, CloserPrefix+`%d,"chain":%q}`, p.Commit, p.Chain))
 }
 
-// after returns the end of the commit that puts these event lines after p.
-func (p Position) after(lines []byte) Position {
+// After returns the end of the commit that puts these event lines after p.
+func (p Position) After(lines []byte) Position {
 	chain := sha256.New()
 	chain.Write([]byte(p.Chain))
 	chain.Write(lines)
@@ -76,7 +80,7 @@ func (p Position) after(lines []byte) Position {
 		Commit: p.Commit + 1,
 		Chain:  hex.EncodeToString(chain.Sum(nil)),
 	}
-	next.Offset = p.Offset + int64(len(lines)+len(next.closer()))
+	next.Offset = p.Offset + int64(len(lines)+len(next.Closer()))
 	return next
 }
 
@@ -88,16 +92,17 @@ func (p Position) Encode() []byte {
 
 // DecodePosition reads what Encode wrote. Anything else is the start of the journal.
 func DecodePosition(line []byte) (p Position) {
-	if object, ok := readLine(line); !ok || json.Unmarshal(object, &p) != nil {
+	object, ok := ReadLine(line)
+	if !ok || json.Unmarshal(object, &p) != nil {
 		return Position{}
 	}
 	return p
 }
 
-// scanLines yields lines with their LF. A run too long to be a line comes in
-// pieces, which fail their checksum, so damage costs no more memory than mail.
-func scanLines(r io.Reader) *bufio.Scanner {
-	const maxLine = MaxEvent + trailerSize
+// ScanLines yields lines with their LF. A run too long to be a line comes in
+// pieces, which fail their checksum, so damage costs no more memory than events do.
+func ScanLines(r io.Reader) *bufio.Scanner {
+	const maxLine = MaxEvent + TrailerSize
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 0, 32<<10), 2*maxLine)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {

@@ -17,27 +17,28 @@ import (
 // MirrorPath is where the journal at path has its mirror.
 func MirrorPath(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".mirror" }
 
-// mirror is a second copy of the start of a journal, byte for byte, with a mark of its own.
+// Mirror is a second copy of the start of a journal, byte for byte, with a mark of its own.
 //
 // It is given only commits that the journal has synced, and only as they are verified. So a mirror that is ahead
 // of its journal proves a loss. It is opened anew for each use, so that losing it costs nothing but a copy.
-type mirror struct {
+type Mirror struct {
 	fs   disk.FS
 	path string
 }
 
-func mirrorOf(fsys disk.FS, journalPath string) mirror { return mirror{fsys, MirrorPath(journalPath)} }
+// MirrorOf returns the mirror of the journal at a path.
+func MirrorOf(fsys disk.FS, journalPath string) Mirror { return Mirror{fsys, MirrorPath(journalPath)} }
 
-func (m mirror) markPath() string { return m.path + ".mark" }
+func (m Mirror) markPath() string { return m.path + ".mark" }
 
 // mark is the start of the journal if it cannot be read.
-func (m mirror) mark() Position {
+func (m Mirror) mark() Position {
 	mark, _ := positionIn(m.fs, m.markPath())
 	return mark
 }
 
-// holds reports whether p is the end of one of its commits. A mirror that cannot be read holds nothing.
-func (m mirror) holds(p Position) (held bool) {
+// Holds reports whether p is the end of one of its commits. A mirror that cannot be read holds nothing.
+func (m Mirror) Holds(p Position) (held bool) {
 	_ = disk.Use(m.fs, m.path, os.O_RDONLY, func(f disk.File) error {
 		held, _ = holds(f, p)
 		return nil
@@ -46,16 +47,16 @@ func (m mirror) holds(p Position) (held bool) {
 }
 
 // synced is how far the mirror is known to have reached the disk.
-func (m mirror) synced() Position {
+func (m Mirror) synced() Position {
 	mark := m.mark()
-	if !m.holds(mark) {
+	if !m.Holds(mark) {
 		return Position{}
 	}
 	return mark
 }
 
-// replay applies the sound commits after from, and returns where they end. Only apply can make it fail.
-func (m mirror) replay(from Position, apply Apply) (end Position, err error) {
+// Replay applies the sound commits after from, and returns where they end. Only apply can make it fail.
+func (m Mirror) Replay(from Position, apply Apply) (end Position, err error) {
 	end = from
 	_ = disk.Use(m.fs, m.path, os.O_RDONLY, func(f disk.File) error { // what cannot be read is not there
 		s, _ := replay(f, from, math.MaxInt64, func(events [][]byte, at Position) error {
@@ -68,23 +69,23 @@ func (m mirror) replay(from Position, apply Apply) (end Position, err error) {
 	return end, err
 }
 
-// end is that of its last whole commit, which after a crash may be past its mark.
-func (m mirror) end() Position {
-	end, _ := m.replay(m.synced(), ignore)
+// End is that of its last whole commit, which after a crash may be past its mark.
+func (m Mirror) End() Position {
+	end, _ := m.Replay(m.synced(), ignore)
 	return end
 }
 
 func ignore([][]byte, Position) error { return nil }
 
-// endsAt reports whether the mirror was left complete at p: it is not cut, torn or flagged as behind.
-func (m mirror) endsAt(p Position) bool {
+// EndsAt reports whether the mirror was left complete at p: it is not cut, torn or flagged as behind.
+func (m Mirror) EndsAt(p Position) bool {
 	size, err := m.fs.Size(m.path)
 	return err == nil && p.Commit > 0 && size == p.Offset && m.mark().Offset <= p.Offset
 }
 
 // extend copies the commits of j between two positions, and cuts off what follows them.
 // It stops at damage, and keeps the commits before that.
-func (m mirror) extend(j *Journal, from, to Position) error {
+func (m Mirror) extend(j *Journal, from, to Position) error {
 	var reached stop
 	err := disk.Use(m.fs, m.path, os.O_RDWR|os.O_CREATE, func(f disk.File) error {
 		size, err := f.Size()
@@ -123,8 +124,8 @@ func copyCommits(dst io.WriterAt, src io.ReaderAt, from, to Position) (stop, err
 	out := bufio.NewWriterSize(io.NewOffsetWriter(dst, from.Offset), int(size))
 	var lines []byte
 	reached, err := replay(src, from, to.Offset, func(events [][]byte, end Position) error {
-		lines = appendLines(lines[:0], events)
-		_, err := out.Write(append(lines, end.closer()...))
+		lines = AppendLines(lines[:0], events)
+		_, err := out.Write(append(lines, end.Closer()...))
 		return err
 	})
 	return reached, errors.Join(err, out.Flush())
@@ -132,7 +133,7 @@ func copyCommits(dst io.WriterAt, src io.ReaderAt, from, to Position) (stop, err
 
 // flagBehind ends the mirror with an empty line, so that no salvage trusts it to have every commit that matters.
 // One byte nearly always fits a full disk. If it does not, there is nowhere else to say so.
-func (m mirror) flagBehind() {
+func (m Mirror) flagBehind() {
 	_ = disk.Use(m.fs, m.path, os.O_RDWR, func(f disk.File) error {
 		size, err := f.Size()
 		if err != nil || size < 2 {
@@ -148,8 +149,8 @@ func (m mirror) flagBehind() {
 	})
 }
 
-// remove is for the mirror of a journal that is being replaced.
-func (m mirror) remove() error {
+// Remove is for the mirror of a journal that a repair is replacing.
+func (m Mirror) Remove() error {
 	errMark := m.fs.Remove(m.markPath())
 	errFile := m.fs.Remove(m.path)
 	return errors.Join(disk.IgnoreMissing(errMark), disk.IgnoreMissing(errFile))
@@ -157,7 +158,7 @@ func (m mirror) remove() error {
 
 // Mirrored is how far the mirror is known to be a durable copy of the journal.
 func (j *Journal) Mirrored() Position {
-	synced := mirrorOf(j.fs, j.path).synced()
+	synced := MirrorOf(j.fs, j.path).synced()
 	if !j.Holds(synced) {
 		return Position{}
 	}
@@ -172,8 +173,8 @@ func (j *Journal) Mirror() error { return j.mirrorFrom(j.Mirrored()) }
 func (j *Journal) Remirror() error { return j.mirrorFrom(Position{}) }
 
 func (j *Journal) mirrorFrom(from Position) error {
-	m := mirrorOf(j.fs, j.path)
-	if from == j.end && (from.Commit == 0 || m.endsAt(from)) {
+	m := MirrorOf(j.fs, j.path)
+	if from == j.end && (from.Commit == 0 || m.EndsAt(from)) {
 		return nil
 	}
 	err := m.extend(j, from, j.end)
@@ -184,13 +185,13 @@ func (j *Journal) mirrorFrom(from Position) error {
 }
 
 // PostponeMirror notes that the mirror lacks a commit which it should have, until the next Mirror.
-func (j *Journal) PostponeMirror() { mirrorOf(j.fs, j.path).flagBehind() }
+func (j *Journal) PostponeMirror() { MirrorOf(j.fs, j.path).flagBehind() }
 
 // MirrorIsSound reads the whole mirror of the journal at path. It may run beside a writer.
 func MirrorIsSound(fsys disk.FS, path string) bool {
-	m := mirrorOf(fsys, path)
+	m := MirrorOf(fsys, path)
 	mark := m.mark()
-	end, _ := m.replay(Position{}, ignore)
+	end, _ := m.Replay(Position{}, ignore)
 	return end.Offset >= mark.Offset
 }
 
@@ -202,7 +203,7 @@ func MirrorClosed(fsys disk.FS, path string) error {
 	if mirrored >= size {
 		return nil
 	}
-	mark, err := markAt(fsys, path)
+	mark, err := ReadMark(fsys, path)
 	if err != nil || mirrored >= mark.Offset {
 		return err
 	}

@@ -30,19 +30,19 @@ func (s stop) badLine() int64 { return s.end.Lines + int64(len(s.events)) + 1 }
 // replay applies commits until limit, or the first line that fails.
 func replay(file io.ReaderAt, from Position, limit int64, apply Apply) (stop, error) {
 	s := stop{end: from}
-	lines := scanLines(io.NewSectionReader(file, from.Offset, limit-from.Offset))
+	lines := ScanLines(io.NewSectionReader(file, from.Offset, limit-from.Offset))
 	for lines.Scan() {
 		line := lines.Bytes()
-		event, ok := readLine(line)
+		event, ok := ReadLine(line)
 		if !ok {
 			break
 		}
-		if !bytes.HasPrefix(line, []byte(closerPrefix)) {
+		if !bytes.HasPrefix(line, []byte(CloserPrefix)) {
 			s.lines, s.events = append(s.lines, line...), append(s.events, event)
 			continue
 		}
-		next := s.end.after(s.lines)
-		if !bytes.Equal(line, next.closer()) {
+		next := s.end.After(s.lines)
+		if !bytes.Equal(line, next.Closer()) {
 			break
 		}
 		if err := apply(s.events, next); err != nil {
@@ -83,8 +83,8 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if err != nil {
 		return "", err
 	}
-	if !j.Strict && s.end.after(s.lines) == mark && size <= mark.Offset {
-		// Only the closing line is spoilt, and the mark proves what it said.
+	if !j.Strict && s.end.After(s.lines) == mark && size <= mark.Offset {
+		// Only the closing line is corrupt, and the mark proves what it said.
 		if err := j.restoreCloser(mark); err != nil {
 			return "", err
 		}
@@ -96,9 +96,9 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	if mark.Offset > s.end.Offset {
 		return "", j.damaged(s, mark.Commit)
 	}
-	m := mirrorOf(j.fs, j.path)
-	mirrored := m.end()
-	if mirrored.Offset > s.end.Offset && m.holds(s.end) {
+	m := MirrorOf(j.fs, j.path)
+	mirrored := m.End()
+	if mirrored.Offset > s.end.Offset && m.Holds(s.end) {
 		return "", j.damaged(s, mirrored.Commit)
 	}
 	// A journal that ends at its own mark, and is not behind its mirror, was put back whole, on purpose.
@@ -111,7 +111,8 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 		return "", refusal.JournalDamaged.New("line %d of %s is not the commit that its mark names", mark.Lines, j.path)
 	}
 	if s.end.Offset < size {
-		if setAside, err = j.setTailAside(s, size); disk.Full(err) { // reading goes on
+		setAside, err = j.setTailAside(s, size)
+		if disk.Full(err) { // reading goes on
 			j.clearTail = func() error { _, err := j.setTailAside(s, size); return err }
 		} else if err != nil {
 			return "", err
@@ -136,9 +137,9 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 // CountSound counts the lines that start with prefix, up to the first line of the journal at path that fails its checksum.
 func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
-		lines := scanLines(io.NewSectionReader(f, 0, math.MaxInt64))
+		lines := ScanLines(io.NewSectionReader(f, 0, math.MaxInt64))
 		for lines.Scan() {
-			if _, sound := readLine(lines.Bytes()); !sound {
+			if !Intact(lines.Bytes()) {
 				break
 			}
 			if bytes.HasPrefix(lines.Bytes(), []byte(prefix)) {
@@ -151,7 +152,7 @@ func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
 }
 
 func (j *Journal) restoreCloser(end Position) error {
-	closer := end.closer()
+	closer := end.Closer()
 	if _, err := j.file.WriteAt(closer, end.Offset-int64(len(closer))); err != nil {
 		return err
 	}
@@ -167,12 +168,11 @@ func (j *Journal) damaged(s stop, acknowledged int64) error {
 func (j *Journal) checkTear(s stop, size int64) error {
 	// A commit begins only when the one before is synced. So a closing line
 	// with more after it, or one of a later commit, shows that this is no tear.
-	own := fmt.Appendf(nil, closerPrefix+"%d,", s.end.Commit+1)
-	lines := scanLines(io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset))
+	own := fmt.Appendf(nil, CloserPrefix+"%d,", s.end.Commit+1)
+	lines := ScanLines(io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset))
 	for closed := false; lines.Scan(); {
 		line := lines.Bytes()
-		_, sound := readLine(line)
-		isCloser := sound && bytes.HasPrefix(line, []byte(closerPrefix))
+		isCloser := Intact(line) && bytes.HasPrefix(line, []byte(CloserPrefix))
 		if closed || isCloser && !bytes.HasPrefix(line, own) {
 			return j.damaged(s, s.end.Commit+2)
 		}
@@ -200,12 +200,12 @@ func (j *Journal) setTailAside(s stop, size int64) (string, error) {
 // process may be appending, and returns where they end. That is at or past every
 // commit acknowledged before the call. It changes nothing; size is an upper bound of the end.
 func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, size int64) error) (end Position, err error) {
-	mark, err := markAt(fsys, path) // before the size, so that it cannot be ahead
+	mark, err := ReadMark(fsys, path) // before the size, so that it cannot be ahead
 	if err != nil {
 		return end, err
 	}
-	m := mirrorOf(fsys, path)
-	mirrored := m.end() // likewise
+	m := MirrorOf(fsys, path)
+	mirrored := m.End() // likewise
 	j := &Journal{path: path}
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
@@ -220,7 +220,7 @@ func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, s
 		} else if err != nil {
 			return err
 		}
-		if mirrored.Offset > end.Offset && m.holds(end) {
+		if mirrored.Offset > end.Offset && m.Holds(end) {
 			return j.damaged(s, mirrored.Commit)
 		}
 		return j.checkTear(s, size)

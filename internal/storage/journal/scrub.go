@@ -13,11 +13,11 @@ import (
 func (j *Journal) Scrub(end Position, limit int64) error {
 	at := max(0, end.Offset-limit)
 	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
-		lines := scanLines(io.NewSectionReader(f, at, end.Offset-at))
+		lines := ScanLines(io.NewSectionReader(f, at, end.Offset-at))
 		if at > 0 && lines.Scan() { // it starts in the middle of a line
 			at += int64(len(lines.Bytes()))
 		}
-		for lines.Scan() && sound(lines.Bytes()) {
+		for lines.Scan() && Intact(lines.Bytes()) {
 			at += int64(len(lines.Bytes()))
 		}
 		return lines.Err()

@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 )
 
@@ -39,12 +42,17 @@ func (b *bags) sizes() (map[int64]int64, error) {
 	files, err := b.fs.List(b.dir)
 	sizes := make(map[int64]int64, len(files))
 	for name, size := range files {
-		if bag, err := strconv.ParseInt(strings.TrimSuffix(name, ".bag"), 10, 64); err == nil && bag > 0 && name == bagName(bag) {
+		bag, err := strconv.ParseInt(strings.TrimSuffix(name, ".bag"), 10, 64)
+		if err == nil && bag > 0 && name == bagName(bag) {
 			sizes[bag] = size
 		}
 	}
 	return sizes, disk.IgnoreMissing(err)
 }
+
+func (b *bags) view(v *derived.View) *View { return &View{v, b} }
+
+func (b *bags) body(_ derived.Key, place Place) ([]byte, error) { return b.read(place) }
 
 func (b *bags) read(place Place) ([]byte, error) {
 	body := make([]byte, place.Size)
@@ -54,12 +62,34 @@ func (b *bags) read(place Place) ([]byte, error) {
 	})
 }
 
+// unheld calls found, oldest first, for each bag that has bytes which nothing holds. In data all the others are zero.
+func (b *bags) unheld(v *derived.View, found func(bag int64, data []byte) error) error {
+	sizes, err := b.sizes()
+	for _, bag := range slices.Sorted(maps.Keys(sizes)) {
+		data, err := disk.ReadFile(b.fs, b.path(bag), sizes[bag])
+		if err != nil {
+			return err
+		}
+		size := int64(len(data))
+		for held := range extents(v, bag) {
+			clear(data[min(held.Offset, size):min(held.end(), size)])
+		}
+		if bytes.Count(data, []byte{0}) == len(data) {
+			continue
+		}
+		if err := found(bag, data); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
 // tail returns where the next commit's bodies go. A bag is continued only if
 // its file ends exactly where the journal says, so bodies never land on an
 // orphan, in a hole, or in a file that has been deleted.
-func (b *bags) tail(v *View) (Place, error) {
-	newest := newestBag(v.View)
-	if state, ok := stateOf(v.View, newest); ok && !state.mostlyDead() && state.end < bagSize {
+func (b *bags) tail(v *derived.View) (Place, error) {
+	newest := newestBag(v)
+	if state, ok := stateOf(v, newest); ok && !state.mostlyDead() && state.end < bagSize {
 		if size, err := b.fs.Size(b.path(newest)); err == nil && size == state.end {
 			return Place{Bag: newest, Offset: size}, nil
 		}
@@ -68,8 +98,8 @@ func (b *bags) tail(v *View) (Place, error) {
 }
 
 // fresh returns the start of a bag whose number was never used.
-func (b *bags) fresh(v *View) (Place, error) {
-	newest := newestBag(v.View)
+func (b *bags) fresh(v *derived.View) (Place, error) {
+	newest := newestBag(v)
 	sizes, err := b.sizes()
 	for bag := range sizes {
 		newest = max(newest, bag)
@@ -149,13 +179,15 @@ func (b *bags) zero(bag int64, dead []Place, state bagState) error {
 	}))
 }
 
-// zeroAgain writes the dead places whatever they read as. A block for which there is no room was released, so is erased.
+// zeroAgain writes the dead places whatever they read as.
+// A block for which there is no room was released, so is erased.
 func zeroAgain(f disk.File, dead []Place, size int64) error {
 	block := make([]byte, blockSize)
 	for _, place := range dead {
 		for offset, end := place.Offset, min(place.end(), size); offset < end; {
 			next := min(end, offset-offset%blockSize+blockSize)
-			if _, err := f.WriteAt(block[:next-offset], offset); err != nil && (!disk.Full(err) || next-offset < blockSize) {
+			_, err := f.WriteAt(block[:next-offset], offset)
+			if err != nil && (!disk.Full(err) || next-offset < blockSize) {
 				return err
 			}
 			offset = next

@@ -26,28 +26,25 @@ type request[E any] struct {
 // Tx is a commit under construction. It sees the updates before it in the same commit.
 type Tx[E any] struct {
 	*View
-	fold    func(*Batch, E) error
-	batch   *Batch
-	events  [][]byte
-	start   Place  // where bodies goes; zero until the first Put
-	bodies  []byte // what the commit appends to one bag
-	vectors []Vector
+	fold   func(*Batch, E) error
+	batch  *Batch
+	events [][]byte
+	start  Place  // where bodies goes; zero until the first Put
+	bodies []byte // what the commit appends to one bag
 }
 
-func (s *Store[E]) begin(b *derived.Batch) *Tx[E] {
-	return &Tx[E]{View: s.bags.view(b.View), fold: s.config.Fold, batch: &Batch{Batch: b}}
+func (s *folded[E]) begin(b *derived.Batch, from bodies) *Tx[E] {
+	return &Tx[E]{View: &View{b.View, from}, fold: s.config.Fold, batch: &Batch{Batch: b}}
 }
 
-// Update runs update alone, and commits all that it emits or, if it fails,
-// none. A nil error means that this, and all that update saw, survives power
-// loss. Concurrent updates share one commit, and a lone one waits for no
-// timer. As with Read, update may run twice.
+// Update implements [Log]. Concurrent updates share one commit, and a lone one waits for no timer.
 func (s *Store[E]) Update(update func(*Tx[E]) error) error { return s.UpdateEach(update)[0] }
 
 // UpdateEach is Update for several that take their turns in order, and share commits as if they were concurrent.
 func (s *Store[E]) UpdateEach(updates ...func(*Tx[E]) error) []error {
 	return s.enqueue(updates, func() {
-		if s.commitQueued(s.commit); s.unflushed >= flushEvery && !s.closed {
+		s.commitQueued(s.commit)
+		if s.unflushed >= flushEvery && !s.closed {
 			s.flush((*derived.Index).StartFlush)
 		}
 	})
@@ -122,10 +119,10 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 }
 
 func (tx *Tx[E]) try(update func(*Tx[E]) error) error {
-	events, bodies, vectors := len(tx.events), len(tx.bodies), len(tx.vectors)
+	events, size := len(tx.events), len(tx.bodies)
 	err := tx.batch.Try(func() error { return update(tx) })
 	if err != nil {
-		tx.events, tx.bodies, tx.vectors = tx.events[:events], tx.bodies[:bodies], tx.vectors[:vectors]
+		tx.events, tx.bodies = tx.events[:events], tx.bodies[:size]
 	}
 	return err
 }
@@ -136,9 +133,9 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 		return errClosed
 	}
 	before := s.journal.End()
-	err := s.repairing(func() error {
+	err := s.rebuildingIfDamaged(func() error {
 		return s.index.Write(func(b *derived.Batch) error {
-			tx := s.begin(b)
+			tx := s.begin(b, s.bags)
 			if err := fill(tx); err != nil || len(tx.events) == 0 {
 				return err
 			}
@@ -146,7 +143,7 @@ func (s *Store[E]) commit(fill func(*Tx[E]) error) error {
 		})
 	})
 	if errors.Is(err, refusal.Internal) && s.journal.End() != before { // the journal has what the index has dropped
-		err = errors.Join(err, s.replaceIndex(err))
+		err = errors.Join(err, s.rebuildIndex(err))
 	}
 	return err
 }
@@ -199,7 +196,7 @@ func (tx *Tx[E]) Put(body []byte) (Place, error) {
 		return Place{}, errors.New("an empty body would share its place with the next")
 	}
 	if tx.start.Bag == 0 {
-		start, err := tx.bags.tail(tx.View)
+		start, err := tx.source.tail(tx.View.View)
 		if err != nil {
 			return Place{}, err
 		}
@@ -207,7 +204,8 @@ func (tx *Tx[E]) Put(body []byte) (Place, error) {
 	}
 	place := Place{Bag: tx.start.Bag, Offset: tx.start.Offset + int64(len(tx.bodies)), Size: int64(len(body))}
 	if len(body) > cap(tx.bodies)-len(tx.bodies) {
-		tx.bodies = slices.Grow(tx.bodies, max(len(body), min(3*len(tx.bodies), bagSize))) // append would grow it by a quarter at a time
+		// append would grow it by a quarter at a time.
+		tx.bodies = slices.Grow(tx.bodies, max(len(body), min(3*len(tx.bodies), bagSize)))
 	}
 	tx.bodies = append(tx.bodies, body...)
 	return place, nil

@@ -31,7 +31,7 @@ func (b *bags) tryPin() (unpin func(), err error) {
 		return nil, errPinned
 	}
 	if _, absent := os.Lstat(pin.Path()); err != nil && errors.Is(absent, fs.ErrNotExist) {
-		err = nil // a disk too full to make the file must still be swept, and nobody holds what is not there
+		err = nil // a disk too full to make the file must still be erased, and nobody holds what is not there
 	}
 	return func() { _ = pin.Unlock() }, err // the lock also ends with the process
 }
@@ -104,14 +104,17 @@ func (s *Store[E]) copyFiles(ctx context.Context, v *derived.View, end journal.P
 			break
 		}
 		var whole bool
-		if whole, err = s.bags.copyLive(v, bag, func(r io.Reader) error { return put(s.bags.path(bag.number), bag.size, meter.Reader(r)) }); !whole {
-			short = append(short, s.bags.path(bag.number))
+		bagPath := s.bags.path(bag.number)
+		whole, err = s.bags.copyLive(v, bag, func(r io.Reader) error { return put(bagPath, bag.size, meter.Reader(r)) })
+		if !whole {
+			short = append(short, bagPath)
 		}
 	}
 	return short, err
 }
 
-// copyLive calls use with a bag's live bodies in their places, and zeros between. It reports whether the file had them all.
+// copyLive calls use with a bag's live bodies in their places, and zeros between.
+// It reports whether the file had them all.
 func (b *bags) copyLive(v *derived.View, bag bagFile, use func(io.Reader) error) (whole bool, err error) {
 	f, err := b.fs.OpenFile(b.path(bag.number), os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -129,7 +132,8 @@ func (b *bags) copyLive(v *derived.View, bag bagFile, use func(io.Reader) error)
 	var done int64
 	finish := func(next int64) {
 		have := max(0, min(run.end(), size)-run.Offset)
-		parts, done = append(parts, io.NewSectionReader(f, run.Offset, have), io.LimitReader(zeros{}, next-run.Offset-have)), run.end()
+		parts = append(parts, io.NewSectionReader(f, run.Offset, have), io.LimitReader(zeros{}, next-run.Offset-have))
+		done = run.end()
 	}
 	for body := range extents(v, bag.number) {
 		if body.Offset != run.end() {

@@ -43,20 +43,24 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 	if err != nil {
 		return []error{err}, false
 	}
-	bags = slices.DeleteFunc(bags, func(bag bagFile) bool { return !bag.state.needsWork(bag.size) && bag.state.live == bag.state.end })
+	bags = slices.DeleteFunc(bags, func(bag bagFile) bool {
+		return !bag.state.needsWork(bag.size) && bag.state.live == bag.state.end
+	})
 	for _, bag := range bags {
 		if err := ctx.Err(); err != nil {
 			return append(failures, err), false
 		}
-		if err := s.exclusive(func() error { return s.eraseBag(bag.number, bag.size) }); errors.Is(err, errPinned) {
+		err := s.exclusive(func() error { return s.eraseBag(bag.number, bag.size) })
+		if errors.Is(err, errPinned) {
 			putOff = true
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			failures = append(failures, fmt.Errorf("erase %s: %w", s.bags.path(bag.number), err))
 		}
 	}
 	if !putOff {
-		err := s.squeeze(ctx, bags)
+		err := s.compactOnFullDisk(ctx, bags)
 		switch {
 		case err == nil, errors.Is(err, errPinned):
 		case errors.Is(err, ctx.Err()): // the caller is out of time, which is no fault of the disk
@@ -66,7 +70,7 @@ func (s *Store[E]) erase(ctx context.Context) (failures []error, putOff bool) {
 		}
 	}
 	if err := s.exclusive(s.bags.holdReserve); err != nil {
-		s.config.Log.Warn("could not set space aside for the next sweep", "error", err)
+		s.config.Log.Warn("could not set space aside for the next erasure", "error", err)
 	}
 	return failures, putOff
 }
@@ -100,10 +104,11 @@ func (s *Store[E]) allBags() (bags []bagFile, err error) {
 
 // survey returns a bag's state and, if wanted for that state, its dead places. The caller is the writer.
 func (s *Store[E]) survey(bag int64, wanted func(bagState) bool) (state bagState, dead []Place, err error) {
-	err = s.repairing(func() error {
+	err = s.rebuildingIfDamaged(func() error {
 		return s.index.Read(func(v *derived.View) error {
 			state, _ = stateOf(v, bag)
-			if dead = nil; !wanted(state) {
+			dead = nil
+			if !wanted(state) {
 				return nil
 			}
 			var offset, held int64
@@ -144,7 +149,7 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 	defer unpin()
 	if state.live > 0 && state.mostlyDead() {
 		// If there is no room to copy, or a body is unreadable, erasing in place still works.
-		if err := s.commit(func(tx *Tx[E]) error { return tx.moveOut(bag, func(Place) bool { return true }) }); err != nil {
+		if err := s.compact(bag); err != nil {
 			s.config.Log.Warn("could not compact a bag", "bag", bagName(bag), "error", err)
 		} else {
 			state.live = 0
@@ -168,32 +173,6 @@ func (s *Store[E]) eraseBag(bag, size int64) error {
 		return err
 	}
 	return s.commitDownTo(0, func(tx *Tx[E]) error { return tx.emitBagEvent(done) })
-}
-
-// moveOut copies the chosen live bodies of a bag to another. It comes first in its commit.
-func (tx *Tx[E]) moveOut(bag int64, chosen func(Place) bool) (err error) {
-	if tx.start, err = tx.bags.tail(tx.View); err == nil && tx.start.Bag == bag {
-		tx.start, err = tx.bags.fresh(tx.View)
-	}
-	if err != nil {
-		return err
-	}
-	var owners []derived.Key
-	for body, owner := range extents(tx.View.View, bag) {
-		if chosen(body) {
-			owners = append(owners, owner)
-		}
-	}
-	for _, owner := range owners {
-		body, err := tx.Body(owner)
-		if err != nil {
-			return err
-		}
-		if err := tx.Rewrite(owner, body); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // outwaitReaders returns when every snapshot that could still name an erased place has ended.

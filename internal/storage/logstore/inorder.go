@@ -13,25 +13,24 @@ import (
 // readAhead is how much of a bag BodiesInOrder reads at once.
 const readAhead = 32 << 10
 
-// BodiesInOrder returns Body, for one goroutine that reads many in about the order that they were stored. It dies with the View.
-func (v *View) BodiesInOrder() func(owner derived.Key) ([]byte, error) {
+func (b *bags) inOrder() bodyReader {
 	var held Place
 	var window []byte
-	return func(owner derived.Key) ([]byte, error) {
-		place, ok := v.Place(owner)
-		if !ok || v.fetch != nil || place.Size > readAhead {
-			return v.Body(owner)
+	return func(_ derived.Key, place Place) ([]byte, error) {
+		if place.Size > readAhead {
+			return b.read(place)
 		}
 		if place.Bag != held.Bag || place.Offset < held.Offset || place.end() > held.end() {
-			held, window = Place{Bag: place.Bag, Offset: place.Offset}, slices.Grow(window[:0], readAhead)[:readAhead]
-			err := disk.Use(v.bags.fs, v.bags.path(place.Bag), os.O_RDONLY, func(f disk.File) error {
+			held = Place{Bag: place.Bag, Offset: place.Offset}
+			window = slices.Grow(window[:0], readAhead)[:readAhead]
+			err := disk.Use(b.fs, b.path(place.Bag), os.O_RDONLY, func(f disk.File) error {
 				n, err := f.ReadAt(window, place.Offset)
 				held.Size = int64(n)
 				return err
 			})
 			if err != nil && !errors.Is(err, io.EOF) || held.Size < place.Size {
 				held = Place{}
-				return v.Body(owner) // the fault may be past this body
+				return b.read(place) // the fault may be past this body
 			}
 		}
 		return slices.Clone(window[place.Offset-held.Offset:][:place.Size]), nil

@@ -12,8 +12,8 @@
 //   - A store that needs a damaged part of its journal answers from what is
 //     left, and changes nothing until it is repaired.
 //
-// The caller holds a lock that keeps other processes out. A Replica is the same
-// index over a log that several processes share.
+// Start at [Log]. [Open] gives one in files, whose caller holds a lock that keeps other processes out.
+// [Follow] gives the same index over a log that several processes share.
 package logstore
 
 import (
@@ -25,6 +25,7 @@ import (
 	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
@@ -33,6 +34,8 @@ import (
 const (
 	// flushEvery bounds, in events, both the index's memory and the replay after a crash.
 	flushEvery = 8192
+	// flushWhileBuilding is the same for an index that nobody reads yet.
+	flushWhileBuilding = 4 * flushEvery
 	// flushOnClose is the tail, in events, that is cheaper for the next opener to replay than to flush.
 	flushOnClose = 32
 )
@@ -43,19 +46,21 @@ type Config[E any] struct {
 	FS      disk.FS
 	Journal string // bags/ and the reserve are beside it
 	Index   string // always on the real file system: bbolt maps it
-	Layout  string // names the index's tables; a new name makes every office rebuild
+	Layout  string // names the index's tables; a new name has every index rebuilt
 	// Fold applies one event to the index. Tables that start with an upper-case letter are the store's own.
 	Fold func(*Batch, E) error
-	// Routine names, by their first members, the events whose loss lifts no ban. A commit of those alone does not
-	// wait for the mirror. If it is empty, every commit does.
+	// Routine names, by their first members, the events whose loss the owner can bear. A commit of those alone
+	// does not wait for the mirror. If it is empty, every commit does.
 	Routine []string
 	// Rescuer is called only when the journal is damaged.
 	Rescuer func() Rescuer[E]
 	Log     *slog.Logger
-	// Strict reports even a spoilt closing line, which could be written again, as damage.
+	// Strict reports even a corrupt closing line, which could be written again, as damage.
 	Strict bool
 	// Begun says that the journal has had a commit, so that an empty one is damage even if its mark is lost too.
 	Begun bool
+	// BrokenHint says what to do about a break in the chain of a Shared log.
+	BrokenHint string
 }
 
 // name is the journal's folder and file, as people know it.
@@ -82,7 +87,11 @@ type folded[E any] struct {
 	unflushed int
 }
 
-// Store is safe for concurrent use.
+func newFolded[E any](config Config[E]) folded[E] {
+	return folded[E]{config: config, writer: make(chan struct{}, 1)}
+}
+
+// Store is a Log in files.
 type Store[E any] struct {
 	folded[E]
 	journal *journal.Journal
@@ -92,7 +101,7 @@ type Store[E any] struct {
 }
 
 func newStore[E any](config Config[E]) *Store[E] {
-	return &Store[E]{folded: folded[E]{config: config, writer: make(chan struct{}, 1)}, bags: newBags(config.FS, filepath.Dir(config.Journal))}
+	return &Store[E]{folded: newFolded(config), bags: newBags(config.FS, filepath.Dir(config.Journal))}
 }
 
 // Create makes an empty store at the journal's path, unless there is one.
@@ -107,15 +116,16 @@ func Create(fsys disk.FS, journalPath string) error {
 	return journal.Create(fsys, journalPath)
 }
 
-// Open opens a store, heals a torn last commit, and brings the index up to date.
+// Open opens a store, recovers from a torn last commit, and brings the index up to date.
 func Open[E any](config Config[E]) (*Store[E], error) {
-	if err := journal.Promote(config.FS, config.Journal, config.forgetIndex); err != nil {
+	if err := damage.Install(config.FS, config.Journal, config.forgetIndex); err != nil {
 		return nil, err
 	}
 	s := newStore(config)
 	var err error
 	var toMirror journal.Position
-	if s.journal, err = journal.Open(config.FS, config.Journal); err == nil {
+	s.journal, err = journal.Open(config.FS, config.Journal)
+	if err == nil {
 		s.journal.Strict = config.Strict
 		toMirror, err = s.catchUp()
 		if errors.Is(err, derived.ErrDamaged) {
@@ -140,9 +150,16 @@ func Open[E any](config Config[E]) (*Store[E], error) {
 	return s, nil
 }
 
-// Read calls read with a snapshot of all that has been acknowledged. If the
-// index proves damaged it is rebuilt and read runs again, so read must not keep
-// anything from an earlier run.
+// openInMemory folds the whole journal into an index without a file, so that a full disk can be read and freed.
+func (s *Store[E]) openInMemory() error {
+	if s.index != nil {
+		_ = s.index.Close() // it is being thrown away
+	}
+	s.index, s.unflushed = derived.Scratch(), 0
+	return s.recoverJournal(func(events [][]byte, end journal.Position) error { return s.fold(s.index, events, end) })
+}
+
+// Read implements [Log].
 func (s *Store[E]) Read(read func(*View) error) error {
 	index, err := s.tryRead(read)
 	if !errors.Is(err, derived.ErrDamaged) {
@@ -152,7 +169,7 @@ func (s *Store[E]) Read(read func(*View) error) error {
 		if s.index != index {
 			return nil // another reader has rebuilt it
 		}
-		return s.replaceIndex(err)
+		return s.rebuildIndex(err)
 	})
 	if err == nil {
 		_, err = s.tryRead(read)
@@ -181,13 +198,14 @@ func (s *folded[E]) exclusive(f func() error) error {
 	return f()
 }
 
-// repairing runs f, and again after a rebuild if it finds the index damaged. The caller is the writer.
-func (s *Store[E]) repairing(f func() error) error {
+// rebuildingIfDamaged runs f, and again after a rebuild if it finds the index damaged.
+// The caller is the writer.
+func (s *Store[E]) rebuildingIfDamaged(f func() error) error {
 	err := f()
 	if !errors.Is(err, derived.ErrDamaged) {
 		return err
 	}
-	if err := s.replaceIndex(err); err != nil {
+	if err := s.rebuildIndex(err); err != nil {
 		return err
 	}
 	return f()
@@ -197,7 +215,7 @@ func (s *Store[E]) repairing(f func() error) error {
 // The mirror follows, so that no later commit has much to copy.
 func (s *Store[E]) flush(how func(*derived.Index, []byte) error) {
 	s.mirror()
-	err := s.repairing(func() error { return how(s.index, s.journal.End().Encode()) })
+	err := s.rebuildingIfDamaged(func() error { return how(s.index, s.journal.End().Encode()) })
 	if err != nil {
 		s.config.Log.Warn("could not write the derived index", "error", err)
 	}
@@ -221,8 +239,8 @@ func (s *Store[E]) Close() error {
 	})
 }
 
-// replaceIndex is for an index that has proved damaged. The caller is the writer.
-func (s *Store[E]) replaceIndex(why error) error {
+// rebuildIndex is for an index that has proved damaged. The caller is the writer.
+func (s *Store[E]) rebuildIndex(why error) error {
 	err := s.Damage()
 	if err == nil {
 		err = s.rebuild(why, s.readJournal)
@@ -239,7 +257,7 @@ func (s *Store[E]) closeFiles() error {
 		err = s.index.Close()
 	}
 	if s.Damage() != nil {
-		err = errors.Join(err, disk.IgnoreMissing(os.Remove(s.config.Index+salvaged)))
+		err = errors.Join(err, disk.IgnoreMissing(os.Remove(s.config.Index+salvagedSuffix)))
 	}
 	if s.journal != nil {
 		err = errors.Join(err, s.journal.Close())

@@ -33,6 +33,7 @@ type asIs struct{}
 
 func (asIs) Retell(*View) iter.Seq[named]         { return func(func(named) bool) {} }
 func (asIs) Take(r *Rescue[named], e named) error { return r.Emit(e) }
+func (asIs) AtStake() string                      { return "a name may be lost" }
 func (asIs) Finish(*Rescue[named]) error          { return nil }
 func (asIs) Subject(e named) (what, id string)    { return string(e.Name), "" }
 

@@ -41,8 +41,9 @@ func (s *Store[E]) mirrorCommit(events [][]byte) {
 	}
 }
 
-// mirror brings the mirror up to the journal's end. A failure refuses nothing: a revocation, or a sweep of a full
-// disk, is better stored once than not at all. It is tried again, and Scrub reports it. The caller is the writer.
+// mirror brings the mirror up to the journal's end. A failure refuses nothing: an event, even one that frees a
+// full disk, is better stored once than not at all. It is tried again, and Scrub reports it.
+// The caller is the writer.
 func (s *Store[E]) mirror() {
 	if s.Damage() != nil {
 		return
@@ -67,8 +68,8 @@ func (s *Store[E]) mirrorOnOpening(needed journal.Position) {
 	}
 }
 
-// mendMirror follows an audit that has found the journal sound.
-func (s *Store[E]) mendMirror() error {
+// checkMirror follows an audit that has found the journal sound.
+func (s *Store[E]) checkMirror() error {
 	sound := journal.MirrorIsSound(s.config.FS, s.config.Journal)
 	return s.exclusive(func() error {
 		if !sound && s.Damage() == nil {

@@ -37,27 +37,40 @@ type bagState struct {
 // View is a snapshot of the index and of the bodies that it holds.
 type View struct {
 	*derived.View
-	bags *bags
-	// fetch stands in for the bags, in a Replica.
-	fetch func(owner derived.Key) ([]byte, error)
+	source bodies
 }
 
-func (b *bags) view(v *derived.View) *View { return &View{View: v, bags: b} }
+// bodies is where a log keeps them: in bags, or in a Shared log.
+type bodies interface {
+	body(owner derived.Key, place Place) ([]byte, error)
+	// inOrder returns a reader that may read ahead.
+	inOrder() bodyReader
+	// tail returns where the next commit's bodies go.
+	tail(*derived.View) (Place, error)
+}
+
+type bodyReader func(owner derived.Key, place Place) ([]byte, error)
 
 // Place returns where owner's body lies.
 func (v *View) Place(owner derived.Key) (Place, bool) { return placeOf(v.View, owner) }
 
 // Body reads owner's body. The caller checks it against its digest.
 // An error that is a refusal says nothing about the body, and also fails the Read or Update.
-func (v *View) Body(owner derived.Key) ([]byte, error) {
+func (v *View) Body(owner derived.Key) ([]byte, error) { return v.readWith(v.source.body, owner) }
+
+// BodiesInOrder returns Body, for one goroutine that reads many in about the order that they were stored.
+// It dies with the View.
+func (v *View) BodiesInOrder() func(owner derived.Key) ([]byte, error) {
+	read := v.source.inOrder()
+	return func(owner derived.Key) ([]byte, error) { return v.readWith(read, owner) }
+}
+
+func (v *View) readWith(read bodyReader, owner derived.Key) ([]byte, error) {
 	place, ok := v.Place(owner)
 	if !ok {
 		return nil, errNoBody
 	}
-	if v.fetch != nil {
-		return v.fetch(owner)
-	}
-	return v.bags.read(place)
+	return read(owner, place)
 }
 
 func placeOf(v *derived.View, owner derived.Key) (Place, bool) {

@@ -119,7 +119,8 @@ func (s *folded[E]) build(path string, replay func(journal.Apply) error) (*deriv
 		if err := s.fold(index, events, end); err != nil {
 			return err
 		}
-		if covered, unflushed = end, unflushed+len(events); unflushed < 4*flushEvery {
+		covered, unflushed = end, unflushed+len(events)
+		if unflushed < flushWhileBuilding {
 			return nil
 		}
 		unflushed = 0
@@ -161,15 +162,14 @@ func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
 	return err
 }
 
-// Audit reads the whole journal, and proves that the index is what the journal
-// gives. If it is not, or if force is set, Audit rebuilds it. Writers wait only
-// while the index is hashed or rebuilt. It then reads the mirror, and mends that.
+// Audit implements [Log]. Writers wait only while the index is hashed or rebuilt.
+// It then reads the mirror, and copies that again if it is damaged.
 func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	s.auditMu.Lock()
 	defer s.auditMu.Unlock()
 	commits, rebuilt, err = s.auditIndex(ctx, force)
 	if err == nil {
-		err = s.mendMirror()
+		err = s.checkMirror()
 	}
 	return commits, rebuilt, err
 }
@@ -224,7 +224,8 @@ func (s *folded[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256
 
 // blameJournal is for the error of a fold that started from nothing.
 func (s *folded[E]) blameJournal(err error) error {
-	if bad := (misfit{}); errors.As(err, &bad) {
+	var bad misfit
+	if errors.As(err, &bad) {
 		return refusal.JournalDamaged.New("%s contradicts itself at %v", s.config.Journal, bad)
 	}
 	return err

@@ -1,7 +1,6 @@
 package logstore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -17,13 +16,9 @@ import (
 
 // The suffixes of the indexes that a salvage makes: one for readers, and one for a moment.
 const (
-	salvaged = ".salvaged"
-	trial    = ".trial"
+	salvagedSuffix = ".salvaged"
+	trialSuffix    = ".trial"
 )
-
-func messageOf(err error) string { return refusal.From(err).Message }
-
-func discard([][]byte) error { return nil }
 
 // Damage is not nil while the store answers from what is left of a damaged journal, and takes no writes.
 // It is also a damage.ErrUnknownLoss if the answers may lack an event that is not routine.
@@ -34,42 +29,71 @@ func (s *Store[E]) Damage() error {
 	return nil
 }
 
-// storedWitness opens the index's file, which a damaged store leaves as it was.
-func (s *Store[E]) storedWitness() (w witness, release func()) {
+// oldIndex is an index from before the damage. It knows what the journal said in its first commits.
+type oldIndex struct {
+	index   *derived.Index
+	covered int64 // 0 if there is none to trust
+	release func()
+}
+
+// oldIndex is the open index or, if that is a salvage, the file that a damaged store leaves as it was.
+func (s *Store[E]) oldIndex() oldIndex {
+	if s.Damage() == nil {
+		return oldIndex{s.index, s.journal.End().Commit, func() {}}
+	}
 	index, err := derived.Open(s.config.Index, s.config.Layout)
 	if err != nil {
-		return w, func() {}
+		return oldIndex{release: func() {}}
 	}
 	cover, _ := index.Cover() // one that cannot be read covers nothing
-	return witness{index, journal.DecodePosition(cover)}, func() { _ = index.Close() }
+	return oldIndex{index, journal.DecodePosition(cover).Commit, func() { _ = index.Close() }}
 }
 
-func (s *Store[E]) witness() (w witness, release func()) {
-	if s.Damage() != nil {
-		return s.storedWitness()
+// salvage returns a draft whose index is open, under the store's name for it and suffix. The caller is the writer.
+func (s *Store[E]) salvage(ctx context.Context, suffix string, why error, commit func([][]byte) error) (*draft[E], error) {
+	old := s.oldIndex()
+	defer old.release()
+	if old.covered > 0 {
+		if _, err := digest(old.index); err != nil {
+			old.covered = 0
+		}
 	}
-	return witness{s.index, s.journal.End()}, func() {}
+	d := &draft[E]{store: s, rescuer: s.config.Rescuer(), old: old.index, commit: commit, path: s.config.Index + suffix}
+	d.salvage = &damage.Salvage{
+		FS: s.config.FS, Journal: s.config.Journal, Name: s.config.name(),
+		Cause: why, Covered: old.covered, AtStake: d.rescuer.AtStake(),
+	}
+	var err error
+	d.index, err = derived.Create(d.path, s.config.Layout)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.salvage.Run(ctx, d); err != nil {
+		return nil, errors.Join(err, d.discard())
+	}
+	return d, nil
 }
 
-// degrade makes the store answer from what can be salvaged. It changes nothing that is stored. The caller is the writer.
+func storeNothing([][]byte) error { return nil }
+
+// degrade makes the store answer from what can be salvaged. It changes nothing that is stored.
+// The caller is the writer.
 func (s *Store[E]) degrade(why error) error {
 	s.readers.Lock()
 	defer s.readers.Unlock()
 	_ = s.closeFiles() // they may be too damaged to close
-	refused := refusal.JournalDamaged.New("%s", messageOf(why))
+	refused := refusal.JournalDamaged.New("%s", refusal.From(why).Message)
 	s.damage.Store(new(error(unknownLoss{refused}))) // until the salvage knows better
 	s.journal, s.unflushed = journal.Unwritable(s.config.FS, s.config.Journal, refused), 0
 	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
 		return errors.Join(why, err)
 	}
-	w, release := s.storedWitness()
-	defer release()
-	x, err := s.salvage(context.Background(), salvaged, w, why, discard)
+	d, err := s.salvage(context.Background(), salvagedSuffix, why, storeNothing)
 	if err != nil {
 		return errors.Join(why, err)
 	}
-	s.index = x.index
-	if !x.unknown {
+	s.index = d.index
+	if !d.salvage.UnknownLoss() {
 		s.damage.Store(new(error(refused)))
 	}
 	return nil
@@ -83,14 +107,12 @@ func (u unknownLoss) Unwrap() []error { return []error{u.error, damage.ErrUnknow
 // Diagnose names what the damage that Audit refused with has touched. It changes nothing.
 func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*damage.Finding, err error) {
 	err = s.exclusive(func() error {
-		w, release := s.witness()
-		defer release()
-		x, err := s.salvage(ctx, trial, w, why, discard)
+		d, err := s.salvage(ctx, trialSuffix, why, storeNothing)
 		if err != nil {
 			return err
 		}
-		found = x.all()
-		return x.close(trial)
+		found = d.salvage.All()
+		return d.discard()
 	})
 	return found, err
 }
@@ -109,25 +131,24 @@ func (s *Store[E]) Repair(ctx context.Context, why error, shelf damage.Shelf) er
 	}
 	defer func() { _ = pin.Unlock() }() // the lock also ends with the process
 	return s.exclusive(func() error {
-		w, release := s.witness()
 		var decided bool
-		err := journal.Succeed(s.config.FS, s.config.Journal, func(commit func([][]byte) error) error {
-			x, err := s.salvage(ctx, trial, w, why, commit)
+		err := damage.Stage(s.config.FS, s.config.Journal, func(commit func([][]byte) error) error {
+			d, err := s.salvage(ctx, trialSuffix, why, commit)
 			if err == nil {
-				err = errors.Join(x.setAside(shelf), x.close(trial))
+				err = errors.Join(s.setAside(d, shelf), d.discard())
 			}
 			decided = err == nil
 			return err
 		})
-		if release(); !decided {
+		if !decided {
 			return err
 		}
-		return errors.Join(err, s.reopen()) // even after an error the successor may be there
+		return errors.Join(err, s.reopen()) // even after an error the staged journal may be there
 	})
 }
 
-func (x *salvage[E]) setAside(shelf damage.Shelf) error {
-	config := x.store.config
+func (s *Store[E]) setAside(d *draft[E], shelf damage.Shelf) error {
+	config := s.config
 	owner := "-" + filepath.Base(filepath.Dir(config.Journal)) + "-"
 	var copied string
 	err := disk.Use(config.FS, config.Journal, os.O_RDONLY, func(f disk.File) error {
@@ -137,18 +158,15 @@ func (x *salvage[E]) setAside(shelf damage.Shelf) error {
 		}
 		return err
 	})
-	if err = disk.IgnoreMissing(err); err == nil && x.firstLossy > 0 {
-		err = x.index.Read(func(v *derived.View) error {
-			return x.store.bags.view(v).Unheld(func(bag int64, data []byte) error {
-				_, err := shelf.KeepFile(owner+bagName(bag), io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
-				return err
-			})
-		})
+	err = disk.IgnoreMissing(err)
+	if err == nil && d.salvage.Lossy() {
+		keep := func(bag int64, data []byte) error { return shelf.KeepBytes(owner+bagName(bag), data) }
+		err = d.index.Read(func(v *derived.View) error { return s.bags.unheld(v, keep) })
 	}
 	if err != nil {
 		return err
 	}
-	return shelf.Keep(x.all(), copied, true)
+	return shelf.Keep(d.salvage.All(), copied, true)
 }
 
 // reopen opens the files afresh, under readers that have the store. The caller is the writer.
@@ -167,7 +185,7 @@ func (s *Store[E]) reopen() error {
 	return nil
 }
 
-// forgetIndex removes the index of a journal that is being replaced, as it would be taken for a witness.
+// forgetIndex removes the index of a journal that is being replaced, as it would be trusted by a later salvage.
 func (c Config[E]) forgetIndex() error {
 	if err := disk.IgnoreMissing(os.Remove(c.Index)); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package logstore
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
@@ -28,7 +30,7 @@ var (
 	errOutdated = refusal.LedgerMoved.New("content was erased while it was being read")
 )
 
-// Replica is an index that follows a Shared log. It is safe for concurrent use.
+// Replica is a Log whose index follows a Shared one.
 //
 // What must hold:
 //   - The index has only commits that are durable, so nothing is answered from one that a failover could lose.
@@ -42,18 +44,21 @@ type Replica[E any] struct {
 	at atomic.Pointer[journal.Position]
 }
 
-// Follow opens the index of a Shared log, which it does not reach for yet. Of config it uses Index, Layout, Fold and Log.
+// Follow opens the index of a Shared log, which it does not reach for yet.
+// Of config it uses Index, Layout, Fold, Log and BrokenHint.
 // replaced is called when the index starts anew, perhaps from another history than the one before.
 func Follow[E any](log Shared, config Config[E], replaced func()) (*Replica[E], error) {
 	config.Journal = "the log in the database"
-	r := &Replica[E]{folded: folded[E]{config: config, writer: make(chan struct{}, 1)}, log: log, replaced: replaced}
+	r := &Replica[E]{folded: newFolded(config), log: log, replaced: replaced}
 	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(config.Index)); err != nil {
 		return nil, err
 	}
 	var cover []byte
 	var err error
-	if r.index, err = derived.Open(config.Index, config.Layout); err == nil {
-		if cover, err = r.index.Cover(); err != nil {
+	r.index, err = derived.Open(config.Index, config.Layout)
+	if err == nil {
+		cover, err = r.index.Cover()
+		if err != nil {
 			_ = r.index.Close() // it may be too damaged to close
 		}
 	}
@@ -67,13 +72,14 @@ func Follow[E any](log Shared, config Config[E], replaced func()) (*Replica[E], 
 	if err != nil {
 		return nil, err
 	}
-	if r.at.Store(&at); at.Commit == 0 {
+	r.at.Store(&at)
+	if at.Commit == 0 {
 		replaced()
 	}
 	return r, nil
 }
 
-// Read is Store.Read, and sees all that any process has acknowledged.
+// Read implements [Log], and sees all that any process has acknowledged.
 func (r *Replica[E]) Read(read func(*View) error) (err error) {
 	rebuilt := false
 	for range maxRereads {
@@ -81,7 +87,8 @@ func (r *Replica[E]) Read(read func(*View) error) (err error) {
 			return err
 		}
 		var index *derived.Index
-		switch index, err = r.tryRead(read); {
+		index, err = r.tryRead(read)
+		switch {
 		case errors.Is(err, errOutdated):
 		case errors.Is(err, derived.ErrDamaged) && !rebuilt:
 			rebuilt = true
@@ -89,7 +96,7 @@ func (r *Replica[E]) Read(read func(*View) error) (err error) {
 				if r.index != index {
 					return nil // another reader has rebuilt it
 				}
-				return r.replaceIndex(context.Background(), err)
+				return r.rebuildIndex(context.Background(), err)
 			})
 			if failed != nil {
 				return failed
@@ -107,12 +114,9 @@ func (r *Replica[E]) tryRead(read func(*View) error) (*derived.Index, error) {
 	if r.closed {
 		return nil, errClosed
 	}
-	bodies := fetcher{log: r.log, asOf: r.mark()}
-	err := r.index.Read(func(v *derived.View) error { return read(&View{View: v, fetch: bodies.fetch}) })
-	if bodies.failed != nil {
-		err = bodies.failed
-	}
-	return r.index, err
+	from := &fetcher{log: r.log, asOf: r.mark()}
+	err := r.index.Read(func(v *derived.View) error { return read(&View{v, from}) })
+	return r.index, cmp.Or(from.failed, err)
 }
 
 // fetcher reads the bodies of one snapshot. After one failure, nothing that was made from them counts.
@@ -122,7 +126,11 @@ type fetcher struct {
 	failed error
 }
 
-func (f *fetcher) fetch(owner derived.Key) ([]byte, error) {
+func (f *fetcher) inOrder() bodyReader { return f.body }
+
+func (f *fetcher) tail(*derived.View) (Place, error) { return Place{Bag: f.asOf.Commit + 1}, nil }
+
+func (f *fetcher) body(owner derived.Key, _ Place) ([]byte, error) {
 	if f.failed != nil {
 		return nil, f.failed
 	}
@@ -151,13 +159,22 @@ func (r *Replica[E]) follow() error {
 		if head == r.mark() {
 			return nil
 		}
-		return r.repairing(r.catchUp)
+		return r.rebuildingIfDamaged(r.catchUp)
 	})
+}
+
+// walk gives a break in the chain the owner's hint.
+func (r *Replica[E]) walk(ctx context.Context, log Source, at journal.Position, limit int64, apply journal.Apply) error {
+	err := walk(ctx, log, at, limit, apply)
+	if errors.Is(err, refusal.JournalDamaged) {
+		return refusal.From(err).WithHint("%s", r.config.BrokenHint)
+	}
+	return err
 }
 
 // catchUp folds in the commits that the index lacks. The caller is the writer.
 func (r *Replica[E]) catchUp() error {
-	return walk(context.Background(), r.log, *r.at.Load(), toHead, func(events [][]byte, end journal.Position) error {
+	return r.walk(context.Background(), r.log, *r.at.Load(), toHead, func(events [][]byte, end journal.Position) error {
 		if err := r.fold(r.index, events, end); err != nil {
 			return err
 		}
@@ -167,7 +184,9 @@ func (r *Replica[E]) catchUp() error {
 
 // advance notes that the index has reached a commit. It fails only if the index proves damaged.
 func (r *Replica[E]) advance(to journal.Position) error {
-	if r.unflushed += int(to.Lines - r.at.Swap(&to).Lines); r.unflushed < flushEvery {
+	from := r.at.Swap(&to)
+	r.unflushed += int(to.Lines - from.Lines)
+	if r.unflushed < flushEvery {
 		return nil
 	}
 	return r.flush((*derived.Index).StartFlush)
@@ -183,19 +202,20 @@ func (r *Replica[E]) flush(how func(*derived.Index, []byte) error) error {
 	return err
 }
 
-// repairing runs f, and again after a rebuild if the index is damaged or of another history. The caller is the writer.
-func (r *Replica[E]) repairing(f func() error) error {
+// rebuildingIfDamaged runs f, and again after a rebuild if the index is damaged or of another history.
+// The caller is the writer.
+func (r *Replica[E]) rebuildingIfDamaged(f func() error) error {
 	err := f()
 	if !errors.Is(err, derived.ErrDamaged) {
 		return err
 	}
-	if err := r.replaceIndex(context.Background(), err); err != nil {
+	if err := r.rebuildIndex(context.Background(), err); err != nil {
 		return err
 	}
 	return f()
 }
 
-func (r *Replica[E]) replaceIndex(ctx context.Context, why error) error {
+func (r *Replica[E]) rebuildIndex(ctx context.Context, why error) error {
 	var end journal.Position
 	old := r.index
 	err := r.rebuild(why, func(apply journal.Apply) error {
@@ -215,9 +235,10 @@ func (r *Replica[E]) replaceIndex(ctx context.Context, why error) error {
 func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) func(journal.Apply) error {
 	return func(apply journal.Apply) error {
 		defer progress.Report(ctx, progress.Step{})
-		known := r.mark().Commit
-		err := walk(ctx, r.log, journal.Position{}, limit, func(events [][]byte, at journal.Position) error {
-			progress.Report(ctx, progress.Step{Doing: doing + " " + r.config.Journal, Done: at.Commit, Total: max(known, at.Commit)})
+		step := progress.Step{Doing: doing + " " + r.config.Journal, Total: r.mark().Commit}
+		err := r.walk(ctx, r.log, journal.Position{}, limit, func(events [][]byte, at journal.Position) error {
+			step.Done, step.Total = at.Commit, max(step.Total, at.Commit)
+			progress.Report(ctx, step)
 			return apply(events, at)
 		})
 		if errors.Is(err, errDiverged) {
@@ -227,7 +248,7 @@ func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) fun
 	}
 }
 
-// Update is Store.Update, alone among all processes. After a temporary refusal the commit may yet appear.
+// Update implements [Log], alone among all processes. After a temporary refusal the commit may yet appear.
 func (r *Replica[E]) Update(update func(*Tx[E]) error) error {
 	return r.enqueue([]func(*Tx[E]) error{update}, func() { r.commitQueued(r.commit) })[0]
 }
@@ -240,33 +261,38 @@ func (r *Replica[E]) commit(fill func(*Tx[E]) error) error {
 		return errClosed
 	}
 	var end journal.Position
-	err := r.repairing(func() (err error) {
-		for end, err = r.append(fill); errors.Is(err, errLagging); end, err = r.append(fill) {
+	err := r.rebuildingIfDamaged(func() (err error) {
+		for {
+			end, err = r.append(fill)
+			if !errors.Is(err, errLagging) {
+				return err
+			}
 			if err := r.catchUp(); err != nil {
 				return err
 			}
 		}
-		return err
 	})
 	if err != nil {
 		return err
 	}
 	if damaged := r.advance(end); damaged != nil {
-		if err := r.replaceIndex(context.Background(), damaged); err != nil { // the commit stands
+		if err := r.rebuildIndex(context.Background(), damaged); err != nil { // the commit stands
 			r.config.Log.Warn("could not rebuild the derived index", "error", err)
 		}
 	}
 	return nil
 }
 
-// append folds what the index lacks and what fill emits into one batch, which readers see only once the log has it all durably.
+// append folds what the index lacks and what fill emits into one batch,
+// which readers see only once the log has it all durably.
 func (r *Replica[E]) append(fill func(*Tx[E]) error) (end journal.Position, err error) {
 	end = *r.at.Load()
 	start := end.Commit
 	err = r.index.Write(func(b *derived.Batch) error {
 		return r.log.Append(func(locked Source) (*Change, error) {
-			err := walk(context.Background(), locked, end, toHead, func(events [][]byte, at journal.Position) error {
-				if end = at; at.Commit > start+maxLag {
+			err := r.walk(context.Background(), locked, end, toHead, func(events [][]byte, at journal.Position) error {
+				end = at
+				if at.Commit > start+maxLag {
 					return errLagging
 				}
 				return r.foldInto(b, events, at)
@@ -274,20 +300,23 @@ func (r *Replica[E]) append(fill func(*Tx[E]) error) (end journal.Position, err 
 			if err != nil {
 				return nil, err
 			}
-			bodies := fetcher{log: locked, asOf: markOf(end)}
-			tx := &Tx[E]{View: &View{View: b.View, fetch: bodies.fetch}, fold: r.config.Fold, batch: &Batch{Batch: b}, start: Place{Bag: end.Commit + 1}}
-			if err := errors.Join(fill(tx), bodies.failed); err != nil || len(tx.events) == 0 {
+			from := &fetcher{log: locked, asOf: markOf(end)}
+			tx := r.begin(b, from)
+			err = fill(tx)
+			err = errors.Join(err, from.failed)
+			if err != nil || len(tx.events) == 0 {
 				return nil, err
 			}
 			change := tx.change(markOf(end))
-			end = journal.Position{Commit: change.Commit.Commit, Chain: change.Chain, Lines: end.Lines + int64(len(tx.events))}
+			lines := end.Lines + int64(len(tx.events))
+			end = journal.Position{Commit: change.Commit.Commit, Chain: change.Chain, Lines: lines}
 			return change, nil
 		})
 	})
 	return end, err
 }
 
-// Audit is Store.Audit. A break in the chain is an error, and leaves the index as it was.
+// Audit implements [Log]. A break in the chain is an error, and leaves the index as it was.
 func (r *Replica[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	r.auditMu.Lock()
 	defer r.auditMu.Unlock()
@@ -307,9 +336,21 @@ func (r *Replica[E]) Audit(ctx context.Context, force bool) (commits int64, rebu
 			return commits, false, err
 		}
 	}
-	err = r.exclusive(func() error { return r.replaceIndex(ctx, nil) })
+	err = r.exclusive(func() error { return r.rebuildIndex(ctx, nil) })
 	return r.mark().Commit, err == nil, err
 }
+
+// EraseNow has nothing to do: a Shared log deletes bodies as it commits.
+func (*Replica[E]) EraseNow(context.Context) []error { return nil }
+
+// Damage is always nil, as a Shared log is never salvaged.
+func (*Replica[E]) Damage() error { return nil }
+
+// Diagnose knows no more than Audit has said.
+func (*Replica[E]) Diagnose(context.Context, error) ([]*damage.Finding, error) { return nil, nil }
+
+// Repair returns why: only a copy of a Shared log can bring back what it has lost.
+func (*Replica[E]) Repair(_ context.Context, why error, _ damage.Shelf) error { return why }
 
 // Close waits for work in progress and closes the index.
 func (r *Replica[E]) Close() error {

@@ -7,14 +7,15 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 )
 
-// reserveSize is room for a few thousand tombstones on a full disk. An ordinary
-// commit is refused until all of it is set aside, so new mail never takes its place.
+// reserveSize is room for a few thousand small events on a full disk. An ordinary
+// commit is refused until all of it is set aside, so new bodies never take its place.
 const reserveSize = 1 << 20
 
 // UpdateUrgently is Update for an update that lets space be freed. On a full disk it may use all of the reserve.
 func (s *Store[E]) UpdateUrgently(update func(*Tx[E]) error) error { return s.updateDownTo(0, update) }
 
-// UpdateForReader is Update for a small event without which reading cannot go on. On a full disk it may use half of the reserve.
+// UpdateForReader is Update for a small event without which reading cannot go on.
+// On a full disk it may use half of the reserve.
 func (s *Store[E]) UpdateForReader(update func(*Tx[E]) error) error {
 	return s.updateDownTo(reserveSize/2, update)
 }

@@ -69,38 +69,18 @@ type Fetched struct {
 type Change struct {
 	Commit
 	Held     map[derived.Key][]byte
-	Released []derived.Key // their vectors go too
-	Vectors  []Vector
+	Released []derived.Key
+
+	// Index and Body show the log with the commit in it, to whoever derives more to store. They die with the Append.
+	Index *derived.View
+	Body  func(owner derived.Key) ([]byte, error)
 }
-
-// Vector is numbers that were derived from a body, for a Shared log to search.
-type Vector struct {
-	List     string
-	Position int64
-	Owner    derived.Key
-	Values   []float32 // none if it only replaces
-	Replaces *int64    // the position of one that does not count from this position on
-}
-
-// Near asks for the vectors of a list that have the length of one and the greatest cosine with it; of equals, the later.
-type Near struct {
-	List   string
-	To     []float32
-	AsOf   int64 // what is replaced at or after this position still counts
-	Before int64
-	Limit  int
-}
-
-// KeepsVectors reports whether the commit is to a Shared log. Any other ignores vectors.
-func (tx *Tx[E]) KeepsVectors() bool { return tx.fetch != nil }
-
-// PutVector adds a vector to the commit.
-func (tx *Tx[E]) PutVector(v Vector) { tx.vectors = append(tx.vectors, v) }
 
 // change returns what tx adds to the log after a commit. A body that it both holds and releases is never stored.
 func (tx *Tx[E]) change(after Mark) *Change {
 	events := bytes.Join(tx.events, []byte("\n"))
-	c := &Change{Commit: Commit{after.after(events), events}, Held: map[derived.Key][]byte{}, Vectors: tx.vectors}
+	c := &Change{Commit: Commit{after.after(events), events}, Held: map[derived.Key][]byte{}}
+	c.Index, c.Body = tx.View.View, tx.Body
 	for _, owner := range tx.batch.touched {
 		if place, held := tx.Place(owner); !held {
 			c.Released = append(c.Released, owner)
@@ -108,20 +88,13 @@ func (tx *Tx[E]) change(after Mark) *Change {
 			c.Held[owner] = tx.bodies[place.Offset:place.end()]
 		}
 	}
-	for i, v := range c.Vectors {
-		if _, held := tx.Place(v.Owner); !held {
-			c.Vectors[i].Values = nil
-		}
-	}
 	return c
 }
 
 var errDiverged = fmt.Errorf("%w: it covers a commit that the database does not have", derived.ErrDamaged)
 
-const restoreHint = "Restore the database from a backup, or fail over to a standby that has it whole. `saipost check --repair` does not mend a database."
-
 func brokenAt(commit int64) error {
-	return refusal.JournalDamaged.New("commit %d of the log in the database is missing or changed", commit).WithHint(restoreHint)
+	return refusal.JournalDamaged.New("commit %d of the log in the database is missing or changed", commit)
 }
 
 // walk applies the commits after at, each once its chain is proved, up to the head that it first finds or to a limit.
@@ -148,10 +121,11 @@ func walk(ctx context.Context, log Source, at journal.Position, limit int64, app
 				return err
 			}
 		}
+		atHead := at.Commit == page.Head.Commit
 		switch {
-		case at.Commit == page.Head.Commit && at.Chain != page.Head.Chain:
+		case atHead && at.Chain != page.Head.Chain:
 			return brokenAt(at.Commit)
-		case at.Commit == page.Head.Commit && len(page.Commits) > 0 && page.Commits[len(page.Commits)-1].Commit > at.Commit:
+		case atHead && len(page.Commits) > 0 && page.Commits[len(page.Commits)-1].Commit > at.Commit:
 			return brokenAt(at.Commit + 1) // the head was set back
 		case at.Commit >= limit:
 			return nil

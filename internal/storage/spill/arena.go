@@ -46,7 +46,8 @@ func (a *arena) bytes(s span) []byte {
 func (a *arena) take(length int) span {
 	if size := int64(len(a.chunks)) * chunkSize; a.used+int64(length) >= size {
 		if err := a.grow(size, (length/chunkSize+1)*chunkSize); err != nil {
-			a.failed = refusal.From(err).WithHint("Make room in %s, or let it be written.", cmp.Or(a.dir, os.TempDir()+" (TMPDIR names another folder)"))
+			dir := cmp.Or(a.dir, os.TempDir()+" (TMPDIR names another folder)")
+			a.failed = refusal.From(err).WithHint("Make room in %s, or let it be written.", dir)
 			panic(a.failed)
 		}
 		a.used = size

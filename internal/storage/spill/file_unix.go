@@ -23,7 +23,9 @@ func (a *arena) extend(size int) (block []byte, err error) {
 			return nil, err
 		}
 	}
-	if block, err = syscall.Mmap(int(a.file.Fd()), a.fileSize, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED); err != nil {
+	const readAndWrite = syscall.PROT_READ | syscall.PROT_WRITE
+	block, err = syscall.Mmap(int(a.file.Fd()), a.fileSize, size, readAndWrite, syscall.MAP_SHARED)
+	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
 	a.fileSize, a.mapped = a.fileSize+int64(size), append(a.mapped, block)
@@ -35,7 +37,8 @@ func (a *arena) release() {
 	for _, block := range a.mapped {
 		_ = syscall.Munmap(block)
 	}
-	if a.chunks, a.mapped = nil, nil; a.file != nil {
+	a.chunks, a.mapped = nil, nil
+	if a.file != nil {
 		_ = a.file.Close()
 	}
 }

@@ -81,9 +81,12 @@ func (t *tree) compare(s *slot, k *sought) int {
 func (t *tree) search(n *node, k *sought) (i int, found bool) {
 	for end := n.count; i < end; {
 		middle := (i + end) >> 1
-		if order := t.compare(&n.slots[middle], k); order < 0 {
+		switch order := t.compare(&n.slots[middle], k); {
+		case order < 0:
 			i = middle + 1
-		} else if end = middle; order == 0 {
+		case order > 0:
+			end = middle
+		default:
 			return middle, true
 		}
 	}
@@ -128,18 +131,25 @@ func (t *tree) Get(key derived.Key) ([]byte, bool) {
 
 func (t *tree) Range(prefix, from derived.Key) iter.Seq2[derived.Key, []byte] {
 	return func(yield func(derived.Key, []byte) bool) {
-		for leaf, i, _ := t.find(max(from, prefix)); ; leaf, i = t.node(leaf.next.value), 0 {
+		leaf, i, _ := t.find(from)
+		for {
 			for ; i < leaf.count; i++ {
-				if key := t.keyOf(&leaf.slots[i]); !strings.HasPrefix(string(key), string(prefix)) || !yield(key, t.bytes(leaf.slots[i].value)) {
+				key := t.keyOf(&leaf.slots[i])
+				if !strings.HasPrefix(string(key), string(prefix)) || !yield(key, t.bytes(leaf.slots[i].value)) {
 					return
 				}
 			}
-			if leaf.next.value == 0 || !strings.HasPrefix(string(t.keyOf(&leaf.next)), string(prefix)) { // emptied leaves of other tables are not walked
+			// Emptied leaves of other tables are not walked.
+			if leaf.next.value == 0 || !strings.HasPrefix(string(t.keyOf(&leaf.next)), string(prefix)) {
 				return
 			}
+			leaf, i = t.node(leaf.next.value), 0
 		}
 	}
 }
+
+// Try takes nothing back: a job whose fold fails gives up its tables.
+func (*tree) Try(f func() error) error { return f() }
 
 func (t *tree) Delete(key derived.Key) {
 	if leaf, i, found := t.find(key); found {
@@ -151,7 +161,8 @@ func (t *tree) Delete(key derived.Key) {
 func (t *tree) Put(key derived.Key, value []byte) {
 	k, stored := seeking(key), t.take(len(value))
 	copy(t.bytes(stored), value)
-	if right, split := t.put(t.node(t.root), t.height, &k, stored); split {
+	right, split := t.put(t.node(t.root), t.height, &k, stored)
+	if split {
 		left := slot{value: t.root} // under the empty key
 		t.root, t.height = t.newNode(), t.height+1
 		*t.node(t.root) = node{count: 2, slots: [fanout]slot{left, right}}
@@ -162,7 +173,8 @@ func (t *tree) Put(key derived.Key, value []byte) {
 func (t *tree) put(n *node, height int, k *sought, value span) (right slot, split bool) {
 	if height > 0 {
 		i := t.child(n, k)
-		if right, split = t.put(t.node(n.slots[i].value), height-1, k, value); !split {
+		right, split = t.put(t.node(n.slots[i].value), height-1, k, value)
+		if !split {
 			return right, false
 		}
 		return t.insert(n, i+1, right)
@@ -183,7 +195,8 @@ func (t *tree) put(n *node, height int, k *sought, value span) (right slot, spli
 func (t *tree) insert(n *node, i int, s slot) (right slot, split bool) {
 	copy(n.slots[i+1:], n.slots[i:n.count])
 	ascending := i == n.lastPut+1
-	if n.slots[i], n.count, n.lastPut = s, n.count+1, i; n.count < fanout {
+	n.slots[i], n.count, n.lastPut = s, n.count+1, i
+	if n.count < fanout {
 		return right, false
 	}
 	keep := fanout / 2

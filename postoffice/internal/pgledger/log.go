@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // A page ends after this many commits, or with the one that passes this many bytes.
@@ -110,7 +111,7 @@ func (l *locked) Body(owner derived.Key, asOf logstore.Mark) (found logstore.Fet
 	return found, err
 }
 
-func (t tables) Append(next func(logstore.Source) (*logstore.Change, error)) error {
+func (t tables) Append(next func(logstore.Source) (*ledger.Change, error)) error {
 	called := false
 	return t.db.Write(context.Background(), func(tx *postgres.Tx) error {
 		if called {
@@ -132,7 +133,7 @@ func (t tables) Append(next func(logstore.Source) (*logstore.Change, error)) err
 	})
 }
 
-func queueChange(tx *postgres.Tx, c *logstore.Change) {
+func queueChange(tx *postgres.Tx, c *ledger.Change) {
 	tx.Wrote = true
 	tx.Queue("INSERT INTO saipost_ledger_commits (number, chain, events) VALUES ($1, $2, $3)", c.Mark.Commit, c.Chain, c.Events)
 	tx.Queue("UPDATE saipost_ledger_head SET number = $1, chain = $2", c.Mark.Commit, c.Chain)

@@ -1,5 +1,6 @@
 // Package pgledger keeps a ledger's log, content, vectors and intents in PostgreSQL,
 // for any number of daemons. It holds no rule of the ledger's. spec/ledger.md defines the tables.
+// Start at [Open].
 package pgledger
 
 import (
@@ -13,11 +14,11 @@ import (
 // Open returns the ledger in db, which keeps what it derives in homeDir. The caller closes it, and then db.
 // A write holds one connection while it asks the office for its statements, so the pool needs at least two.
 func Open(ctx context.Context, db *postgres.DB, homeDir string, log *slog.Logger, vectors Vectors) (*ledger.Ledger, error) {
-	nearest, err := vectors.search(ctx, db)
-	if err != nil {
+	l := ledger.On(tables{db}, homeDir, log)
+	if err := vectors.choose(ctx, db, l); err != nil {
 		return nil, err
 	}
-	return ledger.On(tables{db}, nearest, homeDir, log), nil
+	return l, nil
 }
 
 // Clear empties the ledger's tables.

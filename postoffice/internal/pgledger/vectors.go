@@ -7,9 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/saipost/saipost/internal/embedding"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Vectors says what ranks a recall by vector. They are stored in any case, so daemons may differ in this.
@@ -22,23 +23,24 @@ const (
 	Local    Vectors = "local"    // the daemon, from its own search file
 )
 
-// search returns nil if the daemon is to compare vectors itself.
-func (v Vectors) search(ctx context.Context, db *postgres.DB) (func(logstore.Near) ([]logstore.Vector, error), error) {
+// choose lets pgvector rank for l, unless the daemon is to compare vectors itself.
+func (v Vectors) choose(ctx context.Context, db *postgres.DB, l *ledger.Ledger) error {
 	switch v {
 	case Local:
-		return nil, nil
+		return nil
 	case "", Auto, Pgvector:
 	default:
-		return nil, refusal.BadDatabase.New("%s is no way to search vectors", refusal.Quote(string(v))).WithHint("Give %s, %s or %s.", Auto, Pgvector, Local)
+		return refusal.BadDatabase.New("%s is no way to search vectors", refusal.Quote(string(v))).
+			WithHint("Give %s, %s or %s.", Auto, Pgvector, Local)
 	}
 	p, err := findPgvector(ctx, db)
 	switch {
 	case err == nil:
-		return p.nearest, nil
+		l.RankWith(p.nearest)
 	case v != Pgvector && errors.Is(err, refusal.PgvectorMissing):
-		return nil, nil
+		return nil
 	}
-	return nil, err
+	return err
 }
 
 type pgvector struct {
@@ -84,14 +86,14 @@ func findPgvector(ctx context.Context, db *postgres.DB) (p pgvector, err error) 
 }
 
 // nearest compares with every vector of the length, as an approximate index would give other results than a daemon does.
-func (p pgvector) nearest(q logstore.Near) (found []logstore.Vector, err error) {
+func (p pgvector) nearest(q embedding.Near) (found []embedding.Vector, err error) {
 	err = p.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
 		rows, _ := conn.Query(ctx, fmt.Sprintf(`
 			SELECT position, unit FROM saipost_ledger_vectors
 			WHERE space = $1 AND dimensions = $2 AND position < $3 AND (replaced_at IS NULL OR replaced_at >= $4)
 			ORDER BY unit::%[1]s.vector OPERATOR(%[1]s.<=>) (SELECT $5::real[]::%[1]s.vector), position DESC LIMIT $6`, p.schema),
-			q.List, len(q.To), q.Before, q.AsOf, q.To, q.Limit) // rows has the error
-		found, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (v logstore.Vector, err error) {
+			q.Space, len(q.To), q.Before, q.AsOf, q.To, q.Limit) // rows has the error
+		found, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (v embedding.Vector, err error) {
 			err = row.Scan(&v.Position, &v.Values)
 			return v, err
 		})
@@ -100,11 +102,11 @@ func (p pgvector) nearest(q logstore.Near) (found []logstore.Vector, err error) 
 	return found, err
 }
 
-func queueVector(tx *postgres.Tx, v logstore.Vector) {
+func queueVector(tx *postgres.Tx, v embedding.Vector) {
 	if v.Replaces != nil {
 		tx.Queue("UPDATE saipost_ledger_vectors SET replaced_at = $2 WHERE position = $1", *v.Replaces, v.Position)
 	}
 	if len(v.Values) > 0 {
-		tx.Queue("INSERT INTO saipost_ledger_vectors (position, space, dimensions, owner, unit) VALUES ($1, $2, $3, $4, $5)", v.Position, v.List, len(v.Values), []byte(v.Owner), v.Values)
+		tx.Queue("INSERT INTO saipost_ledger_vectors (position, space, dimensions, owner, unit) VALUES ($1, $2, $3, $4, $5)", v.Position, v.Space, len(v.Values), []byte(v.Owner), v.Values)
 	}
 }

@@ -38,27 +38,31 @@ type asking struct {
 	result recall.Result
 }
 
-// Recall answers a settled query, whose Override the caller has checked. nearest may be nil.
-func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time, nearest Nearest) (recall.Result, error) {
-	fresh := func() *asking {
-		return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, recall.Result{Space: r.Name, Items: []recall.Item{}, Denied: map[recall.Denial]int{}, Gate: q.Gate()}}
-	}
-	a := fresh()
+func newAsking(r *index.Reader, q recall.Query, now time.Time) *asking {
+	result := recall.Result{Space: r.Name, Items: []recall.Item{}, Denied: map[recall.Denial]int{}, Gate: q.Gate()}
+	return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, result}
+}
+
+// gated reports whether the query is turned away before any search.
+func (a *asking) gated() bool { return a.result.Gate != "" && !a.overrides() }
+
+// Recaller answers a settled query, whose Override the caller has checked.
+type Recaller interface {
+	Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error)
+}
+
+// Recall implements [Recaller] with the search file.
+func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error) {
+	a := newAsking(r, q, now)
 	switch {
-	case a.result.Gate != "" && !a.overrides():
+	case a.gated():
 		return a.result, nil
 	case q.ID != "":
 		err := a.one()
 		return a.result, err
-	case len(q.Vector) > 0 && nearest != nil:
-		matches, err := nearest.byCosine(r, q)
-		if err == nil {
-			a.best(matches, "", nil)
-		}
-		return a.result, err
 	}
 	err := x.use(r, func(p postings) error {
-		a = fresh()
+		a = newAsking(r, q, now)
 		for position := range p.newest(damageTable.Name(r.Name), 0) {
 			a.result.Damaged = append(a.result.Damaged, r.At(position).ID)
 		}

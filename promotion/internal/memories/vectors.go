@@ -4,23 +4,40 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+	"time"
 
-	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/embedding"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
-// Nearest is a database's search of the vectors that VectorOf gave it.
-type Nearest func(logstore.Near) ([]logstore.Vector, error)
+// Ranked is a Search that leaves a query by vector to a database, which was given what VectorOf returns.
+type Ranked struct {
+	*Search
+	Nearest embedding.Search
+}
+
+// Recall implements [Recaller].
+func (x Ranked) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error) {
+	a := newAsking(r, q, now)
+	if a.gated() || q.ID != "" || len(q.Vector) == 0 {
+		return x.Search.Recall(r, q, now)
+	}
+	matches, err := x.byCosine(r, q)
+	if err == nil {
+		a.best(matches, "", nil)
+	}
+	return a.result, err
+}
 
 // VectorOf returns how an entry changes the vectors that are searched, if it does.
-func VectorOf(r *index.Reader, e index.Entry) (v logstore.Vector, changes bool) {
+func VectorOf(r *index.Reader, e index.Entry) (v embedding.Vector, changes bool) {
 	replaced, searched := space{r.Space}.searched(e)
 	if !searched {
 		return v, false
 	}
 	_, vector := Text(r, e)
-	v = logstore.Vector{List: r.Name, Position: e.Position, Owner: r.ContentKey(e.Record.Content), Values: unit(vector)}
+	v = embedding.Vector{Space: r.Name, Position: e.Position, Owner: r.ContentKey(e.Record.Content), Values: unit(vector)}
 	if replaced != nil {
 		v.Replaces = &replaced.Position
 	}
@@ -52,16 +69,18 @@ func cosine(query []float32, other func(i int) float32) float64 {
 func (p postings) byCosine(vector []float32, before int64, most int) []candidate {
 	query, best := unit(vector), shortlist{most: most}
 	for position, data := range p.newest(p.vectors(len(vector)), before) {
-		best.offer(candidate{position, cosine(query, func(i int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])) })})
+		stored := func(i int) float32 { return math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])) }
+		best.offer(candidate{position, cosine(query, stored)})
 	}
 	return best.sorted()
 }
 
 // byCosine lets the database choose the candidates, and one more to show that the budget was reached.
 // They are scored here, so that a score does not depend on how the database rounds.
-func (nearest Nearest) byCosine(r *index.Reader, q recall.Query) ([]candidate, error) {
+func (x Ranked) byCosine(r *index.Reader, q recall.Query) ([]candidate, error) {
 	query, size, best := unit(q.Vector), index.TreeOf(r.View).Size(), shortlist{most: q.Budget + 1}
-	found, err := nearest(logstore.Near{List: r.Name, To: query, AsOf: size, Before: min(size, cmp.Or(q.Before, size)), Limit: q.Budget + 1})
+	before := min(size, cmp.Or(q.Before, size))
+	found, err := x.Nearest(embedding.Near{Space: r.Name, To: query, AsOf: size, Before: before, Limit: q.Budget + 1})
 	for _, v := range found {
 		// After a failover the database may have another log than this snapshot.
 		if e := r.At(v.Position); recallable(e) && e.Space == r.Name && len(v.Values) == len(query) {

@@ -58,6 +58,11 @@ func (*rescuer) Subject(e event) (what, id string) {
 	return "", ""
 }
 
+func (*rescuer) AtStake() string {
+	return "if a revocation, keep, setting or expiry was recorded there, it may no longer count: " +
+		"look before the next sweep, and make it again"
+}
+
 // about returns the message or legacy entry that an event is about, if any.
 func (e event) about() (doing string, id envelope.Hash) {
 	switch {

@@ -39,13 +39,13 @@ func (l *loose) add(n note) {
 }
 
 // gather turns a batch's loose writes into a run.
-func (v *View) gather() {
-	if v.loose == nil || v.loose.written == 0 {
+func (l *layers) gather() {
+	if l.loose == nil || l.loose.written == 0 {
 		return
 	}
-	notes, size := make([]*note, 0, len(v.loose.latest)), 0
-	for _, i := range v.loose.latest {
-		if n := &v.loose.notes[i]; n.written {
+	notes, size := make([]*note, 0, len(l.loose.latest)), 0
+	for _, i := range l.loose.latest {
+		if n := &l.loose.notes[i]; n.written {
 			notes, size = append(notes, n), size+len(n.key)+len(n.value)
 		}
 	}
@@ -54,42 +54,5 @@ func (v *View) gather() {
 	for _, n := range notes {
 		r.add([]byte(n.key), n.value, !n.found)
 	}
-	v.pending, v.loose = v.pending.with(r), newLoose()
-}
-
-// Batch is a View that can be changed, and that sees its own changes.
-type Batch struct{ *View }
-
-// Put sets the value at key, and keeps the slice.
-func (b *Batch) Put(key Key, value []byte) {
-	if b.tables != nil {
-		b.tables.Put(key, value)
-		return
-	}
-	b.loose.add(note{key: key, value: value, found: true, written: true})
-}
-
-// Delete removes key.
-func (b *Batch) Delete(key Key) {
-	if b.tables != nil {
-		b.tables.Delete(key)
-		return
-	}
-	b.loose.add(note{key: key, written: true})
-}
-
-// Try calls f, and takes back its changes if it fails.
-func (b *Batch) Try(f func() error) error {
-	if b.tables != nil {
-		return f()
-	}
-	pending, loose, before := b.pending, b.loose, *b.loose
-	err := f()
-	if err != nil && (b.loose != loose || loose.written != before.written) {
-		b.pending, b.loose = pending, newLoose()
-		for _, n := range before.notes {
-			b.loose.add(n)
-		}
-	}
-	return err
+	l.pending, l.loose = l.pending.with(r), newLoose()
 }

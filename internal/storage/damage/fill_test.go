@@ -1,4 +1,4 @@
-package journal
+package damage
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/journal"
 	"github.com/saipost/saipost/internal/testrig"
 )
 
@@ -25,7 +26,7 @@ const mirroredEvents = 6
 
 func newMirrored(t *testing.T) mirrored {
 	m := mirrored{T: t, path: filepath.Join(t.TempDir(), "log.jsonl")}
-	testrig.Must(t, Create(disk.OS{}, m.path))
+	testrig.Must(t, journal.Create(disk.OS{}, m.path))
 	j, err := m.open()
 	testrig.Must(t, err)
 	for n := 0; n < 10; n += 2 {
@@ -40,17 +41,17 @@ func newMirrored(t *testing.T) mirrored {
 	return m
 }
 
-func (m mirrored) open() (*Journal, error) {
-	j, err := Open(disk.OS{}, m.path)
+func (m mirrored) open() (*journal.Journal, error) {
+	j, err := journal.Open(disk.OS{}, m.path)
 	testrig.Must(m, err)
 	m.Cleanup(func() { _ = j.Close() })
-	_, err = j.Recover(Position{}, ignore)
+	_, err = j.Recover(journal.Position{}, func([][]byte, journal.Position) error { return nil })
 	return j, err
 }
 
 // salvage returns the events that are left, and whether a loss may have taken one that was to be mirrored.
 func (m mirrored) salvage() (events []string, unknown bool) {
-	testrig.Must(m, Salvage(disk.OS{}, m.path, 0, func(s Stretch) error {
+	testrig.Must(m, ReadStretches(disk.OS{}, m.path, 0, func(s Stretch) error {
 		for _, event := range s.Events {
 			events = append(events, string(event))
 		}
@@ -82,17 +83,17 @@ func TestNoRunOfDamageTakesAMirroredEvent(t *testing.T) {
 
 func TestAMirrorThatIsNotCompleteVouchesForNothing(t *testing.T) {
 	for name, harm := range map[string]func(m mirrored){
-		"missing": func(m mirrored) { testrig.Must(m, os.Remove(MirrorPath(m.path))) },
-		"behind":  func(m mirrored) { mirrorOf(disk.OS{}, m.path).flagBehind() },
+		"missing": func(m mirrored) { testrig.Must(m, os.Remove(journal.MirrorPath(m.path))) },
+		"behind":  func(m mirrored) { journal.Unwritable(disk.OS{}, m.path, nil).PostponeMirror() },
 		"not kept by the last writer": func(m mirrored) {
 			j, err := m.open()
 			testrig.Must(m, err)
-			mark := testrig.Read(m, MarkPath(m.path))
+			mark := testrig.Read(m, journal.MarkPath(m.path))
 			copy(mark[len(mark)/2:], j.Mirrored().Encode())
-			testrig.Write(m, MarkPath(m.path), mark)
+			testrig.Write(m, journal.MarkPath(m.path), mark)
 		},
 		"cut at the end of a commit": func(m mirrored) {
-			testrig.Must(m, os.Truncate(MirrorPath(m.path), int64(bytes.Index(m.bytes, []byte(`{"n":4`)))))
+			testrig.Must(m, os.Truncate(journal.MirrorPath(m.path), int64(bytes.Index(m.bytes, []byte(`{"n":4`)))))
 		},
 	} {
 		m := newMirrored(t)
@@ -107,10 +108,10 @@ func TestAMirrorShowsALossThatTheMarkCannot(t *testing.T) {
 	m := newMirrored(t)
 	start, _, _ := bytes.Cut(m.bytes, []byte(`{"n":5`))
 	testrig.Write(t, m.path, start)
-	testrig.Write(t, MarkPath(m.path), nil)
+	testrig.Write(t, journal.MarkPath(m.path), nil)
 	_, err := m.open()
 	testrig.Refused(t, err, refusal.JournalDamaged)
-	_, err = Peek(disk.OS{}, m.path, func([][]byte, Position, int64) error { return nil })
+	_, err = journal.Peek(disk.OS{}, m.path, func([][]byte, journal.Position, int64) error { return nil })
 	testrig.Refused(t, err, refusal.JournalDamaged)
 	events, _ := m.salvage()
 	testrig.Equal(t, "events", fmt.Sprint(events), fmt.Sprint(m.events[:mirroredEvents]))
@@ -131,14 +132,14 @@ func TestDamageIsNotCopiedToTheMirror(t *testing.T) {
 func TestTheMirrorOfAnotherHistoryIsReplaced(t *testing.T) {
 	m := newMirrored(t)
 	other := mirrored{T: t, path: filepath.Join(t.TempDir(), "log.jsonl")}
-	testrig.Must(t, Create(disk.OS{}, other.path))
+	testrig.Must(t, journal.Create(disk.OS{}, other.path))
 	j, err := other.open()
 	testrig.Must(t, err)
 	testrig.Must(t, j.Append([][]byte{[]byte(`{"other":1}`)}))
 	testrig.Write(t, m.path, testrig.Read(t, other.path))
-	testrig.Write(t, MarkPath(m.path), testrig.Read(t, MarkPath(other.path)))
+	testrig.Write(t, journal.MarkPath(m.path), testrig.Read(t, journal.MarkPath(other.path)))
 	j, err = m.open()
 	testrig.Must(t, err)
 	testrig.Must(t, j.Mirror())
-	testrig.Equal(t, "the mirror", string(testrig.Read(t, MirrorPath(m.path))), string(testrig.Read(t, other.path)))
+	testrig.Equal(t, "the mirror", string(testrig.Read(t, journal.MirrorPath(m.path))), string(testrig.Read(t, other.path)))
 }
