@@ -79,7 +79,8 @@ func (a *app) memoryUpdate() *cobra.Command {
 		}
 		item, err := l.Update(ctx, args[0], compose.BaseVersion(int64(*base)), m)
 		if errors.Is(err, refusal.StaleWrite) {
-			return refusal.From(err).WithHint("Read it with `saipost memory show ID`, and give that version as --base.")
+			return refusal.From(err).
+				WithHint("Read it with `saipost memory show %s`, and give that version as --base.", refusal.Quote(args[0]))
 		}
 		return a.showItem(item, err)
 	})
