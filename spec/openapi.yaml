@@ -14,6 +14,9 @@ info:
     Later versions may add members to answers. Status 429 and 503 mean "try again".
     docs/codes.md lists every code with its status.
 
+    Each operation's `x-operation` has its name, who may call it, its largest body, and how it `runs`:
+    `quick`, `waits` (it may hold its answer back for 50 s) or `long` (as long as the office is large).
+
     The daemons of an office on PostgreSQL accept each other's challenges, tokens, cursors and
     idempotency keys. Any route may then answer 503 with `DATABASE_UNAVAILABLE`: a write may
     or may not have been stored, and the same request can be made again, of any daemon.
@@ -26,6 +29,7 @@ paths:
   /v1/office:
     get:
       summary: Name the office.
+      x-operation: {name: "name the office", who: "anyone", max_body_bytes: 262144, runs: quick}
       security: []
       responses:
         "200":
@@ -43,6 +47,7 @@ paths:
     get:
       summary: Say whether the store could take mail now.
       description: It reads the journal's end and syncs a block to its disk, at most once a second. A fault is `UNHEALTHY`, with status 503. So is a mistake in `config.toml`, and overdue mail whose sweep is refused as `CLOCK_LEAPT`.
+      x-operation: {name: "check the office's health", who: "anyone", max_body_bytes: 262144, runs: quick}
       security: []
       responses:
         "200":
@@ -55,6 +60,7 @@ paths:
     post:
       summary: Get a text to sign.
       description: It names the office, the seat and an expiry, and is good once, for a minute, at this daemon.
+      x-operation: {name: "get a text to sign", who: "anyone", max_body_bytes: 262144, runs: quick}
       security: []
       requestBody:
         content:
@@ -73,6 +79,7 @@ paths:
   /v1/logins:
     post:
       summary: Trade a signed challenge for a token.
+      x-operation: {name: "log in", who: "whoever signed the body", max_body_bytes: 262144, runs: quick}
       security: []
       requestBody:
         required: true
@@ -101,6 +108,7 @@ paths:
     post:
       summary: Deliver one container.
       description: It needs no login, since the envelope proves itself, and is safe to repeat.
+      x-operation: {name: "deliver a container", who: "whoever signed the body", max_body_bytes: 393216, runs: quick}
       security: []
       requestBody:
         description: The container's exact bytes, at most 384 KiB, under any content type.
@@ -122,6 +130,7 @@ paths:
       description: |
         Each stands or falls alone, as at /v1/envelopes, so 200 says only that each has its delivery.
         A container ends with its CIPHERTEXT line. Stray bytes count as part of the next, or as a last one.
+      x-operation: {name: "deliver several containers", who: "whoever signed the body", max_body_bytes: 393216, runs: quick}
       security: []
       requestBody:
         description: The containers end to end, as `cat` joins them. At most 384 KiB and 1,024 containers, under any content type.
@@ -136,6 +145,7 @@ paths:
       description: |
         `key` and `content` are digests that the sender keys, so the office compares them and reads neither.
         A key that was used for the same recipient answers with that first message, or if `content` differs IDEMPOTENCY_CONFLICT.
+      x-operation: {name: "deliver under an idempotency key", who: "the seat that signed the body", max_body_bytes: 786432, runs: quick}
       requestBody:
         required: true
         content:
@@ -163,12 +173,14 @@ paths:
       - {name: content, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}
     get:
       summary: List what the caller has sent under an idempotency key.
+      x-operation: {name: "list what went under an idempotency key", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Deliveries"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/seats:
     get:
       summary: List the seats and their public keys.
+      x-operation: {name: "list seats", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: Every seat, by name.
@@ -178,6 +190,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
     post:
       summary: Enrol a seat, or add keys to one. Operator only; a repeat changes nothing.
+      x-operation: {name: "enrol a seat", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         required: true
         content:
@@ -190,6 +203,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     get:
       summary: Get one seat. Seal to its last X25519 key that is not revoked.
+      x-operation: {name: "get a seat", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Seat"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -197,6 +211,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     post:
       summary: Set a seat's origin group or its project, admit it to a space or expel it, or retire it. Operator only.
+      x-operation: {name: "change a seat's group, spaces or retirement", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         required: true
         content:
@@ -217,6 +232,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     post:
       summary: Give a seat new keys, which replace its signing keys. That seat or the operator.
+      x-operation: {name: "rotate a seat's keys", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         required: true
         content:
@@ -238,6 +254,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     post:
       summary: End some of a seat's keys, by their ids, or all. Operator only. Their tokens end at once.
+      x-operation: {name: "revoke a seat's keys", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody: {$ref: "#/components/requestBodies/Entries"}
       responses:
         "200": {$ref: "#/components/responses/Seat"}
@@ -246,11 +263,13 @@ paths:
     parameters: [{$ref: "#/components/parameters/Seat"}]
     get:
       summary: Get a seat's settings. That seat or the operator.
+      x-operation: {name: "get a seat's settings", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Settings"}
         default: {$ref: "#/components/responses/Refusal"}
     patch:
       summary: Change a seat's settings, wholly or not at all. That seat or the operator.
+      x-operation: {name: "change a seat's settings", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
           application/json:
@@ -271,6 +290,7 @@ paths:
   /v1/messages:
     get:
       summary: Scan headers, oldest first, or wait for some. Filters are ANDed.
+      x-operation: {name: "scan headers", who: "that seat, and the operator", max_body_bytes: 262144, runs: waits}
       parameters:
         - {name: to, in: query, schema: {type: string}, description: "Whose inbox. By default the caller's, or for the operator everyone's."}
         - {name: from, in: query, schema: {type: string}}
@@ -293,6 +313,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: Trace a message. Its sender, its recipient or the operator.
+      x-operation: {name: "trace a message", who: "the sender, the recipient and the operator", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Item"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -300,6 +321,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Get the container. Recipient only. It marks nothing read.
+      x-operation: {name: "fetch a container", who: "the recipient", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
           application/json:
@@ -312,6 +334,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: List, oldest first, the messages of its thread that the caller sent or received.
+      x-operation: {name: "list a thread", who: "the sender, the recipient and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{name: cursor, in: query, schema: {type: string}}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200": {$ref: "#/components/responses/Page"}
@@ -320,6 +343,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Record an audit, then get the container. Its recipient or the operator. It marks nothing read.
+      x-operation: {name: "audit a message", who: "the recipient and the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         required: true
         content:
@@ -333,6 +357,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: List the envelopes that carry its evidence (ledger.md). Recipient only; fetching one spends no open.
+      x-operation: {name: "list the parts of evidence", who: "the recipient", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: Their ids, oldest first.
@@ -344,6 +369,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Mark it read, once the payload has been used. Recipient only.
+      x-operation: {name: "mark a message read", who: "the recipient", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Item"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -351,6 +377,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Extend its life. Its recipient or the operator.
+      x-operation: {name: "keep a message", who: "the recipient and the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
           application/json:
@@ -365,6 +392,7 @@ paths:
   /v1/audits:
     get:
       summary: List the audits of the caller's mail, or for the operator of everyone's.
+      x-operation: {name: "list audits of mail", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: The last 10,000, newest first, and how many there ever were.
@@ -389,6 +417,7 @@ paths:
   /v1/legacies:
     post:
       summary: Keep a legacy entry (legacy.md) that the caller has sealed to itself, from live mail that it has opened.
+      x-operation: {name: "keep a legacy entry", who: "the recipient", max_body_bytes: 262144, runs: quick}
       requestBody:
         required: true
         content:
@@ -412,6 +441,7 @@ paths:
         default: {$ref: "#/components/responses/Refusal"}
     get:
       summary: List the caller's legacy entries, or those of one subject.
+      x-operation: {name: "list legacy entries", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
       parameters: [{name: subject_tag, in: query, schema: {type: string}}]
       responses:
         "200":
@@ -438,12 +468,14 @@ paths:
     parameters: [{name: entry, in: path, required: true, schema: {$ref: "#/components/schemas/Hash"}}]
     get:
       summary: Get the sealed bytes of one of the caller's entries, with the item of the mail that it came from.
+      x-operation: {name: "get a legacy entry", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
       responses:
         "200": {$ref: "#/components/responses/Fetched"}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/status:
     get:
       summary: Describe every inbox, or to a seat its own.
+      x-operation: {name: "get the status", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: The status.
@@ -491,6 +523,7 @@ paths:
   /v1/damage:
     get:
       summary: Take a quick look for damage, and add what the last check found.
+      x-operation: {name: "look for damage", who: "any login", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: The list is empty if none is known. Only a check reads everything.
@@ -505,6 +538,7 @@ paths:
   /v1/sweeps:
     post:
       summary: Expire what is due, in every inbox or for a seat in its own.
+      x-operation: {name: "expire what is due", who: "any login", max_body_bytes: 262144, runs: long}
       requestBody:
         content:
           application/json:
@@ -536,6 +570,7 @@ paths:
     post:
       summary: File a batch of another office's mail, verified against the keys that are enrolled. Operator only.
       description: The body is at most 32 MiB. A repeat adds nothing.
+      x-operation: {name: "import mail", who: "the operator", max_body_bytes: 33554432, runs: quick}
       requestBody:
         content:
           application/json:
@@ -557,6 +592,7 @@ paths:
     post:
       summary: Read a page of all mail, with its containers. Operator only.
       description: The last page has the quarantine and the legacy entries.
+      x-operation: {name: "export mail", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
           application/json:
@@ -572,6 +608,7 @@ paths:
     post:
       summary: Erase the bodies of mail that has expired already. Operator only.
       description: It expires nothing. A backup calls it when it ends, as sweeps erase nothing while it copies.
+      x-operation: {name: "erase what has expired", who: "the operator", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: They are erased, unless a backup is copying them.
@@ -585,6 +622,7 @@ paths:
       description: |
         A request with the header `Saipost-Progress: 1` first gets interim answers of status 102, about ten a second.
         In each, that header is a JSON object with any of `doing`, `done`, `total` and `bytes` (true if those count bytes).
+      x-operation: {name: "check or repair the office", who: "the operator", max_body_bytes: 262144, runs: long}
       requestBody:
         content:
           application/json:
@@ -624,6 +662,7 @@ paths:
   /v1/quarantine:
     get:
       summary: List the quarantine, oldest first. Operator only.
+      x-operation: {name: "list the quarantine", who: "the operator", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: The entries.
@@ -638,6 +677,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: Get one entry and its bytes. Operator only.
+      x-operation: {name: "read from the quarantine", who: "the operator", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: The entry.
@@ -651,6 +691,7 @@ paths:
   /v1/quarantine/retry:
     post:
       summary: Deliver entries again, and remove those that reach an inbox. Operator only.
+      x-operation: {name: "deliver from the quarantine", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody: {$ref: "#/components/requestBodies/Entries"}
       responses:
         "200": {$ref: "#/components/responses/Deliveries"}
@@ -658,6 +699,7 @@ paths:
   /v1/quarantine/purge:
     post:
       summary: Remove entries. Operator only.
+      x-operation: {name: "purge the quarantine", who: "the operator", max_body_bytes: 262144, runs: quick}
       requestBody: {$ref: "#/components/requestBodies/Entries"}
       responses:
         "200":
@@ -670,6 +712,7 @@ paths:
     post:
       summary: Pass entries that the caller signed through the gate, and store all or none. A repeat adds nothing.
       description: If the first entry is a stale write of a document, it alone is stored, as a conflict, and the answer is REJECT_STALE_WRITE.
+      x-operation: {name: "commit entries", who: "the seat that signed the body", max_body_bytes: 268435456, runs: long}
       requestBody:
         required: true
         content:
@@ -721,6 +764,7 @@ paths:
   /v1/ledger/head:
     get:
       summary: Get the newest checkpoint, and the proof that it extends the one of an earlier size.
+      x-operation: {name: "get the newest checkpoint", who: "any login", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Size"}]
       responses:
         "200":
@@ -738,6 +782,7 @@ paths:
   /v1/ledger/log:
     get:
       summary: List a space's entries.
+      x-operation: {name: "list entries", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
@@ -756,6 +801,7 @@ paths:
   /v1/ledger/claims:
     get:
       summary: List a space's claims.
+      x-operation: {name: "list claims", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
@@ -774,6 +820,7 @@ paths:
   /v1/ledger/filings:
     get:
       summary: List how each claim of a space is filed, for a client that will not say which one it wants.
+      x-operation: {name: "list how claims are filed", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
@@ -801,6 +848,7 @@ paths:
   /v1/ledger/barred:
     get:
       summary: List the digests of the erased records and evidence that the caller may not bring back into a space.
+      x-operation: {name: "list erased content", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}]
       responses:
         "200":
@@ -816,6 +864,7 @@ paths:
   /v1/ledger/subject:
     get:
       summary: Describe a claim, a piece of evidence or any entry.
+      x-operation: {name: "describe an entry", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
       responses:
         "200":
@@ -838,6 +887,7 @@ paths:
   /v1/ledger/content:
     get:
       summary: Get a claim's record, or the bytes of evidence.
+      x-operation: {name: "get an entry's content", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
       responses:
         "200":
@@ -855,6 +905,7 @@ paths:
   /v1/ledger/why:
     get:
       summary: Resolve a claim's standing under a policy.
+      x-operation: {name: "explain a claim's standing", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Policy"}]
       responses:
         "200":
@@ -883,6 +934,7 @@ paths:
   /v1/ledger/receipt:
     get:
       summary: Get the office's signed word on a claim's standing.
+      x-operation: {name: "get a receipt", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Policy"}]
       responses:
         "200":
@@ -898,6 +950,7 @@ paths:
   /v1/ledger/export:
     get:
       summary: Get one page of an export. With no space, the operator gets the whole log and a seat gets main.
+      x-operation: {name: "export the log", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Size"}]
       responses:
         "200":
@@ -919,6 +972,7 @@ paths:
   /v1/ledger/handoff:
     get:
       summary: Project the decisions at an epoch (views.md).
+      x-operation: {name: "project the decisions", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Epoch"}]
       responses:
         "200":
@@ -930,6 +984,7 @@ paths:
   /v1/ledger/decision:
     get:
       summary: Describe one decision event at an epoch.
+      x-operation: {name: "describe a decision", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/Epoch"}]
       responses:
         "200":
@@ -941,6 +996,7 @@ paths:
   /v1/ledger/decision-events:
     get:
       summary: List every decision event, as a fork copies it.
+      x-operation: {name: "list decision events", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}]
       responses:
         "200":
@@ -952,6 +1008,7 @@ paths:
   /v1/ledger/documents:
     get:
       summary: List the documents and their rules.
+      x-operation: {name: "list documents", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}]
       responses:
         "200":
@@ -963,6 +1020,7 @@ paths:
   /v1/ledger/document:
     get:
       summary: Get a revision of a document.
+      x-operation: {name: "get a revision", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Name"}, {$ref: "#/components/parameters/Revision"}]
       responses:
         "200":
@@ -974,6 +1032,7 @@ paths:
   /v1/ledger/change:
     get:
       summary: Get one write of a document, whatever became of it.
+      x-operation: {name: "get a write of a document", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
       responses:
         "200":
@@ -985,6 +1044,7 @@ paths:
   /v1/ledger/changes:
     get:
       summary: List the writes of a document, or of all.
+      x-operation: {name: "list writes of documents", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Name"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
@@ -996,6 +1056,7 @@ paths:
   /v1/ledger/conflicts:
     get:
       summary: List the conflicts and the pending changes.
+      x-operation: {name: "list open changes", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
       responses:
         "200":
@@ -1007,6 +1068,7 @@ paths:
   /v1/ledger/history:
     get:
       summary: List the entries that bear on a claim, a decision or a memory.
+      x-operation: {name: "list an item's history", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
       responses:
         "200":
@@ -1018,6 +1080,7 @@ paths:
   /v1/ledger/recalls:
     post:
       summary: Search a space's claims, decisions and memories (views.md). It adds nothing to the log.
+      x-operation: {name: "search a space", who: "members of the space, and the operator", max_body_bytes: 262144, runs: long}
       requestBody:
         content:
           application/json:
@@ -1073,6 +1136,7 @@ paths:
   /v1/ledger/copies:
     post:
       summary: List the other entries that must be erased with some, as they hold their text (ledger.md). It changes nothing.
+      x-operation: {name: "list the copies of a text", who: "members of the space, and the operator", max_body_bytes: 262144, runs: long}
       requestBody:
         required: true
         content:
@@ -1098,6 +1162,7 @@ paths:
   /v1/ledger/audits:
     post:
       summary: Read the ledger's own file from end to end.
+      x-operation: {name: "check the ledger's file", who: "any login", max_body_bytes: 262144, runs: long}
       responses:
         "200":
           description: It has `damage`, a report with status BROKEN, only if the file is damaged.

@@ -14,13 +14,11 @@ import (
 	"context"
 	"crypto/x509"
 	"log/slog"
-	"net/http"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 )
@@ -39,20 +37,12 @@ type Options struct {
 
 // Client is safe for concurrent use, and holds no lock between calls.
 type Client struct {
-	home   home.Home
-	keys   keys.Dir
-	seat   string
-	state  string
-	log    *slog.Logger
-	remote bool
-	socket session // unless remote
-	fleet  fleet   // if remote
-
-	damage atomic.Pointer[refusal.Error]
-	due    dueSweep
-
-	mu    sync.Mutex
-	login login
+	home  home.Home
+	keys  keys.Dir
+	seat  string
+	state string
+	log   *slog.Logger
+	link  *transport.Link
 }
 
 // New makes a client. It touches neither the office nor the network.
@@ -61,20 +51,19 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), remote: options.Office != ""}
-	c.due.off = options.NoSweep
-	if c.remote {
-		err = c.join(options.Office, options.RootCAs)
-	} else {
-		c.socket = c.overSocket()
-	}
+	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State}
+	c.log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	c.link, err = transport.New(transport.Config{
+		Home: h, URLs: options.Office, RootCAs: options.RootCAs,
+		Log: c.log, NoSweep: options.NoSweep, Signers: c.signers,
+	})
 	return c, err
 }
 
 // Office is the folder or the URLs of the office, for showing to people.
 func (c *Client) Office() string {
-	if c.remote {
-		return strings.Join(c.fleet.urls, ",")
+	if c.link.Remote() {
+		return strings.Join(c.link.URLs(), ",")
 	}
 	return c.home.Dir()
 }
@@ -83,23 +72,18 @@ func (c *Client) Office() string {
 func (c *Client) Home() string { return c.home.Dir() }
 
 // Close drops idle connections, and leaves a sweep that is due to others. The client can still be used.
-func (c *Client) Close() {
-	c.due.mu.Lock()
-	c.due.cancel()
-	c.due.mu.Unlock()
-	sessions := c.fleet.sessions
-	if !c.remote {
-		sessions = []session{c.socket}
-	}
-	for _, s := range sessions {
-		(&http.Client{Transport: s.transport}).CloseIdleConnections()
-	}
-}
+func (c *Client) Close() { c.link.Close() }
+
+// SweepIfDue does a short turn of the office's own sweeping, if an earlier call found that due with no daemon running.
+// Otherwise it costs nothing. A client calls it by itself 10 seconds after such a call, so only a program that ends
+// sooner need do so, once its work is done. It waits for no other process; Status tells of sweeps that fail.
+func (c *Client) SweepIfDue(ctx context.Context) { c.link.SweepIfDue(ctx) }
 
 // Init makes the office in Home, unless there is one. It never replaces a key.
 func (c *Client) Init(ctx context.Context) (created bool, err error) {
-	if c.remote {
-		return false, refusal.Usage.New("an office is made in a folder, not at a URL").WithHint("Leave --office out, and unset SAIPOST_OFFICE.")
+	if c.link.Remote() {
+		return false, refusal.Usage.New("an office is made in a folder, not at a URL").
+			WithHint("Leave --office out, and unset SAIPOST_OFFICE.")
 	}
 	return local.Init(ctx, c.home, c.log)
 }

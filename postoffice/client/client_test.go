@@ -30,7 +30,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/server"
 )
 
@@ -207,7 +207,7 @@ func TestOpenDoesNotTakeTheOfficesWordForTheBytes(t *testing.T) {
 		if !strings.HasSuffix(r.Request.URL.Path, "/fetch") {
 			return nil
 		}
-		var fetched wire.Fetched
+		var fetched op.Fetched
 		if err := errors.Join(json.NewDecoder(r.Body).Decode(&fetched), r.Body.Close()); err != nil {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
@@ -22,12 +22,12 @@ import (
 
 // Handoff returns what a successor starts from, at an epoch or with nil at the newest.
 func (l Ledger) Handoff(ctx context.Context, epoch *int64) (decision.Handoff, error) {
-	return witnessed[decision.Handoff](ctx, l, "handoff", wire.Lookup{Epoch: epoch})
+	return witnessed(ctx, l, op.GetHandoff, op.Epoch{InSpace: l.in(), Epoch: epoch})
 }
 
 // Decision describes one decision event, at an epoch or with nil at the newest.
 func (l Ledger) Decision(ctx context.Context, id string, epoch *int64) (decision.Detail, error) {
-	return witnessed[decision.Detail](ctx, l, "decision", wire.Lookup{ID: id, Epoch: epoch})
+	return witnessed(ctx, l, op.GetDecision, op.Decision{InSpace: l.in(), ID: id, Epoch: epoch})
 }
 
 // Resolution is a decision before it is signed.
@@ -232,7 +232,7 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 	if l.client.seat != "" {
 		return 0, refusal.Forbidden.New("only the operator forks a space, as that admits seats")
 	}
-	events, errEvents := witnessed[wire.List[decision.Copy]](ctx, l, "decision-events", wire.Lookup{})
+	events, errEvents := witnessed(ctx, l, op.ListDecisionEvents, l.in())
 	there, errThere := scratch.Log(ctx, 0, 1)
 	seats, errSeats := l.client.Seats(ctx)
 	d, err := scratch.draft(ctx, false)

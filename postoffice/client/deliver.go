@@ -2,14 +2,11 @@ package client
 
 import (
 	"context"
-	"encoding/json"
-	"net/http"
 	"slices"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // Deliver hands in containers that are sealed already, many to a request. It needs no seat and no
@@ -18,7 +15,8 @@ func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries 
 	err = c.use(ctx, func(s session) error {
 		for len(deliveries) < len(containers) {
 			done, err := s.deliverSome(ctx, containers[len(deliveries):])
-			if deliveries = append(deliveries, done...); err != nil {
+			deliveries = append(deliveries, done...)
+			if err != nil {
 				return err
 			}
 		}
@@ -29,7 +27,7 @@ func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries 
 
 // deliverSome delivers the first container, and those that can share its request. On an error it returns the deliveries before it.
 func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postoffice.Delivery, error) {
-	batch, count := wire.JoinBatch(containers)
+	batch, count := op.JoinBatch(containers)
 	if count <= 1 {
 		d, err := s.deliver(ctx, containers[0])
 		if err != nil {
@@ -37,11 +35,7 @@ func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postof
 		}
 		return []postoffice.Delivery{d}, nil
 	}
-	status, answer, err := s.exchange(ctx, "POST /v1/batches", "", batch)
-	if err != nil {
-		return nil, err
-	}
-	done, err := read[wire.Deliveries](status, answer)
+	done, err := ask(ctx, s, op.DeliverBatch, batch)
 	if err != nil {
 		return nil, err
 	} else if len(done.Deliveries) != count {
@@ -59,21 +53,13 @@ func worthRepeating(d postoffice.Delivery) bool {
 }
 
 func (s session) deliver(ctx context.Context, container []byte) (postoffice.Delivery, error) {
-	return readDelivery(s.exchange(ctx, "POST /v1/envelopes", "", container[:min(len(container), envelope.MaxContainer+1)]))
+	return orRepeat(ask(ctx, s, op.Deliver, container))
 }
 
-func readDelivery(status int, answer []byte, err error) (d postoffice.Delivery, _ error) {
-	if err != nil {
-		return d, err
+// orRepeat makes an error of a delivery that is worth repeating, so that it is.
+func orRepeat(d postoffice.Delivery, err error) (postoffice.Delivery, error) {
+	if err == nil && worthRepeating(d) {
+		err = d.Err()
 	}
-	if json.Unmarshal(answer, &d) != nil || d.Status == "" {
-		if status == http.StatusOK {
-			answer = nil
-		}
-		return read[postoffice.Delivery](status, answer)
-	}
-	if worthRepeating(d) {
-		return d, d.Err()
-	}
-	return d, nil
+	return d, err
 }

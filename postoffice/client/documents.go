@@ -11,7 +11,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/entry"
@@ -41,27 +41,27 @@ func (l Ledger) Documents() Documents {
 
 // List returns each document's current revision, without its text, and the rules.
 func (d Documents) List(ctx context.Context) (document.Index, error) {
-	return witnessed[document.Index](ctx, d.ledger, "documents", wire.Lookup{})
+	return witnessed(ctx, d.ledger, op.ListDocuments, d.ledger.in())
 }
 
 // Get returns a revision, or with 0 the current one. One that was erased says so, and has no text.
 func (d Documents) Get(ctx context.Context, name string, revision int64) (document.Document, error) {
-	return witnessed[document.Document](ctx, d.ledger, "document", wire.Lookup{Name: name, Revision: revision})
+	return witnessed(ctx, d.ledger, op.GetDocument, op.Revision{InSpace: d.ledger.in(), Name: name, Revision: revision})
 }
 
 // Change returns one write by its id, whatever became of it.
 func (d Documents) Change(ctx context.Context, id string) (document.Document, error) {
-	return witnessed[document.Document](ctx, d.ledger, "change", wire.Lookup{ID: id})
+	return witnessed(ctx, d.ledger, op.GetChange, op.Subject{InSpace: d.ledger.in(), ID: id})
 }
 
 // Log lists the writes of one document, or with no name of all, from a position. A zero limit means 100.
 func (d Documents) Log(ctx context.Context, name string, from, limit int64) (ledger.Listing[document.Change], error) {
-	return witnessed[ledger.Listing[document.Change]](ctx, d.ledger, "changes", wire.Lookup{Name: name, From: from, Limit: limit})
+	return witnessed(ctx, d.ledger, op.ListChanges, op.Changes{InSpace: d.ledger.in(), Name: name, From: from, Limit: limit})
 }
 
 // Open lists the conflicts, and the changes that wait for an approver, from a position. A zero limit means 100.
 func (d Documents) Open(ctx context.Context, from, limit int64) (ledger.Listing[document.Change], error) {
-	return witnessed[ledger.Listing[document.Change]](ctx, d.ledger, "conflicts", wire.Lookup{From: from, Limit: limit})
+	return witnessed(ctx, d.ledger, op.ListConflicts, op.Range{InSpace: d.ledger.in(), From: from, Limit: limit})
 }
 
 // at returns a revision to work on. Revision 0 is empty, and one that is yet to come is the current one.
@@ -139,7 +139,7 @@ func (d Documents) writtenBefore(ctx context.Context, e Edit, open document.Docu
 	if e.Resolves != "" && (open.State != document.Resolved || open.SettledBy != seat) {
 		return next, false, nil
 	}
-	next, err = lookUp[document.Document](ctx, d.ledger, "document", wire.Lookup{Name: e.Name, Revision: e.Base + 1})
+	next, err = call(ctx, d.ledger.client, op.GetDocument, op.Revision{InSpace: d.ledger.in(), Name: e.Name, Revision: e.Base + 1})
 	if err != nil && !refusal.From(err).Code.Temporary() { // the write itself meets any other refusal
 		return next, false, nil
 	}

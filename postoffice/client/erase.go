@@ -6,7 +6,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 )
 
@@ -53,10 +53,10 @@ func (l Ledger) EraseWith(ctx context.Context, id string, how Erasure) (Erased, 
 	for _, e := range slices.Backward(subject.Entries) {
 		targets = append(targets, e.ID)
 	}
-	copies := wire.List[envelope.Hash]{Items: []envelope.Hash{}}
+	copies := op.List[envelope.Hash]{Items: []envelope.Hash{}}
 	if how.Copies {
-		asked := wire.Copies{Space: d.Space, Targets: targets, Only: how.Only}
-		copies, err = once[wire.List[envelope.Hash]](ctx, l.client, copiesRoute, asked)
+		asked := op.Copies{InSpace: op.InSpace{Space: d.Space}, Targets: targets, Only: how.Only}
+		copies, err = call(ctx, l.client, op.ListCopies, asked)
 	}
 	if err != nil {
 		return Erased{}, err

@@ -9,10 +9,9 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // filings has how some claims of a space are filed, by their ids.
@@ -33,7 +32,7 @@ func bearingOn(record sailang.Record) []string {
 func (l Ledger) askFilings(ctx context.Context, ids []string) (filings, error) {
 	found := filings{}
 	for _, id := range ids {
-		subject, err := lookUp[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id})
+		subject, err := call(ctx, l.client, op.ShowSubject, op.Subject{InSpace: l.in(), ID: id})
 		if err != nil && !errors.Is(err, refusal.UnknownEntry) {
 			return nil, err
 		}
@@ -49,7 +48,7 @@ func (l Ledger) siftFilings(ctx context.Context, ids []string) (filings, error) 
 	const pageSize = 10_000
 	found := filings{}
 	for from := int64(0); ; {
-		page, err := lookUp[ledger.Listing[ledger.FiledClaim]](ctx, l, "filings", wire.Lookup{From: from, Limit: pageSize})
+		page, err := call(ctx, l.client, op.ListFilings, op.Range{InSpace: l.in(), From: from, Limit: pageSize})
 		for _, claim := range page.Items {
 			if slices.Contains(ids, claim.ID) {
 				found[claim.ID] = claim.Filing
@@ -84,7 +83,7 @@ func (l Ledger) draftPromotion(
 ) (*promotion.Draft, Promoted, error) {
 	proposal, record, refused := promotion.Propose(opened, a.Reason)
 	sent, errSent := l.client.Evidence(ctx, opened.ID().Hex(), record)
-	barred, errBarred := lookUp[wire.List[envelope.Hash]](ctx, l, "barred", wire.Lookup{})
+	barred, errBarred := call(ctx, l.client, op.ListBarred, l.in())
 	me, errSeat := l.client.Seat(ctx, empty.Seat)
 	var known filings
 	var errKnown error

@@ -8,12 +8,11 @@ import (
 	"io"
 	"sync"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -41,19 +40,15 @@ func (l Ledger) Space(ctx context.Context) (string, error) {
 // Office is the folder or URL of the office, for showing to people.
 func (l Ledger) Office() string { return l.client.Office() }
 
-func lookUp[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) (Out, error) {
-	q.Space = cmp.Or(q.Space, l.space)
-	return once[Out](ctx, l.client, route("GET /v1/ledger/"+what+"?"+q.Encode()), wire.None{})
-}
+// in starts the input of an operation on the space.
+func (l Ledger) in() op.InSpace { return op.InSpace{Space: l.space} }
 
 // witnessed looks something up, and trusts neither answer nor refusal from a log that has gone back.
-func witnessed[Out any](ctx context.Context, l Ledger, what string, q wire.Lookup) (Out, error) {
-	out, err := lookUp[Out](ctx, l, what, q)
-	return confirmed(ctx, l, out, err)
-}
-
-func confirmed[Out any](ctx context.Context, l Ledger, out Out, err error) (Out, error) {
-	if err != nil && !errors.Is(err, refusal.UnknownEntry) && !errors.Is(err, refusal.UnknownDocument) && !errors.Is(err, refusal.UnknownEpoch) {
+func witnessed[In, Out any](ctx context.Context, l Ledger, o op.Op[In, Out], in In) (Out, error) {
+	out, err := call(ctx, l.client, o, in)
+	absent := errors.Is(err, refusal.UnknownEntry) || errors.Is(err, refusal.UnknownDocument) ||
+		errors.Is(err, refusal.UnknownEpoch)
+	if err != nil && !absent {
 		return out, err
 	}
 	if _, err := l.client.Checkpoint(ctx); err != nil {
@@ -64,32 +59,32 @@ func confirmed[Out any](ctx context.Context, l Ledger, out Out, err error) (Out,
 
 // Show describes a claim, a piece of evidence or any entry.
 func (l Ledger) Show(ctx context.Context, id string) (ledger.Subject, error) {
-	return witnessed[ledger.Subject](ctx, l, "subject", wire.Lookup{ID: id})
+	return witnessed(ctx, l, op.ShowSubject, op.Subject{InSpace: l.in(), ID: id})
 }
 
 // Content returns a claim's record, or the bytes of evidence.
 func (l Ledger) Content(ctx context.Context, id string) (ledger.Content, error) {
-	return witnessed[ledger.Content](ctx, l, "content", wire.Lookup{ID: id})
+	return witnessed(ctx, l, op.GetContent, op.Subject{InSpace: l.in(), ID: id})
 }
 
 // Claims lists claims from a position. A zero limit means 100.
 func (l Ledger) Claims(ctx context.Context, from, limit int64) (ledger.Listing[ledger.Claim], error) {
-	return witnessed[ledger.Listing[ledger.Claim]](ctx, l, "claims", wire.Lookup{From: from, Limit: limit})
+	return witnessed(ctx, l, op.ListClaims, op.Range{InSpace: l.in(), From: from, Limit: limit})
 }
 
 // Log lists entries from a position. A zero limit means 100.
 func (l Ledger) Log(ctx context.Context, from, limit int64) (ledger.Listing[ledger.Item], error) {
-	return witnessed[ledger.Listing[ledger.Item]](ctx, l, "log", wire.Lookup{From: from, Limit: limit})
+	return witnessed(ctx, l, op.ListEntries, op.Range{InSpace: l.in(), From: from, Limit: limit})
 }
 
 // Why explains a claim's standing under a policy. An empty one means standing.Default.
 func (l Ledger) Why(ctx context.Context, id, policy string) (ledger.Why, error) {
-	return witnessed[ledger.Why](ctx, l, "why", wire.Lookup{ID: id, Policy: policy})
+	return witnessed(ctx, l, op.ExplainStanding, op.Standing{InSpace: l.in(), ID: id, Policy: policy})
 }
 
 // Receipt returns the office's signed word on a claim's standing, for ledger.CheckReceipt.
 func (l Ledger) Receipt(ctx context.Context, id, policy string) ([]byte, error) {
-	receipt, err := witnessed[wire.Receipt](ctx, l, "receipt", wire.Lookup{ID: id, Policy: policy})
+	receipt, err := witnessed(ctx, l, op.GetReceipt, op.Standing{InSpace: l.in(), ID: id, Policy: policy})
 	return []byte(receipt.Receipt), err
 }
 
@@ -98,39 +93,31 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report le
 	if _, _, err := l.client.signers(); err != nil { // here, or both halves would ask for a passphrase that was wrong
 		return report, err
 	}
-	var audited wire.Audited
+	var audited op.Audited
 	var errAudit error
 	var auditing sync.WaitGroup
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
 	auditing.Go(func() {
 		errAudit = crash.Guard(func() (err error) {
-			audited, err = once[wire.Audited](ctx, l.client, auditRoute, wire.None{})
+			audited, err = call(ctx, l.client, op.CheckLog, op.None{})
 			return err
 		})
-		if errAudit != nil || audited != (wire.Audited{}) {
+		if errAudit != nil || audited != (op.Audited{}) {
 			abandon()
 		}
 	})
-	if l.client.served(ctx) { // otherwise the two would wait for each other's lock
+	if l.client.link.Served(ctx) { // otherwise the two would wait for each other's lock
 		report, err = l.export(early, &exportMeter{ctx: ctx}, expected)
 	}
-	switch auditing.Wait(); {
+	auditing.Wait()
+	switch {
 	case errAudit != nil || audited.Damage != nil:
 		return *cmp.Or(audited.Damage, &ledger.Report{}), errAudit
 	case err == nil && (report.Status == ledger.Intact || report.Status == ledger.Empty) && !audited.Rebuilt:
 		return report, nil
 	}
 	return l.export(ctx, &exportMeter{ctx: ctx}, expected) // any other verdict is taken only from an index that has been audited
-}
-
-// served reports whether a daemon answers for the office.
-func (c *Client) served(ctx context.Context) bool {
-	if c.remote {
-		return true
-	}
-	conn, err := c.home.Dial(ctx)
-	return err == nil && conn.Close() == nil
 }
 
 // exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.
@@ -165,7 +152,8 @@ func (l Ledger) export(ctx context.Context, w io.Writer, expected ledger.Expecte
 		expected.Checkpoint = head.Checkpoint
 	}
 	lines := ledger.Fetch(l.space, func(span ledger.Span) (ledger.Page, error) {
-		return lookUp[ledger.Page](ctx, l, "export", wire.Lookup{Space: span.Space, From: span.From, Size: span.Size})
+		space := op.InSpace{Space: cmp.Or(span.Space, l.space)}
+		return call(ctx, l.client, op.ExportLog, op.Span{InSpace: space, From: span.From, Size: span.Size})
 	})
 	return ledger.Verify(copied(lines, w), head.Key, expected)
 }
@@ -188,8 +176,5 @@ func copied(lines ledger.Lines, w io.Writer) ledger.Lines {
 
 // Place changes a seat's origin group, its project, its spaces or whether it is retired. Only the operator may.
 func (c *Client) Place(ctx context.Context, seat string, change roster.Placing) (roster.Seat, error) {
-	if err := envelope.CheckSeat(seat); err != nil {
-		return roster.Seat{}, err
-	}
-	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat+"/placings"), change)
+	return call(ctx, c, op.PlaceSeat, op.Placing{Seat: op.SeatName(seat), Placing: change})
 }

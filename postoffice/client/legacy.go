@@ -14,9 +14,10 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
 // Adopt keeps for good the account in a message that the seat has opened. It is stored sealed
@@ -31,7 +32,7 @@ func (c *Client) Adopt(ctx context.Context, id string) (entry legacy.Entry, adde
 		return entry, false, err
 	}
 	if item.State == postoffice.Expired {
-		stored, err := c.adopted(ctx, "")
+		stored, err := c.adopted(ctx, envelope.Hash{})
 		if i := slices.IndexFunc(stored, func(l store.Legacy) bool { return l.Source == item.ID }); i >= 0 && err == nil {
 			entry, err = c.Entry(ctx, stored[i].ID)
 			return entry, false, err
@@ -52,13 +53,13 @@ func (c *Client) Adopt(ctx context.Context, id string) (entry legacy.Entry, adde
 	if !errors.Is(err, refusal.LegacyUnknownEntry) && !errors.Is(err, refusal.LegacyEntryCorrupt) {
 		return first, false, err
 	}
-	adoption := wire.Adoption{ID: entry.ID(), Subject: subjectTag(me, entry.Packet().Fields().Subject), Source: item.ID, Replace: errors.Is(err, refusal.LegacyEntryCorrupt)}
+	adoption := op.Adoption{ID: entry.ID(), Subject: subjectTag(me, entry.Packet().Fields().Subject), Source: item.ID, Replace: errors.Is(err, refusal.LegacyEntryCorrupt)}
 	sealed, err := c.Seal(ctx, Letter{To: []string{me.Seat()}, Kind: envelope.MemoryFragment, Topic: legacy.Topic, Payload: entry.Bytes()})
 	if err != nil {
 		return entry, false, err
 	}
 	adoption.Sealed = sealed[0].Bytes()
-	answer, err := once[wire.Adopted](ctx, c, "POST /v1/legacies", adoption)
+	answer, err := call(ctx, c, op.AdoptLegacy, adoption)
 	if err == nil && answer.Repeat {
 		entry, err = c.Entry(ctx, entry.ID())
 	}
@@ -79,8 +80,9 @@ func importedTag(subject string) envelope.Hash {
 	return envelope.HashOf([]byte("SAIPOST-LEGACY-IMPORTED-1\x00" + subject))
 }
 
-func (c *Client) adopted(ctx context.Context, tag string) ([]store.Legacy, error) {
-	list, err := once[wire.Legacies](ctx, c, route("GET /v1/legacies?subject_tag="+tag), wire.None{})
+// adopted lists the entries of one subject, or with a zero tag all.
+func (c *Client) adopted(ctx context.Context, tag envelope.Hash) ([]store.Legacy, error) {
+	list, err := call(ctx, c, op.ListLegacies, op.LegacyFilter{Subject: tag})
 	return list.Items, err
 }
 
@@ -102,7 +104,7 @@ func (c *Client) entry(ctx context.Context, id envelope.Hash) (entry legacy.Entr
 		return entry, doubts, err
 	}
 	err = c.use(ctx, func(s session) error {
-		fetched, err := ask[wire.Fetched](ctx, s, route("GET /v1/legacies/"+id.String()), wire.None{})
+		fetched, err := ask(ctx, s, op.GetLegacy, op.Legacy{Entry: id})
 		if err == nil {
 			entry, doubts, err = s.openEntry(ctx, me, id, fetched)
 		}
@@ -112,9 +114,9 @@ func (c *Client) entry(ctx context.Context, id envelope.Hash) (entry legacy.Entr
 }
 
 // openEntry takes an entry's sealed bytes, with the item of the mail that it came from.
-func (s session) openEntry(ctx context.Context, me keys.Identity, id envelope.Hash, fetched wire.Fetched) (entry legacy.Entry, doubts Doubts, err error) {
+func (s session) openEntry(ctx context.Context, me keys.Identity, id envelope.Hash, fetched op.Fetched) (entry legacy.Entry, doubts Doubts, err error) {
 	source, seats := receiptOf(fetched.Item), directory{}
-	office, err := s.officeKey(ctx)
+	office, err := s.OfficeKey(ctx)
 	if err != nil {
 		return entry, doubts, err
 	}
@@ -125,7 +127,7 @@ func (s session) openEntry(ctx context.Context, me keys.Identity, id envelope.Ha
 	fetched.ID = envelope.HashOf(fetched.Container)
 	opened, err := s.open(ctx, seats, me, fetched.ID.Prefix(), fetched)
 	switch {
-	case errors.As(err, new(broken)) || err != nil && (refusal.From(err).Code.Temporary() || errors.Is(err, refusal.LoginRequired) || errors.Is(err, refusal.PeerKeysChanged)):
+	case transport.Unanswered(err) || err != nil && (refusal.From(err).Code.Temporary() || errors.Is(err, refusal.LoginRequired) || errors.Is(err, refusal.PeerKeysChanged)):
 	case err != nil:
 		err = refusal.LegacyEntryCorrupt.New("the legacy entry %s does not open: %s", id.Short(), refusal.From(err).Message)
 	case opened.Header().From != me.Seat():
@@ -148,8 +150,8 @@ func (c *Client) Legacy(ctx context.Context, q legacy.Query) (page LegacyPage, e
 	if err != nil {
 		return page, err
 	}
-	stored, errOwn := c.adopted(ctx, subjectTag(me, q.Subject).String())
-	imported, err := c.adopted(ctx, importedTag(q.Subject).String())
+	stored, errOwn := c.adopted(ctx, subjectTag(me, q.Subject))
+	imported, err := c.adopted(ctx, importedTag(q.Subject))
 	if err := cmp.Or(errOwn, err); err != nil {
 		return page, err
 	}
@@ -174,7 +176,7 @@ type LegacySubject struct {
 
 // LegacySubjects lists what the seat has adopted accounts about, by name.
 func (c *Client) LegacySubjects(ctx context.Context) ([]LegacySubject, error) {
-	stored, err := c.adopted(ctx, "")
+	stored, err := c.adopted(ctx, envelope.Hash{})
 	subjects, places := []LegacySubject{}, map[envelope.Hash]int{}
 	for _, l := range stored {
 		if _, seen := places[l.Subject]; !seen {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -19,8 +19,7 @@ import (
 
 // Recall searches the space's claims, decisions and memories. It adds nothing to the log.
 func (l Ledger) Recall(ctx context.Context, q recall.Query) (recall.Result, error) {
-	result, err := once[recall.Result](ctx, l.client, recallRoute, wire.Recall{Space: l.space, Query: q})
-	return confirmed(ctx, l, result, err)
+	return witnessed(ctx, l, op.RecallItems, op.Recall{InSpace: l.in(), Query: q})
 }
 
 // Item describes one claim, decision or memory. If it is denied it has no text.
@@ -37,7 +36,7 @@ func (l Ledger) Item(ctx context.Context, id string) (recall.Item, error) {
 
 // History lists the entries that bear on a claim, a decision or a memory, without their texts.
 func (l Ledger) History(ctx context.Context, id string) ([]ledger.Item, error) {
-	list, err := witnessed[wire.List[ledger.Item]](ctx, l, "history", wire.Lookup{ID: id})
+	list, err := witnessed(ctx, l, op.ListHistory, op.Subject{InSpace: l.in(), ID: id})
 	return list.Items, err
 }
 

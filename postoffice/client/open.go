@@ -11,8 +11,8 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/pins"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 )
 
@@ -81,32 +81,33 @@ func (c *Client) Audit(ctx context.Context, id, reason string) (Opened, error) {
 	if err != nil {
 		return Opened{}, err
 	}
-	return withPayload(c.unsealAs(ctx, recipient, id, func(s session, prefix envelope.Prefix) (wire.Fetched, error) {
-		return ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/audit"), wire.Audit{Reason: reason})
+	return withPayload(c.unsealAs(ctx, recipient, id, func(s session, prefix envelope.Prefix) (op.Fetched, error) {
+		return ask(ctx, s, op.AuditMail, op.Audit{ID: op.ID(prefix.String()), Reason: reason})
 	}))
 }
 
-var spending, peeking = wire.Fetch{}, wire.Fetch{Peek: true}
+var spending, peeking = op.Fetch{}, op.Fetch{Peek: true}
 
 // unseal fetches, checks and decrypts a message, and leaves it as it is.
-func (c *Client) unseal(ctx context.Context, id string, how wire.Fetch) (item postoffice.Item, opened envelope.Opened, err error) {
+func (c *Client) unseal(ctx context.Context, id string, how op.Fetch) (item postoffice.Item, opened envelope.Opened, err error) {
 	me, err := c.identity("open mail")
 	if err != nil {
 		return item, opened, err
 	}
-	return c.unsealAs(ctx, me, id, func(s session, prefix envelope.Prefix) (wire.Fetched, error) { return s.fetch(ctx, prefix, how) })
+	return c.unsealAs(ctx, me, id, func(s session, prefix envelope.Prefix) (op.Fetched, error) { return s.fetch(ctx, prefix, how) })
 }
 
-func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how wire.Fetch) (wire.Fetched, error) {
-	return ask[wire.Fetched](ctx, s, route("POST /v1/messages/"+prefix.String()+"/fetch"), how)
+func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how op.Fetch) (op.Fetched, error) {
+	how.ID = op.ID(prefix.String())
+	return ask(ctx, s, op.FetchMail, how)
 }
 
-func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (wire.Fetched, error)) (item postoffice.Item, opened envelope.Opened, err error) {
+func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (op.Fetched, error)) (item postoffice.Item, opened envelope.Opened, err error) {
 	prefix, err := envelope.ParsePrefix(id)
 	if err != nil {
 		return item, opened, err
 	}
-	var fetched wire.Fetched
+	var fetched op.Fetched
 	err = c.use(ctx, func(s session) (err error) {
 		if fetched.Container == nil { // fetching again would spend another open
 			if fetched, err = fetch(s, prefix); err != nil {
@@ -122,7 +123,7 @@ func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id strin
 }
 
 // open takes the office's word for nothing but the seats' keys.
-func (s session) open(ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched wire.Fetched) (envelope.Opened, error) {
+func (s session) open(ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched op.Fetched) (envelope.Opened, error) {
 	if envelope.HashOf(fetched.Container) != fetched.ID || !prefix.Matches(fetched.ID) {
 		return envelope.Opened{}, refusal.BundleInvalid.New("the office sent other bytes than those of %s", prefix)
 	}
@@ -205,11 +206,7 @@ func (s session) verify(ctx context.Context, seats directory, container []byte) 
 
 // Evidence returns what a message's record cites: with its bytes where the sender sent them all, and otherwise only cited.
 func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record) ([]promotion.Exhibit, error) {
-	r, err := about("GET /v1/messages", id, "/parts")
-	if err != nil {
-		return nil, err
-	}
-	listed, err := once[wire.Parts](ctx, c, r, wire.None{})
+	listed, err := call(ctx, c, op.ListParts, op.Message{ID: op.ID(id)})
 	if err != nil {
 		return nil, err
 	}

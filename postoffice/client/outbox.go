@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
 )
 
@@ -26,10 +27,10 @@ func (c *Client) outbox() (outbox.Box, error) {
 	switch {
 	case c.seat == "":
 		return outbox.Box{}, refusal.SeatRequired.New("an outbox belongs to a seat")
-	case !c.remote:
+	case !c.link.Remote():
 		return outbox.Box{}, refusal.Usage.New("an outbox is for an office at a URL").WithHint("Give the --office that the mail was queued for; `saipost outbox list` shows it.")
 	}
-	aliases, err := c.aliases()
+	aliases, err := c.link.Aliases()
 	if err = cmp.Or(envelope.CheckSeat(c.seat), err); err != nil {
 		return outbox.Box{}, err
 	}
@@ -70,8 +71,11 @@ func (c *Client) notedSeat(ctx context.Context, box outbox.Box, name string) (ro
 	if seat, known := box.Seat(name); known {
 		return seat, nil
 	}
-	atHome := &Client{home: c.home, keys: c.keys, seat: c.seat, log: c.log}
-	atHome.socket = atHome.overSocket()
+	atHome, err := New(Options{Home: c.home.Dir(), Seat: c.seat, Log: c.log})
+	if err != nil {
+		return roster.Seat{}, err
+	}
+	atHome.keys = c.keys // which may be unlocked already
 	defer atHome.Close()
 	if seat, err := atHome.Seat(ctx, name); err == nil {
 		return seat, nil
@@ -156,14 +160,14 @@ func (s session) flush(ctx context.Context, box outbox.Box, refusedToo bool, ans
 
 // flushInPassing fails only if the office is out of reach, and leaves the work to whoever is at it already.
 func (s session) flushInPassing(ctx context.Context) error {
-	if !s.client.remote {
+	if !s.client.link.Remote() {
 		return nil
 	}
 	box, noBox := s.client.outbox()
 	if noBox == nil && box.Waits() {
 		if unlock, locked, _ := box.Lock(ctx, false); locked {
 			defer unlock()
-			if err := cmp.Or(box.Gather(ctx), s.flush(ctx, box, false, map[envelope.Hash]postoffice.Delivery{})); outOfReach(err) {
+			if err := cmp.Or(box.Gather(ctx), s.flush(ctx, box, false, map[envelope.Hash]postoffice.Delivery{})); transport.OutOfReach(err) {
 				return err
 			}
 		}
@@ -191,7 +195,7 @@ func (c *Client) Outbox(ctx context.Context) (list []Waiting, err error) {
 }
 
 func (c *Client) outboxes() ([]outbox.Box, error) {
-	if c.remote || c.seat == "" {
+	if c.link.Remote() || c.seat == "" {
 		box, err := c.outbox()
 		return []outbox.Box{box}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -51,7 +51,7 @@ func (l Ledger) submit(ctx context.Context, d *promotion.Draft) ([]ledger.Writte
 
 // Submit commits entries that the client's seat signed with a promotion.Draft, all or none. A repeat adds nothing.
 func (c *Client) Submit(ctx context.Context, submission promotion.Submission) ([]ledger.Written, error) {
-	committed, err := once[wire.Committed](ctx, c, commitRoute, submission)
+	committed, err := call(ctx, c, op.CommitEntries, submission)
 	if err == nil && len(committed.Entries) != len(submission.Entries) {
 		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries", len(committed.Entries), len(submission.Entries))
 	}

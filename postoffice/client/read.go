@@ -10,25 +10,18 @@ import (
 	"github.com/saipost/saipost/envelope/sailang/triage"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // pollEvery is how often a wait without a daemon looks at the journal's size.
 const pollEvery = 50 * time.Millisecond
 
-func scanRoute(scan wire.Scan) route { return route("GET /v1/messages?" + scan.Encode()) }
-
-// about is the route for one thing named by a typed id.
-func about(collection route, id, action string) (route, error) {
-	prefix, err := envelope.ParsePrefix(id)
-	return collection + route("/"+prefix.String()+action), err
-}
-
 // Scan reads one page of headers.
 func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page, error) {
-	return once[postoffice.Page](ctx, c, scanRoute(wire.Scan{Query: q}), wire.None{})
+	return call(ctx, c, op.ScanMail, op.Scan{Query: q})
 }
 
 // Wait returns the first page of q that has an item, blocking until there is
@@ -37,25 +30,26 @@ func (c *Client) Wait(ctx context.Context, q postoffice.Query, timeout time.Dura
 	deadline := time.Now().Add(timeout)
 	left := func() time.Duration {
 		if timeout < 0 {
-			return wire.MaxWait
+			return op.MaxWait
 		}
-		return max(0, min(time.Until(deadline), wire.MaxWait))
+		return max(0, min(time.Until(deadline), op.MaxWait))
 	}
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) (err error) {
-			scan := wire.Scan{Query: q}
-			if polling = s.inProcess(); !polling { // in process, a wait would hold the lock
+			scan := op.Scan{Query: q}
+			polling = s.InProcess()
+			if !polling { // in process, a wait would hold the lock
 				scan.WaitMillis = int((left() + time.Millisecond - 1).Milliseconds())
 			}
-			page, err = ask[postoffice.Page](ctx, s, scanRoute(scan), wire.None{})
+			page, err = ask(ctx, s, op.ScanMail, scan)
 			return err
 		})
 		if err != nil || len(page.Items) > 0 {
 			return page, err
 		}
 		q.Cursor = page.Cursor
-		for again := time.Now().Add(wire.MaxWait); polling && !page.More && local.VersionOf(c.home) == seen && left() > 0 && time.Now().Before(again); {
+		for again := time.Now().Add(op.MaxWait); polling && !page.More && local.VersionOf(c.home) == seen && left() > 0 && time.Now().Before(again); {
 			select {
 			case <-time.After(min(pollEvery, left())):
 			case <-ctx.Done():
@@ -70,27 +64,24 @@ func (c *Client) Wait(ctx context.Context, q postoffice.Query, timeout time.Dura
 
 // Trace shows what became of a message, to its sender, its recipient or the operator.
 func (c *Client) Trace(ctx context.Context, id string) (postoffice.Item, error) {
-	r, err := about("GET /v1/messages", id, "")
-	if err != nil {
-		return postoffice.Item{}, err
-	}
-	return once[postoffice.Item](ctx, c, r, wire.None{})
+	return call(ctx, c, op.TraceMail, op.Message{ID: op.ID(id)})
 }
 
 // Keep holds a message at least until then. A zero time means one more TTL than it has left.
 func (c *Client) Keep(ctx context.Context, id string, until time.Time) (item postoffice.Item, err error) {
-	trace, err := about("GET /v1/messages", id, "")
+	trace, err := transport.Prepare(op.TraceMail, op.Message{ID: op.ID(id)})
 	if err != nil {
 		return item, err
 	}
 	var before *time.Time
 	err = c.use(ctx, func(s session) (err error) {
+		item, err = trace.Send(ctx, s.Session)
 		// If our answer is lost, a second try must not add a second TTL.
-		if item, err = ask[postoffice.Item](ctx, s, trace, wire.None{}); err != nil || before != nil && until.IsZero() && item.KeptUntil.After(*before) {
+		if err != nil || before != nil && until.IsZero() && item.KeptUntil.After(*before) {
 			return err
 		}
 		before = new(item.KeptUntil)
-		item, err = ask[postoffice.Item](ctx, s, route("POST /v1/messages/"+item.ID.Hex()+"/keep"), wire.Keep{Until: until})
+		item, err = ask(ctx, s, op.KeepMail, op.Keep{ID: op.ID(item.ID.Hex()), Until: until})
 		return err
 	})
 	return item, err
@@ -98,21 +89,13 @@ func (c *Client) Keep(ctx context.Context, id string, until time.Time) (item pos
 
 // Dismiss marks a message read without opening it.
 func (c *Client) Dismiss(ctx context.Context, id string) (postoffice.Item, error) {
-	r, err := about("POST /v1/messages", id, "/read")
-	if err != nil {
-		return postoffice.Item{}, err
-	}
-	return once[postoffice.Item](ctx, c, r, wire.None{})
+	return call(ctx, c, op.MarkRead, op.Message{ID: op.ID(id)})
 }
 
 // Thread lists the messages of id's thread that the seat sent or received, oldest first.
 // The cursor may be empty, and a zero limit means postoffice.DefaultLimit.
 func (c *Client) Thread(ctx context.Context, id, cursor string, limit int) (postoffice.Page, error) {
-	r, err := about("GET /v1/messages", id, "/thread?"+wire.Scan{Query: postoffice.Query{Cursor: cursor, Limit: limit}}.Encode())
-	if err != nil {
-		return postoffice.Page{}, err
-	}
-	return once[postoffice.Page](ctx, c, r, wire.None{})
+	return call(ctx, c, op.ListThread, op.Thread{ID: op.ID(id), Cursor: cursor, Limit: limit})
 }
 
 // WaitOpened returns a message once it is no longer unread, or as it is after timeout. A negative timeout never ends.
@@ -136,7 +119,7 @@ func (c *Client) WaitOpened(ctx context.Context, id string, timeout time.Duratio
 
 // Audits lists the latest audits of the seat's mail, or for the operator of everyone's, and says how many there ever were.
 func (c *Client) Audits(ctx context.Context) (latest []postoffice.Audit, total int64, err error) {
-	audits, err := once[wire.Audits](ctx, c, "GET /v1/audits", wire.None{})
+	audits, err := call(ctx, c, op.ListAudits, op.None{})
 	return audits.Items, audits.Total, err
 }
 

@@ -15,9 +15,9 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/saimail"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
 // One request of an import ends at either of these.
@@ -30,7 +30,7 @@ const (
 // verified against the keys that are enrolled, before anything is added. A repeat adds nothing, or finishes one that was
 // interrupted. Only the operator may.
 func (c *Client) ImportSaimail(ctx context.Context, dir string) (added postoffice.Transferred, err error) {
-	if _, err := once[postoffice.Transferred](ctx, c, "POST /v1/imports", store.Transfer{}); err != nil { // refuses whom the rest would
+	if _, err := call(ctx, c, op.ImportMail, store.Transfer{}); err != nil { // refuses whom the rest would
 		return added, err
 	}
 	root, err := os.OpenRoot(dir)
@@ -135,7 +135,7 @@ func (in *importer) grown(ctx context.Context, size int, err error) {
 	}
 	if in.err == nil {
 		var more postoffice.Transferred
-		more, in.err = once[postoffice.Transferred](ctx, in.client, "POST /v1/imports", in.batch)
+		more, in.err = call(ctx, in.client, op.ImportMail, in.batch)
 		in.added = postoffice.Transferred{Messages: in.added.Messages + more.Messages, Quarantined: in.added.Quarantined + more.Quarantined, Legacies: in.added.Legacies + more.Legacies}
 	}
 	in.batch, in.rows, in.size = store.Transfer{}, 0, 0
@@ -149,7 +149,7 @@ func (c *Client) ExportSaimail(ctx context.Context, dir string, withLegacy bool)
 		return wrote, err
 	}
 	for page := (store.Transfer{Next: -1}); page.Next != 0 && err == nil; {
-		page, err = once[store.Transfer](ctx, c, "POST /v1/exports", wire.Export{After: max(0, page.Next)})
+		page, err = call(ctx, c, op.ExportMail, op.Export{After: max(0, page.Next)})
 		for _, m := range page.Messages {
 			w.Message(m)
 		}
@@ -174,7 +174,7 @@ func (c *Client) exportLegacy(ctx context.Context, w *saimail.Writer, l store.Mo
 		return err
 	}
 	return c.use(ctx, func(s session) error {
-		entry, _, err := s.openEntry(ctx, owner, l.ID, wire.Fetched{Item: source, Container: l.Sealed})
+		entry, _, err := s.openEntry(ctx, owner, l.ID, op.Fetched{Item: source, Container: l.Sealed})
 		if err == nil {
 			w.Legacy(owner.Seat(), entry)
 		}

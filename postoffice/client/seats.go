@@ -12,19 +12,18 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/pins"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 )
-
-const enrolRoute route = "POST /v1/seats"
 
 // Seats lists every seat, by name, as the office gives them. Pins says where that differs from what it gave before.
 func (c *Client) Seats(ctx context.Context) (seats []roster.Seat, err error) {
 	list, err := c.Pins(ctx)
 	seats = []roster.Seat{}
 	for _, p := range list {
-		if seats = append(seats, p.Seat); p.Changed == nil {
+		seats = append(seats, p.Seat)
+		if p.Changed == nil {
 			c.noteSeats([]roster.Seat{p.Seat})
 		}
 	}
@@ -41,10 +40,7 @@ func (c *Client) Seat(ctx context.Context, name string) (seat roster.Seat, err e
 }
 
 func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
-	if err := envelope.CheckSeat(name); err != nil {
-		return roster.Seat{}, err
-	}
-	seat, err := ask[roster.Seat](ctx, s, route("GET /v1/seats/"+name), wire.None{})
+	seat, err := ask(ctx, s, op.GetSeat, op.Seat{Seat: op.SeatName(name)})
 	if err == nil && !strings.EqualFold(seat.Name, name) {
 		err = refusal.PeerKeysChanged.New("asked for %s, the office gave another seat", name)
 	}
@@ -65,7 +61,8 @@ func (l Ledger) AddSeat(ctx context.Context, name string, role roster.Role, cust
 	c := l.client
 	// Asking with no key runs every check of the office's before a key file is made.
 	want := roster.Seat{Name: name, Role: role, Project: l.space}
-	if seat, err = once[roster.Seat](ctx, c, enrolRoute, want); !errors.Is(err, refusal.BadKeyFile) {
+	seat, err = call(ctx, c, op.EnrolSeat, want)
+	if !errors.Is(err, refusal.BadKeyFile) {
 		return seat, false, err
 	}
 	id, err := c.keys.EnsureSeatIn(name, cmp.Or(custody, keys.File))
@@ -73,7 +70,7 @@ func (l Ledger) AddSeat(ctx context.Context, name string, role roster.Role, cust
 		return seat, false, err
 	}
 	want.PublicKeys = id.Public()
-	seat, err = once[roster.Seat](ctx, c, enrolRoute, want)
+	seat, err = call(ctx, c, op.EnrolSeat, want)
 	return seat, err == nil, err
 }
 
@@ -92,7 +89,7 @@ func (l Ledger) ImportSeat(ctx context.Context, name string, role roster.Role, f
 				WithHint("Check the name and the file. If you mean it, take the seat's name out of the file.")
 		}
 	}
-	seat, err := once[roster.Seat](ctx, c, enrolRoute, roster.Seat{Name: name, Role: role, Project: l.space, PublicKeys: file.Public})
+	seat, err := call(ctx, c, op.EnrolSeat, roster.Seat{Name: name, Role: role, Project: l.space, PublicKeys: file.Public})
 	if err != nil {
 		return seat, err
 	}
@@ -106,18 +103,12 @@ func hasAll(have, want envelope.PublicKeys) bool {
 
 // Settings returns a seat's settings, to that seat or the operator.
 func (c *Client) Settings(ctx context.Context, seat string) (postoffice.Settings, error) {
-	if err := envelope.CheckSeat(seat); err != nil {
-		return postoffice.Settings{}, err
-	}
-	return once[postoffice.Settings](ctx, c, route("GET /v1/seats/"+seat+"/settings"), wire.None{})
+	return call(ctx, c, op.GetSettings, op.Seat{Seat: op.SeatName(seat)})
 }
 
 // ChangeSettings changes a seat's settings, for that seat or the operator, and returns them.
 func (c *Client) ChangeSettings(ctx context.Context, seat string, change postoffice.SettingsChange) (postoffice.Settings, error) {
-	if err := envelope.CheckSeat(seat); err != nil {
-		return postoffice.Settings{}, err
-	}
-	return once[postoffice.Settings](ctx, c, route("PATCH /v1/seats/"+seat+"/settings"), change)
+	return call(ctx, c, op.ChangeSettings, op.SettingsChange{Seat: op.SeatName(seat), SettingsChange: change})
 }
 
 // Custody says how Home keeps a seat's private keys. It needs no secret and no office.
@@ -132,12 +123,13 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 	if _, err := c.Settings(ctx, name); err != nil { // refuses whom the rotation would, before a key is made
 		return seat, err
 	}
-	if seat, err = c.Seat(ctx, name); cmp.Or(err, seat.CheckActive()) != nil {
+	seat, err = c.Seat(ctx, name)
+	if cmp.Or(err, seat.CheckActive()) != nil {
 		return seat, cmp.Or(err, seat.CheckActive())
 	}
-	if aliases, err := c.aliases(); err != nil {
+	if aliases, err := c.link.Aliases(); err != nil {
 		return seat, err
-	} else if c.remote && outbox.In(c.home.FS(), c.home.Dir(), aliases, seat.Name).Waits() {
+	} else if c.link.Remote() && outbox.In(c.home.FS(), c.home.Dir(), aliases, seat.Name).Waits() {
 		return seat, refusal.Usage.New("%s has queued mail, which a rotation would make undeliverable", seat.Name).WithHint("Send it with `saipost outbox flush`, or drop it.")
 	}
 	officeKey, err := c.OfficeKey(ctx)
@@ -150,15 +142,14 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 		return seat, err
 	}
 	sealing := id.Public().Sealing
-	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat.Name+"/rotations"), roster.NewRotation(officeKey.ID(), seat.Name, id.Signers()[0], sealing[len(sealing)-1]))
+	next := roster.NewRotation(officeKey.ID(), seat.Name, id.Signers()[0], sealing[len(sealing)-1])
+	return call(ctx, c, op.RotateKeys, op.Rotation{Seat: op.SeatName(seat.Name), Rotation: next})
 }
 
 // Revoke ends at once the keys of a seat that have these ids, or with none all of them. Only the operator may.
 func (c *Client) Revoke(ctx context.Context, seat string, keyIDs ...string) (roster.Seat, error) {
-	if err := envelope.CheckSeat(seat); err != nil {
-		return roster.Seat{}, err
-	}
-	return once[roster.Seat](ctx, c, route("POST /v1/seats/"+seat+"/revocations"), wire.Entries{IDs: keyIDs, All: len(keyIDs) == 0})
+	which := op.Entries{IDs: keyIDs, All: len(keyIDs) == 0}
+	return call(ctx, c, op.RevokeKeys, op.Revocation{Seat: op.SeatName(seat), Entries: which})
 }
 
 // Keygen makes keys for a seat in Home, unless it has some, or with fresh new ones beside those. It needs no office: its card joins one.

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -12,9 +11,9 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 )
 
@@ -34,7 +33,7 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 	if out.key, err = c.sendKey(letter); err != nil {
 		return nil, err
 	}
-	if letter.Queue && c.remote {
+	if letter.Queue && c.link.Remote() {
 		err = out.queue(ctx)
 	} else {
 		err = c.use(ctx, func(s session) error { return out.deliver(ctx, s) })
@@ -68,7 +67,7 @@ type sending struct {
 // prepare asks what went under the key before, and seals the letter for everyone else.
 func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice.Delivery) error {
 	if out.key != nil {
-		sent, err := ask[wire.Deliveries](ctx, s, route("GET /v1/sends/"+out.key.Key.String()+"/"+out.key.Content.String()), wire.None{})
+		sent, err := ask(ctx, s, op.ListSends, *out.key)
 		if err != nil {
 			return err
 		}
@@ -146,10 +145,7 @@ func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffi
 	if p.Key == nil {
 		d, err = s.deliver(ctx, p.Container)
 	} else {
-		body, _ := json.Marshal(wire.Send{SendKey: *p.Key, Container: p.Container}) // hashes and bytes cannot fail
-		d, err = loggedIn(ctx, s, func(token string) (postoffice.Delivery, error) {
-			return readDelivery(s.exchange(ctx, "POST /v1/sends", token, body))
-		})
+		d, err = orRepeat(ask(ctx, s, op.DeliverOnce, op.Send{SendKey: *p.Key, Container: p.Container}))
 	}
 	if d.Status == postoffice.Duplicate && d.ID == p.ID { // of our own attempt, whose answer was lost
 		d.Status = postoffice.Accepted
@@ -160,7 +156,7 @@ func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffi
 // checkUnswept refuses a part that was swept while its message waited, as that would arrive without its evidence.
 func (s session) checkUnswept(ctx context.Context, part postoffice.Delivery, whole envelope.Hash) (postoffice.Delivery, error) {
 	trace := func(id envelope.Hash) (postoffice.Item, error) {
-		return ask[postoffice.Item](ctx, s, route("GET /v1/messages/"+id.Hex()), wire.None{})
+		return ask(ctx, s, op.TraceMail, op.Message{ID: op.ID(id.Hex())})
 	}
 	item, err := trace(part.ID)
 	if err != nil || item.State != postoffice.Expired {

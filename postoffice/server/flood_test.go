@@ -24,8 +24,8 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store/file"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 )
 
 // forgery is a kind of request that must be refused with a code. Each n gives an envelope other bytes.
@@ -71,7 +71,7 @@ func (f *forger) attempt(kind forgery, n int) (postoffice.Outcome, error) {
 		return "", err
 	}
 	var delivery postoffice.Delivery
-	refused := wire.Refusal{Error: &delivery.Error}
+	refused := op.Refusal{Error: &delivery.Error}
 	if json.Unmarshal(answer, &delivery) != nil || json.Unmarshal(answer, &refused) != nil || status == http.StatusOK {
 		return "", fmt.Errorf("a forgery got %d %s", status, answer)
 	}

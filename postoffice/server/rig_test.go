@@ -28,7 +28,7 @@ import (
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // hang is how long anything may take. It stops a hang, and measures nothing.
@@ -177,8 +177,8 @@ func (r *rig) key(seat string) envelope.SigningKey {
 func (r *rig) login(seat string, key envelope.SigningKey) []byte {
 	_, answer, err := r.post("/v1/challenges", fmt.Appendf(nil, `{"seat":%q}`, seat))
 	testrig.Must(r.t, err)
-	challenge := testrig.Decode[wire.Challenge](r.t, answer).Challenge
-	body, _ := json.Marshal(wire.Login{Challenge: challenge, Key: key.Public(), Signature: office.Answer(challenge, key)})
+	challenge := testrig.Decode[op.Challenge](r.t, answer).Challenge
+	body, _ := json.Marshal(op.Login{Challenge: challenge, Key: key.Public(), Signature: office.Answer(challenge, key)})
 	return body
 }
 
@@ -186,7 +186,7 @@ func (r *rig) token(seat string) string {
 	status, answer, err := r.post("/v1/logins", r.login(seat, r.key(seat)))
 	testrig.Must(r.t, err)
 	testrig.Equal(r.t, "the login's status", status, http.StatusOK)
-	return testrig.Decode[wire.Token](r.t, answer).Token
+	return testrig.Decode[op.Token](r.t, answer).Token
 }
 
 // gauges are from /metrics, by the series' names less their prefix.
@@ -300,4 +300,9 @@ func (r *rig) check(rebuild bool) {
 	report, err := r.operator.Check(r.t.Context(), rebuild)
 	testrig.Must(r.t, err)
 	testrig.Equal(r.t, fmt.Sprint("the check, with ", report.Problems), report.OK, true)
+}
+
+func scanHead(scan op.Scan, token string) []byte {
+	target, _ := op.ScanMail.Target(scan) // it names no id and no seat, which could be malformed
+	return head("GET "+target, token, 0)
 }

@@ -23,14 +23,14 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 const (
 	headerTimeout = 10 * time.Second
 	readTimeout   = 30 * time.Second
 	idleTimeout   = 2 * time.Minute
-	maxHeader     = wire.MaxTarget + 8<<10
+	maxHeader     = op.MaxTarget + 8<<10
 	// stopGrace is how long requests in progress get to finish.
 	stopGrace = 3 * time.Second
 )

@@ -22,7 +22,7 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -205,7 +205,7 @@ func (s soaker) misbehave(bob *client.Client, round int) {
 	}
 	for _, unfinished := range [][]byte{
 		nil, []byte("GET /v1/off"), []byte("junk\r\n\r\n"), append(head("POST /v1/envelopes", "", 100<<10), make([]byte, 20<<10)...),
-		head("GET /v1/messages?"+wire.Scan{Query: never, WaitMillis: 50_000}.Encode(), s.bobsToken, 0),
+		scanHead(op.Scan{Query: never, WaitMillis: 50_000}, s.bobsToken),
 	} {
 		conn := did(s.dial(ways[round%2]))(t)
 		did(conn.Write(unfinished))(t)

@@ -14,15 +14,15 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // promptly is too short for a wait to have run out by itself.
-const promptly = wire.MaxWait / 2
+const promptly = op.MaxWait / 2
 
 // waitFor is a request that waits as long as any can for mail on a topic.
 func waitFor(topic, token string) []byte {
-	return head("GET /v1/messages?"+wire.Scan{Query: postoffice.Query{Topic: topic}, WaitMillis: int(wire.MaxWait.Milliseconds())}.Encode(), token, 0)
+	return scanHead(op.Scan{Query: postoffice.Query{Topic: topic}, WaitMillis: int(op.MaxWait.Milliseconds())}, token)
 }
 
 func answerOn(t *testing.T, conn net.Conn) (status int, body []byte) {

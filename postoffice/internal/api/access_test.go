@@ -14,7 +14,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // The callers. All that the table asks for is erin's, or in her space.
@@ -68,7 +68,9 @@ var (
 type access struct {
 	request  string
 	body     string
-	refusals refusals
+	refusals refusals // from the declaration
+	except   refusals // where the operation has its own code, or a rule more
+	ownOnly  bool     // it names nothing of erin's, so each login gets its own
 
 	signed      func(envelope.SigningKey) string // a body that proves itself, in place of body
 	replay      refusal.Code                     // of the rightful request, sent again
@@ -77,102 +79,115 @@ type access struct {
 	itemised    bool                             // its refusals are in an answer that succeeds
 }
 
-func (w *world) table() []access {
+// refusedBy says what each value of op.Who means.
+var refusedBy = map[op.Who]refusals{
+	op.Anyone:    anyone,
+	op.LoggedIn:  anyLogin,
+	op.Operator:  operatorOnly,
+	op.Members:   membersOnly,
+	op.Signer:    signerOnly,
+	op.Author:    seatOnly.and(refusal.Forbidden, operator).and(refusal.SeatRetired, retired),
+	op.Owner:     anyLogin.and(refusal.SeatRequired, operator),
+	op.OwnSeat:   seatOnly,
+	op.BothEnds:  bothEnds,
+	op.Inbox:     inboxOnly,
+	op.Recipient: recipientOnly,
+}
+
+// table has a row or more for each operation, and takes its refusals from the declaration.
+// An operation that has no example is asked about erin, her mail and her space.
+func (w *world) table() (rows []access) {
+	examples, declared := w.examples(), map[string]op.Who{}
+	for _, o := range op.All() {
+		declared[o.Route] = o.Who
+		if !slices.ContainsFunc(examples, func(row access) bool { return w.routeOf(row.request) == o.Route }) {
+			request := strings.NewReplacer("{seat}", owner, "{id}", w.mail).Replace(o.Route)
+			query := sampleQuery(o, "space=research&policy=v5&id="+w.claimID)
+			row := access{request: strings.TrimSuffix(request+"?"+query, "?")}
+			if o.TakesBody() {
+				row.body = "{}"
+			}
+			rows = append(rows, row)
+		}
+	}
+	rows = append(rows, examples...)
+	for i, row := range rows {
+		who := declared[w.routeOf(row.request)]
+		if row.ownOnly {
+			who = op.LoggedIn
+		}
+		rows[i].refusals = maps.Clone(refusedBy[who])
+		maps.Copy(rows[i].refusals, row.except)
+	}
+	return rows
+}
+
+// sampleQuery keeps those of a query's parameters that an operation takes.
+func sampleQuery(o *op.Info, query string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return !slices.ContainsFunc(o.Parameters(), func(p op.Parameter) bool { return p.Name == name && !p.InPath })
+	}), "&")
+}
+
+// examples are the requests that cannot be made up from a declaration.
+func (w *world) examples() []access {
 	mail, space := "/v1/messages/"+w.mail, "?space=research"
+	notRetired := anyone.and(refusal.SeatRetired, retired)
+	strangers := []string{operator, otherSeat, otherSpace, sender}
 	return []access{
-		{request: "GET /v1/office", refusals: anyone},
-		{request: "GET /v1/health", refusals: anyone},
-		{request: "POST /v1/challenges", body: `{"seat":"erin"}`, refusals: anyone},
-		{request: "POST /v1/logins", signed: w.answer, replay: refusal.LoginRefused, refusals: anyone.
-			and(refusal.LoginRefused, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
-			and(refusal.KeyRevoked, revoked).and(refusal.KeyReplaced, replaced)},
-		{request: "POST /v1/envelopes", signed: w.letter, quarantines: true, refusals: signerOnly},
-		{request: "POST /v1/batches", signed: w.letter, quarantines: true, itemised: true, refusals: signerOnly},
-		{request: "POST /v1/sends", body: w.send, quarantines: true, refusals: seatOnly.and(refusal.Forbidden, operator).and(refusal.SeatRetired, retired)},
-		{request: "GET /v1/sends/" + w.sendKey, refusals: anyLogin},
+		{request: "POST /v1/challenges", body: `{"seat":"erin"}`},
+		{request: "POST /v1/logins", signed: w.answer, replay: refusal.LoginRefused, except: anyone.and("", retired).
+			and(refusal.LoginRefused, nobody, otherOffice, challenged, edited).and(refusal.LoginRefused, strangers...)},
+		{request: "POST /v1/envelopes", signed: w.letter, quarantines: true},
+		{request: "POST /v1/batches", signed: w.letter, quarantines: true, itemised: true},
+		{request: "POST /v1/sends", body: w.send, quarantines: true},
+		{request: "GET /v1/sends/" + w.sendKey},
 
-		{request: "GET /v1/seats", refusals: anyLogin},
-		{request: "GET /v1/seats/erin", refusals: anyLogin},
-		{request: "POST /v1/seats", body: w.card("frank", keyOf("frank")), refusals: operatorOnly},
-		{request: "POST /v1/seats/frank/placings", body: `{"admit":"research"}`, refusals: operatorOnly},
-		{request: "POST /v1/seats/frank/revocations", body: `{"all":true}`, refusals: operatorOnly},
-		{request: "GET /v1/seats/erin/settings", refusals: seatOnly},
-		{request: "PATCH /v1/seats/erin/settings", body: `{"ttl_seconds":864000}`, recorded: true, refusals: seatOnly},
+		{request: "POST /v1/seats", body: w.card("frank", keyOf("frank"))},
+		{request: "POST /v1/seats/frank/placings", body: `{"admit":"research"}`},
+		{request: "POST /v1/seats/frank/revocations", body: `{"all":true}`},
+		{request: "PATCH /v1/seats/erin/settings", body: `{"ttl_seconds":864000}`, recorded: true},
 
-		{request: "GET /v1/messages?state=all", refusals: anyLogin},
-		{request: "GET /v1/messages?to=erin&state=all", refusals: seatOnly},
-		{request: "GET /v1/messages?to=erin&wait_ms=1", refusals: seatOnly},
-		{request: "GET " + mail, refusals: bothEnds},
-		{request: "GET " + mail + "/thread", refusals: bothEnds},
-		{request: "GET " + mail + "/parts", refusals: recipientOnly},
-		{request: "POST " + mail + "/fetch", body: "{}", refusals: recipientOnly},
-		{request: "POST " + mail + "/read", refusals: recipientOnly},
-		{request: "POST " + mail + "/keep", body: `{"until":` + encode(w.t, time.Now().AddDate(0, 1, 0)) + `}`, refusals: inboxOnly},
-		{request: "POST " + mail + "/audit", body: `{"reason":"mail-secret reason"}`, recorded: true, refusals: inboxOnly},
-		{request: "GET /v1/audits", refusals: anyLogin},
-		{request: "GET /v1/status", refusals: anyLogin},
-		{request: "GET /v1/damage", refusals: anyLogin},
-		{request: "POST /v1/sweeps", body: "{}", refusals: anyLogin},
-		{request: "POST /v1/checks", body: "{}", refusals: operatorOnly},
-		{request: "POST /v1/erasures", refusals: operatorOnly},
-		{request: "POST /v1/exports", body: "{}", refusals: operatorOnly},
-		{request: "POST /v1/imports", body: `{"quarantine":[{"code":"BAD_VERSION","bytes_b64":"anVuaw=="}]}`, refusals: operatorOnly},
+		{request: "GET /v1/messages?state=all", ownOnly: true},
+		{request: "GET /v1/messages?to=erin&state=all"},
+		{request: "GET /v1/messages?to=erin&wait_ms=1"},
+		{request: "POST " + mail + "/keep", body: `{"until":` + encode(w.t, time.Now().AddDate(0, 1, 0)) + `}`},
+		{request: "POST " + mail + "/audit", body: `{"reason":"mail-secret reason"}`, recorded: true},
+		{request: "POST /v1/imports", body: `{"quarantine":[{"code":"BAD_VERSION","bytes_b64":"anVuaw=="}]}`},
 
-		{request: "GET /v1/quarantine", refusals: operatorOnly},
-		{request: "GET /v1/quarantine/" + w.junk, refusals: operatorOnly},
-		{request: "POST /v1/quarantine/retry", body: `{"all":true}`, refusals: operatorOnly},
-		{request: "POST /v1/quarantine/purge", body: `{"all":true}`, refusals: operatorOnly},
+		{request: "GET /v1/quarantine/" + w.junk},
+		{request: "POST /v1/quarantine/retry", body: `{"all":true}`},
+		{request: "POST /v1/quarantine/purge", body: `{"all":true}`},
 
-		{request: "POST /v1/legacies", body: w.adoption, refusals: recipientOnly.and(refusal.SeatRetired, retired)},
-		{request: "GET /v1/legacies", refusals: anyLogin.and(refusal.SeatRequired, operator)},
-		{request: "GET /v1/legacies/" + w.legacy, refusals: anyLogin.and(refusal.LegacyUnknownEntry, operator, otherSeat, otherSpace, sender)},
+		{request: "POST /v1/legacies", body: w.adoption, except: notRetired},
+		{request: "GET /v1/legacies/" + w.legacy, except: anyone.and(refusal.LegacyUnknownEntry, strangers...)},
 
-		{request: "POST /v1/ledger/entries", body: w.entries, refusals: anyLogin.and(refusal.NotAllowed, operator, otherSeat, otherSpace, sender).and(refusal.SeatRetired, retired)},
-		{request: "POST /v1/ledger/audits", refusals: anyLogin},
-		{request: "GET /v1/ledger/head", refusals: anyLogin},
-		{request: "GET /v1/ledger/export", refusals: anyLogin},
-		{request: "GET /v1/ledger/export" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/log" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/claims" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/filings" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/barred" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/subject" + space + "&id=" + w.claimID, refusals: membersOnly},
-		{request: "GET /v1/ledger/content" + space + "&id=" + w.claimID, refusals: membersOnly},
-		{request: "GET /v1/ledger/why" + space + "&policy=v5&id=" + w.claimID, refusals: membersOnly},
-		{request: "GET /v1/ledger/receipt" + space + "&policy=v5&id=" + w.claimID, refusals: membersOnly},
-		{request: "GET /v1/ledger/handoff" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/decision" + space + "&id=" + w.decision, refusals: membersOnly},
-		{request: "GET /v1/ledger/decision-events" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/documents" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/document" + space + "&name=space-secret.md", refusals: membersOnly},
-		{request: "GET /v1/ledger/change" + space + "&id=" + w.change, refusals: membersOnly},
-		{request: "GET /v1/ledger/changes" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/conflicts" + space, refusals: membersOnly},
-		{request: "GET /v1/ledger/history" + space + "&id=" + w.decision, refusals: membersOnly},
-		{request: "POST /v1/ledger/copies", body: `{"space":"research","targets":[]}`, refusals: membersOnly},
-		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`, refusals: membersOnly},
+		{request: "POST /v1/ledger/entries", body: w.entries, except: anyone.and(refusal.NotAllowed, strangers...)},
+		{request: "GET /v1/ledger/export", ownOnly: true},
+		{request: "GET /v1/ledger/export" + space},
+		{request: "GET /v1/ledger/decision" + space + "&id=" + w.decision},
+		{request: "GET /v1/ledger/document" + space + "&name=space-secret.md"},
+		{request: "GET /v1/ledger/change" + space + "&id=" + w.change},
+		{request: "GET /v1/ledger/history" + space + "&id=" + w.decision},
+		{request: "POST /v1/ledger/copies", body: `{"space":"research","targets":[]}`},
+		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`},
 
 		// Last, as it ends the owner's login.
-		{request: "POST /v1/seats/erin/rotations", body: w.rotation, replay: refusal.LoginRequired, refusals: seatOnly.and(refusal.SeatRetired, retired)},
+		{request: "POST /v1/seats/erin/rotations", body: w.rotation, replay: refusal.LoginRequired, except: notRetired},
 	}
 }
 
 // TestWhoMayDoWhat makes each request of the table as each caller.
 func TestWhoMayDoWhat(t *testing.T) {
 	w := newWorld(t)
-	table, rows := w.table(), map[string]bool{}
+	table := w.table()
 	for _, row := range table {
-		rows[w.routeOf(row.request)] = true
 		for _, caller := range slices.Concat(shutOut, []string{otherSeat, otherSpace, sender}) {
 			w.try(row, caller)
 		}
 		if row.refusals[operator] != "" {
 			w.try(row, operator)
-		}
-	}
-	for _, route := range new(api).routes() {
-		if !rows[route.pattern] {
-			t.Errorf("%s has no row in the table", route.pattern)
 		}
 	}
 
@@ -202,7 +217,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	for _, secret := range slices.Concat(w.mailSecrets, w.spaceSecrets, w.officeSecrets) {
 		testrig.Equal(t, "the rightful callers see "+secret, bytes.Contains(answers, []byte(secret)), true)
 	}
-	t.Logf("%d routes, %d rows, %d callers", len(rows), len(table), len(shutOut)+len(loggedIn))
+	t.Logf("%d routes, %d rows, %d callers", len(op.All()), len(table), len(shutOut)+len(loggedIn))
 }
 
 // try demands the table's answer. A refusal changes and discloses nothing; nor does an answer to a stranger, who gets only its own.
@@ -290,8 +305,8 @@ func (w *world) unchanged(what string, before map[string]string, except string) 
 
 func TestAnEntryIsNotReplayedIntoEffect(t *testing.T) {
 	w := newWorld(t)
-	post := func(as, entries string, want refusal.Code) wire.Committed {
-		return testrig.Decode[wire.Committed](t, w.call(as, "POST /v1/ledger/entries", entries, want))
+	post := func(as, entries string, want refusal.Code) op.Committed {
+		return testrig.Decode[op.Committed](t, w.call(as, "POST /v1/ledger/entries", entries, want))
 	}
 	written := post(owner, w.entries, "").Entries
 	post(owner, w.withdrawal(written[len(written)-1].Entry), "")

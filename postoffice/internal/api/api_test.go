@@ -18,8 +18,8 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
@@ -61,7 +61,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"bob", "GET /v1/damage", "", ""},
 		{"operator", "POST /v1/sweeps", `{"dryrun":true}`, refusal.BadRequest},
 		{"operator", "POST /v1/sweeps", `{} {"dry_run":true}`, refusal.BadRequest},
-		{"operator", "POST /v1/sweeps", strings.Repeat(" ", maxJSON+1), refusal.RequestTooBig},
+		{"operator", "POST /v1/sweeps", strings.Repeat(" ", op.DefaultMaxBody+1), refusal.RequestTooBig},
 		{"operator", "POST /v1/sweeps", `{"at":"2100-01-01T00:00:00Z"}`, refusal.Usage},
 		{"operator", "POST /v1/sweeps", "{}", ""},
 		{"operator", "GET /v1/status", "", ""},
@@ -91,6 +91,8 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 		{"operator", "POST /v1/quarantine/retry", `{"all":true}`, ""},
 		{"operator", "POST /v1/quarantine/purge", `{}`, refusal.BadRequest},
 		{"operator", "POST /v1/quarantine/purge", `{"ids":["` + junk + `"]}`, ""},
+		{"operator", "POST /v1/sweeps?dry_run=true", "", refusal.BadRequest},
+		{"bob", "GET /v1/ledger/log?id=" + claim, "", refusal.BadRequest},
 		{"bob", "GET /v1/messages?sender=alice", "", refusal.BadRequest},
 		{"bob", "GET /v1/messages?limit=10001", "", refusal.BadBudget},
 		{"bob", "DELETE /v1/messages", "", refusal.UnknownRoute},
@@ -106,7 +108,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 
 	var served, described []string
 	for _, route := range new(api).routes() {
-		served = append(served, fmt.Sprint(route.pattern, " public:", route.public, " tested:", r.succeeded[route.pattern]))
+		served = append(served, fmt.Sprint(route.Route, " public:", !route.Who.NeedsLogin(), " tested:", r.succeeded[route.Route]))
 	}
 	for path, item := range r.spec.Paths.Map() {
 		for method, operation := range item.Operations() {
@@ -135,7 +137,7 @@ func (r *rig) useViews() {
 	for range 2 {
 		r.call("bob", "POST /v1/ledger/entries", r.submission(d), refusal.StaleWrite)
 	}
-	testrig.Equal(r.t, "queued", len(testrig.Decode[wire.List[document.Change]](r.t, r.call("alice", "GET /v1/ledger/conflicts", "", "")).Items), 1)
+	testrig.Equal(r.t, "queued", len(testrig.Decode[op.List[document.Change]](r.t, r.call("alice", "GET /v1/ledger/conflicts", "", "")).Items), 1)
 	r.call("alice", "GET /v1/ledger/document?name=other.md", "", refusal.UnknownDocument)
 	for _, what := range []string{"handoff?epoch=1", "decision?id=" + decided.Hex(), "decision-events", "documents", "document?name=agents.md&revision=1", "change?id=" + change.Hex(), "changes", "history?id=" + decided.Hex()} {
 		r.call("alice", "GET /v1/ledger/"+what, "", "")
@@ -149,13 +151,13 @@ func (r *rig) converse() {
 	t := r.t
 	account := r.seal(envelope.Header{From: "alice", To: "carol", Kind: legacy.Kind, Topic: legacy.Topic})
 	id, key := account.ID().String(), store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}
-	send := wire.Send{SendKey: key, Container: account.Bytes()}
+	send := op.Send{SendKey: key, Container: account.Bytes()}
 	r.call("bob", "POST /v1/sends", encode(t, send), refusal.Forbidden)
 	r.call("alice", "POST /v1/sends", encode(t, send), "")
 	send.Content, send.Container = envelope.Hash{3}, r.seal(account.Header()).Bytes()
 	r.call("alice", "POST /v1/sends", encode(t, send), refusal.IdempotencyConflict)
 	for seat, want := range map[string]int{"alice": 1, "bob": 0} {
-		sent := testrig.Decode[wire.Deliveries](t, r.call(seat, "GET /v1/sends/"+key.Key.String()+"/"+key.Content.String(), "", ""))
+		sent := testrig.Decode[op.Deliveries](t, r.call(seat, "GET /v1/sends/"+key.Key.String()+"/"+key.Content.String(), "", ""))
 		testrig.Equal(t, "sent under the key of "+seat, len(sent.Deliveries), want)
 	}
 	r.call("alice", "GET /v1/messages/"+id+"/thread?limit=5&cursor=0", "", "")
@@ -163,7 +165,7 @@ func (r *rig) converse() {
 	r.call("operator", "POST /v1/messages/"+id+"/audit", `{"reason":"a complaint"}`, "")
 	r.call("carol", "GET /v1/audits", "", "")
 
-	adoption := wire.Adoption{ID: envelope.Hash{4}, Subject: envelope.Hash{5}, Source: account.ID()}
+	adoption := op.Adoption{ID: envelope.Hash{4}, Subject: envelope.Hash{5}, Source: account.ID()}
 	adoption.Sealed = r.seal(envelope.Header{From: "carol", To: "carol", Kind: legacy.Kind, Topic: legacy.Topic}).Bytes()
 	r.call("carol", "POST /v1/legacies", encode(t, adoption), refusal.NotOpened)
 	r.call("carol", "POST /v1/messages/"+id+"/read", "", "")
@@ -206,18 +208,6 @@ func TestALimitSaysWhenToComeBack(t *testing.T) {
 		if testrig.Decode[postoffice.Status](t, r.call("bob", "GET /v1/status", "", "")).Seats[0].Unread > 2 {
 			t.Fatal("nothing was limited")
 		}
-	}
-}
-
-func TestEveryQueryParameterIsDescribed(t *testing.T) {
-	now := time.Now()
-	query := wire.Scan{WaitMillis: 1, Query: postoffice.Query{
-		To: "a", From: "a", Kind: "a", Topic: "a", State: "a", Since: now, Until: now, Cursor: "a", Limit: 1, Budget: 1, Backward: true, Peek: true, Raise: map[string]postoffice.Verdict{"a": "a"},
-	}}.Encode()
-	parameters := newRig(t).spec.Paths.Find("/v1/messages").Get.Parameters
-	testrig.Equal(t, "parameters", len(parameters), strings.Count(query, "&")+1)
-	for _, parameter := range parameters {
-		testrig.Equal(t, parameter.Value.Name, strings.Contains("&"+query, "&"+parameter.Value.Name+"="), true)
 	}
 }
 

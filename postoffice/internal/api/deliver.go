@@ -1,60 +1,55 @@
 package api
 
 import (
-	"encoding/json"
 	"net/http"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-func (a *api) deliver(r request) (reply, error) {
-	container, err := r.body(envelope.MaxContainer)
-	if err != nil {
-		return reply{}, err
+func (a *api) deliveryRoutes() []route {
+	o := a.office
+	return []route{
+		handle(op.Deliver, func(r *request, container op.Raw) (postoffice.Delivery, error) {
+			return r.delivered(o.Deliver(r.ctx, container)), nil
+		}),
+		handle(op.DeliverBatch, a.deliverBatch),
+		handle(op.DeliverOnce, func(r *request, in op.Send) (postoffice.Delivery, error) {
+			d, err := o.DeliverOnce(r.ctx, r.caller, in.Container, in.SendKey)
+			if err != nil {
+				return d, err
+			}
+			return r.delivered(d), nil
+		}),
+		handle(op.ListSends, func(r *request, key store.SendKey) (out op.Deliveries, err error) {
+			out.Deliveries, err = o.Sent(r.ctx, r.caller, key)
+			return out, err
+		}),
 	}
-	return delivered(a.office.Deliver(r.ctx, container))
 }
 
-func (a *api) deliverOnce(r request) (reply, error) {
-	in, err := read[wire.Send](r, 2*envelope.MaxContainer)
-	if err != nil {
-		return reply{}, err
+// delivered has a delivery counted, and gives the answer its status.
+func (r *request) delivered(d postoffice.Delivery) postoffice.Delivery {
+	r.deliveries = []postoffice.Delivery{d}
+	if d.Err() != nil {
+		r.refused = &r.deliveries[0].Error
 	}
-	d, err := a.office.DeliverOnce(r.ctx, r.caller, in.Container, in.SendKey)
-	if err != nil {
-		return reply{}, err
-	}
-	return delivered(d)
-}
-
-// delivered answers with a delivery whatever became of it.
-func delivered(d postoffice.Delivery) (answer reply, err error) {
-	if answer.deliveries = []postoffice.Delivery{d}; d.Err() != nil {
-		answer.refused = &d.Error
-	}
-	answer.body, err = json.Marshal(d)
-	return answer, err
+	return d
 }
 
 // deliverBatch succeeds whatever became of the containers, so it logs the office's own fault itself.
-func (a *api) deliverBatch(r request) (answer reply, err error) {
-	body, err := r.body(wire.MaxBatchBytes)
+func (a *api) deliverBatch(r *request, batch op.Raw) (op.Deliveries, error) {
+	containers, err := op.SplitBatch(batch)
 	if err != nil {
-		return reply{}, err
+		return op.Deliveries{}, err
 	}
-	containers, err := wire.SplitBatch(body)
-	if err != nil {
-		return reply{}, err
-	}
-	answer.deliveries = a.office.DeliverEach(r.ctx, containers)
-	for _, d := range answer.deliveries {
+	r.deliveries = a.office.DeliverEach(r.ctx, containers)
+	for _, d := range r.deliveries {
 		if d.Err() != nil && d.Code.Status() >= http.StatusInternalServerError {
 			a.log.Error("could not store mail of a batch", "code", string(d.Code), "error", d.Message)
 			break
 		}
 	}
-	answer.body, err = json.Marshal(wire.Deliveries{Deliveries: answer.deliveries})
-	return answer, err
+	return op.Deliveries{Deliveries: r.deliveries}, nil
 }

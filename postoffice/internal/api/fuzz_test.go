@@ -14,7 +14,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // The input is a request to an office that keeps what earlier ones did. ID in it stands for a message's id, and CLAIM for a claim's.
@@ -31,7 +31,7 @@ func FuzzRequests(f *testing.F) {
 		"POST /v1/challenges":               `{"seat":"bob"}`,
 		"POST /v1/logins":                   `{"challenge":"a~b~1~c~d","ed25519_public":"ID","signature":"AAAA"}`,
 		"POST /v1/envelopes":                container,
-		"POST /v1/sends":                    encode(f, wire.Send{Container: []byte(container)}),
+		"POST /v1/sends":                    encode(f, op.Send{Container: []byte(container)}),
 		"POST /v1/seats":                    `{"seat":"dan","role":"agent",` + keys + `}`,
 		"POST /v1/seats/{seat}/placings":    `{"admit":"lab"}`,
 		"POST /v1/seats/{seat}/rotations":   encode(f, roster.Rotation{}),
@@ -45,20 +45,20 @@ func FuzzRequests(f *testing.F) {
 		"POST /v1/sweeps":                   `{"dry_run":true,"at":` + at + `}`,
 		"POST /v1/quarantine/retry":         `{"ids":["ID"]}`,
 		"POST /v1/quarantine/purge":         `{"all":true}`,
-		"POST /v1/legacies":                 encode(f, wire.Adoption{Sealed: []byte(container)}),
+		"POST /v1/legacies":                 encode(f, op.Adoption{Sealed: []byte(container)}),
 		"GET /v1/legacies":                  "subject_tag=sha256:ID",
-		"POST /v1/exports":                  encode(f, wire.Export{After: 1}),
+		"POST /v1/exports":                  encode(f, op.Export{After: 1}),
 		"POST /v1/ledger/entries":           submission,
 		"POST /v1/ledger/recalls":           `{"text":"kept","vector":[1],"limit":2,"before":9,"hop":true,"since":` + at + `,"max_age_seconds":5,"attesters":["bob"]}`,
 		"POST /v1/imports": `{"messages":[{"id":"sha256:CLAIM","from":"alice","to":"bob","kind":"WARNING","topic":"ci","created":` + at +
 			`,"received_at":"2020-01-01T00:00:00Z","expired_at":` + at + `,"effective_ttl_seconds":1}],"quarantine":[{"code":"X","bytes_b64":"AAAA"}]}`,
 	}
 	for _, route := range routes {
-		method, path, _ := strings.Cut(route.pattern, " ")
+		method, path, _ := strings.Cut(route.Route, " ")
 		path = strings.NewReplacer("{seat}", "carol", "{id}", "ID", "{entry}", "sha256:ID", "{key}", "sha256:ID", "{content}", "sha256:ID").Replace(path)
-		sample := samples[route.pattern]
+		sample := samples[route.Route]
 		if method == http.MethodGet && strings.HasPrefix(path, "/v1/ledger/") {
-			sample = "space=main&id=CLAIM&policy=v5&name=A.md&from=1&size=2&limit=3&revision=1&epoch=0"
+			sample = sampleQuery(route.Info, "space=main&id=CLAIM&policy=v5&name=A.md&from=1&size=2&limit=3&revision=1&epoch=0")
 		}
 		for _, as := range []bool{false, true} {
 			f.Add(as, method+" "+path, sample)
@@ -79,11 +79,10 @@ func FuzzRequests(f *testing.F) {
 		} else {
 			request.Body = io.NopCloser(strings.NewReader(input))
 		}
-		if q, err := wire.ParseLookup(input); testrig.Accepted(t, err) {
-			again, err := wire.ParseLookup(q.Encode())
-			testrig.Equal(t, "a lookup, written back", err == nil && reflect.DeepEqual(again, q), true)
-		}
-		if q, err := wire.ParseScan(input); testrig.Accepted(t, err) && q.WaitMillis > 0 {
+		writesBack(t, op.GetDecision, input)
+		writesBack(t, op.ListChanges, input)
+		var scan op.Scan
+		if testrig.Accepted(t, op.ScanMail.ParseTarget(&scan, nil, input)) && scan.WaitMillis > 0 {
 			return // it would rightly wait
 		}
 		request.Header.Set("Authorization", "Bearer "+r.tokens[map[bool]string{false: "bob", true: "operator"}[operator]])
@@ -96,9 +95,23 @@ func FuzzRequests(f *testing.F) {
 		case w.Code == http.StatusOK:
 			testrig.Equal(t, "the answer is JSON", json.Valid(w.Body.Bytes()), true)
 		case w.Code >= http.StatusBadRequest && path != "*": // net/http itself answers that, and redirects to a clean path
-			refused := cmp.Or(testrig.Decode[wire.Refusal](t, w.Body.Bytes()).Error, new(testrig.Decode[refusal.Error](t, w.Body.Bytes())))
+			refused := cmp.Or(testrig.Decode[op.Refusal](t, w.Body.Bytes()).Error, new(testrig.Decode[refusal.Error](t, w.Body.Bytes())))
 			testrig.Accepted(t, refused)
 			testrig.Equal(t, "status", w.Code, refused.Code.Status())
 		}
 	})
+}
+
+// writesBack demands that a query which is accepted means the same once the client has written it.
+func writesBack[In, Out any](t *testing.T, o op.Op[In, Out], query string) {
+	var in, again In
+	if !testrig.Accepted(t, o.ParseTarget(&in, nil, query)) {
+		return
+	}
+	target, err := o.Target(in)
+	if testrig.Accepted(t, err) {
+		_, query, _ = strings.Cut(target, "?")
+		testrig.Must(t, o.ParseTarget(&again, nil, query))
+		testrig.Equal(t, "a query, written back", reflect.DeepEqual(again, in), true)
+	}
 }

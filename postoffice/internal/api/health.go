@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 const (
@@ -31,14 +31,14 @@ type Health struct{ Store, Config, Sweep error }
 // Health checks each part.
 func (s *Served) Health(ctx context.Context) Health { return s.api.checkHealth(ctx) }
 
-// HealthHandler answers as GET /v1/health does.
-func (s *Served) HealthHandler() http.Handler { return s.api.serve(s.api.healthRoute()) }
+// HealthHandler answers as [op.CheckHealth] does.
+func (s *Served) HealthHandler() http.Handler {
+	return s.api.serve(handle(op.CheckHealth, s.api.health))
+}
 
-func (a *api) healthRoute() route {
-	return route{"GET /v1/health", public, call(func(r request, _ wire.None) (wire.Health, error) {
-		health := a.checkHealth(r.ctx)
-		return wire.Health{OK: true}, cmp.Or(health.Store, health.Config, health.Sweep)
-	})}
+func (a *api) health(r *request, _ op.None) (op.Health, error) {
+	health := a.checkHealth(r.ctx)
+	return op.Health{OK: true}, cmp.Or(health.Store, health.Config, health.Sweep)
 }
 
 func (a *api) checkHealth(ctx context.Context) Health {
@@ -48,7 +48,8 @@ func (a *api) checkHealth(ctx context.Context) Health {
 	if time.Since(last.at) >= healthEvery {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), healthTimeout)
 		defer cancel()
-		if last.err = a.office.Health(ctx); last.err != nil {
+		last.err = a.office.Health(ctx)
+		if last.err != nil {
 			last.err = refusal.Unhealthy.New("the store fails its health check with %s", refusal.From(last.err).Code)
 		}
 		last.sweep = nil

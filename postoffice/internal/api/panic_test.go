@@ -9,17 +9,17 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 func TestAPanicIsAnsweredAsAnInternalError(t *testing.T) {
 	logged := testrig.DefaultLog(t)
 	a := &api{office: newRig(t).handler.(*Served).api.office, log: slog.Default()}
-	handler := a.serve(route{pattern: "GET /", public: true, handle: func(request) (reply, error) { panic("a payload") }})
+	handler := a.serve(handle(op.NameOffice, func(*request, op.None) (op.Office, error) { panic("a payload") }))
 	w := httptest.NewRecorder()
 	handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))
 	testrig.Equal(t, "status", w.Code, http.StatusInternalServerError)
-	testrig.Refused(t, testrig.Decode[wire.Refusal](t, w.Body.Bytes()).Error, refusal.Internal)
+	testrig.Refused(t, testrig.Decode[op.Refusal](t, w.Body.Bytes()).Error, refusal.Internal)
 	testrig.Equal(t, "the stack is logged", strings.Contains(logged(), "panic_test.go"), true)
 	testrig.Equal(t, "the value is told", strings.Contains(logged()+w.Body.String(), "a payload"), false)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/internal/progress"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 const (
@@ -15,21 +15,21 @@ const (
 	progressTimeout = 10 * time.Second
 )
 
-// telling runs work. If the request asks for it, the progress of work goes out in interim
+// withProgress runs work. If the request asks for it, the progress of work goes out in interim
 // answers, written aside so that a client which does not read holds up no lock.
-func telling(w http.ResponseWriter, r *http.Request, work func(context.Context)) {
-	if r.Header.Get(wire.ProgressHeader) == "" || !r.ProtoAtLeast(1, 1) {
+func withProgress(w http.ResponseWriter, r *http.Request, work func(context.Context)) {
+	if r.Header.Get(op.ProgressHeader) == "" || !r.ProtoAtLeast(1, 1) {
 		work(r.Context())
 		return
 	}
 	steps, told := make(chan progress.Step, 8), make(chan struct{})
 	go func() {
 		defer close(told)
-		defer w.Header().Del(wire.ProgressHeader)
+		defer w.Header().Del(op.ProgressHeader)
 		for step := range steps {
 			text, _ := json.Marshal(step) // numbers and a string cannot fail
 			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(progressTimeout))
-			w.Header().Set(wire.ProgressHeader, string(text))
+			w.Header().Set(op.ProgressHeader, string(text))
 			w.WriteHeader(http.StatusProcessing)
 		}
 	}()

@@ -21,7 +21,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 )
 
@@ -75,17 +75,17 @@ func encode[T any](t testing.TB, value T) string {
 }
 
 func (r *rig) challenge(seat string) string {
-	return testrig.Decode[wire.Challenge](r.t, r.call("", "POST /v1/challenges", encode(r.t, wire.ChallengeRequest{Seat: seat}), "")).Challenge
+	return testrig.Decode[op.Challenge](r.t, r.call("", "POST /v1/challenges", encode(r.t, op.ChallengeRequest{Seat: seat}), "")).Challenge
 }
 
 // answering signs as the specification says to, without the office's own helper.
 func (r *rig) answering(seat string, key envelope.SigningKey) string {
 	challenge := r.challenge(seat)
-	return encode(r.t, wire.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))})
+	return encode(r.t, op.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))})
 }
 
 func (r *rig) login(as, seat string, key envelope.SigningKey) {
-	r.tokens[as] = testrig.Decode[wire.Token](r.t, r.call("", "POST /v1/logins", r.answering(seat, key), "")).Token
+	r.tokens[as] = testrig.Decode[op.Token](r.t, r.call("", "POST /v1/logins", r.answering(seat, key), "")).Token
 }
 
 func (r *rig) seal(header envelope.Header) envelope.Parsed {

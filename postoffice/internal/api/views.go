@@ -1,8 +1,7 @@
 package api
 
 import (
-	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/wire"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -12,39 +11,37 @@ import (
 func (a *api) viewRoutes() []route {
 	o := a.office
 	return []route{
-		{"GET /v1/ledger/handoff", login, inSpace(o, func(r request, s office.Space, q wire.Lookup) (decision.Handoff, error) {
-			return o.Handoff(r.ctx, s, q.Epoch)
-		})},
-		{"GET /v1/ledger/decision", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (decision.Detail, error) {
-			return s.Decision(q.ID, q.Epoch)
-		})},
-		{"GET /v1/ledger/decision-events", login, inSpace(o, func(_ request, s office.Space, _ wire.Lookup) (out wire.List[decision.Copy], err error) {
-			out.Items, err = s.DecisionEvents()
-			return out, err
-		})},
+		handle(op.GetHandoff, func(r *request, in op.Epoch) (decision.Handoff, error) {
+			return o.Handoff(r.ctx, r.space, in.Epoch)
+		}),
+		handle(op.GetDecision, func(r *request, in op.Decision) (decision.Detail, error) {
+			return r.space.Ledger.Decision(r.space.Name, in.ID, in.Epoch)
+		}),
+		handle(op.ListDecisionEvents, func(r *request, _ op.InSpace) (op.List[decision.Copy], error) {
+			return list(r.space.Ledger.DecisionEvents(r.space.Name))
+		}),
 
-		{"GET /v1/ledger/documents", login, inSpace(o, func(_ request, s office.Space, _ wire.Lookup) (document.Index, error) {
-			return s.Documents()
-		})},
-		{"GET /v1/ledger/document", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (document.Document, error) {
-			return s.Document(q.Name, q.Revision)
-		})},
-		{"GET /v1/ledger/change", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (document.Document, error) {
-			return s.Change(q.ID)
-		})},
-		{"GET /v1/ledger/changes", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (ledger.Listing[document.Change], error) {
-			return s.Changes(q.Name, q.From, q.Limit)
-		})},
-		{"GET /v1/ledger/conflicts", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (ledger.Listing[document.Change], error) {
-			return s.OpenChanges(q.From, q.Limit)
-		})},
+		handle(op.ListDocuments, func(r *request, _ op.InSpace) (document.Index, error) {
+			return r.space.Ledger.Documents(r.space.Name)
+		}),
+		handle(op.GetDocument, func(r *request, in op.Revision) (document.Document, error) {
+			return r.space.Ledger.Document(r.space.Name, in.Name, in.Revision)
+		}),
+		handle(op.GetChange, func(r *request, in op.Subject) (document.Document, error) {
+			return r.space.Ledger.Change(r.space.Name, in.ID)
+		}),
+		handle(op.ListChanges, func(r *request, in op.Changes) (ledger.Listing[document.Change], error) {
+			return r.space.Ledger.Changes(r.space.Name, in.Name, in.From, in.Limit)
+		}),
+		handle(op.ListConflicts, func(r *request, in op.Range) (ledger.Listing[document.Change], error) {
+			return r.space.Ledger.OpenChanges(r.space.Name, in.From, in.Limit)
+		}),
 
-		{"GET /v1/ledger/history", login, inSpace(o, func(_ request, s office.Space, q wire.Lookup) (out wire.List[ledger.Item], err error) {
-			out.Items, err = s.History(q.ID)
-			return out, err
-		})},
-		{"POST /v1/ledger/recalls", login, call(func(r request, in wire.Recall) (recall.Result, error) {
-			return o.Recall(r.ctx, r.caller, in.Space, in.Query)
-		})},
+		handle(op.ListHistory, func(r *request, in op.Subject) (op.List[ledger.Item], error) {
+			return list(r.space.Ledger.History(r.space.Name, in.ID))
+		}),
+		handle(op.RecallItems, func(r *request, in op.Recall) (recall.Result, error) {
+			return o.Recall(r.ctx, r.caller, r.space, in.Query)
+		}),
 	}
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/legacy"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/postoffice/internal/wire"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/entry"
@@ -96,7 +96,7 @@ func (w *world) fillInbox() {
 
 	account := deliver(envelope.Header{Kind: legacy.Kind, Topic: legacy.Topic})
 	w.call(owner, "POST /v1/messages/"+account.ID().Hex()+"/read", "", "")
-	adoption := wire.Adoption{ID: envelope.Hash{4}, Subject: envelope.Hash{5}, Source: account.ID()}
+	adoption := op.Adoption{ID: envelope.Hash{4}, Subject: envelope.Hash{5}, Source: account.ID()}
 	adoption.Sealed = w.seal(envelope.Header{From: owner, To: owner, Kind: legacy.Kind, Topic: legacy.Topic}).Bytes()
 	w.call(owner, "POST /v1/legacies", encode(t, adoption), "")
 	w.legacy, adoption.ID = adoption.ID.String(), envelope.Hash{6}
@@ -104,7 +104,7 @@ func (w *world) fillInbox() {
 
 	send := func(key store.SendKey) (envelope.Hash, string) {
 		env := w.seal(envelope.Header{From: owner, To: sender, Kind: envelope.Warning, Topic: "mail-secret"})
-		return env.ID(), encode(t, wire.Send{SendKey: key, Container: env.Bytes()})
+		return env.ID(), encode(t, op.Send{SendKey: key, Container: env.Bytes()})
 	}
 	key := store.SendKey{Key: envelope.Hash{1}, Content: envelope.Hash{2}}
 	sent, first := send(key)

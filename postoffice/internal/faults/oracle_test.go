@@ -129,13 +129,13 @@ func (s *site) noteLedger(o *office.Office, got facts) error {
 	if err != nil {
 		return err
 	}
-	log, err := space.Log(0, 0)
+	log, err := space.Ledger.Log(space.Name, 0, 0)
 	counts := map[string]int{}
 	for _, item := range log.Items {
 		counts[item.Type]++
 		got.note(fmt.Sprint(item.Type, " ", counts[item.Type]), map[bool]string{false: "stands", true: "erased"}[item.Erased])
 	}
-	doc, errDoc := space.Document("plan.md", 0)
+	doc, errDoc := space.Ledger.Document(space.Name, "plan.md", 0)
 	if errDoc == nil {
 		got.note("text", doc.Text)
 	} else if !errors.Is(errDoc, refusal.UnknownDocument) {

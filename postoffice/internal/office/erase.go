@@ -13,11 +13,6 @@ import (
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
-// Copies returns the other entries that must be erased with the targets, or with the part of their text in only.
-func (s Space) Copies(targets []envelope.Hash, only string) ([]envelope.Hash, error) {
-	return s.ledger.Copies(s.name, targets, only)
-}
-
 // FinishRecalls finishes the erasures that were cut short. It is for when the office has just been opened.
 func (o *Office) FinishRecalls(ctx context.Context) error {
 	intents, err := o.config.Ledger.Intents()

@@ -80,10 +80,10 @@ func CheckOpened(item postoffice.Item) error {
 	return nil
 }
 
-// Space is a space of the ledger that a caller may read. Only Office.Space makes one.
+// Space is a space of the ledger that a caller may read. Office.Space is the one way to the ledger for a request.
 type Space struct {
-	ledger *ledger.Ledger
-	name   string
+	Ledger *ledger.Ledger
+	Name   string
 }
 
 // Space refuses a caller that is not a member. An empty name means the caller's default space.
@@ -105,47 +105,22 @@ func (o *Office) Space(ctx context.Context, c Caller, typed string) (Space, erro
 	return Space{o.config.Ledger, name}, nil
 }
 
-// Show describes what an id stands for.
-func (s Space) Show(typed string) (ledger.Subject, error) { return s.ledger.Show(s.name, typed) }
-
-// Content returns the bytes of a record.
-func (s Space) Content(typed string) (ledger.Content, error) { return s.ledger.Content(s.name, typed) }
-
-// Why resolves a claim under a typed policy.
-func (s Space) Why(typed, policy string) (ledger.Why, error) {
-	return s.ledger.Why(s.name, typed, policy)
-}
-
-// Log lists entries.
-func (s Space) Log(from, limit int64) (ledger.Listing[ledger.Item], error) {
-	return s.ledger.Log(s.name, from, limit)
-}
-
-// Claims lists claims.
-func (s Space) Claims(from, limit int64) (ledger.Listing[ledger.Claim], error) {
-	return s.ledger.Claims(s.name, from, limit)
-}
-
 // Receipt signs a claim's standing.
 func (o *Office) Receipt(ctx context.Context, s Space, typed, policy string) ([]byte, error) {
 	w, err := o.writer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.ledger.Receipt(s.name, typed, policy, w.Key)
+	return s.Ledger.Receipt(s.Name, typed, policy, w.Key)
 }
 
-// Export gives a member one space, and only the operator the whole log.
-func (o *Office) Export(ctx context.Context, c Caller, span ledger.Span) (ledger.Page, error) {
+// Export gives a member one space, and the operator the whole log if the span names no space.
+func (o *Office) Export(ctx context.Context, c Caller, s Space, span ledger.Span) (ledger.Page, error) {
 	if span.Space != "" || !c.operator {
-		s, err := o.Space(ctx, c, span.Space)
-		if err != nil {
-			return ledger.Page{}, err
-		}
 		if err := o.checkExists(ctx, s); err != nil {
 			return ledger.Page{}, err
 		}
-		span.Space = s.name
+		span.Space = s.Name
 	}
 	return o.config.Ledger.Export(span)
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
+// Seat is the caller's name. The operator has none.
+func (c Caller) Seat() string { return c.seat }
+
 // Seats lists every seat. Any caller may know them.
 func (o *Office) Seats(ctx context.Context) ([]roster.Seat, error) {
 	seats, err := o.seats(ctx)

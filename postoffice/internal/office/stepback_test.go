@@ -61,10 +61,10 @@ func TestAClockThatStepsBackReordersNoEntry(t *testing.T) {
 	}
 	space, err := r.Space(ctx, bob, "main")
 	testrig.Must(t, err)
-	log, err := space.Log(0, 0)
+	log, err := space.Ledger.Log(space.Name, 0, 0)
 	testrig.Must(t, err)
 	for i, item := range log.Items {
-		revision, err := space.Document("plan.md", int64(i+1))
+		revision, err := space.Ledger.Document(space.Name, "plan.md", int64(i+1))
 		testrig.Must(t, err)
 		logged, revised = append(logged, item.ID), append(revised, revision.Entry)
 	}

@@ -1,7 +1,6 @@
 package office
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -11,21 +10,21 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
 // checkExists keeps a mistyped space, which the operator may read, from passing for an empty one.
 func (o *Office) checkExists(ctx context.Context, s Space) error {
 	seats, err := o.seats(ctx)
-	if err != nil || s.name == roster.MainSpace || slices.ContainsFunc(seats.Seats(), func(seat roster.Seat) bool { return seats.Member(seat.Name, s.name) }) {
+	isMember := func(seat roster.Seat) bool { return seats.Member(seat.Name, s.Name) }
+	if err != nil || s.Name == roster.MainSpace || slices.ContainsFunc(seats.Seats(), isMember) {
 		return err
 	}
-	if first, err := s.Log(0, 1); err != nil || len(first.Items) > 0 {
+	first, err := s.Ledger.Log(s.Name, 0, 1)
+	if err != nil || len(first.Items) > 0 {
 		return err
 	}
-	return refusal.UnknownEntry.New("the space %s has no members and no entries", s.name).WithHint("Check its name.")
+	return refusal.UnknownEntry.New("the space %s has no members and no entries", s.Name).WithHint("Check its name.")
 }
 
 // Handoff projects the space's decisions.
@@ -33,53 +32,20 @@ func (o *Office) Handoff(ctx context.Context, s Space, epoch *int64) (decision.H
 	if err := o.checkExists(ctx, s); err != nil {
 		return decision.Handoff{}, err
 	}
-	return s.ledger.Handoff(s.name, epoch)
+	return s.Ledger.Handoff(s.Name, epoch)
 }
-
-// Decision describes one decision event.
-func (s Space) Decision(typed string, epoch *int64) (decision.Detail, error) {
-	return s.ledger.Decision(s.name, typed, epoch)
-}
-
-// DecisionEvents returns every decision event.
-func (s Space) DecisionEvents() ([]decision.Copy, error) { return s.ledger.DecisionEvents(s.name) }
-
-// Documents lists the documents and the rules.
-func (s Space) Documents() (document.Index, error) { return s.ledger.Documents(s.name) }
-
-// Document returns a revision.
-func (s Space) Document(name string, revision int64) (document.Document, error) {
-	return s.ledger.Document(s.name, name, revision)
-}
-
-// Change returns one write of a document.
-func (s Space) Change(typed string) (document.Document, error) { return s.ledger.Change(s.name, typed) }
-
-// Changes lists writes of documents.
-func (s Space) Changes(name string, from, limit int64) (ledger.Listing[document.Change], error) {
-	return s.ledger.Changes(s.name, name, from, limit)
-}
-
-// OpenChanges lists the writes that wait for someone.
-func (s Space) OpenChanges(from, limit int64) (ledger.Listing[document.Change], error) {
-	return s.ledger.OpenChanges(s.name, from, limit)
-}
-
-// History lists the entries that bear on something that can be recalled.
-func (s Space) History(typed string) ([]ledger.Item, error) { return s.ledger.History(s.name, typed) }
 
 // Recall searches a space.
-func (o *Office) Recall(ctx context.Context, c Caller, space string, q recall.Query) (recall.Result, error) {
-	s, errSpace := o.Space(ctx, c, space)
+func (o *Office) Recall(ctx context.Context, c Caller, s Space, q recall.Query) (recall.Result, error) {
 	policy, err := o.config.Policy()
-	if err = cmp.Or(errSpace, err); err == nil {
+	if err == nil {
 		err = o.checkExists(ctx, s)
 	}
 	if err != nil {
 		return recall.Result{}, err
 	}
 	q.MemoryMaxAge = policy.RecallMaxAge
-	result, err := s.ledger.Recall(s.name, c.seat, q, o.now())
+	result, err := s.Ledger.Recall(s.Name, c.seat, q, o.now())
 	if err == nil && policy.RecallAudit {
 		err = o.auditRecall(c, q, result)
 	}

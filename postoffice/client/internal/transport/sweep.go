@@ -1,4 +1,4 @@
-package client
+package transport
 
 import (
 	"context"
@@ -19,26 +19,25 @@ const (
 	sweepDelay = 10 * time.Second
 )
 
-// dueSweep is a sweep that the client found due while it had the office's files open.
+// dueSweep is a sweep that the link found due while it had the office's files open.
 type dueSweep struct {
-	off   bool       // none is ever found
 	mu    sync.Mutex // held while it runs
 	timer *time.Timer
 }
 
 // noticeDueSweep is called with the office open, and so only where no daemon sweeps it.
-func (c *Client) noticeDueSweep(ctx context.Context, o *office.Office) {
-	if c.due.off {
+func (l *Link) noticeDueSweep(ctx context.Context, o *office.Office) {
+	if l.config.NoSweep {
 		return
 	}
 	_, due, _ := o.NextSweep(ctx) // what cannot be read now is read at the next call
 	if !due {
 		return
 	}
-	c.due.mu.Lock()
-	defer c.due.mu.Unlock()
-	if c.due.timer == nil {
-		c.due.timer = time.AfterFunc(sweepDelay, func() { c.SweepIfDue(context.WithoutCancel(ctx)) })
+	l.due.mu.Lock()
+	defer l.due.mu.Unlock()
+	if l.due.timer == nil {
+		l.due.timer = time.AfterFunc(sweepDelay, func() { l.SweepIfDue(context.WithoutCancel(ctx)) })
 	}
 }
 
@@ -52,28 +51,26 @@ func (d *dueSweep) cancel() bool {
 	return true
 }
 
-// SweepIfDue does a short turn of the office's own sweeping, if an earlier call found that due with no daemon running.
-// Otherwise it costs nothing. A client calls it by itself 10 seconds after such a call, so only a program that ends
-// sooner need do so, once its work is done. It waits for no other process; Status tells of sweeps that fail.
-func (c *Client) SweepIfDue(ctx context.Context) {
-	c.due.mu.Lock()
-	defer c.due.mu.Unlock()
-	if !c.due.cancel() {
+// SweepIfDue does a short turn of the office's own sweeping, if an earlier call found that due.
+func (l *Link) SweepIfDue(ctx context.Context) {
+	l.due.mu.Lock()
+	defer l.due.mu.Unlock()
+	if !l.due.cancel() {
 		return
 	}
-	err := crash.Guard(func() error { return c.sweepInPassing(ctx) }) // on the timer, a panic would end the program
+	err := crash.Guard(func() error { return l.sweepInPassing(ctx) }) // on the timer, a panic would end the program
 	if err != nil {
 		code := string(refusal.From(err).Code)
-		c.log.Warn("the office's own sweep did not finish; see `saipost status`", "code", code)
+		l.config.Log.Warn("the office's own sweep did not finish; see `saipost status`", "code", code)
 	}
 }
 
 // sweepInPassing does nothing, and the sweep stays due, if the office is busy or has been moved away meanwhile.
-func (c *Client) sweepInPassing(ctx context.Context) (err error) {
-	if c.home.Check() != nil {
+func (l *Link) sweepInPassing(ctx context.Context) (err error) {
+	if l.config.Home.Check() != nil {
 		return nil
 	}
-	o, release, err := local.Open(c.home, c.log, 0)
+	o, release, err := local.Open(l.config.Home, l.config.Log, 0)
 	if err != nil {
 		return nil
 	}
