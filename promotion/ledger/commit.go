@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/documents"
@@ -86,7 +86,7 @@ func (l *Ledger) update(o Office, erases bool, write func(tx *tx, seats roster.R
 }
 
 func emit(tx *tx, l index.Leaf, bodies []body) error {
-	text, err := json.Marshal(l)
+	text, err := exactjson.Encode(l)
 	if err != nil {
 		return err
 	}
