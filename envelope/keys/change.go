@@ -15,9 +15,6 @@ import (
 // otherwise starts again.
 var errOvertaken = errors.New("another writer came first")
 
-// EnsureSeat makes keys for a seat in file custody, unless it has some here in any.
-func (d Dir) EnsureSeat(name string) (Identity, error) { return d.extend(name, "", firstPair) }
-
 // EnsureSeatIn makes keys for a seat in a custody, unless it has some there. It refuses a seat that has them in another.
 func (d Dir) EnsureSeatIn(seat string, custody Custody) (Identity, error) {
 	if err := custody.check(); err != nil {

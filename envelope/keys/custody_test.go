@@ -151,7 +151,7 @@ func TestRacingWritersLoseNoKey(t *testing.T) {
 
 func TestReadersAndWritersOutlastMoves(t *testing.T) {
 	dir, fake := faked(t)
-	_, err := dir.EnsureSeat("bob")
+	_, err := dir.EnsureSeatIn("bob", File)
 	testrig.Must(t, err)
 	var group sync.WaitGroup
 	for _, work := range []func(Dir) error{
@@ -190,7 +190,7 @@ func TestACopyOfTheFolderCannotOverwriteItsKeys(t *testing.T) {
 
 func TestAKeyringThatDoesNotReadBackKeepsTheOldCopy(t *testing.T) {
 	dir, fake := faked(t)
-	id, err := dir.EnsureSeat("bob")
+	id, err := dir.EnsureSeatIn("bob", File)
 	testrig.Must(t, err)
 	for _, c := range []struct {
 		storing func(string) (string, error)
@@ -328,7 +328,7 @@ func TestAPersonIsAskedOnceAndHoldsUpNobody(t *testing.T) {
 		_, err := dir.Grow("bob") // another process, while the person types
 		return phrase, err
 	}
-	_, err := dir.EnsureSeat("bob")
+	_, err := dir.EnsureSeatIn("bob", File)
 	testrig.Must(t, err)
 	testrig.Must(t, dir.Asking(ask).Move("bob", Passphrase))
 	command := dir.Asking(ask)
@@ -387,7 +387,7 @@ func TestDamagedFilesAreNamedAndKept(t *testing.T) {
 
 func TestAFileNeverOutgrowsItsReader(t *testing.T) {
 	dir, _ := faked(t)
-	id, err := dir.EnsureSeat("bob")
+	id, err := dir.EnsureSeatIn("bob", File)
 	testrig.Must(t, err)
 	testrig.Refused(t, dir.Add("bob", pairs(500)), refusal.BadKeyFile)
 	holds(t, dir, File, id)
@@ -395,7 +395,7 @@ func TestAFileNeverOutgrowsItsReader(t *testing.T) {
 
 func TestAHangingKeyringTimesOut(t *testing.T) {
 	dir, fake := faked(t)
-	id, err := dir.EnsureSeat("bob")
+	id, err := dir.EnsureSeatIn("bob", File)
 	testrig.Must(t, err)
 	fake.hang = make(chan struct{})
 	defer close(fake.hang)

@@ -60,7 +60,7 @@ func TestNoKeyringIsRefusedByName(t *testing.T) {
 		testrig.Refused(t, err, code)
 		_, err = dir.Custody("bob")
 		testrig.Refused(t, err, refusal.PrivateKeyAbsent)
-		id, err := dir.EnsureSeat("bob")
+		id, err := dir.EnsureSeatIn("bob", File)
 		testrig.Must(t, err)
 		testrig.Refused(t, dir.Move("bob", Keyring), code)
 		holds(t, dir, File, id)

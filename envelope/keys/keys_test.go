@@ -22,7 +22,7 @@ func TestRacingMakersGetTheSameKeys(t *testing.T) {
 	var got [8]string
 	for i := range got {
 		group.Go(func() {
-			id, err := dir.EnsureSeat("bob")
+			id, err := dir.EnsureSeatIn("bob", File)
 			got[i] = fmt.Sprint(id.Public(), err)
 		})
 	}
@@ -36,9 +36,9 @@ func TestRacingMakersGetTheSameKeys(t *testing.T) {
 	testrig.Must(t, err)
 	testrig.Equal(t, "mode", info.Mode().Perm(), 0o600)
 	testrig.Equal(t, "printed", fmt.Sprintf("%v, %+v, %#v", id, id, id), "the keys of bob, the keys of bob, the keys of bob")
-	_, err = dir.EnsureSeat("Bob")
+	_, err = dir.EnsureSeatIn("Bob", File)
 	testrig.Refused(t, err, refusal.SeatNameConflict)
-	_, err = dir.EnsureSeat("../bob")
+	_, err = dir.EnsureSeatIn("../bob", File)
 	testrig.Refused(t, err, refusal.BadSeat)
 }
 
@@ -47,7 +47,7 @@ func TestADamagedKeyFileIsNeverReplaced(t *testing.T) {
 	for _, name := range []string{"bob.json", officeFile} {
 		testrig.Write(t, filepath.Join(dir.path, name), []byte("{damaged"))
 	}
-	_, err := dir.EnsureSeat("bob")
+	_, err := dir.EnsureSeatIn("bob", File)
 	testrig.Refused(t, err, refusal.BadKeyFile)
 	_, err = dir.EnsureOffice()
 	testrig.Refused(t, err, refusal.BadKeyFile)

@@ -16,6 +16,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/getkin/kin-openapi/routers/legacy"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
@@ -58,7 +59,7 @@ func newRig(t testing.TB) *rig {
 	testrig.Must(t, err)
 	r.login("operator", "", key)
 	for _, seat := range []string{"alice", "bob", "carol"} {
-		id, err := r.home.Keys().EnsureSeat(seat)
+		id, err := r.home.Keys().EnsureSeatIn(seat, keys.File)
 		testrig.Must(t, err)
 		keys := encode(t, id.Public())
 		r.call("operator", "POST /v1/seats", `{"seat":"`+seat+`",`+keys[1:], "")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
@@ -53,7 +54,7 @@ func (w *world) card(seat string, key envelope.SigningKey) string {
 
 func (w *world) enrolErin() {
 	t := w.t
-	id, err := w.home.Keys().EnsureSeat(owner)
+	id, err := w.home.Keys().EnsureSeatIn(owner, keys.File)
 	testrig.Must(t, err)
 	for _, seat := range []string{owner, otherSeat, otherSpace, sender} {
 		w.keys[seat] = w.draft(seat, "main").Key
