@@ -168,8 +168,8 @@ func parsePeriod(text string) (time.Duration, error) {
 	return period, err
 }
 
-// AuditRecall appends to the stream that recall_audit asks for. It opens the file each time, so that can be rotated.
-func (h Home) AuditRecall(line []byte) error {
+// LogRecall appends to the stream that recall_audit asks for. It opens the file each time, so that can be rotated.
+func (h Home) LogRecall(line []byte) error {
 	f, err := os.OpenFile(h.path("recall-audit.jsonl"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ func (p Parts) Config(h home.Home, log *slog.Logger) office.Config {
 	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
 	return office.Config{
 		Store: p.Store, Ledger: p.Ledger, Damaged: damaged, OldCopies: h.OldCopies, Key: h.Keys().Office,
-		Policy: h.Policy, Space: h.Space, AuditRecall: h.AuditRecall, Clock: time.Now, Log: log,
+		Policy: h.Policy, Space: h.Space, LogRecall: h.LogRecall, Clock: time.Now, Log: log,
 	}
 }
 

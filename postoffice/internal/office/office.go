@@ -38,12 +38,12 @@ type Config struct {
 	Policy func() (Policy, error)
 	// Space measures the disk. With none, no floor of free space is kept.
 	Space func() (disk.Space, error)
-	// AuditRecall appends a line to the audit stream, if the policy asks for one.
-	AuditRecall func(line []byte) error
-	Clock       func() time.Time
-	Log         *slog.Logger
-	DaemonPID   int    // zero unless a daemon serves the office
-	Database    string // the name of the one that holds the office, if any does
+	// LogRecall appends a line to the audit stream, if the policy asks for one.
+	LogRecall func(line []byte) error
+	Clock     func() time.Time
+	Log       *slog.Logger
+	DaemonPID int    // zero unless a daemon serves the office
+	Database  string // the name of the one that holds the office, if any does
 }
 
 // Office is safe for concurrent use.

@@ -47,13 +47,13 @@ func (o *Office) Recall(ctx context.Context, c Caller, s Space, q recall.Query) 
 	q.MemoryMaxAge = policy.RecallMaxAge
 	result, err := s.Ledger.Recall(s.Name, c.seat, q, o.now())
 	if err == nil && policy.RecallAudit {
-		err = o.auditRecall(c, q, result)
+		err = o.logRecall(c, q, result)
 	}
 	return result, err
 }
 
-// auditRecall writes neither the query nor any text. What cannot be audited is not served.
-func (o *Office) auditRecall(c Caller, q recall.Query, result recall.Result) error {
+// logRecall writes neither the query nor any text. What cannot be logged is not served.
+func (o *Office) logRecall(c Caller, q recall.Query, result recall.Result) error {
 	served := []string{}
 	for _, item := range result.Items {
 		if item.Text != "" {
@@ -70,5 +70,5 @@ func (o *Office) auditRecall(c Caller, q recall.Query, result recall.Result) err
 		Gate       recall.Denial         `json:"gate,omitempty"`
 		Override   envelope.Hash         `json:"override,omitzero"`
 	}{o.now(), result.Space, c.seat, served, result.Considered, result.Denied, result.Gate, q.Override})
-	return o.config.AuditRecall(append(line, '\n'))
+	return o.config.LogRecall(append(line, '\n'))
 }
