@@ -50,3 +50,10 @@ func (r Rules) Import(ctx context.Context, messages []store.Imported) (added int
 	}
 	return r.Load(ctx, carried)
 }
+
+// LoadAudit records an audit of another store, also of mail that has expired since.
+func (r Rules) LoadAudit(ctx context.Context, audit postoffice.Audit) error {
+	return r.store.Update(ctx, store.Scope{Message: audit.ID}, func(tx store.Tx) error {
+		return tx.AddAudit(audit.ID, audit.Reason, audit.At)
+	})
+}

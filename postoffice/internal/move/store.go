@@ -63,13 +63,13 @@ func (m storeCopy) note(what store.Activity) {
 
 func (m storeCopy) seat(name string, now time.Time) error {
 	m.note(store.Scanned(name))
-	s, err := m.from.Settings(m.ctx, name)
+	s, err := mail.Over(m.from).Settings(m.ctx, name)
 	if err == nil && (s.TTLSeconds != nil || s.OpenBudget != nil || len(s.Interests) > 0) {
-		err = m.to.ChangeSettings(m.ctx, name, s.AsChange(), now)
+		err = mail.Over(m.to).ChangeSettings(m.ctx, name, s.AsChange(), now)
 	}
-	opens, errOpens := m.from.OpensSpent(m.ctx, name)
+	opens, errOpens := mail.Over(m.from).OpensSpent(m.ctx, name)
 	for err = errors.Join(err, errOpens); err == nil && opens.Count > 0; opens.Count-- {
-		_, err = m.to.SpendOpen(m.ctx, name, math.MaxInt64, opens.Start)
+		_, err = mail.Over(m.to).SpendOpen(m.ctx, name, math.MaxInt64, opens.Start)
 	}
 	entries, errEntries := m.from.Adopted(m.ctx, name, envelope.Hash{})
 	if err = errors.Join(err, errEntries); err != nil {
@@ -130,7 +130,7 @@ func (m storeCopy) audits() error {
 	audits, _, err := m.from.Audits(m.ctx, store.Everyone, math.MaxInt)
 	for _, audit := range slices.Backward(audits) {
 		if err == nil {
-			err = m.to.LoadAudit(m.ctx, audit)
+			err = mail.Over(m.to).LoadAudit(m.ctx, audit)
 		}
 	}
 	return err

@@ -27,7 +27,7 @@ func (o *Office) Audit(ctx context.Context, c Caller, typed, reason string) (ite
 		return item, nil, err
 	}
 	if container, err = o.store.Body(ctx, m.ID); err == nil {
-		m, err = o.store.MarkAudited(ctx, m.ID, reason, o.now())
+		m, err = o.mail.MarkAudited(ctx, m.ID, reason, o.now())
 	}
 	if err != nil {
 		return item, nil, err

@@ -53,7 +53,7 @@ func (o *Office) eraseElsewhere(ctx context.Context, intents []ledger.Intent) er
 		failures = append(failures, err)
 		for _, id := range ids {
 			recalled = true
-			if err := o.store.Recall(ctx, id, o.now()); !errors.Is(err, refusal.UnknownEnvelope) {
+			if err := o.mail.ForceExpire(ctx, id, o.now()); !errors.Is(err, refusal.UnknownEnvelope) {
 				failures = append(failures, err)
 			}
 		}
@@ -72,7 +72,7 @@ func (o *Office) erasedMail(ctx context.Context, intent ledger.Intent) ([]envelo
 	}
 	ids := mail.Claims
 	for _, id := range mail.Evidence {
-		parts, err := o.store.Parts(ctx, id) // all of them, as which has that evidence is sealed
+		parts, err := o.mail.Parts(ctx, id) // all of them, as which has that evidence is sealed
 		if err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
 			return nil, err
 		}

@@ -89,7 +89,7 @@ func (o *Office) Fetch(ctx context.Context, c Caller, typed string, peek bool) (
 		if err := o.spend(c, eventCost); err != nil {
 			return item, nil, err
 		}
-		allowed, err := o.store.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
+		allowed, err := o.mail.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
 		if err == nil && !allowed {
 			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)
 		}
@@ -107,7 +107,7 @@ func (o *Office) Parts(ctx context.Context, c Caller, typed string) ([]envelope.
 	if err != nil {
 		return nil, err
 	}
-	parts, err := o.store.Parts(ctx, m.ID)
+	parts, err := o.mail.Parts(ctx, m.ID)
 	ids := []envelope.Hash{}
 	for _, part := range parts {
 		ids = append(ids, part.ID)
@@ -148,7 +148,7 @@ func (o *Office) Thread(ctx context.Context, c Caller, typed, cursor string, lim
 func (o *Office) MarkRead(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
 	m, err := o.sealedTo(ctx, c, typed)
 	if err == nil {
-		m, err = o.store.MarkOpened(ctx, m.ID, o.now())
+		m, err = o.mail.MarkOpened(ctx, m.ID, o.now())
 	}
 	if err != nil {
 		return postoffice.Item{}, err
@@ -174,14 +174,14 @@ func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Ti
 		return item, refusal.BadTime.New("%s is not within the next %s", when.Stamp(until), when.Rough(maxKeep)).
 			WithHint("Give a time in that range. A message can be kept again later.")
 	}
-	parts, err := o.store.Parts(ctx, m.ID)
+	parts, err := o.mail.Parts(ctx, m.ID)
 	if err != nil {
 		return item, err
 	}
 	if err := o.spend(c, eventCost*(1+len(parts))); err != nil {
 		return item, err
 	}
-	if m, err = o.store.Keep(ctx, m.ID, until, now); err != nil {
+	if m, err = o.mail.Keep(ctx, m.ID, until, now); err != nil {
 		return item, err
 	}
 	return viewer.item(ctx, m)

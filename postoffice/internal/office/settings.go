@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -35,7 +36,7 @@ func (o *Office) ChangeSettings(ctx context.Context, c Caller, name string, chan
 		err = o.spend(c, eventCost*(1+len(change.Add)+len(change.Remove)))
 	}
 	if err == nil {
-		err = o.store.ChangeSettings(ctx, seat, change, o.now())
+		err = o.mail.ChangeSettings(ctx, seat, change, o.now())
 	}
 	if err != nil {
 		return postoffice.Settings{}, err
@@ -53,8 +54,8 @@ func (o *Office) checkChange(ctx context.Context, change postoffice.SettingsChan
 	if change.OpenBudget != nil && *change.OpenBudget < 0 {
 		return change, refusal.BadBudget.New("an open budget is 0 or more, not %d", *change.OpenBudget)
 	}
-	if max(len(change.Add), len(change.Remove)) > store.MaxInterests {
-		return change, refusal.TooManyRules.New("a change names at most %d interest rules", store.MaxInterests)
+	if max(len(change.Add), len(change.Remove)) > mail.MaxInterests {
+		return change, refusal.TooManyRules.New("a change names at most %d interest rules", mail.MaxInterests)
 	}
 	change.Add, change.Remove = slices.Clone(change.Add), slices.Clone(change.Remove)
 	for i, match := range change.Remove {
@@ -122,7 +123,7 @@ func (v *viewer) preferences(ctx context.Context, seat string) (prefs preference
 		}
 		v.policy = &policy
 	}
-	if prefs.Settings, err = v.office.store.Settings(ctx, seat); err != nil {
+	if prefs.Settings, err = v.office.mail.Settings(ctx, seat); err != nil {
 		return prefs, err
 	}
 	prefs.ttl = prefs.TTL(v.policy.TTL)

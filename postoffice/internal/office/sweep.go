@@ -106,7 +106,7 @@ func (o *Office) sweepTTLs(ctx context.Context, c Caller, policy Policy) (store.
 	}
 	ttls := store.TTLs{}
 	for _, seat := range seats {
-		settings, err := o.store.Settings(ctx, seat.Name)
+		settings, err := o.mail.Settings(ctx, seat.Name)
 		if err != nil {
 			return nil, err // with no TTL to trust, nothing is due
 		}

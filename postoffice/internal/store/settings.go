@@ -5,12 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 )
-
-// MaxInterests is the most interest rules that a seat may have.
-const MaxInterests = 1000
 
 // Settings are what a seat has chosen. Nil means that it has not.
 type Settings struct {
@@ -51,14 +47,6 @@ func (s Settings) With(change postoffice.SettingsChange) Settings {
 		s.Interests = append(s.Interests, interest)
 	}
 	return s
-}
-
-// Check refuses settings that have grown too large.
-func (s Settings) Check() error {
-	if len(s.Interests) > MaxInterests {
-		return refusal.TooManyRules.New("a seat has at most %d interest rules", MaxInterests)
-	}
-	return nil
 }
 
 // AsChange returns the change that gives these settings to a seat that has none.

@@ -30,7 +30,6 @@ type Store interface {
 	Retention
 	Legacies
 	Quarantine
-	Moving
 	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Audit(ctx context.Context, rebuild bool) (Audit, error)
 	// Repair makes the store's own structure sound, if Audit would find it damaged. What it replaces goes to shelf first.
@@ -50,11 +49,6 @@ type Seats interface {
 	Statements(ctx context.Context, count int64) ([]roster.Statement, error)
 	// AppendStatement adds s after exactly count statements, or returns ErrStale.
 	AppendStatement(ctx context.Context, count int64, s roster.Statement) error
-	Settings(ctx context.Context, seat string) (Settings, error)
-	// ChangeSettings applies a change, unless the result fails Settings.Check.
-	ChangeSettings(ctx context.Context, seat string, change postoffice.SettingsChange, now time.Time) error
-	// SpendOpen counts one open against the UTC day of now. It reports false if budget were counted already.
-	SpendOpen(ctx context.Context, seat string, budget int64, now time.Time) (bool, error)
 	// Note records when something was last done. It is advisory, and may be lost.
 	Note(ctx context.Context, what Activity, now time.Time)
 	LastNoted(ctx context.Context, what Activity) time.Time
@@ -65,36 +59,28 @@ type Mail interface {
 	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.
 	// A message joins the thread of the one that it refers to, if its sender sent or received that.
 	Thread(ctx context.Context, id envelope.Hash, after int64, limit int) ([]Row, error)
-	// MarkAudited records an audit of live mail.
-	MarkAudited(ctx context.Context, id envelope.Hash, reason string, now time.Time) (Message, error)
 	// Audits returns the latest audits of an inbox, newest first, and how many there ever were.
 	Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error)
+	// SendKeys returns the idempotency key of each message that has one.
+	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
 	// Find returns the messages whose id starts with prefix.
 	Find(ctx context.Context, prefix envelope.Prefix) ([]Message, error)
 	// Inbox reads part of one inbox from one snapshot, and no body.
 	Inbox(ctx context.Context, span Span) (Rows, error)
-	// Parts returns the live parts that a message's sender sent with it, oldest first: at most MaxParts.
-	Parts(ctx context.Context, id envelope.Hash) ([]Message, error)
 	Counts(ctx context.Context, inbox string) (Counts, error)
 	// Body returns the container, checked against its id: else ALREADY_EXPIRED or BUNDLE_INVALID.
 	Body(ctx context.Context, id envelope.Hash) ([]byte, error)
-	// MarkOpened records the first open. It leaves read and expired mail as it is.
-	MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (Message, error)
 	// Arrival returns a channel that is closed once a later delivery to inbox, or a later statement, can be read.
 	Arrival(inbox string) <-chan struct{}
 }
 
 // Retention ends the life of messages, by the rules of Message.Expiry and OrphanLife.
 type Retention interface {
-	// Keep raises KeptUntil, of the message and its parts. It never lowers it, and refuses expired mail.
-	Keep(ctx context.Context, id envelope.Hash, until, now time.Time) (Message, error)
 	// Due tallies the mail that Expire would expire at that time.
 	Due(ctx context.Context, ttls TTLs, at time.Time) (Tally, error)
 	// Expire writes a tombstone for each due message, oldest first, each judged
 	// as its tombstone commits. On an error the tally says what it had done.
 	Expire(ctx context.Context, ttls TTLs, now time.Time) (Tally, error)
-	// Recall expires a message and its parts at once, whatever their time. It leaves expired mail as it is.
-	Recall(ctx context.Context, id envelope.Hash, now time.Time) error
 	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
 	Erase(ctx context.Context) []error
 	// TrustClock records a reading in place of the last, even if that was later.
@@ -234,13 +220,3 @@ type Challenges func(ctx context.Context, nonce string, expires time.Time) (firs
 
 // ChallengeMemory allows for daemons whose clocks differ.
 const ChallengeMemory = time.Hour
-
-// Moving is what a move between stores needs besides all that an office does.
-type Moving interface {
-	// LoadAudit records an audit, also of mail that has expired since.
-	LoadAudit(ctx context.Context, audit postoffice.Audit) error
-	// SendKeys returns the idempotency key of each message that has one.
-	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
-	// OpensSpent returns what SpendOpen has counted on its last day.
-	OpensSpent(ctx context.Context, seat string) (Meter, error)
-}

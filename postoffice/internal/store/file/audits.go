@@ -31,18 +31,6 @@ func (a *audited) fold(b *logstore.Batch) error {
 	return nil
 }
 
-func (s *fileStore) MarkAudited(_ context.Context, id envelope.Hash, reason string, now time.Time) (m store.Message, err error) {
-	err = s.log.Update(func(tx *tx) error {
-		r, err := liveRow(tx.View.View, id)
-		if m = r.Message; err != nil {
-			return err
-		}
-		m.AuditedAt = now
-		return tx.Emit(event{Audited: &audited{ID: id, At: now, Reason: reason}})
-	})
-	return m, err
-}
-
 func (s *fileStore) Audits(_ context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error) {
 	err = s.log.Read(func(v *view) error {
 		latest, total = []postoffice.Audit{}, numberAt(v.View, auditCountTable.Name(inbox))
@@ -54,10 +42,4 @@ func (s *fileStore) Audits(_ context.Context, inbox string, limit int) (latest [
 		return nil
 	})
 	return latest, total, err
-}
-
-func (s *fileStore) LoadAudit(_ context.Context, audit postoffice.Audit) error {
-	return s.log.Update(func(tx *tx) error {
-		return tx.Emit(event{Audited: &audited{ID: audit.ID, At: audit.At, Reason: audit.Reason}})
-	})
 }

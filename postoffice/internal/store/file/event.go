@@ -70,7 +70,7 @@ type tombstone struct {
 	ReceivedAt time.Time     `json:"received_at"`
 	ExpiredAt  time.Time     `json:"expired_at"`
 	TTLSeconds int64         `json:"effective_ttl_seconds"`
-	Reason     string        `json:"reason"`
+	Reason     store.Cause   `json:"reason"`
 }
 
 func fold(b *logstore.Batch, e event) error {

@@ -154,7 +154,7 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 	}
 	testrig.Equal(t, "refusal", refusal.From(err).Code, refusal.DiskFull)
 	for _, id := range live[:100] {
-		_, err := s.MarkOpened(t.Context(), id, now)
+		_, err := mail.Over(s).MarkOpened(t.Context(), id, now)
 		testrig.Must(t, err)
 	}
 	testrig.Equal(t, "refusal after reading", refusal.From(deliver()).Code, refusal.DiskFull)

@@ -123,15 +123,3 @@ func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired + x.parts }
 func partKey(ref envelope.Ref, h envelope.Header) derived.Key {
 	return partTable.Name(string(ref)).Name(h.From).Name(h.To)
 }
-
-// withParts returns a row, then its live parts.
-func withParts(v *derived.View, r row) []row {
-	rows := []row{r}
-	for key := range v.Range(partKey(envelope.Ref(r.ID.String()), r.Header), "") {
-		_, number := key.CutInt()
-		if rows = append(rows, rowAt(v, number)); len(rows) > store.MaxParts {
-			break
-		}
-	}
-	return rows
-}

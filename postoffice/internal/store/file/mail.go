@@ -3,12 +3,10 @@ package file
 import (
 	"context"
 	"sort"
-	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -54,20 +52,6 @@ func (s *fileStore) Inbox(_ context.Context, span store.Span) (rows store.Rows, 
 	return rows, err
 }
 
-func (s *fileStore) Parts(_ context.Context, id envelope.Hash) (parts []store.Message, err error) {
-	err = s.log.Read(func(v *view) error {
-		r, err := knownRow(v.View, id)
-		if parts = nil; err != nil {
-			return err
-		}
-		for _, part := range withParts(v.View, r)[1:] {
-			parts = append(parts, part.Message)
-		}
-		return nil
-	})
-	return parts, err
-}
-
 func (s *fileStore) Counts(_ context.Context, name string) (counts store.Counts, err error) {
 	err = s.log.Read(func(v *view) error {
 		counts = inboxOf(v.View, name).Counts
@@ -104,16 +88,4 @@ func (s *fileStore) Body(_ context.Context, id envelope.Hash) (body []byte, err 
 		return store.CheckBody(id, body)
 	})
 	return body, err
-}
-
-func (s *fileStore) MarkOpened(_ context.Context, id envelope.Hash, now time.Time) (m store.Message, err error) {
-	err = s.log.UpdateForReader(func(tx *tx) error {
-		r, err := knownRow(tx.View.View, id)
-		if m = r.Message; err != nil || r.State() != postoffice.Unread {
-			return err
-		}
-		m.OpenedAt = now
-		return tx.Emit(event{Opened: &opened{ID: id, At: now}})
-	})
-	return m, err
 }

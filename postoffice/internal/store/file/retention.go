@@ -16,23 +16,6 @@ import (
 // tombstonesPerCommit keeps a sweep from holding deliveries up, and its commit within the reserve.
 const tombstonesPerCommit = 512
 
-func (s *fileStore) Keep(_ context.Context, id envelope.Hash, until, now time.Time) (m store.Message, err error) {
-	err = s.log.UpdateForReader(func(tx *tx) error {
-		r, err := liveRow(tx.View.View, id)
-		if m = r.Message; err != nil || !until.After(r.KeptUntil) {
-			return err
-		}
-		m.KeptUntil = until
-		for _, r := range withParts(tx.View.View, r) {
-			if until.After(r.KeptUntil) {
-				err = errors.Join(err, tx.Emit(event{Kept: &kept{ID: r.ID, At: now, Until: until}}))
-			}
-		}
-		return err
-	})
-	return m, err
-}
-
 // candidates returns, oldest first, the numbers of the mail that may be due. The tables only say where to look.
 func candidates(v *derived.View, ttls store.TTLs, at time.Time) (numbers []int64) {
 	upTo := func(table derived.Key, limit time.Time) {
@@ -103,7 +86,7 @@ func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tall
 		expired = nil
 		for _, number := range numbers {
 			if r := rowAt(tx.View.View, number); r.due(tx.View.View, ttls, now) {
-				err, expired = errors.Join(err, bury(tx, r.Message, r.expiry(tx.View.View, ttls), now, "TTL_EXPIRED")), append(expired, r.Message)
+				err, expired = errors.Join(err, bury(tx, r.Message, r.expiry(tx.View.View, ttls), now, store.TimedOut)), append(expired, r.Message)
 			}
 		}
 		return err
@@ -116,29 +99,14 @@ func (s *fileStore) expire(numbers []int64, ttls store.TTLs, now time.Time, tall
 	return err
 }
 
-func bury(tx *tx, m store.Message, due, now time.Time, reason string) error {
+func bury(tx *tx, m store.Message, due, now time.Time, reason store.Cause) error {
 	return tx.Emit(burial(m.Buried(due, now), reason))
 }
 
-func burial(m store.Message, reason string) event {
+func burial(m store.Message, reason store.Cause) event {
 	return event{Expired: &tombstone{
 		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind, ReceivedAt: m.ReceivedAt, ExpiredAt: m.ExpiredAt, TTLSeconds: m.Life, Reason: reason,
 	}}
-}
-
-func (s *fileStore) Recall(_ context.Context, id envelope.Hash, now time.Time) error {
-	return s.log.UpdateUrgently(func(tx *tx) error {
-		r, err := knownRow(tx.View.View, id)
-		if err != nil {
-			return err
-		}
-		for _, r := range withParts(tx.View.View, r) {
-			if r.State() != postoffice.Expired {
-				err = errors.Join(err, bury(tx, r.Message, now, now, "ERASED"))
-			}
-		}
-		return err
-	})
 }
 
 func (s *fileStore) Erase(ctx context.Context) []error { return s.log.Erase(ctx) }

@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -23,13 +25,25 @@ type writer struct {
 
 func writerOf(tx *tx) writer { return writer{reader: reader{tx.View.View}, tx: tx} }
 
+func (s *fileStore) View(_ context.Context, read func(store.Reader) error) error {
+	return s.log.Read(func(v *view) error { return read(reader{v.View}) })
+}
+
 // Update locks nothing, as the log runs one update at a time.
-func (s *fileStore) Update(_ context.Context, _ store.Scope, change func(store.Tx) error) error {
+func (s *fileStore) Update(_ context.Context, scope store.Scope, change func(store.Tx) error) (err error) {
 	var w writer
-	err := s.log.Update(func(tx *tx) error {
+	update := func(tx *tx) error {
 		w = writerOf(tx)
 		return change(&w)
-	})
+	}
+	switch scope.Priority {
+	case store.ForFreeing:
+		err = s.log.UpdateUrgently(update)
+	case store.ForReading:
+		err = s.log.UpdateForReader(update)
+	default:
+		err = s.log.Update(update)
+	}
 	if err == nil && w.added {
 		s.AnnounceAll()
 	}
@@ -61,6 +75,21 @@ func (r reader) Message(id envelope.Hash) (store.Message, bool) {
 
 func (r reader) StatementCount() int64 { return statementCount(r.v) }
 
+func (r reader) Parts(m store.Message) (parts []store.Message) {
+	for key := range r.v.Range(partKey(envelope.Ref(m.ID.String()), m.Header), "") {
+		_, number := key.CutInt()
+		parts = append(parts, rowAt(r.v, number).Message)
+		if len(parts) == store.MaxParts {
+			break
+		}
+	}
+	return parts
+}
+
+func (r reader) Settings(seat string) (store.Settings, error) { return settingsOf(r.v, seat) }
+
+func (r reader) Opens(seat string) store.Meter { return meterAt(r.v, spentTable.Name(seat)) }
+
 func (w *writer) Add(m store.Carried) (err error) {
 	d := &delivered{
 		ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Key: m.Key, Imported: m.Imported,
@@ -91,4 +120,26 @@ func (w *writer) RestoreBody(id envelope.Hash, container []byte) error {
 		return nil
 	}
 	return w.tx.Rewrite(bodyKey(r.number), container)
+}
+
+func (w *writer) SetOpened(id envelope.Hash, now time.Time) error {
+	return w.tx.Emit(event{Opened: &opened{ID: id, At: now}})
+}
+
+func (w *writer) SetKept(id envelope.Hash, until, now time.Time) error {
+	return w.tx.Emit(event{Kept: &kept{ID: id, At: now, Until: until}})
+}
+
+func (w *writer) SetExpired(m store.Message, why store.Cause) error { return w.tx.Emit(burial(m, why)) }
+
+func (w *writer) AddAudit(id envelope.Hash, reason string, now time.Time) error {
+	return w.tx.Emit(event{Audited: &audited{ID: id, At: now, Reason: reason}})
+}
+
+func (w *writer) ChangeSettings(seat string, change postoffice.SettingsChange, now time.Time) error {
+	return w.tx.Emit(event{Settings: &settingsChanged{Seat: seat, At: now, SettingsChange: change}})
+}
+
+func (w *writer) CountOpen(seat string, now time.Time) error {
+	return w.tx.Emit(event{Spent: &spent{Seat: seat, At: now}})
 }

@@ -120,6 +120,9 @@ func (w *writer) Add(m store.Carried) error {
 	}
 	w.rows[m.ID] = r
 	w.added = append(w.added, r)
+	if m.Message != m.AsItArrived() {
+		w.changed[r] = true
+	}
 	w.count(m.Message, +1)
 	w.charge(m.Message)
 	if m.Container != nil {
@@ -165,18 +168,6 @@ func (w *writer) RestoreBody(id envelope.Hash, container []byte) error {
 	return nil
 }
 
-// lockedRow returns a row that the transaction may change.
-func (w *writer) lockedRow(id envelope.Hash) (*row, error) {
-	r := w.row(id)
-	switch {
-	case r == nil:
-		return nil, store.Unknown(id)
-	case w.seats[r.To] == nil:
-		return nil, errOutOfScope
-	}
-	return r, nil
-}
-
 // insertArrivals queues the rows of all the mail that was added.
 func (w *writer) insertArrivals() {
 	if len(w.added) == 0 {
@@ -189,7 +180,6 @@ func (w *writer) insertArrivals() {
 		column(w.bodies, func(b body) string { return b.To }),
 		column(w.bodies, func(b body) int64 { return b.ordinal }),
 		column(w.bodies, func(b body) []byte { return b.container }))
-	update(w.tx, slices.DeleteFunc(slices.Clone(w.added), func(r *row) bool { return r.Message == r.AsItArrived() }))
 	if len(w.keys) > 0 {
 		w.tx.Queue(`INSERT INTO saipost_send_keys
 			SELECT * FROM unnest($1::text[], $2::bytea[], $3::text[], $4::bytea[], $5::bytea[])`,

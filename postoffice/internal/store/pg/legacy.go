@@ -23,7 +23,10 @@ func eachLegacy(q *pgx.QueuedQuery, found func(store.Legacy), more ...any) {
 }
 
 func (s *pgStore) Adopt(ctx context.Context, entry store.Legacy, sealed []byte, replace bool) (first store.Legacy, repeat bool, err error) {
-	err = s.withSeat(ctx, entry.Seat, func(tx *postgres.Tx, _ *seat) error {
+	err = s.db.Write(ctx, func(tx *postgres.Tx) error {
+		makeSeats(&tx.Batch, []string{entry.Seat})
+		locked{}.lock(tx, []string{entry.Seat}, waiting)
+		tx.Wrote = true
 		first, repeat = entry, false
 		eachLegacy(tx.Queue("SELECT "+legacyColumns+" FROM saipost_legacies WHERE (seat, id) = ($1, $2)", entry.Seat, entry.ID[:]), func(l store.Legacy) { first, repeat = l, true })
 		tx.Queue("INSERT INTO saipost_legacies VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (seat, id) DO UPDATE SET digest = $6, sealed = $7 WHERE $8",

@@ -1,13 +1,11 @@
 package pg
 
 import (
-	"context"
 	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -80,21 +78,6 @@ func (l locked) save(tx *postgres.Tx) {
 		number(func(s *seat) int64 { return seconds(s.opens.Start) }), number(func(s *seat) int64 { return s.opens.Count }))
 }
 
-// withSeat runs change on one seat's row, and stores that.
-func (s *pgStore) withSeat(ctx context.Context, name string, change func(*postgres.Tx, *seat) error) error {
-	return s.db.Write(ctx, func(tx *postgres.Tx) error {
-		seats := locked{}
-		makeSeats(&tx.Batch, []string{name})
-		seats.lock(tx, []string{name}, waiting)
-		if err := tx.Send(); err != nil {
-			return err
-		}
-		err := change(tx, seats[name])
-		seats.save(tx)
-		return err
-	})
-}
-
 // edit changes rows of a seat that is locked, and keeps its counts.
 func (s *seat) edit(tx *postgres.Tx, rows []*row, change func(*row) bool) {
 	var changed []*row
@@ -107,33 +90,4 @@ func (s *seat) edit(tx *postgres.Tx, rows []*row, change func(*row) bool) {
 		}
 	}
 	update(tx, changed)
-}
-
-// withMessage locks a message's seat, and calls change with the message and then its live parts.
-func (s *pgStore) withMessage(ctx context.Context, id envelope.Hash, change func(*postgres.Tx, *seat, []*row) error) (store.Message, error) {
-	first, err := s.row(ctx, id)
-	if err != nil {
-		return store.Message{}, err
-	}
-	var rows []*row
-	err = s.db.Write(ctx, func(tx *postgres.Tx) error {
-		seats := locked{}
-		rows = nil
-		seats.lock(tx, []string{first.To}, waiting)
-		byID(&tx.Batch, []envelope.Hash{id}, func(r *row) { rows = append(rows, r) })
-		partsOf(&tx.Batch, first.Message, func(r *row) { rows = append(rows, r) })
-		if err := tx.Send(); err != nil {
-			return err
-		}
-		if len(rows) == 0 || seats[first.To] == nil { // a failover has lost it since
-			return store.Unknown(id)
-		}
-		err := change(tx, seats[first.To], rows)
-		seats.save(tx)
-		return err
-	})
-	if len(rows) == 0 {
-		return first.Message, err
-	}
-	return rows[0].Message, err
 }

@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -33,21 +31,6 @@ func (s *pgStore) Find(ctx context.Context, prefix envelope.Prefix) (found []sto
 		})
 	})
 	return found, err
-}
-
-// partsOf has both seats, so that nobody else can attach anything to a message.
-func partsOf(b *pgx.Batch, m store.Message, found func(*row)) {
-	eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE state = 4 AND ref = $1 AND (sender || ' ' || seat) = $2 ORDER BY ordinal LIMIT $3",
-		m.ID.String(), m.From+" "+m.To, store.MaxParts), found)
-}
-
-func (s *pgStore) Parts(ctx context.Context, id envelope.Hash) (parts []store.Message, err error) {
-	r, err := s.row(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	err = s.read(ctx, func(b *pgx.Batch) { partsOf(b, r.Message, func(part *row) { parts = append(parts, part.Message) }) })
-	return parts, err
 }
 
 func (s *pgStore) Thread(ctx context.Context, id envelope.Hash, after int64, limit int) (rows []store.Row, err error) {
@@ -80,39 +63,6 @@ func (s *pgStore) Body(ctx context.Context, id envelope.Hash) (container []byte,
 		return nil, cmp.Or(err, refused)
 	}
 	return container, store.CheckBody(id, container)
-}
-
-func (s *pgStore) MarkOpened(ctx context.Context, id envelope.Hash, now time.Time) (store.Message, error) {
-	return s.withMessage(ctx, id, func(tx *postgres.Tx, to *seat, rows []*row) error {
-		to.edit(tx, rows[:1], func(r *row) bool {
-			first := r.State() == postoffice.Unread
-			if first {
-				r.OpenedAt = now
-			}
-			return first
-		})
-		return nil
-	})
-}
-
-func (s *pgStore) MarkAudited(ctx context.Context, id envelope.Hash, reason string, now time.Time) (store.Message, error) {
-	return s.audited(ctx, postoffice.Audit{ID: id, At: now, Reason: reason}, store.Message.CheckLive)
-}
-
-func (s *pgStore) LoadAudit(ctx context.Context, audit postoffice.Audit) error {
-	_, err := s.audited(ctx, audit, func(store.Message) error { return nil })
-	return err
-}
-
-func (s *pgStore) audited(ctx context.Context, audit postoffice.Audit, check func(store.Message) error) (store.Message, error) {
-	return s.withMessage(ctx, audit.ID, func(tx *postgres.Tx, to *seat, rows []*row) error {
-		if err := check(rows[0].Message); err != nil {
-			return err
-		}
-		to.edit(tx, rows[:1], func(r *row) bool { r.AuditedAt = audit.At; return true })
-		tx.Queue("INSERT INTO saipost_audits (seat, message, at, reason) VALUES ($1, $2, $3, $4)", to.name, audit.ID[:], seconds(audit.At), []byte(audit.Reason))
-		return nil
-	})
 }
 
 func (s *pgStore) Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error) {

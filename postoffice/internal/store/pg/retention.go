@@ -20,36 +20,6 @@ import (
 // tombstonesPerCommit keeps a sweep from holding a seat for long.
 const tombstonesPerCommit = 512
 
-func (s *pgStore) Keep(ctx context.Context, id envelope.Hash, until, _ time.Time) (store.Message, error) {
-	return s.withMessage(ctx, id, func(tx *postgres.Tx, to *seat, rows []*row) error {
-		if err := rows[0].CheckLive(); err != nil || !until.After(rows[0].KeptUntil) {
-			return err
-		}
-		to.edit(tx, rows, func(r *row) bool {
-			later := until.After(r.KeptUntil)
-			if later {
-				r.KeptUntil = until
-			}
-			return later
-		})
-		return nil
-	})
-}
-
-func (s *pgStore) Recall(ctx context.Context, id envelope.Hash, now time.Time) error {
-	_, err := s.withMessage(ctx, id, func(tx *postgres.Tx, to *seat, rows []*row) error {
-		to.edit(tx, rows, func(r *row) bool {
-			live := r.State() != postoffice.Expired
-			if live {
-				r.Message = r.Buried(now, now)
-			}
-			return live
-		})
-		return nil
-	})
-	return err
-}
-
 // Erase has nothing to do: a body is deleted by the transaction that expires it.
 func (*pgStore) Erase(context.Context) []error { return nil }
 

@@ -1,15 +1,11 @@
 package pg
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/text/when"
-	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -48,56 +44,6 @@ func (s *pgStore) AppendStatement(ctx context.Context, count int64, statement ro
 		s.spread(map[string]int64{rosterNews: count + 1})
 	}
 	return err
-}
-
-func settingsOf(b *pgx.Batch, seat string) func() (store.Settings, error) {
-	encoded := []byte("{}")
-	one(b.Queue("SELECT settings FROM saipost_settings WHERE seat = $1", seat), &encoded)
-	return func() (settings store.Settings, err error) {
-		err = json.Unmarshal(encoded, &settings)
-		return settings, err
-	}
-}
-
-func (s *pgStore) Settings(ctx context.Context, seat string) (store.Settings, error) {
-	var settings func() (store.Settings, error)
-	if err := s.read(ctx, func(b *pgx.Batch) { settings = settingsOf(b, seat) }); err != nil {
-		return store.Settings{}, err
-	}
-	return settings()
-}
-
-func (s *pgStore) ChangeSettings(ctx context.Context, name string, change postoffice.SettingsChange, _ time.Time) error {
-	return s.withSeat(ctx, name, func(tx *postgres.Tx, _ *seat) error {
-		stored := settingsOf(&tx.Batch, name)
-		if err := tx.Send(); err != nil {
-			return err
-		}
-		settings, err := stored()
-		settings = settings.With(change)
-		encoded, errEncode := json.Marshal(settings)
-		tx.Queue("INSERT INTO saipost_settings VALUES ($1, $2) ON CONFLICT (seat) DO UPDATE SET settings = $2", name, encoded)
-		return cmp.Or(err, errEncode, settings.Check())
-	})
-}
-
-func (s *pgStore) SpendOpen(ctx context.Context, name string, budget int64, now time.Time) (allowed bool, err error) {
-	err = s.withSeat(ctx, name, func(_ *postgres.Tx, row *seat) error {
-		if allowed = row.opens.At(now, when.Day).Count < budget; allowed {
-			row.opens = row.opens.With(now, when.Day)
-		}
-		return nil
-	})
-	return allowed, err
-}
-
-func (s *pgStore) OpensSpent(ctx context.Context, name string) (opens store.Meter, err error) {
-	var from int64
-	err = s.read(ctx, func(b *pgx.Batch) {
-		one(b.Queue("SELECT opens_from, opens FROM saipost_seats WHERE name = $1", name), &from, &opens.Count)
-	})
-	opens.Start = timeOf(from)
-	return opens, err
 }
 
 func (s *pgStore) Note(ctx context.Context, what store.Activity, now time.Time) {

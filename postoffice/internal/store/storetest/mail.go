@@ -220,7 +220,7 @@ func parts(r *rig) {
 	found := sure(r.Parts(ctx, whole.ID()))
 	testrig.Equal(t, "only its sender's part, kept with it", len(found) == 1 && found[0].ID == part.ID, true)
 
-	testrig.Must(t, errors.Join(r.Recall(ctx, whole.ID(), start), r.Recall(ctx, whole.ID(), start)))
+	testrig.Must(t, errors.Join(r.ForceExpire(ctx, whole.ID(), start), r.ForceExpire(ctx, whole.ID(), start)))
 	_, err := r.Body(ctx, part.ID)
 	testrig.Refused(t, err, refusal.AlreadyExpired)
 	testrig.Equal(t, "counts", sure(r.Counts(ctx, "bob")), store.Counts{Expired: 1})

@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -26,7 +27,7 @@ func statements(r *rig) {
 func settings(r *rig) {
 	t, ctx := r.t, r.t.Context()
 	change := postoffice.SettingsChange{OpenBudget: new(int64(0))}
-	for i := range store.MaxInterests {
+	for i := range mail.MaxInterests {
 		change.Add = append(change.Add, postoffice.Interest{Match: postoffice.Match{Field: postoffice.ByTopic, Value: fmt.Sprint(i)}, Verdict: postoffice.Ignore})
 	}
 	testrig.Must(t, r.ChangeSettings(ctx, "bob", change, start))
@@ -35,7 +36,7 @@ func settings(r *rig) {
 	r.Note(ctx, store.Scanned("bob"), start)
 	r.reopen()
 	got := sure(r.Settings(ctx, "bob"))
-	testrig.Equal(t, "settings", got.OpenBudget != nil && *got.OpenBudget == 0 && len(got.Interests) == store.MaxInterests, true)
+	testrig.Equal(t, "settings", got.OpenBudget != nil && *got.OpenBudget == 0 && len(got.Interests) == mail.MaxInterests, true)
 	testrig.Equal(t, "another seat's rules", len(sure(r.Settings(ctx, "carol")).Interests), 0)
 	testrig.Equal(t, "last scan", r.LastNoted(ctx, store.Scanned("bob")), start)
 	testrig.Equal(t, "last sweep", r.LastNoted(ctx, store.Swept), time.Time{})

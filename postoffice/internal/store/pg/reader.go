@@ -3,10 +3,11 @@ package pg
 import (
 	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -18,11 +19,25 @@ type reader struct {
 
 	rows       map[envelope.Hash]*row // nil for an id that no message has
 	sent       map[keyOf][]store.Sent
+	parts      map[envelope.Hash][]*row
+	settings   map[string]store.Settings
 	statements *int64
 }
 
 func readerOf(send postgres.Send) reader {
-	return reader{send: send, rows: map[envelope.Hash]*row{}, sent: map[keyOf][]store.Sent{}}
+	return reader{
+		send:     send,
+		rows:     map[envelope.Hash]*row{},
+		sent:     map[keyOf][]store.Sent{},
+		parts:    map[envelope.Hash][]*row{},
+		settings: map[string]store.Settings{},
+	}
+}
+
+func (s *pgStore) View(ctx context.Context, read func(store.Reader) error) error {
+	r := readerOf(func(ask func(*pgx.Batch)) error { return s.read(ctx, ask) })
+	err := read(&r)
+	return cmp.Or(r.err, err)
 }
 
 // fetch makes one round trip, unless one has failed.
@@ -62,6 +77,27 @@ func (r *reader) Message(id envelope.Hash) (store.Message, bool) {
 	return found.Message, true
 }
 
+// askParts names both seats, so that nobody else can attach anything to a message.
+func (r *reader) askParts(b *pgx.Batch, m store.Message) {
+	r.parts[m.ID] = nil
+	query := b.Queue("SELECT "+rowColumns+` FROM saipost_messages m
+		WHERE state = 4 AND ref = $1 AND (sender || ' ' || seat) = $2 ORDER BY ordinal LIMIT $3`,
+		m.ID.String(), m.From+" "+m.To, store.MaxParts)
+	eachRow(query, func(part *row) { r.parts[m.ID] = append(r.parts[m.ID], r.keep(part)) })
+}
+
+func (r *reader) Parts(m store.Message) (parts []store.Message) {
+	if _, asked := r.parts[m.ID]; !asked {
+		r.fetch(func(b *pgx.Batch) { r.askParts(b, m) })
+	}
+	for _, part := range r.parts[m.ID] {
+		if part.State() != postoffice.Expired {
+			parts = append(parts, part.Message)
+		}
+	}
+	return parts
+}
+
 func (r *reader) askSent(b *pgx.Batch, keys ...keyOf) {
 	for _, k := range keys {
 		r.sent[k] = nil
@@ -92,56 +128,27 @@ func (r *reader) StatementCount() int64 {
 	return *r.statements
 }
 
-// writer is a store.Tx of two round trips: one that locks and reads its scope, and one that writes and commits.
-// In between, its writes change only the rows that it remembers.
-type writer struct {
-	reader
-	tx     *postgres.Tx
-	seats  locked
-	writes int // so far
-	arrivals
-}
-
-func writerOf(tx *postgres.Tx) *writer {
-	send := func(ask func(*pgx.Batch)) error {
-		ask(&tx.Batch)
-		return tx.Send()
+func (r *reader) Settings(seat string) (store.Settings, error) {
+	settings, asked := r.settings[seat]
+	if asked {
+		return settings, nil
 	}
-	return &writer{reader: readerOf(send), tx: tx, seats: locked{}}
-}
-
-var errOutOfScope = errors.New("a transaction has reached past its scope")
-
-func (s *pgStore) Update(ctx context.Context, scope store.Scope, change func(store.Tx) error) error {
-	arriving := column(scope.Arriving, func(m store.Carried) *store.Carried { return &m })
-	names := partiesOf(arriving)
-	var w *writer
-	err := s.db.Write(ctx, func(tx *postgres.Tx) error {
-		w = writerOf(tx)
-		makeSeats(&tx.Batch, names)
-		w.seats.lock(tx, names, waiting)
-		w.askArrivals(arriving)
-		if err := tx.Send(); err != nil {
-			return err
-		}
-		if err := change(w); err != nil {
-			return cmp.Or(w.err, err)
-		}
-		return w.flush()
+	encoded := []byte("{}")
+	r.fetch(func(b *pgx.Batch) {
+		one(b.Queue("SELECT settings FROM saipost_settings WHERE seat = $1", seat), &encoded)
 	})
-	if err == nil && len(w.added) > 0 {
-		s.spread(w.grown())
+	if err := cmp.Or(r.err, json.Unmarshal(encoded, &settings)); err != nil {
+		return store.Settings{}, err
 	}
-	return err
+	r.settings[seat] = settings
+	return settings, nil
 }
 
-// flush queues all that was written.
-func (w *writer) flush() error {
-	w.placeInThreads()
-	if w.err != nil {
-		return w.err
-	}
-	w.seats.save(w.tx)
-	w.insertArrivals()
-	return nil
+func (r *reader) Opens(seat string) (opens store.Meter) {
+	var from int64
+	r.fetch(func(b *pgx.Batch) {
+		one(b.Queue("SELECT opens_from, opens FROM saipost_seats WHERE name = $1", seat), &from, &opens.Count)
+	})
+	opens.Start = timeOf(from)
+	return opens
 }
