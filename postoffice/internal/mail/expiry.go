@@ -9,6 +9,74 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
+// Expiry is when m becomes due, under its receiver's TTL. Life counts from receipt. The sender's TTL
+// can only shorten it, and the receiver's keep overrides both.
+//
+// A sweep is offered only the mail that has outlived its receiver's TTL or one of its store.Message.Deadlines,
+// so any other way to be due needs a deadline there.
+func Expiry(m store.Message, receiverTTL time.Duration) time.Time {
+	if hours, ok := m.TTL.Hours(); ok {
+		receiverTTL = min(receiverTTL, time.Duration(hours)*time.Hour)
+	}
+	due := m.ReceivedAt.Add(receiverTTL)
+	if due.After(m.KeptUntil) {
+		return due
+	}
+	return m.KeptUntil
+}
+
+// isOrphan reports whether m is a part whose message has not come.
+func isOrphan(rows store.Reader, m store.Message) bool {
+	if !m.IsPart() {
+		return false
+	}
+	id, refers := m.Referent()
+	if !refers {
+		return true
+	}
+	whole, found := rows.Message(id)
+	return !found || whole.IsPart() || whole.From != m.From || whole.To != m.To
+}
+
+// dueAt returns when m became due, if it is live and has by that time.
+func dueAt(rows store.Reader, m store.Message, ttls store.TTLs, at time.Time) (since time.Time, due bool) {
+	if m.State() == postoffice.Expired {
+		return since, false
+	}
+	ttl := ttls[m.To]
+	if isOrphan(rows, m) {
+		ttl = store.OrphanLife
+	}
+	since = Expiry(m, ttl)
+	return since, !since.After(at)
+}
+
+// tombstone is m once it has expired, having been due since then.
+func tombstone(m store.Message, since, now time.Time) store.Message {
+	m.ExpiredAt = now
+	m.Life = max(0, since.Unix()-m.ReceivedAt.Unix())
+	return m
+}
+
+// Due tallies the mail that Expire would expire at that time.
+func (r Rules) Due(ctx context.Context, ttls store.TTLs, at time.Time) (store.Tally, error) {
+	judge := func(rows store.Reader, m store.Message) (store.Message, bool) {
+		_, due := dueAt(rows, m, ttls, at)
+		return m, due
+	}
+	return r.store.Sweep(ctx, store.Sweep{TTLs: ttls, At: at, Judge: judge, DryRun: true})
+}
+
+// Expire writes a tombstone for each due message, each judged as its tombstone commits.
+// On an error the tally says what it had done.
+func (r Rules) Expire(ctx context.Context, ttls store.TTLs, now time.Time) (store.Tally, error) {
+	judge := func(rows store.Reader, m store.Message) (store.Message, bool) {
+		since, due := dueAt(rows, m, ttls, now)
+		return tombstone(m, since, now), due
+	}
+	return r.store.Sweep(ctx, store.Sweep{TTLs: ttls, At: now, Judge: judge})
+}
+
 // ForceExpire expires a message and its parts at once, whatever their time. It leaves expired mail as it is.
 func (r Rules) ForceExpire(ctx context.Context, id envelope.Hash, now time.Time) error {
 	scope := store.Scope{Message: id, Priority: store.ForFreeing}
@@ -21,7 +89,7 @@ func (r Rules) ForceExpire(ctx context.Context, id envelope.Hash, now time.Time)
 			if each.State() == postoffice.Expired {
 				continue
 			}
-			if err := tx.SetExpired(each.Buried(now, now), store.Forced); err != nil {
+			if err := tx.SetExpired(tombstone(each, now, now), store.Forced); err != nil {
 				return err
 			}
 		}

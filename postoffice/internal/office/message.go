@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -168,7 +169,7 @@ func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Ti
 		return item, err
 	}
 	if until.IsZero() {
-		until = now.Add(min(max(m.Expiry(prefs.ttl).Sub(now), 0)+prefs.ttl, maxKeep))
+		until = now.Add(min(max(mail.Expiry(m, prefs.ttl).Sub(now), 0)+prefs.ttl, maxKeep))
 	}
 	if until = until.UTC().Truncate(time.Second); !until.After(now) || until.Sub(now) > maxKeep {
 		return item, refusal.BadTime.New("%s is not within the next %s", when.Stamp(until), when.Rough(maxKeep)).

@@ -175,7 +175,7 @@ func (o *Office) SweepFault(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	overdue, err := o.store.Due(ctx, ttls, o.now())
+	overdue, err := o.mail.Due(ctx, ttls, o.now())
 	if overdue.Count > 0 {
 		return state.Stopped
 	}

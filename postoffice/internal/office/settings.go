@@ -146,7 +146,7 @@ func (v *viewer) item(ctx context.Context, m store.Message) (postoffice.Item, er
 	}
 	item.Verdict, item.Rule = prefs.rules.judge(m.Header)
 	if item.State != postoffice.Expired {
-		item.ExpiresAt = m.Expiry(prefs.ttl)
+		item.ExpiresAt = mail.Expiry(m, prefs.ttl)
 	}
 	return item, err
 }

@@ -59,7 +59,7 @@ func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Sea
 	if err != nil {
 		return line, err
 	}
-	due, err := o.store.Due(ctx, store.TTLs{seat.Name: prefs.ttl}, now)
+	due, err := o.mail.Due(ctx, store.TTLs{seat.Name: prefs.ttl}, now)
 	if err != nil {
 		return line, err
 	}

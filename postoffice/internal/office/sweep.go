@@ -78,7 +78,7 @@ func (o *Office) sweep(ctx context.Context, c Caller, sweep postoffice.Sweep, p 
 		return report, err
 	}
 	if sweep.DryRun {
-		tally, err := o.store.Due(ctx, ttls, report.At)
+		tally, err := o.mail.Due(ctx, ttls, report.At)
 		report.Retained -= tally.Count
 		addProblems(&report, err, o.describeSweep(ctx, o.viewer(c), ttls, tally, &report))
 	} else if err := o.expire(ctx, c, ttls, p, sweep.ClockIsRight, &report); err != nil {
@@ -146,7 +146,7 @@ func (o *Office) expire(
 	}
 	var tally store.Tally
 	failures, moreToExpire := p.within(ctx, func(ctx context.Context) []error {
-		tally, err = o.store.Expire(ctx, ttls, asOf)
+		tally, err = o.mail.Expire(ctx, ttls, asOf)
 		return []error{err}
 	})
 	addProblems(report, failures...)

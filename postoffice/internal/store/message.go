@@ -55,27 +55,7 @@ const OrphanLife = time.Hour
 // IsPart reports whether m only carries evidence for the message that it refers to.
 func (m Message) IsPart() bool { return m.Topic == postoffice.EvidenceTopic && m.Ref != "" }
 
-// Expiry is when m becomes due, under its receiver's TTL. Life counts from
-// receipt. The sender's TTL can only shorten it, and the receiver's keep overrides both.
-func (m Message) Expiry(receiverTTL time.Duration) time.Time {
-	if hours, ok := m.TTL.Hours(); ok {
-		receiverTTL = min(receiverTTL, time.Duration(hours)*time.Hour)
-	}
-	if due := m.ReceivedAt.Add(receiverTTL); due.After(m.KeptUntil) {
-		return due
-	}
-	return m.KeptUntil
-}
-
-// ExpiryBeside is Expiry, but only OrphanLife for a part whose message has not come. whole is what m refers to, or zero.
-func (m Message) ExpiryBeside(whole Message, receiverTTL time.Duration) time.Time {
-	if m.IsPart() && (whole.IsPart() || whole.From != m.From || whole.To != m.To) {
-		receiverTTL = OrphanLife
-	}
-	return m.Expiry(receiverTTL)
-}
-
-// Deadlines are the times at which live mail may be due, whatever its receiver's TTL.
+// Deadlines are the times at which live mail may be due, whatever its receiver's TTL. A store indexes them.
 func (m Message) Deadlines() (deadlines []time.Time) {
 	switch {
 	case m.State() == postoffice.Expired:
@@ -95,12 +75,6 @@ func (m Message) Deadlines() (deadlines []time.Time) {
 // AsItArrived is m before anything happened to it.
 func (m Message) AsItArrived() Message {
 	return Message{ID: m.ID, Header: m.Header, Size: m.Size, ReceivedAt: m.ReceivedAt, Imported: m.Imported}
-}
-
-// Buried is m once it has expired, having been due at due.
-func (m Message) Buried(due, now time.Time) Message {
-	m.ExpiredAt, m.Life = now, max(0, due.Unix()-m.ReceivedAt.Unix())
-	return m
 }
 
 // CheckLive refuses a message whose body is gone.

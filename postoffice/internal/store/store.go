@@ -74,13 +74,8 @@ type Mail interface {
 	Arrival(inbox string) <-chan struct{}
 }
 
-// Retention ends the life of messages, by the rules of Message.Expiry and OrphanLife.
+// Retention erases what has expired, and keeps what sweeps need to remember.
 type Retention interface {
-	// Due tallies the mail that Expire would expire at that time.
-	Due(ctx context.Context, ttls TTLs, at time.Time) (Tally, error)
-	// Expire writes a tombstone for each due message, oldest first, each judged
-	// as its tombstone commits. On an error the tally says what it had done.
-	Expire(ctx context.Context, ttls TTLs, now time.Time) (Tally, error)
 	// Erase removes the bodies of expired mail. It goes on past a failure, and the next call tries that again.
 	Erase(ctx context.Context) []error
 	// TrustClock records a reading in place of the last, even if that was later.
@@ -129,9 +124,6 @@ type Quarantine interface {
 	// Discard removes whichever of the entries it has.
 	Discard(ctx context.Context, ids ...envelope.Hash) error
 }
-
-// TTLs gives the receiver's TTL of each seat whose mail is meant.
-type TTLs map[string]time.Duration
 
 // Activity names something whose last time is worth showing.
 type Activity string
@@ -186,26 +178,6 @@ func (r Row) Mark() Mark { return Mark{r.Ordinal, r.ID} }
 
 // Counts is the size of an inbox, without parts.
 type Counts struct{ Unread, Read, Expired int64 }
-
-// Tally counts messages, and keeps the first few.
-type Tally struct {
-	Count, NeverOpened int64
-	First              []Message
-}
-
-// Add counts m, unless it is a part.
-func (t *Tally) Add(m Message) {
-	if m.IsPart() {
-		return
-	}
-	t.Count++
-	if m.OpenedAt.IsZero() {
-		t.NeverOpened++
-	}
-	if len(t.First) < postoffice.DefaultLimit {
-		t.First = append(t.First, m)
-	}
-}
 
 // Audit is what Store.Audit found.
 type Audit struct {

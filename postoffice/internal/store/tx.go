@@ -21,6 +21,9 @@ type Transactions interface {
 	// UpdateEach is one Update for each of the arriving messages, in order, with that message as its scope.
 	// They share commits, with each other and with those of other callers.
 	UpdateEach(ctx context.Context, arriving []Carried, change func(tx Tx, i int) error) []error
+	// Sweep has each message that may be due judged once, in many small transactions, and commits the tombstones.
+	// On an error the tally says what it had done.
+	Sweep(ctx context.Context, sweep Sweep) (Tally, error)
 	// SentUnder is Reader.SentUnder, and returns only what survives power loss.
 	SentUnder(ctx context.Context, from string, key envelope.Hash) ([]Sent, error)
 }

@@ -73,6 +73,13 @@ type tombstone struct {
 	Reason     store.Cause   `json:"reason"`
 }
 
+func expiryOf(m store.Message, why store.Cause) event {
+	return event{Expired: &tombstone{
+		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind,
+		ReceivedAt: m.ReceivedAt, ExpiredAt: m.ExpiredAt, TTLSeconds: m.Life, Reason: why,
+	}}
+}
+
 func fold(b *logstore.Batch, e event) error {
 	switch {
 	case e.Delivered != nil:

@@ -75,7 +75,7 @@ func TestAnInterruptedErasureIsFinishedByTheNext(t *testing.T) {
 		}
 		return nil
 	})
-	_, err := s.Expire(t.Context(), store.TTLs{"bob": time.Hour}, now)
+	_, err := mail.Over(s).Expire(t.Context(), store.TTLs{"bob": time.Hour}, now)
 	testrig.Must(t, err)
 	testrig.Equal(t, "failures", len(s.Erase(t.Context())), 1)
 	_, err = s.Body(t.Context(), sent[1].ID())
@@ -158,7 +158,7 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 		testrig.Must(t, err)
 	}
 	testrig.Equal(t, "refusal after reading", refusal.From(deliver()).Code, refusal.DiskFull)
-	tally, err := s.Expire(t.Context(), ttls, now.Add(time.Hour))
+	tally, err := mail.Over(s).Expire(t.Context(), ttls, now.Add(time.Hour))
 	testrig.Must(t, errors.Join(append(s.Erase(t.Context()), err)...))
 	testrig.Equal(t, "expired", int(tally.Count), seats*each-len(live))
 	t.Logf("%d bytes are free", fsys.Free())

@@ -102,7 +102,7 @@ func sinceDelivery(m store.Message) (events []event) {
 		events = append(events, event{Kept: &kept{ID: m.ID, Until: m.KeptUntil}})
 	}
 	if !m.ExpiredAt.IsZero() {
-		events = append(events, burial(m, store.TimedOut))
+		events = append(events, expiryOf(m, store.TimedOut))
 	}
 	return events
 }

@@ -130,7 +130,9 @@ func (w *writer) SetKept(id envelope.Hash, until, now time.Time) error {
 	return w.tx.Emit(event{Kept: &kept{ID: id, At: now, Until: until}})
 }
 
-func (w *writer) SetExpired(m store.Message, why store.Cause) error { return w.tx.Emit(burial(m, why)) }
+func (w *writer) SetExpired(m store.Message, why store.Cause) error {
+	return w.tx.Emit(expiryOf(m, why))
+}
 
 func (w *writer) AddAudit(id envelope.Hash, reason string, now time.Time) error {
 	return w.tx.Emit(event{Audited: &audited{ID: id, At: now, Reason: reason}})

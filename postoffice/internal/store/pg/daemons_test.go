@@ -201,7 +201,7 @@ func TestSweepsOnSeveralDaemonsShareTheWork(t *testing.T) {
 	var tallies [2]store.Tally
 	var errs [2]error
 	for i, s := range []store.Store{first, second} {
-		sweeps.Go(func() { tallies[i], errs[i] = s.Expire(t.Context(), ttls, noon.Add(time.Hour)) })
+		sweeps.Go(func() { tallies[i], errs[i] = mail.Over(s).Expire(t.Context(), ttls, noon.Add(time.Hour)) })
 	}
 	until(t, pgrig.Connect(t, dsn), "SELECT FROM saipost_bodies HAVING count(*) = 1")
 	run(t, holder, "COMMIT")

@@ -77,17 +77,3 @@ func (l locked) save(tx *postgres.Tx) {
 		number(func(s *seat) int64 { return seconds(s.sends.Start) }), number(func(s *seat) int64 { return s.sends.Count }),
 		number(func(s *seat) int64 { return seconds(s.opens.Start) }), number(func(s *seat) int64 { return s.opens.Count }))
 }
-
-// edit changes rows of a seat that is locked, and keeps its counts.
-func (s *seat) edit(tx *postgres.Tx, rows []*row, change func(*row) bool) {
-	var changed []*row
-	for _, r := range rows {
-		before := r.Message
-		if change(r) {
-			s.count(before, -1)
-			s.count(r.Message, +1)
-			changed = append(changed, r)
-		}
-	}
-	update(tx, changed)
-}

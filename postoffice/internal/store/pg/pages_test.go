@@ -55,11 +55,11 @@ func TestAnInboxOfSeveralPagesIsMovedAuditedAndSweptWhole(t *testing.T) {
 
 	later, short := noon.Add(2*time.Hour), int64(manyRows-(manyRows+9)/10)
 	for ttl, want := range map[time.Duration]int64{time.Minute: manyRows, 9 * time.Hour: short} {
-		due, err := s.Due(ctx, store.TTLs{"bob": ttl}, later)
+		due, err := mail.Over(s).Due(ctx, store.TTLs{"bob": ttl}, later)
 		testrig.Must(t, err)
 		testrig.Equal(t, fmt.Sprint("due under ", ttl), due.Count, want)
 	}
-	swept, err := s.Expire(ctx, store.TTLs{"bob": 9 * time.Hour}, later)
+	swept, err := mail.Over(s).Expire(ctx, store.TTLs{"bob": 9 * time.Hour}, later)
 	testrig.Must(t, err)
 	testrig.Equal(t, "swept", fmt.Sprint(swept.Count, swept.First[0].ID), fmt.Sprint(short, carried[1].ID))
 

@@ -34,9 +34,14 @@ func readerOf(send postgres.Send) reader {
 	}
 }
 
+// reader reads outside any transaction.
+func (s *pgStore) reader(ctx context.Context) *reader {
+	return new(readerOf(func(ask func(*pgx.Batch)) error { return s.read(ctx, ask) }))
+}
+
 func (s *pgStore) View(ctx context.Context, read func(store.Reader) error) error {
-	r := readerOf(func(ask func(*pgx.Batch)) error { return s.read(ctx, ask) })
-	err := read(&r)
+	r := s.reader(ctx)
+	err := read(r)
 	return cmp.Or(r.err, err)
 }
 

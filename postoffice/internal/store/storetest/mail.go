@@ -152,7 +152,7 @@ func expiryFollowsRule(r *rig) {
 		receiverTTL := time.Duration(7+random.IntN(24)) * when.Day
 		var want int64
 		for id, m := range live {
-			if !m.Expiry(receiverTTL).After(now) {
+			if !mail.Expiry(m, receiverTTL).After(now) {
 				want++
 				delete(live, id)
 			}
