@@ -11,7 +11,6 @@ import (
 // Transactions is all that the rules of mail ask of a store.
 //
 // A function that is handed a transaction may run more than once, so it keeps nothing from an earlier run.
-// It judges first and writes last: once it has written, it fails only with the error of a write.
 type Transactions interface {
 	// View lets read see all that has been acknowledged. It locks nothing, so two reads may see different commits.
 	View(ctx context.Context, read func(Reader) error) error
@@ -19,7 +18,8 @@ type Transactions interface {
 	// A nil error means that what it wrote, and what it saw, survives power loss.
 	Update(ctx context.Context, scope Scope, change func(Tx) error) error
 	// UpdateEach is one Update for each of the arriving messages, in order, with that message as its scope.
-	// They share commits, with each other and with those of other callers.
+	// They share commits, with each other and with those of other callers. So change refuses before it writes:
+	// a failure after a write may fail all that share its commit.
 	UpdateEach(ctx context.Context, arriving []Carried, change func(tx Tx, i int) error) []error
 	// Sweep has each message that may be due judged once, in many small transactions, and commits the tombstones.
 	// On an error the tally says what it had done.

@@ -23,6 +23,8 @@ type Backend func(t *testing.T) (open func() store.Store)
 // Run holds a backend to the contract. Each case ends with an audit.
 func Run(t *testing.T, backend Backend) {
 	for name, test := range map[string]func(*rig){
+		"a transaction sees and commits all or none":  ownWrites,
+		"a tally lists the oldest of all seats":       tallyListsOldest,
 		"a repeat changes nothing in any state":       repeatChangesNothing,
 		"racing deliveries land once, in order":       racingDeliveries,
 		"a batch is filed in order, each by itself":   batch,
