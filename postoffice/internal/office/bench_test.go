@@ -91,7 +91,7 @@ func BenchmarkScan(b *testing.B) {
 			q.Cursor, more = page.Cursor, page.More
 		}
 		r.deliverAll(history[stored-postoffice.DefaultLimit:stored], 64)
-		testrig.Must(b, errOf(r.store.Audit(b.Context(), true))) // both sizes then read from the file
+		testrig.Must(b, errOf(r.store.Check(b.Context(), true))) // both sizes then read from the file
 		b.Run(fmt.Sprint("stored=", stored), func(b *testing.B) {
 			for b.Loop() {
 				testrig.Equal(b, "items", len(r.scan(Operator(), q).Items), postoffice.DefaultLimit)

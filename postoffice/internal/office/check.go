@@ -39,7 +39,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 			faults = append(faults, faultOf(id, err))
 		}
 	}
-	audit, err := o.store.Audit(ctx, rebuild)
+	checked, err := o.store.Check(ctx, rebuild)
 	if err != nil {
 		return report, nil, err
 	}
@@ -52,7 +52,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 	}
 	_, badStatement := roster.Verify(statements)
 	badPolicy := o.ConfigFault()
-	for _, err := range append(audit.Problems, badStatement, badPolicy) {
+	for _, err := range append(checked.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}
 	key, err := o.PublicKey(ctx)
@@ -63,7 +63,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 	for _, err := range append(checked.Problems, err) {
 		found(envelope.Hash{}, err)
 	}
-	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = audit.Commits, audit.Rebuilt || checked.Rebuilt, audit.Unerased, checked.Entries
+	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = checked.Commits, checked.Rebuilt || checked.Rebuilt, checked.Unerased, checked.Entries
 	held, _, err := o.store.Held(ctx)
 	for _, id := range held {
 		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {

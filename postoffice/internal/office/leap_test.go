@@ -170,7 +170,7 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 		"hourly sweeps add two commits a day": func(r *rig) {
 			r.post("")
 			commits := func() int64 {
-				audit, err := r.store.Audit(r.t.Context(), false)
+				audit, err := r.store.Check(r.t.Context(), false)
 				testrig.Must(r.t, err)
 				return audit.Commits
 			}

@@ -25,15 +25,16 @@ func NotAdopted(seat string, id envelope.Hash) error {
 	return refusal.LegacyUnknownEntry.New("%s has adopted no entry %s", seat, id.Short())
 }
 
-// Spoilt is damage to what is stored under id, of which these bytes remain.
-func Spoilt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
+// Corrupt is damage to what is stored under id, of which these bytes remain.
+func Corrupt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
 	return &damage.Finding{ID: id.String(), Refusal: refused, Remains: remains}
 }
 
 // CheckBody refuses stored bytes that are not a message's.
 func CheckBody(id envelope.Hash, stored []byte) error {
 	if envelope.HashOf(stored) != id {
-		return Spoilt(id, stored, refusal.BundleInvalid.New("the stored bytes of %s are not the ones that were delivered", id.Short()))
+		const text = "the stored bytes of %s are not the ones that were delivered"
+		return Corrupt(id, stored, refusal.BundleInvalid.New(text, id.Short()))
 	}
 	return nil
 }
@@ -41,7 +42,8 @@ func CheckBody(id envelope.Hash, stored []byte) error {
 // CheckSealed refuses stored bytes that do not have the digest that the entry was adopted with.
 func (l Legacy) CheckSealed(stored []byte, digest envelope.Hash) error {
 	if envelope.HashOf(stored) != digest {
-		return Spoilt(l.ID, stored, refusal.LegacyEntryCorrupt.New("the stored bytes of the legacy entry %s of %s are not the ones that were adopted", l.ID.Short(), l.Seat))
+		const text = "the stored bytes of the legacy entry %s of %s are not the ones that were adopted"
+		return Corrupt(l.ID, stored, refusal.LegacyEntryCorrupt.New(text, l.ID.Short(), l.Seat))
 	}
 	return nil
 }
@@ -50,7 +52,8 @@ func (l Legacy) CheckSealed(stored []byte, digest envelope.Hash) error {
 func ReadHeld(id envelope.Hash, data []byte) (entry postoffice.QuarantineEntry, raw []byte, err error) {
 	line, raw, _ := bytes.Cut(data, []byte("\n"))
 	if json.Unmarshal(line, &entry) != nil || entry.ID != id || envelope.HashOf(raw) != id {
-		return entry, nil, Spoilt(id, data, refusal.QuarantineDamaged.New("quarantine entry %s cannot be read as it was written", id.Short()))
+		const text = "quarantine entry %s cannot be read as it was written"
+		return entry, nil, Corrupt(id, data, refusal.QuarantineDamaged.New(text, id.Short()))
 	}
 	return entry, raw, nil
 }

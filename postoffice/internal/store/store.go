@@ -1,5 +1,8 @@
-// Package store is the contract between an office and wherever its state is
-// kept. Package storetest holds the cases that every Store must pass.
+// Package store is the contract between an office and wherever its rows are kept: package file or package pg.
+// A store holds rows and commits them. What may be written is for package mail to say.
+//
+// Start with [Transactions], in tx.go, and [Message]. The rest of [Store] is queries, and rows that no rule of
+// mail is about. Package storetest holds the cases that every Store must pass.
 package store
 
 import (
@@ -30,9 +33,10 @@ type Store interface {
 	Retention
 	Legacies
 	Quarantine
-	// Audit proves the store's own structure, and may rebuild what is derived. It reads no live body.
-	Audit(ctx context.Context, rebuild bool) (Audit, error)
-	// Repair makes the store's own structure sound, if Audit would find it damaged. What it replaces goes to shelf first.
+	// Check proves the store's own structure, and may rebuild what is derived. It reads no live body.
+	Check(ctx context.Context, rebuild bool) (Checked, error)
+	// Repair makes the store's own structure sound, if Check would find it damaged.
+	// What it replaces goes to shelf first.
 	Repair(ctx context.Context, shelf damage.Shelf) error
 	// Damage is not nil while the store answers from what is left of it, and takes no writes.
 	Damage() error
@@ -43,7 +47,7 @@ type Store interface {
 	Close() error
 }
 
-// Seats keeps the roster's statements and each seat's settings.
+// Seats keeps the roster's statements, and when things were last done.
 type Seats interface {
 	// Statements returns those after the first count.
 	Statements(ctx context.Context, count int64) ([]roster.Statement, error)
@@ -54,12 +58,12 @@ type Seats interface {
 	LastNoted(ctx context.Context, what Activity) time.Time
 }
 
-// Mail keeps messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
+// Mail reads messages. An id that it does not have is refused as UNKNOWN_ENVELOPE.
 type Mail interface {
 	// Thread returns at most limit messages of the thread that id is in, by their place in it from 1.
 	// A message joins the thread of the one that it refers to, if its sender sent or received that.
 	Thread(ctx context.Context, id envelope.Hash, after int64, limit int) ([]Row, error)
-	// Audits returns the latest audits of an inbox, newest first, and how many there ever were.
+	// Audits returns the operator's latest audits of an inbox, newest first, and how many there ever were.
 	Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error)
 	// SendKeys returns the idempotency key of each message that has one.
 	SendKeys(ctx context.Context) (map[envelope.Hash]SendKey, error)
@@ -179,15 +183,16 @@ func (r Row) Mark() Mark { return Mark{r.Ordinal, r.ID} }
 // Counts is the size of an inbox, without parts.
 type Counts struct{ Unread, Read, Expired int64 }
 
-// Audit is what Store.Audit found.
-type Audit struct {
+// Checked is what Store.Check found.
+type Checked struct {
 	Commits  int64
 	Rebuilt  bool
 	Unerased int
 	Problems []error
 }
 
-// Challenges records that a login's challenge is used, for ChallengeMemory past its end, and reports whether that is its first use.
+// Challenges records that a login's challenge is used, for ChallengeMemory past its end, and reports whether
+// that is its first use.
 type Challenges func(ctx context.Context, nonce string, expires time.Time) (first bool, err error)
 
 // ChallengeMemory allows for daemons whose clocks differ.

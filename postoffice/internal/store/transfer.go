@@ -58,14 +58,20 @@ func (m Moved) Check() error {
 	return cmp.Or(m.Header.Check(), when.Check(m.Created, m.ReceivedAt, m.ExpiredAt))
 }
 
-// Verify holds a message to the keys that are enrolled, as far as it has anything to prove. The other office's clock may be a day ahead.
+// Verify holds a message to the keys that are enrolled, as far as it has anything to prove. The other office's
+// clock may be a day ahead.
 func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err error) {
-	in.Message = Message{ID: m.ID, Header: m.Header, Size: len(m.Container), ReceivedAt: m.ReceivedAt.UTC().Truncate(time.Second), ExpiredAt: m.ExpiredAt.UTC().Truncate(time.Second), Life: m.Life}
+	in.Message = Message{
+		ID: m.ID, Header: m.Header, Size: len(m.Container), Life: m.Life,
+		ReceivedAt: m.ReceivedAt.UTC().Truncate(time.Second),
+		ExpiredAt:  m.ExpiredAt.UTC().Truncate(time.Second),
+	}
 	switch err := m.Check(); {
 	case err != nil:
 		return in, err
 	case m.ReceivedAt.Unix() <= 0 || m.ReceivedAt.After(now.Add(when.Day)) || m.Life < 0:
-		return in, refusal.BadTime.New("it was received at %s, which is not in the past", when.Stamp(m.ReceivedAt)).WithHint("Check this machine's clock.")
+		return in, refusal.BadTime.New("it was received at %s, which is not in the past", when.Stamp(m.ReceivedAt)).
+			WithHint("Check this machine's clock.")
 	case len(seats.Keys(m.To).Sealing) == 0:
 		return in, refusal.UnknownRecipientSeat.New("this office has no seat %s that mail can be sealed to", m.To)
 	case in.State() == postoffice.Expired:
@@ -82,7 +88,8 @@ func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err
 	if m.Read {
 		in.OpenedAt = now
 	}
-	if in.Header = parsed.Header(); err == nil && parsed.ID() != m.ID {
+	in.Header = parsed.Header()
+	if err == nil && parsed.ID() != m.ID {
 		err = refusal.BundleInvalid.New("its container does not have its id")
 	}
 	return in, err

@@ -42,6 +42,6 @@ func (a *activity) LastNoted(_ context.Context, what store.Activity) time.Time {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	stamp, _ := disk.ReadFile(a.fs, filepath.Join(a.dir, string(what)), int64(len(when.Stamp(time.Time{}))))
-	last, _ := time.Parse(time.RFC3339, string(stamp)) // missing or spoilt reads as never
+	last, _ := time.Parse(time.RFC3339, string(stamp)) // missing or corrupt reads as never
 	return last
 }

@@ -25,13 +25,16 @@ func (a *audited) fold(b *logstore.Batch) error {
 	r.refile(b, func(r *row) {
 		r.AuditedAt = a.At
 		for _, inbox := range []string{r.To, store.Everyone} {
-			b.Put(auditTable.Name(inbox).Int(increment(b, auditCountTable.Name(inbox))), derived.Record(nil).Int(r.number).Time(a.At).Text(a.Reason))
+			n := increment(b, auditCountTable.Name(inbox))
+			b.Put(auditTable.Name(inbox).Int(n), derived.Record(nil).Int(r.number).Time(a.At).Text(a.Reason))
 		}
 	})
 	return nil
 }
 
-func (s *fileStore) Audits(_ context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error) {
+func (s *fileStore) Audits(
+	_ context.Context, inbox string, limit int,
+) (latest []postoffice.Audit, total int64, err error) {
 	err = s.log.Read(func(v *view) error {
 		latest, total = []postoffice.Audit{}, numberAt(v.View, auditCountTable.Name(inbox))
 		for n := total; n > 0 && len(latest) < limit; n-- {

@@ -98,7 +98,9 @@ func fold(b *logstore.Batch, e event) error {
 	case e.Adopted != nil:
 		e.Adopted.fold(b)
 	case e.Statement != nil:
-		b.Put(statementTable.Int(increment(b, statementCountKey)), derived.Record(nil).Text(string(e.Statement.Text)).Text(string(e.Statement.Signature)))
+		n := increment(b, statementCountKey)
+		record := derived.Record(nil).Text(string(e.Statement.Text)).Text(string(e.Statement.Signature))
+		b.Put(statementTable.Int(n), record)
 	case e.Settings != nil:
 		settings, err := settingsOf(b.View, e.Settings.Seat)
 		if err != nil {
@@ -120,11 +122,13 @@ func fold(b *logstore.Batch, e event) error {
 
 func (d *delivered) fold(b *logstore.Batch) error {
 	office, inbox := inboxOf(b.View, store.Everyone), inboxOf(b.View, d.To)
-	if _, repeat := rowByID(b.View, d.ID); repeat || d.Number != office.size()+1 || d.Ordinal != inbox.size()+1 {
+	_, repeat := rowByID(b.View, d.ID)
+	if repeat || d.Number != office.size()+1 || d.Ordinal != inbox.size()+1 {
 		return fmt.Errorf("delivery %d is out of order, or a repeat", d.Number)
 	}
+	m := store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt, Imported: d.Imported}
 	r := row{
-		Message: store.Message{ID: d.ID, Header: d.Header, Size: int(d.Size), ReceivedAt: d.ReceivedAt, Imported: d.Imported},
+		Message: m,
 		number:  d.Number, ordinal: d.Ordinal, highWater: office.highWater,
 		sender: partyFor(b, d.From, d.FromKey), recipient: partyFor(b, d.To, d.ToKey),
 	}

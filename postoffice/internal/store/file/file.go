@@ -7,17 +7,14 @@
 //	quarantine/       refused bytes, a file each
 //	activity/         when each seat last scanned, and the last sweep
 //
+// Start with tx.go, where each write is an event, and then event.go, which folds events into the tables.
 // spec/storage.md defines the formats. The caller keeps other processes out.
 package file
 
 import (
-	"context"
-	"errors"
 	"log/slog"
 	"path/filepath"
 
-	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -61,37 +58,3 @@ func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.S
 }
 
 func (s *fileStore) Close() error { return s.log.Close() }
-
-func (s *fileStore) Audit(ctx context.Context, rebuild bool) (audit store.Audit, err error) {
-	audit.Commits, audit.Rebuilt, err = s.log.Audit(ctx, rebuild)
-	if errors.Is(err, refusal.JournalDamaged) {
-		found, err := s.log.Diagnose(ctx, err)
-		for _, finding := range found {
-			audit.Problems = append(audit.Problems, finding)
-		}
-		return audit, err
-	} else if err != nil {
-		return audit, err
-	}
-	pending, stray, err := s.log.Unerased()
-	if err != nil {
-		audit.Problems = append(audit.Problems, err)
-	}
-	audit.Unerased = len(pending)
-	for _, path := range stray {
-		audit.Problems = append(audit.Problems, refusal.BundleInvalid.New("%s holds bytes where expired mail was erased", path).
-			WithHint("An older copy of it may have been put back. They go when more of its mail expires."))
-	}
-	return audit, nil
-}
-
-func (s *fileStore) Damage() error { return s.log.Damage() }
-
-func (s *fileStore) Repair(ctx context.Context, shelf damage.Shelf) error {
-	_, _, err := s.log.Audit(ctx, false)
-	if !errors.Is(err, refusal.JournalDamaged) {
-		return err
-	}
-	defer s.AnnounceAll()
-	return s.log.Repair(ctx, err, shelf)
-}

@@ -86,13 +86,14 @@ func (r row) file(b *logstore.Batch, sign int64) {
 	}
 	for _, name := range []string{r.To, store.Everyone} {
 		box := inboxOf(b.View, name)
-		if box.Count(r.Message, sign); r.IsPart() {
+		box.Count(r.Message, sign)
+		if r.IsPart() {
 			box.parts += sign
 		}
 		if r.highWater.After(box.highWater) {
 			box.highWater = r.highWater
 		}
-		b.Put(countTable.Name(name), derived.Record(nil).Int(box.Unread).Int(box.Read).Int(box.Expired).Int(box.Bytes).Int(box.parts).Time(box.highWater))
+		b.Put(countTable.Name(name), box.record())
 	}
 	if state == postoffice.Expired {
 		return
@@ -114,7 +115,12 @@ type inbox struct {
 
 func inboxOf(v *derived.View, name string) inbox {
 	f, _ := v.Fields(countTable.Name(name))
-	return inbox{store.Totals{Counts: store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}, Bytes: f.Int()}, f.Int(), f.Time()}
+	counts := store.Counts{Unread: f.Int(), Read: f.Int(), Expired: f.Int()}
+	return inbox{Totals: store.Totals{Counts: counts, Bytes: f.Int()}, parts: f.Int(), highWater: f.Time()}
+}
+
+func (x inbox) record() derived.Record {
+	return derived.Record(nil).Int(x.Unread).Int(x.Read).Int(x.Expired).Int(x.Bytes).Int(x.parts).Time(x.highWater)
 }
 
 func (x inbox) size() int64 { return x.Unread + x.Read + x.Expired + x.parts }

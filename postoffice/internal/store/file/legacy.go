@@ -40,9 +40,12 @@ func legacyAt(v *derived.View, seat string, id envelope.Hash) (entry store.Legac
 	return entry, hashFrom(&f), true
 }
 
-func (s *fileStore) Adopt(_ context.Context, entry store.Legacy, sealed []byte, replace bool) (first store.Legacy, repeat bool, err error) {
+func (s *fileStore) Adopt(
+	_ context.Context, entry store.Legacy, sealed []byte, replace bool,
+) (first store.Legacy, repeat bool, err error) {
 	err = s.log.Update(func(tx *tx) error {
-		if first, _, repeat = legacyAt(tx.View.View, entry.Seat, entry.ID); !repeat {
+		first, _, repeat = legacyAt(tx.View.View, entry.Seat, entry.ID)
+		if !repeat {
 			first = entry
 		} else if !replace {
 			return nil
@@ -72,10 +75,13 @@ func (s *fileStore) Adopted(_ context.Context, seat string, subject envelope.Has
 	return entries, err
 }
 
-func (s *fileStore) Account(_ context.Context, seat string, id envelope.Hash) (entry store.Legacy, sealed []byte, err error) {
+func (s *fileStore) Account(
+	_ context.Context, seat string, id envelope.Hash,
+) (entry store.Legacy, sealed []byte, err error) {
 	err = s.log.Read(func(v *view) error {
 		stored, digest, found := legacyAt(v.View, seat, id)
-		if entry = stored; !found {
+		entry = stored
+		if !found {
 			return store.NotAdopted(seat, id)
 		}
 		sealed, _ = v.Body(legacyKey(seat, id)) // what cannot be read fails its digest

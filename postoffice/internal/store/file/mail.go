@@ -45,7 +45,8 @@ func (s *fileStore) Inbox(_ context.Context, span store.Span) (rows store.Rows, 
 			if len(rows.Rows) == span.Limit || span.Before > 0 && ordinal >= span.Before {
 				break
 			}
-			rows.Rows = append(rows.Rows, store.Row{Ordinal: ordinal, Message: rowOf(v.View, span.Inbox, ordinal, entry).Message})
+			r := rowOf(v.View, span.Inbox, ordinal, entry)
+			rows.Rows = append(rows.Rows, store.Row{Ordinal: ordinal, Message: r.Message})
 		}
 		return nil
 	})
@@ -83,7 +84,8 @@ func (s *fileStore) Body(_ context.Context, id envelope.Hash) (body []byte, err 
 			return err
 		}
 		if body, err = v.Body(bodyKey(r.number)); err != nil {
-			return store.Spoilt(id, body, refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err))
+			unreadable := refusal.BundleInvalid.New("the stored bytes of %s cannot be read: %v", id.Short(), err)
+			return store.Corrupt(id, body, unreadable)
 		}
 		return store.CheckBody(id, body)
 	})

@@ -151,7 +151,9 @@ func (q *quarantine) Held(context.Context) (ids []envelope.Hash, held postoffice
 	return ids, held, err
 }
 
-func (q *quarantine) Entry(_ context.Context, id envelope.Hash) (entry postoffice.QuarantineEntry, raw []byte, err error) {
+func (q *quarantine) Entry(
+	_ context.Context, id envelope.Hash,
+) (entry postoffice.QuarantineEntry, raw []byte, err error) {
 	var data []byte
 	err = q.locked(func() error {
 		i := q.find(id)

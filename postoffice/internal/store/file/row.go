@@ -44,7 +44,8 @@ func (r row) record() derived.Record {
 	if r.Imported {
 		imported = 1
 	}
-	return make(derived.Record, 0, 128).Int(r.ordinal).Int(r.number - r.thread).Raw(r.ID[:]).Int(int64(r.sender)).Int(int64(r.recipient)).
+	return make(derived.Record, 0, 128).Int(r.ordinal).Int(r.number - r.thread).Raw(r.ID[:]).
+		Int(int64(r.sender)).Int(int64(r.recipient)).
 		Text(string(r.Kind)).Text(r.Topic).Text(string(r.TTL)).Text(string(r.Ref)).Int(int64(r.Size)).
 		Time(r.ReceivedAt).Int(r.highWater.Unix() - r.ReceivedAt.Unix()).Int(r.Created.Unix() - r.ReceivedAt.Unix()).
 		Time(r.OpenedAt).Time(r.KeptUntil).Time(r.ExpiredAt).Time(r.AuditedAt).Int(r.Life).Int(imported)
@@ -56,12 +57,18 @@ func hashFrom(f *derived.Fields) envelope.Hash { return envelope.Hash(f.Raw(len(
 // fails, which the index reports as damage.
 func rowAt(v *derived.View, number int64) (r row) {
 	f, _ := v.Fields(rowTable.Int(number))
-	r.number, r.ordinal, r.thread, r.ID, r.sender, r.recipient = number, f.Int(), number-f.Int(), hashFrom(&f), party(f.Int()), party(f.Int())
+	r.number = number
+	r.ordinal = f.Int()
+	r.thread = number - f.Int()
+	r.ID = hashFrom(&f)
+	r.sender, r.recipient = party(f.Int()), party(f.Int())
 	r.From, r.FromKey = r.sender.in(v)
 	r.To, r.ToKey = r.recipient.in(v)
-	r.Kind, r.Topic, r.TTL, r.Ref, r.Size = envelope.Kind(f.Text()), f.Text(), envelope.TTL(f.Text()), envelope.Ref(f.Text()), int(f.Int())
+	r.Kind, r.Topic, r.TTL, r.Ref = envelope.Kind(f.Text()), f.Text(), envelope.TTL(f.Text()), envelope.Ref(f.Text())
+	r.Size = int(f.Int())
 	r.ReceivedAt = f.Time()
-	r.highWater, r.Created = time.Unix(r.ReceivedAt.Unix()+f.Int(), 0).UTC(), time.Unix(r.ReceivedAt.Unix()+f.Int(), 0).UTC()
+	r.highWater = time.Unix(r.ReceivedAt.Unix()+f.Int(), 0).UTC()
+	r.Created = time.Unix(r.ReceivedAt.Unix()+f.Int(), 0).UTC()
 	r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt, r.Life = f.Time(), f.Time(), f.Time(), f.Time(), f.Int()
 	r.Imported = f.Int() == 1
 	return r

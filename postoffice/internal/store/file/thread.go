@@ -27,8 +27,9 @@ func (r *row) join(b *logstore.Batch) {
 
 func (s *fileStore) Thread(_ context.Context, id envelope.Hash, after int64, limit int) (rows []store.Row, err error) {
 	err = s.log.Read(func(v *view) error {
+		rows = nil
 		r, err := knownRow(v.View, id)
-		if rows = nil; err != nil {
+		if err != nil {
 			return err
 		}
 		if after == 0 {

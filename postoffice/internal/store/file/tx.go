@@ -21,6 +21,9 @@ type writer struct {
 	reader
 	tx    *tx
 	added bool // any mail
+	// The message that was looked up last, which spares a repeat a second search.
+	lastID     envelope.Hash
+	lastNumber int64
 }
 
 func writerOf(tx *tx) writer { return writer{reader: reader{tx.View.View}, tx: tx} }
@@ -90,6 +93,12 @@ func (r reader) Settings(seat string) (store.Settings, error) { return settingsO
 
 func (r reader) Opens(seat string) store.Meter { return meterAt(r.v, spentTable.Name(seat)) }
 
+func (w *writer) Message(id envelope.Hash) (store.Message, bool) {
+	r, found := rowByID(w.v, id)
+	w.lastID, w.lastNumber = id, r.number
+	return r.Message, found
+}
+
 func (w *writer) Add(m store.Carried) (err error) {
 	d := &delivered{
 		ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Key: m.Key, Imported: m.Imported,
@@ -111,15 +120,16 @@ func (w *writer) Add(m store.Carried) (err error) {
 }
 
 func (w *writer) RestoreBody(id envelope.Hash, container []byte) error {
-	r, err := knownRow(w.v, id)
-	if err != nil {
-		return err
+	if w.lastID != id || w.lastNumber == 0 {
+		if _, found := w.Message(id); !found {
+			return store.Unknown(id)
+		}
 	}
-	stored, err := w.tx.Body(bodyKey(r.number))
+	stored, err := w.tx.Body(bodyKey(w.lastNumber))
 	if err == nil && bytes.Equal(stored, container) {
 		return nil
 	}
-	return w.tx.Rewrite(bodyKey(r.number), container)
+	return w.tx.Rewrite(bodyKey(w.lastNumber), container)
 }
 
 func (w *writer) SetOpened(id envelope.Hash, now time.Time) error {

@@ -10,7 +10,8 @@ import (
 
 func (s *pgStore) TrustClock(ctx context.Context, reading store.Reading) error {
 	return s.db.Write(ctx, func(tx *postgres.Tx) error {
-		tx.Queue("UPDATE saipost_counters SET count = $1, at = $2 WHERE name = 'clock'", reading.Mail, seconds(reading.At))
+		tx.Queue("UPDATE saipost_counters SET count = $1, at = $2 WHERE name = 'clock'",
+			reading.Mail, seconds(reading.At))
 		return nil
 	})
 }

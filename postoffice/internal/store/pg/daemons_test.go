@@ -221,7 +221,7 @@ func TestAnAuditMendsCountsAndNamesWhatWasChangedByHand(t *testing.T) {
 	deliver(t, s, env)
 	_, err = s.Body(t.Context(), env.ID())
 	testrig.Must(t, err)
-	audit, err := s.Audit(t.Context(), false)
+	audit, err := s.Check(t.Context(), false)
 	testrig.Must(t, err)
 	counts, err := s.Counts(t.Context(), "bob")
 	testrig.Equal(t, "found", fmt.Sprint(len(audit.Problems), audit.Rebuilt, counts.Unread, err), "2 true 1 <nil>")

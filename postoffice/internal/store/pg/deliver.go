@@ -17,7 +17,8 @@ const (
 	// maxGroup and maxGroupBytes bound the deliveries that share one commit.
 	maxGroup      = 512
 	maxGroupBytes = 16 << 20
-	// lockPatience is how long a group queues for its seats, behind other daemons, before it goes on without those that are held.
+	// lockPatience is how long a group queues for its seats, behind other daemons, before it goes on without those
+	// that are held.
 	lockPatience = "100ms"
 	// A delivery whose seat is held looks again every lookAgain, queues again every queueAgain, and ends at giveUp.
 	lookAgain  = 10 * time.Millisecond
@@ -163,13 +164,15 @@ func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held [
 	return left, held
 }
 
-// makeHeld gives a row to any seat that only looked held because it has had no mail. It waits for nobody who is doing the same.
+// makeHeld gives a row to any seat that only looked held because it has had no mail. It waits for nobody who
+// is doing the same.
 func (s *pgStore) makeHeld(ctx context.Context, held []string) error {
 	if len(held) == 0 {
 		return nil
 	}
 	err := s.read(ctx, func(b *pgx.Batch) {
-		b.Queue(hasty + ", set_config('lock_timeout', '1ms', true)") // the commit of its first mail makes the row durable
+		// The commit of its first mail makes the row durable.
+		b.Queue(hasty + ", set_config('lock_timeout', '1ms', true)")
 		makeSeats(b, held)
 	})
 	if postgres.LockTimedOut(err) {

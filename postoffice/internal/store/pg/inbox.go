@@ -24,7 +24,8 @@ func inboxNamed(name string) inbox {
 	return inbox{"seat = $1", "ordinal", "high_water", "(SELECT size FROM saipost_seats WHERE name = $1)"}
 }
 
-// at selects from the row at a place. It takes the next row of each state, in order, or a plan for an empty table would walk the whole inbox.
+// at selects from the row at a place. It takes the next row of each state, in order, or a plan for an empty
+// table would walk the whole inbox.
 func (x inbox) at(columns, place string) string {
 	return "SELECT " + columns + " FROM unnest('{1,2,3,4,5}'::int8[]) wanted, LATERAL (SELECT * FROM saipost_messages WHERE " +
 		x.rows + " AND state = wanted AND " + x.place + " >= " + place + " ORDER BY " + x.place + " LIMIT 1) m WHERE " + x.place + " = " + place

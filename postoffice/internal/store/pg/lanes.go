@@ -12,11 +12,13 @@ import (
 const (
 	// maxLanes is how many groups commit at once, so that one is written while another waits for the disk or a standby.
 	maxLanes = 2
-	// worthALane is the fewest deliveries that start beside a running group, as a commit costs about as much as that many.
+	// worthALane is the fewest deliveries that start beside a running group, as a commit costs about as much as
+	// that many.
 	// Fewer wait for that group, but only until it has taken slowGroup.
 	worthALane = 16
 	slowGroup  = 20 * time.Millisecond
-	// manyWaiting is too many to look through for each that arrives. They are looked through when a group ends, and every lookAgain.
+	// manyWaiting is too many to look through for each that arrives. They are looked through when a group ends,
+	// and every lookAgain.
 	manyWaiting = 128
 )
 
@@ -38,7 +40,8 @@ type outcome struct {
 	left          []*delivery
 }
 
-// carry commits deliveries until running ends. Those that arrive during one commit share a later one, and a lone one waits for no timer.
+// carry commits deliveries until running ends. Those that arrive during one commit share a later one, and a
+// lone one waits for no timer.
 func (s *pgStore) carry(running context.Context) {
 	l := lanes{busy: map[string]bool{}, held: map[string]bool{}}
 	outcomes := make(chan outcome, maxLanes)
@@ -65,7 +68,8 @@ func (s *pgStore) carry(running context.Context) {
 			l.finish(o)
 		}
 		now := time.Now()
-		l.waiting = slices.DeleteFunc(append(l.waiting, s.post.take()...), func(d *delivery) bool { return d.endIfLate(now) })
+		l.waiting = append(l.waiting, s.post.take()...)
+		l.waiting = slices.DeleteFunc(l.waiting, func(d *delivery) bool { return d.endIfLate(now) })
 		for g := l.next(now); len(g.mail) > 0; g = l.next(now) {
 			go func() {
 				left, held := s.commit(running, g)
@@ -88,12 +92,18 @@ func (l *lanes) next(now time.Time) (g group) {
 	blocked, fresh, size := maps.Clone(l.busy), 0, 0
 	for _, d := range l.waiting {
 		if blocked[d.From] || blocked[d.To] || fresh == maxGroup || size >= maxGroupBytes {
-			blocked[d.From], blocked[d.To], rest = true, true, append(rest, d) // so that each seat's mail stays in order
-		} else if g.mail = append(g.mail, d); !d.tried {
-			fresh, size = fresh+1, size+len(d.Container)
+			blocked[d.From], blocked[d.To] = true, true // so that each seat's mail stays in order
+			rest = append(rest, d)
+			continue
+		}
+		g.mail = append(g.mail, d)
+		if !d.tried {
+			fresh++
+			size += len(d.Container)
 		}
 	}
-	if retrying := l.retry && len(g.mail) > fresh; fresh < fewest && !retrying {
+	retrying := l.retry && len(g.mail) > fresh
+	if fresh < fewest && !retrying {
 		return group{}
 	}
 	if len(l.held) == 0 || now.Sub(l.heldSince) > queueAgain {
@@ -101,7 +111,8 @@ func (l *lanes) next(now time.Time) (g group) {
 	}
 	g.parties = partiesOf(column(g.mail, (*delivery).carried))
 	for _, name := range g.parties {
-		if l.busy[name] = true; l.held[name] {
+		l.busy[name] = true
+		if l.held[name] {
 			g.held = append(g.held, name)
 		}
 	}
@@ -126,7 +137,8 @@ func (l *lanes) finish(o outcome) {
 func (d *delivery) endIfLate(now time.Time) bool {
 	late := now.Sub(d.queued) > giveUp
 	if late {
-		end([]*delivery{d}, refusal.DatabaseUnavailable.New("mail from %s to %s has waited %v for the database, or for a transaction that holds either seat", d.From, d.To, giveUp))
+		const text = "mail from %s to %s has waited %v for the database, or for a transaction that holds either seat"
+		end([]*delivery{d}, refusal.DatabaseUnavailable.New(text, d.From, d.To, giveUp))
 	}
 	return late
 }

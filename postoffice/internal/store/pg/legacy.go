@@ -22,7 +22,9 @@ func eachLegacy(q *pgx.QueuedQuery, found func(store.Legacy), more ...any) {
 	}, append([]any{&name, &id, &subject, &source, &received}, more...)...)
 }
 
-func (s *pgStore) Adopt(ctx context.Context, entry store.Legacy, sealed []byte, replace bool) (first store.Legacy, repeat bool, err error) {
+func (s *pgStore) Adopt(
+	ctx context.Context, entry store.Legacy, sealed []byte, replace bool,
+) (first store.Legacy, repeat bool, err error) {
 	err = s.db.Write(ctx, func(tx *postgres.Tx) error {
 		makeSeats(&tx.Batch, []string{entry.Seat})
 		locked{}.lock(tx, []string{entry.Seat}, waiting)
@@ -52,7 +54,9 @@ func (s *pgStore) Adopted(ctx context.Context, seat string, subject envelope.Has
 	return entries, err
 }
 
-func (s *pgStore) Account(ctx context.Context, seat string, id envelope.Hash) (entry store.Legacy, sealed []byte, err error) {
+func (s *pgStore) Account(
+	ctx context.Context, seat string, id envelope.Hash,
+) (entry store.Legacy, sealed []byte, err error) {
 	var digest []byte
 	err = s.read(ctx, func(b *pgx.Batch) {
 		eachLegacy(b.Queue("SELECT "+legacyColumns+", digest, sealed FROM saipost_legacies WHERE (seat, id) = ($1, $2)", seat, id[:]), func(l store.Legacy) { entry = l }, &digest, &sealed)

@@ -41,11 +41,14 @@ const (
 func (l locked) lock(tx *postgres.Tx, names []string, how string) {
 	var s seat
 	var sendsFrom, opensFrom int64
-	each(tx.Queue(`SELECT ctid, name, size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens
-		FROM saipost_seats WHERE name = ANY($1) ORDER BY name FOR UPDATE`+how, names), func() {
+	query := tx.Queue(`SELECT ctid, name, size, unread, read, expired, bytes, high_water,
+		sends_from, sends, opens_from, opens
+		FROM saipost_seats WHERE name = ANY($1) ORDER BY name FOR UPDATE`+how, names)
+	each(query, func() {
 		s.sends.Start, s.opens.Start = timeOf(sendsFrom), timeOf(opensFrom)
 		l[s.name] = new(s)
-	}, &s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater, &sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
+	}, &s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater,
+		&sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
 }
 
 // makeSeats gives a row to each seat that has none. It does not wait for one that is locked.
@@ -69,11 +72,19 @@ func (l locked) save(tx *postgres.Tx) {
 	}
 	changed.add(tx)
 	tx.Wrote = true
-	tx.Queue(`UPDATE saipost_seats s SET (size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens) = (a, b, c, d, e, f, g, h, i, j)
+	tx.Queue(`UPDATE saipost_seats s
+		SET (size, unread, read, expired, bytes, high_water, sends_from, sends, opens_from, opens) =
+			(a, b, c, d, e, f, g, h, i, j)
 		FROM `+savedSeats+` u (place, a, b, c, d, e, f, g, h, i, j) WHERE s.ctid = u.place`,
-		column(seats, func(s *seat) pgtype.TID { return s.place }), number(func(s *seat) int64 { return s.size }),
-		number(func(s *seat) int64 { return s.Unread }), number(func(s *seat) int64 { return s.Read }), number(func(s *seat) int64 { return s.Expired }),
-		number(func(s *seat) int64 { return s.Bytes }), number(func(s *seat) int64 { return s.highWater }),
-		number(func(s *seat) int64 { return seconds(s.sends.Start) }), number(func(s *seat) int64 { return s.sends.Count }),
-		number(func(s *seat) int64 { return seconds(s.opens.Start) }), number(func(s *seat) int64 { return s.opens.Count }))
+		column(seats, func(s *seat) pgtype.TID { return s.place }),
+		number(func(s *seat) int64 { return s.size }),
+		number(func(s *seat) int64 { return s.Unread }),
+		number(func(s *seat) int64 { return s.Read }),
+		number(func(s *seat) int64 { return s.Expired }),
+		number(func(s *seat) int64 { return s.Bytes }),
+		number(func(s *seat) int64 { return s.highWater }),
+		number(func(s *seat) int64 { return seconds(s.sends.Start) }),
+		number(func(s *seat) int64 { return s.sends.Count }),
+		number(func(s *seat) int64 { return seconds(s.opens.Start) }),
+		number(func(s *seat) int64 { return s.opens.Count }))
 }

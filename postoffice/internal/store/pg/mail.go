@@ -24,7 +24,8 @@ func (s *pgStore) Find(ctx context.Context, prefix envelope.Prefix) (found []sto
 	first := prefix.Bytes()
 	last := append(bytes.Clone(first), bytes.Repeat([]byte{0xff}, len(envelope.Hash{}))...)
 	err = s.read(ctx, func(b *pgx.Batch) {
-		eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE id BETWEEN $1 AND $2", first, last), func(r *row) {
+		query := b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE id BETWEEN $1 AND $2", first, last)
+		eachRow(query, func(r *row) {
 			if prefix.Matches(r.ID) {
 				found = append(found, r.Message)
 			}
@@ -47,7 +48,8 @@ func (s *pgStore) Thread(ctx context.Context, id envelope.Hash, after int64, lim
 		if after == 0 {
 			byID(b, []envelope.Hash{r.thread}, add)
 		}
-		eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE thread = $1 AND place <> 0 AND place > $2 ORDER BY place LIMIT $3", r.thread[:], after, limit), add)
+		eachRow(b.Queue("SELECT "+rowColumns+` FROM saipost_messages m
+			WHERE thread = $1 AND place <> 0 AND place > $2 ORDER BY place LIMIT $3`, r.thread[:], after, limit), add)
 	})
 	return rows, err
 }
@@ -55,9 +57,9 @@ func (s *pgStore) Thread(ctx context.Context, id envelope.Hash, after int64, lim
 func (s *pgStore) Body(ctx context.Context, id envelope.Hash) (container []byte, err error) {
 	refused := store.Unknown(id)
 	err = s.read(ctx, func(b *pgx.Batch) {
-		eachRow(b.Queue("SELECT "+rowColumns+", b.container FROM saipost_messages m LEFT JOIN saipost_bodies b USING (seat, ordinal) WHERE id = $1", id[:]), func(r *row) {
-			refused = r.CheckLive()
-		}, &container)
+		query := b.Queue("SELECT "+rowColumns+`, b.container
+			FROM saipost_messages m LEFT JOIN saipost_bodies b USING (seat, ordinal) WHERE id = $1`, id[:])
+		eachRow(query, func(r *row) { refused = r.CheckLive() }, &container)
 	})
 	if err != nil || refused != nil {
 		return nil, cmp.Or(err, refused)
@@ -65,30 +67,35 @@ func (s *pgStore) Body(ctx context.Context, id envelope.Hash) (container []byte,
 	return container, store.CheckBody(id, container)
 }
 
-func (s *pgStore) Audits(ctx context.Context, inbox string, limit int) (latest []postoffice.Audit, total int64, err error) {
+func (s *pgStore) Audits(
+	ctx context.Context, inbox string, limit int,
+) (latest []postoffice.Audit, total int64, err error) {
 	latest = []postoffice.Audit{}
 	var name string
 	var id, reason []byte
 	var at int64
 	before := int64(math.MaxInt64)
 	err = s.readPages(ctx, func(b *pgx.Batch, count *int) {
-		const page = " AND n < $2 ORDER BY n DESC LIMIT $3"
+		page := " FROM saipost_audits WHERE " + whose(inbox, "seat") + " AND n < $2 ORDER BY n DESC LIMIT $3"
 		if wanted := limit - len(latest); wanted > 0 {
-			each(b.Queue("SELECT seat, message, at, reason FROM saipost_audits WHERE "+whose(inbox, "seat")+page, inbox, before, min(wanted, pageRows)), func() {
-				latest = append(latest, postoffice.Audit{ID: hashOf(id), Seat: name, At: timeOf(at), Reason: string(reason)})
+			each(b.Queue("SELECT seat, message, at, reason"+page, inbox, before, min(wanted, pageRows)), func() {
+				audit := postoffice.Audit{ID: hashOf(id), Seat: name, At: timeOf(at), Reason: string(reason)}
+				latest = append(latest, audit)
 			}, &name, &id, &at, &reason)
 		}
-		each(b.Queue("SELECT count(*), coalesce(min(n), 0) FROM (SELECT n FROM saipost_audits WHERE "+whose(inbox, "seat")+page+") page", inbox, before, pageRows),
-			func() { total += int64(*count) }, count, &before)
+		counted := b.Queue("SELECT count(*), coalesce(min(n), 0) FROM (SELECT n"+page+") page", inbox, before, pageRows)
+		each(counted, func() { total += int64(*count) }, count, &before)
 	})
 	return latest, total, err
 }
 
 func underKeys(b *pgx.Batch, keys []keyOf, found func(keyOf, store.Sent)) {
 	var key, content []byte
-	eachRow(b.Queue("SELECT "+rowColumns+`, k.key, k.content FROM unnest($1::text[], $2::bytea[]) u (sender, key)
+	query := b.Queue("SELECT "+rowColumns+`, k.key, k.content FROM unnest($1::text[], $2::bytea[]) u (sender, key)
 		JOIN saipost_send_keys k USING (sender, key) JOIN saipost_messages m ON m.id = k.message ORDER BY k.seat`,
-		column(keys, func(k keyOf) string { return k.sender }), column(keys, func(k keyOf) []byte { return k.key[:] })), func(r *row) {
+		column(keys, func(k keyOf) string { return k.sender }),
+		column(keys, func(k keyOf) []byte { return k.key[:] }))
+	eachRow(query, func(r *row) {
 		found(keyOf{r.From, hashOf(key)}, store.Sent{Message: r.Message, Content: hashOf(content)})
 	}, &key, &content)
 }
@@ -108,7 +115,9 @@ func (s *pgStore) SendKeys(ctx context.Context) (map[envelope.Hash]store.SendKey
 	var id, content []byte
 	key := []byte{}
 	return keys, s.readPages(ctx, func(b *pgx.Batch, count *int) {
-		each(b.Queue("SELECT sender, key, seat, message, content FROM saipost_send_keys WHERE (sender, key, seat) > ($1, $2, $3) ORDER BY sender, key, seat LIMIT $4", sender, key, to, pageRows), func() {
+		query := b.Queue(`SELECT sender, key, seat, message, content FROM saipost_send_keys
+			WHERE (sender, key, seat) > ($1, $2, $3) ORDER BY sender, key, seat LIMIT $4`, sender, key, to, pageRows)
+		each(query, func() {
 			keys[hashOf(id)] = store.SendKey{Key: hashOf(key), Content: hashOf(content)}
 			*count++
 		}, &sender, &key, &to, &id, &content)

@@ -22,7 +22,8 @@ const (
 	rosterNews = "*"
 	// channel differs for each schema of a database.
 	channel = "'saipost_' || 'saipost_seats'::regclass::oid"
-	// catchUpEvery bounds how late a waiter is if a daemon dies between its commit and its notice. It also finds a dead connection.
+	// catchUpEvery bounds how late a waiter is if a daemon dies between its commit and its notice. It also finds a
+	// dead connection.
 	catchUpEvery = 2 * time.Second
 	// sizesPerNotice keeps a notice under PostgreSQL's 8,000 bytes.
 	sizesPerNotice = 64
@@ -44,7 +45,8 @@ func (s *pgStore) learn(sizes map[string]int64) {
 	s.announce(sizes, func(size, known int64) bool { return size > known })
 }
 
-// correct is learn for sizes that were just read. They replace any that are too large, such as those of commits that a failover has lost.
+// correct is learn for sizes that were just read. They replace any that are too large, such as those of
+// commits that a failover has lost.
 func (s *pgStore) correct(sizes map[string]int64) {
 	s.announce(sizes, func(size, known int64) bool { return size != known })
 }
@@ -56,7 +58,8 @@ func (s *pgStore) announce(sizes map[string]int64, isNews func(size, known int64
 		if !isNews(size, s.news.known[name]) {
 			continue
 		}
-		if s.news.known[name] = size; name == rosterNews {
+		s.news.known[name] = size
+		if name == rosterNews {
 			s.AnnounceAll() // a waiter's key may have been revoked
 		} else {
 			s.Announce(name, store.Everyone)
@@ -64,7 +67,8 @@ func (s *pgStore) announce(sizes map[string]int64, isNews func(size, known int64
 	}
 }
 
-// spread makes a commit of this daemon's known to all. NOTIFY is no part of that commit, as the transactions that notify take turns.
+// spread makes a commit of this daemon's known to all. NOTIFY is no part of that commit, as the transactions
+// that notify take turns.
 func (s *pgStore) spread(sizes map[string]int64) {
 	s.learn(sizes)
 	s.news.mu.Lock()

@@ -46,7 +46,7 @@ func TestAnInboxOfSeveralPagesIsMovedAuditedAndSweptWhole(t *testing.T) {
 	testrig.Equal(t, "a key is missing", slices.ContainsFunc(carried, func(m store.Carried) bool { return keys[m.ID] != *m.Key }), false)
 
 	audited := func() string {
-		audit, err := s.Audit(ctx, false)
+		audit, err := s.Check(ctx, false)
 		counts, errCounts := s.Counts(ctx, "bob")
 		testrig.Must(t, errors.Join(err, errCounts))
 		return fmt.Sprint(len(audit.Problems), audit.Rebuilt, counts)
@@ -100,7 +100,7 @@ func TestTheQuarantineKeepsARunningTotal(t *testing.T) {
 		return fmt.Sprint(held.Entries, held.Dropped)
 	}
 	run(t, admin, fmt.Sprintf("INSERT INTO saipost_quarantine (id, cost, entry, raw) SELECT sha256(int4send(i)), %d, '', '' FROM generate_series(1, %d) i", store.HeldBlock, manyRows))
-	audit, err := s.Audit(ctx, false)
+	audit, err := s.Check(ctx, false)
 	testrig.Must(t, err)
 	testrig.Equal(t, "the total was mended", audit.Rebuilt, true)
 	testrig.Equal(t, "with room for one more", hold("a", manyRows+1), fmt.Sprint(manyRows+1, 0))
@@ -120,7 +120,7 @@ func TestAuditsThatRunTogetherMendACountOnce(t *testing.T) {
 	var audits sync.WaitGroup
 	var errs [2]error
 	for i := range errs {
-		audits.Go(func() { _, errs[i] = s.Audit(t.Context(), false) })
+		audits.Go(func() { _, errs[i] = s.Check(t.Context(), false) })
 	}
 	until(t, pgrig.Connect(t, dsn), "SELECT FROM pg_locks WHERE NOT granted HAVING count(*) = 2")
 	run(t, holder, "COMMIT")

@@ -5,7 +5,9 @@
 //   - A transaction that changes a seat's mail, or sends for it, first locks
 //     the seat's row. Seats are locked in the order of their names.
 //   - A message, its body and its seat's counts change in one transaction.
-//   - The rules are package store's. SQL only finds and writes rows.
+//   - The rules are package mail's. SQL only finds and writes rows.
+//
+// Start with writer.go. Deliveries share its transactions by way of deliver.go and lanes.go.
 package pg
 
 import (
@@ -36,7 +38,11 @@ type pgStore struct {
 
 // Open opens the store in db. Closing it leaves db open.
 func Open(ctx context.Context, db *postgres.DB, log *slog.Logger) (store.Store, error) {
-	s := &pgStore{db: db, log: log, post: post{wake: make(chan struct{}, 1)}, news: news{untold: map[string]int64{}, wake: make(chan struct{}, 1)}}
+	s := &pgStore{
+		db: db, log: log,
+		post: post{wake: make(chan struct{}, 1)},
+		news: news{untold: map[string]int64{}, wake: make(chan struct{}, 1)},
+	}
 	listener, err := s.listen(ctx)
 	if err != nil {
 		return nil, err
@@ -58,8 +64,9 @@ func (s *pgStore) Close() error {
 // Clear empties the store in db, which nobody has open.
 func Clear(ctx context.Context, db *postgres.DB) error {
 	return db.Write(ctx, func(tx *postgres.Tx) error {
-		tx.Queue(`TRUNCATE saipost_statements, saipost_seats, saipost_settings, saipost_pairs, saipost_shares, saipost_messages, saipost_bodies, saipost_threads,
-			saipost_send_keys, saipost_audits, saipost_legacies, saipost_quarantine, saipost_activity, saipost_challenges`)
+		tx.Queue(`TRUNCATE saipost_statements, saipost_seats, saipost_settings, saipost_pairs, saipost_shares,
+			saipost_messages, saipost_bodies, saipost_threads, saipost_send_keys, saipost_audits, saipost_legacies,
+			saipost_quarantine, saipost_activity, saipost_challenges`)
 		tx.Queue("UPDATE saipost_counters SET count = 0, at = 0")
 		return nil
 	})
@@ -121,7 +128,8 @@ func column[T, F any](items []T, field func(T) F) []F {
 	return values
 }
 
-// zipped is the rows of a statement's parameters, which are arrays of these types. Unlike unnest in FROM, it makes no copy of each.
+// zipped is the rows of a statement's parameters, which are arrays of these types. Unlike unnest in FROM, it
+// makes no copy of each.
 func zipped(types string) string {
 	columns := strings.Fields(types)
 	for i, kind := range columns {

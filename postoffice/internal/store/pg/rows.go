@@ -51,8 +51,9 @@ func (r *row) deadline() int64 {
 	return 0
 }
 
-const rowColumns = `m.n, m.ordinal, m.high_water, m.thread, m.place, m.id, m.from_key, m.to_key, m.seat, m.sender, m.kind, m.topic, m.ttl, m.ref,
-	m.size, m.imported, m.life, m.created, m.received_at, m.opened_at, m.kept_until, m.expired_at, m.audited_at`
+const rowColumns = `m.n, m.ordinal, m.high_water, m.thread, m.place, m.id, m.from_key, m.to_key,
+	m.seat, m.sender, m.kind, m.topic, m.ttl, m.ref, m.size, m.imported, m.life,
+	m.created, m.received_at, m.opened_at, m.kept_until, m.expired_at, m.audited_at`
 
 func hashOf(b []byte) (h envelope.Hash) {
 	copy(h[:], b)
@@ -68,16 +69,19 @@ func eachRow(q *pgx.QueuedQuery, found func(*row), more ...any) {
 	var kind, ttl, ref string
 	var created, received, opened, kept, gone, audited int64
 	each(q, func() {
-		r.ID, r.FromKey, r.ToKey, r.Kind, r.TTL, r.Ref = hashOf(id), hashOf(fromKey), hashOf(toKey), envelope.Kind(kind), envelope.TTL(ttl), envelope.Ref(ref)
+		r.ID, r.FromKey, r.ToKey = hashOf(id), hashOf(fromKey), hashOf(toKey)
+		r.Kind, r.TTL, r.Ref = envelope.Kind(kind), envelope.TTL(ttl), envelope.Ref(ref)
 		r.Created, r.ReceivedAt = time.Unix(created, 0).UTC(), timeOf(received)
 		r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt = timeOf(opened), timeOf(kept), timeOf(gone), timeOf(audited)
-		if r.thread = hashOf(thread); r.place == 0 {
+		r.thread = hashOf(thread)
+		if r.place == 0 {
 			r.thread = r.ID
 		}
 		found(new(r))
 	}, append([]any{
-		&r.number, &r.ordinal, &r.highWater, &thread, &r.place, &id, &fromKey, &toKey, &r.To, &r.From, &kind, &r.Topic, &ttl, &ref,
-		&r.Size, &r.Imported, &r.Life, &created, &received, &opened, &kept, &gone, &audited,
+		&r.number, &r.ordinal, &r.highWater, &thread, &r.place, &id, &fromKey, &toKey,
+		&r.To, &r.From, &kind, &r.Topic, &ttl, &ref, &r.Size, &r.Imported, &r.Life,
+		&created, &received, &opened, &kept, &gone, &audited,
 	}, more...)...)
 }
 
@@ -85,23 +89,36 @@ func byID(b *pgx.Batch, ids []envelope.Hash, found func(*row)) {
 	eachRow(b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE id = ANY($1)", column(ids, bytesOf)), found)
 }
 
-var arrivingRows = zipped("int8 int8 int8 int8 int8 int8 int8 int8 bool bytea bytea bytea bytea text text text text text text")
+var arrivingRows = zipped(`int8 int8 int8 int8 int8 int8 int8 int8 bool
+	bytea bytea bytea bytea text text text text text text`)
 
 // insert writes new rows as they arrived. A state that they were loaded with follows by update.
 func insert(tx *postgres.Tx, rows []*row) {
 	number := func(field func(*row) int64) []int64 { return column(rows, field) }
 	text := func(field func(*row) string) []string { return column(rows, field) }
 	hash := func(field func(*row) []byte) [][]byte { return column(rows, field) }
-	tx.Queue(`INSERT INTO saipost_messages (n, ordinal, high_water, created, received_at, deadline, place, size, state, imported, id, thread, from_key, to_key, seat, sender, kind, topic, ttl, ref)
+	tx.Queue(`INSERT INTO saipost_messages (n, ordinal, high_water, created, received_at, deadline, place, size, state,
+			imported, id, thread, from_key, to_key, seat, sender, kind, topic, ttl, ref)
 		SELECT nextval('saipost_arrivals') - 9223372036854775807, * FROM `+arrivingRows+` u`,
-		number(func(r *row) int64 { return r.ordinal }), number(func(r *row) int64 { return r.highWater }),
-		number(func(r *row) int64 { return r.Created.Unix() }), number(func(r *row) int64 { return seconds(r.ReceivedAt) }),
-		number((*row).deadline), number(func(r *row) int64 { return r.place }), number(func(r *row) int64 { return int64(r.Size) }), number((*row).state),
+		number(func(r *row) int64 { return r.ordinal }),
+		number(func(r *row) int64 { return r.highWater }),
+		number(func(r *row) int64 { return r.Created.Unix() }),
+		number(func(r *row) int64 { return seconds(r.ReceivedAt) }),
+		number((*row).deadline),
+		number(func(r *row) int64 { return r.place }),
+		number(func(r *row) int64 { return int64(r.Size) }),
+		number((*row).state),
 		column(rows, func(r *row) bool { return r.Imported }),
-		hash(func(r *row) []byte { return r.ID[:] }), hash(func(r *row) []byte { return r.thread[:min(r.place, 1)*int64(len(r.thread))] }),
-		hash(func(r *row) []byte { return r.FromKey[:] }), hash(func(r *row) []byte { return r.ToKey[:] }),
-		text(func(r *row) string { return r.To }), text(func(r *row) string { return r.From }), text(func(r *row) string { return string(r.Kind) }),
-		text(func(r *row) string { return r.Topic }), text(func(r *row) string { return string(r.TTL) }), text(func(r *row) string { return string(r.Ref) }))
+		hash(func(r *row) []byte { return r.ID[:] }),
+		hash(func(r *row) []byte { return r.thread[:min(r.place, 1)*int64(len(r.thread))] }),
+		hash(func(r *row) []byte { return r.FromKey[:] }),
+		hash(func(r *row) []byte { return r.ToKey[:] }),
+		text(func(r *row) string { return r.To }),
+		text(func(r *row) string { return r.From }),
+		text(func(r *row) string { return string(r.Kind) }),
+		text(func(r *row) string { return r.Topic }),
+		text(func(r *row) string { return string(r.TTL) }),
+		text(func(r *row) string { return string(r.Ref) }))
 }
 
 // update writes what has happened to rows, and deletes the bodies of those that have expired.
@@ -113,11 +130,19 @@ func update(tx *postgres.Tx, rows []*row) {
 		return column(rows, func(r *row) int64 { return seconds(field(r)) })
 	}
 	tx.Queue(`WITH changed AS (
-			UPDATE saipost_messages m SET (state, deadline, life, opened_at, kept_until, expired_at, audited_at) = (u.state, u.deadline, u.life, u.opened, u.kept, u.expired, u.audited)
-			FROM unnest($1::bytea[], $2::int8[], $3::int8[], $4::int8[], $5::int8[], $6::int8[], $7::int8[], $8::int8[]) u (id, state, deadline, life, opened, kept, expired, audited)
+			UPDATE saipost_messages m SET (state, deadline, life, opened_at, kept_until, expired_at, audited_at) =
+				(u.state, u.deadline, u.life, u.opened, u.kept, u.expired, u.audited)
+			FROM unnest($1::bytea[], $2::int8[], $3::int8[], $4::int8[], $5::int8[], $6::int8[], $7::int8[], $8::int8[])
+				u (id, state, deadline, life, opened, kept, expired, audited)
 			WHERE m.id = u.id RETURNING m.seat, m.ordinal, m.expired_at)
-		DELETE FROM saipost_bodies b USING changed c WHERE c.expired_at <> 0 AND (b.seat, b.ordinal) = (c.seat, c.ordinal)`,
-		column(rows, func(r *row) []byte { return r.ID[:] }), column(rows, (*row).state), column(rows, (*row).deadline), column(rows, func(r *row) int64 { return r.Life }),
-		at(func(r *row) time.Time { return r.OpenedAt }), at(func(r *row) time.Time { return r.KeptUntil }),
-		at(func(r *row) time.Time { return r.ExpiredAt }), at(func(r *row) time.Time { return r.AuditedAt }))
+		DELETE FROM saipost_bodies b USING changed c
+		WHERE c.expired_at <> 0 AND (b.seat, b.ordinal) = (c.seat, c.ordinal)`,
+		column(rows, func(r *row) []byte { return r.ID[:] }),
+		column(rows, (*row).state),
+		column(rows, (*row).deadline),
+		column(rows, func(r *row) int64 { return r.Life }),
+		at(func(r *row) time.Time { return r.OpenedAt }),
+		at(func(r *row) time.Time { return r.KeptUntil }),
+		at(func(r *row) time.Time { return r.ExpiredAt }),
+		at(func(r *row) time.Time { return r.AuditedAt }))
 }

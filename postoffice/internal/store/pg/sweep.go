@@ -38,7 +38,8 @@ func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 		all := slices.Collect(maps.Keys(w.TTLs))
 		each(b.Queue(`SELECT name FROM unnest($1::text[], $2::int8[]) s (name, since)
 			WHERE (SELECT min(received_at) FROM saipost_messages WHERE seat = name AND `+underTTL+`) <= since
-			OR (SELECT min(deadline) FROM saipost_messages WHERE seat = name AND deadline <> 0) <= $3`, all, column(all, w.since), w.At.Unix()),
+			OR (SELECT min(deadline) FROM saipost_messages WHERE seat = name AND deadline <> 0) <= $3`,
+			all, column(all, w.since), w.At.Unix()),
 			func() { names = append(names, name) }, &name)
 	})
 	if err == nil && len(names) > 0 { // so that the tally can list the oldest first
@@ -48,7 +49,8 @@ func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// candidates gives each of a seat's messages that may be due once, a commit's worth at a time. The indexes only say where to look.
+// candidates gives each of a seat's messages that may be due once, a commit's worth at a time. The indexes
+// only say where to look.
 func (w *sweep) candidates(ctx context.Context, name string) iter.Seq2[[]envelope.Hash, error] {
 	// A page takes all that share its last time, so that the next can start after that.
 	const page = " FETCH FIRST ($4::int8) ROWS WITH TIES"
@@ -57,11 +59,13 @@ func (w *sweep) candidates(ctx context.Context, name string) iter.Seq2[[]envelop
 		for _, ask := range []func(b *pgx.Batch, after int64) *pgx.QueuedQuery{
 			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
 				return b.Queue("SELECT id, received_at, false FROM saipost_messages WHERE seat = $1 AND "+underTTL+
-					" AND received_at > $2 AND received_at <= $3 ORDER BY received_at"+page, name, after, since, pageRows)
+					" AND received_at > $2 AND received_at <= $3 ORDER BY received_at"+page,
+					name, after, since, pageRows)
 			},
 			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
-				return b.Queue("SELECT id, deadline, "+underTTL+" AND received_at <= $5 FROM saipost_messages WHERE seat = $1 AND deadline <> 0"+
-					" AND deadline > $2 AND deadline <= $3 ORDER BY deadline"+page, name, after, w.At.Unix(), pageRows, since)
+				return b.Queue("SELECT id, deadline, "+underTTL+" AND received_at <= $5 FROM saipost_messages"+
+					" WHERE seat = $1 AND deadline <> 0 AND deadline > $2 AND deadline <= $3 ORDER BY deadline"+page,
+					name, after, w.At.Unix(), pageRows, since)
 			},
 		} {
 			for after, count := int64(math.MinInt64), pageRows; count >= pageRows; {
@@ -71,7 +75,8 @@ func (w *sweep) candidates(ctx context.Context, name string) iter.Seq2[[]envelop
 				count = 0
 				if err := w.pg.read(ctx, func(b *pgx.Batch) {
 					each(ask(b, after), func() {
-						if count++; !given {
+						count++
+						if !given {
 							ids = append(ids, hashOf(id))
 						}
 					}, &id, &after, &given)

@@ -23,9 +23,9 @@ func trustedClock(r *rig) {
 func allowancesWithBadClock(r *rig) {
 	t, ctx := r.t, r.t.Context()
 	turn := start.Truncate(when.Day) // of an hour too
-	before, leapt := turn.Add(-time.Second), turn.AddDate(70, 0, 0)
+	before, jumped := turn.Add(-time.Second), turn.AddDate(70, 0, 0)
 	var opened, sent []bool
-	for _, now := range []time.Time{turn, before, turn, before, leapt, leapt, leapt, turn} {
+	for _, now := range []time.Time{turn, before, turn, before, jumped, jumped, jumped, turn} {
 		_, _, err := r.Deliver(ctx, Mail(t, "bob", ""), mail.Terms{Limits: mail.Limits{SendsPerHour: 2}}, now)
 		opened, sent = append(opened, sure(r.SpendOpen(ctx, "bob", 2, now))), append(sent, err == nil)
 	}

@@ -20,7 +20,7 @@ import (
 // suite closes a store before it opens it again.
 type Backend func(t *testing.T) (open func() store.Store)
 
-// Run holds a backend to the contract. Each case ends with an audit.
+// Run holds a backend to the contract. Each case ends with a check.
 func Run(t *testing.T, backend Backend) {
 	for name, test := range map[string]func(*rig){
 		"a transaction sees and commits all or none":  ownWrites,
@@ -57,9 +57,9 @@ func Run(t *testing.T, backend Backend) {
 			r.start()
 			defer func() { testrig.Must(t, r.Close()) }()
 			test(r)
-			audit, err := r.Audit(t.Context(), false)
-			testrig.Must(t, errors.Join(append(audit.Problems, err)...))
-			testrig.Equal(t, "rebuilt", audit.Rebuilt, false)
+			checked, err := r.Check(t.Context(), false)
+			testrig.Must(t, errors.Join(append(checked.Problems, err)...))
+			testrig.Equal(t, "rebuilt", checked.Rebuilt, false)
 		})
 	}
 }

@@ -11,27 +11,30 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// Audit counts each seat's rows and the quarantine's again, and mends the counts, which are all that is derived here.
-func (s *pgStore) Audit(ctx context.Context, _ bool) (audit store.Audit, err error) {
+// Check counts each seat's rows and the quarantine's again, and mends the counts, which are all that is derived here.
+func (s *pgStore) Check(ctx context.Context, _ bool) (checked store.Checked, err error) {
 	var names []string
 	var name string
 	err = s.read(ctx, func(b *pgx.Batch) {
 		each(b.Queue("SELECT name FROM saipost_seats ORDER BY name"), func() { names = append(names, name) }, &name)
 	})
 	for i := 0; i < len(names) && err == nil; i++ {
-		err = s.auditSeat(ctx, names[i], &audit)
+		err = s.checkSeat(ctx, names[i], &checked)
 	}
 	if err == nil {
-		err = s.recount(ctx, &audit, recountHeld)
+		err = s.recount(ctx, &checked, recountHeld)
 	}
-	return audit, err
+	return checked, err
 }
 
 // A correction adds what a count was found to lack. That stays the same while mail goes on flowing.
 type correction func(*postgres.Tx)
 
-// recount has count read one snapshot, and makes the correction that it returns, if any. If another audit has corrected anything since, it counts again.
-func (s *pgStore) recount(ctx context.Context, audit *store.Audit, count func(postgres.Send) (correction, error)) error {
+// recount has count read one snapshot, and makes the correction that it returns, if any. If another check has
+// corrected anything since, it counts again.
+func (s *pgStore) recount(
+	ctx context.Context, checked *store.Checked, count func(postgres.Send) (correction, error),
+) error {
 	for {
 		var corrections int64
 		var correct correction
@@ -57,15 +60,16 @@ func (s *pgStore) recount(ctx context.Context, audit *store.Audit, count func(po
 			correct(tx)
 			return nil
 		})
-		if audit.Rebuilt = true; err != nil || first {
+		checked.Rebuilt = true
+		if err != nil || first {
 			return err
 		}
 	}
 }
 
-func (s *pgStore) auditSeat(ctx context.Context, name string, audit *store.Audit) error {
+func (s *pgStore) checkSeat(ctx context.Context, name string, checked *store.Checked) error {
 	var size, rows, strays int64
-	err := s.recount(ctx, audit, func(send postgres.Send) (correction, error) {
+	err := s.recount(ctx, checked, func(send postgres.Send) (correction, error) {
 		var off store.Totals
 		rows, strays = 0, 0
 		err := send(func(b *pgx.Batch) {
@@ -73,7 +77,8 @@ func (s *pgStore) auditSeat(ctx context.Context, name string, audit *store.Audit
 		})
 		// The first and the last page have no outer end, so that they find a row that is out of place.
 		for after, last := int64(math.MinInt64), int64(0); after < math.MaxInt64 && err == nil; after = last {
-			if last += pageRows; last >= size {
+			last += pageRows
+			if last >= size {
 				last = math.MaxInt64
 			}
 			err = send(func(b *pgx.Batch) {
@@ -103,10 +108,10 @@ func (s *pgStore) auditSeat(ctx context.Context, name string, audit *store.Audit
 	}
 	const hint = "Something other than Saipost has changed the database. Restore it from a backup."
 	if rows != size {
-		audit.Problems = append(audit.Problems, refusal.JournalDamaged.New("the inbox of %s has %d of its %d rows", name, rows, size).WithHint(hint))
+		checked.Problems = append(checked.Problems, refusal.JournalDamaged.New("the inbox of %s has %d of its %d rows", name, rows, size).WithHint(hint))
 	}
 	if strays > 0 {
-		audit.Problems = append(audit.Problems, refusal.BundleInvalid.New("%d bodies in the inbox of %s belong to no live message", strays, name).WithHint(hint))
+		checked.Problems = append(checked.Problems, refusal.BundleInvalid.New("%d bodies in the inbox of %s belong to no live message", strays, name).WithHint(hint))
 	}
 	return nil
 }
@@ -131,3 +136,6 @@ func (*pgStore) Repair(context.Context, damage.Shelf) error { return nil }
 func (*pgStore) Damage() error { return nil }
 
 func (s *pgStore) Health(ctx context.Context) error { return s.db.Barrier(ctx) }
+
+// Scrub has nothing to read: the server looks after its own files.
+func (*pgStore) Scrub(context.Context) error { return nil }

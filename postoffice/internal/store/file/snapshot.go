@@ -15,7 +15,10 @@ import (
 // among them: when a keep or a setting was made, and why mail expired.
 func retell(v *view) iter.Seq[event] {
 	return func(yield func(event) bool) {
-		for _, part := range []func(*view, func(event) bool) bool{retellSeats, retellDeliveries, retellAudits, retellStates, retellLegacies, retellClock} {
+		parts := []func(*view, func(event) bool) bool{
+			seatEvents, deliveryEvents, auditEvents, stateEvents, legacyEvents, clockEvents,
+		}
+		for _, part := range parts {
 			if !part(v, yield) {
 				return
 			}
@@ -29,7 +32,7 @@ func nameIn(key derived.Key) (name string, rest string) {
 	return name, rest
 }
 
-func retellSeats(v *view, yield func(event) bool) bool {
+func seatEvents(v *view, yield func(event) bool) bool {
 	for _, statement := range statementsAfter(v.View, 0) {
 		if !yield(event{Statement: &statement}) {
 			return false
@@ -55,7 +58,7 @@ func retellSeats(v *view, yield func(event) bool) bool {
 	return true
 }
 
-func retellDeliveries(v *view, yield func(event) bool) bool {
+func deliveryEvents(v *view, yield func(event) bool) bool {
 	keys := sendKeys(v.View)
 	for number := range inboxOf(v.View, store.Everyone).size() {
 		r := rowAt(v.View, number+1)
@@ -64,7 +67,8 @@ func retellDeliveries(v *view, yield func(event) bool) bool {
 			place = logstore.Place{Size: int64(r.Size)}
 		}
 		if !yield(event{Delivered: &delivered{
-			ID: r.ID, Number: r.number, Ordinal: r.ordinal, Header: r.Header, ReceivedAt: r.ReceivedAt, Place: place, Key: keys[r.number], Imported: r.Imported,
+			ID: r.ID, Number: r.number, Ordinal: r.ordinal, Header: r.Header, ReceivedAt: r.ReceivedAt,
+			Place: place, Key: keys[r.number], Imported: r.Imported,
 		}}) {
 			return false
 		}
@@ -72,7 +76,7 @@ func retellDeliveries(v *view, yield func(event) bool) bool {
 	return true
 }
 
-func retellAudits(v *view, yield func(event) bool) bool {
+func auditEvents(v *view, yield func(event) bool) bool {
 	for _, value := range v.Range(auditTable.Name(store.Everyone), "") {
 		f := derived.Fields(value)
 		if !yield(event{Audited: &audited{ID: rowAt(v.View, f.Int()).ID, At: f.Time(), Reason: f.Text()}}) {
@@ -82,7 +86,7 @@ func retellAudits(v *view, yield func(event) bool) bool {
 	return true
 }
 
-func retellStates(v *view, yield func(event) bool) bool {
+func stateEvents(v *view, yield func(event) bool) bool {
 	for number := range inboxOf(v.View, store.Everyone).size() {
 		for _, e := range sinceDelivery(rowAt(v.View, number+1).Message) {
 			if !yield(e) {
@@ -107,12 +111,12 @@ func sinceDelivery(m store.Message) (events []event) {
 	return events
 }
 
-func retellClock(v *view, yield func(event) bool) bool {
+func clockEvents(v *view, yield func(event) bool) bool {
 	reading := readingOf(v.View)
 	return reading.At.IsZero() || yield(event{Clock: &reading})
 }
 
-func retellLegacies(v *view, yield func(event) bool) bool {
+func legacyEvents(v *view, yield func(event) bool) bool {
 	for key := range v.Range(legacyTable, "") {
 		seat, id := nameIn(key)
 		entry, digest, _ := legacyAt(v.View, seat, envelope.Hash([]byte(id)))
