@@ -14,14 +14,14 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// Check audits the whole office while mail goes on flowing. It changes nothing but derived files,
+// Check examines the whole office while mail goes on flowing. It changes nothing but derived files,
 // the mirrors, and the note of what it found.
 // Damage that a repair has set aside is known, and does not count against it.
 func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.CheckReport, error) {
 	if err := c.mustBeOperator("check the office"); err != nil {
 		return postoffice.CheckReport{}, err
 	}
-	report, faults, err := o.audit(ctx, rebuild)
+	report, faults, err := o.findFaults(ctx, rebuild)
 	if err != nil {
 		return report, err
 	}
@@ -32,14 +32,14 @@ func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.
 	return report, err
 }
 
-// audit returns the counts of a report, and all that is wrong.
-func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.CheckReport, faults []fault, err error) {
+// findFaults returns the counts of a report, and all that is wrong.
+func (o *Office) findFaults(ctx context.Context, rebuild bool) (report postoffice.CheckReport, faults []fault, err error) {
 	found := func(id envelope.Hash, err error) {
 		if err != nil {
 			faults = append(faults, faultOf(id, err))
 		}
 	}
-	checked, err := o.store.Check(ctx, rebuild)
+	stored, err := o.store.Check(ctx, rebuild)
 	if err != nil {
 		return report, nil, err
 	}
@@ -52,7 +52,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 	}
 	_, badStatement := roster.Verify(statements)
 	badPolicy := o.ConfigFault()
-	for _, err := range append(checked.Problems, badStatement, badPolicy) {
+	for _, err := range append(stored.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}
 	key, err := o.PublicKey(ctx)
@@ -63,7 +63,7 @@ func (o *Office) audit(ctx context.Context, rebuild bool) (report postoffice.Che
 	for _, err := range append(checked.Problems, err) {
 		found(envelope.Hash{}, err)
 	}
-	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = checked.Commits, checked.Rebuilt || checked.Rebuilt, checked.Unerased, checked.Entries
+	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = stored.Commits, stored.Rebuilt || checked.Rebuilt, stored.Unerased, checked.Entries
 	held, _, err := o.store.Held(ctx)
 	for _, id := range held {
 		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {

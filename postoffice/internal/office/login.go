@@ -59,7 +59,7 @@ func (p pass) sealed(key []byte) string {
 	return text + "~" + mac(key, text)
 }
 
-// readPass refuses a pass with more than its life left, which a clock that had leapt ahead gave.
+// readPass refuses a pass with more than its life left, which a clock that had jumped ahead gave.
 func readPass(text string, key []byte, now time.Time, life time.Duration) (pass, bool) {
 	parts := strings.SplitN(text, "~", 5)
 	if len(parts) != 5 {

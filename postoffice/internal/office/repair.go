@@ -66,7 +66,7 @@ func (o *Office) Repair(ctx context.Context, c Caller) (report postoffice.CheckR
 	if err := o.repairJournals(ctx); err != nil {
 		return report, err
 	}
-	report, faults, err := o.audit(ctx, false)
+	report, faults, err := o.findFaults(ctx, false)
 	if err != nil {
 		return report, err
 	}

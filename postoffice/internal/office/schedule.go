@@ -95,7 +95,7 @@ func (o *Office) SweepInPassing(ctx context.Context, budget time.Duration) (post
 }
 
 // holdSweeps records that the clock's guard refused a sweep. Once the office has seen ttl go by, the mail from before
-// the gap is due whether the clock leapt or not, and it returns the time up to which that was seen. Until then it
+// the gap is due whether the clock jumped or not, and it returns the time up to which that was seen. Until then it
 // returns the zero time.
 //
 // A step of over silence is another gap. It counts for only that much, and the hold starts again from it,

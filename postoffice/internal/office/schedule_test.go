@@ -58,14 +58,14 @@ func TestAnOfficeSweepsByItself(t *testing.T) {
 			r.pass(90 * day)
 			testrig.Equal(r.t, "after the next gap", r.sweepsInPassing(), -1)
 		},
-		"also if it is used only once a year, but not after just two leaps": func(r *rig) {
+		"also if it is used only once a year, but not after just two jumps": func(r *rig) {
 			r.post("")
 			for _, want := range []int64{-1, -1, 1} {
 				r.pass(year)
 				testrig.Equal(r.t, "expired", r.sweepsInPassing(), want)
 			}
 		},
-		"a leap late in the hold spares the mail that came during it": func(r *rig) {
+		"a jump late in the hold spares the mail that came during it": func(r *rig) {
 			r.post("")
 			r.pass(9 * day)
 			for range 7 {
@@ -80,7 +80,7 @@ func TestAnOfficeSweepsByItself(t *testing.T) {
 				testrig.Equal(r.t, "during the next hold", r.sweepsInPassing(), -1)
 			}
 			r.pass(day)
-			testrig.Equal(r.t, "after as long as one leap leaves any mail", r.sweepsInPassing(), 1)
+			testrig.Equal(r.t, "after as long as one jump leaves any mail", r.sweepsInPassing(), 1)
 		},
 		"not directly after it was put off": func(r *rig) {
 			r.post("0H")
@@ -92,7 +92,7 @@ func TestAnOfficeSweepsByItself(t *testing.T) {
 			testrig.Equal(r.t, "a daemon waits", r.SweepIsPutOff(r.t.Context(), time.Hour), false)
 			testrig.Equal(r.t, "after it", r.sweepsInPassing(), 1)
 		},
-		"a clock that is put right leaves no credit for the next leap": func(r *rig) {
+		"a clock that is put right leaves no credit for the next jump": func(r *rig) {
 			r.post("")
 			for range 3 {
 				r.clock = start.Add(year)

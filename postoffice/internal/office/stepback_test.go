@@ -97,7 +97,7 @@ func TestAClockThatStepsBackReordersNoDecision(t *testing.T) {
 	}
 }
 
-func TestATokenOfALeaptClockEndsWhenThatIsPutRight(t *testing.T) {
+func TestATokenOfAJumpedClockEndsWhenThatIsPutRight(t *testing.T) {
 	r, ctx, key := newRig(t, "bob"), t.Context(), signingKey("bob")
 	r.pass(year)
 	challenge, err := r.Challenge(ctx, "bob")

@@ -19,12 +19,12 @@ func problem(id envelope.Hash, err error) postoffice.Problem {
 // Sweep expires the due mail of the seats that the caller owns: tombstones
 // first, then the bodies. It reads no body, and one failure stops nothing else.
 // A dry run changes nothing, and only a dry run may name a time other than now.
-// A real sweep refuses a clock that has leapt, unless the operator says that it is right.
+// A real sweep refuses a clock that has jumped, unless the operator says that it is right.
 func (o *Office) Sweep(ctx context.Context, c Caller, sweep postoffice.Sweep) (postoffice.SweepReport, error) {
 	return o.sweep(ctx, c, sweep, pace{period: 7 * when.Day}) // for all that the office knows
 }
 
-// SweepOnSchedule is the operator's Sweep for a daemon, whose period lets it tell a shorter leap from time gone by.
+// SweepOnSchedule is the operator's Sweep for a daemon, whose period lets it tell a shorter jump from time gone by.
 func (o *Office) SweepOnSchedule(ctx context.Context, period time.Duration) (postoffice.SweepReport, error) {
 	return o.sweep(ctx, Operator(), postoffice.Sweep{}, pace{period: period, scheduled: true})
 }

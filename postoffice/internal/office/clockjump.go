@@ -17,7 +17,7 @@ import (
 // for time gone by. It lets a weekly sweep through.
 const maxSilence = 8 * when.Day
 
-// silenceFor is less than maxSilence where a leap of that much would expire all of a
+// silenceFor is less than maxSilence where a jump of that much would expire all of a
 // seat's mail, and sweeps are known to come so often that no such step is theirs.
 func silenceFor(ttls store.TTLs, sweptEvery time.Duration) time.Duration {
 	silence := maxSilence

@@ -54,10 +54,10 @@ func (r *rig) importOld(age time.Duration) {
 	testrig.Must(r.t, errOf(r.Import(r.t.Context(), Operator(), store.Transfer{Messages: []store.Moved{moved}})))
 }
 
-func TestSweepsUnderAClockThatLeaps(t *testing.T) {
+func TestSweepsUnderAClockThatJumps(t *testing.T) {
 	const day = when.Day
 	for name, story := range map[string]func(*rig){
-		"nothing done under the leapt clock disarms the guard": func(r *rig) {
+		"nothing done under the jumped clock disarms the guard": func(r *rig) {
 			id := r.post("")
 			r.pass(year)
 			r.refusesSweeps()
@@ -136,11 +136,11 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 				r.expires(map[int]int64{52: 1}[week])
 			}
 		},
-		"under the shortest TTL a daemon refuses a leap that would expire all": func(r *rig) {
+		"under the shortest TTL a daemon refuses a jump that would expire all": func(r *rig) {
 			r.change(bob, postoffice.SettingsChange{TTLSeconds: new(int64(7 * day / time.Second))})
 			r.post("")
-			for _, leap := range []time.Duration{6*day + time.Second, 7 * day, 8 * day} {
-				r.clock = start.Add(leap)
+			for _, jump := range []time.Duration{6*day + time.Second, 7 * day, 8 * day} {
+				r.clock = start.Add(jump)
 				testrig.Refused(r.t, errOf(r.SweepOnSchedule(r.t.Context(), time.Hour)), refusal.ClockLeapt)
 			}
 			r.clock = start.Add(6 * day)
@@ -195,7 +195,7 @@ func TestSweepsUnderAClockThatLeaps(t *testing.T) {
 			r.post("0H")
 			r.expires(1)
 		},
-		"a leap that passed in an empty office does not excuse the next": func(r *rig) {
+		"a jump that passed in an empty office does not excuse the next": func(r *rig) {
 			r.pass(year)
 			r.expires(0)
 			r.clock = start
