@@ -279,6 +279,7 @@ func TestOnPostgresDamageIsNamed(t *testing.T) {
 			testrig.Refused(t, r.Repair(t.Context(), r.office(), damage.Shelf{}), refusal.JournalDamaged)
 			_, err := r.peer().Head(0)
 			testrig.Refused(t, err, refusal.JournalDamaged)
+			testrig.Equal(t, "hint", refusal.From(err).Hint, restoreHint)
 		}
 	}
 }

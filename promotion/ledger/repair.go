@@ -90,7 +90,8 @@ func damagedContent(store store) (problems []error, err error) {
 					continue
 				}
 				remains, _ := v.Body(r.ContentKey(digest))
-				refused := refusal.ContentDamaged.New("the content of entry %s, a %s in the space %s, is not what was stored",
+				refused := refusal.ContentDamaged.New(
+					"the content of entry %s, a %s in the space %s, is not what was stored",
 					e.ID.Short(), e.Type(), e.Space)
 				problems = append(problems, &damage.Finding{ID: e.ID.String(), Remains: remains, Refusal: refused})
 			}

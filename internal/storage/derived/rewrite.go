@@ -80,7 +80,12 @@ func (w *rewriter) divide(low, high []byte) {
 	each := w.size / (1 + w.size/chunkSize)
 	for i, count := 0, len(w.shared); ; {
 		w.body = append(binary.AppendUvarint(w.body[:0], uint64(len(low))), low...)
-		for first, start := i, len(w.body); i < count && (i == first || len(w.body)-start < each || count-i == 1 && len(w.held.value(i)) < each); i++ {
+		for first, start := i, len(w.body); i < count; i++ {
+			full := i > first && len(w.body)-start >= each
+			smallLast := i == count-1 && len(w.held.value(i)) < each // it gets no chunk of its own
+			if full && !smallLast {
+				break
+			}
 			shared := w.shared[i]
 			if i == first {
 				shared = 0

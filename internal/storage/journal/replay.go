@@ -53,7 +53,8 @@ func replay(file io.ReaderAt, from Position, limit int64, apply Apply) (stop, er
 	return s, lines.Err()
 }
 
-// Read applies every commit up to end, from the file that has the journal's name now. It refuses if any of it is damaged.
+// Read applies every commit up to end, from the file that has the journal's name now.
+// It refuses if any of it is damaged.
 func (j *Journal) Read(end Position, apply Apply) error {
 	var s stop
 	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) (err error) {
@@ -134,7 +135,8 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	return setAside, nil
 }
 
-// CountSound counts the lines that start with prefix, up to the first line of the journal at path that fails its checksum.
+// CountSound counts the lines that start with prefix,
+// up to the first line of the journal at path that fails its checksum.
 func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		lines := ScanLines(io.NewSectionReader(f, 0, math.MaxInt64))
@@ -199,7 +201,9 @@ func (j *Journal) setTailAside(s stop, size int64) (string, error) {
 // Peek applies the whole commits that the journal at path has now, while another
 // process may be appending, and returns where they end. That is at or past every
 // commit acknowledged before the call. It changes nothing; size is an upper bound of the end.
-func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, size int64) error) (end Position, err error) {
+func Peek(
+	fsys disk.FS, path string, apply func(events [][]byte, end Position, size int64) error,
+) (end Position, err error) {
 	mark, err := ReadMark(fsys, path) // before the size, so that it cannot be ahead
 	if err != nil {
 		return end, err
@@ -212,13 +216,16 @@ func Peek(fsys disk.FS, path string, apply func(events [][]byte, end Position, s
 		if err != nil {
 			return err
 		}
-		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error { return apply(events, end, size) })
+		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error {
+			return apply(events, end, size)
+		})
 		j.file, end = f, s.end
 		held, errHeld := holds(f, mark)
-		if err = errors.Join(err, errHeld); err == nil && (end.Offset < mark.Offset || !held) {
-			return j.damaged(s, mark.Commit)
-		} else if err != nil {
+		if err := errors.Join(err, errHeld); err != nil {
 			return err
+		}
+		if end.Offset < mark.Offset || !held {
+			return j.damaged(s, mark.Commit)
 		}
 		if mirrored.Offset > end.Offset && m.Holds(end) {
 			return j.damaged(s, mirrored.Commit)

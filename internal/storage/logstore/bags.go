@@ -161,7 +161,8 @@ func (b *bags) zero(bag int64, dead []Place, state bagState) error {
 			return err
 		})
 		if err == nil && wiped < state.dirty {
-			// An earlier try may have written the rest. If its sync failed, the kernel shows zeros that it will never store.
+			// An earlier try may have written the rest.
+			// If its sync failed, the kernel shows zeros that it will never store.
 			err = zeroAgain(f, dead, size)
 		}
 		if err == nil && size > state.end {

@@ -64,10 +64,11 @@ func Copy[E any](ctx context.Context, config Config[E], put Put) (copied Copied,
 	var end journal.Position
 	scratch, reading := config.Index+".copy", "reading "+config.name()
 	index, err := s.build(scratch, func(apply journal.Apply) (err error) {
-		end, err = journal.Peek(config.FS, config.Journal, func(events [][]byte, at journal.Position, size int64) error {
+		reporting := func(events [][]byte, at journal.Position, size int64) error {
 			progress.Report(ctx, progress.Step{Doing: reading, Done: at.Offset, Total: size, Bytes: true})
 			return errors.Join(ctx.Err(), apply(events, at))
-		})
+		}
+		end, err = journal.Peek(config.FS, config.Journal, reporting)
 		return err
 	})
 	if err != nil {
@@ -82,7 +83,9 @@ func Copy[E any](ctx context.Context, config Config[E], put Put) (copied Copied,
 	return copied, err
 }
 
-func (s *Store[E]) copyFiles(ctx context.Context, v *derived.View, end journal.Position, put Put) (short []string, err error) {
+func (s *Store[E]) copyFiles(
+	ctx context.Context, v *derived.View, end journal.Position, put Put,
+) (short []string, err error) {
 	var live []bagFile
 	total := end.Offset
 	for key := range v.Range(bagTable, "") {

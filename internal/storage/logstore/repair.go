@@ -50,7 +50,9 @@ func (s *Store[E]) oldIndex() oldIndex {
 }
 
 // salvage returns a draft whose index is open, under the store's name for it and suffix. The caller is the writer.
-func (s *Store[E]) salvage(ctx context.Context, suffix string, why error, commit func([][]byte) error) (*draft[E], error) {
+func (s *Store[E]) salvage(
+	ctx context.Context, suffix string, why error, commit func([][]byte) error,
+) (*draft[E], error) {
 	old := s.oldIndex()
 	defer old.release()
 	if old.covered > 0 {

@@ -164,7 +164,9 @@ func (r *Replica[E]) follow() error {
 }
 
 // walk gives a break in the chain the owner's hint.
-func (r *Replica[E]) walk(ctx context.Context, log Source, at journal.Position, limit int64, apply journal.Apply) error {
+func (r *Replica[E]) walk(
+	ctx context.Context, log Source, at journal.Position, limit int64, apply journal.Apply,
+) error {
 	err := walk(ctx, log, at, limit, apply)
 	if errors.Is(err, refusal.JournalDamaged) {
 		return refusal.From(err).WithHint("%s", r.config.BrokenHint)

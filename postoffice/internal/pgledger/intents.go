@@ -10,7 +10,9 @@ import (
 
 func (t tables) Intend(names []string) error {
 	return t.db.Write(context.Background(), func(tx *postgres.Tx) error {
-		tx.Queue("INSERT INTO saipost_ledger_intents (name) SELECT DISTINCT unnest($1::text[]) ON CONFLICT (name) DO UPDATE SET noted_at = now()", names)
+		tx.Queue(`
+			INSERT INTO saipost_ledger_intents (name) SELECT DISTINCT unnest($1::text[])
+			ON CONFLICT (name) DO UPDATE SET noted_at = now()`, names)
 		return nil
 	})
 }
@@ -18,7 +20,9 @@ func (t tables) Intend(names []string) error {
 // Intents goes by the database's clock, which all daemons share.
 func (t tables) Intents(age time.Duration) (names []string, err error) {
 	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT array_agg(name) FROM saipost_ledger_intents WHERE $1::float8 = 0 OR noted_at <= now() - make_interval(secs => $1)", age.Seconds()).Scan(&names)
+		return conn.QueryRow(ctx, `
+			SELECT array_agg(name) FROM saipost_ledger_intents
+			WHERE $1::float8 = 0 OR noted_at <= now() - make_interval(secs => $1)`, age.Seconds()).Scan(&names)
 	})
 	return names, err
 }

@@ -22,12 +22,15 @@ const (
 // Head takes a part from each table, so that it matches no index if they disagree.
 func (t tables) Head() (head logstore.Mark, err error) {
 	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT (SELECT coalesce(max(number), 0) FROM saipost_ledger_commits), chain FROM saipost_ledger_head").Scan(&head.Commit, &head.Chain)
+		return conn.QueryRow(ctx, `
+			SELECT (SELECT coalesce(max(number), 0) FROM saipost_ledger_commits), chain
+			FROM saipost_ledger_head`).Scan(&head.Commit, &head.Chain)
 	})
 	return head, err
 }
 
-// Since reads within its barrier's transaction, or a failover between the two could pass off a lost commit as replicated.
+// Since reads within its barrier's transaction,
+// or a failover between the two could pass off a lost commit as replicated.
 func (t tables) Since(commit int64) (page logstore.Page, err error) {
 	err = t.db.Write(context.Background(), func(tx *postgres.Tx) error {
 		queuePage(&tx.Batch, commit, &page)
@@ -76,10 +79,11 @@ func (t tables) Body(owner derived.Key, asOf logstore.Mark) (found logstore.Fetc
 }
 
 func queueBody(batch *pgx.Batch, owner derived.Key, asOf logstore.Mark, found *logstore.Fetched) {
-	batch.Queue(`
+	query := batch.Queue(`
 		SELECT (SELECT body FROM saipost_ledger_contents WHERE owner = $1),
 			erased_at > $2 OR NOT EXISTS (SELECT FROM saipost_ledger_commits WHERE number = $2 AND chain = $3)
-		FROM saipost_ledger_head`, []byte(owner), asOf.Commit, asOf.Chain).QueryRow(func(row pgx.Row) error { return row.Scan(&found.Body, &found.Outdated) })
+		FROM saipost_ledger_head`, []byte(owner), asOf.Commit, asOf.Chain)
+	query.QueryRow(func(row pgx.Row) error { return row.Scan(&found.Body, &found.Outdated) })
 }
 
 // locked reads on the connection that holds the head's lock, so that a writer needs no second one for it.
@@ -135,14 +139,17 @@ func (t tables) Append(next func(logstore.Source) (*ledger.Change, error)) error
 
 func queueChange(tx *postgres.Tx, c *ledger.Change) {
 	tx.Wrote = true
-	tx.Queue("INSERT INTO saipost_ledger_commits (number, chain, events) VALUES ($1, $2, $3)", c.Mark.Commit, c.Chain, c.Events)
+	tx.Queue("INSERT INTO saipost_ledger_commits (number, chain, events) VALUES ($1, $2, $3)",
+		c.Mark.Commit, c.Chain, c.Events)
 	tx.Queue("UPDATE saipost_ledger_head SET number = $1, chain = $2", c.Mark.Commit, c.Chain)
 	var owners, bodies, released [][]byte
 	for owner, body := range c.Held {
 		owners, bodies = append(owners, []byte(owner)), append(bodies, body)
 	}
 	if owners != nil {
-		tx.Queue("INSERT INTO saipost_ledger_contents (owner, body) SELECT * FROM unnest($1::bytea[], $2::bytea[]) ON CONFLICT (owner) DO UPDATE SET body = excluded.body", owners, bodies)
+		tx.Queue(`
+			INSERT INTO saipost_ledger_contents (owner, body) SELECT * FROM unnest($1::bytea[], $2::bytea[])
+			ON CONFLICT (owner) DO UPDATE SET body = excluded.body`, owners, bodies)
 	}
 	for _, v := range c.Vectors {
 		queueVector(tx, v)

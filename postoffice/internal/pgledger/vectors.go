@@ -56,7 +56,8 @@ func findPgvector(ctx context.Context, db *postgres.DB) (p pgvector, err error) 
 		look := func() error {
 			return conn.QueryRow(ctx, `
 				SELECT EXISTS (SELECT FROM pg_available_extensions WHERE name = 'vector'),
-					coalesce(max(extnamespace::regnamespace::text), ''), coalesce(bool_and(has_schema_privilege(extnamespace, 'USAGE')), false)
+					coalesce(max(extnamespace::regnamespace::text), ''),
+					coalesce(bool_and(has_schema_privilege(extnamespace, 'USAGE')), false)
 				FROM pg_extension WHERE extname = 'vector'`).Scan(&available, &p.schema, &usable)
 		}
 		if err := look(); err != nil {
@@ -67,7 +68,8 @@ func findPgvector(ctx context.Context, db *postgres.DB) (p pgvector, err error) 
 		}
 		refused := new(pgconn.PgError)
 		if p.schema == "" {
-			if _, err := conn.Exec(ctx, "CREATE EXTENSION IF NOT EXISTS vector"); err != nil && !errors.As(err, &refused) {
+			_, err := conn.Exec(ctx, "CREATE EXTENSION IF NOT EXISTS vector")
+			if err != nil && !errors.As(err, &refused) {
 				return err
 			}
 			if err := look(); err != nil { // it also fails if another daemon has just done it
@@ -76,22 +78,26 @@ func findPgvector(ctx context.Context, db *postgres.DB) (p pgvector, err error) 
 		}
 		switch {
 		case p.schema == "":
-			return refusal.PgvectorMissing.New("the database %s lacks pgvector, and this role cannot add it: %s", db.Name(), refused.Message)
+			return refusal.PgvectorMissing.New("the database %s lacks pgvector, and this role cannot add it: %s",
+				db.Name(), refused.Message)
 		case !usable:
-			return refusal.PgvectorMissing.New("pgvector is in the schema %s, which this role may not use", p.schema).WithHint("Grant the role USAGE on that schema.")
+			return refusal.PgvectorMissing.New("pgvector is in the schema %s, which this role may not use", p.schema).
+				WithHint("Grant the role USAGE on that schema.")
 		}
 		return nil
 	})
 	return p, err
 }
 
-// nearest compares with every vector of the length, as an approximate index would give other results than a daemon does.
+// nearest compares with every vector of the length,
+// as an approximate index would give other results than a daemon does.
 func (p pgvector) nearest(q embedding.Near) (found []embedding.Vector, err error) {
 	err = p.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
 		rows, _ := conn.Query(ctx, fmt.Sprintf(`
 			SELECT position, unit FROM saipost_ledger_vectors
 			WHERE space = $1 AND dimensions = $2 AND position < $3 AND (replaced_at IS NULL OR replaced_at >= $4)
-			ORDER BY unit::%[1]s.vector OPERATOR(%[1]s.<=>) (SELECT $5::real[]::%[1]s.vector), position DESC LIMIT $6`, p.schema),
+			ORDER BY unit::%[1]s.vector OPERATOR(%[1]s.<=>) (SELECT $5::real[]::%[1]s.vector), position DESC
+			LIMIT $6`, p.schema),
 			q.Space, len(q.To), q.Before, q.AsOf, q.To, q.Limit) // rows has the error
 		found, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (v embedding.Vector, err error) {
 			err = row.Scan(&v.Position, &v.Values)
@@ -107,6 +113,8 @@ func queueVector(tx *postgres.Tx, v embedding.Vector) {
 		tx.Queue("UPDATE saipost_ledger_vectors SET replaced_at = $2 WHERE position = $1", *v.Replaces, v.Position)
 	}
 	if len(v.Values) > 0 {
-		tx.Queue("INSERT INTO saipost_ledger_vectors (position, space, dimensions, owner, unit) VALUES ($1, $2, $3, $4, $5)", v.Position, v.Space, len(v.Values), []byte(v.Owner), v.Values)
+		tx.Queue(`
+			INSERT INTO saipost_ledger_vectors (position, space, dimensions, owner, unit)
+			VALUES ($1, $2, $3, $4, $5)`, v.Position, v.Space, len(v.Values), []byte(v.Owner), v.Values)
 	}
 }

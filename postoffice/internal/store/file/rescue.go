@@ -129,7 +129,8 @@ func (x *rescuer) takeStatement(r *rescue, s roster.Statement) error {
 	}
 	x.stated[envelope.HashOf(s.Text)] = true
 	if again, err := x.seats.Reissue(s, key); err == nil && x.state(r, again) {
-		r.Note("", "a statement before %q is lost; look through `saipost seat list` for a seat or a revocation that is missing", s.Describe())
+		r.Note("", "a statement before %q is lost; "+
+			"look through `saipost seat list` for a seat or a revocation that is missing", s.Describe())
 	} else {
 		r.Note("", "%q rests on a statement that is lost; make both again", s.Describe())
 	}
@@ -147,7 +148,8 @@ func (x *rescuer) found(r *rescue) error {
 	}
 	first, err := roster.Found(key, time.Unix(0, 0).UTC())
 	if err == nil && x.state(r, first) {
-		r.Note("", "the start of the list of seats is lost; `saipost seat add` enrols a missing seat again with the keys that it has")
+		r.Note("", "the start of the list of seats is lost; "+
+			"`saipost seat add` enrols a missing seat again with the keys that it has")
 	}
 	return err
 }
@@ -164,15 +166,22 @@ func (x *rescuer) deliver(r *rescue, d delivered) {
 
 func (x *rescuer) Finish(r *rescue) error {
 	x.begin(r)
-	if err := cmp.Or(x.found(r), r.Unheld(func(bag int64, data []byte) error { return x.searchBag(r, bag, data) })); err != nil {
+	if err := x.found(r); err != nil {
 		return err
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(x.waiting), func(a, b envelope.Hash) int { return bytes.Compare(a[:], b[:]) }) {
+	if err := r.Unheld(func(bag int64, data []byte) error { return x.searchBag(r, bag, data) }); err != nil {
+		return err
+	}
+	byBytes := func(a, b envelope.Hash) int { return bytes.Compare(a[:], b[:]) }
+	for _, id := range slices.SortedFunc(maps.Keys(x.waiting), byBytes) {
 		if t := x.tombstone(id); t != nil {
-			r.Note(id.String(), "the delivery of %s to %s is lost; it had expired, and its tombstone is all that is left", id.Short(), t.To)
-			x.deliver(r, delivered{ID: id, Header: envelope.Header{From: t.From, To: t.To, Kind: t.Kind}, ReceivedAt: t.ReceivedAt, Imported: true})
+			r.Note(id.String(), "the delivery of %s to %s is lost; it had expired, and its tombstone is all that is left",
+				id.Short(), t.To)
+			header := envelope.Header{From: t.From, To: t.To, Kind: t.Kind}
+			x.deliver(r, delivered{ID: id, Header: header, ReceivedAt: t.ReceivedAt, Imported: true})
 		} else {
-			r.Note(id.String(), "the delivery of %s is lost, and so is its body; its sender can deliver it again", id.Short())
+			r.Note(id.String(), "the delivery of %s is lost, and so is its body; its sender can deliver it again",
+				id.Short())
 			x.newest--
 		}
 	}
@@ -194,23 +203,28 @@ func (x *rescuer) tombstone(id envelope.Hash) *tombstone {
 // searchBag looks for whole containers in the bytes of a bag that no event names.
 func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 	for offset, container := range store.ContainersIn(data) {
-		id, h, place := container.ID(), container.Header(), logstore.Place{Bag: bag, Offset: int64(offset), Size: int64(len(container.Bytes()))}
+		id, h := container.ID(), container.Header()
+		place := logstore.Place{Bag: bag, Offset: int64(offset), Size: int64(len(container.Bytes()))}
 		switch row, known := rowByID(r.View.View, id); {
 		case known:
-			if stored, _ := r.Body(bodyKey(row.number)); row.State() != postoffice.Expired && envelope.HashOf(stored) != id {
+			stored, _ := r.Body(bodyKey(row.number))
+			if row.State() != postoffice.Expired && envelope.HashOf(stored) != id {
 				if err := r.Found(bodyKey(row.number), place); err != nil {
 					return err
 				}
 			}
 		case h.From == h.To && h.Topic == legacy.Topic && h.Kind == envelope.MemoryFragment:
-			r.Note("", "the adoption of a legacy entry by %s is lost; its sealed bytes are at offset %d of bag %d", h.To, offset, bag)
+			r.Note("", "the adoption of a legacy entry by %s is lost; its sealed bytes are at offset %d of bag %d",
+				h.To, offset, bag)
 		case x.spoilt(container):
 		default:
-			d := delivered{ID: id, Header: h, ReceivedAt: x.spares.Clock().UTC().Truncate(time.Second), Place: place, Imported: true}
+			now := x.spares.Clock().UTC().Truncate(time.Second)
+			d := delivered{ID: id, Header: h, ReceivedAt: now, Place: place, Imported: true}
 			if t := x.tombstone(id); t != nil {
 				d.ReceivedAt = t.ReceivedAt
 			}
-			r.Note(id.String(), "the delivery of %s from %s to %s is lost; its body is whole, so it is filed again at the end of that inbox", id.Short(), h.From, h.To)
+			r.Note(id.String(), "the delivery of %s from %s to %s is lost; "+
+				"its body is whole, so it is filed again at the end of that inbox", id.Short(), h.From, h.To)
 			x.deliver(r, d)
 		}
 	}
