@@ -181,9 +181,10 @@ paths:
     get:
       summary: List the seats and their public keys.
       x-operation: {name: "list seats", who: "any login", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: seat, in: query, schema: {type: array, items: {type: string}}, description: "Only these seats, in any letter case. An unknown one is refused."}]
       responses:
         "200":
-          description: Every seat, by name.
+          description: The seats, by name.
           content:
             application/json:
               schema: {type: object, required: [seats], properties: {seats: {type: array, items: {$ref: "#/components/schemas/Seat"}}}}
@@ -1174,6 +1175,23 @@ paths:
                   damage: {$ref: "#/components/schemas/Specified"}
                   rebuilt: {type: boolean, description: "The index was not what the file gives, and has been made anew."}
         default: {$ref: "#/components/responses/Refusal"}
+  /v1/messages/{id}/promotion:
+    parameters: [{$ref: "#/components/parameters/ID"}]
+    get:
+      summary: "Get all that promoting a message needs."
+      description: |
+        It has the item and container of /fetch, the /parts, the two seats, and the space with what is barred from it. It spends no open.
+        Parts come with their containers until those make 4 MiB. Fetch any that has none.
+      x-operation: {name: "get all that promoting a message needs", who: "the recipient", max_body_bytes: 262144, runs: quick}
+      parameters: [{$ref: "#/components/parameters/Space"}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {allOf: [{allOf: [{$ref: "#/components/schemas/Item"}, {type: object, properties: {container_b64: {type: string, format: byte}}}]}, {type: object, properties: {parts: {type: array, items: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, container_b64: {type: string, format: byte}}}}, seats: {type: array, items: {$ref: "#/components/schemas/Seat"}}, space: {type: string}, barred: {type: array, items: {$ref: "#/components/schemas/Hash"}}}}]}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/ledger/filing:
+    get:
+      summary: "Find how some claims are filed."
+      description: It takes up to 16 whole ids of records, and leaves out those that are no claim of the space.
+      x-operation: {name: "find how some claims are filed", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: space, in: query, required: false, schema: {type: string}}, {name: id, in: query, required: false, schema: {type: array, items: {type: string}}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {id: {type: string}, domain: {type: string}, scope: {type: string}, evidence_kind: {type: string}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/op"
@@ -16,6 +17,7 @@ import (
 type session struct {
 	transport.Session
 	client *Client
+	seats  []roster.Seat // that an earlier answer of this session brought
 }
 
 // call is a method's whole work if that is one request.
@@ -49,7 +51,7 @@ func (c *Client) use(ctx context.Context, f func(session) error) error {
 
 // reach is use, but leaves the outbox alone.
 func (c *Client) reach(ctx context.Context, f func(session) error) error {
-	return c.link.Reach(ctx, func(s transport.Session) error { return f(session{s, c}) })
+	return c.link.Reach(ctx, func(s transport.Session) error { return f(session{Session: s, client: c}) })
 }
 
 // identity returns the private keys of the seat that the client speaks for.

@@ -1,5 +1,8 @@
 // Package client is how every program talks to an office.
 //
+// Start with [New]. Mail goes by [Client.Send], [Client.Wait] and [Client.Open]. [Client.Ledger] gives a space of the
+// ledger, with [Ledger.Promote], [Ledger.Remember] and [Ledger.Recall].
+//
 // Each call finds its own way in: the daemon's socket if one runs, otherwise
 // the office's files, locked for that call alone, or else the first URL in
 // Options.Office that works. Sealing, opening and signing happen here, so the office never
@@ -35,7 +38,7 @@ type Options struct {
 	NoSweep bool           // leaves the office's own sweeps to others; see [Client.SweepIfDue]
 }
 
-// Client is safe for concurrent use, and holds no lock between calls.
+// Client is safe for concurrent use, and holds no lock between calls unless it is told to [Client.KeepOpen].
 type Client struct {
 	home  home.Home
 	keys  keys.Dir
@@ -51,7 +54,13 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{home: h, keys: h.Keys().Asking(options.Ask), seat: options.Seat, state: options.State}
+	c := &Client{home: h, keys: h.Keys().Asking(nil), seat: options.Seat, state: options.State}
+	if options.Ask != nil {
+		c.keys = c.keys.Asking(func(prompt string) (string, error) {
+			c.link.LetGo()
+			return options.Ask(prompt)
+		})
+	}
 	c.log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	c.link, err = transport.New(transport.Config{
 		Home: h, URLs: options.Office, RootCAs: options.RootCAs,
@@ -70,6 +79,11 @@ func (c *Client) Office() string {
 
 // Home is the folder that holds the client's private keys and, unless it uses a URL, the office.
 func (c *Client) Home() string { return c.home.Dir() }
+
+// KeepOpen has the calls from now until done share one opening of the office's files, where no daemon runs.
+// Other processes queue meanwhile. So the client still lets go before it waits for mail or a passphrase,
+// after 100 ms with no call, and between calls once the work has taken a second.
+func (c *Client) KeepOpen() (done func()) { return c.link.KeepOpen() }
 
 // Close drops idle connections, and leaves a sweep that is due to others. The client can still be used.
 func (c *Client) Close() { c.link.Close() }

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
@@ -30,17 +29,12 @@ func bearingOn(record sailang.Record) []string {
 
 // askFilings tells the office the ids.
 func (l Ledger) askFilings(ctx context.Context, ids []string) (filings, error) {
+	list, err := call(ctx, l.client, op.FindFilings, op.Claims{InSpace: l.in(), IDs: ids})
 	found := filings{}
-	for _, id := range ids {
-		subject, err := call(ctx, l.client, op.ShowSubject, op.Subject{InSpace: l.in(), ID: id})
-		if err != nil && !errors.Is(err, refusal.UnknownEntry) {
-			return nil, err
-		}
-		if subject.Claim != nil && subject.Claim.ID == id {
-			found[id] = promotion.FilingOf(*subject.Entries[0].Record)
-		}
+	for _, claim := range list.Items {
+		found[claim.ID] = claim.Filing
 	}
-	return found, nil
+	return found, err
 }
 
 // siftFilings reads those of every claim, so that the office cannot tell which were wanted.
@@ -79,26 +73,24 @@ func (known filings) settle(record sailang.Record, want promotion.Filing) (promo
 // draftPromotion passes an opened message through the gate, into a copy of an empty draft. Until nothing is left for it
 // to refuse, and in a dry run throughout, its requests are the same whatever the message says.
 func (l Ledger) draftPromotion(
-	ctx context.Context, empty promotion.Draft, opened envelope.Opened, a Assertion, dryRun bool,
+	ctx context.Context, empty promotion.Draft, g gathered, a Assertion, dryRun bool,
 ) (*promotion.Draft, Promoted, error) {
-	proposal, record, refused := promotion.Propose(opened, a.Reason)
-	sent, errSent := l.client.Evidence(ctx, opened.ID().Hex(), record)
-	barred, errBarred := call(ctx, l.client, op.ListBarred, l.in())
-	me, errSeat := l.client.Seat(ctx, empty.Seat)
+	proposal, record, refused := promotion.Propose(g.opened, a.Reason)
+	sent := promotion.Assemble(record.Fields().Evidence, g.evidence)
 	var known filings
 	var errKnown error
 	if dryRun || a.Filing != (promotion.Filing{}) { // which the claim's first filing could refuse
 		known, errKnown = l.siftFilings(ctx, bearingOn(record))
 	}
-	if err := cmp.Or(refused, errSent, errBarred, errSeat, errKnown, me.CheckActive()); err != nil {
+	if err := cmp.Or(refused, errKnown, g.me.CheckActive()); err != nil {
 		return nil, Promoted{}, err
 	}
-	if slices.Contains(barred.Items, envelope.HashOf(record.Bytes())) {
+	if slices.Contains(g.Barred, envelope.HashOf(record.Bytes())) {
 		return nil, Promoted{}, refusal.ContentErased.New("this record was erased from the space")
 	}
 	filedAs := func(filing promotion.Filing) (*promotion.Draft, Promoted, error) {
 		d := empty
-		filed := d.Promote(opened, a.Reason, filing, slices.Concat(sent, a.Evidence))
+		filed := d.Promote(g.opened, a.Reason, filing, slices.Concat(sent, a.Evidence))
 		_, err := d.Submission()
 		return &d, Promoted{Proposal: proposal, Filed: &filed}, err
 	}

@@ -125,6 +125,10 @@ func (c *Client) Seal(ctx context.Context, letter Letter) (sealed []envelope.Par
 	}
 	var seats []roster.Seat
 	err = c.use(ctx, func(s session) (err error) {
+		s, err = s.withSeats(ctx, letter.To...)
+		if err != nil {
+			return err
+		}
 		seats, err = recipients(letter.To, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
 		return err
 	})

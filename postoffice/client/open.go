@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
@@ -116,7 +117,7 @@ func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id strin
 		}
 		seats := directory{}
 		opened, err = s.open(ctx, seats, recipient, prefix, fetched)
-		fetched.KeyRevoked = fetched.KeyRevoked || seats[opened.Header().From].CheckUnrevoked(opened.Header().FromKey) != nil
+		fetched.KeyRevoked = fetched.KeyRevoked || seats.revoked(opened.Header())
 		return err
 	})
 	return fetched.Item, opened, err
@@ -146,7 +147,7 @@ func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped f
 			return false, err
 		}
 		err = c.open(ctx, page.Items[0].ID.Hex(), use)
-		if err == nil || !spoilt(err) {
+		if err == nil || !unreadable(err) {
 			return err == nil, err
 		}
 		skipped(page.Items[0], err)
@@ -154,8 +155,8 @@ func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped f
 	}
 }
 
-// spoilt reports whether a refusal is about one message, and would not stop the next.
-func spoilt(err error) bool {
+// unreadable reports whether a refusal is about one message, and would not stop the next.
+func unreadable(err error) bool {
 	switch refusal.From(err).Code {
 	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired, refusal.PeerKeysChanged:
 		return true
@@ -177,23 +178,32 @@ type directory map[string]roster.Seat
 
 func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat].PublicKeys }
 
+// revoked reports whether the key that signed a message has been revoked.
+func (d directory) revoked(h envelope.Header) bool { return d[h.From].CheckUnrevoked(h.FromKey) != nil }
+
 // verify adds to seats the two that the container names.
 func (s session) verify(ctx context.Context, seats directory, container []byte) (verified envelope.Verified, err error) {
 	parsed, err := envelope.Parse(container)
 	if err != nil {
 		return verified, err
 	}
-	for _, name := range []string{parsed.Header().From, parsed.Header().To} {
-		if _, known := seats[name]; known {
-			continue
-		}
+	names := slices.DeleteFunc([]string{parsed.Header().From, parsed.Header().To}, func(name string) bool {
+		_, known := seats[name]
+		return known
+	})
+	s, err = s.withSeats(ctx, names...)
+	if err != nil {
+		return verified, err
+	}
+	for _, name := range names {
 		if seat, err := s.seat(ctx, name); err == nil {
 			seats[seat.Name] = seat
 		} else if !errors.Is(err, refusal.UnknownSeat) {
 			return verified, err
 		}
 	}
-	if verified, err = parsed.Verify(seats); err == nil {
+	verified, err = parsed.Verify(seats)
+	if err == nil {
 		err = verified.CheckRecipient(seats)
 	}
 	if h := parsed.Header(); err == nil && seats[h.From].Name != "" { // a key that is no longer in use must have been pinned too
@@ -210,13 +220,43 @@ func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record)
 	if err != nil {
 		return nil, err
 	}
+	me, err := c.identity("open mail")
+	if err != nil {
+		return nil, err
+	}
+	parts := make([]op.Part, len(listed.Parts))
+	for i, id := range listed.Parts {
+		parts[i].ID = id
+	}
 	var payloads [][]byte
-	for _, part := range listed.Parts {
-		if _, opened, err := c.unseal(ctx, part.Hex(), peeking); err == nil {
+	err = c.use(ctx, func(s session) error {
+		payloads, err = s.openParts(ctx, directory{}, me, parts)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return promotion.Assemble(record.Fields().Evidence, payloads), nil
+}
+
+// openParts returns the payloads of those parts that can be read. It fetches any that lacks its container.
+func (s session) openParts(ctx context.Context, seats directory, me keys.Identity, parts []op.Part) ([][]byte, error) {
+	var payloads [][]byte
+	for _, part := range parts {
+		var opened envelope.Opened
+		var err error
+		fetched := op.Fetched{Item: postoffice.Item{ID: part.ID}, Container: part.Container}
+		if fetched.Container == nil {
+			fetched, err = s.fetch(ctx, part.ID.Prefix(), peeking)
+		}
+		if err == nil {
+			opened, err = s.open(ctx, seats, me, part.ID.Prefix(), fetched)
+		}
+		if err == nil {
 			payloads = append(payloads, opened.Payload())
-		} else if !spoilt(err) {
+		} else if !unreadable(err) {
 			return nil, err
 		}
 	}
-	return promotion.Assemble(record.Fields().Evidence, payloads), nil
+	return payloads, nil
 }

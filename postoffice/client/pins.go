@@ -44,7 +44,7 @@ type Pinned struct {
 
 // Pins lists the seats of Options.Office, and pins those that are new.
 func (c *Client) Pins(ctx context.Context) (list []Pinned, err error) {
-	seats, err := call(ctx, c, op.ListSeats, op.None{})
+	seats, err := call(ctx, c, op.ListSeats, op.SeatFilter{})
 	if err != nil {
 		return nil, err
 	}

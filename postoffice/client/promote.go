@@ -3,9 +3,11 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -27,12 +29,18 @@ type Recorded struct {
 // draft starts a write as the client's seat, from a log that has not gone back.
 func (l Ledger) draft(ctx context.Context, needsSeat bool) (*promotion.Draft, error) {
 	if needsSeat && l.client.seat == "" {
-		return nil, refusal.SeatRequired.New("only a seat can write to the ledger")
+		return nil, errNoWriter
 	}
 	space, err := l.Space(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return l.draftIn(ctx, space)
+}
+
+var errNoWriter = refusal.SeatRequired.New("only a seat can write to the ledger")
+
+func (l Ledger) draftIn(ctx context.Context, space string) (*promotion.Draft, error) {
 	head, err := l.client.Checkpoint(ctx)
 	if err != nil {
 		return nil, err
@@ -120,28 +128,25 @@ type Promoted struct {
 // with it. The gate runs here first, so its refusal or a dry run discloses
 // nothing; otherwise the office gets the key of this one message. A repeat adds nothing.
 func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool) (p Promoted, err error) {
-	d, err := l.draft(ctx, true)
+	if l.client.seat == "" {
+		return p, errNoWriter
+	}
+	defer l.client.KeepOpen()()
+	d, err := l.draftIn(ctx, "") // the space comes with the message
 	if err != nil {
 		return p, err
 	}
-	item, err := l.client.Trace(ctx, id)
-	if err != nil {
-		return p, err
-	}
-	if item.State == postoffice.Expired {
-		if p, ok := l.promotedBefore(ctx, item, d.Seat); ok {
+	g, err := l.gather(ctx, id)
+	if errors.Is(err, refusal.AlreadyExpired) {
+		if p, ok := l.promotedBefore(ctx, id, d.Seat); ok {
 			return p, nil
 		}
-	} else if item.To == d.Seat {
-		if err := office.CheckOpened(item); err != nil {
-			return p, err
-		}
 	}
-	fetched, opened, err := l.client.unseal(ctx, id, peeking)
-	if err := cmp.Or(err, checkUnrevoked(fetched)); err != nil {
+	if err != nil {
 		return p, err
 	}
-	d, p, err = l.draftPromotion(ctx, *d, opened, a, dryRun)
+	d.Space = g.Space
+	d, p, err = l.draftPromotion(ctx, *d, g, a, dryRun)
 	if err != nil || dryRun {
 		return p, err
 	}
@@ -151,6 +156,40 @@ func (l Ledger) Promote(ctx context.Context, id string, a Assertion, dryRun bool
 		p.Record, _ = envelope.ParseHash(recorded.Subject.Claim.ID)
 	}
 	return p, err
+}
+
+// gathered is a message that is to be promoted, verified and opened.
+type gathered struct {
+	op.Promotable
+	opened   envelope.Opened
+	evidence [][]byte // the payloads of those of its parts that can be read
+	me       roster.Seat
+}
+
+// gather refuses a message that its recipient has not read, or whose sender's key was revoked.
+func (l Ledger) gather(ctx context.Context, id string) (g gathered, err error) {
+	me, errMe := l.client.identity("open mail")
+	prefix, err := envelope.ParsePrefix(id)
+	if err := cmp.Or(errMe, err); err != nil {
+		return g, err
+	}
+	err = l.client.use(ctx, func(s session) (err error) {
+		g.Promotable, err = ask(ctx, s, op.GatherPromotion, op.Promotion{InSpace: l.in(), ID: op.ID(id)})
+		if err := cmp.Or(err, office.CheckOpened(g.Item)); err != nil {
+			return err
+		}
+		s.seats = g.Seats
+		seats := directory{}
+		g.opened, err = s.open(ctx, seats, me, prefix, g.Fetched)
+		g.KeyRevoked = g.KeyRevoked || seats.revoked(g.opened.Header())
+		if err := cmp.Or(err, checkUnrevoked(g.Item)); err != nil {
+			return err
+		}
+		g.me = seats[g.opened.Header().To]
+		g.evidence, err = s.openParts(ctx, seats, me, g.Parts)
+		return err
+	})
+	return g, err
 }
 
 // Restate enters what an opened message shows as the seat's own claim, which cites
@@ -177,7 +216,11 @@ func (l Ledger) Restate(ctx context.Context, id, claim string, a Assertion) (rec
 }
 
 // promotedBefore answers from the ledger for mail that is gone.
-func (l Ledger) promotedBefore(ctx context.Context, item postoffice.Item, seat string) (Promoted, bool) {
+func (l Ledger) promotedBefore(ctx context.Context, id, seat string) (Promoted, bool) {
+	item, err := l.client.Trace(ctx, id)
+	if err != nil {
+		return Promoted{}, false
+	}
 	subject, err := l.Show(ctx, item.ID.Hex())
 	if err != nil || subject.Claim == nil || subject.Claim.Record == nil {
 		return Promoted{}, false

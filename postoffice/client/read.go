@@ -48,6 +48,7 @@ func (c *Client) Wait(ctx context.Context, q postoffice.Query, timeout time.Dura
 		if err != nil || len(page.Items) > 0 {
 			return page, err
 		}
+		c.link.LetGo()
 		q.Cursor = page.Cursor
 		for again := time.Now().Add(op.MaxWait); polling && !page.More && local.VersionOf(c.home) == seen && left() > 0 && time.Now().Before(again); {
 			select {
@@ -109,6 +110,7 @@ func (c *Client) WaitOpened(ctx context.Context, id string, timeout time.Duratio
 		if pause <= 0 || err == nil && item.State != postoffice.Unread || err != nil && !refusal.From(err).Code.Temporary() {
 			return item, err
 		}
+		c.link.LetGo()
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -160,7 +162,7 @@ func (c *Client) Triage(ctx context.Context, q postoffice.Query, profile triage.
 		err := c.use(ctx, func(s session) error {
 			for _, item := range page.Items[len(records):min(len(records)+perTurn, len(page.Items))] {
 				record, err := s.record(ctx, seats, me, item.ID)
-				if err != nil && !spoilt(err) {
+				if err != nil && !unreadable(err) {
 					return err
 				} else if err != nil {
 					t.Items[len(records)].Error = refusal.From(err)

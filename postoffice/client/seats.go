@@ -39,7 +39,31 @@ func (c *Client) Seat(ctx context.Context, name string) (seat roster.Seat, err e
 	return seat, err
 }
 
+// withSeats returns a session that has these seats from one request, where each would take its own.
+func (s session) withSeats(ctx context.Context, names ...string) (session, error) {
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return envelope.CheckSeat(name) != nil || s.find(name) >= 0
+	})
+	if len(names) < 2 {
+		return s, nil
+	}
+	list, err := ask(ctx, s, op.ListSeats, op.SeatFilter{Names: names})
+	if errors.Is(err, refusal.UnknownSeat) { // asking for each says which
+		return s, nil
+	}
+	s.seats = slices.Concat(s.seats, list.Seats)
+	return s, err
+}
+
+func (s session) find(name string) int {
+	return slices.IndexFunc(s.seats, func(seat roster.Seat) bool { return strings.EqualFold(seat.Name, name) })
+}
+
+// seat returns a seat, if it is what this machine has pinned.
 func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
+	if i := s.find(name); i >= 0 && envelope.CheckSeat(name) == nil {
+		return s.seats[i], s.client.checkPeer(pins.Offered(s.seats[i]))
+	}
 	seat, err := ask(ctx, s, op.GetSeat, op.Seat{Seat: op.SeatName(name)})
 	if err == nil && !strings.EqualFold(seat.Name, name) {
 		err = refusal.PeerKeysChanged.New("asked for %s, the office gave another seat", name)

@@ -65,7 +65,7 @@ type sending struct {
 }
 
 // prepare asks what went under the key before, and seals the letter for everyone else.
-func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice.Delivery) error {
+func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice.Delivery) (err error) {
 	if out.key != nil {
 		sent, err := ask(ctx, s, op.ListSends, *out.key)
 		if err != nil {
@@ -73,12 +73,16 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		}
 		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }))
 	}
-	if slices.ContainsFunc(out.letter.To, func(name string) bool { return !reaches(earlier, name) }) {
-		if err := s.checkSender(ctx); err != nil {
+	if rest := out.unreached(earlier); len(rest) > 0 {
+		s, err = s.withSeats(ctx, append(rest, s.client.seat)...)
+		if err == nil {
+			err = s.checkSender(ctx)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	err := out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
+	err = out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
 	out.client.noteSeats(out.seats)
 	return err
 }
@@ -93,12 +97,18 @@ func reaches(deliveries []postoffice.Delivery, name string) bool {
 	return slices.ContainsFunc(deliveries, func(d postoffice.Delivery) bool { return strings.EqualFold(d.To, name) })
 }
 
+// unreached lists the recipients that have no delivery yet.
+func (out *sending) unreached(earlier []postoffice.Delivery) []string {
+	return slices.DeleteFunc(slices.Clone(out.letter.To), func(name string) bool { return reaches(earlier, name) })
+}
+
 func (out *sending) seal(earlier []postoffice.Delivery, find func(name string) (roster.Seat, error)) (err error) {
-	out.seats, err = recipients(slices.DeleteFunc(slices.Clone(out.letter.To), func(name string) bool { return reaches(earlier, name) }), find)
+	out.seats, err = recipients(out.unreached(earlier), find)
 	if err == nil {
 		out.sealed, err = out.client.seal(out.letter, out.seats...)
 	}
-	if out.prepared = err == nil; out.prepared {
+	out.prepared = err == nil
+	if out.prepared {
 		out.done = earlier
 	}
 	return err
@@ -129,28 +139,73 @@ func (out *sending) deliver(ctx context.Context, s session) error {
 			return err
 		}
 	}
+	if out.key == nil && len(out.letter.Evidence) == 0 {
+		return out.deliverTogether(ctx, s)
+	}
 	return out.each(func(p outbox.Parcel) (postoffice.Delivery, error) { return s.deliverParcel(ctx, p) })
 }
 
+// deliverTogether lets the envelopes share requests, as none needs anything to go before it.
+func (out *sending) deliverTogether(ctx context.Context, s session) error {
+	var containers [][]byte
+	for _, env := range out.sealed {
+		containers = append(containers, env.Bytes())
+	}
+	for len(containers) > 0 {
+		done, err := s.deliverSome(ctx, containers)
+		for i, d := range done {
+			out.done = append(out.done, asFirst(d, out.sealed[i].ID()))
+		}
+		containers = containers[len(done):]
+		out.sealed = out.sealed[len(done):]
+		out.seats = out.seats[len(done):]
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// asFirst takes a duplicate of the envelope that was sealed here for our own earlier attempt, whose answer was lost.
+func asFirst(d postoffice.Delivery, sealed envelope.Hash) postoffice.Delivery {
+	if d.Status == postoffice.Duplicate && d.ID == sealed {
+		d.Status = postoffice.Accepted
+	}
+	return d
+}
+
 func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffice.Delivery, err error) {
-	for _, part := range p.Parts {
-		if d, err = s.deliver(ctx, part); err == nil && d.Status == postoffice.Duplicate {
-			d, err = s.checkUnswept(ctx, d, p.ID)
-		}
-		if err != nil || d.Err() != nil {
-			d.ID, d.Status = p.ID, postoffice.Refused
-			return d, err
-		}
+	d, err = s.deliverParts(ctx, p)
+	if err != nil || d.Status != "" {
+		d.ID, d.Status = p.ID, postoffice.Refused
+		return d, err
 	}
 	if p.Key == nil {
 		d, err = s.deliver(ctx, p.Container)
 	} else {
 		d, err = orRepeat(ask(ctx, s, op.DeliverOnce, op.Send{SendKey: *p.Key, Container: p.Container}))
 	}
-	if d.Status == postoffice.Duplicate && d.ID == p.ID { // of our own attempt, whose answer was lost
-		d.Status = postoffice.Accepted
+	return asFirst(d, p.ID), err
+}
+
+// deliverParts returns the delivery of the first part that was refused, or else none.
+func (s session) deliverParts(ctx context.Context, p outbox.Parcel) (refused postoffice.Delivery, err error) {
+	for parts := p.Parts; len(parts) > 0; {
+		done, err := s.deliverSome(ctx, parts)
+		if err != nil {
+			return refused, err
+		}
+		for _, d := range done {
+			if d.Status == postoffice.Duplicate {
+				d, err = s.checkUnswept(ctx, d, p.ID)
+			}
+			if err != nil || d.Err() != nil {
+				return d, err
+			}
+		}
+		parts = parts[len(done):]
 	}
-	return d, err
+	return refused, nil
 }
 
 // checkUnswept refuses a part that was swept while its message waited, as that would arrive without its evidence.

@@ -97,6 +97,7 @@ func addTool[In any](s *server, name string, does effect, description string, ru
 		in, err := parseArguments[In](name, schema, call.Params.Arguments)
 		if err == nil {
 			err = crash.Guard(func() (err error) {
+				defer s.client.KeepOpen()()
 				text, err = run(ctx, in)
 				return err
 			})

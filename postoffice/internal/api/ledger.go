@@ -26,6 +26,8 @@ func (a *api) ledgerRoutes() []route {
 		handle(op.ListFilings, func(r *request, in op.Range) (ledger.Listing[ledger.FiledClaim], error) {
 			return r.space.Ledger.Filings(r.space.Name, in.From, in.Limit)
 		}),
+		handle(op.GatherPromotion, a.gatherPromotion),
+		handle(op.FindFilings, findFilings),
 		handle(op.ListBarred, func(r *request, _ op.InSpace) (op.List[envelope.Hash], error) {
 			return list(r.space.Ledger.Barred(r.space.Name, r.caller.Seat()))
 		}),

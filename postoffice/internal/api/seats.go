@@ -28,8 +28,8 @@ func (a *api) loginRoutes() []route {
 func (a *api) seatRoutes() []route {
 	o := a.office
 	return []route{
-		handle(op.ListSeats, func(r *request, _ op.None) (out op.Seats, err error) {
-			out.Seats, err = o.Seats(r.ctx)
+		handle(op.ListSeats, func(r *request, in op.SeatFilter) (out op.Seats, err error) {
+			out.Seats, err = o.Seats(r.ctx, in.Names...)
 			return out, err
 		}),
 		handle(op.EnrolSeat, func(r *request, in roster.Seat) (roster.Seat, error) {

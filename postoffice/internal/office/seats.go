@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -14,10 +16,21 @@ import (
 // Seat is the caller's name. The operator has none.
 func (c Caller) Seat() string { return c.seat }
 
-// Seats lists every seat. Any caller may know them.
-func (o *Office) Seats(ctx context.Context) ([]roster.Seat, error) {
+// Seats lists the seats with these typed names, each once, or with no names every seat. Any caller may know them.
+func (o *Office) Seats(ctx context.Context, names ...string) ([]roster.Seat, error) {
 	seats, err := o.seats(ctx)
-	return seats.Seats(), err
+	if err != nil || len(names) == 0 {
+		return seats.Seats(), err
+	}
+	found := map[string]roster.Seat{}
+	for _, name := range names {
+		seat, err := seats.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		found[seat.Name] = seat
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b roster.Seat) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
 // Seat returns the seat that a typed name means.

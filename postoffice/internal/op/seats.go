@@ -7,7 +7,7 @@ import (
 
 // Seats, their keys and their settings.
 var (
-	ListSeats = declare[None, Seats](
+	ListSeats = declare[SeatFilter, Seats](
 		"list seats", "GET /v1/seats", LoggedIn)
 	EnrolSeat = declare[roster.Seat, roster.Seat](
 		"enrol a seat", "POST /v1/seats", Operator)
@@ -28,6 +28,11 @@ var (
 // Seats lists seats.
 type Seats struct {
 	Seats []roster.Seat `json:"seats"`
+}
+
+// SeatFilter selects seats by name, in any letter case, or with no names all. An unknown name is refused.
+type SeatFilter struct {
+	Names []string `url:"seat"`
 }
 
 // Seat names a seat.

@@ -99,7 +99,7 @@ func writeOperation(o *Info, old map[string]string) string {
 	if !o.Who.NeedsLogin() {
 		security = "[]"
 	}
-	if o.TakesBody() && len(properties(o.In)) > 0 {
+	if o.TakesBody() && len(properties(o.In, 0)) > 0 {
 		body = "{" + content(o.In) + "}"
 	}
 	responses := `{"200": {description: The answer., ` + content(o.Out) + `}, default: ` + ref("responses/Refusal") + "}"
@@ -142,7 +142,9 @@ func parameters(o *Info, in string) string {
 
 func ref(name string) string { return `{$ref: "#/components/` + name + `"}` }
 
-func content(t reflect.Type) string { return "content: {application/json: {schema: " + schema(t) + "}}" }
+func content(t reflect.Type) string {
+	return "content: {application/json: {schema: " + schema(t) + "}}"
+}
 
 var namedSchemas = map[reflect.Type]string{
 	reflect.TypeFor[envelope.Hash]():       "Hash",
@@ -172,20 +174,23 @@ func schema(t reflect.Type, within ...reflect.Type) string {
 		return "{type: array, items: " + schema(t.Elem(), within...) + "}"
 	case kind == reflect.Map || kind == reflect.Interface || slices.Contains(within, t):
 		return "{type: object, additionalProperties: true}"
+	case kind == reflect.Struct && t.NumField() > 0 && t.Field(0).Anonymous:
+		first, rest := schema(t.Field(0).Type, within...), strings.Join(properties(t, 1, within...), ", ")
+		return "{allOf: [" + first + ", {type: object, properties: {" + rest + "}}]}"
 	case kind == reflect.Struct:
-		return "{type: object, properties: {" + strings.Join(properties(t, within...), ", ") + "}}"
+		return "{type: object, properties: {" + strings.Join(properties(t, 0, within...), ", ") + "}}"
 	}
 	return "{type: integer}"
 }
 
-// properties describes the fields of a struct that have a name in JSON.
-func properties(t reflect.Type, within ...reflect.Type) (all []string) {
+// properties describes the fields of a struct that have a name in JSON, from the one with this index.
+func properties(t reflect.Type, from int, within ...reflect.Type) (all []string) {
 	if t.Kind() != reflect.Struct {
 		return nil
 	}
 	for _, field := range reflect.VisibleFields(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name != "" && name != "-" {
+		if name != "" && name != "-" && field.Index[0] >= from {
 			all = append(all, name+": "+schema(field.Type, append(within, t)...))
 		}
 	}

@@ -74,6 +74,7 @@ names it. It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost s
 			return nil
 		}
 		if !*wake {
+			defer c.KeepOpen()()
 			return h.Answer(ctx, a.Stdin, a.Stdout)
 		}
 		woken, err := h.Wake(ctx, a.Stdin, a.Stderr)

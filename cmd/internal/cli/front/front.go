@@ -112,7 +112,7 @@ func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error
 	return cmd
 }
 
-// Calls gives cmd work that needs the office.
+// Calls gives cmd work that needs the office. With no daemon, its calls share one opening of the store.
 func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
 	return Runs(cmd, func(ctx context.Context, args []string) error {
 		c, err := a.ClientOf(cmd, keys.AskAtTerminal)
@@ -120,6 +120,7 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 			return err
 		}
 		defer c.Close()
+		defer c.KeepOpen()()
 		a.damage = damageWatch{client: c, inJSON: a.JSON}
 		err = run(ctx, c, args)
 		if err == nil || errors.Is(err, ErrNothing) { // one that failed may be run again, for the same mail

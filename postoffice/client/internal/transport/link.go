@@ -50,6 +50,7 @@ type Link struct {
 	login  atomic.Pointer[login]
 	damage atomic.Pointer[refusal.Error]
 	due    dueSweep
+	hold   hold
 }
 
 // New touches neither the office nor the network.
@@ -89,8 +90,10 @@ func (l *Link) Served(ctx context.Context) bool {
 	return err == nil && conn.Close() == nil
 }
 
-// Close drops idle connections, and leaves a sweep that is due to others. The link can still be used.
+// Close lets go of the office, drops idle connections, and leaves a sweep that is due to others.
+// The link can still be used.
 func (l *Link) Close() {
+	l.LetGo()
 	l.due.mu.Lock()
 	l.due.cancel()
 	l.due.mu.Unlock()

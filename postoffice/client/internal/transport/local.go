@@ -16,29 +16,57 @@ import (
 )
 
 // reachLocal tries the daemon's socket, and if nothing answers there opens the office in this process.
-func (l *Link) reachLocal(ctx context.Context, f func(Session) error) error {
-	h := l.config.Home
-	atSocket := f(l.socket)
-	if !Unanswered(atSocket) {
-		return atSocket
-	}
-	o, release, err := local.Open(h, l.config.Log, 0)
-	switch {
-	case err != nil && denied(atSocket) && (denied(err) || errors.Is(err, refusal.OfficeBusy) && h.HasSocket()):
-		return refusal.SocketDenied.New("this process may not use the socket %s, as in a sandbox", h.Socket())
-	case denied(err):
-		return refusal.From(err).WithHint("%s", refusal.SocketDenied.New("").Hint)
-	case err != nil:
-		return err
-	}
-	defer func() {
-		if err := release(); err != nil { // what was acknowledged is synced already
-			l.config.Log.Warn("could not close the office cleanly", "error", err)
+func (l *Link) reachLocal(ctx context.Context, f func(Session) error) (err error) {
+	open := l.hold.join() // while it has the lock, no daemon can start
+	if open == nil {
+		atSocket := f(l.socket)
+		if !Unanswered(atSocket) {
+			return atSocket
 		}
-	}()
-	defer l.noticeDueSweep(ctx, o)
-	handler := api.Handler(ctx, o, slog.New(slog.DiscardHandler))
-	return f(Session{link: l, base: localBase, transport: inProcess{handler}})
+		open, err = l.open(ctx)
+		if err != nil {
+			return l.explain(atSocket, err)
+		}
+	}
+	keep := false
+	defer func() { l.hold.leave(open, keep) }()
+	err = f(open.session)
+	l.noticeDueSweep(ctx, open.office)
+	// A first login may ask for a passphrase, in the middle of a call. A fault may be one that opening again mends.
+	keep = l.login.Load() != nil && (err == nil || refusal.From(err).Code.Status() < http.StatusInternalServerError)
+	return err
+}
+
+// open takes the office's lock, or refuses at once. The caller leaves the office when it has done.
+func (l *Link) open(ctx context.Context) (*openOffice, error) {
+	log := l.config.Log
+	o, release, err := local.Open(l.config.Home, log, 0)
+	if err != nil {
+		return nil, err
+	}
+	log.Debug("opened the office")
+	handler := api.Handler(context.WithoutCancel(ctx), o, slog.New(slog.DiscardHandler))
+	open := &openOffice{office: o, session: Session{link: l, base: localBase, transport: inProcess{handler}}}
+	open.close = func() {
+		if err := release(); err != nil { // what was acknowledged is synced already
+			log.Warn("could not close the office cleanly", "error", err)
+		}
+	}
+	l.hold.add(open)
+	return open, nil
+}
+
+// explain says why neither the socket nor the files could be used.
+func (l *Link) explain(atSocket, atFiles error) error {
+	h := l.config.Home
+	served := errors.Is(atFiles, refusal.OfficeBusy) && h.HasSocket()
+	switch {
+	case denied(atSocket) && (denied(atFiles) || served):
+		return refusal.SocketDenied.New("this process may not use the socket %s, as in a sandbox", h.Socket())
+	case denied(atFiles):
+		return refusal.From(atFiles).WithHint("%s", refusal.SocketDenied.New("").Hint)
+	}
+	return atFiles
 }
 
 // denied reports whether the system forbade something, which no waiting will change.

@@ -2,13 +2,11 @@ package transport
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
 
@@ -70,12 +68,15 @@ func (l *Link) sweepInPassing(ctx context.Context) (err error) {
 	if l.config.Home.Check() != nil {
 		return nil
 	}
-	o, release, err := local.Open(l.config.Home, l.config.Log, 0)
+	open := l.hold.join()
+	if open == nil {
+		open, err = l.open(ctx)
+	}
 	if err != nil {
 		return nil
 	}
-	defer func() { err = errors.Join(err, release()) }()
-	report, err := o.SweepInPassing(ctx, sweepBudget)
+	defer l.hold.leave(open, false)
+	report, err := open.office.SweepInPassing(ctx, sweepBudget)
 	if err == nil && len(report.Problems) > 0 {
 		return &report.Problems[0].Error
 	}
