@@ -17,9 +17,9 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/promotion"
@@ -276,7 +276,7 @@ func TestOnPostgresDamageIsNamed(t *testing.T) {
 			testrig.Equal(t, statement+": "+found, strings.Contains(found, want), true)
 		}
 		if want != "CONTENT_DAMAGED" {
-			testrig.Refused(t, r.Repair(t.Context(), r.office(), damage.Shelf{}), refusal.JournalDamaged)
+			testrig.Refused(t, r.Repair(t.Context(), r.office(), repair.Folder{}), refusal.JournalDamaged)
 			_, err := r.peer().Head(0)
 			testrig.Refused(t, err, refusal.JournalDamaged)
 			testrig.Equal(t, "hint", refusal.From(err).Hint, restoreHint)

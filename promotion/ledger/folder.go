@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
 	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -25,7 +25,7 @@ func In(fsys disk.FS, dir string, log *slog.Logger) *Ledger {
 		ledger:      l,
 		config: logstore.Config[event]{
 			FS: fsys, Journal: path, Index: filepath.Join(dir, "derived", "ledger.db"), Layout: index.Layout,
-			Fold: foldEvent, Rescuer: l.rescuer, Log: log, Strict: true,
+			Fold: foldEvent, Salvager: l.salvager, Log: log, Strict: true,
 		},
 	}
 	return l
@@ -70,7 +70,7 @@ func (f *inFolder) scrub(ctx context.Context) error {
 func (f *inFolder) unknownLoss() error {
 	_, _ = f.ledger.open() // if it does not open, it answers nothing
 	err := f.ledger.Damage()
-	if !errors.Is(err, damage.ErrUnknownLoss) {
+	if !errors.Is(err, repair.ErrUnknownLoss) {
 		return nil
 	}
 	return err
@@ -82,7 +82,7 @@ func (f *inFolder) reportBreak(_ context.Context, cause error) (Report, error) {
 }
 
 func (f *inFolder) spareStatements() (statements []roster.Statement) {
-	collect := func(s damage.Stretch) error {
+	collect := func(s repair.Stretch) error {
 		for _, line := range s.Events {
 			if !bytes.Contains(line, []byte(`"statement":`)) {
 				continue
@@ -96,6 +96,6 @@ func (f *inFolder) spareStatements() (statements []roster.Statement) {
 		}
 		return nil
 	}
-	_ = damage.ReadStretches(f.fs, f.config.Journal, 0, collect) // as many as can be read will do
+	_ = repair.ReadStretches(f.fs, f.config.Journal, 0, collect) // as many as can be read will do
 	return statements
 }

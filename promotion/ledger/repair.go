@@ -8,8 +8,8 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -19,7 +19,7 @@ func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebui
 	l.cache.empty()
 	store, err := l.open()
 	if err == nil {
-		_, rebuilt, err = store.Audit(ctx, rebuild)
+		_, rebuilt, err = store.Check(ctx, rebuild)
 	}
 	if err == nil && (rebuild || rebuilt) {
 		err = l.dropContentFiles()
@@ -93,7 +93,7 @@ func damagedContent(store store) (problems []error, err error) {
 				refused := refusal.ContentDamaged.New(
 					"the content of entry %s, a %s in the space %s, is not what was stored",
 					e.ID.Short(), e.Type(), e.Space)
-				problems = append(problems, &damage.Finding{ID: e.ID.String(), Remains: remains, Refusal: refused})
+				problems = append(problems, &repair.Finding{ID: e.ID.String(), Remains: remains, Refusal: refused})
 			}
 		}
 		return nil
@@ -101,17 +101,17 @@ func damagedContent(store store) (problems []error, err error) {
 	return problems, err
 }
 
-// Repair makes the log sound, if Audit finds it damaged. What it replaces goes to shelf first.
+// Repair makes the log sound, if Audit finds it damaged. What it replaces goes to the folder first.
 // If an entry is lost for good the result is another log, which does not extend the checkpoints after that entry.
 // A log in a Database is not repaired: its damage is returned.
-func (l *Ledger) Repair(ctx context.Context, o Office, shelf damage.Shelf) error {
+func (l *Ledger) Repair(ctx context.Context, o Office, folder repair.Folder) error {
 	store, err := l.open()
 	if err != nil {
 		return err
 	}
-	_, _, err = store.Audit(ctx, false)
+	_, _, err = store.Check(ctx, false)
 	if errors.Is(err, refusal.JournalDamaged) {
-		err = store.Repair(ctx, err, shelf)
+		err = store.Repair(ctx, err, folder)
 		err = errors.Join(err, l.dropContentFiles())
 	}
 	if err != nil {

@@ -8,20 +8,20 @@ import (
 	"iter"
 	"os"
 
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/repair"
 )
 
-// Rescuer is the owner's part in a salvage: it makes events that fold out of those that are left. Each is used once.
-type Rescuer[E any] interface {
-	// Retell yields events that give what a snapshot holds.
-	Retell(*View) iter.Seq[E]
+// Salvager is the owner's part in a salvage: it makes events that fold out of those that are left. Each is used once.
+type Salvager[E any] interface {
+	// EventsOf yields events that give what a snapshot holds.
+	EventsOf(*View) iter.Seq[E]
 	// Take is given each event that is left, in order, and emits what should stand for it. It may be given one twice.
-	Take(*Rescue[E], E) error
+	Take(*SalvageTx[E], E) error
 	// Finish emits what Take could not yet.
-	Finish(*Rescue[E]) error
+	Finish(*SalvageTx[E]) error
 	// Subject says in words what an event records, and the id of the thing that it is about, if any.
 	// No words means that its loss is not worth naming.
 	Subject(E) (what, id string)
@@ -29,23 +29,23 @@ type Rescuer[E any] interface {
 	AtStake() string
 }
 
-// Rescue is a commit that a Rescuer makes. It can add no body.
-type Rescue[E any] struct {
+// SalvageTx is a commit that a Salvager makes. It can add no body.
+type SalvageTx[E any] struct {
 	*Tx[E]
-	*damage.Findings
+	*repair.Findings
 	bags *bags
 }
 
 // Fits emits an event, unless the index cannot take it.
-func (r *Rescue[E]) Fits(event E) bool {
+func (r *SalvageTx[E]) Fits(event E) bool {
 	return r.try(func(tx *Tx[E]) error { return tx.Emit(event) }) == nil
 }
 
 // BodyAt reads a body that may not be held yet. The caller checks it against its digest.
-func (r *Rescue[E]) BodyAt(place Place) ([]byte, error) { return r.bags.read(place) }
+func (r *SalvageTx[E]) BodyAt(place Place) ([]byte, error) { return r.bags.read(place) }
 
 // Found says that owner's body, which is held at another place, is at this one.
-func (r *Rescue[E]) Found(owner derived.Key, at Place) error {
+func (r *SalvageTx[E]) Found(owner derived.Key, at Place) error {
 	from, ok := r.Place(owner)
 	if !ok {
 		return errNoBody
@@ -54,12 +54,12 @@ func (r *Rescue[E]) Found(owner derived.Key, at Place) error {
 }
 
 // Unheld calls found, oldest first, for each bag that has bytes which nothing holds. In data all the others are zero.
-func (r *Rescue[E]) Unheld(found func(bag int64, data []byte) error) error {
+func (r *SalvageTx[E]) Unheld(found func(bag int64, data []byte) error) error {
 	return r.bags.unheld(r.View.View, found)
 }
 
 // takeBagEvent keeps an event of the store's own, if it still makes sense.
-func (r *Rescue[E]) takeBagEvent(event bagEvent) {
+func (r *SalvageTx[E]) takeBagEvent(event bagEvent) {
 	state, known := stateOf(r.View.View, max(event.Erased, event.Removed))
 	if event.Moved != nil || known && (event.Removed == 0 || state.live == 0) {
 		// A body that is not found by this, Finish may find.
@@ -68,7 +68,7 @@ func (r *Rescue[E]) takeBagEvent(event bagEvent) {
 }
 
 // doubtBags has the next Erase go through every bag, as the events that released or erased bytes may be lost.
-func (r *Rescue[E]) doubtBags() error {
+func (r *SalvageTx[E]) doubtBags() error {
 	var bags []int64
 	for key := range r.Range(bagTable, "") {
 		_, bag := key.CutInt()
@@ -85,12 +85,12 @@ func (r *Rescue[E]) doubtBags() error {
 // snapshotPerCommit bounds the commits that are made from a snapshot.
 const snapshotPerCommit = 512
 
-// draft is a [damage.Draft] that folds into an index of its own.
+// draft is a [repair.Draft] that folds into an index of its own.
 type draft[E any] struct {
-	store   *Store[E]
-	rescuer Rescuer[E]
-	salvage *damage.Salvage
-	old     *derived.Index // read only as far as salvage.Covered
+	store    *Store[E]
+	salvager Salvager[E]
+	salvage  *repair.Salvage
+	old      *derived.Index // read only as far as salvage.Covered
 	// commit is given each commit of the sound journal that would give index.
 	commit func(events [][]byte) error
 
@@ -104,7 +104,7 @@ func (d *draft[E]) Subject(line []byte) (what, id string) {
 	if json.Unmarshal(line, &event) != nil {
 		return "", ""
 	}
-	return d.rescuer.Subject(event)
+	return d.salvager.Subject(event)
 }
 
 func (d *draft[E]) Fold(events [][]byte) error {
@@ -115,7 +115,7 @@ func (d *draft[E]) Fold(events [][]byte) error {
 }
 
 func (d *draft[E]) Take(lines [][]byte) error {
-	return d.write(func(r *Rescue[E]) error {
+	return d.write(func(r *SalvageTx[E]) error {
 		for _, line := range lines {
 			var own bagEvent
 			var event E
@@ -123,7 +123,7 @@ func (d *draft[E]) Take(lines [][]byte) error {
 			case bytes.HasPrefix(line, []byte(bagEventPrefix)) && json.Unmarshal(line, &own) == nil:
 				r.takeBagEvent(own)
 			case json.Unmarshal(line, &event) == nil:
-				if err := d.rescuer.Take(r, event); err != nil {
+				if err := d.salvager.Take(r, event); err != nil {
 					return err
 				}
 			}
@@ -134,10 +134,10 @@ func (d *draft[E]) Take(lines [][]byte) error {
 
 func (d *draft[E]) TakeSnapshot(ctx context.Context, taking func(what, id string)) error {
 	var events []E
-	take := func(r *Rescue[E]) error {
+	take := func(r *SalvageTx[E]) error {
 		for _, event := range events {
-			taking(d.rescuer.Subject(event))
-			if err := d.rescuer.Take(r, event); err != nil {
+			taking(d.salvager.Subject(event))
+			if err := d.salvager.Take(r, event); err != nil {
 				return err
 			}
 		}
@@ -145,7 +145,7 @@ func (d *draft[E]) TakeSnapshot(ctx context.Context, taking func(what, id string
 		return ctx.Err()
 	}
 	return d.old.Read(func(v *derived.View) error {
-		for event := range d.rescuer.Retell(d.store.bags.view(v)) {
+		for event := range d.salvager.EventsOf(d.store.bags.view(v)) {
 			events = append(events, event)
 			if len(events) < snapshotPerCommit {
 				continue
@@ -159,8 +159,8 @@ func (d *draft[E]) TakeSnapshot(ctx context.Context, taking func(what, id string
 }
 
 func (d *draft[E]) Finish() error {
-	return d.write(func(r *Rescue[E]) error {
-		if err := d.rescuer.Finish(r); err != nil {
+	return d.write(func(r *SalvageTx[E]) error {
+		if err := d.salvager.Finish(r); err != nil {
 			return err
 		}
 		return r.doubtBags()
@@ -168,11 +168,11 @@ func (d *draft[E]) Finish() error {
 }
 
 // write makes one commit.
-func (d *draft[E]) write(fill func(*Rescue[E]) error) error {
+func (d *draft[E]) write(fill func(*SalvageTx[E]) error) error {
 	var tx *Tx[E]
 	err := d.index.Write(func(b *derived.Batch) error {
 		tx = d.store.begin(b, d.store.bags)
-		return fill(&Rescue[E]{tx, &d.salvage.Findings, d.store.bags})
+		return fill(&SalvageTx[E]{tx, &d.salvage.Findings, d.store.bags})
 	})
 	if err != nil {
 		return err

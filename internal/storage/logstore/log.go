@@ -3,7 +3,7 @@ package logstore
 import (
 	"context"
 
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 )
 
 // Log is events, the bodies that they hold and the index that is folded from them, wherever they are kept.
@@ -20,13 +20,13 @@ type Log[E any] interface {
 	// EraseNow removes the bytes of released bodies. It returns an error for each part that it could not finish.
 	EraseNow(ctx context.Context) []error
 
-	// Audit reads the whole log, and proves that the index is what the log gives.
-	// If it is not, or if force is set, Audit rebuilds it.
-	Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error)
-	// Diagnose names what the damage that Audit refused with has touched. It changes nothing.
-	Diagnose(ctx context.Context, why error) ([]*damage.Finding, error)
-	// Repair ends the damage that Audit refused with, or returns it.
-	Repair(ctx context.Context, why error, shelf damage.Shelf) error
+	// Check reads the whole log, and proves that the index is what the log gives.
+	// If it is not, or if force is set, Check rebuilds it.
+	Check(ctx context.Context, force bool) (commits int64, rebuilt bool, err error)
+	// Diagnose names what the damage that Check refused with has touched. It changes nothing.
+	Diagnose(ctx context.Context, why error) ([]*repair.Finding, error)
+	// Repair ends the damage that Check refused with, or returns it.
+	Repair(ctx context.Context, why error, folder repair.Folder) error
 	// Damage is not nil while the log answers from a salvage, and takes no writes.
 	Damage() error
 

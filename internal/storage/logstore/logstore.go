@@ -25,10 +25,10 @@ import (
 	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/repair"
 )
 
 const (
@@ -52,9 +52,9 @@ type Config[E any] struct {
 	// Routine names, by their first members, the events whose loss the owner can bear. A commit of those alone
 	// does not wait for the mirror. If it is empty, every commit does.
 	Routine []string
-	// Rescuer is called only when the journal is damaged.
-	Rescuer func() Rescuer[E]
-	Log     *slog.Logger
+	// Salvager is called only when the journal is damaged.
+	Salvager func() Salvager[E]
+	Log      *slog.Logger
 	// Strict reports even a corrupt closing line, which could be written again, as damage.
 	Strict bool
 	// Begun says that the journal has had a commit, so that an empty one is damage even if its mark is lost too.
@@ -80,7 +80,7 @@ type folded[E any] struct {
 	queueMu sync.Mutex
 	queue   []request[E]
 
-	auditMu sync.Mutex
+	checkMu sync.Mutex
 
 	// writer holds one token, which guards unflushed and all writing.
 	writer    chan struct{}
@@ -118,7 +118,7 @@ func Create(fsys disk.FS, journalPath string) error {
 
 // Open opens a store, recovers from a torn last commit, and brings the index up to date.
 func Open[E any](config Config[E]) (*Store[E], error) {
-	if err := damage.Install(config.FS, config.Journal, config.forgetIndex); err != nil {
+	if err := repair.Install(config.FS, config.Journal, config.forgetIndex); err != nil {
 		return nil, err
 	}
 	s := newStore(config)
@@ -224,8 +224,8 @@ func (s *Store[E]) flush(how func(*derived.Index, []byte) error) {
 
 // Close waits for work in progress and closes the files.
 func (s *Store[E]) Close() error {
-	s.auditMu.Lock()
-	defer s.auditMu.Unlock()
+	s.checkMu.Lock()
+	defer s.checkMu.Unlock()
 	return s.exclusive(func() error {
 		if s.unflushed > flushOnClose {
 			s.flush((*derived.Index).Flush)

@@ -31,11 +31,11 @@ type named struct {
 // asIs keeps whatever events are left.
 type asIs struct{}
 
-func (asIs) Retell(*View) iter.Seq[named]         { return func(func(named) bool) {} }
-func (asIs) Take(r *Rescue[named], e named) error { return r.Emit(e) }
-func (asIs) AtStake() string                      { return "a name may be lost" }
-func (asIs) Finish(*Rescue[named]) error          { return nil }
-func (asIs) Subject(e named) (what, id string)    { return string(e.Name), "" }
+func (asIs) EventsOf(*View) iter.Seq[named]          { return func(func(named) bool) {} }
+func (asIs) Take(r *SalvageTx[named], e named) error { return r.Emit(e) }
+func (asIs) AtStake() string                         { return "a name may be lost" }
+func (asIs) Finish(*SalvageTx[named]) error          { return nil }
+func (asIs) Subject(e named) (what, id string)       { return string(e.Name), "" }
 
 type rig struct {
 	*Store[named]
@@ -60,8 +60,8 @@ func (r *rig) open() {
 	var err error
 	r.Store, err = Open(Config[named]{
 		FS: r.fs, Journal: r.path("log.jsonl"), Index: r.path("derived/index.db"), Layout: "test", Log: slog.New(slog.DiscardHandler),
-		Routine: r.routine,
-		Rescuer: func() Rescuer[named] { return asIs{} },
+		Routine:  r.routine,
+		Salvager: func() Salvager[named] { return asIs{} },
 		Fold: func(b *Batch, e named) error {
 			if e.Place == nil {
 				b.Release(e.Name)
@@ -123,7 +123,7 @@ func (r *rig) expect(live, count int) {
 		testrig.Equal(r.t, fmt.Sprint("holds ", i), r.holds(i), i >= live)
 		testrig.Equal(r.t, fmt.Sprint("files with body ", i), len(testrig.FilesHolding(r.t, r.dir, body(i)[:20])) == 1, i >= live)
 	}
-	_, rebuilt, err := r.Audit(r.t.Context(), false)
+	_, rebuilt, err := r.Check(r.t.Context(), false)
 	pending, stray, errUnerased := r.Unerased()
 	testrig.Must(r.t, errors.Join(err, errUnerased))
 	testrig.Equal(r.t, "rebuilt, unerased", fmt.Sprint(rebuilt, pending, stray), "false [] []")
@@ -245,7 +245,7 @@ func TestAuditFindsAnIndexThatIsSoundButWrong(t *testing.T) {
 	r := newRig(t)
 	r.each(0, 3, putting)
 	testrig.Must(t, r.index.Write(func(b *derived.Batch) error { b.Delete(placeTable + name(1)); return nil }))
-	_, rebuilt, err := r.Audit(t.Context(), false)
+	_, rebuilt, err := r.Check(t.Context(), false)
 	testrig.Must(t, err)
 	testrig.Equal(t, "rebuilt", rebuilt, true)
 	r.expect(0, 3)

@@ -61,7 +61,7 @@ func TestABugInTheMiddleOfACommitLeavesTheStoreConsistent(t *testing.T) {
 		r.fs.Watch(nil)
 		testrig.Equal(t, "held after a panic at "+file, r.holds(1), file == "log.mark")
 		r.each(2, 3, putting)
-		_, rebuilt, err := r.Audit(t.Context(), false)
+		_, rebuilt, err := r.Check(t.Context(), false)
 		testrig.Must(t, err)
 		testrig.Equal(t, "the index was wrong", rebuilt, false)
 	}

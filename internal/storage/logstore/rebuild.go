@@ -162,19 +162,19 @@ func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
 	return err
 }
 
-// Audit implements [Log]. Writers wait only while the index is hashed or rebuilt.
+// Check implements [Log]. Writers wait only while the index is hashed or rebuilt.
 // It then reads the mirror, and copies that again if it is damaged.
-func (s *Store[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
-	s.auditMu.Lock()
-	defer s.auditMu.Unlock()
-	commits, rebuilt, err = s.auditIndex(ctx, force)
+func (s *Store[E]) Check(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
+	s.checkMu.Lock()
+	defer s.checkMu.Unlock()
+	commits, rebuilt, err = s.checkIndex(ctx, force)
 	if err == nil {
 		err = s.checkMirror()
 	}
 	return commits, rebuilt, err
 }
 
-func (s *Store[E]) auditIndex(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
+func (s *Store[E]) checkIndex(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	var end journal.Position
 	var read func(journal.Apply) error
 	var have [sha256.Size]byte

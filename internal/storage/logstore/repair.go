@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/repair"
 )
 
 // The suffixes of the indexes that a salvage makes: one for readers, and one for a moment.
@@ -21,7 +21,7 @@ const (
 )
 
 // Damage is not nil while the store answers from what is left of a damaged journal, and takes no writes.
-// It is also a damage.ErrUnknownLoss if the answers may lack an event that is not routine.
+// It is also a repair.ErrUnknownLoss if the answers may lack an event that is not routine.
 func (s *Store[E]) Damage() error {
 	if why := s.damage.Load(); why != nil {
 		return *why
@@ -60,10 +60,10 @@ func (s *Store[E]) salvage(
 			old.covered = 0
 		}
 	}
-	d := &draft[E]{store: s, rescuer: s.config.Rescuer(), old: old.index, commit: commit, path: s.config.Index + suffix}
-	d.salvage = &damage.Salvage{
+	d := &draft[E]{store: s, salvager: s.config.Salvager(), old: old.index, commit: commit, path: s.config.Index + suffix}
+	d.salvage = &repair.Salvage{
 		FS: s.config.FS, Journal: s.config.Journal, Name: s.config.name(),
-		Cause: why, Covered: old.covered, AtStake: d.rescuer.AtStake(),
+		Cause: why, Covered: old.covered, AtStake: d.salvager.AtStake(),
 	}
 	var err error
 	d.index, err = derived.Create(d.path, s.config.Layout)
@@ -104,10 +104,10 @@ func (s *Store[E]) degrade(why error) error {
 // unknownLoss reads as the refusal that it holds.
 type unknownLoss struct{ error }
 
-func (u unknownLoss) Unwrap() []error { return []error{u.error, damage.ErrUnknownLoss} }
+func (u unknownLoss) Unwrap() []error { return []error{u.error, repair.ErrUnknownLoss} }
 
-// Diagnose names what the damage that Audit refused with has touched. It changes nothing.
-func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*damage.Finding, err error) {
+// Diagnose names what the damage that Check refused with has touched. It changes nothing.
+func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*repair.Finding, err error) {
 	err = s.exclusive(func() error {
 		d, err := s.salvage(ctx, trialSuffix, why, storeNothing)
 		if err != nil {
@@ -119,11 +119,11 @@ func (s *Store[E]) Diagnose(ctx context.Context, why error) (found []*damage.Fin
 	return found, err
 }
 
-// Repair replaces the journal that Audit refused with the sound one that a salvage gives. The old one, the bytes of
-// bags that the new one does not name, and the findings go to shelf first. After a crash it is done or not begun.
-func (s *Store[E]) Repair(ctx context.Context, why error, shelf damage.Shelf) error {
-	s.auditMu.Lock()
-	defer s.auditMu.Unlock()
+// Repair replaces the journal that Check refused with the sound one that a salvage gives. The old one, the bytes of
+// bags that the new one does not name, and the findings go to the folder first. After a crash it is done or not begun.
+func (s *Store[E]) Repair(ctx context.Context, why error, folder repair.Folder) error {
+	s.checkMu.Lock()
+	defer s.checkMu.Unlock()
 	if err := disk.EnsureDir(s.config.FS, s.bags.dir); err != nil { // the store's whole folder may be gone
 		return err
 	}
@@ -134,10 +134,10 @@ func (s *Store[E]) Repair(ctx context.Context, why error, shelf damage.Shelf) er
 	defer func() { _ = pin.Unlock() }() // the lock also ends with the process
 	return s.exclusive(func() error {
 		var decided bool
-		err := damage.Stage(s.config.FS, s.config.Journal, func(commit func([][]byte) error) error {
+		err := repair.Stage(s.config.FS, s.config.Journal, func(commit func([][]byte) error) error {
 			d, err := s.salvage(ctx, trialSuffix, why, commit)
 			if err == nil {
-				err = errors.Join(s.setAside(d, shelf), d.discard())
+				err = errors.Join(s.setAside(d, folder), d.discard())
 			}
 			decided = err == nil
 			return err
@@ -149,26 +149,26 @@ func (s *Store[E]) Repair(ctx context.Context, why error, shelf damage.Shelf) er
 	})
 }
 
-func (s *Store[E]) setAside(d *draft[E], shelf damage.Shelf) error {
+func (s *Store[E]) setAside(d *draft[E], folder repair.Folder) error {
 	config := s.config
 	owner := "-" + filepath.Base(filepath.Dir(config.Journal)) + "-"
 	var copied string
 	err := disk.Use(config.FS, config.Journal, os.O_RDONLY, func(f disk.File) error {
 		size, err := f.Size()
 		if err == nil {
-			copied, err = shelf.KeepFile(owner+filepath.Base(config.Journal), io.NewSectionReader(f, 0, size))
+			copied, err = folder.KeepFile(owner+filepath.Base(config.Journal), io.NewSectionReader(f, 0, size))
 		}
 		return err
 	})
 	err = disk.IgnoreMissing(err)
 	if err == nil && d.salvage.Lossy() {
-		keep := func(bag int64, data []byte) error { return shelf.KeepBytes(owner+bagName(bag), data) }
+		keep := func(bag int64, data []byte) error { return folder.KeepBytes(owner+bagName(bag), data) }
 		err = d.index.Read(func(v *derived.View) error { return s.bags.unheld(v, keep) })
 	}
 	if err != nil {
 		return err
 	}
-	return shelf.Keep(d.salvage.All(), copied, true)
+	return folder.Keep(d.salvage.All(), copied, true)
 }
 
 // reopen opens the files afresh, under readers that have the store. The caller is the writer.

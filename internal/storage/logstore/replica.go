@@ -11,10 +11,10 @@ import (
 
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
+	"github.com/saipost/saipost/internal/storage/repair"
 )
 
 const (
@@ -318,10 +318,10 @@ func (r *Replica[E]) append(fill func(*Tx[E]) error) (end journal.Position, err 
 	return end, err
 }
 
-// Audit implements [Log]. A break in the chain is an error, and leaves the index as it was.
-func (r *Replica[E]) Audit(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
-	r.auditMu.Lock()
-	defer r.auditMu.Unlock()
+// Check implements [Log]. A break in the chain is an error, and leaves the index as it was.
+func (r *Replica[E]) Check(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
+	r.checkMu.Lock()
+	defer r.checkMu.Unlock()
 	var have [sha256.Size]byte
 	err = r.exclusive(func() (err error) {
 		if err = r.catchUp(); err == nil {
@@ -348,16 +348,16 @@ func (*Replica[E]) EraseNow(context.Context) []error { return nil }
 // Damage is always nil, as a Shared log is never salvaged.
 func (*Replica[E]) Damage() error { return nil }
 
-// Diagnose knows no more than Audit has said.
-func (*Replica[E]) Diagnose(context.Context, error) ([]*damage.Finding, error) { return nil, nil }
+// Diagnose knows no more than Check has said.
+func (*Replica[E]) Diagnose(context.Context, error) ([]*repair.Finding, error) { return nil, nil }
 
 // Repair returns why: only a copy of a Shared log can bring back what it has lost.
-func (*Replica[E]) Repair(_ context.Context, why error, _ damage.Shelf) error { return why }
+func (*Replica[E]) Repair(_ context.Context, why error, _ repair.Folder) error { return why }
 
 // Close waits for work in progress and closes the index.
 func (r *Replica[E]) Close() error {
-	r.auditMu.Lock()
-	defer r.auditMu.Unlock()
+	r.checkMu.Lock()
+	defer r.checkMu.Unlock()
 	return r.exclusive(func() error {
 		if r.unflushed > flushOnClose {
 			_ = r.flush((*derived.Index).Flush) // whoever next meets the damage rebuilds it

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -48,7 +48,7 @@ func OpenParts(h home.Home, dir string, log *slog.Logger) (Parts, error) {
 
 // Config describes the office that these parts make with a home's key and settings.
 func (p Parts) Config(h home.Home, log *slog.Logger) office.Config {
-	damaged := damage.Shelf{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
+	damaged := repair.Folder{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
 	return office.Config{
 		Store: p.Store, Ledger: p.Ledger, Damaged: damaged, OldCopies: h.OldCopies, Key: h.Keys().Office,
 		Policy: h.Policy, Space: h.Space, LogRecall: h.LogRecall, Clock: time.Now, Log: log,

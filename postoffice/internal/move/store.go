@@ -10,7 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/progress"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -118,7 +118,7 @@ func (m storeCopy) body(of store.Message) ([]byte, error) {
 		return nil, nil
 	}
 	body, err := m.from.Body(m.ctx, of.ID)
-	if corrupt := new(damage.Finding); errors.As(err, &corrupt) {
+	if corrupt := new(repair.Finding); errors.As(err, &corrupt) {
 		body = make([]byte, of.Size)
 		copy(body, corrupt.Remains)
 		return body, nil

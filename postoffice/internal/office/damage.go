@@ -9,7 +9,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -91,7 +91,7 @@ func (o *Office) noteCheck(ctx context.Context, problems []postoffice.Problem) {
 
 // closedToSeats refuses a seat while a salvage may lack a ban. The operator, who must see to it, is let through.
 func closedToSeats(c Caller, damaged error) error {
-	if c.operator || !errors.Is(damaged, damage.ErrUnknownLoss) {
+	if c.operator || !errors.Is(damaged, repair.ErrUnknownLoss) {
 		return nil
 	}
 	return refusal.JournalDamaged.New("lines are lost that may have held a ban, so no seat is served until a repair: %s",

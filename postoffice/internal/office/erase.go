@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -93,14 +94,14 @@ func (o *Office) discardExpired(ctx context.Context) error {
 	errHeld := o.discardHeld(ctx, func(id envelope.Hash) (bool, error) { return o.hasExpired(ctx, id) })
 	o.repairing.Lock() // a repair may be setting aside what it read before
 	defer o.repairing.Unlock()
-	errRemains := o.config.Damaged.Discard(func(r damage.Record) (bool, error) {
+	errRemains := o.config.Damaged.Discard(func(r repair.Record) (bool, error) {
 		id, _ := envelope.ParseHash(r.ID)
 		if r.Code == refusal.ContentDamaged {
 			return o.config.Ledger.Erased(id)
 		}
 		return o.hasExpired(ctx, id)
 	})
-	errBags := o.config.Damaged.Blank(damage.HoldsMail, func(data []byte) (changed bool, _ error) {
+	errBags := o.config.Damaged.Blank(holdsMail, func(data []byte) (changed bool, _ error) {
 		for offset, container := range store.ContainersIn(bytes.Clone(data)) {
 			expired, err := o.hasExpired(ctx, container.ID())
 			if err != nil {
@@ -128,7 +129,7 @@ func (o *Office) discardErased(ctx context.Context) error {
 	}
 	errHeld := o.discardHeld(ctx, func(id envelope.Hash) (bool, error) {
 		_, raw, err := o.store.Entry(ctx, id)
-		var damaged *damage.Finding
+		var damaged *repair.Finding
 		switch {
 		case errors.As(err, &damaged):
 			return blank(damaged.Remains)
@@ -141,7 +142,7 @@ func (o *Office) discardErased(ctx context.Context) error {
 	})
 	o.repairing.Lock()
 	defer o.repairing.Unlock()
-	return errors.Join(errHeld, o.config.Damaged.Blank(damage.HoldsContent, blank))
+	return errors.Join(errHeld, o.config.Damaged.Blank(holdsContent, blank))
 }
 
 func (o *Office) discardHeld(ctx context.Context, gone func(envelope.Hash) (bool, error)) error {
@@ -161,3 +162,11 @@ func (o *Office) discardHeld(ctx context.Context, gone func(envelope.Hash) (bool
 	}
 	return o.store.Discard(ctx, chosen...)
 }
+
+// holdsMail reports whether a file that a repair set aside is a copy of one of the mail's bags.
+func holdsMail(name string) bool {
+	return strings.Contains(name, "-mail-") && strings.HasSuffix(name, ".bag")
+}
+
+// holdsContent reports whether such a file may hold a text that is not sealed. A copy of a journal has none.
+func holdsContent(name string) bool { return !strings.HasSuffix(name, ".jsonl") && !holdsMail(name) }

@@ -14,8 +14,8 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -26,7 +26,7 @@ type Config struct {
 	Store  store.Store
 	Ledger *ledger.Ledger
 	// Damaged is where a repair sets things aside.
-	Damaged damage.Shelf
+	Damaged repair.Folder
 	// OldCopies, if set, returns the folders in which a move has left a copy of the office.
 	OldCopies func() []string
 	// Challenges is set if other daemons serve the same store. Any of them then takes the answer to a challenge, once.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/storage/damage"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store/file"
@@ -51,7 +51,7 @@ func newRig(t testing.TB, seats ...string) *rig {
 	testrig.Must(t, l.Create())
 	t.Cleanup(func() { _ = l.Close() })
 	r.Office = New(Config{
-		Ledger: l, Damaged: damage.Shelf{FS: disk.OS{}, Dir: filepath.Join(r.dir, "damaged"), Clock: time.Now}, Store: s, Log: log, Clock: func() time.Time { return r.clock },
+		Ledger: l, Damaged: repair.Folder{FS: disk.OS{}, Dir: filepath.Join(r.dir, "damaged"), Clock: time.Now}, Store: s, Log: log, Clock: func() time.Time { return r.clock },
 		Key:    func() (envelope.SigningKey, error) { return officeKey, nil },
 		Policy: func() (Policy, error) { return DefaultPolicy(), nil },
 	})

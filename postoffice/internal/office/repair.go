@@ -9,14 +9,14 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice"
 )
 
 // fault is a problem, with its finding if it is damage that can be set aside.
 type fault struct {
 	postoffice.Problem
-	finding *damage.Finding
+	finding *repair.Finding
 }
 
 func faultOf(id envelope.Hash, err error) fault {
@@ -28,8 +28,8 @@ func faultOf(id envelope.Hash, err error) fault {
 }
 
 // lasting indexes the records of damage that a repair leaves where it is.
-func lasting(records []damage.Record) map[damage.Key]bool {
-	keys := map[damage.Key]bool{}
+func lasting(records []repair.Record) map[repair.Key]bool {
+	keys := map[repair.Key]bool{}
 	for _, r := range records {
 		keys[r.Key()] = keys[r.Key()] || !r.Past
 	}
@@ -37,9 +37,9 @@ func lasting(records []damage.Record) map[damage.Key]bool {
 }
 
 // sortOut tells new problems from known damage. That is what repairs have ended, and what they set aside and is still as it was.
-func sortOut(faults []fault, records []damage.Record) (problems []postoffice.Problem, known []postoffice.KnownDamage) {
+func sortOut(faults []fault, records []repair.Record) (problems []postoffice.Problem, known []postoffice.KnownDamage) {
 	problems, known = []postoffice.Problem{}, []postoffice.KnownDamage{}
-	setAside, still := lasting(records), map[damage.Key]bool{}
+	setAside, still := lasting(records), map[repair.Key]bool{}
 	for _, f := range faults {
 		if f.finding != nil && setAside[f.finding.Key()] {
 			still[f.finding.Key()] = true
@@ -122,7 +122,7 @@ func (o *Office) setAside(ctx context.Context, faults []fault) ([]fault, error) 
 		return nil, err
 	}
 	known := lasting(records)
-	var copied, moved []*damage.Finding
+	var copied, moved []*repair.Finding
 	var entries []envelope.Hash
 	faults = slices.DeleteFunc(faults, func(f fault) bool {
 		switch {

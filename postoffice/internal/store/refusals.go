@@ -6,7 +6,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -27,7 +27,7 @@ func NotAdopted(seat string, id envelope.Hash) error {
 
 // Corrupt is damage to what is stored under id, of which these bytes remain.
 func Corrupt(id envelope.Hash, remains []byte, refused *refusal.Error) error {
-	return &damage.Finding{ID: id.String(), Refusal: refused, Remains: remains}
+	return &repair.Finding{ID: id.String(), Refusal: refused, Remains: remains}
 }
 
 // CheckBody refuses stored bytes that are not a message's.

@@ -13,7 +13,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -36,8 +36,8 @@ type Store interface {
 	// Check proves the store's own structure, and may rebuild what is derived. It reads no live body.
 	Check(ctx context.Context, rebuild bool) (Checked, error)
 	// Repair makes the store's own structure sound, if Check would find it damaged.
-	// What it replaces goes to shelf first.
-	Repair(ctx context.Context, shelf damage.Shelf) error
+	// What it replaces goes to the folder first.
+	Repair(ctx context.Context, folder repair.Folder) error
 	// Damage is not nil while the store answers from what is left of it, and takes no writes.
 	Damage() error
 	// Scrub is a quick look for damage that no answer shows yet, besides what Damage gives.

@@ -5,12 +5,12 @@ import (
 	"errors"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 func (s *fileStore) Check(ctx context.Context, rebuild bool) (checked store.Checked, err error) {
-	checked.Commits, checked.Rebuilt, err = s.log.Audit(ctx, rebuild)
+	checked.Commits, checked.Rebuilt, err = s.log.Check(ctx, rebuild)
 	if errors.Is(err, refusal.JournalDamaged) {
 		found, err := s.log.Diagnose(ctx, err)
 		for _, finding := range found {
@@ -35,13 +35,13 @@ func (s *fileStore) Check(ctx context.Context, rebuild bool) (checked store.Chec
 
 func (s *fileStore) Damage() error { return s.log.Damage() }
 
-func (s *fileStore) Repair(ctx context.Context, shelf damage.Shelf) error {
-	_, _, err := s.log.Audit(ctx, false)
+func (s *fileStore) Repair(ctx context.Context, folder repair.Folder) error {
+	_, _, err := s.log.Check(ctx, false)
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return err
 	}
 	defer s.AnnounceAll()
-	return s.log.Repair(ctx, err, shelf)
+	return s.log.Repair(ctx, err, folder)
 }
 
 func (s *fileStore) Health(ctx context.Context) error { return s.log.Health(ctx) }

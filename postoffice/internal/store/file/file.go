@@ -45,7 +45,7 @@ func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, Journ
 func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
 	log, err := logstore.Open(logstore.Config[event]{
 		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
-		Routine: routine, Rescuer: spares.rescuer, Begun: spares.Founded, Log: logger,
+		Routine: routine, Salvager: spares.salvager, Begun: spares.Founded, Log: logger,
 	})
 	if err != nil {
 		return nil, err

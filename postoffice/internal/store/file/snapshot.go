@@ -11,9 +11,9 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// retell yields events that give the index that v is. What no table holds is not
+// eventsOf yields events that give the index that v is. What no table holds is not
 // among them: when a keep or a setting was made, and why mail expired.
-func retell(v *view) iter.Seq[event] {
+func eventsOf(v *view) iter.Seq[event] {
 	return func(yield func(event) bool) {
 		parts := []func(*view, func(event) bool) bool{
 			seatEvents, deliveryEvents, auditEvents, stateEvents, legacyEvents, clockEvents,

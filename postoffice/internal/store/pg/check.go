@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/damage"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -131,7 +131,7 @@ func recountHeld(send postgres.Send) (correction, error) {
 }
 
 // Repair has nothing to do: the database's files are PostgreSQL's to mend.
-func (*pgStore) Repair(context.Context, damage.Shelf) error { return nil }
+func (*pgStore) Repair(context.Context, repair.Folder) error { return nil }
 
 func (*pgStore) Damage() error { return nil }
 

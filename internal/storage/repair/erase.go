@@ -1,4 +1,4 @@
-package damage
+package repair
 
 import (
 	"math"
@@ -14,12 +14,12 @@ import (
 func (r Record) hasRemains() bool { return r.File != "" && !strings.ContainsAny(r.File, "-./") }
 
 // Discard removes, durably, the remains of each thing that is gone. Its record stays.
-func (s Shelf) Discard(gone func(Record) (bool, error)) error {
-	records, err := s.Records()
+func (d Folder) Discard(gone func(Record) (bool, error)) error {
+	records, err := d.Records()
 	if err != nil || len(records) == 0 {
 		return err
 	}
-	names, err := s.FS.Names(s.Dir)
+	names, err := d.FS.Names(d.Dir)
 	if err != nil {
 		return err
 	}
@@ -29,26 +29,18 @@ func (s Shelf) Discard(gone func(Record) (bool, error)) error {
 		}
 		isGone, err := gone(r)
 		if isGone {
-			err = disk.IgnoreMissing(s.FS.Remove(filepath.Join(s.Dir, r.File)))
+			err = disk.IgnoreMissing(d.FS.Remove(filepath.Join(d.Dir, r.File)))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return s.FS.SyncDir(s.Dir)
+	return d.FS.SyncDir(d.Dir)
 }
-
-// HoldsMail reports whether a file of the shelf is a copy of one of the mail's bags.
-func HoldsMail(name string) bool {
-	return strings.Contains(name, "-mail-") && strings.HasSuffix(name, ".bag")
-}
-
-// HoldsContent reports whether a file of the shelf may hold a text that is not sealed. A copy of a journal has none.
-func HoldsContent(name string) bool { return !strings.HasSuffix(name, ".jsonl") && !HoldsMail(name) }
 
 // Blank lets blank overwrite bytes of each chosen file, and stores them in place, durably, if it says that it did.
-func (s Shelf) Blank(chosen func(name string) bool, blank func(data []byte) (bool, error)) error {
-	names, err := s.FS.Names(s.Dir)
+func (d Folder) Blank(chosen func(name string) bool, blank func(data []byte) (bool, error)) error {
+	names, err := d.FS.Names(d.Dir)
 	if err != nil {
 		return disk.IgnoreMissing(err)
 	}
@@ -56,15 +48,15 @@ func (s Shelf) Blank(chosen func(name string) bool, blank func(data []byte) (boo
 		if !chosen(name) {
 			continue
 		}
-		if err := s.blankFile(filepath.Join(s.Dir, name), blank); err != nil {
+		if err := d.blankFile(filepath.Join(d.Dir, name), blank); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s Shelf) blankFile(path string, blank func(data []byte) (bool, error)) error {
-	data, err := disk.ReadFile(s.FS, path, math.MaxInt64)
+func (d Folder) blankFile(path string, blank func(data []byte) (bool, error)) error {
+	data, err := disk.ReadFile(d.FS, path, math.MaxInt64)
 	if err != nil {
 		return disk.IgnoreMissing(err)
 	}
@@ -72,7 +64,7 @@ func (s Shelf) blankFile(path string, blank func(data []byte) (bool, error)) err
 	if err != nil || !changed {
 		return err
 	}
-	return disk.Use(s.FS, path, os.O_WRONLY, func(f disk.File) error {
+	return disk.Use(d.FS, path, os.O_WRONLY, func(f disk.File) error {
 		if _, err := f.WriteAt(data, 0); err != nil {
 			return err
 		}

@@ -27,10 +27,10 @@ type Spares struct {
 	Clock      func() time.Time
 }
 
-type rescue = logstore.Rescue[event]
+type salvageTx = logstore.SalvageTx[event]
 
-// rescuer finds lost deliveries again in the bags, where each container names itself.
-type rescuer struct {
+// salvager finds lost deliveries again in the bags, where each container names itself.
+type salvager struct {
 	spares Spares
 	begun  bool
 	seats  roster.Roster
@@ -40,13 +40,13 @@ type rescuer struct {
 	newest  int64 // the highest number that a delivery had
 }
 
-func (s Spares) rescuer() logstore.Rescuer[event] {
-	return &rescuer{spares: s, stated: map[envelope.Hash]bool{}, waiting: map[envelope.Hash][]event{}}
+func (s Spares) salvager() logstore.Salvager[event] {
+	return &salvager{spares: s, stated: map[envelope.Hash]bool{}, waiting: map[envelope.Hash][]event{}}
 }
 
-func (*rescuer) Retell(v *view) iter.Seq[event] { return retell(v) }
+func (*salvager) EventsOf(v *view) iter.Seq[event] { return eventsOf(v) }
 
-func (*rescuer) Subject(e event) (what, id string) {
+func (*salvager) Subject(e event) (what, id string) {
 	switch doing, about := e.about(); {
 	case doing != "":
 		return doing + " " + about.Short(), about.String()
@@ -58,7 +58,7 @@ func (*rescuer) Subject(e event) (what, id string) {
 	return "", ""
 }
 
-func (*rescuer) AtStake() string {
+func (*salvager) AtStake() string {
 	return "if a revocation, keep, setting or expiry was recorded there, it may no longer count: " +
 		"look before the next sweep, and make it again"
 }
@@ -82,7 +82,7 @@ func (e event) about() (doing string, id envelope.Hash) {
 	return "", id
 }
 
-func (x *rescuer) Take(r *rescue, e event) error {
+func (x *salvager) Take(r *salvageTx, e event) error {
 	x.begin(r)
 	_, id := e.about()
 	_, known := rowByID(r.View.View, id)
@@ -100,7 +100,7 @@ func (x *rescuer) Take(r *rescue, e event) error {
 	return nil
 }
 
-func (x *rescuer) begin(r *rescue) {
+func (x *salvager) begin(r *salvageTx) {
 	if !x.begun {
 		x.begun = true
 		for _, s := range x.spares.Statements() {
@@ -110,7 +110,7 @@ func (x *rescuer) begin(r *rescue) {
 }
 
 // state adds a statement, if it is the next.
-func (x *rescuer) state(r *rescue, s roster.Statement) bool {
+func (x *salvager) state(r *salvageTx, s roster.Statement) bool {
 	next, err := x.seats.With([]roster.Statement{s})
 	if err != nil || !r.Fits(event{Statement: &s}) {
 		return false
@@ -119,7 +119,7 @@ func (x *rescuer) state(r *rescue, s roster.Statement) bool {
 	return true
 }
 
-func (x *rescuer) takeStatement(r *rescue, s roster.Statement) error {
+func (x *salvager) takeStatement(r *salvageTx, s roster.Statement) error {
 	if x.stated[envelope.HashOf(s.Text)] || x.state(r, s) {
 		return nil
 	}
@@ -138,7 +138,7 @@ func (x *rescuer) takeStatement(r *rescue, s roster.Statement) error {
 }
 
 // found makes the first statement again, if that is lost. Nothing but the office's key is in it.
-func (x *rescuer) found(r *rescue) error {
+func (x *salvager) found(r *salvageTx) error {
 	if x.seats.Count() > 0 {
 		return nil
 	}
@@ -155,7 +155,7 @@ func (x *rescuer) found(r *rescue) error {
 }
 
 // deliver gives a delivery the next place in its inbox, and then what had happened to it.
-func (x *rescuer) deliver(r *rescue, d delivered) {
+func (x *salvager) deliver(r *salvageTx, d delivered) {
 	d.Number, d.Ordinal = inboxOf(r.View.View, store.Everyone).size()+1, inboxOf(r.View.View, d.To).size()+1
 	r.Fits(event{Delivered: &d})
 	for _, e := range x.waiting[d.ID] {
@@ -164,7 +164,7 @@ func (x *rescuer) deliver(r *rescue, d delivered) {
 	delete(x.waiting, d.ID)
 }
 
-func (x *rescuer) Finish(r *rescue) error {
+func (x *salvager) Finish(r *salvageTx) error {
 	x.begin(r)
 	if err := x.found(r); err != nil {
 		return err
@@ -191,7 +191,7 @@ func (x *rescuer) Finish(r *rescue) error {
 	return nil
 }
 
-func (x *rescuer) tombstone(id envelope.Hash) *tombstone {
+func (x *salvager) tombstone(id envelope.Hash) *tombstone {
 	for _, e := range x.waiting[id] {
 		if e.Expired != nil {
 			return e.Expired
@@ -201,7 +201,7 @@ func (x *rescuer) tombstone(id envelope.Hash) *tombstone {
 }
 
 // searchBag looks for whole containers in the bytes of a bag that no event names.
-func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
+func (x *salvager) searchBag(r *salvageTx, bag int64, data []byte) error {
 	for offset, container := range store.ContainersIn(data) {
 		id, h := container.ID(), container.Header()
 		place := logstore.Place{Bag: bag, Offset: int64(offset), Size: int64(len(container.Bytes()))}
@@ -216,7 +216,7 @@ func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 		case h.From == h.To && h.Topic == legacy.Topic && h.Kind == envelope.MemoryFragment:
 			r.Note("", "the adoption of a legacy entry by %s is lost; its sealed bytes are at offset %d of bag %d",
 				h.To, offset, bag)
-		case x.spoilt(container):
+		case x.corrupt(container):
 		default:
 			now := x.spares.Clock().UTC().Truncate(time.Second)
 			d := delivered{ID: id, Header: h, ReceivedAt: now, Place: place, Imported: true}
@@ -231,8 +231,8 @@ func (x *rescuer) searchBag(r *rescue, bag int64, data []byte) error {
 	return nil
 }
 
-// spoilt reports whether a container fails its proof. If its sender's enrolment is lost too, a later check judges it.
-func (x *rescuer) spoilt(container envelope.Parsed) bool {
+// corrupt reports whether a container fails its proof. If its sender's enrolment is lost too, a later check judges it.
+func (x *salvager) corrupt(container envelope.Parsed) bool {
 	_, err := container.Verify(x.seats)
 	return err != nil && x.seats.Seat(container.Header().From).Name != ""
 }

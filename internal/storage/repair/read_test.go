@@ -1,4 +1,4 @@
-package damage
+package repair
 
 import (
 	"bytes"

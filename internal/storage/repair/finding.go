@@ -1,4 +1,4 @@
-package damage
+package repair
 
 import "github.com/saipost/saipost/internal/refusal"
 

@@ -1,5 +1,4 @@
-// Package damage salvages damaged journals, and sets aside what a repair replaces. Start at [Salvage].
-package damage
+package repair
 
 import (
 	"bytes"
@@ -49,39 +48,39 @@ func (f *Finding) record() Record {
 	return r
 }
 
-// Shelf is the folder. Its users take turns.
-type Shelf struct {
+// Folder is where a repair sets damaged bytes aside, with a list of what it found. Its users take turns.
+type Folder struct {
 	FS    disk.FS
 	Dir   string
 	Clock func() time.Time
 }
 
 // KeepFile copies a file there, durably, and returns the copy's name. It never replaces an earlier one that differs.
-func (s Shelf) KeepFile(suffix string, content *io.SectionReader) (name string, err error) {
+func (d Folder) KeepFile(suffix string, content *io.SectionReader) (name string, err error) {
 	sum := sha256.New()
 	if _, err := io.Copy(sum, io.NewSectionReader(content, 0, content.Size())); err != nil {
 		return "", err
 	}
 	name = hex.EncodeToString(sum.Sum(nil)[:16]) + suffix
-	if err := disk.EnsureDir(s.FS, s.Dir); err != nil {
+	if err := disk.EnsureDir(d.FS, d.Dir); err != nil {
 		return "", err
 	}
-	return name, disk.Replace(s.FS, filepath.Join(s.Dir, name), content)
+	return name, disk.Replace(d.FS, filepath.Join(d.Dir, name), content)
 }
 
 // KeepBytes is KeepFile for bytes that are in memory.
-func (s Shelf) KeepBytes(suffix string, data []byte) error {
-	_, err := s.KeepFile(suffix, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
+func (d Folder) KeepBytes(suffix string, data []byte) error {
+	_, err := d.KeepFile(suffix, io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data))))
 	return err
 }
 
 // Keep sets findings aside, durably. file is the copy that holds those without remains of their own.
-func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
+func (d Folder) Keep(findings []*Finding, file string, past bool) error {
 	if len(findings) == 0 {
 		return nil
 	}
-	list, err := s.list()
-	if err = errors.Join(err, disk.EnsureDir(s.FS, s.Dir)); err != nil {
+	list, err := d.list()
+	if err = errors.Join(err, disk.EnsureDir(d.FS, d.Dir)); err != nil {
 		return err
 	}
 	type said struct {
@@ -97,10 +96,10 @@ func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 	}
 	for _, f := range findings {
 		r := f.record()
-		r.At, r.Past = s.Clock().UTC().Truncate(time.Second), past
+		r.At, r.Past = d.Clock().UTC().Truncate(time.Second), past
 		if r.File == "" {
 			r.File = file
-		} else if err := s.KeepBytes("", f.Remains); err != nil {
+		} else if err := d.KeepBytes("", f.Remains); err != nil {
 			return err
 		}
 		if r.File != "" && listed[said{r.Key(), r.Message}] {
@@ -112,18 +111,18 @@ func (s Shelf) Keep(findings []*Finding, file string, past bool) error {
 		}
 		list = append(append(list, line...), '\n')
 	}
-	return disk.Replace(s.FS, filepath.Join(s.Dir, listName), bytes.NewReader(list))
+	return disk.Replace(d.FS, filepath.Join(d.Dir, listName), bytes.NewReader(list))
 }
 
-func (s Shelf) list() ([]byte, error) {
-	list, err := disk.ReadFile(s.FS, filepath.Join(s.Dir, listName), math.MaxInt64)
+func (d Folder) list() ([]byte, error) {
+	list, err := disk.ReadFile(d.FS, filepath.Join(d.Dir, listName), math.MaxInt64)
 	return list, disk.IgnoreMissing(err)
 }
 
 // Records returns what was set aside, oldest first.
 // A line that cannot be read is forgotten, so that its damage counts as new.
-func (s Shelf) Records() ([]Record, error) {
-	list, err := s.list()
+func (d Folder) Records() ([]Record, error) {
+	list, err := d.list()
 	return recordsIn(list), err
 }
 

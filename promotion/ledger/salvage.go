@@ -21,11 +21,11 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 )
 
-type rescue = logstore.Rescue[event]
+type salvageTx = logstore.SalvageTx[event]
 
-// rescuer passes what is left of a log through the gate again, so that the result verifies.
+// salvager passes what is left of a log through the gate again, so that the result verifies.
 // An entry that rests on a lost one is left out too, and named.
-type rescuer struct {
+type salvager struct {
 	spares []roster.Statement // the office's own list
 	seats  roster.Roster
 	// places is where content lies, also if the entry that stored it is left out.
@@ -34,15 +34,15 @@ type rescuer struct {
 	counted, signed int64
 }
 
-func (l *Ledger) rescuer() logstore.Rescuer[event] {
-	x := &rescuer{places: map[derived.Key]logstore.Place{}}
+func (l *Ledger) salvager() logstore.Salvager[event] {
+	x := &salvager{places: map[derived.Key]logstore.Place{}}
 	if l.Statements != nil {
 		x.spares = l.Statements()
 	}
 	return x
 }
 
-func (*rescuer) Retell(v *logstore.View) iter.Seq[event] {
+func (*salvager) EventsOf(v *logstore.View) iter.Seq[event] {
 	return func(yield func(event) bool) {
 		for position := range index.TreeOf(v.View).Size() {
 			text, _ := v.Get(index.LeafTable.Int(position))
@@ -70,7 +70,7 @@ func (*rescuer) Retell(v *logstore.View) iter.Seq[event] {
 	}
 }
 
-func (*rescuer) Subject(ev event) (what, id string) {
+func (*salvager) Subject(ev event) (what, id string) {
 	var l index.Leaf
 	_ = json.Unmarshal(ev.Leaf, &l) // a checkpoint has none
 	switch {
@@ -82,11 +82,11 @@ func (*rescuer) Subject(ev event) (what, id string) {
 	return "", ""
 }
 
-func (*rescuer) AtStake() string {
+func (*salvager) AtStake() string {
 	return "if a verdict, rule or erasure was recorded there, it may no longer count: look, and make it again"
 }
 
-func (x *rescuer) Take(r *rescue, ev event) error {
+func (x *salvager) Take(r *salvageTx, ev event) error {
 	var l index.Leaf
 	_ = json.Unmarshal(ev.Leaf, &l) // a checkpoint has none
 	switch {
@@ -112,7 +112,7 @@ func (x *rescuer) Take(r *rescue, ev event) error {
 }
 
 // bridge copies in the fewest of the office's statements after which fits accepts the roster.
-func (x *rescuer) bridge(r *rescue, next index.Leaf, fits func(roster.Roster) error) (refused, err error) {
+func (x *salvager) bridge(r *salvageTx, next index.Leaf, fits func(roster.Roster) error) (refused, err error) {
 	ahead := x.spares[min(int(x.seats.Count()), len(x.spares)):]
 	seats, needed := x.seats, 0
 	for refused = fits(seats); refused != nil; needed++ {
@@ -133,7 +133,7 @@ func (x *rescuer) bridge(r *rescue, next index.Leaf, fits func(roster.Roster) er
 	return nil, err
 }
 
-func (x *rescuer) takeStatement(r *rescue, l index.Leaf) error {
+func (x *salvager) takeStatement(r *salvageTx, l index.Leaf) error {
 	var next roster.Roster
 	refused, err := x.bridge(r, l, func(seats roster.Roster) (err error) {
 		next, err = seats.With([]roster.Statement{*l.Statement})
@@ -146,7 +146,7 @@ func (x *rescuer) takeStatement(r *rescue, l index.Leaf) error {
 	return emit(r.Tx, l, nil)
 }
 
-func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
+func (x *salvager) takeEntry(r *salvageTx, l index.Leaf, stored []body) error {
 	id := l.Entry.ID()
 	verified, refused := l.Entry.Verify()
 	s := index.In(r.View.View, verified.Entry().Space)
@@ -191,7 +191,7 @@ func (x *rescuer) takeEntry(r *rescue, l index.Leaf, stored []body) error {
 }
 
 // contentsOf returns as much of an entry's content as an auditor would be given.
-func (x *rescuer) contentsOf(r *rescue, s index.Space, e entry.Entry) (contents promotion.Contents) {
+func (x *salvager) contentsOf(r *salvageTx, s index.Space, e entry.Entry) (contents promotion.Contents) {
 	for _, digest := range e.Contents() {
 		place, known := r.Place(s.ContentKey(digest))
 		if !known {
@@ -207,7 +207,7 @@ func (x *rescuer) contentsOf(r *rescue, s index.Space, e entry.Entry) (contents 
 }
 
 // bodiesOf returns the places of the content that is stored with an entry.
-func (x *rescuer) bodiesOf(s index.Space, e entry.Entry, restores []envelope.Hash) (bodies []body) {
+func (x *salvager) bodiesOf(s index.Space, e entry.Entry, restores []envelope.Hash) (bodies []body) {
 	stored := s.ToStore(e, restores)
 	for _, digest := range e.Contents() {
 		if place, known := x.places[s.ContentKey(digest)]; known && slices.Contains(stored, digest) {
@@ -218,4 +218,4 @@ func (x *rescuer) bodiesOf(s index.Space, e entry.Entry, restores []envelope.Has
 	return bodies
 }
 
-func (*rescuer) Finish(*rescue) error { return nil }
+func (*salvager) Finish(*salvageTx) error { return nil }
