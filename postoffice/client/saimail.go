@@ -15,6 +15,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/saimail"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -30,7 +31,7 @@ const (
 // verified against the keys that are enrolled, before anything is added. A repeat adds nothing, or finishes one that was
 // interrupted. Only the operator may.
 func (c *Client) ImportSaimail(ctx context.Context, dir string) (added postoffice.Transferred, err error) {
-	if _, err := call(ctx, c, op.ImportMail, store.Transfer{}); err != nil { // refuses whom the rest would
+	if _, err := call(ctx, c, op.ImportMail, mail.Transfer{}); err != nil { // refuses whom the rest would
 		return added, err
 	}
 	root, err := os.OpenRoot(dir)
@@ -110,20 +111,20 @@ func verifyFolder(ctx context.Context, folder *saimail.Folder, seats directory, 
 }
 
 // sealImported signs with the office's key, as the seat's may be elsewhere. That marks the entry as unverified.
-func (c *Client) sealImported(l saimail.Legacy, sealing []envelope.SealingKey) (store.MovedLegacy, error) {
+func (c *Client) sealImported(l saimail.Legacy, sealing []envelope.SealingKey) (mail.MovedLegacy, error) {
 	_, key, err := c.signer()
 	if err != nil {
-		return store.MovedLegacy{}, err
+		return mail.MovedLegacy{}, err
 	}
 	header := envelope.Header{From: l.Source.To, To: l.Source.To, Kind: envelope.MemoryFragment, Topic: legacy.Topic, Created: time.Now()}
 	sealed, err := envelope.Seal(header, l.Bytes(), key, sealing[len(sealing)-1])
-	return store.MovedLegacy{Legacy: store.Legacy{Seat: l.Source.To, ID: l.ID(), Subject: importedTag(l.Packet().Fields().Subject), Source: l.Source.ID}, Sealed: sealed.Bytes()}, err
+	return mail.MovedLegacy{Legacy: store.Legacy{Seat: l.Source.To, ID: l.ID(), Subject: importedTag(l.Packet().Fields().Subject), Source: l.Source.ID}, Sealed: sealed.Bytes()}, err
 }
 
 // importer sends batches, and nothing after its first failure.
 type importer struct {
 	client     *Client
-	batch      store.Transfer
+	batch      mail.Transfer
 	rows, size int
 	added      postoffice.Transferred
 	err        error
@@ -138,7 +139,7 @@ func (in *importer) grown(ctx context.Context, size int, err error) {
 		more, in.err = call(ctx, in.client, op.ImportMail, in.batch)
 		in.added = postoffice.Transferred{Messages: in.added.Messages + more.Messages, Quarantined: in.added.Quarantined + more.Quarantined, Legacies: in.added.Legacies + more.Legacies}
 	}
-	in.batch, in.rows, in.size = store.Transfer{}, 0, 0
+	in.batch, in.rows, in.size = mail.Transfer{}, 0, 0
 }
 
 // ExportSaimail writes the office's mail as a SAIMAIL mail/ folder, which appears only when it is whole. That layout
@@ -148,7 +149,7 @@ func (c *Client) ExportSaimail(ctx context.Context, dir string, withLegacy bool)
 	if err != nil {
 		return wrote, err
 	}
-	for page := (store.Transfer{Next: -1}); page.Next != 0 && err == nil; {
+	for page := (mail.Transfer{Next: -1}); page.Next != 0 && err == nil; {
 		page, err = call(ctx, c, op.ExportMail, op.Export{After: max(0, page.Next)})
 		for _, m := range page.Messages {
 			w.Message(m)
@@ -164,7 +165,7 @@ func (c *Client) ExportSaimail(ctx context.Context, dir string, withLegacy bool)
 	return wrote, w.Publish(err)
 }
 
-func (c *Client) exportLegacy(ctx context.Context, w *saimail.Writer, l store.MovedLegacy) error {
+func (c *Client) exportLegacy(ctx context.Context, w *saimail.Writer, l mail.MovedLegacy) error {
 	owner, err := c.keys.Seat(l.Seat)
 	if err != nil {
 		return refusal.From(err).WithHint("Its legacy entries are sealed to it. Leave all legacy entries out with --without-legacy.")

@@ -3,8 +3,8 @@ package api
 import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 func (a *api) operatingRoutes() []route {
@@ -19,10 +19,10 @@ func (a *api) operatingRoutes() []route {
 		handle(op.SweepMail, func(r *request, in postoffice.Sweep) (postoffice.SweepReport, error) {
 			return o.Sweep(r.ctx, r.caller, in)
 		}),
-		handle(op.ImportMail, func(r *request, in store.Transfer) (postoffice.Transferred, error) {
+		handle(op.ImportMail, func(r *request, in mail.Transfer) (postoffice.Transferred, error) {
 			return o.Import(r.ctx, r.caller, in)
 		}),
-		handle(op.ExportMail, func(r *request, in op.Export) (store.Transfer, error) {
+		handle(op.ExportMail, func(r *request, in op.Export) (mail.Transfer, error) {
 			return o.ExportMail(r.ctx, r.caller, in.After)
 		}),
 		handle(op.FinishErasing, func(r *request, _ op.None) (op.None, error) {

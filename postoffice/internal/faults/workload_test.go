@@ -17,8 +17,8 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/saimail"
-	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/recall"
 )
@@ -219,9 +219,9 @@ func (w *workload) importSaimail() *act {
 			}
 			for _, topic := range []string{"moved", "moved-read"} {
 				m := w.mail(topic)
-				out.Message(store.Moved{ID: m.ID(), Header: m.Header(), ReceivedAt: time.Now().UTC().Truncate(time.Second), Read: topic == "moved-read", Container: m.Bytes()})
+				out.Message(mail.Moved{ID: m.ID(), Header: m.Header(), ReceivedAt: time.Now().UTC().Truncate(time.Second), Read: topic == "moved-read", Container: m.Bytes()})
 			}
-			out.Held(store.MovedHeld{Code: refusal.BundleInvalid, Bytes: []byte(held)})
+			out.Held(mail.MovedHeld{Code: refusal.BundleInvalid, Bytes: []byte(held)})
 			if err := out.Publish(nil); err != nil {
 				return err
 			}

@@ -33,7 +33,7 @@ func (r Rules) Load(ctx context.Context, messages []store.Carried) (added int, e
 }
 
 // Import loads mail of another office. It refuses live mail that comes without its verified envelope.
-func (r Rules) Import(ctx context.Context, messages []store.Imported) (added int, err error) {
+func (r Rules) Import(ctx context.Context, messages []Imported) (added int, err error) {
 	carried := make([]store.Carried, len(messages))
 	for i, m := range messages {
 		c := &carried[i]

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -50,8 +51,8 @@ func (r *rig) importOld(age time.Duration) {
 	container := seal(r.t, envelope.Header{From: "alice", To: "bob", Kind: envelope.Warning, Topic: "ci"})
 	parsed, err := envelope.Parse(container)
 	testrig.Must(r.t, err)
-	moved := store.Moved{ID: parsed.ID(), Header: parsed.Header(), ReceivedAt: r.clock.Add(-age), Container: container}
-	testrig.Must(r.t, errOf(r.Import(r.t.Context(), Operator(), store.Transfer{Messages: []store.Moved{moved}})))
+	moved := mail.Moved{ID: parsed.ID(), Header: parsed.Header(), ReceivedAt: r.clock.Add(-age), Container: container}
+	testrig.Must(r.t, errOf(r.Import(r.t.Context(), Operator(), mail.Transfer{Messages: []mail.Moved{moved}})))
 }
 
 func TestSweepsUnderAClockThatJumps(t *testing.T) {
@@ -77,11 +78,11 @@ func TestSweepsUnderAClockThatJumps(t *testing.T) {
 		"nor does a flood of mail": func(r *rig) {
 			r.post("")
 			r.pass(year)
-			var flood []store.Imported
+			var flood []mail.Imported
 			for i := range 2*readingEveryMail + 1 {
 				m := store.Message{ID: envelope.Hash{1, byte(i), byte(i >> 8)}, ReceivedAt: r.clock, ExpiredAt: r.clock}
 				m.From, m.To = "alice", "bob"
-				flood = append(flood, store.Imported{Message: m})
+				flood = append(flood, mail.Imported{Message: m})
 			}
 			testrig.Must(r.t, errOf(r.mail.Import(r.t.Context(), flood)))
 			r.refusesSweeps()

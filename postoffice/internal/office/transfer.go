@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -19,13 +20,13 @@ const (
 )
 
 // Import files another office's mail under its own times, then legacy entries and quarantine. A repeat adds nothing.
-func (o *Office) Import(ctx context.Context, c Caller, in store.Transfer) (added postoffice.Transferred, err error) {
+func (o *Office) Import(ctx context.Context, c Caller, in mail.Transfer) (added postoffice.Transferred, err error) {
 	seats, errSeats := o.seats(ctx)
 	policy, err := o.config.Policy()
 	if err := cmp.Or(c.mustBeOperator("import mail"), errSeats, err); err != nil {
 		return added, err
 	}
-	messages := make([]store.Imported, len(in.Messages))
+	messages := make([]mail.Imported, len(in.Messages))
 	for i, m := range in.Messages {
 		if messages[i], err = m.Verify(seats, o.now()); err != nil {
 			return added, err
@@ -58,7 +59,7 @@ func (o *Office) Import(ctx context.Context, c Caller, in store.Transfer) (added
 	return added, nil
 }
 
-func (o *Office) importLegacy(ctx context.Context, l store.MovedLegacy) (repeat bool, err error) {
+func (o *Office) importLegacy(ctx context.Context, l mail.MovedLegacy) (repeat bool, err error) {
 	source, err := o.visible(ctx, Operator(), l.Source.Hex())
 	if err == nil && (source.To != l.Seat || len(l.Sealed) == 0 || len(l.Sealed) > 2*legacy.MaxPacket) {
 		err = refusal.BadRequest.New("an entry is sealed to the seat that received its mail")
@@ -72,7 +73,7 @@ func (o *Office) importLegacy(ctx context.Context, l store.MovedLegacy) (repeat 
 }
 
 // ExportMail returns the sealed mail past a place in the office's order. Its last page has the quarantine and the legacy entries too.
-func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out store.Transfer, err error) {
+func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out mail.Transfer, err error) {
 	if err := c.mustBeOperator("export mail"); err != nil {
 		return out, err
 	}
@@ -91,7 +92,7 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out sto
 		if err != nil {
 			return out, err
 		}
-		out.Next, out.Messages = row.Ordinal, append(out.Messages, store.Moved{
+		out.Next, out.Messages = row.Ordinal, append(out.Messages, mail.Moved{
 			ID: row.ID, Header: row.Header, ReceivedAt: row.ReceivedAt, Read: row.State() == postoffice.Read, ExpiredAt: row.ExpiredAt, Life: row.Life, Container: container,
 		})
 		if size += len(container); size > exportBytes {
@@ -101,7 +102,7 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out sto
 	return out, nil
 }
 
-func (o *Office) exportRest(ctx context.Context) (out store.Transfer, err error) {
+func (o *Office) exportRest(ctx context.Context) (out mail.Transfer, err error) {
 	held, _, errHeld := o.store.Held(ctx)
 	seats, err := o.Seats(ctx)
 	if err := cmp.Or(errHeld, err); err != nil {
@@ -109,7 +110,7 @@ func (o *Office) exportRest(ctx context.Context) (out store.Transfer, err error)
 	}
 	for _, id := range held {
 		if entry, raw, err := o.store.Entry(ctx, id); err == nil {
-			out.Held = append(out.Held, store.MovedHeld{Code: entry.Code, Bytes: raw})
+			out.Held = append(out.Held, mail.MovedHeld{Code: entry.Code, Bytes: raw})
 		} else if !errors.Is(err, refusal.UnknownEnvelope) {
 			return out, err
 		}
@@ -117,7 +118,7 @@ func (o *Office) exportRest(ctx context.Context) (out store.Transfer, err error)
 	for _, seat := range seats {
 		entries, err := o.store.Adopted(ctx, seat.Name, envelope.Hash{})
 		for i := 0; i < len(entries) && err == nil; i++ {
-			var l store.MovedLegacy
+			var l mail.MovedLegacy
 			l.Legacy, l.Sealed, err = o.store.Account(ctx, seat.Name, entries[i].ID)
 			out.Legacies = append(out.Legacies, l)
 		}

@@ -2,7 +2,7 @@ package op
 
 import (
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 // maxTransfer has room for one batch of an import, in base64.
@@ -16,9 +16,9 @@ var (
 		"look for damage", "GET /v1/damage", LoggedIn)
 	SweepMail = declare[postoffice.Sweep, postoffice.SweepReport](
 		"expire what is due", "POST /v1/sweeps", LoggedIn, runs(Long))
-	ImportMail = declare[store.Transfer, postoffice.Transferred](
+	ImportMail = declare[mail.Transfer, postoffice.Transferred](
 		"import mail", "POST /v1/imports", Operator, upTo(maxTransfer))
-	ExportMail = declare[Export, store.Transfer](
+	ExportMail = declare[Export, mail.Transfer](
 		"export mail", "POST /v1/exports", Operator)
 	FinishErasing = declare[None, None](
 		"erase what has expired", "POST /v1/erasures", Operator)

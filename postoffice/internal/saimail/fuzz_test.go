@@ -17,7 +17,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/legacy"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 type oneKey envelope.PublicKeys
@@ -45,9 +45,9 @@ func sampleFolder(t testing.TB) fstest.MapFS {
 	dir := filepath.Join(t.TempDir(), "mail")
 	w, err := NewWriter(dir)
 	testrig.Must(t, err)
-	w.Message(store.Moved{ID: sealed.ID(), Header: sealed.Header(), ReceivedAt: at, Read: true, Container: sealed.Bytes()})
-	w.Message(store.Moved{ID: envelope.HashOf(nil), Header: sealed.Header(), ReceivedAt: at, ExpiredAt: at.Add(time.Hour), Life: 3600})
-	w.Held(store.MovedHeld{Code: refusal.BadSignature, Bytes: []byte("forged")})
+	w.Message(mail.Moved{ID: sealed.ID(), Header: sealed.Header(), ReceivedAt: at, Read: true, Container: sealed.Bytes()})
+	w.Message(mail.Moved{ID: envelope.HashOf(nil), Header: sealed.Header(), ReceivedAt: at, ExpiredAt: at.Add(time.Hour), Life: 3600})
+	w.Held(mail.MovedHeld{Code: refusal.BadSignature, Bytes: []byte("forged")})
 	w.Legacy("ben", adopted)
 	testrig.Must(t, w.Publish(nil))
 	files := fstest.MapFS{}

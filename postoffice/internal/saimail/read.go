@@ -18,21 +18,21 @@ import (
 	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/legacy"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 // Folder is a mail/ folder whose files agree with each other. Its containers stay on disk.
 type Folder struct {
 	fs       fs.FS
-	Messages []store.Moved // in the order of the index, then any that a crash left out of it
-	Held     []string      // the folders of its quarantine
+	Messages []mail.Moved // in the order of the index, then any that a crash left out of it
+	Held     []string     // the folders of its quarantine
 	Legacies []Legacy
 }
 
 // Legacy is an adopted account, with the mail that it came in.
 type Legacy struct {
 	legacy.Entry
-	Source store.Moved
+	Source mail.Moved
 }
 
 // Read reads a mail/ folder, or the folder that holds one. It finishes in memory what a crash left half done.
@@ -159,7 +159,7 @@ func (f *Folder) readBundle(dir string, places map[envelope.Hash]int, bodies map
 		return err
 	}
 	r, ok := parse[receipt](text)
-	m := store.Moved{ID: parsed.ID(), Header: parsed.Header(), ReceivedAt: r.ReceivedAt.UTC(), Read: strings.HasPrefix(dir, "read/")}
+	m := mail.Moved{ID: parsed.ID(), Header: parsed.Header(), ReceivedAt: r.ReceivedAt.UTC(), Read: strings.HasPrefix(dir, "read/")}
 	place, indexed := places[m.ID]
 	switch {
 	case bundleOf(m) != dir:
@@ -204,7 +204,7 @@ func (f *Folder) readLegacy(dir string, places map[envelope.Hash]int) error {
 		Source envelope.Hash `json:"source_envelope_id"`
 	}
 	_ = json.Unmarshal(provenance, &named) // Load judges all of it
-	var source store.Moved
+	var source mail.Moved
 	if place, indexed := places[named.Source]; indexed {
 		source = f.Messages[place]
 	}
@@ -215,7 +215,7 @@ func (f *Folder) readLegacy(dir string, places map[envelope.Hash]int) error {
 }
 
 // Whole returns a message with its container, unless it has expired.
-func (f *Folder) Whole(m store.Moved) (_ store.Moved, err error) {
+func (f *Folder) Whole(m mail.Moved) (_ mail.Moved, err error) {
 	if m.ExpiredAt.IsZero() {
 		m.Container, err = f.file(bundleOf(m), containerFile, envelope.MaxContainer)
 	}
@@ -223,7 +223,7 @@ func (f *Folder) Whole(m store.Moved) (_ store.Moved, err error) {
 }
 
 // Object returns one of Held.
-func (f *Folder) Object(dir string) (held store.MovedHeld, err error) {
+func (f *Folder) Object(dir string) (held mail.MovedHeld, err error) {
 	text, errReason := f.file(dir, reasonFile, maxLine)
 	if held.Bytes, err = f.file(dir, objectFile, envelope.MaxContainer); cmp.Or(errReason, err) != nil {
 		return held, cmp.Or(errReason, err)

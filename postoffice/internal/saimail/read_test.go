@@ -9,7 +9,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 func TestFilesThatDisagreeAreRefused(t *testing.T) {
@@ -17,7 +17,7 @@ func TestFilesThatDisagreeAreRefused(t *testing.T) {
 	sealed, err := envelope.Seal(envelope.Header{From: "ann", To: "ben", Kind: envelope.Warning, Topic: "ci", Created: noon}, nil,
 		envelope.NewSigningKey(envelope.Secret{1}), envelope.NewOpeningKey(envelope.Secret{2}).Public())
 	testrig.Must(t, err)
-	live := store.Moved{ID: sealed.ID(), Header: sealed.Header(), ReceivedAt: noon}
+	live := mail.Moved{ID: sealed.ID(), Header: sealed.Header(), ReceivedAt: noon}
 	gone, late := live, live
 	gone.ID, gone.ExpiredAt, late.ReceivedAt = envelope.Hash{1}, noon, noon.Add(time.Hour)
 	rows, junk := string(line(rowOf(live)))+string(line(rowOf(gone))), quarantineID([]byte("junk"))

@@ -10,7 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/textfile"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 const (
@@ -44,12 +44,12 @@ type row struct {
 	Topic      string        `json:"topic"`
 }
 
-func rowOf(m store.Moved) row {
+func rowOf(m mail.Moved) row {
 	return row{m.Created.UTC(), m.ID, m.From, m.FromKey, m.Kind, m.ReceivedAt.UTC(), m.Ref, 1, m.To, m.ToKey, m.Topic}
 }
 
-func (r row) moved() store.Moved {
-	return store.Moved{ID: r.ID, ReceivedAt: r.ReceivedAt.UTC(), Header: envelope.Header{
+func (r row) moved() mail.Moved {
+	return mail.Moved{ID: r.ID, ReceivedAt: r.ReceivedAt.UTC(), Header: envelope.Header{
 		From: r.From, FromKey: r.FromKey, To: r.To, ToKey: r.ToKey, Kind: r.Kind, Topic: r.Topic, Created: r.Created.UTC(), Ref: r.Ref,
 	}}
 }
@@ -72,7 +72,7 @@ type tombstone struct {
 	From       string        `json:"sender"`
 }
 
-func tombstoneOf(m store.Moved) tombstone {
+func tombstoneOf(m mail.Moved) tombstone {
 	return tombstone{m.Life, m.ID, m.ExpiredAt.UTC(), m.Kind, ttlExpired, m.ReceivedAt.UTC(), m.To, 1, m.From}
 }
 
@@ -86,7 +86,7 @@ func quarantineID(object []byte) envelope.Hash {
 	return envelope.HashOf(append([]byte("SAIMAIL-QUARANTINE\x00"), object...))
 }
 
-func bundleOf(m store.Moved) string {
+func bundleOf(m mail.Moved) string {
 	if m.Read {
 		return path.Join("read", m.To, m.ID.Hex())
 	}

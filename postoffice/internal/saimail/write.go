@@ -9,7 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/legacy"
-	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/mail"
 )
 
 // Writer makes a folder beside its place, and moves it there once it is whole. It keeps its first failure for Publish.
@@ -51,7 +51,7 @@ func (w *Writer) file(dir, name string, data []byte) {
 }
 
 // Message adds a row, and a bundle or a tombstone.
-func (w *Writer) Message(m store.Moved) {
+func (w *Writer) Message(m mail.Moved) {
 	if w.err = cmp.Or(w.err, m.Check()); w.err == nil && w.index == nil {
 		w.index, w.err = os.OpenFile(filepath.Join(w.staging, indexFile), os.O_WRONLY|os.O_CREATE, 0o600)
 	}
@@ -73,7 +73,7 @@ func (w *Writer) Message(m store.Moved) {
 }
 
 // Held adds an entry to the quarantine.
-func (w *Writer) Held(held store.MovedHeld) {
+func (w *Writer) Held(held mail.MovedHeld) {
 	id := quarantineID(held.Bytes)
 	w.file(path.Join("quarantine", id.Hex()), objectFile, held.Bytes)
 	w.file(path.Join("quarantine", id.Hex()), reasonFile, line(reason{id, held.Code, 1}))

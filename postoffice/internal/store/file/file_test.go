@@ -131,10 +131,10 @@ func TestAFullDiskIsSweptThoughLiveMailLiesAmongTheDue(t *testing.T) {
 	var live []envelope.Hash
 	ttls := store.TTLs{}
 	for range each {
-		var batch []store.Imported
+		var batch []mail.Imported
 		for seat := range seats {
 			env := storetest.Mail(t, fmt.Sprint("seat", seat), "")
-			batch = append(batch, store.Imported{Message: store.Message{ID: env.ID(), Header: env.Header(), ReceivedAt: now}, Envelope: env})
+			batch = append(batch, mail.Imported{Message: store.Message{ID: env.ID(), Header: env.Header(), ReceivedAt: now}, Envelope: env})
 			if seat%4 == 0 {
 				live = append(live, env.ID())
 			} else {

@@ -174,11 +174,11 @@ func legacies(r *rig) {
 
 func imports(r *rig) {
 	t, ctx, live, gone := r.t, r.t.Context(), Mail(r.t, "bob", ""), Mail(r.t, "bob", "")
-	messages := []store.Imported{
+	messages := []mail.Imported{
 		{Message: store.Message{ID: gone.ID(), Header: gone.Header(), ReceivedAt: start, ExpiredAt: start.Add(ttl), Life: 7, Imported: true}},
 		{Message: store.Message{ID: live.ID(), Header: live.Header(), Size: len(live.Bytes()), ReceivedAt: start, OpenedAt: start, Imported: true}, Envelope: live},
 	}
-	_, err := r.Import(ctx, []store.Imported{messages[0], {Message: messages[1].Message}})
+	_, err := r.Import(ctx, []mail.Imported{messages[0], {Message: messages[1].Message}})
 	testrig.Equal(t, "live mail without its envelope is refused", err != nil, true)
 	for _, want := range []int{2, 0} {
 		testrig.Equal(t, "added", sure(r.Import(ctx, messages)), want)

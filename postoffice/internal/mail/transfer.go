@@ -1,4 +1,4 @@
-package store
+package mail
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // Transfer is some of an office's mail, on its way to or from another kind of office.
@@ -39,7 +40,7 @@ type MovedHeld struct {
 
 // MovedLegacy is one legacy entry, sealed to its seat.
 type MovedLegacy struct {
-	Legacy
+	store.Legacy
 	Sealed []byte `json:"container_b64"`
 }
 
@@ -61,7 +62,7 @@ func (m Moved) Check() error {
 // Verify holds a message to the keys that are enrolled, as far as it has anything to prove. The other office's
 // clock may be a day ahead.
 func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err error) {
-	in.Message = Message{
+	in.Message = store.Message{
 		ID: m.ID, Header: m.Header, Size: len(m.Container), Life: m.Life,
 		ReceivedAt: m.ReceivedAt.UTC().Truncate(time.Second),
 		ExpiredAt:  m.ExpiredAt.UTC().Truncate(time.Second),
@@ -97,6 +98,6 @@ func (m Moved) Verify(seats envelope.Directory, now time.Time) (in Imported, err
 
 // Imported is a message with the times of another office. One that has expired has no Envelope.
 type Imported struct {
-	Message
+	store.Message
 	Envelope envelope.Verified
 }
