@@ -55,10 +55,10 @@ func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild b
 	if err != nil {
 		return c, err
 	}
-	store, unopened := l.open() // Audit has said why, if it does not open
+	store, _ := l.open() // Audit has said why, if it does not open
 	if broken != nil {
 		c.Entries, c.Problems = broken.Entries, []error{broken.Problem}
-		if unopened != nil {
+		if store == nil {
 			return c, nil
 		}
 		found, err := store.Diagnose(ctx, broken.Problem)

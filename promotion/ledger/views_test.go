@@ -196,8 +196,8 @@ func TestADamagedSearchFileIsMadeAgain(t *testing.T) {
 	want := r.seen()
 	testrig.Must(t, r.Close())
 	sound := testrig.Read(t, r.search.Path)
-	for _, spoilt := range [][]byte{nil, sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte("amain"), []byte("amaim"))} {
-		testrig.Write(t, r.search.Path, spoilt)
+	for _, corrupt := range [][]byte{nil, sound[:len(sound)/8], bytes.ReplaceAll(sound, []byte("amain"), []byte("amaim"))} {
+		testrig.Write(t, r.search.Path, corrupt)
 		r.reopen()
 		testrig.Equal(t, "views", r.seen(), want)
 		testrig.Must(t, r.Close())

@@ -66,7 +66,7 @@ func (o *Office) foundByCheck(ctx context.Context, codes []refusal.Code) (faults
 			continue
 		}
 		fault := code.New("a check found damage (%s) at %s, and none has passed since", string(code), when.Stamp(found))
-		fault = fault.WithHint("`saipost check` names it. `saipost check --repair` mends it or sets it aside.")
+		fault = fault.WithHint("`saipost check` names it. `saipost check --repair` repairs it or sets it aside.")
 		faults = append(faults, fault)
 	}
 	return faults

@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// Check counts each seat's rows and the quarantine's again, and mends the counts, which are all that is derived here.
+// Check counts each seat's rows and the quarantine's again, and rebuilds the counts, which are all that is derived here.
 func (s *pgStore) Check(ctx context.Context, _ bool) (checked store.Checked, err error) {
 	var names []string
 	var name string
@@ -130,7 +130,7 @@ func recountHeld(send postgres.Send) (correction, error) {
 	}, nil
 }
 
-// Repair has nothing to do: the database's files are PostgreSQL's to mend.
+// Repair has nothing to do: the database's files are PostgreSQL's to repair.
 func (*pgStore) Repair(context.Context, repair.Folder) error { return nil }
 
 func (*pgStore) Damage() error { return nil }
