@@ -123,8 +123,9 @@ func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
 	return l.remember(ctx, record, m, sources, "")
 }
 
-// Update enters the version of a memory that follows base, or with 0 the current one. Evidence, checks,
-// attestations and a vector stay with the old version. Its expiry stays unless m has one.
+// Update enters the version of a memory that follows base. With 0 it follows the current one, unless that
+// is another seat's update. Evidence, checks, attestations and a vector stay with the old version. Its expiry stays
+// unless m has one.
 func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (recall.Item, error) {
 	item, err := l.Item(ctx, id)
 	if err == nil && item.Kind != recall.Memory {
@@ -140,9 +141,30 @@ func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (re
 	if err != nil {
 		return item, err
 	}
-	record := entry.Record{Class: entry.Memory, Name: item.ID, Base: cmp.Or(base, item.Version)}
+	if base == 0 {
+		base, err = l.versionKnown(ctx, item)
+	}
+	if err != nil {
+		return item, err
+	}
+	record := entry.Record{Class: entry.Memory, Name: item.ID, Base: base}
 	record.Memory = &entry.Remembered{Class: item.Class}
 	return l.remember(ctx, record, m, nil, before)
+}
+
+// versionKnown is the version that a writer who names none is taken to have read: the current one if it wrote
+// that, and otherwise the first. So it never replaces another seat's update unseen.
+func (l Ledger) versionKnown(ctx context.Context, item recall.Item) (int64, error) {
+	if item.Version == 1 {
+		return 1, nil
+	}
+	subject, err := l.Show(ctx, item.Entry.Hex())
+	for _, version := range subject.Entries {
+		if version.ID == item.Entry && strings.EqualFold(version.Seat, l.client.seat) {
+			return item.Version, nil
+		}
+	}
+	return 1, err
 }
 
 // wordsOf returns an item's current text from the log, if recall denies it.

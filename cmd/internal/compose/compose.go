@@ -57,7 +57,3 @@ func (c Claim) Enclose(letter *client.Letter, seat string) error {
 	letter.AutoDated = !c.finished() && c.Fields.Created.IsZero()
 	return nil
 }
-
-// BaseVersion is the version of a memory that an update follows, given the one that its writer read, or 0.
-// Whoever names none is taken to have read the first, and so never replaces later words unseen.
-func BaseVersion(read int64) int64 { return max(1, read) }

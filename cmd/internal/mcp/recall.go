@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
@@ -96,7 +95,7 @@ type rememberArgs struct {
 	IDs      []string `json:"ids,omitempty"`
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or an action's reason"`
 	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
-	Version  int64    `json:"version,omitempty" jsonschema:"for update: the one you read (default 1)"`
+	Version  int64    `json:"version,omitempty" jsonschema:"for update: the one you read"`
 	Space    string   `json:"space,omitempty"`
 }
 
@@ -146,7 +145,7 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	case links[action] != "":
 		item, err = l.Connect(ctx, strings.Join(ids[1:], ""), links[action], ids[0], 0, in.Text)
 	case action == "update":
-		item, err = l.Update(ctx, ids[0], compose.BaseVersion(in.Version), m)
+		item, err = l.Update(ctx, ids[0], in.Version, m)
 	default:
 		m.Sources, m.Merge = ids, action == "merge"
 		item, err = l.Remember(ctx, m)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
-	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
@@ -71,13 +70,13 @@ func (a *app) memoryUpdate() *cobra.Command {
 		Example: "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\"",
 	}
 	read := a.memoryFlags(cmd)
-	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one (default 1)")
+	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one; needed once another seat has updated it")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		m, err := read(args[1:])
 		if err != nil {
 			return err
 		}
-		item, err := l.Update(ctx, args[0], compose.BaseVersion(int64(*base)), m)
+		item, err := l.Update(ctx, args[0], int64(*base), m)
 		if errors.Is(err, refusal.StaleWrite) {
 			return refusal.From(err).
 				WithHint("Read it with `saipost memory show %s`, and give that version as --base.", refusal.Quote(args[0]))
