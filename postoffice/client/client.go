@@ -30,7 +30,7 @@ import (
 type Options struct {
 	Home    string         // the office's folder, and where private keys are; empty means the user's data folder
 	Seat    string         // empty means the operator
-	Office  string         // the URL of a daemon to use instead of the office in Home, or those of several, with commas between
+	Office  string         // a daemon's URL, to use instead of the office in Home; or several, with commas between
 	RootCAs *x509.CertPool // for Office; nil means the system's
 	State   string         // where the last checkpoint seen is kept; empty means the user's state folder
 	Ask     keys.Asker     // for a seat's passphrase; with none, such a seat is refused

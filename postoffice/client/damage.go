@@ -7,7 +7,8 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
-// Damage returns a warning if any answer since the last call came from a damaged journal, and so may lack something. Otherwise it returns nil.
+// Damage returns a warning if any answer since the last call came from a damaged journal, and so may
+// lack something. Otherwise it returns nil.
 func (c *Client) Damage() *postoffice.Error { return c.link.Damage() }
 
 // LookForDamage takes a quick look at the journals, and adds what the last Check found. Only Check reads everything.

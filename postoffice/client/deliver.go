@@ -25,7 +25,8 @@ func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries 
 	return deliveries, err
 }
 
-// deliverSome delivers the first container, and those that can share its request. On an error it returns the deliveries before it.
+// deliverSome delivers the first container, and those that can share its request. On an error it
+// returns the deliveries before it.
 func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postoffice.Delivery, error) {
 	batch, count := op.JoinBatch(containers)
 	if count <= 1 {
@@ -39,7 +40,8 @@ func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postof
 	if err != nil {
 		return nil, err
 	} else if len(done.Deliveries) != count {
-		return nil, refusal.OfficeUnreachable.New("what answered gave %d deliveries for %d containers", len(done.Deliveries), count)
+		return nil, refusal.OfficeUnreachable.New("what answered gave %d deliveries for %d containers",
+			len(done.Deliveries), count)
 	}
 	if i := slices.IndexFunc(done.Deliveries, worthRepeating); i >= 0 {
 		return done.Deliveries[:i], done.Deliveries[i].Err()

@@ -117,7 +117,8 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report le
 	case err == nil && (report.Status == ledger.Intact || report.Status == ledger.Empty) && !audited.Rebuilt:
 		return report, nil
 	}
-	return l.export(ctx, &exportMeter{ctx: ctx}, expected) // any other verdict is taken only from an index that has been audited
+	// Any other verdict is taken only from an index that has been audited.
+	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
 }
 
 // exportMeter is written an export line by line. The first has the checkpoint, and so the number of the rest.

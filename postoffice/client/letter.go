@@ -67,7 +67,8 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 	if err == nil {
 		l.Kind, err = envelope.ParseKind(string(cmp.Or(l.Kind, DefaultKind)))
 	}
-	switch l.Topic = cmp.Or(l.Topic, DefaultTopic); {
+	l.Topic = cmp.Or(l.Topic, DefaultTopic)
+	switch {
 	case err != nil:
 		return l, err
 	case len(l.To) == 0 || len(l.To) > maxRecipients:
@@ -76,7 +77,8 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 		return l, refusal.EmptyInput.New("the message is empty; nothing was sent").
 			WithHint("Check the pipe, file or variable that gave its text. To mean it, add --allow-empty.")
 	case l.Topic == postoffice.EvidenceTopic:
-		return l, refusal.BadTopic.New("%s is for the parts of evidence, which no inbox lists", l.Topic).WithHint("Choose another topic.")
+		return l, refusal.BadTopic.New("%s is for the parts of evidence, which no inbox lists", l.Topic).
+			WithHint("Choose another topic.")
 	case len(l.Key) > maxKey || l.Key != "" && strings.TrimSpace(l.Key) == "":
 		return l, refusal.BadIdempotencyKey.New("the key is blank, or over %d bytes", maxKey)
 	}
@@ -114,8 +116,12 @@ func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
 		}
 	}
 	to := slices.Compact(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(l.To, ",")), ",")))
-	content := fmt.Appendf(nil, "%q %q %q %q %q %q %s", l.Key, to, l.Kind, l.Topic, l.TTL, l.Ref, envelope.HashOf(l.Payload))
-	return &store.SendKey{Key: me.Tag("SAIPOST-SEND-KEY-1", []byte(l.Key)), Content: me.Tag("SAIPOST-SEND-CONTENT-1", content)}, nil
+	content := fmt.Appendf(nil, "%q %q %q %q %q %q %s",
+		l.Key, to, l.Kind, l.Topic, l.TTL, l.Ref, envelope.HashOf(l.Payload))
+	return &store.SendKey{
+		Key:     me.Tag("SAIPOST-SEND-KEY-1", []byte(l.Key)),
+		Content: me.Tag("SAIPOST-SEND-CONTENT-1", content),
+	}, nil
 }
 
 // Seal makes one envelope for each recipient, and delivers none.
@@ -145,7 +151,10 @@ func (c *Client) seal(l Letter, seats ...roster.Seat) (sealed []envelope.Parsed,
 		return nil, err
 	}
 	for _, seat := range seats {
-		header, sealing := envelope.Header{From: me, To: seat.Name, Kind: l.Kind, Topic: l.Topic, Created: time.Now(), TTL: l.TTL, Ref: l.Ref}, seat.Current().Sealing
+		header := envelope.Header{
+			From: me, To: seat.Name, Kind: l.Kind, Topic: l.Topic, Created: time.Now(), TTL: l.TTL, Ref: l.Ref,
+		}
+		sealing := seat.Current().Sealing
 		env, err := envelope.Seal(header, l.Payload, key, sealing[len(sealing)-1])
 		if err != nil {
 			return nil, err
@@ -156,7 +165,9 @@ func (c *Client) seal(l Letter, seats ...roster.Seat) (sealed []envelope.Parsed,
 }
 
 // parcel puts the evidence first, so that a message that can be seen has it all.
-func (c *Client) parcel(whole envelope.Parsed, to roster.Seat, evidence []promotion.Exhibit, key *store.SendKey) (outbox.Parcel, error) {
+func (c *Client) parcel(
+	whole envelope.Parsed, to roster.Seat, evidence []promotion.Exhibit, key *store.SendKey,
+) (outbox.Parcel, error) {
 	h := whole.Header()
 	p := outbox.Parcel{ID: whole.ID(), To: h.To, Key: key, Container: whole.Bytes()}
 	part := Letter{Kind: h.Kind, Topic: postoffice.EvidenceTopic, TTL: h.TTL, Ref: envelope.Ref(p.ID.String())}
@@ -179,11 +190,13 @@ func recipients(names []string, find func(name string) (roster.Seat, error)) (se
 		switch {
 		case errors.Is(err, refusal.UnknownSeat):
 			unknown := refusal.From(err)
-			return nil, refusal.UnknownRecipientSeat.New("%s; nothing was sent", unknown.Message).WithHint("%s", unknown.Hint)
+			return nil, refusal.UnknownRecipientSeat.New("%s; nothing was sent", unknown.Message).
+				WithHint("%s", unknown.Hint)
 		case cmp.Or(err, seat.CheckActive()) != nil:
 			return nil, cmp.Or(err, seat.CheckActive())
 		case len(seat.Current().Sealing) == 0:
-			return nil, refusal.UnknownRecipientSeat.New("%s has no key that mail can be sealed to; nothing was sent", seat.Name).
+			return nil, refusal.UnknownRecipientSeat.
+				New("%s has no key that mail can be sealed to; nothing was sent", seat.Name).
 				WithHint("The operator gives it one with `saipost seat import` or `saipost seat rotate`.")
 		case !slices.ContainsFunc(seats, func(have roster.Seat) bool { return have.Name == seat.Name }):
 			seats = append(seats, seat)

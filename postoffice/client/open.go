@@ -90,12 +90,16 @@ func (c *Client) Audit(ctx context.Context, id, reason string) (Opened, error) {
 var spending, peeking = op.Fetch{}, op.Fetch{Peek: true}
 
 // unseal fetches, checks and decrypts a message, and leaves it as it is.
-func (c *Client) unseal(ctx context.Context, id string, how op.Fetch) (item postoffice.Item, opened envelope.Opened, err error) {
+func (c *Client) unseal(
+	ctx context.Context, id string, how op.Fetch,
+) (item postoffice.Item, opened envelope.Opened, err error) {
 	me, err := c.identity("open mail")
 	if err != nil {
 		return item, opened, err
 	}
-	return c.unsealAs(ctx, me, id, func(s session, prefix envelope.Prefix) (op.Fetched, error) { return s.fetch(ctx, prefix, how) })
+	return c.unsealAs(ctx, me, id, func(s session, prefix envelope.Prefix) (op.Fetched, error) {
+		return s.fetch(ctx, prefix, how)
+	})
 }
 
 func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how op.Fetch) (op.Fetched, error) {
@@ -103,7 +107,9 @@ func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how op.Fetch
 	return ask(ctx, s, op.FetchMail, how)
 }
 
-func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (op.Fetched, error)) (item postoffice.Item, opened envelope.Opened, err error) {
+func (c *Client) unsealAs(
+	ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (op.Fetched, error),
+) (item postoffice.Item, opened envelope.Opened, err error) {
 	prefix, err := envelope.ParsePrefix(id)
 	if err != nil {
 		return item, opened, err
@@ -124,7 +130,9 @@ func (c *Client) unsealAs(ctx context.Context, recipient keys.Identity, id strin
 }
 
 // open takes the office's word for nothing but the seats' keys.
-func (s session) open(ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched op.Fetched) (envelope.Opened, error) {
+func (s session) open(
+	ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched op.Fetched,
+) (envelope.Opened, error) {
 	if envelope.HashOf(fetched.Container) != fetched.ID || !prefix.Matches(fetched.ID) {
 		return envelope.Opened{}, refusal.BundleInvalid.New("the office sent other bytes than those of %s", prefix)
 	}
@@ -137,7 +145,9 @@ func (s session) open(ctx context.Context, seats directory, recipient keys.Ident
 
 // OpenNext opens the oldest unread message that can be opened, and reports
 // false if there is none. Each that cannot is passed to skipped, and stays unread.
-func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error)) (bool, error) {
+func (c *Client) OpenNext(
+	ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error),
+) (bool, error) {
 	if _, err := c.identity("open mail"); err != nil {
 		return false, err
 	}
@@ -158,7 +168,8 @@ func (c *Client) OpenNext(ctx context.Context, use func(Opened) error, skipped f
 // unreadable reports whether a refusal is about one message, and would not stop the next.
 func unreadable(err error) bool {
 	switch refusal.From(err).Code {
-	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid, refusal.AlreadyExpired, refusal.PeerKeysChanged:
+	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid,
+		refusal.AlreadyExpired, refusal.PeerKeysChanged:
 		return true
 	}
 	return false
@@ -182,7 +193,9 @@ func (d directory) Keys(seat string) envelope.PublicKeys { return d[seat].Public
 func (d directory) revoked(h envelope.Header) bool { return d[h.From].CheckUnrevoked(h.FromKey) != nil }
 
 // verify adds to seats the two that the container names.
-func (s session) verify(ctx context.Context, seats directory, container []byte) (verified envelope.Verified, err error) {
+func (s session) verify(
+	ctx context.Context, seats directory, container []byte,
+) (verified envelope.Verified, err error) {
 	parsed, err := envelope.Parse(container)
 	if err != nil {
 		return verified, err
@@ -206,7 +219,8 @@ func (s session) verify(ctx context.Context, seats directory, container []byte) 
 	if err == nil {
 		err = verified.CheckRecipient(seats)
 	}
-	if h := parsed.Header(); err == nil && seats[h.From].Name != "" { // a key that is no longer in use must have been pinned too
+	h := parsed.Header()
+	if err == nil && seats[h.From].Name != "" { // a key that is no longer in use must have been pinned too
 		signer := pins.Offered(seats[h.From])
 		signer.InUse = []envelope.Hash{h.FromKey}
 		err = s.client.checkPeer(signer)
@@ -214,7 +228,8 @@ func (s session) verify(ctx context.Context, seats directory, container []byte) 
 	return verified, err
 }
 
-// Evidence returns what a message's record cites: with its bytes where the sender sent them all, and otherwise only cited.
+// Evidence returns what a message's record cites: with its bytes where the sender sent them all, and
+// otherwise only cited.
 func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record) ([]promotion.Exhibit, error) {
 	listed, err := call(ctx, c, op.ListParts, op.Message{ID: op.ID(id)})
 	if err != nil {

@@ -77,8 +77,9 @@ func (c *Client) PinOffice(key envelope.VerifyingKey) error {
 	return c.link.PinOffice(key.ID())
 }
 
-// PinSeat pins the keys on a seat's card. If the office has them too, as after a rotation or for an older card, the seat's
-// earlier pins stay, so that its earlier mail opens. If it has others in their place, only the card counts, and PinSeat says so.
+// PinSeat pins the keys on a seat's card. If the office has them too, as after a rotation or for an
+// older card, the seat's earlier pins stay, so that its earlier mail opens. If it has others in their
+// place, only the card counts, and PinSeat says so.
 func (c *Client) PinSeat(ctx context.Context, name string, keys envelope.PublicKeys) error {
 	if err := cmp.Or(c.mustBeRemote(), envelope.CheckSeat(name)); err != nil {
 		return err

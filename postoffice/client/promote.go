@@ -61,7 +61,8 @@ func (l Ledger) submit(ctx context.Context, d *promotion.Draft) ([]ledger.Writte
 func (c *Client) Submit(ctx context.Context, submission promotion.Submission) ([]ledger.Written, error) {
 	committed, err := call(ctx, c, op.CommitEntries, submission)
 	if err == nil && len(committed.Entries) != len(submission.Entries) {
-		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries", len(committed.Entries), len(submission.Entries))
+		err = refusal.OfficeUnreachable.New("the office answered for %d of %d entries",
+			len(committed.Entries), len(submission.Entries))
 	}
 	return committed.Entries, err
 }
@@ -194,7 +195,9 @@ func (l Ledger) gather(ctx context.Context, id string) (g gathered, err error) {
 
 // Restate enters what an opened message shows as the seat's own claim, which cites
 // the message. It is for prose, which cannot be promoted. A repeat adds nothing.
-func (l Ledger) Restate(ctx context.Context, id, claim string, a Assertion) (record sailang.Record, r Recorded, err error) {
+func (l Ledger) Restate(
+	ctx context.Context, id, claim string, a Assertion,
+) (record sailang.Record, r Recorded, err error) {
 	me, err := l.client.identity("write to the ledger")
 	if err != nil {
 		return record, r, err
@@ -207,7 +210,8 @@ func (l Ledger) Restate(ctx context.Context, id, claim string, a Assertion) (rec
 		return record, r, err
 	}
 	// Dated by the message, so that a repeat is the same record.
-	record, err = sailang.Build(sailang.Fields{Claim: claim, Evidence: []envelope.Hash{item.ID}}.WithDefaults(me.Seat(), item.ReceivedAt))
+	fields := sailang.Fields{Claim: claim, Evidence: []envelope.Hash{item.ID}}
+	record, err = sailang.Build(fields.WithDefaults(me.Seat(), item.ReceivedAt))
 	if err != nil {
 		return record, r, refusal.From(err).WithHint("Restate it in one line.")
 	}

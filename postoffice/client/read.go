@@ -26,7 +26,9 @@ func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page,
 
 // Wait returns the first page of q that has an item, blocking until there is
 // one. After timeout it returns an empty page; a negative timeout never ends.
-func (c *Client) Wait(ctx context.Context, q postoffice.Query, timeout time.Duration) (page postoffice.Page, err error) {
+func (c *Client) Wait(
+	ctx context.Context, q postoffice.Query, timeout time.Duration,
+) (page postoffice.Page, err error) {
 	deadline := time.Now().Add(timeout)
 	left := func() time.Duration {
 		if timeout < 0 {
@@ -50,17 +52,28 @@ func (c *Client) Wait(ctx context.Context, q postoffice.Query, timeout time.Dura
 		}
 		c.link.LetGo()
 		q.Cursor = page.Cursor
-		for again := time.Now().Add(op.MaxWait); polling && !page.More && local.VersionOf(c.home) == seen && left() > 0 && time.Now().Before(again); {
-			select {
-			case <-time.After(min(pollEvery, left())):
-			case <-ctx.Done():
-				return page, ctx.Err()
+		if polling && !page.More {
+			if err := c.awaitChange(ctx, seen, left()); err != nil {
+				return page, err
 			}
 		}
 		if left() == 0 && !page.More {
 			return page, nil
 		}
 	}
+}
+
+// awaitChange returns once the office's mail is not as it was seen, or after timeout. It takes no lock.
+func (c *Client) awaitChange(ctx context.Context, seen local.Version, timeout time.Duration) error {
+	deadline := time.Now().Add(timeout)
+	for local.VersionOf(c.home) == seen && time.Now().Before(deadline) {
+		select {
+		case <-time.After(min(pollEvery, time.Until(deadline))):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
 }
 
 // Trace shows what became of a message, to its sender, its recipient or the operator.
@@ -107,7 +120,8 @@ func (c *Client) WaitOpened(ctx context.Context, id string, timeout time.Duratio
 		if timeout >= 0 {
 			pause = min(pause, time.Until(deadline))
 		}
-		if pause <= 0 || err == nil && item.State != postoffice.Unread || err != nil && !refusal.From(err).Code.Temporary() {
+		settled := err == nil && item.State != postoffice.Unread
+		if pause <= 0 || settled || err != nil && !refusal.From(err).Code.Temporary() {
 			return item, err
 		}
 		c.link.LetGo()
@@ -119,7 +133,8 @@ func (c *Client) WaitOpened(ctx context.Context, id string, timeout time.Duratio
 	}
 }
 
-// Audits lists the latest audits of the seat's mail, or for the operator of everyone's, and says how many there ever were.
+// Audits lists the latest audits of the seat's mail, or for the operator of everyone's, and says how
+// many there ever were.
 func (c *Client) Audits(ctx context.Context) (latest []postoffice.Audit, total int64, err error) {
 	audits, err := call(ctx, c, op.ListAudits, op.None{})
 	return audits.Items, audits.Total, err
@@ -142,8 +157,11 @@ type Framed struct {
 	Error         *refusal.Error     `json:"error,omitempty"` // why its payload could not be had
 }
 
-// Triage is Scan that also decrypts each message and has the selector judge it. It marks nothing read and spends no open.
-func (c *Client) Triage(ctx context.Context, q postoffice.Query, profile triage.Profile, interest triage.Interest) (t Triaged, err error) {
+// Triage is Scan that also decrypts each message and has the selector judge it. It marks nothing read
+// and spends no open.
+func (c *Client) Triage(
+	ctx context.Context, q postoffice.Query, profile triage.Profile, interest triage.Interest,
+) (t Triaged, err error) {
 	me, err := c.identity("triage mail")
 	if err == nil {
 		_, err = profile.Sift(interest, nil)
@@ -181,7 +199,8 @@ func (c *Client) Triage(ctx context.Context, q postoffice.Query, profile triage.
 			result.Rule = "UNREADABLE"
 		}
 		t.Items[i].HeaderVerdict = page.Items[i].Verdict
-		t.Items[i].Item, t.Items[i].Frame = office.Sifted(page.Items[i], postoffice.Verdict(result.Verdict), string(result.Rule)), result.Frame
+		t.Items[i].Item = office.Sifted(page.Items[i], postoffice.Verdict(result.Verdict), string(result.Rule))
+		t.Items[i].Frame = result.Frame
 	}
 	t.Aliases = sifted.Aliases
 	return t, err

@@ -76,12 +76,16 @@ func (s session) seat(ctx context.Context, name string) (roster.Seat, error) {
 
 // AddSeat makes keys for a new seat in Home and enrols it. It leaves a seat that exists
 // as it is. An empty role means agent, and an empty custody a file. Only the operator may.
-func (c *Client) AddSeat(ctx context.Context, name string, role roster.Role, custody keys.Custody) (seat roster.Seat, created bool, err error) {
+func (c *Client) AddSeat(
+	ctx context.Context, name string, role roster.Role, custody keys.Custody,
+) (seat roster.Seat, created bool, err error) {
 	return c.Ledger("").AddSeat(ctx, name, role, custody)
 }
 
 // AddSeat is Client.AddSeat for a project: a new seat has this space as its default.
-func (l Ledger) AddSeat(ctx context.Context, name string, role roster.Role, custody keys.Custody) (seat roster.Seat, created bool, err error) {
+func (l Ledger) AddSeat(
+	ctx context.Context, name string, role roster.Role, custody keys.Custody,
+) (seat roster.Seat, created bool, err error) {
 	c := l.client
 	// Asking with no key runs every check of the office's before a key file is made.
 	want := roster.Seat{Name: name, Role: role, Project: l.space}
@@ -109,11 +113,14 @@ func (l Ledger) ImportSeat(ctx context.Context, name string, role roster.Role, f
 	c := l.client
 	if file.Seat != "" && !strings.EqualFold(file.Seat, name) {
 		if seat, err := c.Seat(ctx, name); err == nil && !hasAll(seat.PublicKeys, file.Public) {
-			return roster.Seat{}, refusal.SeatNameConflict.New("this is the card of %s, and would let that seat read and sign the mail of %s", refusal.Quote(file.Seat), seat.Name).
+			return roster.Seat{}, refusal.SeatNameConflict.New(
+				"this is the card of %s, and would let that seat read and sign the mail of %s",
+				refusal.Quote(file.Seat), seat.Name).
 				WithHint("Check the name and the file. If you mean it, take the seat's name out of the file.")
 		}
 	}
-	seat, err := call(ctx, c, op.EnrolSeat, roster.Seat{Name: name, Role: role, Project: l.space, PublicKeys: file.Public})
+	want := roster.Seat{Name: name, Role: role, Project: l.space, PublicKeys: file.Public}
+	seat, err := call(ctx, c, op.EnrolSeat, want)
 	if err != nil {
 		return seat, err
 	}
@@ -121,8 +128,11 @@ func (l Ledger) ImportSeat(ctx context.Context, name string, role roster.Role, f
 }
 
 func hasAll(have, want envelope.PublicKeys) bool {
-	return !slices.ContainsFunc(want.Verifying, func(k envelope.VerifyingKey) bool { return !slices.Contains(have.Verifying, k) }) &&
-		!slices.ContainsFunc(want.Sealing, func(k envelope.SealingKey) bool { return !slices.Contains(have.Sealing, k) })
+	return containsAll(have.Verifying, want.Verifying) && containsAll(have.Sealing, want.Sealing)
+}
+
+func containsAll[K comparable](have, want []K) bool {
+	return !slices.ContainsFunc(want, func(k K) bool { return !slices.Contains(have, k) })
 }
 
 // Settings returns a seat's settings, to that seat or the operator.
@@ -131,7 +141,9 @@ func (c *Client) Settings(ctx context.Context, seat string) (postoffice.Settings
 }
 
 // ChangeSettings changes a seat's settings, for that seat or the operator, and returns them.
-func (c *Client) ChangeSettings(ctx context.Context, seat string, change postoffice.SettingsChange) (postoffice.Settings, error) {
+func (c *Client) ChangeSettings(
+	ctx context.Context, seat string, change postoffice.SettingsChange,
+) (postoffice.Settings, error) {
 	return call(ctx, c, op.ChangeSettings, op.SettingsChange{Seat: op.SeatName(seat), SettingsChange: change})
 }
 
@@ -154,13 +166,15 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 	if aliases, err := c.link.Aliases(); err != nil {
 		return seat, err
 	} else if c.link.Remote() && outbox.In(c.home.FS(), c.home.Dir(), aliases, seat.Name).Waits() {
-		return seat, refusal.Usage.New("%s has queued mail, which a rotation would make undeliverable", seat.Name).WithHint("Send it with `saipost outbox flush`, or drop it.")
+		return seat, refusal.Usage.New("%s has queued mail, which a rotation would make undeliverable", seat.Name).
+			WithHint("Send it with `saipost outbox flush`, or drop it.")
 	}
 	officeKey, err := c.OfficeKey(ctx)
 	if err != nil {
 		return seat, err
 	}
-	// Always new: keys that this office lacks may be from an interrupted rotation, but also ones that another office revoked.
+	// Always new: keys that this office lacks may be from an interrupted rotation, but also ones that
+	// another office revoked.
 	id, err := c.keys.Grow(seat.Name)
 	if err != nil {
 		return seat, err
@@ -176,7 +190,8 @@ func (c *Client) Revoke(ctx context.Context, seat string, keyIDs ...string) (ros
 	return call(ctx, c, op.RevokeKeys, op.Revocation{Seat: op.SeatName(seat), Entries: which})
 }
 
-// Keygen makes keys for a seat in Home, unless it has some, or with fresh new ones beside those. It needs no office: its card joins one.
+// Keygen makes keys for a seat in Home, unless it has some, or with fresh new ones beside those. It
+// needs no office: its card joins one.
 func (c *Client) Keygen(name string, custody keys.Custody, fresh bool) (keys.Card, error) {
 	id, err := c.keys.Seat(name)
 	switch {

@@ -42,7 +42,9 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 		return nil, err
 	}
 	for _, env := range out.sealed {
-		out.done = append(out.done, postoffice.Delivery{ID: env.ID(), To: env.Header().To, Status: postoffice.Refused, Error: *refusal.From(err)})
+		d := postoffice.Delivery{ID: env.ID(), To: env.Header().To, Status: postoffice.Refused}
+		d.Error = *refusal.From(err)
+		out.done = append(out.done, d)
 	}
 	typed := func(d postoffice.Delivery) int {
 		return slices.IndexFunc(letter.To, func(name string) bool { return strings.EqualFold(name, d.To) })
@@ -71,7 +73,8 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		if err != nil {
 			return err
 		}
-		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }))
+		wasSent := func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }
+		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), wasSent))
 	}
 	if rest := out.unreached(earlier); len(rest) > 0 {
 		s, err = s.withSeats(ctx, append(rest, s.client.seat)...)
@@ -209,7 +212,9 @@ func (s session) deliverParts(ctx context.Context, p outbox.Parcel) (refused pos
 }
 
 // checkUnswept refuses a part that was swept while its message waited, as that would arrive without its evidence.
-func (s session) checkUnswept(ctx context.Context, part postoffice.Delivery, whole envelope.Hash) (postoffice.Delivery, error) {
+func (s session) checkUnswept(
+	ctx context.Context, part postoffice.Delivery, whole envelope.Hash,
+) (postoffice.Delivery, error) {
 	trace := func(id envelope.Hash) (postoffice.Item, error) {
 		return ask(ctx, s, op.TraceMail, op.Message{ID: op.ID(id.Hex())})
 	}
@@ -220,6 +225,8 @@ func (s session) checkUnswept(ctx context.Context, part postoffice.Delivery, who
 	if _, err := trace(whole); !errors.Is(err, refusal.UnknownEnvelope) {
 		return part, err
 	}
-	return postoffice.Delivery{To: part.To, Status: postoffice.Refused, Error: *refusal.AlreadyExpired.New("the evidence of %s expired at the office before the message could follow", whole.Short()).
-		WithHint("Send the message again. If it is queued, give this copy up with `saipost outbox drop`.")}, nil
+	expired := refusal.AlreadyExpired.
+		New("the evidence of %s expired at the office before the message could follow", whole.Short()).
+		WithHint("Send the message again. If it is queued, give this copy up with `saipost outbox drop`.")
+	return postoffice.Delivery{To: part.To, Status: postoffice.Refused, Error: *expired}, nil
 }

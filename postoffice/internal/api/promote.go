@@ -35,7 +35,8 @@ func (a *api) gatherPromotion(r *request, in op.Promotion) (out op.Promotable, e
 	for i, id := range ids {
 		part := op.Part{ID: id}
 		if size < op.MaxGathered {
-			_, part.Container, _ = o.Fetch(r.ctx, r.caller, id.Hex(), true) // if that fails, the client's fetch says why
+			// If this fails, the client's own fetch says why.
+			_, part.Container, _ = o.Fetch(r.ctx, r.caller, id.Hex(), true)
 		}
 		size += len(part.Container)
 		out.Parts[i] = part

@@ -125,7 +125,8 @@ type Refusal struct {
 }
 
 const (
-	// DamageHeader lists, to a caller that has logged in, the damaged journals that the office answers from: mail, ledger.
+	// DamageHeader lists, to a caller that has logged in, the damaged journals that the office answers
+	// from: mail, ledger.
 	DamageHeader = "Saipost-Damaged"
 	// ProgressHeader in a request asks for interim answers of status 102. In those it holds a progress.Step as JSON.
 	ProgressHeader = "Saipost-Progress"

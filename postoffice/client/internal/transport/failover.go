@@ -139,7 +139,8 @@ func (f *fleet) refusal(failures []error) error {
 		silences = append(silences, fmt.Sprintf("%s: %v", f.urls[i], err))
 	}
 	if !slices.ContainsFunc(failures, func(err error) bool { return !denied(err) }) {
-		return refusal.SocketDenied.New("this process may not connect to %s, as in a sandbox", strings.Join(f.urls, " or "))
+		return refusal.SocketDenied.New("this process may not connect to %s, as in a sandbox",
+			strings.Join(f.urls, " or "))
 	}
 	return refusal.OfficeUnreachable.New("%s", strings.Join(silences, "; "))
 }

@@ -47,7 +47,8 @@ func (s Session) logIn(ctx context.Context) (*login, error) {
 	}
 	var ended, unknown error
 	for _, key := range signers {
-		signed := op.Login{Challenge: given.Challenge, Key: key.Public(), Signature: office.Answer(given.Challenge, key)}
+		signed := op.Login{Challenge: given.Challenge, Key: key.Public()}
+		signed.Signature = office.Answer(given.Challenge, key)
 		answer, err := Ask(ctx, s, op.GetToken, signed)
 		switch {
 		case errors.Is(err, refusal.LoginRefused):

@@ -169,7 +169,8 @@ func (l *Link) noteDamage(journals string) {
 		journal = "mail's journal"
 	}
 	l.damage.Store(refusal.JournalDamaged.New(
-		"the %s is damaged: what is shown may lack something, and nothing is written to it until it is repaired", journal))
+		"the %s is damaged: what is shown may lack something, and nothing is written to it until it is repaired",
+		journal))
 }
 
 // WithProgress returns a session that asks a daemon how far each request is, if anyone watches ctx.
