@@ -40,7 +40,7 @@ func (c *Client) Repair(ctx context.Context) (postoffice.CheckReport, error) {
 }
 
 func (c *Client) check(ctx context.Context, how op.Check) (postoffice.CheckReport, error) {
-	defer c.link.Damage() // takes the warning away, as the report says more
+	defer func() { _ = c.link.Damage() }() // takes the warning away, as the report says more
 	var report postoffice.CheckReport
 	err := c.use(ctx, func(s session) (err error) {
 		report, err = transport.Ask(ctx, s.WithProgress(ctx), op.CheckOffice, how)

@@ -87,7 +87,7 @@ func TestOnePieceOfWorkOpensTheOfficeOnce(t *testing.T) {
 		}
 		locked := func() bool {
 			lock := flock.New(filepath.Join(options.Home, "office.lock"))
-			defer lock.Close()
+			defer func() { testrig.Must(t, lock.Close()) }()
 			return !must(lock.TryLock())
 		}
 

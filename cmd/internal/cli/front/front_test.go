@@ -20,7 +20,7 @@ func TestACommandKeepsTheOfficeOpenUntilItBlocksOrEnds(t *testing.T) {
 		a := &App{Home: t.TempDir(), Stdout: pipe, Stderr: io.Discard}
 		locked := func() bool {
 			lock := flock.New(filepath.Join(a.Home, "office.lock"))
-			defer lock.Close()
+			defer func() { testrig.Must(t, lock.Close()) }()
 			free, err := lock.TryLock()
 			testrig.Must(t, err)
 			return !free
