@@ -49,8 +49,6 @@ type bodies interface {
 	tail(*derived.View) (Place, error)
 }
 
-var _, _ bodies = (*bags)(nil), (*fetcher)(nil)
-
 type bodyReader func(owner derived.Key, place Place) ([]byte, error)
 
 // Place returns where owner's body lies.

@@ -128,6 +128,7 @@ type fetcher struct {
 
 func (f *fetcher) inOrder() bodyReader { return f.body }
 
+//nolint:unparam // the tail of the bags can fail
 func (f *fetcher) tail(*derived.View) (Place, error) { return Place{Bag: f.asOf.Commit + 1}, nil }
 
 func (f *fetcher) body(owner derived.Key, _ Place) ([]byte, error) {
