@@ -27,7 +27,8 @@ type release struct {
 
 func gather(source fs.FS, s stamp) (r release, err error) {
 	r.stamp = s
-	if r.docs, err = readFiles(source, "README.md", "CHANGELOG.md", "docs", "spec"); err != nil {
+	r.docs, err = readFiles(source, "README.md", "ARCHITECTURE.md", "CHANGELOG.md", "docs", "spec")
+	if err != nil {
 		return r, err
 	}
 	if r.systemd, err = readFiles(assets, "systemd"); err != nil {

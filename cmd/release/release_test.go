@@ -21,7 +21,11 @@ import (
 // sample writes a release of a stand-in program, from source files with that date and mode.
 func sample(t *testing.T, modified time.Time, mode fs.FileMode) (dir string, sums []byte) {
 	text := &fstest.MapFile{Data: []byte("text\n"), ModTime: modified, Mode: mode}
-	r, err := gather(fstest.MapFS{"README.md": text, "CHANGELOG.md": text, "docs/a.md": text, "docs/.a.swp": text, "spec/b.md": text}, stamp{"v1.2.3-rc.1", undated})
+	source := fstest.MapFS{
+		"README.md": text, "ARCHITECTURE.md": text, "CHANGELOG.md": text,
+		"docs/a.md": text, "docs/.a.swp": text, "spec/b.md": text,
+	}
+	r, err := gather(source, stamp{"v1.2.3-rc.1", undated})
 	testrig.Must(t, err)
 	out, err := newOutput(t.TempDir(), io.Discard)
 	testrig.Must(t, err)
@@ -61,7 +65,11 @@ func TestPackages(t *testing.T) {
 	data := testrig.Read(t, filepath.Join(dir, "saipost_1.2.3-rc.1_windows_arm64.zip"))
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	testrig.Must(t, err)
-	for name, want := range map[string]bool{"saipost.exe": true, "completions/saipost.ps1": true, "docs/a.md": true, "docs/.a.swp": false} {
+	packed := map[string]bool{
+		"saipost.exe": true, "completions/saipost.ps1": true,
+		"ARCHITECTURE.md": true, "docs/a.md": true, "docs/.a.swp": false,
+	}
+	for name, want := range packed {
 		_, err := fs.ReadFile(archive, "saipost_1.2.3-rc.1_windows_arm64/"+name)
 		testrig.Equal(t, name+" is in the zip", err == nil, want)
 	}
