@@ -15,7 +15,7 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/outbox"
+	"github.com/saipost/saipost/postoffice/client/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion"
 )

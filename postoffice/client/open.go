@@ -12,8 +12,8 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/pins"
 	"github.com/saipost/saipost/promotion"
 )
 

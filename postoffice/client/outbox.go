@@ -12,8 +12,8 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/outbox"
 	"github.com/saipost/saipost/postoffice/client/internal/transport"
-	"github.com/saipost/saipost/postoffice/internal/outbox"
 )
 
 // Waiting is a message in the outbox. Its status is QUEUED, or REFUSED if only Flush will try it again.

@@ -9,8 +9,8 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/pins"
 )
 
 // checkPeers says for each seat of a remote office how it differs from its pin. The client's own

@@ -12,9 +12,9 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/outbox"
+	"github.com/saipost/saipost/postoffice/client/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/outbox"
-	"github.com/saipost/saipost/postoffice/internal/pins"
 )
 
 // Seats lists every seat, by name, as the office gives them. Pins says where that differs from what it gave before.

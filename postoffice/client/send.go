@@ -11,8 +11,8 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/outbox"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client/internal/pins"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/op"
-	"github.com/saipost/saipost/postoffice/internal/pins"
 )
 
 // login is what an office gave for a key, and so which of a seat's keys it takes.
