@@ -1,5 +1,7 @@
 // Package sainote renders mail for people. It is given only what the office
 // verified, which is headers, so no rendering can show a payload.
+//
+// Start with [Note] for one message, and [Handoff] for a space's decisions.
 package sainote
 
 import (

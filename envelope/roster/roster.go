@@ -1,5 +1,7 @@
 // Package roster is an office's list of seats and their public keys: a fold,
 // without I/O, over numbered statements that the office key signed.
+//
+// Callers of the client need only [Seat], [Role] and [Placing]. To build a roster, start with [Verify].
 package roster
 
 import (

@@ -1,6 +1,8 @@
 // Package backup copies a working office into one file, and makes an office of
 // that file again. It works on the office's folder, with or without a daemon.
 // spec/backup.md defines the archive.
+//
+// Start with [Take] or [Restore].
 package backup
 
 import (

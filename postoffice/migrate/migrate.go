@@ -1,5 +1,7 @@
 // Package migrate moves an office from its folder into PostgreSQL, or back, whole:
 // ids, cursors, idempotency keys and checkpoints stay valid. At no time can both copies be written.
+//
+// Start with [Run].
 package migrate
 
 import (

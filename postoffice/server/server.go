@@ -1,5 +1,7 @@
 // Package server runs an office as a daemon. An office works without one; a
 // daemon makes it faster, wakes waiters at once, and can serve other machines.
+//
+// Start with [Run].
 package server
 
 import (

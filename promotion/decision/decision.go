@@ -1,5 +1,7 @@
 // Package decision holds the rules by which decisions move, and what a successor
 // is handed. It is a pure function of a History. spec/views.md defines the rules.
+//
+// Start with [Handoff], which is what a reader gets, and [Project], which makes one.
 package decision
 
 import "github.com/saipost/saipost/envelope"

@@ -1,5 +1,7 @@
 // Package document holds the rules for texts that agents rewrite while they run:
 // names, patches, diffs and rendered files. It does no I/O. spec/views.md defines the rules.
+//
+// Start with [Patch], which is what a writer gives, and [Render], which makes a file of a revision.
 package document
 
 import (

@@ -3,6 +3,8 @@
 //
 // An entry holds what a fold needs and no prose. Anything that people wrote is
 // content: named by its digest, kept outside the log, and erasable.
+//
+// Start with [Entry], and [Sign].
 package entry
 
 import (

@@ -3,6 +3,8 @@
 // fold over that log. Verify and CheckReceipt need no office, only its public key.
 //
 // spec/ledger.md defines the formats.
+//
+// An auditor starts with [Verify], and an office with [In].
 package ledger
 
 import (

@@ -1,5 +1,7 @@
 // Package recall holds what a search of the ledger is asked and what it answers, and
 // the rules for denying and ranking. It does no I/O. spec/views.md defines the rules.
+//
+// Start with [Query] and [Result].
 package recall
 
 import (

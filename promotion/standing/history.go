@@ -1,6 +1,8 @@
 // Package standing says how far a claim may be trusted, under a policy.
 // It is a pure function of a History, and is never stored.
 // spec/standing.md defines each policy; a released one never changes.
+//
+// Start with [Resolve], and [Explain] for the reasons.
 package standing
 
 import "github.com/saipost/saipost/envelope"
