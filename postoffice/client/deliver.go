@@ -25,9 +25,17 @@ func (c *Client) Deliver(ctx context.Context, containers ...[]byte) (deliveries 
 	return deliveries, err
 }
 
-// deliverSome delivers the first container, and those that can share its request. On an error it
-// returns the deliveries before it.
+// deliverSome is deliverBatch, cut short at the first delivery that is worth repeating, which is its error.
 func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postoffice.Delivery, error) {
+	done, err := s.deliverBatch(ctx, containers)
+	if i := slices.IndexFunc(done, worthRepeating); i >= 0 {
+		return done[:i], done[i].Err()
+	}
+	return done, err
+}
+
+// deliverBatch delivers the first container, and those that can share its request. Each stands or falls alone.
+func (s session) deliverBatch(ctx context.Context, containers [][]byte) ([]postoffice.Delivery, error) {
 	batch, count := op.JoinBatch(containers)
 	if count <= 1 {
 		d, err := s.deliver(ctx, containers[0])
@@ -42,9 +50,6 @@ func (s session) deliverSome(ctx context.Context, containers [][]byte) ([]postof
 	} else if len(done.Deliveries) != count {
 		return nil, refusal.OfficeUnreachable.New("what answered gave %d deliveries for %d containers",
 			len(done.Deliveries), count)
-	}
-	if i := slices.IndexFunc(done.Deliveries, worthRepeating); i >= 0 {
-		return done.Deliveries[:i], done.Deliveries[i].Err()
 	}
 	return done.Deliveries, nil
 }

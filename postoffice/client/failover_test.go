@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -17,6 +18,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/server"
 )
 
@@ -91,6 +93,31 @@ func TestFailoverSendsOnceAndStaysWithTheDaemonThatWorks(t *testing.T) {
 	testrig.Refused(t, send(alice).Err(), refusal.DatabaseUnavailable)
 	d[0].shut.Store(true)
 	testrig.Refused(t, alice.Health(ctx), refusal.OfficeUnreachable)
+}
+
+// On PostgreSQL, mail for a seat that is held fails alone. Whoever is told that the rest failed too sends it twice.
+func TestASendReportsWhatWentAfterARecipientThatMustWait(t *testing.T) {
+	ctx, local := t.Context(), newOffice(t)
+	address, _ := serve(t, server.Options{Home: local.Home, Listen: "127.0.0.1:0"})
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+	holdsFirst := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != op.DeliverBatch.Path() {
+			proxy.ServeHTTP(w, r)
+			return
+		}
+		containers := must(op.SplitBatch(must(io.ReadAll(r.Body))))
+		held := postoffice.Delivery{Status: postoffice.Refused, Error: *refusal.DatabaseUnavailable.New("held")}
+		rest := must(connect(t, local, "alice").Deliver(ctx, containers[1:]...))
+		_ = json.NewEncoder(w).Encode(op.Deliveries{Deliveries: append([]postoffice.Delivery{held}, rest...)})
+	}))
+	defer holdsFirst.Close()
+
+	alice := connect(t, through(local, &door{Server: holdsFirst}), "alice")
+	sent := must(alice.Send(ctx, client.Letter{To: []string{"alice", "bob"}, Payload: []byte("hello")}))
+	testrig.Equal(t, "messages of bob", len(must(connect(t, local, "bob").Scan(ctx, postoffice.Query{})).Items), 1)
+	testrig.Equal(t, "deliveries", len(sent), 2)
+	testrig.Refused(t, sent[0].Err(), refusal.DatabaseUnavailable)
+	testrig.Equal(t, "the delivery to bob", sent[1].Status, postoffice.Accepted)
 }
 
 func TestAWaitCarriesOnAtAnotherDaemon(t *testing.T) {

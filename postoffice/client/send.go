@@ -149,19 +149,24 @@ func (out *sending) deliver(ctx context.Context, s session) error {
 }
 
 // deliverTogether lets the envelopes share requests, as none needs anything to go before it.
+// One that is worth repeating stays to go again, and any after it that arrived are done.
 func (out *sending) deliverTogether(ctx context.Context, s session) error {
 	var containers [][]byte
 	for _, env := range out.sealed {
 		containers = append(containers, env.Bytes())
 	}
 	for len(containers) > 0 {
-		done, err := s.deliverSome(ctx, containers)
-		for i, d := range done {
+		answers, err := s.deliverBatch(ctx, containers)
+		for i, d := range slices.Backward(answers) {
+			if worthRepeating(d) {
+				err = d.Err()
+				continue
+			}
 			out.done = append(out.done, asFirst(d, out.sealed[i].ID()))
+			containers = slices.Delete(containers, i, i+1)
+			out.sealed = slices.Delete(out.sealed, i, i+1)
+			out.seats = slices.Delete(out.seats, i, i+1)
 		}
-		containers = containers[len(done):]
-		out.sealed = out.sealed[len(done):]
-		out.seats = out.seats[len(done):]
 		if err != nil {
 			return err
 		}
