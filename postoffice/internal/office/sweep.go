@@ -166,8 +166,9 @@ func (o *Office) expire(
 	if asOf.Equal(report.At) {
 		o.endHold(ctx)
 	}
+	stopped := ctx.Err() != nil
 	switch {
-	case ctx.Err() != nil: // it was stopped, and stays due
+	case stopped: // so it stays due
 	case len(report.Problems) > 0: // so that not every command tries again
 		o.store.Note(ctx, store.SweepTried, report.At)
 	case !moreToExpire && !moreToErase:
