@@ -166,15 +166,19 @@ func (o *Office) expire(
 	if asOf.Equal(report.At) {
 		o.endHold(ctx)
 	}
-	stopped := ctx.Err() != nil
+	o.noteSweep(ctx, report, !moreToExpire && !moreToErase)
+	return nil
+}
+
+// noteSweep records how a sweep of the whole office ended, which decides when the next is due.
+func (o *Office) noteSweep(ctx context.Context, report *postoffice.SweepReport, finished bool) {
 	switch {
-	case stopped: // so it stays due
+	case ctx.Err() != nil: // it was stopped, and stays due
 	case len(report.Problems) > 0: // so that not every command tries again
 		o.store.Note(ctx, store.SweepTried, report.At)
-	case !moreToExpire && !moreToErase:
+	case finished:
 		o.store.Note(ctx, store.Swept, report.At)
 	}
-	return nil
 }
 
 func (o *Office) describeSweep(ctx context.Context, viewer *viewer, ttls store.TTLs, tally store.Tally, report *postoffice.SweepReport) error {
