@@ -91,6 +91,7 @@ func (o outline) replaceSection(p place, content string) (splice, error) {
 	if err != nil {
 		return splice{}, err
 	}
+	end = o.ownEnd(p, end, content)
 	from := p.end
 	if strings.TrimSpace(o.text[from:o.lineEnd(from)]) == "" {
 		from = o.nextLine(from)
@@ -154,7 +155,7 @@ func (o outline) deleteSection(p place) (splice, error) {
 	if strings.TrimSpace(o.text[o.lineStart(start):start]) == "" {
 		start = o.lineStart(start)
 	}
-	return o.fit(span{start, end}, "", false)
+	return o.fit(span{start, o.ownEnd(p, end, "")}, "", false)
 }
 
 // insertAfter puts content after the marker's line and a blank one. Content that opens with a heading
