@@ -15,9 +15,9 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"github.com/saipost/saipost/cmd/internal/web"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/sainote/web"
 )
 
 var (

@@ -9,10 +9,10 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/demo"
+	"github.com/saipost/saipost/cmd/internal/web"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/sainote/web"
 	"github.com/spf13/cobra"
 )
 
