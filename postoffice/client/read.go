@@ -7,8 +7,8 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/envelope/sailang/triage"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/triage"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client/internal/transport"
 	"github.com/saipost/saipost/postoffice/internal/local"
@@ -142,11 +142,11 @@ func (c *Client) Audits(ctx context.Context) (latest []postoffice.Audit, total i
 
 // Triaged is a page whose verdicts also rest on what the payloads claim.
 type Triaged struct {
-	Items   []Framed       `json:"items"`
-	Cursor  string         `json:"cursor"`
-	More    bool           `json:"more"`
-	Profile envelope.Hash  `json:"profile"`
-	Aliases []triage.Alias `json:"aliases,omitempty"`
+	Items   []Framed        `json:"items"`
+	Cursor  string          `json:"cursor"`
+	More    bool            `json:"more"`
+	Profile envelope.Hash   `json:"profile"`
+	Aliases []sailang.Alias `json:"aliases,omitempty"`
 }
 
 // Framed is an item with its record's frame, which is a hint about the record and never stands in for it.
@@ -160,11 +160,11 @@ type Framed struct {
 // Triage is Scan that also decrypts each message and has the selector judge it. It marks nothing read
 // and spends no open.
 func (c *Client) Triage(
-	ctx context.Context, q postoffice.Query, profile triage.Profile, interest triage.Interest,
+	ctx context.Context, q postoffice.Query, profile sailang.Profile, interest sailang.Interest,
 ) (t Triaged, err error) {
 	me, err := c.identity("triage mail")
 	if err == nil {
-		_, err = profile.Sift(interest, nil)
+		_, err = triage.Sift(profile, interest, nil)
 	}
 	if err != nil {
 		return t, err
@@ -193,7 +193,7 @@ func (c *Client) Triage(
 			return t, err
 		}
 	}
-	sifted, err := profile.Sift(interest, records)
+	sifted, err := triage.Sift(profile, interest, records)
 	for i, result := range sifted.Results {
 		if t.Items[i].Error != nil {
 			result.Rule = "UNREADABLE"

@@ -15,7 +15,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/envelope/sailang/triage"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -30,7 +29,7 @@ type corpus struct {
 }
 
 type inbox struct {
-	interest triage.Interest
+	interest sailang.Interest
 	messages []message
 }
 
@@ -52,7 +51,7 @@ func readCorpus(dir string) (corpus, error) {
 		var given struct {
 			Name, Record string
 			Truth        postoffice.Verdict
-			Interest     triage.Interest
+			Interest     sailang.Interest
 		}
 		if err := json.Unmarshal(line, &given); err != nil {
 			return c, fmt.Errorf("the corpus: %w", err)

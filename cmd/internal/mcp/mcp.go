@@ -12,7 +12,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -26,8 +26,8 @@ type Options struct {
 	Client  *client.Client
 	Seat    string
 	Version string
-	Profile triage.Profile // the dictionary that triage reads claims by
-	Idle    bool           // offer no tools, as the host was started for another seat
+	Profile sailang.Profile // the dictionary that triage reads claims by
+	Idle    bool            // offer no tools, as the host was started for another seat
 	In      io.Reader
 	Out     io.Writer
 	Warn    func(*refusal.Error) // hears of what no tool result can tell
@@ -37,7 +37,7 @@ type server struct {
 	*sdk.Server
 	client  *client.Client
 	seat    string
-	profile triage.Profile
+	profile sailang.Profile
 	out     *output
 	warn    func(*refusal.Error)
 	shown   progress    // of mail by its id, and of evidence by its digest

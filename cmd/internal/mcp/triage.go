@@ -10,9 +10,9 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/envelope/sailang/triage"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
+	"github.com/saipost/saipost/internal/triage"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -29,8 +29,8 @@ type triageArgs struct {
 	Cursor   string `json:"cursor,omitempty"`
 }
 
-func (in triageArgs) interest() triage.Interest {
-	interest := triage.Interest{Subjects: listOf(in.Subjects), Watched: listOf(in.Watch)}
+func (in triageArgs) interest() sailang.Interest {
+	interest := sailang.Interest{Subjects: listOf(in.Subjects), Watched: listOf(in.Watch)}
 	for atom := range strings.FieldsFuncSeq(unbracketed(in.Atoms), func(r rune) bool { return r == ',' || r == '\n' }) {
 		if words := strings.Fields(atom); len(words) > 0 { // as a result spells it, or with _
 			interest.Atoms = append(interest.Atoms, strings.Join(words, "_"))
@@ -75,7 +75,7 @@ func (s *server) triage(ctx context.Context, in triageArgs) (string, error) {
 func (s *server) atoms() string {
 	var names []string
 	for _, atom := range s.profile.Atoms() {
-		names = append(names, s.profile.InWords(atom.Name))
+		names = append(names, triage.InWords(s.profile, atom.Name))
 	}
 	all := strings.Join(names, ", ")
 	return "The atoms are: " + cut(all, smallPage) + only(len(all) > smallPage, ". `saipost dictionary` lists them all.")
@@ -132,7 +132,7 @@ func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, er
 func (s *server) forms(payload []byte, sender string) (whole, short string) {
 	if record, err := sailang.Parse(payload); err == nil {
 		fields := record.Fields()
-		fields.Claim = s.profile.InWords(fields.Claim)
+		fields.Claim = triage.InWords(s.profile, fields.Claim)
 		whole, short = wholeClaim(record.ID(), fields, sender), shortClaim(fields)
 	} else {
 		whole = strconv.Quote(string(payload[:min(len(payload), maxWhole)]))

@@ -6,7 +6,7 @@ import (
 	"github.com/saipost/saipost/bench/lab/internal/study"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
-	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/internal/triage"
 )
 
 const recordLegend = `Agents send each other claims as SAIL1 records, one KEY:VALUE a line.
@@ -26,7 +26,7 @@ A reader opens a message about a subject that it follows. It defers any other, h
 
 var (
 	yesOrNo  = []string{"yes", "no"}
-	interest = triage.Interest{Subjects: []string{"billing"}}
+	interest = sailang.Interest{Subjects: []string{"billing"}}
 )
 
 // writer makes the stimuli with the product's own code, and keeps the first error.
@@ -41,7 +41,7 @@ func (w *writer) record(seat string, f sailang.Fields) sailang.Record {
 }
 
 func (w *writer) sift(record sailang.Record) triage.Result {
-	sifted, err := triage.Default().Sift(interest, [][]byte{record.Bytes()})
+	sifted, err := triage.Sift(sailang.DefaultProfile(), interest, [][]byte{record.Bytes()})
 	if err != nil {
 		w.err = err
 		return triage.Result{}

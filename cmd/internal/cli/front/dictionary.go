@@ -1,7 +1,7 @@
 package front
 
 import (
-	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/spf13/cobra"
 )
 
@@ -11,13 +11,13 @@ func DictionaryFlag(cmd *cobra.Command) *string {
 }
 
 // Profile loads a dictionary file, or for no name the built-in one.
-func (a *App) Profile(dictionary string) (triage.Profile, error) {
+func (a *App) Profile(dictionary string) (sailang.Profile, error) {
 	if dictionary == "" {
-		return triage.Default(), nil
+		return sailang.DefaultProfile(), nil
 	}
-	file, err := a.ReadFile(dictionary, triage.MaxDictionary)
+	file, err := a.ReadFile(dictionary, sailang.MaxDictionary)
 	if err != nil {
-		return triage.Profile{}, err
+		return sailang.Profile{}, err
 	}
-	return triage.Load(file)
+	return sailang.LoadProfile(file)
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/sailang/triage"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
@@ -15,7 +15,7 @@ import (
 type triaging struct {
 	*app
 	on         bool
-	interest   triage.Interest
+	interest   sailang.Interest
 	dictionary *string
 }
 
@@ -74,8 +74,8 @@ func (a *app) dictionary() *cobra.Command {
 			return err
 		}
 		return front.Show(a.App, struct {
-			Profile envelope.Hash `json:"profile"`
-			Atoms   []triage.Atom `json:"atoms"`
+			Profile envelope.Hash  `json:"profile"`
+			Atoms   []sailang.Atom `json:"atoms"`
 		}{profile.ID(), profile.Atoms()}, func(p *front.Page) {
 			rows := [][]string{{"ATOM", "IN A FRAME", "MEANING"}}
 			for _, atom := range profile.Atoms() {

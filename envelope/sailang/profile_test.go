@@ -1,4 +1,4 @@
-package triage
+package sailang
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheBuiltInDictionaryIsAsTheSpecSays(t *testing.T) {
-	p, spec := Default(), string(testrig.Read(t, testrig.Repository("spec/triage.md")))
+	p, spec := DefaultProfile(), string(testrig.Read(t, testrig.Repository("spec/triage.md")))
 	if !strings.Contains(spec, p.ID().String()) {
 		t.Errorf("the id is now %s: a changed dictionary needs a new version", p.ID())
 	}
@@ -20,7 +20,7 @@ func TestTheBuiltInDictionaryIsAsTheSpecSays(t *testing.T) {
 	testrig.Equal(t, "atoms", len(atoms), 68)
 	testrig.Equal(t, "sorted", slices.IsSortedFunc(atoms, func(a, b Atom) int { return strings.Compare(a.Name, b.Name) }), true)
 	for _, atom := range atoms {
-		if atom.Wire != atom.Name && p.hasAtom(atom.Wire) || len(atom.Wire) > min(10, len(atom.Name)) {
+		if atom.Wire != atom.Name && p.Wire(atom.Wire) != "" || len(atom.Wire) > min(10, len(atom.Name)) {
 			t.Errorf("the wire token of %s is another atom, or too long", atom.Name)
 		}
 	}
@@ -31,14 +31,14 @@ func TestAnEditorChangesTheIDButNotTheAtoms(t *testing.T) {
 	testrig.Must(t, err)
 	ids := map[envelope.Hash]bool{}
 	for _, file := range []string{builtinFile, "\ufeff" + builtinFile, strings.ReplaceAll(builtinFile, "\n", "\r\n"), wide} {
-		p, err := Load([]byte(file))
+		p, err := LoadProfile([]byte(file))
 		testrig.Must(t, err)
-		testrig.Equal(t, "same atoms", slices.Equal(p.Atoms(), Default().Atoms()), true)
+		testrig.Equal(t, "same atoms", slices.Equal(p.Atoms(), DefaultProfile().Atoms()), true)
 		ids[p.ID()] = true
 	}
 	testrig.Equal(t, "ids", len(ids), 4)
-	testrig.Equal(t, "the unchanged file keeps its id", ids[Default().ID()], true)
-	_, err = LoadVersion([]byte("\ufeff"+builtinFile), "saipost-1", 4)
+	testrig.Equal(t, "the unchanged file keeps its id", ids[DefaultProfile().ID()], true)
+	_, err = LoadProfileVersion([]byte("\ufeff"+builtinFile), "saipost-1", 4)
 	testrig.Refused(t, err, refusal.DictionaryMalformed)
 }
 
@@ -64,7 +64,7 @@ func TestABadDictionaryIsRefusedAtItsFirstFault(t *testing.T) {
 		{with(z + `,"B":null,` + a), refusal.DictionaryMalformed, `"B"`},
 		{with("") + strings.Repeat(" ", MaxDictionary), refusal.DictionaryOversize, "262144"},
 	} {
-		_, err := Load([]byte(c.file))
+		_, err := LoadProfile([]byte(c.file))
 		testrig.Refused(t, err, c.code)
 		if !strings.Contains(err.Error(), c.message) {
 			t.Errorf("%v lacks %q", err, c.message)
@@ -74,16 +74,8 @@ func TestABadDictionaryIsRefusedAtItsFirstFault(t *testing.T) {
 
 func TestAnAgreedProfileMustBeTheOneThatWasAgreed(t *testing.T) {
 	file := testrig.Read(t, "saipost-1.json")
-	_, err := LoadVersion(file, "another", currentFrames)
+	_, err := LoadProfileVersion(file, "another", currentFrames)
 	testrig.Refused(t, err, refusal.DictionaryVersionMismatch)
-	_, err = LoadVersion(file, "another", currentFrames+1)
+	_, err = LoadProfileVersion(file, "another", currentFrames+1)
 	testrig.Refused(t, err, refusal.UnsupportedFrameVersion)
-}
-
-func TestOnlyAChainsAtomsBecomeWords(t *testing.T) {
-	for claim, want := range map[string]string{
-		"DATA_RACE>MY_FLAG>CRASH": "data race > MY_FLAG > crash", "LATENCY>=250ms": "LATENCY>=250ms", "CRASH in init": "CRASH in init", "": "",
-	} {
-		testrig.Equal(t, claim, Default().InWords(claim), want)
-	}
 }

@@ -1,13 +1,4 @@
-// Package triage decides, without a model, which records deserve a reader's
-// attention. spec/triage.md has the formats.
-//
-// Start with Default or Load, then call Profile.Sift. Each record becomes a
-// one-line frame, and fixed rules give the frame a verdict. What the rules
-// cannot read is opened, never ignored.
-//
-// A frame is a hint about a record and never stands in for one: nothing here
-// returns a record or its fields. No refusal repeats a payload or a frame.
-package triage
+package sailang
 
 import (
 	"bytes"
@@ -50,21 +41,21 @@ var builtin struct {
 	profile Profile
 }
 
-// Default returns the profile of the built-in dictionary, saipost-1, which it parses on first use.
-func Default() Profile {
+// DefaultProfile returns the profile of the built-in dictionary, saipost-1, which it parses on first use.
+func DefaultProfile() Profile {
 	builtin.once.Do(func() {
 		var err error
-		if builtin.profile, err = LoadVersion([]byte(builtinFile), "saipost-1", currentFrames); err != nil {
+		if builtin.profile, err = LoadProfileVersion([]byte(builtinFile), "saipost-1", currentFrames); err != nil {
 			panic(err) // the file is compiled in, and tested
 		}
 	})
 	return builtin.profile
 }
 
-// Load reads a dictionary file of any version, for current frames. It takes the
+// LoadProfile reads a dictionary file of any version, for current frames. It takes the
 // byte order mark, UTF-16 or CRLF that an editor may have saved, but the id
 // covers the bytes as they are, so each of those makes another profile.
-func Load(file []byte) (Profile, error) {
+func LoadProfile(file []byte) (Profile, error) {
 	if err := checkDictionarySize(file); err != nil {
 		return Profile{}, err
 	}
@@ -83,9 +74,9 @@ func Load(file []byte) (Profile, error) {
 	return newProfile(file, doc, currentFrames)
 }
 
-// LoadVersion reads a profile that was agreed with another implementation: the
+// LoadProfileVersion reads a profile that was agreed with another implementation: the
 // file must be plain UTF-8 and of that version, and frames is 3 or 4.
-func LoadVersion(file []byte, version string, frames int) (Profile, error) {
+func LoadProfileVersion(file []byte, version string, frames int) (Profile, error) {
 	if frames != olderFrames && frames != currentFrames {
 		return Profile{}, refusal.UnsupportedFrameVersion.New("there is no frame version %d", frames)
 	}
@@ -126,24 +117,26 @@ func (p Profile) Atoms() []Atom {
 	return slices.SortedFunc(maps.Values(p.byName), func(a, b Atom) int { return strings.Compare(a.Name, b.Name) })
 }
 
-func (p Profile) checkLoaded() error {
-	if p.frames == 0 {
-		return refusal.DictionaryMissing.New("no dictionary was loaded")
-	}
-	return nil
+// FrameVersion is 3 or 4, or 0 if no dictionary was loaded.
+func (p Profile) FrameVersion() int { return p.frames }
+
+// Wire returns the token that frames carry for an atom, or nothing if the dictionary lacks the atom.
+func (p Profile) Wire(atom string) string { return p.byName[atom].Wire }
+
+// AtomOf returns the name of the atom that a wire token stands for, or nothing.
+func (p Profile) AtomOf(wire string) string { return p.byWire[wire] }
+
+// Interest is what a reader cares about, as a person would type it.
+type Interest struct {
+	Atoms    []string // claims that name one are relevant; in any letter case, with - or _
+	Noise    []string // claims made of these atoms alone are ignored, unless they are relevant
+	Subjects []string // records about one are relevant; letter case matters, as it does in a record
+	Watched  []string // ids of records, or their first 8 or more digits; what refers to one is opened
 }
 
-// InWords spells a chain's atoms in lower-case words, as in "data race > test flaky".
-// A segment that is no atom stays as it was written, and so does any other claim.
-func (p Profile) InWords(text string) string {
-	chain, ok := parseClaim(text)
-	if !ok || chain.operator != "" {
-		return text
-	}
-	for i, segment := range chain.segments {
-		if p.hasAtom(segment) {
-			chain.segments[i] = strings.ToLower(strings.ReplaceAll(segment, "_", " "))
-		}
-	}
-	return strings.Join(chain.segments, " > ")
+// Alias is a short name, such as @1, for a record that frames refer to.
+// It means nothing outside the page of frames that defines it.
+type Alias struct {
+	Name   string        `json:"name"`
+	Target envelope.Hash `json:"target"`
 }

@@ -14,14 +14,14 @@ import (
 )
 
 // theirs returns SAIMAIL's dictionary under both frame versions, by the names that the vectors use.
-func theirs(t *testing.T) map[string]Profile {
+func theirs(t *testing.T) map[string]sailang.Profile {
 	t.Helper()
 	file := testrig.Vector(t, "sailang/dictionary-v1.json")
-	current, err := Load(file)
+	current, err := sailang.LoadProfile(file)
 	testrig.Must(t, err)
-	older, err := LoadVersion(file, "1", 3)
+	older, err := sailang.LoadProfileVersion(file, "1", 3)
 	testrig.Must(t, err)
-	return map[string]Profile{"v4": current, "v3": older}
+	return map[string]sailang.Profile{"v4": current, "v3": older}
 }
 
 func cases[T any](t *testing.T, name string) []T {
@@ -57,7 +57,7 @@ func TestDictionaryVectors(t *testing.T) {
 		ID      envelope.Hash `json:"profile_id"`
 	}](t, "dictionaries.jsonl") {
 		t.Run(v.Name, func(t *testing.T) {
-			p, err := LoadVersion(v.Input, v.Version, v.Frames)
+			p, err := sailang.LoadProfileVersion(v.Input, v.Version, v.Frames)
 			if !v.OK {
 				testrig.Refused(t, err, v.Code)
 				return
@@ -78,12 +78,12 @@ func TestFrameVectors(t *testing.T) {
 	}](t, "records.jsonl") {
 		t.Run(v.Name, func(t *testing.T) {
 			if !v.OK {
-				testrig.Equal(t, "result", sift(t, profiles["v4"], Interest{}, v.Input)[0], Result{"", OpenR2, NotARecord})
+				testrig.Equal(t, "result", sift(t, profiles["v4"], sailang.Interest{}, v.Input)[0], Result{"", OpenR2, NotARecord})
 				return
 			}
 			fields := parseAll(t, string(v.Input))[0].Fields()
-			testrig.Equal(t, "v4", profiles["v4"].frameOf(fields, nil).String(), v.Frame)
-			testrig.Equal(t, "v3", profiles["v3"].frameOf(fields, nil).String(), v.Older)
+			testrig.Equal(t, "v4", frameOf(profiles["v4"], fields, nil).String(), v.Frame)
+			testrig.Equal(t, "v3", frameOf(profiles["v3"], fields, nil).String(), v.Older)
 		})
 	}
 }
@@ -103,13 +103,13 @@ func TestBatchVectors(t *testing.T) {
 		}
 	}](t, "batches.jsonl") {
 		t.Run(v.Name, func(t *testing.T) {
-			var accepted []Profile
+			var accepted []sailang.Profile
 			for _, name := range v.Accept {
 				accepted = append(accepted, profiles[name])
 			}
 			b, err := readAccepted([]byte(v.Batch), accepted)
 			if !v.OK {
-				testrig.Refused(t, err, v.Code)
+				refusedAs(t, err, v.Code)
 				return
 			}
 			testrig.Must(t, err)
@@ -120,7 +120,7 @@ func TestBatchVectors(t *testing.T) {
 				}
 			}
 			if v.Build != nil {
-				text, err := profiles[v.Build.Profile].WriteBatch(parseAll(t, v.Build.Records...), v.Build.Aliases)
+				text, err := WriteBatch(profiles[v.Build.Profile], parseAll(t, v.Build.Records...), v.Build.Aliases)
 				testrig.Must(t, err)
 				testrig.Equal(t, "written", string(text), v.Batch)
 			}
@@ -129,7 +129,7 @@ func TestBatchVectors(t *testing.T) {
 }
 
 // describe puts a view in the JSON form that the vectors use.
-func describe(t *testing.T, p Profile, v view) any {
+func describe(t *testing.T, p sailang.Profile, v view) any {
 	t.Helper()
 	when := func(present bool, value any) any {
 		if present {
@@ -160,7 +160,7 @@ func describe(t *testing.T, p Profile, v view) any {
 
 type selectorCase struct {
 	Name, Batch, Record string
-	Interest            Interest
+	Interest            sailang.Interest
 	Verdict             Attention
 	Rule                Rule
 }
@@ -177,7 +177,7 @@ func TestSelectorVectors(t *testing.T) {
 	}
 	for _, v := range cases[selectorCase](t, "selector.jsonl") {
 		t.Run(v.Name, func(t *testing.T) {
-			b, err := readAccepted([]byte(v.Batch), []Profile{profiles["v4"], profiles["v3"]})
+			b, err := readAccepted([]byte(v.Batch), []sailang.Profile{profiles["v4"], profiles["v3"]})
 			testrig.Must(t, err)
 			in := v.Interest
 			verdict, rule := selector{setOf(in.Atoms), setOf(in.Noise), setOf(in.Subjects), setOf(in.Watched)}.judge(b.views[0])
@@ -201,7 +201,7 @@ func TestCorpusVectors(t *testing.T) {
 			testrig.Equal(t, "from the batch", sifted.Results[0], want)
 		})
 	}
-	text, err := p.WriteBatch(parseAll(t, records...), true)
+	text, err := WriteBatch(p, parseAll(t, records...), true)
 	testrig.Must(t, err)
 	testrig.Equal(t, "as one batch", string(text), string(testrig.Vector(t, "sailang/selector_corpus.saib")))
 }

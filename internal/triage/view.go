@@ -30,7 +30,7 @@ type relation struct {
 }
 
 // decode reads one frame. A refusal's message goes on from "the frame".
-func (p Profile) decode(line string, names *aliases) (view, *refusal.Error) {
+func decode(p sailang.Profile, line string, names *aliases) (view, *refusal.Error) {
 	slots := strings.SplitN(line, bar, 7)
 	if len(slots) != 6 {
 		return view{}, refusal.BadFrame.New("does not have six slots")
@@ -42,8 +42,8 @@ func (p Profile) decode(line string, names *aliases) (view, *refusal.Error) {
 		return view{}, refusal.BadFrame.New("has a kind that is not F, O, H, G or V")
 	case !slices.Contains([]string{absent, "U0", "U1", "U2", "U3", "U4"}, v.status):
 		return view{}, refusal.BadFrame.New("has a status that is neither a rung nor -")
-	case v.evidence != attached && v.evidence != noneCited && (v.evidence != notApplicable || p.frames == olderFrames):
-		return view{}, refusal.BadFrame.New("has an evidence slot that version %d lacks", p.frames)
+	case v.evidence != attached && v.evidence != noneCited && (v.evidence != notApplicable || p.FrameVersion() == olderFrames):
+		return view{}, refusal.BadFrame.New("has an evidence slot that version %d lacks", p.FrameVersion())
 	case !v.readFlags(names):
 		return view{}, refusal.BadFrame.New("has flags that are not R, S, C and X, or a malformed alias")
 	case v.subject == "":
@@ -57,10 +57,10 @@ func (p Profile) decode(line string, names *aliases) (view, *refusal.Error) {
 	v.shape = shape
 	for _, segment := range shape.segments {
 		switch {
-		case p.hasAtom(segment) && p.byName[segment].Wire != segment:
+		case p.Wire(segment) != "" && p.Wire(segment) != segment:
 			return view{}, refusal.NonCanonicalEncoding.New("spells out an atom that has another wire token")
-		case p.byWire[segment] != "":
-			v.atoms = append(v.atoms, p.byWire[segment])
+		case p.AtomOf(segment) != "":
+			v.atoms = append(v.atoms, p.AtomOf(segment))
 		default:
 			v.unknownWires = append(v.unknownWires, segment)
 		}

@@ -2,11 +2,10 @@ package triage
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
@@ -16,21 +15,14 @@ const (
 	maxEntry   = 1024 // bytes
 )
 
-// Interest is what a reader cares about, as a person would type it.
-type Interest struct {
-	Atoms    []string // claims that name one are relevant; in any letter case, with - or _
-	Noise    []string // claims made of these atoms alone are ignored, unless they are relevant
-	Subjects []string // records about one are relevant; letter case matters, as it does in a record
-	Watched  []string // ids of records, or their first 8 or more digits; what refers to one is opened
-}
-
 // selectorFor refuses an entry that could never match, since that would silently turn mail away.
-func (p Profile) selectorFor(in Interest) (selector, error) {
-	atoms, atomsErr := readList("atoms", in.Atoms, p.readAtom)
-	noise, noiseErr := readList("noise", in.Noise, p.readAtom)
+func selectorFor(p sailang.Profile, in sailang.Interest) (selector, error) {
+	known := func(typed string) (string, error) { return readAtom(p, typed) }
+	atoms, atomsErr := readList("atoms", in.Atoms, known)
+	noise, noiseErr := readList("noise", in.Noise, known)
 	subjects, subjectsErr := readList("subjects", in.Subjects, readSubject)
 	watched, watchedErr := readList("watched ids", in.Watched, readWatched)
-	return selector{atoms, noise, subjects, watched}, cmp.Or(p.checkLoaded(), atomsErr, noiseErr, subjectsErr, watchedErr)
+	return selector{atoms, noise, subjects, watched}, cmp.Or(checkLoaded(p), atomsErr, noiseErr, subjectsErr, watchedErr)
 }
 
 func readList(name string, entries []string, read func(typed string) (string, error)) (set, error) {
@@ -52,22 +44,28 @@ func readList(name string, entries []string, read func(typed string) (string, er
 }
 
 // readAtom can always forgive case and hyphens, because no atom has a small letter or a hyphen.
-func (d dictionary) readAtom(typed string) (string, error) {
+func readAtom(p sailang.Profile, typed string) (string, error) {
 	name := strings.ToUpper(strings.ReplaceAll(typed, "-", "_"))
-	if d.hasAtom(name) {
+	if p.Wire(name) != "" {
 		return name, nil
 	}
 	refused := refusal.UnknownAtom.New("the dictionary has no atom %s", refusal.Quote(typed))
-	if atom := d.byWire[name]; atom != "" {
+	if atom := p.AtomOf(name); atom != "" {
 		return "", refused.WithHint("That is how frames spell %s. Name the atom itself.", atom)
 	}
-	return "", refused.Suggesting(name, d.candidates(name))
+	return "", refused.Suggesting(name, candidates(p, name))
 }
 
 // candidates prefers the atoms that contain name: by edit distance alone, TEST is far from TEST_FAILED.
-func (d dictionary) candidates(name string) []string {
-	all := slices.Collect(maps.Keys(d.byName))
-	if containing := slices.DeleteFunc(slices.Clone(all), func(atom string) bool { return !strings.Contains(atom, name) }); len(containing) > 0 {
+func candidates(p sailang.Profile, name string) []string {
+	var all, containing []string
+	for _, atom := range p.Atoms() {
+		all = append(all, atom.Name)
+		if strings.Contains(atom.Name, name) {
+			containing = append(containing, atom.Name)
+		}
+	}
+	if len(containing) > 0 {
 		return containing
 	}
 	return all
@@ -88,4 +86,11 @@ func readWatched(typed string) (string, error) {
 			WithHint("Give the hash on the record's ID line, or its first 8 or more hex digits.")
 	}
 	return prefix.String(), nil
+}
+
+func checkLoaded(p sailang.Profile) error {
+	if p.FrameVersion() == 0 {
+		return refusal.DictionaryMissing.New("no dictionary was loaded")
+	}
+	return nil
 }

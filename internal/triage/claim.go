@@ -3,6 +3,8 @@ package triage
 import (
 	"strings"
 	"unicode"
+
+	"github.com/saipost/saipost/envelope/sailang"
 )
 
 const (
@@ -49,3 +51,18 @@ func isSegment(text string) bool { return text != "" && strings.TrimLeft(text, s
 func isDigits(text string) bool { return text != "" && strings.TrimLeft(text, digitChars) == "" }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+
+// InWords spells a chain's atoms in lower-case words, as in "data race > test flaky".
+// A segment that is no atom stays as it was written, and so does any other claim.
+func InWords(p sailang.Profile, text string) string {
+	chain, ok := parseClaim(text)
+	if !ok || chain.operator != "" {
+		return text
+	}
+	for i, segment := range chain.segments {
+		if p.Wire(segment) != "" {
+			chain.segments[i] = strings.ToLower(strings.ReplaceAll(segment, "_", " "))
+		}
+	}
+	return strings.Join(chain.segments, " > ")
+}

@@ -15,6 +15,9 @@ const (
 	unknown = "?" // the record must be opened to learn it
 )
 
+// olderFrames is the frame version that has no notApplicable.
+const olderFrames = 3
+
 // evidence is the slot that says whether a record cites any.
 type evidence string
 
@@ -24,16 +27,9 @@ const (
 	notApplicable evidence = "EV-"
 )
 
-// Alias is a short name, such as @1, for a record that frames refer to.
-// It means nothing outside the batch or the Sifted that defines it.
-type Alias struct {
-	Name   string        `json:"name"`
-	Target envelope.Hash `json:"target"`
-}
-
 // aliases holds the definitions that a run of frames shares.
 type aliases struct {
-	defined []Alias
+	defined []sailang.Alias
 	targets map[string]envelope.Hash
 	names   map[envelope.Hash]string
 }
@@ -43,7 +39,7 @@ func newAliases() *aliases {
 }
 
 func (a *aliases) define(name string, target envelope.Hash) {
-	a.defined = append(a.defined, Alias{name, target})
+	a.defined = append(a.defined, sailang.Alias{Name: name, Target: target})
 	a.targets[name], a.names[target] = target, name
 }
 
@@ -67,10 +63,10 @@ func (f frame) String() string {
 }
 
 // frameOf sums up a record. With nil names, its relations are bare letters.
-func (p Profile) frameOf(record sailang.Fields, names *aliases) frame {
+func frameOf(p sailang.Profile, record sailang.Fields, names *aliases) frame {
 	return frame{
 		kind: string(record.Kind), subject: subjectSlot(record.Subject), status: cmp.Or(record.Rung, absent),
-		evidence: p.evidenceSlot(record), claim: p.claimSlot(record.Claim), flags: flagsSlot(record, names),
+		evidence: evidenceSlot(p, record), claim: claimSlot(p, record.Claim), flags: flagsSlot(record, names),
 	}
 }
 
@@ -81,26 +77,26 @@ func subjectSlot(subject string) string {
 	return cmp.Or(subject, absent)
 }
 
-func (p Profile) evidenceSlot(record sailang.Fields) evidence {
+func evidenceSlot(p sailang.Profile, record sailang.Fields) evidence {
 	switch {
 	case len(record.Evidence) > 0:
 		return attached
-	case p.frames == currentFrames && (record.Kind == sailang.Goal || record.Kind == sailang.Value):
+	case p.FrameVersion() != olderFrames && (record.Kind == sailang.Goal || record.Kind == sailang.Value):
 		return notApplicable
 	}
 	return noneCited
 }
 
-func (p Profile) claimSlot(text string) string {
+func claimSlot(p sailang.Profile, text string) string {
 	c, ok := parseClaim(text)
 	if !ok || strings.Contains(c.value, bar) {
 		return unknown
 	}
 	for i, segment := range c.segments {
 		switch {
-		case p.hasAtom(segment):
-			c.segments[i] = p.byName[segment].Wire
-		case p.byWire[segment] != "":
+		case p.Wire(segment) != "":
+			c.segments[i] = p.Wire(segment)
+		case p.AtomOf(segment) != "":
 			// It would be read as an atom that the record never named, and might be ignored as one.
 			return unknown
 		}

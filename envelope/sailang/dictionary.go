@@ -1,4 +1,4 @@
-package triage
+package sailang
 
 import (
 	"bytes"
@@ -79,14 +79,15 @@ func parseAtoms(atoms json.RawMessage) (dictionary, error) {
 }
 
 func (d dictionary) add(atom Atom) error {
-	switch name := refusal.Quote(atom.Name); {
+	name := refusal.Quote(atom.Name)
+	switch {
 	case !isSegment(atom.Name):
 		return refusal.DictionaryMalformed.New("the atom %s is not made of A-Z, 0-9 and _", name)
 	case !isSegment(atom.Wire):
 		return refusal.DictionaryMalformed.New(`the atom %s has no "wire" made of A-Z, 0-9 and _`, name)
-	case strings.TrimFunc(atom.Render, isSpace) == "":
+	case trim(atom.Render) == "":
 		return refusal.DictionaryMalformed.New(`the atom %s has no phrase in "render"`, name)
-	case d.hasAtom(atom.Name):
+	case d.byName[atom.Name] != Atom{}:
 		return refusal.DictionaryAmbiguous.New("the atom %s is listed twice", name)
 	case d.byWire[atom.Wire] != "":
 		return refusal.DictionaryAmbiguous.New("the atoms %s and %s share the wire token %s",
@@ -96,4 +97,6 @@ func (d dictionary) add(atom Atom) error {
 	return nil
 }
 
-func (d dictionary) hasAtom(name string) bool { return d.byName[name].Name != "" }
+func isSegment(text string) bool {
+	return text != "" && strings.TrimLeft(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == ""
+}

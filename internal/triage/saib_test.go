@@ -2,9 +2,11 @@ package triage
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
+	"testing"
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
@@ -12,26 +14,46 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 )
 
+// The product exchanges no batches. This reader and writer let the vectors, which are batches, test its frames.
+
+// The refusals of a batch.
+const (
+	BadBatch                refusal.Code = "BAD_BATCH"
+	ProfileNotAccepted      refusal.Code = "PROFILE_NOT_ACCEPTED"
+	BatchOversize           refusal.Code = "BATCH_OVERSIZE"
+	BadProfileID            refusal.Code = "BAD_PROFILE_ID"
+	ProfileMismatch         refusal.Code = "PROFILE_MISMATCH"
+	BatchTooManyDefinitions refusal.Code = "BATCH_TOO_MANY_DEFINITIONS"
+	BatchLineOversize       refusal.Code = "BATCH_LINE_OVERSIZE"
+	BadAliasDef             refusal.Code = "BAD_ALIAS_DEF"
+	DuplicateAlias          refusal.Code = "DUPLICATE_ALIAS"
+)
+
+func refusedAs(t *testing.T, err error, code refusal.Code) {
+	t.Helper()
+	if !errors.Is(err, code) {
+		t.Fatalf("got %v, want %s", err, code)
+	}
+}
+
 // The limits of a batch. Sizes are in code points, with CRLF counted as one.
 const (
 	maxBatch       = 8 << 20
-	maxLine        = 64 << 10
-	maxFrames      = 100_000
 	maxDefinitions = 100_000
 )
 
 // batch is a SAIB batch that met every rule.
 type batch struct {
-	profile Profile
+	profile sailang.Profile
 	views   []view
-	aliases []Alias
+	aliases []sailang.Alias
 }
 
 // WriteBatch returns the frames of records as one SAIB batch, or the refusal
 // that a reader would give it. Without aliases, no reader can see that a frame
 // refers to a record that it watches.
-func (p Profile) WriteBatch(records []sailang.Record, withAliases bool) ([]byte, error) {
-	if err := p.checkLoaded(); err != nil {
+func WriteBatch(p sailang.Profile, records []sailang.Record, withAliases bool) ([]byte, error) {
+	if err := checkLoaded(p); err != nil {
 		return nil, err
 	}
 	var names *aliases
@@ -40,21 +62,21 @@ func (p Profile) WriteBatch(records []sailang.Record, withAliases bool) ([]byte,
 	}
 	var frames []byte
 	for _, record := range records {
-		frames = fmt.Appendln(frames, p.frameOf(record.Fields(), names))
+		frames = fmt.Appendln(frames, frameOf(p, record.Fields(), names))
 		if len(frames) > utf8.UTFMax*maxBatch {
 			return nil, batchOversize()
 		}
 	}
-	var defined []Alias
+	var defined []sailang.Alias
 	if withAliases {
 		defined = names.defined
 	}
-	text := fmt.Appendf(nil, "%s|P:%s|N:%d|D:%d\n", marker(p.frames), p.id, len(records), len(defined))
+	text := fmt.Appendf(nil, "%s|P:%s|N:%d|D:%d\n", marker(p.FrameVersion()), p.ID(), len(records), len(defined))
 	for _, alias := range defined {
 		text = fmt.Appendf(text, "DEF %s=%s\n", alias.Name, alias.Target)
 	}
 	text = append(text, frames...)
-	if _, err := p.readBatch(text); err != nil {
+	if _, err := readBatch(p, text); err != nil {
 		return nil, err
 	}
 	return text, nil
@@ -63,7 +85,7 @@ func (p Profile) WriteBatch(records []sailang.Record, withAliases bool) ([]byte,
 func marker(frames int) string { return "SAIB" + strconv.Itoa(frames) }
 
 func batchOversize() error {
-	return refusal.BatchOversize.New("the batch is over %d characters", maxBatch)
+	return BatchOversize.New("the batch is over %d characters", maxBatch)
 }
 
 // header is line 1 of a batch, with its marker and profile id still to be checked.
@@ -93,33 +115,33 @@ func parseCount(part, label string) (uint64, bool) {
 }
 
 func badHeader() error {
-	return refusal.BadBatch.New("line 1 is not SAIB4 or SAIB3, then |P:<profile id>|N:<frames>|D:<definitions>")
+	return BadBatch.New("line 1 is not SAIB4 or SAIB3, then |P:<profile id>|N:<frames>|D:<definitions>")
 }
 
 // readAccepted reads a batch under the accepted profile that it names.
-func readAccepted(text []byte, accepted []Profile) (batch, error) {
+func readAccepted(text []byte, accepted []sailang.Profile) (batch, error) {
 	h, ok := parseHeader(text)
 	id, isHash := envelope.ParseHash(h.profile)
-	if !ok || !isHash || h.marker != marker(currentFrames) && h.marker != marker(olderFrames) {
+	if !ok || !isHash || h.marker != marker(4) && h.marker != marker(3) {
 		return batch{}, badHeader()
 	}
 	for _, p := range accepted {
-		if p.id == id {
-			return p.readBatch(text)
+		if p.ID() == id {
+			return readBatch(p, text)
 		}
 	}
-	return batch{}, refusal.ProfileNotAccepted.New("the batch's profile, %s, is not among those accepted", id)
+	return batch{}, ProfileNotAccepted.New("the batch's profile, %s, is not among those accepted", id)
 }
 
 // readBatch reads a batch of this profile. The order of the checks is part of the format.
-func (p Profile) readBatch(text []byte) (batch, error) {
-	if err := p.checkLoaded(); err != nil {
+func readBatch(p sailang.Profile, text []byte) (batch, error) {
+	if err := checkLoaded(p); err != nil {
 		return batch{}, err
 	}
 	if utf8.RuneCount(text)-bytes.Count(text, []byte("\r\n")) > maxBatch {
 		return batch{}, batchOversize()
 	}
-	h, err := p.checkHeader(text)
+	h, err := checkHeader(p, text)
 	if err != nil {
 		return batch{}, err
 	}
@@ -131,25 +153,25 @@ func (p Profile) readBatch(text []byte) (batch, error) {
 	if err != nil {
 		return batch{}, err
 	}
-	views, err := p.decodeAll(lines[h.definitions:], names)
+	views, err := decodeAll(p, lines[h.definitions:], names)
 	return batch{p, views, names.defined}, err
 }
 
-func (p Profile) checkHeader(text []byte) (header, error) {
+func checkHeader(p sailang.Profile, text []byte) (header, error) {
 	h, ok := parseHeader(text)
 	switch id, isHash := envelope.ParseHash(h.profile); {
 	case !ok:
 		return h, badHeader()
-	case h.marker != marker(p.frames):
-		return h, refusal.BadBatch.New("line 1 does not start with %s, the marker of its profile", marker(p.frames))
+	case h.marker != marker(p.FrameVersion()):
+		return h, BadBatch.New("line 1 does not start with %s, the marker of its profile", marker(p.FrameVersion()))
 	case !isHash:
-		return h, refusal.BadProfileID.New("the profile id on line 1 is not sha256: and 64 lower-case hex digits")
-	case id != p.id:
-		return h, refusal.ProfileMismatch.New("the batch is of profile %s, not %s", id, p.id)
+		return h, BadProfileID.New("the profile id on line 1 is not sha256: and 64 lower-case hex digits")
+	case id != p.ID():
+		return h, ProfileMismatch.New("the batch is of profile %s, not %s", id, p.ID())
 	case h.frames > maxFrames:
 		return h, refusal.BatchTooManyFrames.New("the batch declares over %d frames", maxFrames)
 	case h.definitions > maxDefinitions:
-		return h, refusal.BatchTooManyDefinitions.New("the batch declares over %d aliases", maxDefinitions)
+		return h, BatchTooManyDefinitions.New("the batch declares over %d aliases", maxDefinitions)
 	}
 	return h, nil
 }
@@ -161,22 +183,20 @@ func splitBody(text []byte, h header) ([]string, error) {
 	for line := range strings.SplitSeq(body, "\n") {
 		count++
 		if overlong(line) {
-			return nil, refusal.BatchLineOversize.New("line %d is over %d characters", count, maxLine)
+			return nil, BatchLineOversize.New("line %d is over %d characters", count, maxLine)
 		}
 	}
 	switch declared := h.frames + h.definitions; {
 	case count-1 != declared:
-		return nil, refusal.BadBatch.New("line 1 declares %d further lines, but there are %d", declared, count-1)
+		return nil, BadBatch.New("line 1 declares %d further lines, but there are %d", declared, count-1)
 	case !ended:
 		// A frame that was cut short can still decode, with fewer flags or another alias.
-		return nil, refusal.BadBatch.New("the last line has no line end, so it may be cut short")
+		return nil, BadBatch.New("the last line has no line end, so it may be cut short")
 	case !utf8.ValidString(body):
-		return nil, refusal.BadBatch.New("the batch is not UTF-8")
+		return nil, BadBatch.New("the batch is not UTF-8")
 	}
 	return strings.Split(body, "\n")[1:], nil
 }
-
-func overlong(line string) bool { return len(line) > maxLine && utf8.RuneCountInString(line) > maxLine }
 
 func parseDefinitions(lines []string) (*aliases, error) {
 	names := newAliases()
@@ -185,17 +205,17 @@ func parseDefinitions(lines []string) (*aliases, error) {
 		number, hash, _ := strings.Cut(definition, "=")
 		target, isHash := envelope.ParseHash(hash)
 		if !found || !isDigits(number) || !isHash {
-			return nil, refusal.BadAliasDef.New("line %d is not DEF @<number>=<hash>", i+2)
+			return nil, BadAliasDef.New("line %d is not DEF @<number>=<hash>", i+2)
 		}
 		if _, taken := names.targets["@"+number]; taken {
-			return nil, refusal.DuplicateAlias.New("line %d defines an alias again", i+2)
+			return nil, DuplicateAlias.New("line %d defines an alias again", i+2)
 		}
 		names.define("@"+number, target)
 	}
 	return names, nil
 }
 
-func (p Profile) decodeAll(lines []string, names *aliases) ([]view, error) {
+func decodeAll(p sailang.Profile, lines []string, names *aliases) ([]view, error) {
 	first := len(names.defined) + 2
 	for i, line := range lines {
 		if line == "" {
@@ -205,9 +225,27 @@ func (p Profile) decodeAll(lines []string, names *aliases) ([]view, error) {
 	views := make([]view, len(lines))
 	for i, line := range lines {
 		var refused *refusal.Error
-		if views[i], refused = p.decode(line, names); refused != nil {
+		if views[i], refused = decode(p, line, names); refused != nil {
 			return nil, refused.Code.New("the frame on line %d %s", first+i, refused.Message)
 		}
 	}
 	return views, nil
+}
+
+// SiftBatch judges the frames of a SAIB batch, which must name one of the
+// accepted profiles. One bad line refuses the whole batch.
+func SiftBatch(in sailang.Interest, text []byte, accepted ...sailang.Profile) (Sifted, error) {
+	b, err := readAccepted(text, accepted)
+	if err != nil {
+		return Sifted{}, err
+	}
+	s, err := selectorFor(b.profile, in)
+	if err != nil {
+		return Sifted{}, err
+	}
+	results := make([]Result, len(b.views))
+	for i, v := range b.views {
+		results[i] = s.result(v)
+	}
+	return Sifted{results, b.aliases}, nil
 }

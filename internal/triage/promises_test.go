@@ -56,9 +56,9 @@ func TestNoTypeLeadsFromAFrameToARecord(t *testing.T) {
 func TestAFrameNeitherIsNorNamesItsRecord(t *testing.T) {
 	one := record(t, sailang.Fields{Claim: "CRASH", Source: "TEST:unit", Evidence: []envelope.Hash{earlier}})
 	two := record(t, sailang.Fields{Claim: "CRASH", Source: "HUMAN:ada", Evidence: []envelope.Hash{one.ID()}})
-	results := sift(t, Default(), Interest{}, one.Bytes(), two.Bytes())
+	results := sift(t, sailang.DefaultProfile(), sailang.Interest{}, one.Bytes(), two.Bytes())
 	testrig.Equal(t, "two records, one frame", results[0], results[1])
-	text, err := Default().WriteBatch([]sailang.Record{one, two}, true)
+	text, err := WriteBatch(sailang.DefaultProfile(), []sailang.Record{one, two}, true)
 	testrig.Must(t, err)
 	testrig.Equal(t, "holds an id", strings.Contains(string(text), one.ID().Hex()), false)
 	for _, summary := range [][]byte{[]byte(results[0].Frame), text} {

@@ -1,8 +1,24 @@
+// Package triage decides, without a model, which records deserve a reader's
+// attention. spec/triage.md has the formats.
+//
+// Start with Sift. Each record becomes a
+// one-line frame, and fixed rules give the frame a verdict. What the rules
+// cannot read is opened, never ignored.
+//
+// A frame is a hint about a record and never stands in for one: nothing here
+// returns a record or its fields. No refusal repeats a payload or a frame.
 package triage
 
 import (
+	"unicode/utf8"
+
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
+)
+
+const (
+	maxLine   = 64 << 10 // code points in a frame
+	maxFrames = 100_000
 )
 
 // Result is the judgement of one payload.
@@ -13,16 +29,16 @@ type Result struct {
 	Rule    Rule      `json:"rule"`
 }
 
-// Sifted holds one result for each payload or frame, in order, and the aliases that their frames use.
+// Sifted holds one result for each payload, in order, and the aliases that their frames use.
 type Sifted struct {
-	Results []Result `json:"results"`
-	Aliases []Alias  `json:"aliases,omitempty"`
+	Results []Result        `json:"results"`
+	Aliases []sailang.Alias `json:"aliases,omitempty"`
 }
 
 // Sift frames and judges up to 100,000 payloads. Nothing in a payload can make
 // it fail, so a call with no payloads checks an interest.
-func (p Profile) Sift(in Interest, payloads [][]byte) (Sifted, error) {
-	s, err := p.selectorFor(in)
+func Sift(p sailang.Profile, in sailang.Interest, payloads [][]byte) (Sifted, error) {
+	s, err := selectorFor(p, in)
 	if err != nil {
 		return Sifted{}, err
 	}
@@ -32,24 +48,24 @@ func (p Profile) Sift(in Interest, payloads [][]byte) (Sifted, error) {
 	names := newAliases()
 	results := make([]Result, len(payloads))
 	for i, payload := range payloads {
-		results[i] = p.siftOne(s, payload, names)
+		results[i] = siftOne(p, s, payload, names)
 	}
 	return Sifted{results, names.defined}, nil
 }
 
-func (p Profile) siftOne(s selector, payload []byte, names *aliases) Result {
+func siftOne(p sailang.Profile, s selector, payload []byte, names *aliases) Result {
 	record, err := sailang.Parse(payload)
 	if err != nil {
 		return Result{Verdict: OpenR2, Rule: NotARecord}
 	}
 	fields := record.Fields()
-	f := p.frameOf(fields, names)
+	f := frameOf(p, fields, names)
 	line := f.String()
-	v, refused := p.decode(line, names)
+	v, refused := decode(p, line, names)
 	if refused != nil || overlong(line) {
 		// Only these two slots can be at fault. The rest still shows a relation to a watched record.
 		f.subject, f.claim = unknown, unknown
-		v, _ = p.decode(f.String(), names)
+		v, _ = decode(p, f.String(), names)
 	}
 	v.about = fields.Subject // so that a subject which the frame cannot show is not passed over
 	return s.result(v)
@@ -60,20 +76,4 @@ func (s selector) result(v view) Result {
 	return Result{v.String(), verdict, rule}
 }
 
-// SiftBatch judges the frames of a SAIB batch, which must name one of the
-// accepted profiles. One bad line refuses the whole batch.
-func SiftBatch(in Interest, text []byte, accepted ...Profile) (Sifted, error) {
-	b, err := readAccepted(text, accepted)
-	if err != nil {
-		return Sifted{}, err
-	}
-	s, err := b.profile.selectorFor(in)
-	if err != nil {
-		return Sifted{}, err
-	}
-	results := make([]Result, len(b.views))
-	for i, v := range b.views {
-		results[i] = s.result(v)
-	}
-	return Sifted{results, b.aliases}, nil
-}
+func overlong(line string) bool { return len(line) > maxLine && utf8.RuneCountInString(line) > maxLine }

@@ -23,9 +23,9 @@ func record(t *testing.T, f sailang.Fields) sailang.Record {
 	return r
 }
 
-func sift(t *testing.T, p Profile, in Interest, payloads ...[]byte) []Result {
+func sift(t *testing.T, p sailang.Profile, in sailang.Interest, payloads ...[]byte) []Result {
 	t.Helper()
-	sifted, err := p.Sift(in, payloads)
+	sifted, err := Sift(p, in, payloads)
 	testrig.Must(t, err)
 	testrig.Equal(t, "results", len(sifted.Results), len(payloads))
 	return sifted.Results
@@ -34,7 +34,7 @@ func sift(t *testing.T, p Profile, in Interest, payloads ...[]byte) []Result {
 func TestSiftJudgesEachPayloadOnItsOwn(t *testing.T) {
 	other := envelope.HashOf(nil)
 	long := "LATENCY=" + strings.Repeat("9", maxLine)
-	in := Interest{
+	in := sailang.Interest{
 		Atoms: []string{" test-failed"}, Noise: []string{"Heartbeat"}, Subjects: []string{"pool", "a|b", "-"},
 		Watched: []string{strings.ToUpper(earlier.Short())},
 	}
@@ -61,18 +61,18 @@ func TestSiftJudgesEachPayloadOnItsOwn(t *testing.T) {
 	for _, c := range table {
 		payloads, want = append(payloads, record(t, c.record).Bytes()), append(want, c.want)
 	}
-	sifted, err := Default().Sift(in, payloads)
+	sifted, err := Sift(sailang.DefaultProfile(), in, payloads)
 	testrig.Must(t, err)
 	for i := range want {
 		testrig.Equal(t, fmt.Sprint("payload ", i), sifted.Results[i], want[i])
 	}
-	testrig.Equal(t, "aliases", fmt.Sprint(sifted.Aliases), fmt.Sprint([]Alias{{"@1", other}, {"@2", earlier}}))
+	testrig.Equal(t, "aliases", fmt.Sprint(sifted.Aliases), fmt.Sprint([]sailang.Alias{{Name: "@1", Target: other}, {Name: "@2", Target: earlier}}))
 }
 
 func TestAWireTokenThatIsAnotherAtomIsOpened(t *testing.T) {
-	p, err := Load([]byte(`{"version":"x","atoms":{"A":{"wire":"B","render":"a"},"B":{"wire":"C","render":"b"}}}`))
+	p, err := sailang.LoadProfile([]byte(`{"version":"x","atoms":{"A":{"wire":"B","render":"a"},"B":{"wire":"C","render":"b"}}}`))
 	testrig.Must(t, err)
-	got := sift(t, p, Interest{Noise: []string{"A", "B"}}, record(t, sailang.Fields{Claim: "A"}).Bytes())
+	got := sift(t, p, sailang.Interest{Noise: []string{"A", "B"}}, record(t, sailang.Fields{Claim: "A"}).Bytes())
 	testrig.Equal(t, "result", got[0], Result{"F|?|U1|EV0|?|-", OpenR2, "R3-OPEN-RECORD"})
 }
 
@@ -89,7 +89,7 @@ func TestOnlyAClaimThatWasReadWholeIsTurnedAway(t *testing.T) {
 		readable := !slices.ContainsFunc(named, func(name string) bool { return !slices.Contains(noise, name) }) &&
 			(!compares || value != "" && !strings.ContainsAny(value, " |"))
 		want := map[bool]Attention{true: Ignore, false: OpenR2}[readable]
-		if got := sift(t, Default(), Interest{Noise: noise}, record(t, sailang.Fields{Claim: claim}).Bytes())[0]; got.Verdict != want {
+		if got := sift(t, sailang.DefaultProfile(), sailang.Interest{Noise: noise}, record(t, sailang.Fields{Claim: claim}).Bytes())[0]; got.Verdict != want {
 			r.Fatalf("got %v, want %s", got, want)
 		}
 	})
@@ -97,20 +97,20 @@ func TestOnlyAClaimThatWasReadWholeIsTurnedAway(t *testing.T) {
 
 func TestAnInterestThatCannotMatchIsRefused(t *testing.T) {
 	for _, c := range []struct {
-		in   Interest
+		in   sailang.Interest
 		code refusal.Code
 		hint string
 	}{
-		{Interest{Atoms: []string{"regresion"}}, refusal.UnknownAtom, "Nearest names: REGRESSION"},
-		{Interest{Atoms: []string{"test"}}, refusal.UnknownAtom, "Nearest names: TEST_"},
-		{Interest{Noise: []string{"beat"}}, refusal.UnknownAtom, "spell HEARTBEAT"},
-		{Interest{Subjects: []string{"two words"}}, refusal.BadInterest, "one word"},
-		{Interest{Subjects: []string{""}}, refusal.BadInterest, "one word"},
-		{Interest{Watched: []string{"abc"}}, refusal.BadInterest, "ID line"},
-		{Interest{Subjects: []string{strings.Repeat("a", maxEntry+1)}}, refusal.BadInterest, "limits"},
-		{Interest{Atoms: slices.Repeat([]string{"CRASH"}, maxEntries+1)}, refusal.BadInterest, "limits"},
+		{sailang.Interest{Atoms: []string{"regresion"}}, refusal.UnknownAtom, "Nearest names: REGRESSION"},
+		{sailang.Interest{Atoms: []string{"test"}}, refusal.UnknownAtom, "Nearest names: TEST_"},
+		{sailang.Interest{Noise: []string{"beat"}}, refusal.UnknownAtom, "spell HEARTBEAT"},
+		{sailang.Interest{Subjects: []string{"two words"}}, refusal.BadInterest, "one word"},
+		{sailang.Interest{Subjects: []string{""}}, refusal.BadInterest, "one word"},
+		{sailang.Interest{Watched: []string{"abc"}}, refusal.BadInterest, "ID line"},
+		{sailang.Interest{Subjects: []string{strings.Repeat("a", maxEntry+1)}}, refusal.BadInterest, "limits"},
+		{sailang.Interest{Atoms: slices.Repeat([]string{"CRASH"}, maxEntries+1)}, refusal.BadInterest, "limits"},
 	} {
-		_, err := Default().Sift(c.in, nil)
+		_, err := Sift(sailang.DefaultProfile(), c.in, nil)
 		testrig.Refused(t, err, c.code)
 		if hint := refusal.From(err).Hint; !strings.Contains(hint, c.hint) {
 			t.Errorf("the hint %q lacks %q", hint, c.hint)
@@ -119,8 +119,16 @@ func TestAnInterestThatCannotMatchIsRefused(t *testing.T) {
 }
 
 func TestSiftNeedsADictionaryAndABoundedList(t *testing.T) {
-	_, err := Profile{}.Sift(Interest{}, nil)
+	_, err := Sift(sailang.Profile{}, sailang.Interest{}, nil)
 	testrig.Refused(t, err, refusal.DictionaryMissing)
-	_, err = Default().Sift(Interest{}, make([][]byte, maxFrames+1))
+	_, err = Sift(sailang.DefaultProfile(), sailang.Interest{}, make([][]byte, maxFrames+1))
 	testrig.Refused(t, err, refusal.BatchTooManyFrames)
+}
+
+func TestOnlyAChainsAtomsBecomeWords(t *testing.T) {
+	for claim, want := range map[string]string{
+		"DATA_RACE>MY_FLAG>CRASH": "data race > MY_FLAG > crash", "LATENCY>=250ms": "LATENCY>=250ms", "CRASH in init": "CRASH in init", "": "",
+	} {
+		testrig.Equal(t, claim, InWords(sailang.DefaultProfile(), claim), want)
+	}
 }
