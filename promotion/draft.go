@@ -13,7 +13,6 @@ import (
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -70,9 +69,9 @@ func randomHex() string {
 	return hex.EncodeToString(random[:16])
 }
 
-func (d *Draft) add(e entry.Entry, reason string) (id envelope.Hash) {
+func (d *Draft) add(e Entry, reason string) (id envelope.Hash) {
 	e.Office, e.Space, e.Seat, e.Nonce = d.Office, d.Space, d.Seat, randomHex()
-	words := entry.Words{Salt: randomHex(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
+	words := Words{Salt: randomHex(), Reason: strings.ToValidUTF8(reason, "\ufffd")}
 	e.Override = !blank(d.AllowSecret) && secretsIn(e, reason, d.contents)+addedSecrets(e, d.contents, d.earlierTexts) != ""
 	if e.Override {
 		words.Override = strings.ToValidUTF8(d.AllowSecret, "\ufffd")
@@ -81,7 +80,7 @@ func (d *Draft) add(e entry.Entry, reason string) (id envelope.Hash) {
 		data, _ := exactjson.Encode(words) // strings cannot fail
 		e.Words = d.attach(data)
 	}
-	signed, err := entry.Sign(e, d.Key)
+	signed, err := Sign(e, d.Key)
 	d.submission.Entries, d.err = append(d.submission.Entries, signed), cmp.Or(d.err, err)
 	return signed.ID()
 }
@@ -109,7 +108,7 @@ func (x Exhibit) Bytes() ([]byte, bool) { return x.bytes, x.here }
 type Filed struct {
 	Space string `json:"space"`
 	Filing
-	Exhibits []entry.Record `json:"exhibits"` // one for each digest cited: without content if only cited, or withheld
+	Exhibits []Record `json:"exhibits"` // one for each digest cited: without content if only cited, or withheld
 }
 
 // Promote adds an opened envelope's record with its evidence and links, and the proof that it was sealed.
@@ -121,7 +120,7 @@ func (d *Draft) Promote(opened envelope.Opened, reason string, filing Filing, ev
 	}
 	key := opened.Disclose()
 	proof := d.attach(append(key[:], opened.Bytes()...))
-	return d.claim(record, reason, filing, evidence, &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: proof})
+	return d.claim(record, reason, filing, evidence, &Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: proof})
 }
 
 // Claim adds a record of the seat's own, with its evidence and links. The claim is the last entry.
@@ -143,11 +142,11 @@ func checkCited(record sailang.Record, evidence []Exhibit) error {
 	return nil
 }
 
-func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit, promotion *entry.Promotion) Filed {
+func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evidence []Exhibit, promotion *Promotion) Filed {
 	f := record.Fields()
 	filing, err := filing.settled(defaultDomain(f))
 	d.err = cmp.Or(d.err, err, checkCited(record, evidence))
-	filed := Filed{d.Space, filing, []entry.Record{}}
+	filed := Filed{d.Space, filing, []Record{}}
 	for _, digest := range f.Evidence {
 		x := Cite(digest)
 		if i := slices.IndexFunc(evidence, func(x Exhibit) bool { return x.digest == digest && x.here }); i >= 0 {
@@ -161,20 +160,20 @@ func (d *Draft) claim(record sailang.Record, reason string, filing Filing, evide
 		d.Link(link, "")
 	}
 	d.attach(record.Bytes())
-	d.add(entry.Entry{Record: &claim}, reason)
+	d.add(Entry{Record: &claim}, reason)
 	return filed
 }
 
 // Evidence adds a piece of evidence, and returns its record. Bytes that hold
 // something like a credential stay out of the submission, and a redacted copy goes instead.
-func (d *Draft) Evidence(x Exhibit, filing Filing, reason string) entry.Record {
+func (d *Draft) Evidence(x Exhibit, filing Filing, reason string) Record {
 	filing, err := filing.settled(standing.OperationalObservation)
 	d.err = cmp.Or(d.err, err)
 	return d.evidence(x, filing, reason, blank(d.AllowSecret))
 }
 
-func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) entry.Record {
-	r := entry.Record{Class: entry.Evidence, Name: evidenceName(x.digest, filing.EvidenceKind, filing.Scope), Scope: filing.Scope, Digest: x.digest, EvidenceKind: filing.EvidenceKind}
+func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) Record {
+	r := Record{Class: Evidence, Name: evidenceName(x.digest, filing.EvidenceKind, filing.Scope), Scope: filing.Scope, Digest: x.digest, EvidenceKind: filing.EvidenceKind}
 	if x.here {
 		data := x.bytes
 		if redact {
@@ -185,7 +184,7 @@ func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) e
 		}
 		r.Content, r.Size = d.attach(data), len(data)
 	}
-	d.add(entry.Entry{Record: &r}, reason)
+	d.add(Entry{Record: &r}, reason)
 	return r
 }
 
@@ -193,42 +192,42 @@ func (d *Draft) evidence(x Exhibit, filing Filing, reason string, redact bool) e
 func (d *Draft) Withheld() []envelope.Hash { return d.withheld }
 
 // redacted returns the copy of data that the ledger would keep, and what it withholds.
-func redacted(data []byte) (kept []byte, withheld []entry.Secret) {
+func redacted(data []byte) (kept []byte, withheld []Secret) {
 	findings := secrets.Scan(data)
 	if len(findings) == 0 {
 		return data, nil
 	}
 	for _, finding := range findings[:min(len(findings), maxWithheld)] {
-		withheld = append(withheld, entry.Secret{Category: finding.Category, Line: finding.Line})
+		withheld = append(withheld, Secret{Category: finding.Category, Line: finding.Line})
 	}
 	return secrets.Redact(data, findings), withheld
 }
 
 // Link adds a link, and returns the id of its entry.
-func (d *Draft) Link(link entry.Link, reason string) envelope.Hash {
-	return d.add(entry.Entry{Link: &link}, reason)
+func (d *Draft) Link(link Link, reason string) envelope.Hash {
+	return d.add(Entry{Link: &link}, reason)
 }
 
 // Note adds a note, and returns the id of its entry.
-func (d *Draft) Note(note entry.Note, reason string) envelope.Hash {
-	return d.add(entry.Entry{Note: &note}, reason)
+func (d *Draft) Note(note Note, reason string) envelope.Hash {
+	return d.add(Entry{Note: &note}, reason)
 }
 
 // Record adds a record of one of the views, with its prose if it has any, and returns the id of its entry.
-func (d *Draft) Record(r entry.Record, prose *entry.Prose, reason string) envelope.Hash {
+func (d *Draft) Record(r Record, prose *Prose, reason string) envelope.Hash {
 	if prose != nil {
 		r = d.with(r, *prose)
 	}
-	return d.add(entry.Entry{Record: &r}, reason)
+	return d.add(Entry{Record: &r}, reason)
 }
 
-func (d *Draft) with(r entry.Record, prose entry.Prose) entry.Record {
+func (d *Draft) with(r Record, prose Prose) Record {
 	prose.Salt = randomHex()
 	data, err := exactjson.Encode(prose)
 	if err != nil {
 		err = refusal.BadEntry.New("a number is not finite")
 	}
-	if r.Class == entry.Document {
+	if r.Class == Document {
 		r.Length = utf8.RuneCountInString(prose.Text)
 	}
 	r.Content, r.Size, d.err = d.attach(data), len(data), cmp.Or(d.err, document.CheckText(prose.Text), err)
@@ -236,8 +235,8 @@ func (d *Draft) with(r entry.Record, prose entry.Prose) entry.Record {
 }
 
 // Verdict adds a verdict.
-func (d *Draft) Verdict(verdict entry.Verdict, reason string) {
-	d.add(entry.Entry{Verdict: &verdict}, reason)
+func (d *Draft) Verdict(verdict Judgment, reason string) {
+	d.add(Entry{Verdict: &verdict}, reason)
 }
 
 // Anchor adds an anchor, after its bundle's bytes if those are not nil.
@@ -245,9 +244,9 @@ func (d *Draft) Anchor(anchor standing.Anchor, bundle []byte, reason string) {
 	if bundle != nil {
 		d.bundle(anchor, bundle)
 	}
-	d.add(entry.Entry{Note: &entry.Note{Anchor: &anchor}}, reason)
+	d.add(Entry{Note: &Note{Anchor: &anchor}}, reason)
 }
 
 func (d *Draft) bundle(anchor standing.Anchor, data []byte) {
-	d.add(entry.Entry{Record: &entry.Record{Class: entry.Bundle, Anchor: &anchor, Content: d.attach(data), Size: len(data)}}, "")
+	d.add(Entry{Record: &Record{Class: Bundle, Anchor: &anchor, Content: d.attach(data), Size: len(data)}}, "")
 }

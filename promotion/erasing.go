@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // Erasing says how far the erasures of a submission reach. It is for the office alone, and is not stored.
@@ -25,6 +24,6 @@ func (s Screened) Erasing() Erasing { return s.erasing }
 func (d *Draft) Erase(targets []envelope.Hash, how Erasing, reason string) {
 	d.submission.Erasing = how
 	for _, target := range slices.Concat(how.Copies, targets) {
-		d.Verdict(entry.Verdict{Act: entry.Erase, Target: target}, reason)
+		d.Verdict(Judgment{Act: Erase, Target: target}, reason)
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -30,10 +29,10 @@ func (f Filing) Or(other Filing) Filing {
 }
 
 // FilingOf returns how a record is filed.
-func FilingOf(r entry.Record) Filing { return Filing{r.Domain, r.Scope, r.EvidenceKind} }
+func FilingOf(r Record) Filing { return Filing{r.Domain, r.Scope, r.EvidenceKind} }
 
 // Join returns the filing of a claim's first record, and refuses if f asks for another.
-func (f Filing) Join(first entry.Record) (Filing, error) {
+func (f Filing) Join(first Record) (Filing, error) {
 	have := FilingOf(first)
 	if joined, err := f.Or(have).settled(""); err != nil || joined != have {
 		return f, cmp.Or(err, error(refusal.LedgerConflict.New("the claim is filed already as %s, in scope %s, with evidence of kind %s", have.Domain, refusal.Quote(have.Scope), have.EvidenceKind)))
@@ -110,9 +109,9 @@ func evidenceName(digest envelope.Hash, kind standing.EvidenceKind, scope string
 }
 
 // impliedLinks are the links that a record states. CON is mutual, and REFUTES is not.
-func impliedLinks(claim entry.Record, f sailang.Fields) (links []entry.Link) {
+func impliedLinks(claim Record, f sailang.Fields) (links []Link) {
 	link := func(source string, relation standing.Relation, target string) {
-		links = append(links, entry.Link{Relation: relation, Source: source, Target: target, Scope: claim.Scope})
+		links = append(links, Link{Relation: relation, Source: source, Target: target, Scope: claim.Scope})
 	}
 	for _, digest := range f.Evidence {
 		link(evidenceName(digest, claim.EvidenceKind, claim.Scope), standing.Supports, claim.Name)

@@ -2,13 +2,13 @@ package promotion
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"testing"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -39,7 +39,8 @@ func FuzzMemoriesClosuresPartsAndHeaders(f *testing.F) {
 		if memories, err := recall.ReadForeign(data); testrig.Accepted(t, err) {
 			screen(func(d *Draft) { d.ImportMemories(memories) })
 		}
-		if closure, err := magpie.ReadClosure(bytes.NewReader(data)); testrig.Accepted(t, err) {
+		VerifyMagpie(data, hex.EncodeToString(new(key.Public())[:]))
+		if closure, err := ReadClosure(bytes.NewReader(data)); testrig.Accepted(t, err) {
 			screen(func(d *Draft) { d.Import(key.Public(), nil, closure) })
 		}
 		for _, parts := range [][][]byte{bytes.Split(data, []byte{0}), append(whole.Parts(), data)} {

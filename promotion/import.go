@@ -1,73 +1,76 @@
 package promotion
 
 import (
+	"cmp"
+
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // imported is the body of the entry that stands for a Magpie event.
-func imported(p magpie.Payload) (e entry.Entry) {
+func imported(p magpie.Payload) (e Entry) {
 	switch p.Kind {
 	case magpie.ClaimAsserted:
-		e.Record = &entry.Record{Class: entry.Claim, Name: p.ClaimID, Untyped: standing.Status(p.Status)}
+		e.Record = &Record{Class: Claim, Name: p.ClaimID, Untyped: standing.Status(p.Status)}
 	case magpie.ClaimAssertedV2:
-		e.Record = &entry.Record{Class: entry.Claim, Name: p.ClaimID, Scope: p.Scope}
+		e.Record = &Record{Class: Claim, Name: p.ClaimID, Scope: p.Scope}
 	case magpie.EvidenceRegistered:
-		e.Record = &entry.Record{Class: entry.Evidence, Name: p.EvidenceID, Scope: p.Scope, EvidenceKind: standing.EvidenceKind(p.EvidenceKind)}
+		e.Record = &Record{Class: Evidence, Name: p.EvidenceID, Scope: p.Scope, EvidenceKind: standing.EvidenceKind(p.EvidenceKind)}
 		if digest, ok := envelope.ParseHash("sha256:" + p.ContentHash); ok {
 			e.Record.Digest = digest
 		}
 	case magpie.JustificationEdgeRecorded:
-		e.Link = &entry.Link{Name: p.EdgeID, Relation: standing.Relation(p.EdgeKind), Source: p.SourceID, Target: p.TargetID, Scope: p.Scope}
+		e.Link = &Link{Name: p.EdgeID, Relation: standing.Relation(p.EdgeKind), Source: p.SourceID, Target: p.TargetID, Scope: p.Scope}
 	case magpie.SegmentAnchored:
-		e.Note = &entry.Note{Anchor: &p.Anchor}
+		e.Note = &Note{Anchor: &p.Anchor}
 	case magpie.ClaimStatusChanged:
-		e.Note = &entry.Note{Claim: p.ClaimID, Status: standing.Status(p.To)}
+		e.Note = &Note{Claim: p.ClaimID, Status: standing.Status(p.To)}
 	default:
-		e.Note = &entry.Note{}
+		e.Note = &Note{}
 	}
 	return e
 }
 
 // Import adds an entry for each event of a verified Magpie history, then one for each item of its closure.
-func (d *Draft) Import(key envelope.VerifyingKey, events []magpie.Event, closure magpie.Closure) {
+func (d *Draft) Import(key envelope.VerifyingKey, events []MagpieEvent, closure Closure) {
 	for _, event := range events {
-		e := imported(event.Payload)
-		e.Import = &entry.Import{Format: entry.FromMagpie, Key: key, Seq: event.Seq, Hash: event.Hash, Line: d.attach(event.Line)}
+		payload, err := magpie.Read(event.Line)
+		d.err = cmp.Or(d.err, err)
+		e := imported(payload)
+		e.Import = &Import{Format: FromMagpie, Key: key, Seq: event.Seq, Hash: event.Hash, Line: d.attach(event.Line)}
 		d.add(e, "")
 	}
 	for _, artifact := range closure.Artifacts {
-		d.add(entry.Entry{Record: &entry.Record{Class: entry.Artifact, Digest: artifact.Digest, Content: d.attach(artifact.Bytes), Size: len(artifact.Bytes)}}, "")
+		d.add(Entry{Record: &Record{Class: Artifact, Digest: artifact.Digest, Content: d.attach(artifact.Bytes), Size: len(artifact.Bytes)}}, "")
 	}
 	for _, bundle := range closure.Bundles {
 		d.bundle(bundle.Anchor, bundle.Bytes)
 	}
 }
 
-func stratumRecord(e decision.Stratum) entry.Record {
-	return entry.Record{Class: entry.Decision, Name: e.ID, Event: new(e.Event())}
+func stratumRecord(e decision.Stratum) Record {
+	return Record{Class: Decision, Name: e.ID, Event: new(e.Event())}
 }
 
 // ImportStratum adds an entry for each event of a Stratum log.
 func (d *Draft) ImportStratum(events []decision.Stratum) {
 	for i, e := range events {
 		line := d.attach(e.Line)
-		d.add(entry.Entry{Record: new(stratumRecord(e)), Import: &entry.Import{Format: entry.FromStratum, Seq: uint64(i), Hash: line, Line: line}}, "")
+		d.add(Entry{Record: new(stratumRecord(e)), Import: &Import{Format: FromStratum, Seq: uint64(i), Hash: line, Line: line}}, "")
 	}
 }
 
 // Fork adds a copy of each decision event of another space.
 func (d *Draft) Fork(copies []decision.Copy) {
 	for i, c := range copies {
-		r := entry.Record{Class: entry.Decision, Name: c.ID, Event: &c.Event}
+		r := Record{Class: Decision, Name: c.ID, Event: &c.Event}
 		if c.Narrative != "" {
-			r = d.with(r, entry.Prose{Text: c.Narrative, Shadow: c.Shadow})
+			r = d.with(r, Prose{Text: c.Narrative, Shadow: c.Shadow})
 		}
-		d.add(entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromFork, Seq: uint64(i), Hash: c.Entry}}, "")
+		d.add(Entry{Record: &r, Import: &Import{Format: FromFork, Seq: uint64(i), Hash: c.Entry}}, "")
 	}
 }
 
@@ -77,9 +80,9 @@ func (d *Draft) ImportMemories(memories []recall.Foreign) {
 		at, sound := len(d.submission.Entries), d.err == nil
 		// The same each time, and no help in guessing erased words.
 		origin := envelope.HashOf(d.Key.Sign("SAIPOST-MEMORY-ORIGIN-1", m.Origin[:]))
-		r := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: m.Class, Expires: m.Expires}}
-		r = d.with(r, entry.Prose{Text: m.Text, Vector: m.Vector})
-		e := entry.Entry{Record: &r, Import: &entry.Import{Format: entry.FromMemories, Hash: origin}}
+		r := Record{Class: Memory, Memory: &Remembered{Class: m.Class, Expires: m.Expires}}
+		r = d.with(r, Prose{Text: m.Text, Vector: m.Vector})
+		e := Entry{Record: &r, Import: &Import{Format: FromMemories, Hash: origin}}
 		d.add(e, "")
 		if sound {
 			d.err = NameItem(d.err, at, e)

@@ -9,8 +9,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -19,14 +18,14 @@ var none envelope.Hash
 
 const maxWeight = 5
 
-func malformed(e entry.Entry, why string) error {
+func malformed(e Entry, why string) error {
 	return refusal.BadEntry.New("the %s entry %s", e.Type(), why)
 }
 
 // Inspect checks that an entry has the shape of its type and agrees with its
 // content, and returns the links that must come before it. Content that is
 // absent, as erased content is, is not held against it.
-func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
+func Inspect(e Entry, contents Contents) (needs []Link, err error) {
 	bodies := 0
 	for _, set := range []bool{e.Record != nil, e.Link != nil, e.Verdict != nil, e.Note != nil} {
 		if set {
@@ -40,15 +39,15 @@ func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
 		return nil, err
 	}
 	switch {
-	case e.From(entry.FromMagpie):
+	case e.From(FromMagpie):
 		return nil, inspectImport(e, contents)
-	case e.Seat == "" && e.Import == nil && !e.Is(entry.Artifact) && !e.Is(entry.Bundle) && !e.Is(entry.Rule) && !e.Does(entry.Erase):
+	case e.Seat == "" && e.Import == nil && !e.Is(Artifact) && !e.Is(Bundle) && !e.Is(Rule) && !e.Does(Erase):
 		return nil, refusal.SeatRequired.New("the operator only imports and sets rules; any other entry needs a seat")
 	case e.Import != nil || OfAView(e):
 		return nil, inspectView(e, contents)
 	case e.Link != nil && (e.Link.Weight < 0 || e.Link.Weight > maxWeight):
 		return nil, refusal.BadEntry.New("a link's weight is above 0, and at most %d", maxWeight).WithHint("Leave it out for 1.")
-	case e.Is(entry.Claim):
+	case e.Is(Claim):
 		return inspectClaim(e, contents)
 	case !wellFormed(e, contents):
 		return nil, malformed(e, "lacks a member, has one that its type may not, or does not fit its content")
@@ -57,29 +56,29 @@ func Inspect(e entry.Entry, contents Contents) (needs []entry.Link, err error) {
 }
 
 // wellFormed builds each body again from the members that its type has, so that any other shows.
-func wellFormed(e entry.Entry, contents Contents) bool {
+func wellFormed(e Entry, contents Contents) bool {
 	switch r, l, v := e.Record, e.Link, e.Verdict; {
 	case l != nil:
 		return l.Name == "" && slices.Contains(relations, l.Relation) && l.Target != "" && l.Scope != "" && l.Source != l.Target &&
 			(l.Source != "" || l.Relation == standing.Invalidates || l.Relation == standing.Supports)
 	case v != nil:
-		return slices.Contains(entry.Acts(), v.Act) && ((v.Digest != none) == (v.Act == entry.Check) || v.Act == entry.Ratify) &&
-			(v.Level == "" && v.Act != entry.Attest || v.Act == entry.Attest && slices.Contains(recall.Levels(), v.Level))
+		return slices.Contains(Acts(), v.Act) && ((v.Digest != none) == (v.Act == Check) || v.Act == Ratify) &&
+			(v.Level == "" && v.Act != Attest || v.Act == Attest && slices.Contains(recall.Levels(), v.Level))
 	case e.Note != nil:
 		n := *e.Note
-		return validAnchor(n.Anchor) && reflect.DeepEqual(n, entry.Note{Anchor: n.Anchor}) ||
-			len(n.Recalled) > 0 && reflect.DeepEqual(n, entry.Note{Recalled: n.Recalled}) || e.Words != none && reflect.DeepEqual(n, entry.Note{Override: true})
+		return validAnchor(n.Anchor) && reflect.DeepEqual(n, Note{Anchor: n.Anchor}) ||
+			len(n.Recalled) > 0 && reflect.DeepEqual(n, Note{Recalled: n.Recalled}) || e.Words != none && reflect.DeepEqual(n, Note{Override: true})
 	default:
-		want := entry.Record{Class: r.Class, Content: r.Content, Size: r.Size}
+		want := Record{Class: r.Class, Content: r.Content, Size: r.Size}
 		fits := r.Content != none
 		switch r.Class {
-		case entry.Evidence:
+		case Evidence:
 			want.Name, want.Digest, want.EvidenceKind, want.Scope, want.Withheld = evidenceName(r.Digest, r.EvidenceKind, r.Scope), r.Digest, r.EvidenceKind, r.Scope, r.Withheld
 			fits = r.Digest != none && r.Scope != "" && slices.Contains(standing.EvidenceKinds(), r.EvidenceKind) &&
 				(len(r.Withheld) > 0) == (r.Content != none && r.Content != r.Digest)
-		case entry.Artifact:
+		case Artifact:
 			want.Digest = r.Digest
-		case entry.Bundle:
+		case Bundle:
 			want.Anchor, fits = r.Anchor, fits && r.Anchor != nil
 		default:
 			return false
@@ -97,15 +96,15 @@ func validAnchor(a *standing.Anchor) bool {
 	return isHex && a.BundleKind != "" && a.Algorithm != "" && a.Profile != "" && a.Run != ""
 }
 
-func claimRecord(record sailang.Record, filing Filing, promotion *entry.Promotion) entry.Record {
+func claimRecord(record sailang.Record, filing Filing, promotion *Promotion) Record {
 	f, text := record.Fields(), record.Bytes()
-	return entry.Record{
-		Class: entry.Claim, Name: record.ID().String(), Content: envelope.HashOf(text), Size: len(text), Kind: f.Kind, Cites: f.Evidence,
+	return Record{
+		Class: Claim, Name: record.ID().String(), Content: envelope.HashOf(text), Size: len(text), Kind: f.Kind, Cites: f.Evidence,
 		Domain: filing.Domain, Scope: filing.Scope, EvidenceKind: filing.EvidenceKind, Promotion: promotion,
 	}
 }
 
-func inspectClaim(e entry.Entry, contents Contents) ([]entry.Link, error) {
+func inspectClaim(e Entry, contents Contents) ([]Link, error) {
 	r := *e.Record
 	filing := FilingOf(r)
 	if settled, err := filing.settled(""); err != nil || settled != filing || r.Content == none || r.Promotion != nil && (r.Promotion.Proof == none || e.Words == none) {
@@ -131,7 +130,7 @@ func inspectClaim(e entry.Entry, contents Contents) ([]entry.Link, error) {
 
 // Prove shows that a promoted claim is exactly what its sender sealed to its
 // promoter. Any other entry passes, as does one whose proof is absent.
-func Prove(e entry.Entry, contents Contents, seats roster.Roster) error {
+func Prove(e Entry, contents Contents, seats roster.Roster) error {
 	if e.Record == nil || e.Record.Promotion == nil {
 		return nil
 	}
@@ -170,12 +169,12 @@ func Prove(e entry.Entry, contents Contents, seats roster.Roster) error {
 	return err
 }
 
-func inspectImport(e entry.Entry, contents Contents) error {
+func inspectImport(e Entry, contents Contents) error {
 	if e.Import.Line == none {
 		return malformed(e, "is imported without its event")
 	}
 	// This holds even without the line, or an office could slip a verdict in as an erased import.
-	if r := e.Record; e.Verdict != nil || r != nil && (r.Class != entry.Claim && r.Class != entry.Evidence || r.Content != none || r.Promotion != nil) {
+	if r := e.Record; e.Verdict != nil || r != nil && (r.Class != Claim && r.Class != Evidence || r.Content != none || r.Promotion != nil) {
 		return malformed(e, "is of a type that no import has")
 	}
 	line, present := contents.Get(e.Import.Line)
@@ -186,7 +185,7 @@ func inspectImport(e entry.Entry, contents Contents) error {
 	if err != nil {
 		return err
 	}
-	if want := imported(payload); bytes.ContainsAny(line, "\r\n") || !reflect.DeepEqual(entry.Entry{Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note}, want) {
+	if want := imported(payload); bytes.ContainsAny(line, "\r\n") || !reflect.DeepEqual(Entry{Record: e.Record, Link: e.Link, Verdict: e.Verdict, Note: e.Note}, want) {
 		return malformed(e, "does not say what the imported event says")
 	}
 	return nil

@@ -6,13 +6,12 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
 // NameItem makes the refusal of an imported entry say which item that is. at is its index in the submission.
 // Any other error stays as it is.
-func NameItem(err error, at int, e entry.Entry) error {
+func NameItem(err error, at int, e Entry) error {
 	var refused *refusal.Error
 	item := itemOf(at, e)
 	ofTheSeat := errors.Is(err, refusal.NotAllowed) || errors.Is(err, refusal.NotAMember)
@@ -40,17 +39,17 @@ func NameMemory(err error, imported []recall.Foreign) error {
 	return &named
 }
 
-func itemOf(at int, e entry.Entry) string {
+func itemOf(at int, e Entry) string {
 	switch {
-	case e.From(entry.FromMagpie):
+	case e.From(FromMagpie):
 		return fmt.Sprintf("line %d of the history", e.Import.Seq+1)
-	case e.From(entry.FromMemories):
+	case e.From(FromMemories):
 		return fmt.Sprint("memory ", at+1)
 	case e.Import != nil && e.Record != nil: // a decision event, of Stratum or of a fork
 		return fmt.Sprintf("event %d%s", e.Import.Seq, withID(e.Record.Name))
-	case e.Is(entry.Artifact):
+	case e.Is(Artifact):
 		return "artifact " + e.Record.Digest.Short()
-	case e.Is(entry.Bundle) && e.Record.Anchor != nil:
+	case e.Is(Bundle) && e.Record.Anchor != nil:
 		return "a bundle" + withID(e.Record.Anchor.Root)
 	}
 	return ""

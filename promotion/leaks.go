@@ -11,14 +11,13 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/secrets"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // revises reports whether e's text may carry over lines of an earlier one, which are not held against it.
-func revises(e entry.Entry) bool {
-	return e.Is(entry.Document) || e.Is(entry.Memory) && e.Record.Base > 0
+func revises(e Entry) bool {
+	return e.Is(Document) || e.Is(Memory) && e.Record.Base > 0
 }
 
 // CheckRevision refuses the entry at an index if it is a revision that adds something like a credential.
@@ -35,7 +34,7 @@ func (s Screened) CheckRevision(at int, earlier func() []string) error {
 }
 
 // addedSecrets says where a revision has something like a credential that no earlier text has.
-func addedSecrets(e entry.Entry, contents Contents, earlier func() []string) string {
+func addedSecrets(e Entry, contents Contents, earlier func() []string) string {
 	if !revises(e) {
 		return ""
 	}
@@ -62,7 +61,7 @@ func addedSecrets(e entry.Entry, contents Contents, earlier func() []string) str
 		return ""
 	}
 	what := e.Type()
-	if e.Is(entry.Document) && describeSecrets(e.Record.Name) == "" {
+	if e.Is(Document) && describeSecrets(e.Record.Name) == "" {
 		what += " " + e.Record.Name
 	}
 	return fmt.Sprintf("the %s has %s", what, secrets.Describe(findings))
@@ -75,7 +74,7 @@ func valueOf(data []byte, f secrets.Finding) string {
 
 // secretsIn says where e would make something like a credential permanent, and never what.
 // The text of a revision is for addedSecrets.
-func secretsIn(e entry.Entry, reason string, contents Contents) string {
+func secretsIn(e Entry, reason string, contents Contents) string {
 	var found []string
 	report := func(what, findings string) {
 		if findings != "" {
@@ -84,12 +83,12 @@ func secretsIn(e entry.Entry, reason string, contents Contents) string {
 	}
 	report("reason", describeSecrets(reason))
 	switch {
-	case e.From(entry.FromMagpie):
+	case e.From(FromMagpie):
 		line, _ := contents.Get(e.Import.Line)
 		p, _ := magpie.Read(line) // escapes in the line could hide what these spell
 		spelled := describeSecrets(p.Statement, p.Summary, p.Reason, p.Text, p.Rationale, p.Metadata)
 		report("event", cmp.Or(spelled, contents.describeSecrets(e.Import.Line)))
-	case e.From(entry.FromStratum):
+	case e.From(FromStratum):
 		line, _ := contents.Get(e.Import.Line)
 		report("event", cmp.Or(contents.describeSecrets(e.Import.Line), describeSecrets(stringsIn(line)...)))
 	case revises(e):
@@ -106,11 +105,11 @@ func secretsIn(e entry.Entry, reason string, contents Contents) string {
 }
 
 // namesIn lists the free text of the entry itself, which no erasure removes.
-func namesIn(e entry.Entry) []string {
+func namesIn(e Entry) []string {
 	names := []string{e.Nonce}
 	var anchor *standing.Anchor
 	switch r := e.Record; {
-	case e.Is(entry.Document) && r.Base > 0, e.Is(entry.Rule): // the name is there already
+	case e.Is(Document) && r.Base > 0, e.Is(Rule): // the name is there already
 	case OfAView(e):
 		members, _ := json.Marshal(r)
 		names = append(names, stringsIn(members)...)

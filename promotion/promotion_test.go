@@ -15,7 +15,6 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 func TestTheGateDecidesAsSAIMAILs(t *testing.T) {
@@ -110,6 +109,6 @@ func TestANonceCannotLookLikeACredential(t *testing.T) {
 	d.Evidence(ExhibitOf(nil), Filing{}, "")
 	submission, err := d.Submission()
 	testrig.Must(t, err)
-	nonce := testrig.Decode[entry.Entry](t, submission.Entries[0].Text).Nonce
+	nonce := testrig.Decode[Entry](t, submission.Entries[0].Text).Nonce
 	testrig.Equal(t, "32 hex digits", len(nonce) == 32 && strings.Trim(nonce, "0123456789abcdef") == "", true)
 }

@@ -1,7 +1,8 @@
 // Package promotion is the gate between mail and memory, as far as it needs no
 // ledger: what a record must have to be remembered, and what any entry must be.
 // A client runs it before it discloses anything, the office before it stores
-// anything, and an auditor on every entry of a log. It does no I/O.
+// anything, and an auditor on every entry of a log.
+// It also has the entry, whose format spec/ledger.md defines. It does no I/O.
 //
 // Callers of the client need [ExhibitOf] for evidence, and [Filing]. To sign entries yourself, start with [Draft].
 package promotion

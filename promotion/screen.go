@@ -5,7 +5,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/internal/text/secrets"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // The limits of one submission.
@@ -18,9 +17,9 @@ const (
 
 // Submission is entries that commit together or not at all, with all the content that they name.
 type Submission struct {
-	Entries  []entry.Signed `json:"entries"`
-	Contents [][]byte       `json:"contents,omitempty"`
-	Erasing  Erasing        `json:"erasing,omitzero"`
+	Entries  []Signed `json:"entries"`
+	Contents [][]byte `json:"contents,omitempty"`
+	Erasing  Erasing  `json:"erasing,omitzero"`
 }
 
 // Contents is content by its digest. Only Add fills it, so the digests are right.
@@ -49,13 +48,13 @@ func (c Contents) Get(digest envelope.Hash) (data []byte, ok bool) {
 // content is all there and holds no credential. Only Screen makes one.
 // The text of a revision is yet to be judged, by CheckRevision, as that takes the text before it.
 type Screened struct {
-	entries  []entry.Verified
+	entries  []Verified
 	contents Contents
 	erasing  Erasing
 }
 
 // Entries returns the entries, in order.
-func (s Screened) Entries() []entry.Verified { return s.entries }
+func (s Screened) Entries() []Verified { return s.entries }
 
 // Contents returns their content.
 func (s Screened) Contents() Contents { return s.contents }
@@ -79,7 +78,7 @@ func Screen(submission Submission) (s Screened, err error) {
 			err = screenEntry(verified, s.contents)
 		}
 		if err != nil {
-			e, _ := exactjson.Unmarshal[entry.Entry](signed.Text) // only to name it
+			e, _ := exactjson.Unmarshal[Entry](signed.Text) // only to name it
 			return Screened{}, NameItem(err, i, e)
 		}
 		s.entries = append(s.entries, verified)
@@ -87,7 +86,7 @@ func Screen(submission Submission) (s Screened, err error) {
 	return s, nil
 }
 
-func screenEntry(verified entry.Verified, contents Contents) error {
+func screenEntry(verified Verified, contents Contents) error {
 	e := verified.Entry()
 	for _, digest := range e.Contents() {
 		if _, present := contents.Get(digest); !present {
@@ -108,7 +107,7 @@ func screenEntry(verified entry.Verified, contents Contents) error {
 }
 
 // wordsOf returns e's words, which are empty if it has none or they were erased.
-func wordsOf(e entry.Entry, contents Contents) (words entry.Words, err error) {
+func wordsOf(e Entry, contents Contents) (words Words, err error) {
 	data, ok := contents.Get(e.Words)
 	if !ok {
 		return words, nil
@@ -116,7 +115,7 @@ func wordsOf(e entry.Entry, contents Contents) (words entry.Words, err error) {
 	if len(data) > maxWords {
 		return words, refusal.BadReason.New("a reason is at most %d bytes", maxWords).WithHint("Shorten it, and give the rest as evidence.")
 	}
-	words, canonical := exactjson.Decode[entry.Words](data)
+	words, canonical := exactjson.Decode[Words](data)
 	if !canonical || e.Override == blank(words.Override) {
 		return words, refusal.BadEntry.New("an entry's words are malformed, or do not agree with it about an override")
 	}

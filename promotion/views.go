@@ -13,7 +13,6 @@ import (
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -21,42 +20,42 @@ import (
 const maxCited = 256
 
 // OfAView reports whether e is a record of decisions, documents or memories.
-func OfAView(e entry.Entry) bool {
-	return slices.ContainsFunc([]entry.Class{entry.Decision, entry.Authorship, entry.Document, entry.Rule, entry.Memory}, e.Is)
+func OfAView(e Entry) bool {
+	return slices.ContainsFunc([]Class{Decision, Authorship, Document, Rule, Memory}, e.Is)
 }
 
 // inspectView builds the record again from the members that its class has, so that any other shows.
-func inspectView(e entry.Entry, contents Contents) (err error) {
-	imports := e.Is(entry.Decision) && (e.From(entry.FromStratum) || e.From(entry.FromFork)) || e.Is(entry.Memory) && e.From(entry.FromMemories)
-	if e.Import != nil && (!imports || (e.Import.Line != none) != e.From(entry.FromStratum)) {
+func inspectView(e Entry, contents Contents) (err error) {
+	imports := e.Is(Decision) && (e.From(FromStratum) || e.From(FromFork)) || e.Is(Memory) && e.From(FromMemories)
+	if e.Import != nil && (!imports || (e.Import.Line != none) != e.From(FromStratum)) {
 		return malformed(e, "is imported from no format that this version knows")
 	}
 	r := *e.Record
-	want, fits := entry.Record{Class: r.Class, Content: r.Content, Size: r.Size}, r.Content != none && r.Base >= 0
+	want, fits := Record{Class: r.Class, Content: r.Content, Size: r.Size}, r.Content != none && r.Base >= 0
 	switch {
-	case e.From(entry.FromStratum):
-		want, fits = entry.Record{Class: r.Class, Name: r.Name, Event: r.Event}, r.Name != "" && r.Event != nil && r.Event.Author == "" && e.Import.Hash == e.Import.Line
+	case e.From(FromStratum):
+		want, fits = Record{Class: r.Class, Name: r.Name, Event: r.Event}, r.Name != "" && r.Event != nil && r.Event.Author == "" && e.Import.Hash == e.Import.Line
 		if line, present := contents.Get(e.Import.Line); present {
 			var event decision.Stratum
 			event, err = decision.ParseStratum(line)
 			want = stratumRecord(event)
 		}
-	case e.From(entry.FromFork):
+	case e.From(FromFork):
 		want.Name, want.Event, fits = r.Name, r.Event, r.Name != "" && r.Event != nil
-	case e.Is(entry.Decision):
+	case e.Is(Decision):
 		if fits = fits && r.Event != nil && r.Event.Decides() && (r.Event.Birth == decision.Asserted || r.Event.Birth == decision.Pending); fits {
 			want.Grounds, want.Event = r.Grounds, &decision.Event{Type: r.Event.Type, Birth: r.Event.Birth, Target: r.Event.Target, Refs: r.Event.Refs}
 			err = checkCount(len(r.Event.Refs))
 		}
-	case e.Is(entry.Authorship):
-		if want, fits = (entry.Record{Class: r.Class, Digest: r.Digest, Map: r.Map}), r.Map != nil && r.Digest != none; fits {
+	case e.Is(Authorship):
+		if want, fits = (Record{Class: r.Class, Digest: r.Digest, Map: r.Map}), r.Map != nil && r.Digest != none; fits {
 			err = r.Map.Check()
 		}
-	case e.Is(entry.Document):
+	case e.Is(Document):
 		want.Base, want.Length = r.Base, r.Length
 		want.Name, err = document.ParseName(r.Name)
-	case e.Is(entry.Rule):
-		want, fits = entry.Record{Class: r.Class, Base: r.Base, Rule: r.Rule}, r.Rule != nil && r.Rule.MaxLength >= 0
+	case e.Is(Rule):
+		want, fits = Record{Class: r.Class, Base: r.Base, Rule: r.Rule}, r.Rule != nil && r.Rule.MaxLength >= 0
 		want.Name, err = document.ParsePattern(r.Name)
 	default:
 		m := r.Memory
@@ -81,15 +80,15 @@ func checkCount(cited int) error {
 	return nil
 }
 
-func inspectProse(e entry.Entry, contents Contents) error {
+func inspectProse(e Entry, contents Contents) error {
 	data, present := contents.Get(e.Record.Content)
 	if !present {
 		return nil
 	}
-	p, canonical := exactjson.Decode[entry.Prose](data)
-	switch isDocument := e.Is(entry.Document); {
+	p, canonical := exactjson.Decode[Prose](data)
+	switch isDocument := e.Is(Document); {
 	case !canonical || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
-		p.Shadow != nil && !e.Is(entry.Decision) || p.Patch != nil && !isDocument || p.Quote != nil && p.Patch == nil || p.Vector != nil && !e.Is(entry.Memory):
+		p.Shadow != nil && !e.Is(Decision) || p.Patch != nil && !isDocument || p.Quote != nil && p.Patch == nil || p.Vector != nil && !e.Is(Memory):
 		return malformed(e, "does not fit its content")
 	case len(p.Run) > 256 || len(data) > 16*document.MaxText || !isDocument && len(data) > document.MaxText:
 		return refusal.ContentOversize.New("what goes with the text of the %s is too long", e.Type()).WithHint("Shorten it.")
@@ -103,7 +102,7 @@ func inspectProse(e entry.Entry, contents Contents) error {
 
 // stringsIn returns every string of a JSON value, as its escapes could hide what they spell. That of the member "text" is first.
 func stringsIn(data []byte) (texts []string) {
-	prose, _ := exactjson.Unmarshal[entry.Prose](data) // an imported event has no text
+	prose, _ := exactjson.Unmarshal[Prose](data) // an imported event has no text
 	texts = append(texts, prose.Text)
 	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
 		token, err := decoder.Token()

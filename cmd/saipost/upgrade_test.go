@@ -20,7 +20,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 func glob(t *testing.T, pattern string) []string {
@@ -177,7 +177,7 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 	} {
 		testrig.Equal(t, file+" has "+text, strings.Contains(stored[file], text), true)
 	}
-	for _, format := range []string{entry.FromMagpie, entry.FromStratum, entry.FromFork, entry.FromMemories} {
+	for _, format := range []string{promotion.FromMagpie, promotion.FromStratum, promotion.FromFork, promotion.FromMemories} {
 		testrig.Equal(t, "an import from "+format, strings.Contains(stored[ledger], `"format":"`+format+`"`), true)
 	}
 	rows := regexp.MustCompile("(?m)^\\| `([^`]+)` .*\\|.*\\|$")

@@ -15,7 +15,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -50,7 +49,7 @@ type Resolution struct {
 // Decide enters a decision or a foreclosure. If the seat has entered it already, the answer is that one, marked as a Repeat.
 func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, error) {
 	d, err := l.draft(ctx, true)
-	record := entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
+	record := promotion.Record{Class: promotion.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
 	var parent decision.Detail
 	if err == nil && (r.Revises != "" || r.Supersedes) {
 		parent, err = l.Decision(ctx, r.Revises, nil)
@@ -70,15 +69,15 @@ func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, erro
 	for _, x := range r.Evidence {
 		record.Event.Refs = append(record.Event.Refs, x.Digest())
 	}
-	id := d.Record(record, &entry.Prose{Text: r.Text, Shadow: r.Shadow}, "")
+	id := d.Record(record, &promotion.Prose{Text: r.Text, Shadow: r.Shadow}, "")
 	for _, x := range r.Evidence {
 		bearOn(d, x, standing.Supports, id.String())
 	}
 	if r.Ratified {
-		d.Verdict(entry.Verdict{Act: entry.Ratify, Target: id}, "")
+		d.Verdict(promotion.Judgment{Act: promotion.Ratify, Target: id}, "")
 	}
 	if r.Supersedes {
-		d.Link(entry.Link{Relation: standing.Supersedes, Source: id.String(), Target: parent.ID, Scope: promotion.DefaultScope}, r.Reason)
+		d.Link(promotion.Link{Relation: standing.Supersedes, Source: id.String(), Target: parent.ID, Scope: promotion.DefaultScope}, r.Reason)
 	}
 	written, err := l.enter(ctx, d, id)
 	if err != nil {
@@ -126,8 +125,8 @@ type Motion struct {
 	Reason   string
 }
 
-var actOfMarker = map[decision.Type]entry.Act{
-	decision.Dispute: entry.Dispute, decision.Rejection: entry.Reject, decision.Ratification: entry.Ratify, decision.Revocation: entry.Revoke,
+var actOfMarker = map[decision.Type]promotion.Act{
+	decision.Dispute: promotion.Dispute, decision.Rejection: promotion.Reject, decision.Ratification: promotion.Ratify, decision.Revocation: promotion.Revoke,
 }
 
 // Move makes a move on a decision or an invalidation, and returns that as it then stands.
@@ -140,13 +139,13 @@ func (l Ledger) Move(ctx context.Context, id string, m Motion) (decision.Detail,
 	switch {
 	case err != nil:
 	case actOfMarker[m.Type] != "":
-		d.Verdict(entry.Verdict{Act: actOfMarker[m.Type], Target: target.Entry}, m.Reason)
+		d.Verdict(promotion.Judgment{Act: actOfMarker[m.Type], Target: target.Entry}, m.Reason)
 	case len(target.Legal) == 0 && !target.Status.Overturned():
 		err = refusal.NotAllowed.New("%s is a %s, not a decision", refusal.Quote(id), target.Type)
 	case m.Type == decision.Supersession:
 		var by decision.Detail
 		by, err = l.Decision(ctx, m.By, nil)
-		d.Link(entry.Link{Relation: standing.Supersedes, Source: by.ID, Target: target.ID, Scope: promotion.DefaultScope}, m.Reason)
+		d.Link(promotion.Link{Relation: standing.Supersedes, Source: by.ID, Target: target.ID, Scope: promotion.DefaultScope}, m.Reason)
 	case m.Type == decision.Verification, m.Type == decision.Contradiction:
 		err = cmp.Or(decision.Moves().Check(m.Type, target.Status), l.examine(ctx, d, target, m))
 	default:
@@ -176,7 +175,7 @@ func (l Ledger) examine(ctx context.Context, d *promotion.Draft, target decision
 	case m.Examined != nil:
 		d.Evidence(*m.Examined, promotion.Filing{}, "") // it may have been only cited
 	}
-	d.Verdict(entry.Verdict{Act: entry.Check, Target: found[0].Link, Digest: found[0].Digest}, m.Reason)
+	d.Verdict(promotion.Judgment{Act: promotion.Check, Target: found[0].Link, Digest: found[0].Digest}, m.Reason)
 	return l.confirm(ctx, found[0], m.Examined)
 }
 
@@ -186,7 +185,7 @@ func (l Ledger) Invalidate(ctx context.Context, digest envelope.Hash, reason str
 	if err != nil {
 		return decision.Detail{}, err
 	}
-	d.Link(entry.Link{Relation: standing.Invalidates, Target: d.Evidence(promotion.Cite(digest), promotion.Filing{}, "").Name, Scope: promotion.DefaultScope}, reason)
+	d.Link(promotion.Link{Relation: standing.Invalidates, Target: d.Evidence(promotion.Cite(digest), promotion.Filing{}, "").Name, Scope: promotion.DefaultScope}, reason)
 	written, err := l.submit(ctx, d)
 	if err != nil {
 		return decision.Detail{}, err
@@ -207,7 +206,7 @@ func (l Ledger) DeclareSource(ctx context.Context, source []byte, m decision.Map
 			return Recorded{}, refusal.BadAuthorship.New("the host record does not hold the source's exact bytes").WithHint("Cut the source from it again, and keep its line ends.")
 		}
 	}
-	d.Record(entry.Record{Class: entry.Authorship, Digest: d.Evidence(promotion.ExhibitOf(source), promotion.Filing{}, "").Digest, Map: &m}, nil, "")
+	d.Record(promotion.Record{Class: promotion.Authorship, Digest: d.Evidence(promotion.ExhibitOf(source), promotion.Filing{}, "").Digest, Map: &m}, nil, "")
 	return l.record(ctx, d)
 }
 
@@ -260,12 +259,12 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 }
 
 func isCopy(item ledger.Item, of decision.Copy) bool {
-	return item.Imported && item.Record != nil && item.Record.Class == entry.Decision && item.Record.Name == of.ID
+	return item.Imported && item.Record != nil && item.Record.Class == promotion.Decision && item.Record.Name == of.ID
 }
 
 // Digest returns that of the evidence which an id means, also if a decision only cites it.
 func (l Ledger) Digest(ctx context.Context, id string) (envelope.Hash, error) {
-	if record, err := l.end(ctx, id, ""); err == nil && record.Class == entry.Evidence {
+	if record, err := l.end(ctx, id, ""); err == nil && record.Class == promotion.Evidence {
 		return record.Digest, nil
 	} else if err != nil && !errors.Is(err, refusal.UnknownEntry) {
 		return envelope.Hash{}, err

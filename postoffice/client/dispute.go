@@ -8,7 +8,6 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -39,10 +38,10 @@ func (l Ledger) Dispute(ctx context.Context, id string, against *promotion.Exhib
 		reason = ""
 	}
 	for _, check := range supportingChecks(subject, d.Seat) {
-		d.Verdict(entry.Verdict{Act: entry.Withdraw, Target: check.ID}, "")
+		d.Verdict(promotion.Judgment{Act: promotion.Withdraw, Target: check.ID}, "")
 	}
 	source := d.Evidence(*against, filing, "")
-	d.Link(entry.Link{Relation: standing.Contradicts, Source: source.Name, Target: claim.ID, Scope: claim.Scope}, reason)
+	d.Link(promotion.Link{Relation: standing.Contradicts, Source: source.Name, Target: claim.ID, Scope: claim.Scope}, reason)
 	return l.record(ctx, d)
 }
 
@@ -70,7 +69,7 @@ func (l Ledger) claimOf(ctx context.Context, id string) (ledger.Subject, error) 
 func supportingChecks(subject ledger.Subject, seat string) (checks []ledger.Item) {
 	for _, v := range subject.Verdicts {
 		supports := func(c ledger.Citation) bool { return c.Link == v.Verdict.Target && c.Relation == standing.Supports }
-		if v.Seat == seat && v.Verdict.Act == entry.Check && !v.Withdrawn && slices.ContainsFunc(subject.Evidence, supports) {
+		if v.Seat == seat && v.Verdict.Act == promotion.Check && !v.Withdrawn && slices.ContainsFunc(subject.Evidence, supports) {
 			checks = append(checks, v)
 		}
 	}

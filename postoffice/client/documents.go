@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -106,7 +105,7 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 	if err == nil && e.Resolves != "" {
 		e, open, err = d.resolving(ctx, e)
 	}
-	var prose entry.Prose
+	var prose promotion.Prose
 	if err == nil {
 		draft.Revises(open.Text)
 		e.Name, prose, err = d.apply(ctx, draft, e)
@@ -118,9 +117,9 @@ func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error)
 		done.Repeat = repeat
 		return done, err
 	}
-	id := draft.Record(entry.Record{Class: entry.Document, Name: e.Name, Base: e.Base}, &prose, e.Reason)
+	id := draft.Record(promotion.Record{Class: promotion.Document, Name: e.Name, Base: e.Base}, &prose, e.Reason)
 	if e.Resolves != "" {
-		draft.Verdict(entry.Verdict{Act: entry.Resolve, Target: open.Entry}, "")
+		draft.Verdict(promotion.Judgment{Act: promotion.Resolve, Target: open.Entry}, "")
 	}
 	written, err := d.ledger.enter(ctx, draft, id)
 	if err != nil {
@@ -179,7 +178,7 @@ func (d Documents) checkPatch(ctx context.Context, open document.Document) error
 	return err
 }
 
-func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (name string, prose entry.Prose, err error) {
+func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (name string, prose promotion.Prose, err error) {
 	if name, err = document.ParseName(e.Name); err == nil {
 		e.Op, err = document.ParseOp(string(e.Op))
 	}
@@ -200,7 +199,7 @@ func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (n
 		return name, prose, err
 	}
 	draft.Revises(base.Text)
-	name, prose = cmp.Or(base.Name, name), entry.Prose{Patch: new(document.Patch), Run: d.Run}
+	name, prose = cmp.Or(base.Name, name), promotion.Prose{Patch: new(document.Patch), Run: d.Run}
 	*prose.Patch, prose.Quote = e.Unquote(base.Text)
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice
 		_, rendered, _ := document.Strip(name, e.Content)
@@ -245,7 +244,7 @@ func (d Documents) written(ctx context.Context, id envelope.Hash) (document.Docu
 
 // Approve signs, as an approver, the exact content and base of a pending change that the caller has seen, and so applies it.
 func (d Documents) Approve(ctx context.Context, seen document.Document, reason string) (document.Document, error) {
-	return d.settle(ctx, entry.Verdict{Act: entry.Ratify, Target: seen.Entry, Digest: seen.Content}, reason)
+	return d.settle(ctx, promotion.Judgment{Act: promotion.Ratify, Target: seen.Entry, Digest: seen.Content}, reason)
 }
 
 // Reject closes a conflict or a pending change without applying it.
@@ -254,10 +253,10 @@ func (d Documents) Reject(ctx context.Context, id, reason string) (document.Docu
 	if err != nil {
 		return change, err
 	}
-	return d.settle(ctx, entry.Verdict{Act: entry.Reject, Target: change.Entry}, reason)
+	return d.settle(ctx, promotion.Judgment{Act: promotion.Reject, Target: change.Entry}, reason)
 }
 
-func (d Documents) settle(ctx context.Context, verdict entry.Verdict, reason string) (document.Document, error) {
+func (d Documents) settle(ctx context.Context, verdict promotion.Judgment, reason string) (document.Document, error) {
 	draft, err := d.ledger.draft(ctx, true)
 	if err != nil {
 		return document.Document{}, err
@@ -289,7 +288,7 @@ func (d Documents) Rule(ctx context.Context, pattern string, change func(*docume
 		}
 	}
 	ruling.Writers = slices.Compact(slices.Sorted(slices.Values(writers)))
-	draft.Record(entry.Record{Class: entry.Rule, Name: ruling.Pattern, Base: ruling.Revision, Rule: &ruling.Rule}, nil, "")
+	draft.Record(promotion.Record{Class: promotion.Rule, Name: ruling.Pattern, Base: ruling.Revision, Rule: &ruling.Rule}, nil, "")
 	ruling.Revision++
 	_, err = d.ledger.submitImport(ctx, draft)
 	return ruling, err

@@ -10,7 +10,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // filings has how some claims of a space are filed, by their ids.
@@ -60,7 +59,7 @@ func (l Ledger) siftFilings(ctx context.Context, ids []string) (filings, error) 
 func (known filings) settle(record sailang.Record, want promotion.Filing) (promotion.Filing, error) {
 	ids := bearingOn(record)
 	if have, filed := known[ids[0]]; filed {
-		return want.Join(entry.Record{Domain: have.Domain, Scope: have.Scope, EvidenceKind: have.EvidenceKind})
+		return want.Join(promotion.Record{Domain: have.Domain, Scope: have.Scope, EvidenceKind: have.EvidenceKind})
 	}
 	for _, id := range ids[1:] {
 		if promotion.FitsAsScope(known[id].Scope) {

@@ -93,17 +93,17 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report le
 	if _, _, err := l.client.signers(); err != nil { // here, or both halves would ask for a passphrase that was wrong
 		return report, err
 	}
-	var audited op.Audited
-	var errAudit error
+	var checked op.LogChecked
+	var errCheck error
 	var auditing sync.WaitGroup
 	early, abandon := context.WithCancel(ctx)
 	defer abandon()
 	auditing.Go(func() {
-		errAudit = crash.Guard(func() (err error) {
-			audited, err = call(ctx, l.client, op.CheckLog, op.None{})
+		errCheck = crash.Guard(func() (err error) {
+			checked, err = call(ctx, l.client, op.CheckLog, op.None{})
 			return err
 		})
-		if errAudit != nil || audited != (op.Audited{}) {
+		if errCheck != nil || checked != (op.LogChecked{}) {
 			abandon()
 		}
 	})
@@ -112,12 +112,12 @@ func (l Ledger) Verify(ctx context.Context, expected ledger.Expected) (report le
 	}
 	auditing.Wait()
 	switch {
-	case errAudit != nil || audited.Damage != nil:
-		return *cmp.Or(audited.Damage, &ledger.Report{}), errAudit
-	case err == nil && (report.Status == ledger.Intact || report.Status == ledger.Empty) && !audited.Rebuilt:
+	case errCheck != nil || checked.Damage != nil:
+		return *cmp.Or(checked.Damage, &ledger.Report{}), errCheck
+	case err == nil && (report.Status == ledger.Intact || report.Status == ledger.Empty) && !checked.Rebuilt:
 		return report, nil
 	}
-	// Any other verdict is taken only from an index that has been audited.
+	// Any other verdict is taken only from an index that has been checked.
 	return l.export(ctx, &exportMeter{ctx: ctx}, expected)
 }
 

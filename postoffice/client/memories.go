@@ -11,7 +11,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
@@ -49,7 +48,7 @@ func (l Ledger) Override(ctx context.Context, reason string) (envelope.Hash, err
 	if err != nil {
 		return envelope.Hash{}, err
 	}
-	id := d.Note(entry.Note{Override: true}, reason)
+	id := d.Note(promotion.Note{Override: true}, reason)
 	_, err = l.submit(ctx, d)
 	return id, err
 }
@@ -68,7 +67,7 @@ func (l Ledger) Recalled(ctx context.Context, items []recall.Item) error {
 		return err
 	}
 	for some := range slices.Chunk(firsts, perNote) {
-		d.Note(entry.Note{Recalled: some}, "")
+		d.Note(promotion.Note{Recalled: some}, "")
 	}
 	_, err = l.submit(ctx, d)
 	return err
@@ -109,7 +108,7 @@ type Memory struct {
 
 // Remember enters a memory. If the seat has entered it already, the answer is that one, marked as a Repeat.
 func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
-	record := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic, Merge: m.Merge}}
+	record := promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic, Merge: m.Merge}}
 	if m.Semantic || m.Merge || len(m.Sources) > 0 {
 		record.Memory.Class = recall.Semantic
 	}
@@ -147,8 +146,8 @@ func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (re
 	if err != nil {
 		return item, err
 	}
-	record := entry.Record{Class: entry.Memory, Name: item.ID, Base: base}
-	record.Memory = &entry.Remembered{Class: item.Class}
+	record := promotion.Record{Class: promotion.Memory, Name: item.ID, Base: base}
+	record.Memory = &promotion.Remembered{Class: item.Class}
 	return l.remember(ctx, record, m, nil, before)
 }
 
@@ -183,7 +182,7 @@ func (l Ledger) wordsOf(ctx context.Context, item recall.Item) (string, error) {
 
 // remember enters a version of a memory. before is the text of the one that it follows.
 func (l Ledger) remember(
-	ctx context.Context, record entry.Record, m Memory, sources []recall.Item, before string,
+	ctx context.Context, record promotion.Record, m Memory, sources []recall.Item, before string,
 ) (recall.Item, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
@@ -191,13 +190,13 @@ func (l Ledger) remember(
 	}
 	d.Revises(before)
 	record.Memory.Expires = m.Expires.UTC().Truncate(time.Second)
-	signed := d.Record(record, &entry.Prose{Text: m.Text, Vector: m.Vector}, m.Reason)
+	signed := d.Record(record, &promotion.Prose{Text: m.Text, Vector: m.Vector}, m.Reason)
 	id := signed.String()
 	for _, x := range m.Evidence {
 		bearOn(d, x, standing.Supports, id)
 	}
 	for _, source := range sources {
-		d.Link(entry.Link{Relation: standing.DerivedFrom, Source: id, Target: source.ID, Scope: promotion.DefaultScope}, "")
+		d.Link(promotion.Link{Relation: standing.DerivedFrom, Source: id, Target: source.ID, Scope: promotion.DefaultScope}, "")
 	}
 	written, err := l.enter(ctx, d, signed)
 	if err != nil {
@@ -237,7 +236,7 @@ func (l Ledger) Connect(ctx context.Context, source string, relation standing.Re
 		return recall.Item{}, err
 	}
 	record, err := l.end(ctx, to[0].First.Hex(), "")
-	link := entry.Link{Relation: relation, Target: to[0].ID, Scope: record.Scope, Weight: weight}
+	link := promotion.Link{Relation: relation, Target: to[0].ID, Scope: record.Scope, Weight: weight}
 	if source != "" {
 		link.Source = ends[0].ID
 	}
@@ -252,17 +251,17 @@ func (l Ledger) Connect(ctx context.Context, source string, relation standing.Re
 }
 
 // Mark gives a verdict on an item: Attest at a level, Hold, Expire, Release, Ratify for a merge, or Reject, which forgets a memory for good.
-func (l Ledger) Mark(ctx context.Context, id string, act entry.Act, level recall.Level, reason string) (recall.Item, error) {
+func (l Ledger) Mark(ctx context.Context, id string, act promotion.Act, level recall.Level, reason string) (recall.Item, error) {
 	d, errDraft := l.draft(ctx, true)
 	item, err := l.Item(ctx, id)
-	verdict := entry.Verdict{Act: act, Target: item.First}
+	verdict := promotion.Judgment{Act: act, Target: item.First}
 	switch {
 	case cmp.Or(errDraft, err) != nil:
-	case act == entry.Attest: // nobody vouches for words that were kept from them
+	case act == promotion.Attest: // nobody vouches for words that were kept from them
 		verdict.Target = item.Entry
 		verdict.Level, err = recall.ParseLevel(string(level))
 		err = cmp.Or(err, item.Err())
-	case (act == entry.Reject || act == entry.Ratify) && item.Kind != recall.Memory:
+	case (act == promotion.Reject || act == promotion.Ratify) && item.Kind != recall.Memory:
 		err = refusal.NotAllowed.New("%s is a %s, not a memory", refusal.Quote(id), item.Kind).WithHint("A claim is withdrawn, and a decision rejected. Either can be held.")
 	}
 	if err := cmp.Or(errDraft, err); err != nil {
@@ -280,7 +279,7 @@ func (l Ledger) ReleaseImports(ctx context.Context, reason string) (released int
 		return 0, err
 	}
 	for _, item := range items {
-		d.Verdict(entry.Verdict{Act: entry.Release, Target: item.First}, reason)
+		d.Verdict(promotion.Judgment{Act: promotion.Release, Target: item.First}, reason)
 	}
 	return l.submitImport(ctx, d)
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -77,7 +76,7 @@ func (l Ledger) enter(ctx context.Context, d *promotion.Draft, id envelope.Hash)
 	if err != nil {
 		return ledger.Written{}, err
 	}
-	return written[slices.IndexFunc(submission.Entries, func(e entry.Signed) bool { return e.ID() == id })], nil
+	return written[slices.IndexFunc(submission.Entries, func(e promotion.Signed) bool { return e.ID() == id })], nil
 }
 
 // record submits a draft whose last entry is its main one.

@@ -9,22 +9,20 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
-	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // end returns the record that an id means, for a link. Of several
 // records of the same bytes it prefers the one in scope.
-func (l Ledger) end(ctx context.Context, id, scope string) (entry.Record, error) {
+func (l Ledger) end(ctx context.Context, id, scope string) (promotion.Record, error) {
 	subject, err := l.Show(ctx, id)
 	if err != nil {
-		return entry.Record{}, err
+		return promotion.Record{}, err
 	}
 	r := subject.Entries[max(0, slices.IndexFunc(subject.Entries, func(e ledger.Item) bool { return e.Record != nil && e.Record.Scope == scope && scope != "" }))].Record
-	if r == nil || !slices.Contains([]entry.Class{entry.Claim, entry.Evidence, entry.Decision, entry.Memory}, r.Class) {
-		return entry.Record{}, refusal.UnknownEntry.New("%s is not a claim, evidence, a decision or a memory", refusal.Quote(id))
+	if r == nil || !slices.Contains([]promotion.Class{promotion.Claim, promotion.Evidence, promotion.Decision, promotion.Memory}, r.Class) {
+		return promotion.Record{}, refusal.UnknownEntry.New("%s is not a claim, evidence, a decision or a memory", refusal.Quote(id))
 	}
 	r.Name = cmp.Or(r.Name, subject.Entries[0].ID.String())
 	if subject.Claim != nil {
@@ -41,18 +39,18 @@ func (l Ledger) Link(ctx context.Context, source string, relation standing.Relat
 		return Recorded{}, err
 	}
 	to, err := l.end(ctx, target, "")
-	var from entry.Record
+	var from promotion.Record
 	if err == nil && source != "" {
 		from, err = l.end(ctx, source, to.Scope)
 	}
 	if err != nil {
 		return Recorded{}, err
 	}
-	if (relation == standing.Invalidates) != (to.Class == entry.Evidence) && relation != standing.Relates && relation != standing.DerivedFrom {
+	if (relation == standing.Invalidates) != (to.Class == promotion.Evidence) && relation != standing.Relates && relation != standing.DerivedFrom {
 		return Recorded{}, refusal.BadRelation.New("the target of %s is not of the class %s", relation, to.Class).
 			WithHint("Evidence is invalidated; a claim is supported, contradicted or superseded.")
 	}
-	d.Link(entry.Link{Relation: relation, Source: from.Name, Target: to.Name, Scope: to.Scope}, reason)
+	d.Link(promotion.Link{Relation: relation, Source: from.Name, Target: to.Name, Scope: to.Scope}, reason)
 	return l.record(ctx, d)
 }
 
@@ -74,9 +72,9 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 	case bearing.Claim == "" && errors.Is(err, refusal.UnknownEntry):
 	case err != nil:
 		return Recorded{}, err
-	case bearing.Claim != "" && model.Class == entry.Evidence:
+	case bearing.Claim != "" && model.Class == promotion.Evidence:
 		return Recorded{}, refusal.UnknownEntry.New("%s is not a claim, a decision or a memory", refusal.Quote(bearing.Claim))
-	case model.Class == entry.Memory && bearing.Relation == standing.Supports: // which bears out one version
+	case model.Class == promotion.Memory && bearing.Relation == standing.Supports: // which bears out one version
 		item, err := l.Item(ctx, model.Name)
 		if model.Name = item.Entry.String(); err != nil {
 			return Recorded{}, err
@@ -84,7 +82,7 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 	}
 	record := d.Evidence(x, filing.Or(promotion.FilingOf(model)), reason)
 	if bearing.Claim != "" {
-		d.Link(entry.Link{Relation: bearing.Relation, Source: record.Name, Target: model.Name, Scope: model.Scope}, "")
+		d.Link(promotion.Link{Relation: bearing.Relation, Source: record.Name, Target: model.Name, Scope: model.Scope}, "")
 	}
 	return l.record(ctx, d)
 }
@@ -119,7 +117,7 @@ func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibi
 	if err := l.confirm(ctx, found[0], examined); err != nil {
 		return Recorded{}, err
 	}
-	d.Verdict(entry.Verdict{Act: entry.Check, Target: found[0].Link, Digest: found[0].Digest}, reason)
+	d.Verdict(promotion.Judgment{Act: promotion.Check, Target: found[0].Link, Digest: found[0].Digest}, reason)
 	r, err := l.record(ctx, d)
 	if err == nil {
 		r.Subject, err = l.Show(ctx, found[0].Link.Hex())
@@ -147,15 +145,15 @@ func (l Ledger) confirm(ctx context.Context, c ledger.Citation, examined *promot
 
 // Ratify is an approver's signature on a claim or a link.
 func (l Ledger) Ratify(ctx context.Context, id, reason string) (Recorded, error) {
-	return l.judge(ctx, entry.Ratify, id, reason)
+	return l.judge(ctx, promotion.Ratify, id, reason)
 }
 
 // Withdraw stops the seat standing behind an entry of its own. It deletes nothing, and says nothing of truth.
 func (l Ledger) Withdraw(ctx context.Context, id, reason string) (Recorded, error) {
-	return l.judge(ctx, entry.Withdraw, id, reason)
+	return l.judge(ctx, promotion.Withdraw, id, reason)
 }
 
-func (l Ledger) judge(ctx context.Context, act entry.Act, id, reason string) (Recorded, error) {
+func (l Ledger) judge(ctx context.Context, act promotion.Act, id, reason string) (Recorded, error) {
 	d, err := l.draft(ctx, true)
 	if err != nil {
 		return Recorded{}, err
@@ -165,13 +163,13 @@ func (l Ledger) judge(ctx context.Context, act entry.Act, id, reason string) (Re
 		return Recorded{}, err
 	}
 	targets := subject.Entries
-	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == entry.Withdraw && len(own) > 0 && own[0].Type != string(entry.Memory) {
+	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == promotion.Withdraw && len(own) > 0 && own[0].Type != string(promotion.Memory) {
 		targets = own
 	} else {
 		targets = targets[:1]
 	}
 	for _, target := range slices.Backward(targets) {
-		d.Verdict(entry.Verdict{Act: act, Target: target.ID}, reason)
+		d.Verdict(promotion.Judgment{Act: act, Target: target.ID}, reason)
 	}
 	return l.record(ctx, d)
 }
@@ -188,7 +186,7 @@ func (l Ledger) Anchor(ctx context.Context, anchor standing.Anchor, bundle []byt
 
 // Import enters the events of a Magpie history that key signed, and a closure,
 // whole or not at all. It returns how many entries were new. Only the operator or an approver may.
-func (l Ledger) Import(ctx context.Context, key envelope.VerifyingKey, events []magpie.Event, closure magpie.Closure) (added int, err error) {
+func (l Ledger) Import(ctx context.Context, key envelope.VerifyingKey, events []promotion.MagpieEvent, closure promotion.Closure) (added int, err error) {
 	d, err := l.draft(ctx, false)
 	if err != nil || len(events)+len(closure.Artifacts)+len(closure.Bundles) == 0 {
 		return 0, err
@@ -208,5 +206,5 @@ func (l Ledger) submitImport(ctx context.Context, d *promotion.Draft) (added int
 
 // bearOn adds some evidence and its link to a name, and returns the link's entry.
 func bearOn(d *promotion.Draft, x promotion.Exhibit, relation standing.Relation, name string) envelope.Hash {
-	return d.Link(entry.Link{Relation: relation, Source: d.Evidence(x, promotion.Filing{}, "").Name, Target: name, Scope: promotion.DefaultScope}, "")
+	return d.Link(promotion.Link{Relation: relation, Source: d.Evidence(x, promotion.Filing{}, "").Name, Target: name, Scope: promotion.DefaultScope}, "")
 }

@@ -9,9 +9,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -20,15 +19,15 @@ type gate struct{ index.Gate }
 
 // inspected is an entry with its content, and what promotion.Inspect, which needs no log, says of them.
 type inspected struct {
-	entry.Verified
+	promotion.Verified
 	contents promotion.Contents
-	needs    []entry.Link
+	needs    []promotion.Link
 	err      error
 	// withTarget says that it ratifies an entry of the same submission.
 	withTarget bool
 }
 
-func inspect(verified entry.Verified, contents promotion.Contents) inspected {
+func inspect(verified promotion.Verified, contents promotion.Contents) inspected {
 	needs, err := promotion.Inspect(verified.Entry(), contents)
 	return inspected{Verified: verified, contents: contents, needs: needs, err: err}
 }
@@ -57,11 +56,11 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 		return nil, err
 	}
 	// An import chooses its own ids, and a closure its own keys, so either could take another's.
-	if (e.Import != nil || e.Is(entry.Artifact) || e.Is(entry.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
+	if (e.Import != nil || e.Is(promotion.Artifact) || e.Is(promotion.Bundle) && !e.Record.Fits()) && e.Seat != "" && !g.approver() {
 		return nil, refusal.NotAllowed.New("only the operator or an approver imports").WithHint("Ask one of them to import it.")
 	}
 	earlier, err = g.common(in.needs)
-	if e.Seat == "" && e.Does(entry.Erase) {
+	if e.Seat == "" && e.Does(promotion.Erase) {
 		return earlier, err // it follows its original's, which the views have judged
 	}
 	for _, g.Target = range g.affected() {
@@ -80,7 +79,7 @@ func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 // affected is a verdict's target, and for an erasure every entry that would lose content with it.
 func (g gate) affected() []index.Entry {
 	entries := []index.Entry{g.Target}
-	if g.E.Does(entry.Erase) {
+	if g.E.Does(promotion.Erase) {
 		for _, digest := range g.Erasure(g.Target) {
 			entries = slices.AppendSeq(entries, g.Entries(g.Naming(digest)))
 		}
@@ -89,7 +88,7 @@ func (g gate) affected() []index.Entry {
 }
 
 // common holds the rules that are no one view's.
-func (g gate) common(needs []entry.Link) (*index.Entry, error) {
+func (g gate) common(needs []promotion.Link) (*index.Entry, error) {
 	switch e := g.E; {
 	case promotion.OfAView(e):
 		if g.Erased(e.Record.Content) {
@@ -97,13 +96,13 @@ func (g gate) common(needs []entry.Link) (*index.Entry, error) {
 		}
 	case e.Import != nil:
 		return g.imported()
-	case e.Is(entry.Claim):
+	case e.Is(promotion.Claim):
 		return g.claim(needs)
-	case e.Is(entry.Evidence):
+	case e.Is(promotion.Evidence):
 		return g.evidence()
-	case e.Is(entry.Artifact):
+	case e.Is(promotion.Artifact):
 		return g.closureItem(g.ArtifactList(e.Record.Digest))
-	case e.Is(entry.Bundle):
+	case e.Is(promotion.Bundle):
 		return g.closureItem(g.AnchorList("bundle", *e.Record.Anchor))
 	case e.Link != nil:
 		return g.standing(g.Alike(e.Seat, *e.Link), g.linkHolds), nil
@@ -152,9 +151,9 @@ func (g gate) oneOrigin(list derived.Key) error {
 	return nil
 }
 
-func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
+func (g gate) claim(needs []promotion.Link) (*index.Entry, error) {
 	r := g.E.Record
-	assertions := g.Named(entry.Claim, r.Name)
+	assertions := g.Named(promotion.Claim, r.Name)
 	if err := g.oneOrigin(assertions); err != nil {
 		return nil, err
 	}
@@ -170,7 +169,7 @@ func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 		}
 	}
 	for _, link := range needs {
-		if !g.Has(g.Alike(g.E.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.Has(g.Named(entry.Evidence, link.Source)) {
+		if !g.Has(g.Alike(g.E.Seat, link)) || link.Relation == standing.Supports && link.Target == r.Name && !g.Has(g.Named(promotion.Evidence, link.Source)) {
 			return nil, refusal.BadEntry.New("a claim must follow the evidence and the links that its record states")
 		}
 	}
@@ -179,7 +178,7 @@ func (g gate) claim(needs []entry.Link) (*index.Entry, error) {
 
 func (g gate) evidence() (*index.Entry, error) {
 	r := g.E.Record
-	records := g.Named(entry.Evidence, r.Name)
+	records := g.Named(promotion.Evidence, r.Name)
 	if err := g.oneOrigin(records); err != nil {
 		return nil, err
 	}
@@ -202,18 +201,18 @@ func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
 }
 
 // actsOn gives the types of entry that an act may be done to. An act that is not here may be done to any.
-var actsOn = map[entry.Act][]string{
-	entry.Ratify:  {"claim", "link", "decision", "foreclosure", "document", "memory"},
-	entry.Reject:  {"invalidation", "revoke", "dispute", "decision", "foreclosure", "document", "memory"},
-	entry.Revoke:  {"invalidation", "decision", "foreclosure"},
-	entry.Dispute: {"decision", "foreclosure"},
-	entry.Resolve: {"document"},
+var actsOn = map[promotion.Act][]string{
+	promotion.Ratify:  {"claim", "link", "decision", "foreclosure", "document", "memory"},
+	promotion.Reject:  {"invalidation", "revoke", "dispute", "decision", "foreclosure", "document", "memory"},
+	promotion.Revoke:  {"invalidation", "decision", "foreclosure"},
+	promotion.Dispute: {"decision", "foreclosure"},
+	promotion.Resolve: {"document"},
 }
 
 // final reports whether an entry is beyond withdrawing: its effect is undone by a later act, or not at all.
 func (g gate) final(e index.Entry) bool {
-	return slices.ContainsFunc([]entry.Act{entry.Withdraw, entry.Erase, entry.Reject, entry.Resolve, entry.Hold, entry.Expire, entry.Release}, e.Does) ||
-		e.Is(entry.Document) || e.Is(entry.Authorship) || e.Does(entry.Ratify) && promotion.OfAView(targetOf(g.Space, e.Entry).Entry)
+	return slices.ContainsFunc([]promotion.Act{promotion.Withdraw, promotion.Erase, promotion.Reject, promotion.Resolve, promotion.Hold, promotion.Expire, promotion.Release}, e.Does) ||
+		e.Is(promotion.Document) || e.Is(promotion.Authorship) || e.Does(promotion.Ratify) && promotion.OfAView(targetOf(g.Space, e.Entry).Entry)
 }
 
 func (g gate) verdict() (*index.Entry, error) {
@@ -226,31 +225,31 @@ func (g gate) verdict() (*index.Entry, error) {
 		return nil, refusal.NotAllowed.New("to %s needs one of: %s; and %s is a %s", v.Act, strings.Join(types, ", "), target.ID.Short(), target.Type())
 	}
 	switch v.Act {
-	case entry.Check:
+	case promotion.Check:
 		if target.Link == nil {
 			return nil, refusal.BadEntry.New("a check is of a link from evidence")
 		}
-		if source, ok := g.First(g.Named(entry.Evidence, target.Link.Source)); !ok || source.Record.Digest != v.Digest {
+		if source, ok := g.First(g.Named(promotion.Evidence, target.Link.Source)); !ok || source.Record.Digest != v.Digest {
 			return nil, refusal.EvidenceMismatch.New("the bytes with digest %s are not the evidence of link %s", v.Digest.Short(), target.ID.Short())
 		}
-		if g.Has(g.Named(entry.Decision, target.Link.Target)) {
+		if g.Has(g.Named(promotion.Decision, target.Link.Target)) {
 			return nil, nil // a repeat may be a move
 		}
 		counts := func(check index.Entry) bool { return g.mine(check) && !g.Revoked(check) }
 		return g.standing(g.Verdicts(v.Act, v.Target), counts), nil
-	case entry.Ratify:
-		if v.Digest != none && !target.Is(entry.Document) {
+	case promotion.Ratify:
+		if v.Digest != none && !target.Is(promotion.Document) {
 			return nil, refusal.BadEntry.New("only the approval of a change names a digest")
 		}
 		if promotion.OfAView(target.Entry) {
 			return nil, nil
 		}
 		return nil, g.MustApprove() // under v5 a repeat answers the contradictions that came since
-	case entry.Withdraw:
+	case promotion.Withdraw:
 		if !g.mine(target) || g.final(target) {
 			return nil, refusal.NotAllowed.New("a seat withdraws only its own entries, and never an import, a change, or a verdict that has done its work")
 		}
-	case entry.Erase:
+	case promotion.Erase:
 		return g.erase(target)
 	default:
 		return nil, nil // for its view to judge
@@ -295,11 +294,11 @@ func (g gate) imported() (*index.Entry, error) {
 		chain.Key, chain.Tip = last.Import.Key, last.Import.Hash
 	}
 	if line, present := g.Contents.Get(in.Line); present {
-		event, err := chain.Next(line)
-		if err != nil {
-			return nil, err
+		hash, fault := chain.Next(line)
+		if fault != "" {
+			return nil, fault.Err(chain.Count)
 		}
-		if event.Hash != in.Hash || chain.Key != in.Key {
+		if hash != in.Hash || chain.Key != in.Key {
 			return nil, refusal.BadEntry.New("event %d of an import is not the one that its entry names", in.Seq)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/exactjson"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -74,9 +74,9 @@ func TestTheVectorsOfCanonicalJSON(t *testing.T) {
 		case "integer":
 			checkSpelling[int64](t, s, nil)
 		case "link":
-			checkSpelling[entry.Link](t, s, nil)
+			checkSpelling[promotion.Link](t, s, nil)
 		case "prose":
-			checkSpelling[entry.Prose](t, s, nil)
+			checkSpelling[promotion.Prose](t, s, nil)
 		case "line":
 			checkSpelling[line](t, s, nil)
 		default:
@@ -149,9 +149,9 @@ func FuzzSignedFormsAreSpelledAsByEncodingJSON(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, seed uint64, text string) {
 		random := rand.New(rand.NewPCG(seed, 0))
-		spelledAsByEncodingJSON[entry.Entry](t, random, text)
-		spelledAsByEncodingJSON[entry.Prose](t, random, text)
-		spelledAsByEncodingJSON[entry.Words](t, random, text)
+		spelledAsByEncodingJSON[promotion.Entry](t, random, text)
+		spelledAsByEncodingJSON[promotion.Prose](t, random, text)
+		spelledAsByEncodingJSON[promotion.Words](t, random, text)
 		spelledAsByEncodingJSON[index.Leaf](t, random, text)
 		spelledAsByEncodingJSON[receipt](t, random, text)
 		spelledAsByEncodingJSON[header](t, random, text)

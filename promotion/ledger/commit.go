@@ -12,10 +12,9 @@ import (
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/repeats"
+	"github.com/saipost/saipost/promotion/internal/view/documents"
 )
 
 // Office is what a ledger needs of its office in order to write.
@@ -128,7 +127,7 @@ func (l *Ledger) CopyStatements(o Office) error {
 // unless it comes with a verdict that resolves another.
 func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screened) (written []Written, err error) {
 	var stale error
-	erases := slices.ContainsFunc(screened.Entries(), func(v entry.Verified) bool { return v.Entry().Does(entry.Erase) })
+	erases := slices.ContainsFunc(screened.Entries(), func(v promotion.Verified) bool { return v.Entry().Does(promotion.Erase) })
 	possible, err := l.possibleRepeats(screened)
 	if err != nil {
 		return nil, err
@@ -157,9 +156,9 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 				return promotion.NameItem(err, i, e)
 			}
 			written = append(written, w)
-			if e.Is(entry.Document) && isRepeat {
+			if e.Is(promotion.Document) && isRepeat {
 				stale = documents.StillStale(index.In(tx.View.View, e.Space), earlier)
-			} else if e.Is(entry.Document) {
+			} else if e.Is(promotion.Document) {
 				stale = documents.Stale(index.In(tx.View.View, e.Space), w.Entry)
 			}
 			if stale != nil && len(written) > 1 {

@@ -3,7 +3,7 @@ package ledger
 import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Content is the bytes of a record.
@@ -22,7 +22,7 @@ func (l *Ledger) Content(space, typed string) (Content, error) {
 			return c, err
 		}
 		switch e := found[0]; {
-		case e.Is(entry.Evidence), e.Is(entry.Authorship):
+		case e.Is(promotion.Evidence), e.Is(promotion.Authorship):
 			c.Digest = e.Record.Digest
 			if copied, ok := r.Redacted(c.Digest); ok && !r.Holds(c.Digest) {
 				c.Digest, c.Original = copied.Content, c.Digest

@@ -13,7 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 )
 
 // Database keeps the log, the content, the vectors and the intents of a ledger that several daemons serve.

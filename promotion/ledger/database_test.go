@@ -24,7 +24,6 @@ import (
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -92,11 +91,11 @@ func (r *rig) remember(text string, vector ...float32) Written {
 }
 
 func version(d *promotion.Draft, first envelope.Hash, base int64, text string, vector []float32) envelope.Hash {
-	record := entry.Record{Class: entry.Memory, Base: base, Memory: &entry.Remembered{Class: recall.Semantic}}
+	record := promotion.Record{Class: promotion.Memory, Base: base, Memory: &promotion.Remembered{Class: recall.Semantic}}
 	if base > 0 {
 		record.Name = first.String()
 	}
-	return d.Record(record, &entry.Prose{Text: text, Vector: vector}, "")
+	return d.Record(record, &promotion.Prose{Text: text, Vector: vector}, "")
 }
 
 func (r *rig) recall(q recall.Query) recall.Result {
@@ -159,7 +158,7 @@ func TestOnPostgresAnErasureReachesEveryDaemon(t *testing.T) {
 	runs := 0
 	erased := must[bool](t)(read(b.peer().Ledger, "main", func(r *reader) (bool, error) {
 		if runs++; runs == 1 {
-			a.write("bob", verdict(entry.Erase, secret.Entry))
+			a.write("bob", verdict(promotion.Erase, secret.Entry))
 		}
 		_, held := r.Prose(r.At(secret.Position))
 		return !held, nil
@@ -245,7 +244,7 @@ func TestOnPostgresAStatementThatWasLostLeavesNoTrace(t *testing.T) {
 		r.state(r.roster.Enrol(roster.Seat{Name: name, PublicKeys: envelope.PublicKeys{Verifying: []envelope.VerifyingKey{keyOf(name).Public()}}}, keyOf(""), now))
 	}
 	enrol(a, "lost")
-	_, err := a.try("lost", verdict(entry.Hold, envelope.HashOf(nil)))
+	_, err := a.try("lost", verdict(promotion.Hold, envelope.HashOf(nil)))
 	testrig.Refused(t, err, refusal.UnknownEntry)
 	enrol(b, "kept")
 	b.remember("second")
@@ -331,7 +330,7 @@ func TestNothingIsServedBeforeItIsReplicated(t *testing.T) {
 
 func erasing(t *testing.T, target envelope.Hash) promotion.Screened {
 	d := draft("bob", "main")
-	verdict(entry.Erase, target)(d)
+	verdict(promotion.Erase, target)(d)
 	return must[promotion.Screened](t)(promotion.Screen(must[promotion.Submission](t)(d.Submission())))
 }
 
@@ -356,7 +355,7 @@ func TestACopyToADatabaseAndBackIsTheSameLedger(t *testing.T) {
 			remember(d, fmt.Sprint("note ", i%900, strings.Repeat(".", i/900)))
 		}
 	})
-	r.write("bob", verdict(entry.Erase, private.Entry))
+	r.write("bob", verdict(promotion.Erase, private.Entry))
 	intents := must[[]Intent](t)(r.Intend(erasing(t, private.Entry)))
 
 	there := r.elsewhere(pgrig.Shared(t).Empty(t), "")
@@ -411,8 +410,8 @@ func TestOnPostgresPgvectorRanksAsTheDaemonDoes(t *testing.T) {
 			version(d, first, 1, "revised", [][]float32{point(), nil}[i%2])
 		}
 	})
-	local.write("bob", verdict(entry.Erase, firsts[30]))
-	local.write("bob", verdict(entry.Hold, firsts[31]))
+	local.write("bob", verdict(promotion.Erase, firsts[30]))
+	local.write("bob", verdict(promotion.Hold, firsts[31]))
 	partial := map[bool]int{}
 	for i := range 40 {
 		q := recall.Query{Vector: [][]float32{point(), twin}[i%4/3], Limit: 100, Budget: []int{0, 3, 12}[i%3], Before: int64(random.IntN(2) * random.IntN(120))}

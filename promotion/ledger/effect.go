@@ -3,9 +3,9 @@ package ledger
 import (
 	"slices"
 
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -35,16 +35,16 @@ func (f effects) notCounted(e index.Entry) bool {
 		return false
 	case e.Link != nil:
 		return f.linkNotCounted(e)
-	case e.Does(entry.Check):
+	case e.Does(promotion.Check):
 		link := targetOf(f.Space, e.Entry)
 		target, found := f.recordOfAView(link.Link.Target)
 		if found {
 			return !memories.CheckCounts(&f.Reader, e, link, target)
 		}
 		return f.denies(link.Link.Target, e.ID.String())
-	case e.Does(entry.Ratify):
+	case e.Does(promotion.Ratify):
 		target := targetOf(f.Space, e.Entry)
-		return target.Is(entry.Claim) && f.denies(target.Record.Name, e.ID.String())
+		return target.Is(promotion.Claim) && f.denies(target.Record.Name, e.ID.String())
 	}
 	return false
 }
@@ -59,7 +59,7 @@ func (f effects) linkNotCounted(link index.Entry) bool {
 	case !ofAView:
 		return f.denies(link.Link.Target, link.EdgeID())
 	case relation == standing.Supersedes:
-		return target.Is(entry.Memory) && !memories.Supersedes(&f.Reader, link, target)
+		return target.Is(promotion.Memory) && !memories.Supersedes(&f.Reader, link, target)
 	case relation == standing.Contradicts:
 		return !f.contradicts(link, target)
 	}

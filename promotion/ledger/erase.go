@@ -16,7 +16,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
@@ -37,7 +36,7 @@ type survey struct {
 func surveysOf(screened promotion.Screened) (surveys []survey) {
 	for _, verified := range screened.Entries() {
 		e := verified.Entry()
-		if !e.Does(entry.Erase) {
+		if !e.Does(promotion.Erase) {
 			continue
 		}
 		i := slices.IndexFunc(surveys, func(s survey) bool { return s.space == e.Space && s.seat == e.Seat })
@@ -203,7 +202,7 @@ func (x *eraser) finish() (added bool, err error) {
 // checkUncited keeps an agent from erasing the evidence of another seat's claim, whose link to it may be shared.
 func checkUncited(r *index.Reader, seat string, targets []index.Entry) error {
 	for _, target := range targets {
-		if !target.Is(entry.Evidence) || !r.Holds(target.Record.Content) || r.Approver(seat) {
+		if !target.Is(promotion.Evidence) || !r.Holds(target.Record.Content) || r.Approver(seat) {
 			continue
 		}
 		for _, claim := range r.Citing(target.Record.Digest) {
@@ -263,9 +262,9 @@ func storesAny(fsys disk.FS, path string, digests map[envelope.Hash]bool) (found
 
 // checkNotErased is the office's demand that an entry which has passed the gate brings back nothing that is barred to
 // its seat. Evidence that comes with a claim does not stop that, and is left out.
-func checkNotErased(r *index.Reader, o Office, e entry.Entry, screened promotion.Screened, isNew bool) error {
+func checkNotErased(r *index.Reader, o Office, e promotion.Entry, screened promotion.Screened, isNew bool) error {
 	last := screened.Entries()[len(screened.Entries())-1].Entry()
-	if e.Is(entry.Evidence) && !last.Is(entry.Claim) && r.Barred(e.Record.Content, e.Seat) {
+	if e.Is(promotion.Evidence) && !last.Is(promotion.Claim) && r.Barred(e.Record.Content, e.Seat) {
 		return refusal.ContentErased.New("these bytes were erased from the space %s", r.Name).
 			WithHint("Cite them without their bytes, as %s.", e.Record.Digest)
 	}

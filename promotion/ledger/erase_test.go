@@ -13,7 +13,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -44,12 +43,12 @@ func TestWhichRevisionsAnErasureTakes(t *testing.T) {
 			for base, text := range c.revisions {
 				ids = append(ids, r.write("alice", func(d *promotion.Draft) {
 					d.AllowSecret = "it is made up"
-					d.Record(entry.Record{Class: entry.Document, Name: "a.md", Base: int64(base)}, &entry.Prose{Text: text}, "")
+					d.Record(promotion.Record{Class: promotion.Document, Name: "a.md", Base: int64(base)}, &promotion.Prose{Text: text}, "")
 				}).Entry)
 			}
 			target := ids[c.erased-1 : c.erased]
 			copies, err := r.Copies("main", target, "")
-			_, errAlone := r.try("alice", verdict(entry.Erase, target[0]))
+			_, errAlone := r.try("alice", verdict(promotion.Erase, target[0]))
 			if c.want != "[]" {
 				testrig.Refused(t, errAlone, refusal.CopiesRemain)
 			}
@@ -80,7 +79,7 @@ func TestWhatAnAgentErasedIsRestoredByAnotherAndSurvivesACopy(t *testing.T) {
 	}
 	for _, known := range []promotion.Exhibit{log, promotion.ExhibitOf(record.Bytes())} {
 		entered := r.write("carol", func(d *promotion.Draft) { d.Evidence(known, promotion.Filing{}, "") })
-		r.write("carol", verdict(entry.Erase, entered.Entry))
+		r.write("carol", verdict(promotion.Erase, entered.Entry))
 	}
 	r.write("bob", promoting("bob"))
 	export := r.export("")
@@ -103,7 +102,7 @@ func TestAnAuditorRefusesTheRestoringOfWhatAnApproverErased(t *testing.T) {
 	r := newRig(t)
 	log := exhibit("a private log")
 	entered := r.write("bob", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{}, "") })
-	r.write("lead", verdict(entry.Erase, entered.Entry))
+	r.write("lead", verdict(promotion.Erase, entered.Entry))
 	d := draft("dave", "main")
 	d.Evidence(log, promotion.Filing{Scope: "again"}, "")
 	signed := must[promotion.Submission](t)(d.Submission()).Entries[0]

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
@@ -25,7 +25,7 @@ func (l *Ledger) ErasedMail(space string, target envelope.Hash) (ErasedMail, err
 				if e.Record != nil && e.Record.Promotion != nil && r.Erased(e.Record.Promotion.Proof) {
 					mail.Claims = appendNew(mail.Claims, e.Record.Promotion.Envelope)
 				}
-				if e.Is(entry.Evidence) && e.Record.Content == digest {
+				if e.Is(promotion.Evidence) && e.Record.Content == digest {
 					mail.Evidence = r.appendCarriers(mail.Evidence, *e.Record)
 				}
 			}
@@ -41,7 +41,7 @@ func appendNew(ids []envelope.Hash, id envelope.Hash) []envelope.Hash {
 	return append(ids, id)
 }
 
-func (r *reader) appendCarriers(ids []envelope.Hash, evidence entry.Record) []envelope.Hash {
+func (r *reader) appendCarriers(ids []envelope.Hash, evidence promotion.Record) []envelope.Hash {
 	position, erased := r.ErasedAt(evidence.Content)
 	if !erased {
 		return ids

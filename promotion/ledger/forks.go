@@ -7,7 +7,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
@@ -23,8 +22,8 @@ func anywhere(v *derived.View, id envelope.Hash) (index.Entry, bool) {
 }
 
 // originalOf returns the entry that a fork has copied as e.
-func originalOf(v *derived.View, e entry.Entry) (index.Entry, bool) {
-	if !e.From(entry.FromFork) {
+func originalOf(v *derived.View, e promotion.Entry) (index.Entry, bool) {
+	if !e.From(promotion.FromFork) {
 		return index.Entry{}, false
 	}
 	return anywhere(v, e.Import.Hash)
@@ -86,7 +85,7 @@ func (x *eraser) eraseForks(s survey, targets []index.Entry) error {
 
 func (x *eraser) eraseAsOffice(copied index.Entry) error {
 	d := promotion.Draft{Office: x.seats.OfficeID(), Space: copied.Space, Key: x.office.Key}
-	d.Verdict(entry.Verdict{Act: entry.Erase, Target: copied.ID}, "")
+	d.Verdict(promotion.Judgment{Act: promotion.Erase, Target: copied.ID}, "")
 	submission, err := d.Submission()
 	if err != nil {
 		return err
@@ -101,7 +100,7 @@ func (x *eraser) eraseAsOffice(copied index.Entry) error {
 
 // eraseCopy judges an erasure by the operator, who may erase only what a fork has copied.
 func (g gate) eraseCopy() (*index.Entry, error) {
-	if !g.Target.From(entry.FromFork) {
+	if !g.Target.From(promotion.FromFork) {
 		return nil, refusal.SeatRequired.New("the operator erases only what a fork has copied")
 	}
 	if len(g.Erasure(g.Target)) == 0 {

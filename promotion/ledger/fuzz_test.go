@@ -18,7 +18,6 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -31,15 +30,15 @@ func varied(t testing.TB) (r *rig, claim string) {
 	declared := r.write("bob", func(d *promotion.Draft) { decide(d, "one disk", "") })
 	r.write("lead", func(d *promotion.Draft) {
 		decided := decide(d, "one queue", "", exhibit("a log").Digest())
-		d.Verdict(entry.Verdict{Act: entry.Ratify, Target: declared.Entry}, "why")
+		d.Verdict(promotion.Judgment{Act: promotion.Ratify, Target: declared.Entry}, "why")
 		relate(d, decide(d, "two queues", decided.String()).String(), standing.Supersedes, decided.String())
 		revise(d, "AGENTS.md", 0, "# Rules\n")
 		remember(d, "the disk fills")
-		d.Note(entry.Note{Recalled: []envelope.Hash{decided}}, "")
-		d.Record(entry.Record{Class: entry.Authorship, Digest: exhibit("a log").Digest(), Map: &decision.Map{Length: 5, Segments: []decision.Segment{{End: 5, Voice: decision.Voices()[0]}}}}, nil, "")
+		d.Note(promotion.Note{Recalled: []envelope.Hash{decided}}, "")
+		d.Record(promotion.Record{Class: promotion.Authorship, Digest: exhibit("a log").Digest(), Map: &decision.Map{Length: 5, Segments: []decision.Segment{{End: 5, Voice: decision.Voices()[0]}}}}, nil, "")
 	})
 	r.write("", func(d *promotion.Draft) {
-		d.Record(entry.Record{Class: entry.Rule, Name: "skills/", Rule: &document.Rule{Protected: true, Writers: []string{"bob"}}}, nil, "")
+		d.Record(promotion.Record{Class: promotion.Rule, Name: "skills/", Rule: &document.Rule{Protected: true, Writers: []string{"bob"}}}, nil, "")
 	})
 	return r, claim
 }
@@ -70,26 +69,26 @@ func FuzzEntries(f *testing.F) {
 			name := fmt.Sprintf("#%d#", len(long)/2)
 			short, long = append(short, id, name), append(long, name, id)
 		}
-		e, content := testrig.Decode[entry.Entry](f, signed.Text), ""
+		e, content := testrig.Decode[promotion.Entry](f, signed.Text), ""
 		if e.Nonce = "n"; e.Record != nil {
 			content = string(stored[e.Record.Content])
 		}
 		f.Add(strings.NewReplacer(short...).Replace(string(must[[]byte](f)(json.Marshal(e)))), content)
 	}
-	for _, act := range entry.Acts() {
+	for _, act := range promotion.Acts() {
 		f.Add(`{"space":"main","seat":"lead","verdict":{"act":"`+string(act)+`","target":"#5#"}}`, "")
 	}
 	spelled, undo := strings.NewReplacer(long...), errors.New("undo")
 
 	f.Fuzz(func(t *testing.T, text, content string) {
 		text = spelled.Replace(text)
-		var e entry.Entry
+		var e promotion.Entry
 		if json.Unmarshal([]byte(text), &e) != nil {
 			return
 		}
 		key := keyOf(e.Seat)
-		if verified, err := (entry.Signed{Text: []byte(text), Signature: key.Sign("SAIPOST-LEDGER-ENTRY-1", []byte(text))}).Verify(); testrig.Accepted(t, err) {
-			testrig.Equal(t, "signed again", string(must[entry.Signed](t)(entry.Sign(verified.Entry(), key)).Text), text)
+		if verified, err := (promotion.Signed{Text: []byte(text), Signature: key.Sign("SAIPOST-LEDGER-ENTRY-1", []byte(text))}).Verify(); testrig.Accepted(t, err) {
+			testrig.Equal(t, "signed again", string(must[promotion.Signed](t)(promotion.Sign(verified.Entry(), key)).Text), text)
 		}
 		var submission promotion.Submission
 		if e.Office = officeKey.ID(); e.Record != nil && content != "" {
@@ -98,11 +97,11 @@ func FuzzEntries(f *testing.F) {
 		for _, digest := range e.Contents() {
 			submission.Contents = append(submission.Contents, stored[digest])
 		}
-		signed, err := entry.Sign(e, key)
+		signed, err := promotion.Sign(e, key)
 		if err != nil {
 			return // it has a time that JSON can read and not write
 		}
-		submission.Entries = []entry.Signed{signed}
+		submission.Entries = []promotion.Signed{signed}
 		screened, err := promotion.Screen(submission)
 		if !testrig.Accepted(t, err) {
 			return

@@ -11,7 +11,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -22,7 +21,7 @@ func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
 	record := r.record(sailang.Fields{Claim: "it might", Falsify: "it does not"}, log)
 	opened := r.mail("bob", record.Bytes())
 	type forgery struct {
-		*entry.Entry
+		*promotion.Entry
 		signer string
 		*promotion.Submission
 	}
@@ -32,7 +31,7 @@ func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
 	}
 	proving := func(opened envelope.Opened, key envelope.Secret) func(*forgery) {
 		return func(f *forgery) {
-			f.Record.Promotion = &entry.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: attach(f, append(key[:], opened.Bytes()...))}
+			f.Record.Promotion = &promotion.Promotion{Envelope: opened.ID(), Sender: opened.Header().From, Proof: attach(f, append(key[:], opened.Bytes()...))}
 		}
 	}
 	other, overheard := r.mail("bob", r.record(sailang.Fields{Kind: sailang.Goal, Claim: "another"}).Bytes()), r.mail("carol", record.Bytes())
@@ -53,7 +52,7 @@ func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
 		"another seat's key":             {func(f *forgery) { f.signer = "carol" }, refusal.BadEntry},
 		"the operator":                   {func(f *forgery) { f.Seat, f.signer = "", "" }, refusal.SeatRequired},
 		"an unknown domain":              {func(f *forgery) { f.Record.Domain = "Truth" }, refusal.BadEntry},
-		"two bodies":                     {func(f *forgery) { f.Note = &entry.Note{} }, refusal.BadEntry},
+		"two bodies":                     {func(f *forgery) { f.Note = &promotion.Note{} }, refusal.BadEntry},
 		"an override without its reason": {func(f *forgery) { f.Override = true }, refusal.BadEntry},
 		"a fact without evidence": {func(f *forgery) {
 			bare := r.record(sailang.Fields{Claim: "trust me"})
@@ -61,7 +60,7 @@ func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
 			f.Record.Content, f.Record.Size = attach(f, bare.Bytes()), len(bare.Bytes())
 		}, refusal.EvidenceRequired},
 		"evidence under the name of other bytes": {func(f *forgery) {
-			f.Record = &entry.Record{Class: entry.Evidence, Name: log.Digest().String() + "/ExecutionEvidence/general", Scope: "general", EvidenceKind: "ExecutionEvidence", Digest: envelope.Hash{1}}
+			f.Record = &promotion.Record{Class: promotion.Evidence, Name: log.Digest().String() + "/ExecutionEvidence/general", Scope: "general", EvidenceKind: "ExecutionEvidence", Digest: envelope.Hash{1}}
 		}, refusal.BadEntry},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -69,10 +68,10 @@ func TestTheOfficeDoesNotTrustTheClientsGate(t *testing.T) {
 			d.Promote(opened, "a reason", promotion.Filing{}, []promotion.Exhibit{log})
 			submission := must[promotion.Submission](t)(d.Submission())
 			last := len(submission.Entries) - 1
-			f := forgery{new(testrig.Decode[entry.Entry](t, submission.Entries[last].Text)), "bob", &submission}
+			f := forgery{new(testrig.Decode[promotion.Entry](t, submission.Entries[last].Text)), "bob", &submission}
 			f.Entries = f.Entries[:last]
 			c.forge(&f)
-			f.Entries = append(f.Entries, must[entry.Signed](t)(entry.Sign(*f.Entry, keyOf(f.signer))))
+			f.Entries = append(f.Entries, must[promotion.Signed](t)(promotion.Sign(*f.Entry, keyOf(f.signer))))
 			_, err := r.submit(submission, nil)
 			testrig.Refused(t, err, c.want)
 			testrig.Equal(t, "the log", verify(t, r.export(""), Expected{}).Status, Empty)
@@ -111,22 +110,22 @@ func TestWhoMayGiveAVerdict(t *testing.T) {
 	claim, link := subject.Entries[0].ID, subject.Evidence[0].Link
 	for name, c := range map[string]struct {
 		seat    string
-		verdict entry.Verdict
+		verdict promotion.Judgment
 		want    refusal.Code
 	}{
-		"a check of other bytes":   {"carol", entry.Verdict{Act: entry.Check, Target: link, Digest: claim}, refusal.EvidenceMismatch},
-		"a check of no bytes":      {"carol", entry.Verdict{Act: entry.Check, Target: link}, refusal.BadEntry},
-		"an agent ratifies":        {"carol", entry.Verdict{Act: entry.Ratify, Target: claim}, refusal.NotAllowed},
-		"an approver withdraws":    {"lead", entry.Verdict{Act: entry.Withdraw, Target: claim}, refusal.NotAllowed},
-		"the sender erases":        {"alice", entry.Verdict{Act: entry.Erase, Target: claim}, refusal.NotAllowed},
-		"a verdict on no entry":    {"lead", entry.Verdict{Act: entry.Ratify, Target: envelope.Hash{1}}, refusal.UnknownEntry},
-		"an act that there is not": {"lead", entry.Verdict{Act: "bless", Target: claim}, refusal.BadEntry},
+		"a check of other bytes":   {"carol", promotion.Judgment{Act: promotion.Check, Target: link, Digest: claim}, refusal.EvidenceMismatch},
+		"a check of no bytes":      {"carol", promotion.Judgment{Act: promotion.Check, Target: link}, refusal.BadEntry},
+		"an agent ratifies":        {"carol", promotion.Judgment{Act: promotion.Ratify, Target: claim}, refusal.NotAllowed},
+		"an approver withdraws":    {"lead", promotion.Judgment{Act: promotion.Withdraw, Target: claim}, refusal.NotAllowed},
+		"the sender erases":        {"alice", promotion.Judgment{Act: promotion.Erase, Target: claim}, refusal.NotAllowed},
+		"a verdict on no entry":    {"lead", promotion.Judgment{Act: promotion.Ratify, Target: envelope.Hash{1}}, refusal.UnknownEntry},
+		"an act that there is not": {"lead", promotion.Judgment{Act: "bless", Target: claim}, refusal.BadEntry},
 	} {
 		_, err := r.try(c.seat, func(d *promotion.Draft) { d.Verdict(c.verdict, "") })
 		t.Run(name, func(t *testing.T) { testrig.Refused(t, err, c.want) })
 	}
 	twin := r.write("carol", func(d *promotion.Draft) { d.Evidence(exhibit("a log"), promotion.Filing{Scope: "mine"}, "") })
-	_, err := r.try("carol", verdict(entry.Erase, twin.Entry))
+	_, err := r.try("carol", verdict(promotion.Erase, twin.Entry))
 	testrig.Refused(t, err, refusal.NotAllowed)
 }
 
@@ -188,9 +187,9 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 		}
 	}
 	copied(true)
-	_, err := r.try("bob", verdict(entry.Erase, first.Entry))
+	_, err := r.try("bob", verdict(promotion.Erase, first.Entry))
 	testrig.Refused(t, err, refusal.NotAllowed)
-	r.write("lead", verdict(entry.Erase, first.Entry))
+	r.write("lead", verdict(promotion.Erase, first.Entry))
 	copied(false)
 	testrig.Equal(t, "erased entries", r.intact().Erased, 2)
 
@@ -202,7 +201,7 @@ func TestErasingLeavesNoCopyAndTheLogVerifying(t *testing.T) {
 	_, err = r.try("dave", promoting("dave"))
 	testrig.Refused(t, err, refusal.ContentErased)
 
-	r.write("bob", verdict(entry.Erase, r.show(log.Digest().String()).Entries[0].ID))
+	r.write("bob", verdict(promotion.Erase, r.show(log.Digest().String()).Entries[0].ID))
 	_, err = r.try("bob", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{Scope: "again"}, "") })
 	testrig.Refused(t, err, refusal.ContentErased)
 	private = append(private, []byte("a private log"))
@@ -217,15 +216,15 @@ func TestNoMemberCanBreakTheLogByErasingSharedWords(t *testing.T) {
 	d := draft("bob", "main")
 	d.Promote(r.mail("bob", r.record(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}).Bytes()), "a reason", promotion.Filing{}, nil)
 	submission := must[promotion.Submission](t)(d.Submission())
-	e := testrig.Decode[entry.Entry](t, submission.Entries[0].Text)
-	e.Record, e.Link = nil, &entry.Link{Relation: standing.Relates, Source: "a", Target: "b", Scope: "c"}
-	submission.Entries = append(submission.Entries, must[entry.Signed](t)(entry.Sign(e, keyOf("bob"))))
-	r.write("bob", verdict(entry.Erase, must[[]Written](t)(r.submit(submission, nil))[1].Entry))
+	e := testrig.Decode[promotion.Entry](t, submission.Entries[0].Text)
+	e.Record, e.Link = nil, &promotion.Link{Relation: standing.Relates, Source: "a", Target: "b", Scope: "c"}
+	submission.Entries = append(submission.Entries, must[promotion.Signed](t)(promotion.Sign(e, keyOf("bob"))))
+	r.write("bob", verdict(promotion.Erase, must[[]Written](t)(r.submit(submission, nil))[1].Entry))
 	testrig.Equal(t, "erased entries", r.intact().Erased, 2)
 }
 
 func TestAnImportIsNeverAVerdict(t *testing.T) {
-	e := entry.Entry{Space: "main", Verdict: &entry.Verdict{Act: entry.Withdraw}, Import: &entry.Import{Format: "magpie", Line: envelope.Hash{1}}}
+	e := promotion.Entry{Space: "main", Verdict: &promotion.Judgment{Act: promotion.Withdraw}, Import: &promotion.Import{Format: "magpie", Line: envelope.Hash{1}}}
 	_, err := promotion.Inspect(e, promotion.Contents{})
 	testrig.Refused(t, err, refusal.BadEntry)
 }
@@ -235,7 +234,7 @@ func TestEvidenceThatAnotherSeatReliesOnTakesAnApproverToErase(t *testing.T) {
 	log := exhibit(strings.Repeat("a long log\n", 1000))
 	first := r.write("carol", func(d *promotion.Draft) { d.Evidence(log, promotion.Filing{}, "") })
 	r.promote(sailang.Fields{Claim: "it fails"}, promotion.Filing{}, log)
-	_, err := r.try("carol", verdict(entry.Erase, first.Entry))
+	_, err := r.try("carol", verdict(promotion.Erase, first.Entry))
 	testrig.Refused(t, err, refusal.NotAllowed)
 
 	before := len(r.export(""))
@@ -249,7 +248,7 @@ func TestErasingARecordAsEvidenceNamesItsMailToo(t *testing.T) {
 	subject := r.show(r.promote(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}, promotion.Filing{}))
 	text := must[Content](t)(r.Content("main", subject.Claim.ID)).Bytes
 	twin := r.write("lead", func(d *promotion.Draft) { d.Evidence(promotion.ExhibitOf(text), promotion.Filing{}, "") })
-	r.write("lead", verdict(entry.Erase, twin.Entry))
+	r.write("lead", verdict(promotion.Erase, twin.Entry))
 	testrig.Equal(t, "mail", fmt.Sprint(r.ErasedMail("main", twin.Entry)), fmt.Sprint(ErasedMail{Claims: []envelope.Hash{subject.Entries[0].Record.Promotion.Envelope}}, nil))
 	r.intact()
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 const (
@@ -35,7 +34,7 @@ func (i Intent) name() string {
 // Intend returns the erasures among the entries, and notes them durably. A disk too full for that must not prevent them.
 func (l *Ledger) Intend(screened promotion.Screened) (intents []Intent, err error) {
 	for _, verified := range screened.Entries() {
-		if e := verified.Entry(); e.Does(entry.Erase) {
+		if e := verified.Entry(); e.Does(promotion.Erase) {
 			intents = append(intents, Intent{e.Space, e.Verdict.Target, verified.Signed().ID().Short()})
 		}
 	}

@@ -24,8 +24,8 @@ import (
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/internal/repeats"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"golang.org/x/mod/sumdb/tlog"
 )
 

@@ -18,7 +18,6 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -168,15 +167,15 @@ func (r *rig) show(id string) Subject {
 	return must[Subject](r.t)(r.Show("main", id))
 }
 
-func verdict(act entry.Act, target envelope.Hash) func(*promotion.Draft) {
-	return func(d *promotion.Draft) { d.Verdict(entry.Verdict{Act: act, Target: target}, "") }
+func verdict(act promotion.Act, target envelope.Hash) func(*promotion.Draft) {
+	return func(d *promotion.Draft) { d.Verdict(promotion.Judgment{Act: act, Target: target}, "") }
 }
 
 // check has a seat check all of a claim's evidence, and returns the last check.
 func (r *rig) check(seat, claim string) Written {
 	return r.write(seat, func(d *promotion.Draft) {
 		for _, c := range r.show(claim).Evidence {
-			d.Verdict(entry.Verdict{Act: entry.Check, Target: c.Link, Digest: c.Digest}, "")
+			d.Verdict(promotion.Judgment{Act: promotion.Check, Target: c.Link, Digest: c.Digest}, "")
 		}
 	})
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -65,7 +65,7 @@ func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
 // Claims lists a space's claims, from a position.
 func (l *Ledger) Claims(name string, from, limit int64) (Listing[Claim], error) {
 	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Claims(), nil }, from, limit, func(r *reader, e index.Entry) Claim {
-		c := r.claim(slices.Collect(r.Entries(r.Named(entry.Claim, e.Record.Name))))
+		c := r.claim(slices.Collect(r.Entries(r.Named(promotion.Claim, e.Record.Name))))
 		c.Damaged = r.metDamage()
 		return c
 	})

@@ -6,7 +6,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -25,8 +24,10 @@ type meter struct {
 
 func startMeter(v *derived.View, screened promotion.Screened) meter {
 	entries := screened.Entries()
-	retractions := []entry.Act{entry.Erase, entry.Withdraw, entry.Reject, entry.Revoke}
-	adds := func(verified entry.Verified) bool { return !slices.ContainsFunc(retractions, verified.Entry().Does) }
+	retractions := []promotion.Act{promotion.Erase, promotion.Withdraw, promotion.Reject, promotion.Revoke}
+	adds := func(verified promotion.Verified) bool {
+		return !slices.ContainsFunc(retractions, verified.Entry().Does)
+	}
 	var m meter
 	if len(entries) > 0 {
 		m.seat = entries[0].Entry().Seat

@@ -8,7 +8,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -20,7 +19,7 @@ func TestAPartysRatificationIsRefusedButALogWithOneVerifies(t *testing.T) {
 		for _, seat := range []string{party, "lead"} {
 			r.place(seat, roster.Placing{Group: new("one-vendor")})
 		}
-		ratify := verdict(entry.Ratify, r.show(claim).Entries[0].ID)
+		ratify := verdict(promotion.Ratify, r.show(claim).Entries[0].ID)
 		_, err := r.try("lead", ratify)
 		testrig.Refused(t, err, refusal.NotIndependent)
 

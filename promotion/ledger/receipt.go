@@ -9,7 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/text/exactjson"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 	"golang.org/x/mod/sumdb/tlog"
@@ -69,7 +69,7 @@ func (l *Ledger) Receipt(space, typed, typedPolicy string, key envelope.SigningK
 		if err = cmp.Or(l.Damage(), err); err != nil {
 			return nil, err
 		}
-		if !r.Has(r.Named(entry.Claim, claim)) {
+		if !r.Has(r.Named(promotion.Claim, claim)) {
 			return nil, r.Unknown(typed)
 		}
 		out, err := r.derive(checkpointOf(r.View), policy, claim)

@@ -13,9 +13,9 @@ import (
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
-// Audit reads the ledger's own file from end to end, and rebuilds its index if
+// CheckLog reads the ledger's own file from end to end, and rebuilds its index if
 // that is wrong or rebuild is set. It returns a report only if the file is damaged.
-func (l *Ledger) Audit(ctx context.Context, rebuild bool) (broken *Report, rebuilt bool, err error) {
+func (l *Ledger) CheckLog(ctx context.Context, rebuild bool) (broken *Report, rebuilt bool, err error) {
 	l.cache.empty()
 	store, err := l.open()
 	if err == nil {
@@ -48,14 +48,14 @@ type Findings struct {
 	Problems []error // each names a line, an entry or the content of one
 }
 
-// Check is Audit and then Verify, and names everything that is damaged.
+// Check is CheckLog and then Verify, and names everything that is damaged.
 func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild bool) (c Findings, err error) {
-	broken, rebuilt, err := l.Audit(ctx, rebuild)
+	broken, rebuilt, err := l.CheckLog(ctx, rebuild)
 	c.Rebuilt = rebuilt
 	if err != nil {
 		return c, err
 	}
-	store, _ := l.open() // Audit has said why, if it does not open
+	store, _ := l.open() // CheckLog has said why, if it does not open
 	if broken != nil {
 		c.Entries, c.Problems = broken.Entries, []error{broken.Problem}
 		if store == nil {
@@ -101,7 +101,7 @@ func damagedContent(store store) (problems []error, err error) {
 	return problems, err
 }
 
-// Repair makes the log sound, if Audit finds it damaged. What it replaces goes to the folder first.
+// Repair makes the log sound, if CheckLog finds it damaged. What it replaces goes to the folder first.
 // If an entry is lost for good the result is another log, which does not extend the checkpoints after that entry.
 // A log in a Database is not repaired: its damage is returned.
 func (l *Ledger) Repair(ctx context.Context, o Office, folder repair.Folder) error {

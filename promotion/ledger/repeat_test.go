@@ -18,7 +18,6 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/repeats"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
@@ -37,7 +36,7 @@ func (r *rig) enter(seat string, write act) Written {
 	d := draft(seat, "main")
 	write(d)
 	for _, w := range must[[]Written](r.t)(r.submit(d.Submission())) {
-		if w.Type != "link" && w.Type != string(entry.Evidence) {
+		if w.Type != "link" && w.Type != string(promotion.Evidence) {
 			return w
 		}
 	}
@@ -57,9 +56,9 @@ func (r *rig) claimOf(f sailang.Fields, filing promotion.Filing, logs ...string)
 	}
 }
 
-func memoryOf(m entry.Remembered, prose entry.Prose, logs ...string) act {
+func memoryOf(m promotion.Remembered, prose promotion.Prose, logs ...string) act {
 	return func(d *promotion.Draft) {
-		id := d.Record(entry.Record{Class: entry.Memory, Memory: &m}, &prose, "")
+		id := d.Record(promotion.Record{Class: promotion.Memory, Memory: &m}, &prose, "")
 		for _, log := range logs {
 			relate(d, d.Evidence(exhibit(log), promotion.Filing{}, "").Name, standing.Supports, id.String())
 		}
@@ -67,7 +66,7 @@ func memoryOf(m entry.Remembered, prose entry.Prose, logs ...string) act {
 }
 
 func said(text string, logs ...string) act {
-	return memoryOf(entry.Remembered{Class: recall.Episodic}, entry.Prose{Text: text}, logs...)
+	return memoryOf(promotion.Remembered{Class: recall.Episodic}, promotion.Prose{Text: text}, logs...)
 }
 
 func decided(text string) act { return func(d *promotion.Draft) { decide(d, text, "") } }
@@ -78,7 +77,7 @@ func changed(name string, base int64, text string) act {
 
 func (r *rig) protect(name string, base int64, protected bool) {
 	r.write("", func(d *promotion.Draft) {
-		d.Record(entry.Record{Class: entry.Rule, Name: name, Base: base, Rule: &document.Rule{Protected: protected}}, nil, "")
+		d.Record(promotion.Record{Class: promotion.Rule, Name: name, Base: base, Rule: &document.Rule{Protected: protected}}, nil, "")
 	})
 }
 
@@ -93,11 +92,11 @@ func TestTheSameRecordGetsTheFirstID(t *testing.T) {
 	onBothStores(t, func(t *testing.T, r *rig) {
 		r.protect("A.md", 0, true)
 		stalls, general := sailang.Fields{Claim: "it stalls"}, promotion.Filing{}
-		semantic := entry.Remembered{Class: recall.Semantic}
-		near := memoryOf(semantic, entry.Prose{Text: "near", Vector: []float32{1, 0}})
+		semantic := promotion.Remembered{Class: recall.Semantic}
+		near := memoryOf(semantic, promotion.Prose{Text: "near", Vector: []float32{1, 0}})
 		foreclose := func(d *promotion.Draft) {
 			event := decision.Event{Type: decision.Foreclosure, Birth: decision.Asserted}
-			d.Record(entry.Record{Class: entry.Decision, Event: &event}, &entry.Prose{Text: "retry"}, "")
+			d.Record(promotion.Record{Class: promotion.Decision, Event: &event}, &promotion.Prose{Text: "retry"}, "")
 		}
 		for _, c := range []struct {
 			first        act
@@ -112,11 +111,11 @@ func TestTheSameRecordGetsTheFirstID(t *testing.T) {
 		}, {
 			said("the disk\nfilled", "a"),
 			[]act{said("the disk\nfilled", "a"), said("the disk\r\nfilled\n")},
-			[]act{said("the disk\nfilled", "c"), memoryOf(semantic, entry.Prose{Text: "the disk\nfilled"})},
+			[]act{said("the disk\nfilled", "c"), memoryOf(semantic, promotion.Prose{Text: "the disk\nfilled"})},
 		}, {
 			near,
-			[]act{near, memoryOf(semantic, entry.Prose{Text: "near"})},
-			[]act{memoryOf(semantic, entry.Prose{Text: "near", Vector: []float32{0, 1}})},
+			[]act{near, memoryOf(semantic, promotion.Prose{Text: "near"})},
+			[]act{memoryOf(semantic, promotion.Prose{Text: "near", Vector: []float32{0, 1}})},
 		}, {
 			decided("retry"), []act{decided("retry")}, []act{foreclose, decided("Retry twice")},
 		}, {
@@ -145,7 +144,7 @@ func TestWhatHasEndedIsNotRepeated(t *testing.T) {
 		claimed := func(text string) act { return r.claimOf(sailang.Fields{Claim: text}, promotion.Filing{}, text) }
 		proposed := func(text string) act { return changed("A.md", 0, text) }
 		remembered := func(text string) act { return said(text) }
-		by := func(a entry.Act) func(Written) {
+		by := func(a promotion.Act) func(Written) {
 			return func(w Written) { r.write("bob", verdict(a, w.Entry)) }
 		}
 		superseded := func(w Written) {
@@ -154,10 +153,10 @@ func TestWhatHasEndedIsNotRepeated(t *testing.T) {
 			})
 		}
 		updated := func(w Written) {
-			memory := &entry.Remembered{Class: recall.Episodic}
+			memory := &promotion.Remembered{Class: recall.Episodic}
 			update := r.write("bob", func(d *promotion.Draft) {
-				next := entry.Record{Class: entry.Memory, Name: w.Entry.String(), Base: 1, Memory: memory}
-				d.Record(next, &entry.Prose{Text: "new words"}, "")
+				next := promotion.Record{Class: promotion.Memory, Name: w.Entry.String(), Base: 1, Memory: memory}
+				d.Record(next, &promotion.Prose{Text: "new words"}, "")
 			})
 			r.isRepeat("its new words", r.enter("bob", said("new words")), update)
 		}
@@ -165,10 +164,10 @@ func TestWhatHasEndedIsNotRepeated(t *testing.T) {
 			write func(string) act
 			end   func(Written)
 		}{
-			{claimed, by(entry.Withdraw)}, {claimed, by(entry.Expire)},
-			{remembered, by(entry.Reject)}, {remembered, by(entry.Withdraw)}, {remembered, by(entry.Expire)},
+			{claimed, by(promotion.Withdraw)}, {claimed, by(promotion.Expire)},
+			{remembered, by(promotion.Reject)}, {remembered, by(promotion.Withdraw)}, {remembered, by(promotion.Expire)},
 			{remembered, superseded}, {remembered, updated},
-			{decided, by(entry.Reject)}, {decided, superseded}, {proposed, by(entry.Reject)},
+			{decided, by(promotion.Reject)}, {decided, superseded}, {proposed, by(promotion.Reject)},
 		} {
 			write := c.write(fmt.Sprint("text ", i))
 			c.end(r.enter("bob", write))
@@ -178,13 +177,13 @@ func TestWhatHasEndedIsNotRepeated(t *testing.T) {
 		}
 
 		held := r.enter("bob", said("planted"))
-		r.write("carol", verdict(entry.Hold, held.Entry))
+		r.write("carol", verdict(promotion.Hold, held.Entry))
 		r.isRepeat("what is held", r.enter("bob", said("planted")), held)
 
 		old := r.enter("bob", said("ended in the same write"))
 		anew := r.enter("bob", func(d *promotion.Draft) {
 			said("ended in the same write")(d)
-			verdict(entry.Reject, old.Entry)(d)
+			verdict(promotion.Reject, old.Entry)(d)
 		})
 		testrig.Equal(t, "what takes the place of its twin is added", anew.Added, true)
 
@@ -199,7 +198,7 @@ func TestWhatHasEndedIsNotRepeated(t *testing.T) {
 func TestARepeatFollowsTheClock(t *testing.T) {
 	r := newRig(t)
 	lasting := func(span time.Duration) act {
-		return memoryOf(entry.Remembered{Class: recall.Semantic, Expires: now.Add(r.passed + span)}, entry.Prose{Text: "v4"})
+		return memoryOf(promotion.Remembered{Class: recall.Semantic, Expires: now.Add(r.passed + span)}, promotion.Prose{Text: "v4"})
 	}
 	first := r.enter("bob", lasting(10*time.Hour))
 	r.passed = 30 * time.Minute
@@ -306,7 +305,7 @@ func TestErasingLeavesNoGist(t *testing.T) {
 	testrig.Equal(t, "files with its gist", r.copies([]byte(gist)), 1)
 
 	r.reopen()
-	r.write("bob", verdict(entry.Erase, pin.Entry))
+	r.write("bob", verdict(promotion.Erase, pin.Entry))
 	testrig.Equal(t, "files with its gist once it is erased", r.copies([]byte(gist)), 0)
 	r.isRepeat("another memory", r.enter("bob", said("kept")), kept)
 	testrig.Must(t, r.Close())

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -15,7 +14,7 @@ func checkRevision(tx *tx, screened promotion.Screened, at int) error {
 		sources := []index.Entry{lineage.Revision(min(e.Record.Base, lineage.Head()))}
 		if at+1 < len(screened.Entries()) {
 			next := screened.Entries()[at+1].Entry()
-			if next.Does(entry.Resolve) {
+			if next.Does(promotion.Resolve) {
 				sources = append(sources, targetOf(r.Space, next))
 			}
 		}

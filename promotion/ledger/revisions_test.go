@@ -8,7 +8,6 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // unchecked submits what a client's own gate may have refused.
@@ -44,7 +43,7 @@ func TestTheOfficeJudgesOnlyWhatARevisionAdds(t *testing.T) {
 		conflict := must[Listing[document.Change]](t)(r.OpenChanges("main", 0, 0)).Items[0]
 		testrig.Must(t, r.unchecked(func(d *promotion.Draft) {
 			revise(d, "A.md", 2, other)
-			verdict(entry.Resolve, conflict.Entry)(d)
+			verdict(promotion.Resolve, conflict.Entry)(d)
 		}))
 		testrig.Refused(t, r.unchecked(changed("A.md", 3, credential)), refusal.SecretFound) // it had been taken out
 

@@ -14,10 +14,9 @@ import (
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/view/documents"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -181,7 +180,7 @@ func (x *salvager) takeEntry(r *salvageTx, l index.Leaf, stored []body) error {
 	if err := cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry(), l.Restores))); err != nil {
 		return err
 	}
-	if l.Number != was && verified.Entry().Is(entry.Document) { // the gate lets a stale write through
+	if l.Number != was && verified.Entry().Is(promotion.Document) { // the gate lets a stale write through
 		if stale := documents.Stale(s, id); stale != nil {
 			r.Note(id.String(), "entry %s may rest on a revision that the ledger has lost: %s",
 				id.Short(), refusal.From(stale).Message)
@@ -191,7 +190,7 @@ func (x *salvager) takeEntry(r *salvageTx, l index.Leaf, stored []body) error {
 }
 
 // contentsOf returns as much of an entry's content as an auditor would be given.
-func (x *salvager) contentsOf(r *salvageTx, s index.Space, e entry.Entry) (contents promotion.Contents) {
+func (x *salvager) contentsOf(r *salvageTx, s index.Space, e promotion.Entry) (contents promotion.Contents) {
 	for _, digest := range e.Contents() {
 		place, known := r.Place(s.ContentKey(digest))
 		if !known {
@@ -207,7 +206,7 @@ func (x *salvager) contentsOf(r *salvageTx, s index.Space, e entry.Entry) (conte
 }
 
 // bodiesOf returns the places of the content that is stored with an entry.
-func (x *salvager) bodiesOf(s index.Space, e entry.Entry, restores []envelope.Hash) (bodies []body) {
+func (x *salvager) bodiesOf(s index.Space, e promotion.Entry, restores []envelope.Hash) (bodies []body) {
 	stored := s.ToStore(e, restores)
 	for _, digest := range e.Contents() {
 		if place, known := x.places[s.ContentKey(digest)]; known && slices.Contains(stored, digest) {

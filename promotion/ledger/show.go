@@ -9,10 +9,10 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/internal/decisions"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/view/decisions"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -24,10 +24,10 @@ type Item struct {
 	Type     string        `json:"type"`
 	Seat     string        `json:"seat"` // empty for the operator
 
-	Record  *entry.Record  `json:"record,omitempty"`
-	Link    *entry.Link    `json:"link,omitempty"`
-	Verdict *entry.Verdict `json:"verdict,omitempty"`
-	Note    *entry.Note    `json:"note,omitempty"`
+	Record  *promotion.Record   `json:"record,omitempty"`
+	Link    *promotion.Link     `json:"link,omitempty"`
+	Verdict *promotion.Judgment `json:"verdict,omitempty"`
+	Note    *promotion.Note     `json:"note,omitempty"`
 
 	Text      string `json:"text,omitempty"` // of a claim, a decision or a memory, or what an imported event says
 	Reason    string `json:"reason,omitempty"`
@@ -50,10 +50,10 @@ func (r *reader) item(e index.Entry) Item {
 	}
 	words := r.Words(e)
 	item.Reason, item.Override = words.Reason, words.Override
-	if e.From(entry.FromMagpie) {
+	if e.From(promotion.FromMagpie) {
 		p := r.MagpieEvent(e)
 		item.Text = cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text)
-	} else if e.Is(entry.Claim) || e.Is(entry.Decision) || e.Is(entry.Memory) {
+	} else if e.Is(promotion.Claim) || e.Is(promotion.Decision) || e.Is(promotion.Memory) {
 		item.Text, _ = memories.Text(&r.Reader, e)
 	}
 	return item
@@ -133,7 +133,7 @@ type Citation struct {
 	Available bool                  `json:"available"` // checked evidence may be here or not
 	Erased    bool                  `json:"erased"`
 	Redacted  envelope.Hash         `json:"redacted,omitzero"` // the copy that is here in place of withheld bytes
-	Withheld  []entry.Secret        `json:"withheld,omitempty"`
+	Withheld  []promotion.Secret    `json:"withheld,omitempty"`
 	Checks    []standing.ActOutcome `json:"checks"`
 	// DisputedBy names the seats that dispute what this evidence supports.
 	DisputedBy []string `json:"disputed_by,omitempty"`
@@ -144,7 +144,7 @@ func (r *reader) citations(links []index.Entry) []Citation {
 	citations, outcomes := []Citation{}, map[string]standing.Outcome{}
 	for _, link := range links {
 		l := link.Link
-		source, ok := r.First(r.Named(entry.Evidence, l.Source))
+		source, ok := r.First(r.Named(promotion.Evidence, l.Source))
 		if !ok || l.Relation != standing.Supports && l.Relation != standing.Contradicts {
 			continue
 		}
@@ -181,7 +181,7 @@ func (r *reader) outcomeOf(name string) standing.Outcome {
 	switch {
 	case !found:
 		return standing.Resolve(r, standing.Default, name)
-	case target.Is(entry.Decision):
+	case target.Is(promotion.Decision):
 		return standing.Outcome{DisputedBy: decisions.Of(&r.Reader, target).DisputedBy}
 	}
 	open := r.OpenContradictions(target, target.Seat, index.End)
@@ -190,17 +190,17 @@ func (r *reader) outcomeOf(name string) standing.Outcome {
 
 // recordOfAView returns the decision, or the version of a memory, that a link's end names.
 func (r *reader) recordOfAView(name string) (index.Entry, bool) {
-	if e, found := r.First(r.Named(entry.Decision, name)); found {
+	if e, found := r.First(r.Named(promotion.Decision, name)); found {
 		return e, true
 	}
 	id, _ := envelope.ParseHash(name)
 	e, _ := r.ByID(id)
-	return e, e.Is(entry.Memory)
+	return e, e.Is(promotion.Memory)
 }
 
 func (r *reader) plainChecks(link, target index.Entry) []standing.ActOutcome {
 	checks := []standing.ActOutcome{}
-	for check := range r.Entries(r.Verdicts(entry.Check, link.ID)) {
+	for check := range r.Entries(r.Verdicts(promotion.Check, link.ID)) {
 		judged := standing.ActOutcome{ID: check.ID.String(), Seat: check.Seat}
 		judged.Counts = memories.CheckCounts(&r.Reader, check, link, target)
 		if r.Revoked(check) {
@@ -233,13 +233,13 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 			return Subject{}, err
 		}
 		subject, links := Subject{Space: space, Entries: r.items(found)}, r.LinksOf(found)
-		if found[0].Is(entry.Claim) {
+		if found[0].Is(promotion.Claim) {
 			subject.Claim = new(r.claim(found))
 		}
 		subject.BarredTo = r.barredTo(found[0])
 		var verdicts []index.Entry
 		for _, e := range slices.Concat(found, links) {
-			for _, act := range entry.Acts() {
+			for _, act := range promotion.Acts() {
 				verdicts = slices.AppendSeq(verdicts, r.Entries(r.Verdicts(act, e.ID)))
 			}
 		}

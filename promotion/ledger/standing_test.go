@@ -13,16 +13,14 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-func (r *rig) bring(seat string, x promotion.Exhibit, filing promotion.Filing, relation standing.Relation, claim string) (evidence entry.Record, link Written) {
+func (r *rig) bring(seat string, x promotion.Exhibit, filing promotion.Filing, relation standing.Relation, claim string) (evidence promotion.Record, link Written) {
 	link = r.write(seat, func(d *promotion.Draft) {
 		evidence = d.Evidence(x, filing, "")
-		d.Link(entry.Link{Relation: relation, Source: evidence.Name, Target: claim, Scope: evidence.Scope}, "")
+		d.Link(promotion.Link{Relation: relation, Source: evidence.Name, Target: claim, Scope: evidence.Scope}, "")
 	})
 	return evidence, link
 }
@@ -43,7 +41,7 @@ func TestV5FollowsTheLog(t *testing.T) {
 	r.stands(claim, "v5", standing.Supported)
 	r.stands(claim, "v4", standing.Conjectured)
 	state(Checked)
-	r.write("carol", verdict(entry.Withdraw, withdrawn.Entry))
+	r.write("carol", verdict(promotion.Withdraw, withdrawn.Entry))
 	state(Available)
 	r.check("carol", claim)
 	r.check("dave", claim)
@@ -58,18 +56,18 @@ func TestV5FollowsTheLog(t *testing.T) {
 	id, _ := envelope.ParseHash(claim)
 	objection := r.promote(sailang.Fields{Claim: "the sum is wrong", Refutes: &id}, promotion.Filing{}, exhibit("a doubt"))
 	testrig.Equal(t, "open contradictions", len(r.stands(claim, "v5", standing.Supported).Contradictions), 1)
-	r.write("bob", verdict(entry.Withdraw, r.show(objection).Entries[0].ID))
+	r.write("bob", verdict(promotion.Withdraw, r.show(objection).Entries[0].ID))
 	testrig.Equal(t, "currentness", r.stands(objection, "v5", standing.Conjectured).Currentness, standing.Withdrawn)
 	r.stands(claim, "v5", standing.Settled)
 
 	r.write("bob", func(d *promotion.Draft) {
-		d.Link(entry.Link{Relation: standing.Supersedes, Source: objection, Target: claim, Scope: promotion.DefaultScope}, "")
+		d.Link(promotion.Link{Relation: standing.Supersedes, Source: objection, Target: claim, Scope: promotion.DefaultScope}, "")
 	})
 	testrig.Equal(t, "currentness", r.stands(claim, "v5", standing.Settled).Currentness, standing.Superseded)
 
 	r.write("lead", func(d *promotion.Draft) { // the same bytes, under another kind
 		other := d.Evidence(proof, promotion.Filing{}, "")
-		d.Link(entry.Link{Relation: standing.Invalidates, Target: other.Name, Scope: other.Scope}, "")
+		d.Link(promotion.Link{Relation: standing.Invalidates, Target: other.Name, Scope: other.Scope}, "")
 	})
 	answers := func() string {
 		text, err := json.Marshal(r.stands(claim, "v5", standing.Conjectured))
@@ -142,8 +140,8 @@ func TestMagpiesRulesHoldOverOurOwnEntries(t *testing.T) {
 	r.stands(reported, "v5", standing.Conjectured)
 }
 
-func (r *rig) importInto(space, file, keyText string, closure magpie.Closure, events int) ([]Written, error) {
-	result, all := magpie.Verify(testrig.Vector(r.t, "magpie/"+file), keyText)
+func (r *rig) importInto(space, file, keyText string, closure promotion.Closure, events int) ([]Written, error) {
+	result, all := promotion.VerifyMagpie(testrig.Vector(r.t, "magpie/"+file), keyText)
 	testrig.Must(r.t, result.Err())
 	var key envelope.VerifyingKey
 	testrig.Must(r.t, key.UnmarshalText([]byte(keyText)))
@@ -166,9 +164,9 @@ func TestAnImportStandsAsItDidInMagpie(t *testing.T) {
 	r := newRig(t)
 	rows := testrig.Lines[standingRow](t, testrig.Vector(t, "magpie/standing.jsonl"))
 	for i, row := range rows {
-		var closure magpie.Closure
+		var closure promotion.Closure
 		if row.Closure != "" {
-			closure = must[magpie.Closure](t)(magpie.ReadClosure(bytes.NewReader(testrig.Vector(t, "magpie/"+row.Closure))))
+			closure = must[promotion.Closure](t)(promotion.ReadClosure(bytes.NewReader(testrig.Vector(t, "magpie/"+row.Closure))))
 		}
 		space := fmt.Sprint("row", i)
 		must[[]Written](t)(r.importInto(space, row.History, row.Key, closure, 999))
@@ -197,9 +195,9 @@ func TestEveryValidHistoryImportsWholeAndOnce(t *testing.T) {
 		}
 		space := fmt.Sprint("case", i)
 		for _, events := range []int{1, c.Expected.Events, c.Expected.Events} {
-			must[[]Written](t)(r.importInto(space, c.File, c.Key, magpie.Closure{}, events))
+			must[[]Written](t)(r.importInto(space, c.File, c.Key, promotion.Closure{}, events))
 		}
-		_, err := r.importInto(space, other.History, other.Key, magpie.Closure{}, 999)
+		_, err := r.importInto(space, other.History, other.Key, promotion.Closure{}, 999)
 		testrig.Refused(t, err, refusal.LedgerConflict)
 		items := must[Listing[Item]](t)(r.Log(space, 0, 0)).Items
 		testrig.Equal(t, c.File, len(slices.DeleteFunc(items, func(item Item) bool { return !item.Imported })), c.Expected.Events)
@@ -219,7 +217,7 @@ func TestRepeatingAClaimGivesNoSayOverIt(t *testing.T) {
 	r.write("dave", func(d *promotion.Draft) {
 		d.Claim(r.record(fields, log), "", promotion.Filing{}, nil)
 		d.Claim(successor, "", promotion.Filing{}, nil)
-		d.Link(entry.Link{Relation: standing.Supersedes, Source: successor.ID().String(), Target: claim, Scope: promotion.DefaultScope}, "")
+		d.Link(promotion.Link{Relation: standing.Supersedes, Source: successor.ID().String(), Target: claim, Scope: promotion.DefaultScope}, "")
 	})
 	testrig.Equal(t, "currentness", r.stands(claim, "v5", standing.Supported).Currentness, standing.Current)
 	r.write("carol", func(d *promotion.Draft) { d.Claim(r.record(fields, log), "", promotion.Filing{}, nil) })
@@ -230,7 +228,7 @@ func TestAnImportTakesNothingOfOurs(t *testing.T) {
 	r := newRig(t)
 	claim := r.promote(sailang.Fields{Kind: sailang.Goal, Claim: "ship"}, promotion.Filing{})
 	artifact := func(data string) func(*promotion.Draft) {
-		closure := magpie.Closure{Artifacts: []magpie.Artifact{{Digest: exhibit("right").Digest(), Bytes: []byte(data)}}}
+		closure := promotion.Closure{Artifacts: []promotion.ClosureArtifact{{Digest: exhibit("right").Digest(), Bytes: []byte(data)}}}
 		return func(d *promotion.Draft) { d.Import(officeKey, nil, closure) }
 	}
 	_, err := r.try("dave", artifact("wrong"))
@@ -242,7 +240,7 @@ func TestAnImportTakesNothingOfOurs(t *testing.T) {
 	r.intact()
 
 	short := r.show(claim).Claim.ID[7:19]
-	decoy := must[entry.Signed](t)(entry.Sign(entry.Entry{Space: "main", Record: &entry.Record{Class: entry.Claim, Name: short}, Import: &entry.Import{}}, keyOf("")))
+	decoy := must[promotion.Signed](t)(promotion.Sign(promotion.Entry{Space: "main", Record: &promotion.Record{Class: promotion.Claim, Name: short}, Import: &promotion.Import{}}, keyOf("")))
 	testrig.Must(t, must[store](t)(r.open()).Update(func(tx *tx) error { return emit(tx, index.Leaf{Entry: &decoy}, nil) }))
 	testrig.Equal(t, "the claim meant", r.stands(short, "v5", standing.Conjectured).Claim, claim)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
 	"golang.org/x/mod/sumdb/tlog"
@@ -67,7 +66,7 @@ func TestChangingAnyByteOfTheLedgersFilesIsDetected(t *testing.T) {
 			testrig.Must(t, r.Close())
 			testrig.Write(t, path, changed)
 			r.Ledger = In(r.fs, r.dir, r.log)
-			damage, _, err := r.Audit(t.Context(), false)
+			damage, _, err := r.CheckLog(t.Context(), false)
 			if testrig.Must(t, err); damage == nil {
 				damage = new(verify(t, r.export(""), Expected{}))
 			}
@@ -161,7 +160,7 @@ func TestReceipts(t *testing.T) {
 
 	r.write("lead", func(d *promotion.Draft) {
 		for _, c := range r.show(claim).Evidence {
-			d.Link(entry.Link{Relation: standing.Invalidates, Target: c.ID, Scope: promotion.DefaultScope}, "")
+			d.Link(promotion.Link{Relation: standing.Invalidates, Target: c.ID, Scope: promotion.DefaultScope}, "")
 		}
 	})
 	r.stands(claim, "v5", standing.Conjectured)
@@ -184,7 +183,7 @@ func TestDamagedContentIsNamedAndCanBeGivenUp(t *testing.T) {
 	testrig.Refused(t, err, refusal.ContentDamaged)
 	subject := r.show(claim)
 	testrig.Refused(t, subject.Damage, refusal.ContentDamaged)
-	r.write("bob", verdict(entry.Erase, subject.Entries[0].ID))
+	r.write("bob", verdict(promotion.Erase, subject.Entries[0].ID))
 	r.intact()
 }
 
@@ -204,7 +203,7 @@ func TestThePublishedVectorsStillVerify(t *testing.T) {
 func TestAnExportThatAnErasureOvertakesStartsAgain(t *testing.T) {
 	r := newRig(t)
 	written := r.write("alice", func(d *promotion.Draft) { d.Evidence(exhibit("a log"), promotion.Filing{}, "why") })
-	r.write("alice", verdict(entry.Erase, written.Entry))
+	r.write("alice", verdict(promotion.Erase, written.Entry))
 	_, err := r.Export(Span{Size: written.Position + 1})
 	testrig.Refused(t, err, refusal.LedgerMoved)
 }

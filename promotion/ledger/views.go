@@ -6,14 +6,14 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/internal/decisions"
-	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
 	"github.com/saipost/saipost/promotion/internal/repeats"
+	"github.com/saipost/saipost/promotion/internal/view/decisions"
+	"github.com/saipost/saipost/promotion/internal/view/documents"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -26,7 +26,7 @@ var views = []struct {
 	fold  func(b *derived.Batch, e, target index.Entry)
 }{{decisions.Admit, decisions.Fold}, {documents.Admit, documents.Fold}, {memories.Admit, memories.Fold}}
 
-func targetOf(s index.Space, e entry.Entry) (target index.Entry) {
+func targetOf(s index.Space, e promotion.Entry) (target index.Entry) {
 	if e.Verdict != nil {
 		target, _ = s.ByID(e.Verdict.Target)
 	}

@@ -19,26 +19,25 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 func decide(d *promotion.Draft, text, revises string, refs ...envelope.Hash) envelope.Hash {
 	event := decision.Event{Type: decision.Decision, Birth: decision.Asserted, Target: revises, Refs: refs}
-	return d.Record(entry.Record{Class: entry.Decision, Event: &event}, &entry.Prose{Text: text}, "")
+	return d.Record(promotion.Record{Class: promotion.Decision, Event: &event}, &promotion.Prose{Text: text}, "")
 }
 
 func remember(d *promotion.Draft, text string, merged ...envelope.Hash) {
-	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Semantic, Sources: merged, Merge: merged != nil}}, &entry.Prose{Text: text}, "")
+	d.Record(promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Semantic, Sources: merged, Merge: merged != nil}}, &promotion.Prose{Text: text}, "")
 }
 
 func revise(d *promotion.Draft, name string, base int64, text string) {
-	d.Record(entry.Record{Class: entry.Document, Name: name, Base: base}, &entry.Prose{Text: text}, "")
+	d.Record(promotion.Record{Class: promotion.Document, Name: name, Base: base}, &promotion.Prose{Text: text}, "")
 }
 
 func relate(d *promotion.Draft, source string, relation standing.Relation, target string) envelope.Hash {
-	return d.Link(entry.Link{Relation: relation, Source: source, Target: target, Scope: promotion.DefaultScope}, "")
+	return d.Link(promotion.Link{Relation: relation, Source: source, Target: target, Scope: promotion.DefaultScope}, "")
 }
 
 // team makes random acts of every view, most of which the gate refuses.
@@ -59,7 +58,7 @@ func pick[T any](m team, from ...T) (one T) {
 func (m team) some(kind string) Item { return pick(m, m.known[kind]...) }
 
 func (item Item) target(otherwise envelope.Hash) envelope.Hash {
-	return cmp.Or(item.Verdict, &entry.Verdict{Target: otherwise}).Target
+	return cmp.Or(item.Verdict, &promotion.Judgment{Target: otherwise}).Target
 }
 
 func (m team) act(d *promotion.Draft) {
@@ -74,25 +73,25 @@ func (m team) act(d *promotion.Draft) {
 		relate(d, decide(d, text, decided.String()).String(), standing.Supersedes, decided.String())
 	case 2:
 		link := relate(d, d.Evidence(log, promotion.Filing{}, "").Name, pick(m, standing.Supports, standing.Contradicts), decided.String())
-		d.Verdict(entry.Verdict{Act: entry.Check, Target: link, Digest: log.Digest()}, "")
+		d.Verdict(promotion.Judgment{Act: promotion.Check, Target: link, Digest: log.Digest()}, "")
 	case 3:
 		relate(d, "", standing.Invalidates, d.Evidence(log, promotion.Filing{}, "").Name)
 	case 4, 5:
-		d.Verdict(entry.Verdict{Act: pick(m, entry.Ratify, entry.Revoke, entry.Revoke, entry.Dispute, entry.Reject, entry.Withdraw), Target: m.some(pick(m, "decision", "decision", "link", "revoke")).ID}, "why")
+		d.Verdict(promotion.Judgment{Act: pick(m, promotion.Ratify, promotion.Revoke, promotion.Revoke, promotion.Dispute, promotion.Reject, promotion.Withdraw), Target: m.some(pick(m, "decision", "decision", "link", "revoke")).ID}, "why")
 	case 6:
 		revise(d, name, current.Revision-int64(m.IntN(4)/3), text)
 	case 7:
 		d.Seat, d.Key = "", keyOf("")
 		pattern := pick(m, "*", "skills/")
-		d.Record(entry.Record{Class: entry.Rule, Name: pattern, Base: must[document.Index](m.t)(m.Documents("main")).Governing(pattern).Revision, Rule: &document.Rule{Protected: m.IntN(2) == 0}}, nil, "")
+		d.Record(promotion.Record{Class: promotion.Rule, Name: pattern, Base: must[document.Index](m.t)(m.Documents("main")).Governing(pattern).Revision, Rule: &document.Rule{Protected: m.IntN(2) == 0}}, nil, "")
 	case 8:
 		if change := m.some("document"); change.Record != nil {
-			d.Verdict(pick(m, entry.Verdict{Act: entry.Ratify, Target: change.ID, Digest: change.Record.Content}, entry.Verdict{Act: entry.Reject, Target: change.ID}), "")
+			d.Verdict(pick(m, promotion.Judgment{Act: promotion.Ratify, Target: change.ID, Digest: change.Record.Content}, promotion.Judgment{Act: promotion.Reject, Target: change.ID}), "")
 		}
 	case 9:
 		remember(d, text)
 	case 10:
-		d.Record(entry.Record{Class: entry.Memory, Name: memory.ID.String(), Base: 1, Memory: &entry.Remembered{Class: recall.Semantic}}, &entry.Prose{Text: text, Vector: []float32{1, m.Float32()}}, "")
+		d.Record(promotion.Record{Class: promotion.Memory, Name: memory.ID.String(), Base: 1, Memory: &promotion.Remembered{Class: recall.Semantic}}, &promotion.Prose{Text: text, Vector: []float32{1, m.Float32()}}, "")
 	case 11:
 		other := m.some("memory").ID
 		relate(d, memory.ID.String(), standing.Contradicts, other.String())
@@ -101,15 +100,15 @@ func (m team) act(d *promotion.Draft) {
 		if m.IntN(2) == 0 {
 			d.Seat, d.Key = memory.Seat, keyOf(memory.Seat)
 		}
-		d.Verdict(entry.Verdict{Act: pick(m, entry.Hold, entry.Release, entry.Ratify, entry.Ratify, entry.Withdraw, entry.Erase), Target: memory.ID}, "")
+		d.Verdict(promotion.Judgment{Act: pick(m, promotion.Hold, promotion.Release, promotion.Ratify, promotion.Ratify, promotion.Withdraw, promotion.Erase), Target: memory.ID}, "")
 	case 13:
-		d.Verdict(entry.Verdict{Act: pick(m, entry.Hold, entry.Release), Target: m.some("hold").target(memory.ID)}, "")
+		d.Verdict(promotion.Judgment{Act: pick(m, promotion.Hold, promotion.Release), Target: m.some("hold").target(memory.ID)}, "")
 	case 14:
 		d.Seat = pick(m, "lead", "owner")
 		d.Key = keyOf(d.Seat)
-		d.Verdict(pick(m, entry.Verdict{Act: entry.Ratify, Target: decided}, entry.Verdict{Act: entry.Revoke, Target: m.some("ratify").target(decided)}), "")
+		d.Verdict(pick(m, promotion.Judgment{Act: promotion.Ratify, Target: decided}, promotion.Judgment{Act: promotion.Revoke, Target: m.some("ratify").target(decided)}), "")
 	default:
-		d.Note(entry.Note{Recalled: []envelope.Hash{memory.ID}}, "")
+		d.Note(promotion.Note{Recalled: []envelope.Hash{memory.ID}}, "")
 	}
 }
 
@@ -217,8 +216,8 @@ func TestPassingOverCandidatesChangesNoHit(t *testing.T) {
 	}
 	for step := range items {
 		r.passed += time.Duration(m.IntN(12)-2) * (time.Hour + time.Millisecond) // at times the clock is set back
-		prose := entry.Prose{Text: fmt.Sprint(pick(m, "queue stalls", "stalls: queues", "queue fills"), " ", step), Vector: []float32{1, float32(m.IntN(2))}}
-		record := entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Semantic}}
+		prose := promotion.Prose{Text: fmt.Sprint(pick(m, "queue stalls", "stalls: queues", "queue fills"), " ", step), Vector: []float32{1, float32(m.IntN(2))}}
+		record := promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Semantic}}
 		written = append(written, r.write("bob", func(d *promotion.Draft) { d.Record(record, &prose, "") }).Entry)
 		old := written[m.IntN(len(written)/2+1)]
 		_, _ = r.try(pick(m, "bob", "alice", "lead"), func(d *promotion.Draft) { // the gate refuses some
@@ -226,14 +225,14 @@ func TestPassingOverCandidatesChangesNoHit(t *testing.T) {
 			case 0:
 				relate(d, pick(m, "", written[step].String()), standing.Supports, old.String())
 			case 1:
-				d.Note(entry.Note{Recalled: []envelope.Hash{old}}, "")
+				d.Note(promotion.Note{Recalled: []envelope.Hash{old}}, "")
 			case 2:
 				record.Name, record.Base = old.String(), 1
 				d.Record(record, &prose, "")
 			case 3:
 				relate(d, old.String(), standing.Contradicts, written[step].String())
 			case 4:
-				d.Verdict(entry.Verdict{Act: entry.Hold, Target: written[step]}, "")
+				d.Verdict(promotion.Judgment{Act: promotion.Hold, Target: written[step]}, "")
 			}
 		})
 		if step < items/2 || step%10 != 0 {
@@ -256,7 +255,7 @@ func TestPassingOverCandidatesChangesNoHit(t *testing.T) {
 func TestDecayAndOverridesFollowTheClock(t *testing.T) {
 	r := newRig(t)
 	r.write("bob", func(d *promotion.Draft) { remember(d, "the queue stalls") })
-	override := r.write("lead", func(d *promotion.Draft) { d.Note(entry.Note{Override: true}, "an inquiry") }).Entry
+	override := r.write("lead", func(d *promotion.Draft) { d.Note(promotion.Note{Override: true}, "an inquiry") }).Entry
 	for after, want := range map[time.Duration]int{time.Hour: 0, time.Hour + time.Second: 1} {
 		testrig.Equal(t, "decayed", must[recall.Result](t)(r.Recall("main", "bob", recall.Query{MaxAgeSeconds: 3600}, now.Add(after))).Denied[recall.Decayed], want)
 	}
@@ -274,7 +273,7 @@ func TestNoViewLetsACredentialIn(t *testing.T) {
 		func(d *promotion.Draft) { decide(d, token, "") },
 		func(d *promotion.Draft) { revise(d, "AGENTS.md", 0, token) },
 		func(d *promotion.Draft) {
-			d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "fine", Patch: &document.Patch{Op: document.ReplaceText, Find: token}}, "")
+			d.Record(promotion.Record{Class: promotion.Document, Name: "AGENTS.md"}, &promotion.Prose{Text: "fine", Patch: &document.Patch{Op: document.ReplaceText, Find: token}}, "")
 		},
 	} {
 		_, err := r.try("bob", write)

@@ -1,7 +1,7 @@
 package ledger
 
 import (
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -28,7 +28,7 @@ func (l *Ledger) Why(space, typed, typedPolicy string) (Why, error) {
 		}
 		why := Why{Outcome: standing.Resolve(r, policy, claim), Space: space, Checkpoint: checkpointOf(r.View)}
 		why.Explanation = standing.Explain(why.Outcome)
-		for e := range r.Entries(r.Named(entry.Claim, claim)) {
+		for e := range r.Entries(r.Named(promotion.Claim, claim)) {
 			why.Statement, why.Erased = r.item(e).Text, lostItsText(r.View, e)
 			if e.Record.Untyped == "" {
 				break

@@ -127,7 +127,7 @@ func (n nearby) EdgesInto(id string) []Edge {
 	return n.world.EdgesInto(id)
 }
 
-func TestOnlyTheAuditLooksBeyondTheNeighbourhood(t *testing.T) {
+func TestOnlyTheOriginReportLooksBeyondTheNeighbourhood(t *testing.T) {
 	w := twoBound()
 	w.link(w.assert("d", Interpretation, "no", "dan").ID, Contradicts, "c", "dan")
 	w.link(w.assert("f", Interpretation, "never", "dan").ID, Supersedes, "d", "dan")

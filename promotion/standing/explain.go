@@ -25,8 +25,8 @@ func Explain(o Outcome) Explanation {
 		x.Edges = append(x.Edges, tellEdge(e))
 	}
 	for layer := &o; layer != nil; layer = layer.Inherited {
-		if layer.Audit != nil {
-			for _, b := range layer.Audit.Bindings {
+		if layer.Origins != nil {
+			for _, b := range layer.Origins.Bindings {
 				x.Edges = append(x.Edges, tellBinding(b))
 			}
 		}

@@ -16,8 +16,8 @@ const (
 // byOrigins is v3.
 func (s subject) byOrigins() Outcome {
 	o := s.extend(v3, s.byCandidates(v2))
-	audit, admitted := s.audit()
-	o.Audit = &audit
+	report, admitted := s.originReport()
+	o.Origins = &report
 	var groups []string
 	for _, edge := range s.edges {
 		e, evidence := s.candidate(edge)
@@ -33,7 +33,7 @@ func (s subject) byOrigins() Outcome {
 		o.Edges = append(o.Edges, e)
 	}
 	switch {
-	case !audit.Complete:
+	case !report.Complete:
 		o.block(auditIncomplete)
 	case len(setOf(groups...)) < 2:
 		o.block(tooFewOrigins)
@@ -43,36 +43,36 @@ func (s subject) byOrigins() Outcome {
 	return o
 }
 
-// audit reads every anchored binding, and returns the group of each of the claim's admitted contributions.
-func (s subject) audit() (Audit, map[contribution]string) {
+// originReport reads every anchored binding, and returns the group of each of the claim's admitted contributions.
+func (s subject) originReport() (OriginReport, map[contribution]string) {
 	c := closureOf(s.h)
-	audit := Audit{Complete: true, Bindings: []BindingOutcome{}}
-	rivals := map[contribution][]int{} // places in audit.Bindings
+	report := OriginReport{Complete: true, Bindings: []BindingOutcome{}}
+	rivals := map[contribution][]int{} // places in report.Bindings
 	for _, anchor := range bindingAnchors(s.h) {
 		b, fault := c.bundle(anchor)
 		switch {
 		case fault != "":
-			audit.Complete = audit.Complete && fault != missingBundle
-			audit.Bindings = append(audit.Bindings, BindingOutcome{Anchor: anchor, Provenance: []ProvenanceOutcome{}, Reason: fault})
+			report.Complete = report.Complete && fault != missingBundle
+			report.Bindings = append(report.Bindings, BindingOutcome{Anchor: anchor, Provenance: []ProvenanceOutcome{}, Reason: fault})
 		case b.contribution.claim == s.claim.ID:
-			rivals[b.contribution] = append(rivals[b.contribution], len(audit.Bindings))
-			audit.Bindings = append(audit.Bindings, s.verify(c, b))
+			rivals[b.contribution] = append(rivals[b.contribution], len(report.Bindings))
+			report.Bindings = append(report.Bindings, s.verify(c, b))
 		}
 	}
-	audit.Closure = c.digest()
+	report.Closure = c.digest()
 
 	admitted := map[contribution]string{}
 	for offered, places := range rivals {
-		fault := audit.admissionFault(places)
+		fault := report.admissionFault(places)
 		for _, i := range places {
-			if b := &audit.Bindings[i]; b.Reason == "" {
+			if b := &report.Bindings[i]; b.Reason == "" {
 				if b.Admitted, b.Reason = fault == "", fault; b.Admitted {
 					admitted[offered] = b.Group
 				}
 			}
 		}
 	}
-	return audit, admitted
+	return report, admitted
 }
 
 func bindingAnchors(h History) []Anchor {
@@ -86,7 +86,7 @@ func bindingAnchors(h History) []Anchor {
 }
 
 // admissionFault weighs the bindings of one contribution together.
-func (a Audit) admissionFault(places []int) Reason {
+func (a OriginReport) admissionFault(places []int) Reason {
 	var groups []string
 	pending := false
 	for _, i := range places {

@@ -180,7 +180,7 @@ func (s subject) byOwnBytes() Outcome {
 	o := s.extend(v4, s.byOrigins())
 	var held Reason
 	switch {
-	case !o.Inherited.Audit.Complete:
+	case !o.Inherited.Origins.Complete:
 		held = unsafeToExtend
 		o.block(held)
 	case o.stands(Supported), o.stands(Settled):

@@ -9,7 +9,6 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -26,7 +25,7 @@ type team struct {
 	items     int // claims, decisions and memories so far, each with a word of its own
 	revisions int
 	claims    []envelope.Hash
-	unchecked []entry.Verdict // of links that the last seat wrote
+	unchecked []promotion.Judgment // of links that the last seat wrote
 }
 
 func (t *team) itemText() string {
@@ -47,7 +46,7 @@ func (t *team) claim(d *promotion.Draft) error {
 }
 
 func (t *team) remember(d *promotion.Draft) string {
-	return d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic}}, &entry.Prose{Text: t.itemText()}, "").String()
+	return d.Record(promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic}}, &promotion.Prose{Text: t.itemText()}, "").String()
 }
 
 // work adds three claims, two checks of another seat's, five memories, a link between two, two decisions and a revision.
@@ -58,10 +57,10 @@ func (t *team) work(d *promotion.Draft) error {
 		}
 		t.remember(d)
 	}
-	d.Link(entry.Link{Relation: standing.Relates, Source: t.remember(d), Target: t.remember(d), Scope: promotion.DefaultScope}, "")
+	d.Link(promotion.Link{Relation: standing.Relates, Source: t.remember(d), Target: t.remember(d), Scope: promotion.DefaultScope}, "")
 	for range 2 {
 		event := decision.Event{Type: decision.Decision, Birth: decision.Asserted}
-		d.Record(entry.Record{Class: entry.Decision, Event: &event}, &entry.Prose{Text: t.itemText()}, "")
+		d.Record(promotion.Record{Class: promotion.Decision, Event: &event}, &promotion.Prose{Text: t.itemText()}, "")
 		if len(t.unchecked) == 0 { // the first seat has nobody to check
 			t.remember(d)
 			continue
@@ -70,7 +69,7 @@ func (t *team) work(d *promotion.Draft) error {
 		t.unchecked = t.unchecked[1:]
 	}
 	name, base := fmt.Sprintf("notes/%d.md", t.revisions%documents), int64(t.revisions/documents)
-	d.Record(entry.Record{Class: entry.Document, Name: name, Base: base}, &entry.Prose{Text: t.words(100)}, "")
+	d.Record(promotion.Record{Class: promotion.Document, Name: name, Base: base}, &promotion.Prose{Text: t.words(100)}, "")
 	t.revisions++
 	return nil
 }
@@ -88,9 +87,9 @@ func (t *team) shift(d *promotion.Draft, stints int) (promotion.Submission, erro
 		if i%stint != 0 && i%stint != 4 { // the evidence of a stint's first two claims, which its link follows
 			continue
 		}
-		var evidence entry.Entry
+		var evidence promotion.Entry
 		if err = json.Unmarshal(submission.Entries[i].Text, &evidence); err == nil {
-			t.unchecked = append(t.unchecked, entry.Verdict{Act: entry.Check, Target: submission.Entries[i+1].ID(), Digest: evidence.Record.Digest})
+			t.unchecked = append(t.unchecked, promotion.Judgment{Act: promotion.Check, Target: submission.Entries[i+1].ID(), Digest: evidence.Record.Digest})
 		}
 	}
 	return submission, err

@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -98,9 +98,9 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 		return s.newFrame().page("from the ledger", []byte(cmp.Or(citationRows(subject.Evidence), "It has none.")), in.Offset)
 	case subject.Claim != nil:
 		return s.showClaim(ctx, l, subject, in.Offset)
-	case subject.Entries[0].Record != nil && subject.Entries[0].Record.Class == entry.Document:
+	case subject.Entries[0].Record != nil && subject.Entries[0].Record.Class == promotion.Document:
 		return s.doc(ctx, docArgs{Change: in.ID, Offset: in.Offset, Space: in.Space})
-	case subject.Entries[0].Record != nil && slices.Contains([]entry.Class{entry.Decision, entry.Memory}, subject.Entries[0].Record.Class):
+	case subject.Entries[0].Record != nil && slices.Contains([]promotion.Class{promotion.Decision, promotion.Memory}, subject.Entries[0].Record.Class):
 		text, err := s.recall(ctx, recallArgs{ID: in.ID, Offset: in.Offset, Space: in.Space}) // so that what is denied stays so
 		return text + citations(subject.Evidence), err
 	case subject.Entries[0].Record == nil:

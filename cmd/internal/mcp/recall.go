@@ -10,7 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 	"github.com/saipost/saipost/sainote"
@@ -100,7 +100,7 @@ type rememberArgs struct {
 }
 
 var (
-	marks = map[string]entry.Act{"attest": entry.Attest, "hold": entry.Hold, "release": entry.Release, "forget": entry.Reject, "approve": entry.Ratify}
+	marks = map[string]promotion.Act{"attest": promotion.Attest, "hold": promotion.Hold, "release": promotion.Release, "forget": promotion.Reject, "approve": promotion.Ratify}
 	links = map[string]standing.Relation{"reinforce": standing.Supports, "relate": standing.Relates, "conflict": standing.Contradicts}
 	// idCounts is how many ids an action takes, unless that is one.
 	idCounts = map[string][2]int{"add": {0, 0}, "relate": {2, 2}, "conflict": {2, 2}, "merge": {2, maxRows}, "consolidate": {1, maxRows}}

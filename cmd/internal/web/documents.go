@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // diffLines is the most lines of a diff that a page shows.
@@ -146,7 +146,7 @@ func (v *visit) successor(l client.Ledger, resolved document.Change) (*document.
 		return nil, err
 	}
 	for _, verdict := range subject.Verdicts {
-		if verdict.Verdict.Act != entry.Resolve {
+		if verdict.Verdict.Act != promotion.Resolve {
 			continue
 		}
 		writes, err := l.Documents().Log(v.ctx, resolved.Name, verdict.Position-1, 1)

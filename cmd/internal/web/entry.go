@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
@@ -42,10 +42,10 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 			p.Standings = append(p.Standings, why)
 		}
 		v.Title, p.Graph = "Claim "+ledger.ShortName(p.Claim.ID), graphOf(p.Subject, p.Standings[0].Outcome)
-	case record != nil && record.Class == entry.Decision:
+	case record != nil && record.Class == promotion.Decision:
 		v.Section, p.Decision = "Decisions", new(decision.Detail)
 		*p.Decision, err = l.Decision(v.ctx, cmp.Or(record.Name, p.First.ID.Hex()), nil)
-	case record != nil && record.Class == entry.Memory:
+	case record != nil && record.Class == promotion.Memory:
 		p.Memory = new(recall.Item)
 		*p.Memory, err = l.Item(v.ctx, v.Param("id"))
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -71,7 +70,7 @@ func TestWhatSeatsWroteIsInertAndWhatTheySealedIsAbsent(t *testing.T) {
 	sure(r.as("builder").Ledger("").Check(ctx, claim.ID().Hex(), &log, markup))
 	sure(l.Decide(ctx, client.Resolution{Text: markup, Shadow: &decision.Shadow{Trace: markup, Alternatives: []string{markup}}}))
 	sure(l.Remember(ctx, client.Memory{Text: markup}))
-	sure(l.Mark(ctx, sure(l.Remember(ctx, client.Memory{Text: "held-words"})).ID, entry.Hold, "", ""))
+	sure(l.Mark(ctx, sure(l.Remember(ctx, client.Memory{Text: "held-words"})).ID, promotion.Hold, "", ""))
 	for _, text := range []string{markup, "stale " + markup} {
 		_, _ = l.Documents().Write(ctx, client.Edit{Name: "a.md", Reason: markup, Patch: document.Patch{Op: document.Full, Content: text}}) // the second is a conflict
 	}

@@ -23,7 +23,6 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -132,14 +131,14 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 
 func (r *rig) useViews() {
 	d := r.draft("bob", "main")
-	change := d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "Rules.", Patch: &document.Patch{Op: document.Full}, Run: "7"}, "why")
-	decided := d.Record(entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}, &entry.Prose{Text: "Retry.", Shadow: &decision.Shadow{Trace: "why"}}, "")
-	d.Verdict(entry.Verdict{Act: entry.Dispute, Target: decided}, "why")
-	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic}}, &entry.Prose{Text: "It stalled.", Vector: []float32{1}}, "")
+	change := d.Record(promotion.Record{Class: promotion.Document, Name: "AGENTS.md"}, &promotion.Prose{Text: "Rules.", Patch: &document.Patch{Op: document.Full}, Run: "7"}, "why")
+	decided := d.Record(promotion.Record{Class: promotion.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}, &promotion.Prose{Text: "Retry.", Shadow: &decision.Shadow{Trace: "why"}}, "")
+	d.Verdict(promotion.Judgment{Act: promotion.Dispute, Target: decided}, "why")
+	d.Record(promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic}}, &promotion.Prose{Text: "It stalled.", Vector: []float32{1}}, "")
 	r.call("bob", "POST /v1/ledger/entries", r.submission(d), "")
 	d = r.draft("bob", "main")
-	d.Record(entry.Record{Class: entry.Document, Name: "AGENTS.md"}, &entry.Prose{Text: "Stale."}, "")
-	d.Record(entry.Record{Class: entry.Document, Name: "other.md"}, &entry.Prose{Text: "This is not stored."}, "")
+	d.Record(promotion.Record{Class: promotion.Document, Name: "AGENTS.md"}, &promotion.Prose{Text: "Stale."}, "")
+	d.Record(promotion.Record{Class: promotion.Document, Name: "other.md"}, &promotion.Prose{Text: "This is not stored."}, "")
 	for range 2 {
 		r.call("bob", "POST /v1/ledger/entries", r.submission(d), refusal.StaleWrite)
 	}

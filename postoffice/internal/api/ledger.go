@@ -50,8 +50,8 @@ func (a *api) ledgerRoutes() []route {
 		handle(op.ListCopies, func(r *request, in op.Copies) (op.List[envelope.Hash], error) {
 			return list(r.space.Ledger.Copies(r.space.Name, in.Targets, in.Only))
 		}),
-		handle(op.CheckLog, func(r *request, _ op.None) (out op.Audited, err error) {
-			out.Damage, out.Rebuilt, err = o.AuditLedger(r.ctx)
+		handle(op.CheckLog, func(r *request, _ op.None) (out op.LogChecked, err error) {
+			out.Damage, out.Rebuilt, err = o.CheckLog(r.ctx)
 			return out, err
 		}),
 	}

@@ -17,7 +17,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -127,22 +126,22 @@ func (w *world) fillSpace() {
 	var claim string
 	w.claimID, claim = w.claim(owner, "research")
 	w.call(owner, "POST /v1/ledger/entries", claim, "")
-	d, prose := w.draft(owner, "research"), entry.Prose{Text: "A space-secret."}
-	w.change = d.Record(entry.Record{Class: entry.Document, Name: "space-secret.md"}, &prose, "").Hex()
-	w.decision = d.Record(entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}, &prose, "").Hex()
+	d, prose := w.draft(owner, "research"), promotion.Prose{Text: "A space-secret."}
+	w.change = d.Record(promotion.Record{Class: promotion.Document, Name: "space-secret.md"}, &prose, "").Hex()
+	w.decision = d.Record(promotion.Record{Class: promotion.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}, &prose, "").Hex()
 	w.call(owner, "POST /v1/ledger/entries", w.submission(d), "")
 	w.entries = w.memory(w.draft(owner, "research"))
 	w.spaceSecrets = []string{"space-secret", "kept in research", w.claimID, w.change, w.decision}
 }
 
 func (w *world) memory(d *promotion.Draft) string {
-	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic}}, &entry.Prose{Text: "Another space-secret."}, "")
+	d.Record(promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic}}, &promotion.Prose{Text: "Another space-secret."}, "")
 	return w.submission(d)
 }
 
 func (w *world) withdrawal(target envelope.Hash) string {
 	d := w.draft(owner, "research")
-	d.Verdict(entry.Verdict{Act: entry.Withdraw, Target: target}, "why")
+	d.Verdict(promotion.Judgment{Act: promotion.Withdraw, Target: target}, "why")
 	return w.submission(d)
 }
 

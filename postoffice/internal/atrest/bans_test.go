@@ -16,8 +16,8 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -68,7 +68,7 @@ func (o *office) banEntries() {
 		return item.ID
 	}
 	o.done(bob.Withdraw(ctx, remember("green, but withdrawn"), "wrong"))
-	o.done(erin.Mark(ctx, remember("green, but held"), entry.Hold, "", "doubtful"))
+	o.done(erin.Mark(ctx, remember("green, but held"), promotion.Hold, "", "doubtful"))
 	o.done(bob.Erase(ctx, remember("green, but erased"), "private"))
 	o.done(o.as("").Ledger("").Documents().Rule(ctx, "plan.md", func(r *document.Rule) { r.Protected = true }))
 	patch := document.Patch{Op: document.Full, Content: "green, but rejected"}

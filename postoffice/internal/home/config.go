@@ -83,7 +83,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		LedgerMiB     *int64  `toml:"ledger_mib"`
 		MinFreeMiB    *int64  `toml:"min_free_mib"`
 		RecallMaxAge  *string `toml:"recall_max_age"`
-		RecallAudit   bool    `toml:"recall_audit"`
+		NoteRecalls   bool    `toml:"recall_audit"`
 	}
 	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(&file)
 	var unknown *toml.StrictMissingError
@@ -118,7 +118,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		}
 		policy.SweepEvery = &every
 	}
-	if policy.RecallAudit = file.RecallAudit; file.RecallMaxAge != nil {
+	if policy.NoteRecalls = file.NoteRecalls; file.RecallMaxAge != nil {
 		if policy.RecallMaxAge, err = when.Span(*file.RecallMaxAge); err != nil {
 			return refuse("line %d: recall_max_age: %s", lineOf("recall_max_age"), refusal.From(err).Message)
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -58,7 +57,7 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	return written, cmp.Or(err, errElsewhere)
 }
 
-func (o *Office) maySubmit(ctx context.Context, c Caller, e entry.Entry) error {
+func (o *Office) maySubmit(ctx context.Context, c Caller, e promotion.Entry) error {
 	if e.Seat != c.seat || c == (Caller{}) {
 		return refusal.NotAllowed.New("an entry is submitted only by the seat that signed it")
 	}
@@ -136,7 +135,7 @@ func (o *Office) Head(ctx context.Context, earlier int64) (ledger.Head, error) {
 	return head, err
 }
 
-// AuditLedger reads the ledger's file from end to end, and returns a report if it is damaged. It rebuilds an index that is wrong.
-func (o *Office) AuditLedger(ctx context.Context) (broken *ledger.Report, rebuilt bool, err error) {
-	return o.config.Ledger.Audit(ctx, false)
+// CheckLog reads the ledger's file from end to end, and returns a report if it is damaged. It rebuilds an index that is wrong.
+func (o *Office) CheckLog(ctx context.Context) (broken *ledger.Report, rebuilt bool, err error) {
+	return o.config.Ledger.CheckLog(ctx, false)
 }

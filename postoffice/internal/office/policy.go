@@ -27,7 +27,7 @@ type Policy struct {
 	MinFreeBytes *int64
 	// RecallMaxAge is the age past which a memory that was neither written nor recalled has decayed. Zero is never.
 	RecallMaxAge time.Duration
-	RecallAudit  bool
+	NoteRecalls  bool
 
 	// Mistake, if set, is why config.toml does not count. The other fields are then the last good settings.
 	Mistake error

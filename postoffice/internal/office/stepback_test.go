@@ -12,7 +12,6 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // unsteady is a clock that mostly goes back.
@@ -53,8 +52,8 @@ func TestAClockThatStepsBackReordersNoEntry(t *testing.T) {
 	for base, step := range unsteady {
 		r.pass(step)
 		draft := promotion.Draft{Office: officeKey.Public().ID(), Space: "main", Seat: "bob", Key: signingKey("bob")}
-		prose := entry.Prose{Text: fmt.Sprint(base), Patch: &document.Patch{Op: document.Full}}
-		written = append(written, draft.Record(entry.Record{Class: entry.Document, Name: "plan.md", Base: int64(base)}, &prose, ""))
+		prose := promotion.Prose{Text: fmt.Sprint(base), Patch: &document.Patch{Op: document.Full}}
+		written = append(written, draft.Record(promotion.Record{Class: promotion.Document, Name: "plan.md", Base: int64(base)}, &prose, ""))
 		submission, err := draft.Submission()
 		testrig.Must(t, err)
 		testrig.Must(t, errOf(r.Commit(ctx, bob, submission)))
@@ -78,8 +77,8 @@ func TestAClockThatStepsBackReordersNoDecision(t *testing.T) {
 	for _, step := range unsteady {
 		r.pass(step)
 		draft := promotion.Draft{Office: officeKey.Public().ID(), Space: "main", Seat: "bob", Key: signingKey("bob")}
-		record := entry.Record{Class: entry.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
-		decided = append(decided, draft.Record(record, &entry.Prose{Text: fmt.Sprint("use plan ", len(decided))}, "").String())
+		record := promotion.Record{Class: promotion.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
+		decided = append(decided, draft.Record(record, &promotion.Prose{Text: fmt.Sprint("use plan ", len(decided))}, "").String())
 		submission, err := draft.Submission()
 		testrig.Must(t, err)
 		testrig.Must(t, errOf(r.Commit(ctx, bob, submission)))

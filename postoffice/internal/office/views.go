@@ -46,7 +46,7 @@ func (o *Office) Recall(ctx context.Context, c Caller, s Space, q recall.Query) 
 	}
 	q.MemoryMaxAge = policy.RecallMaxAge
 	result, err := s.Ledger.Recall(s.Name, c.seat, q, o.now())
-	if err == nil && policy.RecallAudit {
+	if err == nil && policy.NoteRecalls {
 		err = o.logRecall(c, q, result)
 	}
 	return result, err

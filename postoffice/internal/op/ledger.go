@@ -35,7 +35,7 @@ var (
 		"export the log", "GET /v1/ledger/export", Members)
 	ListCopies = declare[Copies, List[envelope.Hash]](
 		"list the copies of a text", "POST /v1/ledger/copies", Members, runs(Long))
-	CheckLog = declare[None, Audited](
+	CheckLog = declare[None, LogChecked](
 		"check the ledger's file", "POST /v1/ledger/audits", LoggedIn, runs(Long))
 )
 
@@ -93,8 +93,8 @@ type Copies struct {
 	Only    string          `json:"only,omitempty"`
 }
 
-// Audited holds a report if the ledger's file is damaged.
-type Audited struct {
+// LogChecked holds a report if the ledger's file is damaged.
+type LogChecked struct {
 	Damage  *ledger.Report `json:"damage,omitempty"`
 	Rebuilt bool           `json:"rebuilt,omitempty"` // its index was not what the file gives
 }

@@ -24,7 +24,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -91,7 +90,7 @@ func (c *counter) ask(as, route, body string) string {
 // remember submits a memory with a vector, as that is what puts the name of a space in a column.
 func (c *counter) remember(space, text string) string {
 	d := &promotion.Draft{Office: c.office, Space: space, Seat: "bob", Key: bobSigns}
-	d.Record(entry.Record{Class: entry.Memory, Memory: &entry.Remembered{Class: recall.Episodic}}, &entry.Prose{Text: text, Vector: []float32{1}}, "")
+	d.Record(promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic}}, &promotion.Prose{Text: text, Vector: []float32{1}}, "")
 	submission, err := d.Submission()
 	if err != nil {
 		return "not drafted"

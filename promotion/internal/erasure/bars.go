@@ -8,7 +8,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -123,7 +122,7 @@ func barsOf(s index.Space, office envelope.SigningKey) *matcher[storedBar] {
 
 // CheckEntry refuses a new entry that would bring back text which is barred to its seat.
 // Of a document it judges only the lines that the write adds.
-func CheckEntry(r *index.Reader, office envelope.SigningKey, e entry.Entry, contents promotion.Contents) error {
+func CheckEntry(r *index.Reader, office envelope.SigningKey, e promotion.Entry, contents promotion.Contents) error {
 	if len(e.Contents()) == 0 {
 		return nil
 	}
@@ -137,11 +136,11 @@ func CheckEntry(r *index.Reader, office envelope.SigningKey, e entry.Entry, cont
 		}
 		return contents.Get(digest)
 	})
-	if e.Does(entry.Erase) { // a word or two may be both the text and the reason for erasing it
+	if e.Does(promotion.Erase) { // a word or two may be both the text and the reason for erasing it
 		s = said{beside: append(s.beside, s.main)}
 	}
 	least := wholeText
-	if e.Is(entry.Document) {
+	if e.Is(promotion.Document) {
 		s.main, least = addedBy(r, e, s.main), wholeLines
 	}
 	for i, text := range append([]string{s.main}, s.beside...) {
@@ -161,7 +160,7 @@ func CheckEntry(r *index.Reader, office envelope.SigningKey, e entry.Entry, cont
 	return nil
 }
 
-func refuseEntry(r *index.Reader, e entry.Entry, eraser string) error {
+func refuseEntry(r *index.Reader, e promotion.Entry, eraser string) error {
 	what := "the " + e.Type()
 	if Body(e) == e.Words {
 		what = "the reason"
@@ -172,8 +171,8 @@ func refuseEntry(r *index.Reader, e entry.Entry, eraser string) error {
 		WithHint("Leave that text out. Nothing was stored.")
 }
 
-func addedBy(r *index.Reader, e entry.Entry, text string) string {
-	lineage := r.Lineage(entry.Document, e.Record.Name)
+func addedBy(r *index.Reader, e promotion.Entry, text string) string {
+	lineage := r.Lineage(promotion.Document, e.Record.Name)
 	var before []string
 	for _, n := range slices.Compact([]int64{e.Record.Base, lineage.Head()}) {
 		if revision := lineage.Revision(n); revision.Record != nil {

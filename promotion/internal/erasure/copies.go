@@ -8,7 +8,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -75,7 +75,7 @@ func (t Text) Copies(r *index.Reader, positions iter.Seq[int64], targets []index
 // CheckNoneCurrent refuses copies among which is the current revision of a document, which would be lost whole.
 func CheckNoneCurrent(r *index.Reader, target index.Entry, copies []index.Entry) error {
 	for _, e := range copies {
-		if e.Is(entry.Document) && lineageOf(r.Space, e).Current().ID == e.ID {
+		if e.Is(promotion.Document) && lineageOf(r.Space, e).Current().ID == e.ID {
 			return stillCurrent(r, target, e)
 		}
 	}
@@ -88,7 +88,7 @@ func stillCurrent(r *index.Reader, target, current index.Entry) error {
 	write := fmt.Sprintf("Write a revision without the text first, with "+
 		"`saipost doc put --space %s --base %d %s --file FILE`.",
 		r.Name, current.Record.Base+1, refusal.Quote(current.Name()))
-	if current.Is(entry.Memory) {
+	if current.Is(promotion.Memory) {
 		first := lineageOf(r.Space, current).Revision(1)
 		write = fmt.Sprintf("Update the memory first, or erase all its versions by the id %s.", first.ID.Short())
 	}
@@ -123,11 +123,11 @@ func describe(r *index.Reader, e index.Entry) string {
 	switch {
 	case Body(e.Entry) == e.Words:
 		what = "the reason of a " + what
-	case e.Is(entry.Document) && lineageOf(r.Space, e).Revision(e.Record.Base+1).ID == e.ID:
+	case e.Is(promotion.Document) && lineageOf(r.Space, e).Revision(e.Record.Base+1).ID == e.ID:
 		what = fmt.Sprintf("revision %d of %s", e.Record.Base+1, e.Record.Name)
-	case e.Is(entry.Document):
+	case e.Is(promotion.Document):
 		what = "an unapplied change to " + e.Record.Name
-	case e.Is(entry.Memory) && e.Record.Base > 0:
+	case e.Is(promotion.Memory) && e.Record.Base > 0:
 		what = fmt.Sprintf("version %d of a memory", e.Record.Base+1)
 	}
 	if e.Seat != "" {

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -37,8 +37,8 @@ func wordSet(text string) map[uint64]bool {
 
 func editsOf(r *index.Reader, target index.Entry, gone []line, h history) edits {
 	x := edits{target: target, gone: map[passage]bool{}, lines: map[uint64][]map[uint64]bool{}}
-	if target.Is(entry.Memory) {
-		for version := range r.Entries(r.Named(entry.Memory, target.Name())) {
+	if target.Is(promotion.Memory) {
+		for version := range r.Entries(r.Named(promotion.Memory, target.Name())) {
 			x.versions = append(x.versions, version.ID)
 			x.sources = append(x.sources, version.Record.Memory.Sources...)
 		}
@@ -72,7 +72,7 @@ func (x edits) related(e index.Entry) bool {
 	if !e.Is(x.target.Record.Class) {
 		return false
 	}
-	if e.Is(entry.Document) {
+	if e.Is(promotion.Document) {
 		return strings.EqualFold(e.Record.Name, x.target.Record.Name)
 	}
 	isVersion := func(id envelope.Hash) bool { return slices.Contains(x.versions, id) }

@@ -10,8 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 )
 
 // contents gives the content that can be read.
@@ -23,27 +22,27 @@ type said struct {
 	beside []string // its reason, its patch and the like
 }
 
-func saidIn(e entry.Entry, get contents) (s said) {
-	var words entry.Words
+func saidIn(e promotion.Entry, get contents) (s said) {
+	var words promotion.Words
 	if data, held := get(e.Words); held {
-		words, _ = exactjson.Unmarshal[entry.Words](data) // checked at the gate, as is all below
+		words, _ = exactjson.Unmarshal[promotion.Words](data) // checked at the gate, as is all below
 	}
 	data, _ := get(Body(e))
 	switch {
 	case Body(e) == e.Words:
 		return said{words.Reason, []string{words.Override}}
-	case e.From(entry.FromMagpie):
+	case e.From(promotion.FromMagpie):
 		p, _ := magpie.Read(data)
 		s = said{cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text), stringsIn(data)}
-	case e.From(entry.FromStratum):
+	case e.From(promotion.FromStratum):
 		event, _ := decision.ParseStratum(data)
 		narrative, _ := event.Words()
 		s = said{*cmp.Or(narrative, new("")), stringsIn(data)}
 	case promotion.OfAView(e):
-		prose, _ := exactjson.Unmarshal[entry.Prose](data)
+		prose, _ := exactjson.Unmarshal[promotion.Prose](data)
 		rest, _ := json.Marshal([]any{prose.Shadow, prose.Patch, prose.Run})
 		s = said{prose.Text, stringsIn(rest)}
-	case e.Is(entry.Claim):
+	case e.Is(promotion.Claim):
 		record, _ := sailang.Parse(data)
 		s = said{record.Fields().Claim, []string{string(data)}}
 	default:
@@ -54,7 +53,7 @@ func saidIn(e entry.Entry, get contents) (s said) {
 }
 
 // Body returns the content that holds what an entry is there to say.
-func Body(e entry.Entry) envelope.Hash {
+func Body(e promotion.Entry) envelope.Hash {
 	var line, content envelope.Hash
 	if e.Import != nil {
 		line = e.Import.Line
@@ -79,6 +78,6 @@ func stringsIn(data []byte) (texts []string) {
 }
 
 // isProse reports whether e is a memory, a decision or a change to a document.
-func isProse(e entry.Entry) bool {
-	return e.Is(entry.Memory) || e.Is(entry.Decision) || e.Is(entry.Document)
+func isProse(e promotion.Entry) bool {
+	return e.Is(promotion.Memory) || e.Is(promotion.Decision) || e.Is(promotion.Document)
 }

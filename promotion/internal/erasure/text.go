@@ -11,7 +11,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/secrets"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -32,7 +32,7 @@ func TextOf(r *index.Reader, targets []index.Entry, only string) (t Text, err er
 	}
 	for _, target := range targets {
 		text := saidIn(target.Entry, r.Content).main
-		if !target.Is(entry.Document) && !target.Is(entry.Memory) {
+		if !target.Is(promotion.Document) && !target.Is(promotion.Memory) {
 			t.addWhole(text)
 			continue
 		}

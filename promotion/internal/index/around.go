@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 // RelyingOn returns the entries that name some content, and the links from it as evidence.
 func (s Space) RelyingOn(digest envelope.Hash) []Entry {
 	entries, names := slices.Collect(s.Entries(s.Naming(digest))), map[string]bool{}
 	for _, e := range slices.AppendSeq(slices.Clone(entries), s.Entries(s.EvidenceOf(digest))) {
-		if e.Is(entry.Evidence) && !names[e.Record.Name] {
+		if e.Is(promotion.Evidence) && !names[e.Record.Name] {
 			names[e.Record.Name], entries = true, slices.AppendSeq(entries, s.Entries(s.OutOf(e.Record.Name)))
 		}
 	}
@@ -20,7 +20,7 @@ func (s Space) RelyingOn(digest envelope.Hash) []Entry {
 }
 
 // Redacted returns the first record that withheld these bytes.
-func (s Space) Redacted(digest envelope.Hash) (*entry.Record, bool) {
+func (s Space) Redacted(digest envelope.Hash) (*promotion.Record, bool) {
 	for e := range s.Entries(s.EvidenceOf(digest)) {
 		if len(e.Record.Withheld) > 0 {
 			return e.Record, true
@@ -42,11 +42,11 @@ func (s Space) Withheld(digest envelope.Hash) bool {
 func (s Space) LinksOf(records []Entry) (links []Entry) {
 	seen := map[string]bool{}
 	for _, e := range records {
-		if slices.ContainsFunc([]entry.Class{entry.Claim, entry.Evidence, entry.Decision, entry.Memory}, e.Is) && !seen[e.Name()] {
+		if slices.ContainsFunc([]promotion.Class{promotion.Claim, promotion.Evidence, promotion.Decision, promotion.Memory}, e.Is) && !seen[e.Name()] {
 			seen[e.Name()] = true
 			links = slices.AppendSeq(slices.AppendSeq(links, s.Entries(s.Into(e.Name()))), s.Entries(s.OutOf(e.Name())))
 		}
-		if e.Is(entry.Memory) && e.Record.Base > 0 { // evidence is for one version
+		if e.Is(promotion.Memory) && e.Record.Base > 0 { // evidence is for one version
 			links = slices.AppendSeq(links, s.Entries(s.Into(e.ID.String())))
 		}
 	}
@@ -54,8 +54,8 @@ func (s Space) LinksOf(records []Entry) (links []Entry) {
 }
 
 // ExportedBefore reports whether an earlier entry named the bytes of this evidence or closure item, which may be large.
-func (s Space) ExportedBefore(e entry.Entry, digest envelope.Hash, position int64) bool {
-	if e.Record == nil || e.Is(entry.Claim) || digest != e.Record.Content || digest == e.Words {
+func (s Space) ExportedBefore(e promotion.Entry, digest envelope.Hash, position int64) bool {
+	if e.Record == nil || e.Is(promotion.Claim) || digest != e.Record.Content || digest == e.Words {
 		return false
 	}
 	for first := range Positions(s.View, s.Naming(digest), 0) {
@@ -70,21 +70,21 @@ func (s Space) Neighbourhood(claim string) (found []int64) {
 	var add func(e Entry)
 	add = func(e Entry) {
 		found = append(found, e.Position)
-		for _, act := range []entry.Act{entry.Check, entry.Ratify, entry.Withdraw, entry.Erase, entry.Reject} {
+		for _, act := range []promotion.Act{promotion.Check, promotion.Ratify, promotion.Withdraw, promotion.Erase, promotion.Reject} {
 			for verdict := range s.Entries(s.Verdicts(act, e.ID)) {
 				add(verdict)
 			}
 		}
 	}
-	for e := range s.Entries(s.Named(entry.Claim, claim)) {
+	for e := range s.Entries(s.Named(promotion.Claim, claim)) {
 		add(e)
 	}
 	for link := range s.Entries(s.Into(claim)) {
 		add(link)
-		if source, ok := s.First(s.Named(entry.Claim, link.Link.Source)); ok {
+		if source, ok := s.First(s.Named(promotion.Claim, link.Link.Source)); ok {
 			add(source)
 		}
-		if source, ok := s.First(s.Named(entry.Evidence, link.Link.Source)); ok {
+		if source, ok := s.First(s.Named(promotion.Evidence, link.Link.Source)); ok {
 			add(source)
 			for e := range s.Entries(s.Into(link.Link.Source)) {
 				add(e)

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -26,7 +26,7 @@ func (r *Reader) OpenContradictions(target Entry, author string, before int64) [
 
 // EndedBefore reports whether an entry was withdrawn or rejected before a position.
 func (s Space) EndedBefore(id envelope.Hash, before int64) bool {
-	for _, act := range []entry.Act{entry.Withdraw, entry.Reject} {
+	for _, act := range []promotion.Act{promotion.Withdraw, promotion.Reject} {
 		for position := range Positions(s.View, s.Verdicts(act, id), 0) {
 			if position < before {
 				return true
@@ -38,9 +38,9 @@ func (s Space) EndedBefore(id envelope.Hash, before int64) bool {
 
 // sourceState says whether a decision or a memory held before a position. It is empty for any other name.
 func (r *Reader) sourceState(name string, before int64) standing.Currentness {
-	first, found := r.First(r.Named(entry.Decision, name))
+	first, found := r.First(r.Named(promotion.Decision, name))
 	if !found {
-		first, found = r.First(r.Named(entry.Memory, name))
+		first, found = r.First(r.Named(promotion.Memory, name))
 	}
 	if !found {
 		return ""
@@ -54,7 +54,7 @@ func (r *Reader) sourceState(name string, before int64) standing.Currentness {
 		}
 		// The gate judges who supersedes a decision, and that is final.
 		entitled := link.Seat == first.Seat || r.Approver(link.Seat)
-		if first.Is(entry.Decision) || entitled && !r.Revoked(link) && !r.EndedBefore(link.ID, before) {
+		if first.Is(promotion.Decision) || entitled && !r.Revoked(link) && !r.EndedBefore(link.ID, before) {
 			return standing.Superseded
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 )
 
 // Erasures lists the erasures of every space.
@@ -39,7 +38,7 @@ func Spaces(v *derived.View) (names []string) {
 
 // foldErasure marks the content that a new entry erases or brings back, and returns the former.
 func (s Space) foldErasure(b *derived.Batch, e Entry) (erases []envelope.Hash) {
-	if e.From(entry.FromFork) {
+	if e.From(promotion.FromFork) {
 		b.Put(Forks(s.View, e.Import.Hash).Int(e.Position), nil)
 	}
 	for _, digest := range e.Restores {
@@ -47,7 +46,7 @@ func (s Space) foldErasure(b *derived.Batch, e Entry) (erases []envelope.Hash) {
 		b.Put(s.restorings(digest).Int(e.Position), nil)
 		increment(b, ErasuresKey) // what was made from content while this was absent is out of date
 	}
-	if !e.Does(entry.Erase) {
+	if !e.Does(promotion.Erase) {
 		return nil
 	}
 	target, _ := s.ByID(e.Verdict.Target)
@@ -81,7 +80,7 @@ func (r *Reader) Barred(digest envelope.Hash, seat string) bool {
 }
 
 // Restorable returns the erased content that an entry may bring back. What is salted never comes back.
-func (r *Reader) Restorable(e entry.Entry) (digests []envelope.Hash) {
+func (r *Reader) Restorable(e promotion.Entry) (digests []envelope.Hash) {
 	for _, digest := range e.Contents() {
 		if !promotion.OfAView(e) && digest != e.Words && r.Erased(digest) && !r.Barred(digest, e.Seat) {
 			digests = append(digests, digest)
@@ -91,7 +90,7 @@ func (r *Reader) Restorable(e entry.Entry) (digests []envelope.Hash) {
 }
 
 // ToStore returns the content that is stored with a new entry: what no entry has named yet, and what it restores.
-func (s Space) ToStore(e entry.Entry, restores []envelope.Hash) []envelope.Hash {
+func (s Space) ToStore(e promotion.Entry, restores []envelope.Hash) []envelope.Hash {
 	return slices.DeleteFunc(e.Contents(), func(digest envelope.Hash) bool {
 		return s.Has(s.Naming(digest)) && !slices.Contains(restores, digest)
 	})
@@ -117,7 +116,7 @@ func (s Space) Citing(digest envelope.Hash) (assertions []Entry) {
 		}
 		seen[evidence.Record.Name] = true
 		for link := range s.Entries(s.OutOf(evidence.Record.Name)) {
-			for claim := range s.Entries(s.Named(entry.Claim, link.Link.Target)) {
+			for claim := range s.Entries(s.Named(promotion.Claim, link.Link.Target)) {
 				if slices.Contains(claim.Record.Cites, digest) {
 					assertions = append(assertions, claim)
 				}

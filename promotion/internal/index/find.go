@@ -7,7 +7,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Unknown refuses a typed id.
@@ -20,13 +20,13 @@ func (s Space) Unknown(typed string) error {
 // For a claim they are all its assertions, for a memory its versions, and for evidence all records of its bytes.
 func (s Space) Find(typed string) ([]Entry, error) {
 	found, err := s.findByPrefix(typed)
-	if err == nil && found[0].Is(entry.Memory) && found[0].Record.Base == 0 {
-		return slices.Collect(s.Entries(s.Named(entry.Memory, found[0].Name()))), nil
+	if err == nil && found[0].Is(promotion.Memory) && found[0].Record.Base == 0 {
+		return slices.Collect(s.Entries(s.Named(promotion.Memory, found[0].Name()))), nil
 	}
 	if err == nil && (found[0].Import == nil || strings.Contains(found[0].ID.String(), typed) && len(typed) >= len(none.Hex())) {
 		return found, nil // no imported name takes the place of an id of ours
 	}
-	for _, list := range []derived.Key{s.Named(entry.Claim, typed), s.Named(entry.Evidence, typed), s.EdgeList(typed), s.Named(entry.Decision, typed)} {
+	for _, list := range []derived.Key{s.Named(promotion.Claim, typed), s.Named(promotion.Evidence, typed), s.EdgeList(typed), s.Named(promotion.Decision, typed)} {
 		if s.Has(list) {
 			return slices.Collect(s.Entries(list)), nil
 		}
@@ -52,9 +52,9 @@ func (s Space) findByPrefix(typed string) ([]Entry, error) {
 		}
 	}
 	// Evidence may cite the id of an entry, a record or an envelope, which then still means that.
-	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(entry.Claim) || e.Is(entry.Decision) }); i >= 0 {
-		if found = found[i : i+1]; found[0].Is(entry.Claim) {
-			return slices.Collect(s.Entries(s.Named(entry.Claim, found[0].Record.Name))), nil
+	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(promotion.Claim) || e.Is(promotion.Decision) }); i >= 0 {
+		if found = found[i : i+1]; found[0].Is(promotion.Claim) {
+			return slices.Collect(s.Entries(s.Named(promotion.Claim, found[0].Record.Name))), nil
 		}
 	}
 	if len(found) == 0 {
@@ -73,7 +73,7 @@ func (s Space) FindClaim(typed string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if !found[0].Is(entry.Claim) {
+	if !found[0].Is(promotion.Claim) {
 		return "", refusal.UnknownEntry.New("%s is not a claim, but an entry of the type %s", refusal.Quote(typed), found[0].Type())
 	}
 	return found[0].Record.Name, nil

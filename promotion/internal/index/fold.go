@@ -6,7 +6,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -64,7 +63,7 @@ func Fold(b *derived.Batch, leaf Parsed) (e Entry, erases []envelope.Hash, err e
 	for _, list := range s.listsOf(e) {
 		b.Put(list.Int(position), nil)
 	}
-	if e.From(entry.FromMagpie) {
+	if e.From(promotion.FromMagpie) {
 		increment(b, ImportTable.Name(s.Name))
 	}
 	return e, s.foldErasure(b, e), nil
@@ -76,11 +75,11 @@ func (s Space) listsOf(e Entry) []derived.Key {
 	for _, digest := range e.Contents() {
 		lists = append(lists, s.Naming(digest))
 	}
-	if e.From(entry.FromMagpie) {
+	if e.From(promotion.FromMagpie) {
 		lists = append(lists, s.Event(e.Import.Seq))
 	}
 	switch {
-	case e.Is(entry.Authorship), e.Is(entry.Document), e.Is(entry.Rule):
+	case e.Is(promotion.Authorship), e.Is(promotion.Document), e.Is(promotion.Rule):
 		return lists // their views list them
 	case e.Record != nil && e.Record.Name == "" && promotion.OfAView(e.Entry):
 		return append(lists, s.Named(e.Record.Class, e.Name()))
@@ -108,18 +107,18 @@ func (s Space) listsOf(e Entry) []derived.Key {
 	return lists
 }
 
-func (s Space) listsOfRecord(r entry.Record) (lists []derived.Key) {
+func (s Space) listsOfRecord(r promotion.Record) (lists []derived.Key) {
 	switch r.Class {
-	case entry.Artifact:
+	case promotion.Artifact:
 		return append(lists, s.ArtifactList(r.Digest))
-	case entry.Bundle:
+	case promotion.Bundle:
 		return append(lists, s.AnchorList("bundle", *r.Anchor))
-	case entry.Claim:
+	case promotion.Claim:
 		if !s.Has(s.Named(r.Class, r.Name)) {
 			lists = append(lists, s.Claims())
 		}
 	}
-	if name, ok := envelope.ParseHash(r.Name); ok && r.Class != entry.Memory {
+	if name, ok := envelope.ParseHash(r.Name); ok && r.Class != promotion.Memory {
 		lists = append(lists, s.idKey(name[:]))
 	}
 	if r.Digest != none {

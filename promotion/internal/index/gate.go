@@ -8,14 +8,13 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
 // Gate is an entry that asks to follow the log. For an auditor, who keeps no content, its Body is nil.
 type Gate struct {
 	*Reader
-	E        entry.Entry
+	E        promotion.Entry
 	Contents promotion.Contents
 	// Target is what a verdict acts on.
 	Target Entry
@@ -52,17 +51,17 @@ func (g Gate) MustDiffer(other, whoDid string) error {
 }
 
 // Prose returns the content of a decision, a document or a memory, unless it was erased.
-func (r *Reader) Prose(e Entry) (prose entry.Prose, ok bool) {
+func (r *Reader) Prose(e Entry) (prose promotion.Prose, ok bool) {
 	data, ok := r.Content(e.Record.Content)
 	if !ok {
 		return prose, false
 	}
-	prose, err := exactjson.Unmarshal[entry.Prose](data)
+	prose, err := exactjson.Unmarshal[promotion.Prose](data)
 	return prose, err == nil
 }
 
 // Words returns an entry's words, which are empty if it has none or they were erased.
-func (r *Reader) Words(e Entry) (words entry.Words) {
+func (r *Reader) Words(e Entry) (words promotion.Words) {
 	if data, ok := r.Content(e.Words); ok {
 		_ = json.Unmarshal(data, &words) // checked at the gate
 	}
@@ -75,7 +74,7 @@ func (g Gate) CheckChanged(before Entry) error {
 		return nil
 	}
 	data, _ := g.Contents.Get(g.E.Record.Content)
-	next, _ := exactjson.Unmarshal[entry.Prose](data) // inspected already
+	next, _ := exactjson.Unmarshal[promotion.Prose](data) // inspected already
 	if last, ok := g.Prose(before); ok && last.Text == next.Text && slices.Equal(last.Vector, next.Vector) {
 		return refusal.NoChange.New("revision %d has this very text", g.E.Record.Base)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/magpie"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -81,7 +81,7 @@ func (r *Reader) act(e Entry) standing.Act {
 	return standing.Act{Entry: e.ID, Position: e.Position, Seat: e.Seat, Withdrawn: r.Withdrawn(e), KeyRevoked: r.Revoked(e)}
 }
 
-func (r *Reader) acts(act entry.Act, target Entry) (acts []standing.Act) {
+func (r *Reader) acts(act promotion.Act, target Entry) (acts []standing.Act) {
 	for e := range r.Entries(r.Verdicts(act, target.ID)) {
 		acts = append(acts, r.act(e))
 	}
@@ -91,12 +91,12 @@ func (r *Reader) acts(act entry.Act, target Entry) (acts []standing.Act) {
 // Claim implements standing.History.
 func (r *Reader) Claim(id string) (standing.Claim, bool) {
 	c := standing.Claim{ID: id}
-	for e := range r.Entries(r.Named(entry.Claim, id)) {
+	for e := range r.Entries(r.Named(promotion.Claim, id)) {
 		assertion := standing.Assertion{Act: r.act(e)}
 		if e.Record.Promotion != nil {
 			assertion.Sender = e.Record.Promotion.Sender
 		}
-		c.Assertions, c.Ratifications = append(c.Assertions, assertion), append(c.Ratifications, r.acts(entry.Ratify, e)...)
+		c.Assertions, c.Ratifications = append(c.Assertions, assertion), append(c.Ratifications, r.acts(promotion.Ratify, e)...)
 		c.Raw = cmp.Or(c.Raw, e.Record.Untyped, standing.Conjectured)
 		if !c.Typed {
 			r.describe(&c, e)
@@ -129,7 +129,7 @@ func (r *Reader) describe(c *standing.Claim, e Entry) {
 
 // Evidence implements standing.History.
 func (r *Reader) Evidence(id string) (standing.Evidence, bool) {
-	e, ok := r.First(r.Named(entry.Evidence, id))
+	e, ok := r.First(r.Named(promotion.Evidence, id))
 	if !ok {
 		return standing.Evidence{}, false
 	}
@@ -152,13 +152,13 @@ func (r *Reader) edgeOf(e Entry) standing.Edge {
 	l := e.Link
 	edge := standing.Edge{
 		ID: e.EdgeID(), Relation: l.Relation, Source: l.Source, Target: l.Target, Scope: l.Scope,
-		Act: r.act(e), BroughtBy: e.Seat, Checks: r.acts(entry.Check, e), Ratifications: r.acts(entry.Ratify, e),
+		Act: r.act(e), BroughtBy: e.Seat, Checks: r.acts(promotion.Check, e), Ratifications: r.acts(promotion.Ratify, e),
 	}
 	if l.Relation == standing.Contradicts {
 		edge.SourceState = r.sourceState(l.Source, End)
 	}
-	if claim, ok := r.First(r.Named(entry.Claim, l.Target)); ok && claim.Record.Promotion != nil {
-		if source, ok := r.First(r.Named(entry.Evidence, l.Source)); ok && slices.Contains(claim.Record.Cites, source.Record.Digest) {
+	if claim, ok := r.First(r.Named(promotion.Claim, l.Target)); ok && claim.Record.Promotion != nil {
+		if source, ok := r.First(r.Named(promotion.Evidence, l.Source)); ok && slices.Contains(claim.Record.Cites, source.Record.Digest) {
 			edge.BroughtBy = claim.Record.Promotion.Sender
 		}
 	}

@@ -1,7 +1,7 @@
 package index
 
 import (
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -9,12 +9,12 @@ import (
 // first is the item's first entry.
 func (s Space) Unreleased(first Entry, before int64) (acts []Entry) {
 	var released int64
-	for position := range Positions(s.View, s.Verdicts(entry.Release, first.ID), 0) {
+	for position := range Positions(s.View, s.Verdicts(promotion.Release, first.ID), 0) {
 		if position < before {
 			released = position
 		}
 	}
-	for _, act := range []entry.Act{entry.Hold, entry.Expire} {
+	for _, act := range []promotion.Act{promotion.Hold, promotion.Expire} {
 		for position := range Positions(s.View, s.Verdicts(act, first.ID), released) {
 			if position < before {
 				acts = append(acts, s.At(position))
@@ -30,7 +30,7 @@ func (s Space) SetAside(first Entry, before int64) standing.SetAside {
 	switch {
 	case len(acts) == 0:
 		return ""
-	case acts[0].Does(entry.Hold):
+	case acts[0].Does(promotion.Hold):
 		return standing.Held
 	}
 	return standing.Expired

@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/text/exactjson"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
@@ -37,7 +37,7 @@ const (
 type Leaf struct {
 	At        time.Time         `json:"at"`          // by the office's clock; it decides no status
 	Number    int64             `json:"n,omitempty"` // an entry's place in its space, from 1
-	Entry     *entry.Signed     `json:"entry,omitempty"`
+	Entry     *promotion.Signed `json:"entry,omitempty"`
 	Statement *roster.Statement `json:"statement,omitempty"`
 	// Restores is the content that another seat had erased, and that is stored again with this entry.
 	Restores []envelope.Hash `json:"restores,omitempty"`
@@ -45,7 +45,7 @@ type Leaf struct {
 
 // Entry is an entry at its place in the log.
 type Entry struct {
-	entry.Entry
+	promotion.Entry
 	ID       envelope.Hash
 	Position int64
 	At       time.Time
@@ -106,7 +106,7 @@ func Positions(v *derived.View, list derived.Key, from int64) iter.Seq[int64] {
 func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
 	if l, err = exactjson.Unmarshal[Leaf](text); err == nil && l.Entry != nil {
 		e = Entry{ID: l.Entry.ID(), Position: position, At: l.At, Restores: l.Restores}
-		e.Entry, err = exactjson.Unmarshal[entry.Entry](l.Entry.Text)
+		e.Entry, err = exactjson.Unmarshal[promotion.Entry](l.Entry.Text)
 	}
 	return l, e, err
 }
@@ -122,20 +122,20 @@ func LeafAt(v *derived.View, position int64) (Leaf, Entry) {
 }
 
 // EntryIn is LeafAt for the text of a leaf, and for when the id is not needed. It reports false for a statement.
-func EntryIn(text []byte) (entry.Entry, bool) {
+func EntryIn(text []byte) (promotion.Entry, bool) {
 	l, err := exactjson.Unmarshal[struct {
 		At     time.Time `json:"at"`
 		Number int64     `json:"n"`
 		Entry  *struct {
-			Text      entry.Entry `json:"text"`
-			Signature []byte      `json:"signature"`
+			Text      promotion.Entry `json:"text"`
+			Signature []byte          `json:"signature"`
 		} `json:"entry"`
 		Restores []envelope.Hash `json:"restores"`
 	}](text)
 	if err != nil {
 		panic(err)
 	} else if l.Entry == nil {
-		return entry.Entry{}, false
+		return promotion.Entry{}, false
 	}
 	return l.Entry.Text, true
 }
@@ -186,10 +186,10 @@ func (s Space) ByID(id envelope.Hash) (Entry, bool) {
 }
 
 // Withdrawn reports whether an entry's seat has taken it back.
-func (s Space) Withdrawn(e Entry) bool { return s.Has(s.Verdicts(entry.Withdraw, e.ID)) }
+func (s Space) Withdrawn(e Entry) bool { return s.Has(s.Verdicts(promotion.Withdraw, e.ID)) }
 
 // Rejected reports whether a verdict has ended an entry.
-func (s Space) Rejected(e Entry) bool { return s.Has(s.Verdicts(entry.Reject, e.ID)) }
+func (s Space) Rejected(e Entry) bool { return s.Has(s.Verdicts(promotion.Reject, e.ID)) }
 
 // ErasedAt returns the position of the verdict that erased some content.
 func (s Space) ErasedAt(digest envelope.Hash) (position int64, erased bool) {

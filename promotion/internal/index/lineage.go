@@ -5,7 +5,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 )
 
 // Lineage is the revisions of a document, a rule or a memory, which count from 1.
@@ -15,7 +15,7 @@ type Lineage struct {
 }
 
 // Lineage returns that of a name, in any letter case.
-func (s Space) Lineage(class entry.Class, name string) Lineage {
+func (s Space) Lineage(class promotion.Class, name string) Lineage {
 	return Lineage{s, s.List(strings.ToLower(name), "revisions", string(class))}
 }
 

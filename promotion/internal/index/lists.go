@@ -8,7 +8,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -35,7 +35,7 @@ func (s Space) Everything() derived.Key { return s.List("", "all") }
 func (s Space) Claims() derived.Key { return s.List("", "claims") }
 
 // Named lists the records of one name.
-func (s Space) Named(class entry.Class, name string) derived.Key {
+func (s Space) Named(class promotion.Class, name string) derived.Key {
 	return s.List(name, "record", string(class))
 }
 
@@ -67,7 +67,7 @@ func (s Space) Naming(content envelope.Hash) derived.Key { return s.List(content
 func (s Space) Event(seq uint64) derived.Key { return s.List("", "event", strconv.FormatUint(seq, 10)) }
 
 // Verdicts lists the verdicts of one act on an entry.
-func (s Space) Verdicts(act entry.Act, target envelope.Hash) derived.Key {
+func (s Space) Verdicts(act promotion.Act, target envelope.Hash) derived.Key {
 	return s.List(target.String(), "verdict", string(act))
 }
 
@@ -78,7 +78,7 @@ func (s Space) AnchorList(what string, a standing.Anchor) derived.Key {
 
 // Alike lists the links that say the same. Support is shared, so that a claim
 // promoted by two seats has one edge to check; any other link is its author's own.
-func (s Space) Alike(seat string, l entry.Link) derived.Key {
+func (s Space) Alike(seat string, l promotion.Link) derived.Key {
 	if l.Relation == standing.Supports && l.Source != "" {
 		seat = ""
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
@@ -21,7 +20,7 @@ type gist envelope.Hash
 // and the order of lists. A memory's expiry and vector need not be equal, and are compared apart.
 type meaning struct {
 	Space, Seat string
-	Class       entry.Class
+	Class       promotion.Class
 	Text        string
 
 	Claim  sailang.Fields
@@ -32,22 +31,22 @@ type meaning struct {
 	Grounds *decision.Grounds
 	Shadow  *decision.Shadow
 
-	Memory entry.Remembered
+	Memory promotion.Remembered
 
 	Document string
 	Base     int64
 }
 
 // authored reports whether e is a claim, a decision, a memory or a change in its own seat's words.
-func authored(e entry.Entry) bool {
-	return e.Import == nil && (e.Is(entry.Claim) || e.Is(entry.Decision) || e.Is(entry.Memory) || e.Is(entry.Document))
+func authored(e promotion.Entry) bool {
+	return e.Import == nil && (e.Is(promotion.Claim) || e.Is(promotion.Decision) || e.Is(promotion.Memory) || e.Is(promotion.Document))
 }
 
 // gistOf is for an authored record. It reports false if the content is not of its class.
-func gistOf(e entry.Entry, content []byte) (gist, bool) {
+func gistOf(e promotion.Entry, content []byte) (gist, bool) {
 	m := meaning{Space: e.Space, Seat: e.Seat, Class: e.Record.Class}
 	read := m.readProse
-	if e.Is(entry.Claim) {
+	if e.Is(promotion.Claim) {
 		read = m.readClaim
 	}
 	if err := read(*e.Record, content); err != nil {
@@ -67,7 +66,7 @@ func storedGist(r *index.Reader, e index.Entry) (gist, bool) {
 	return gistOf(e.Entry, content)
 }
 
-func (m *meaning) readClaim(r entry.Record, content []byte) error {
+func (m *meaning) readClaim(r promotion.Record, content []byte) error {
 	record, err := sailang.Parse(content)
 	m.Claim, m.Filing = record.Fields(), promotion.FilingOf(r)
 	m.Claim.Created, m.Claim.Evidence = time.Time{}, asSet(m.Claim.Evidence)
@@ -77,15 +76,15 @@ func (m *meaning) readClaim(r entry.Record, content []byte) error {
 	return err
 }
 
-func (m *meaning) readProse(r entry.Record, content []byte) error {
-	prose, err := exactjson.Unmarshal[entry.Prose](content)
+func (m *meaning) readProse(r promotion.Record, content []byte) error {
+	prose, err := exactjson.Unmarshal[promotion.Prose](content)
 	m.Text = strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(prose.Text, "\ufeff"), "\r\n", "\n"))
 	switch r.Class {
-	case entry.Decision:
+	case promotion.Decision:
 		m.Event, m.Grounds, m.Shadow = *r.Event, r.Grounds, prose.Shadow
 		m.Event.Refs = asSet(m.Event.Refs)
-	case entry.Memory:
-		m.Memory = entry.Remembered{Class: r.Memory.Class, Sources: asSet(r.Memory.Sources), Merge: r.Memory.Merge}
+	case promotion.Memory:
+		m.Memory = promotion.Remembered{Class: r.Memory.Class, Sources: asSet(r.Memory.Sources), Merge: r.Memory.Merge}
 	default: // every byte of a document counts
 		m.Text, m.Document, m.Base = prose.Text, strings.ToLower(r.Name), r.Base
 	}

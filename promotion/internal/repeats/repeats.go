@@ -14,17 +14,16 @@ import (
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
-	"github.com/saipost/saipost/promotion/entry"
-	"github.com/saipost/saipost/promotion/internal/documents"
 	"github.com/saipost/saipost/promotion/internal/index"
-	"github.com/saipost/saipost/promotion/internal/memories"
+	"github.com/saipost/saipost/promotion/internal/view/documents"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
 // Submission is the records of one write that could be repeats.
 type Submission struct {
 	seat    string
-	entries []entry.Verified
+	entries []promotion.Verified
 	records []record
 	naming  map[string][]int  // the entries that refer to each name, by index
 	leads   map[string]*leads // by space
@@ -32,7 +31,7 @@ type Submission struct {
 
 // record is a new one, with the entries that stand or fall with it.
 type record struct {
-	entry.Entry
+	promotion.Entry
 	id      envelope.Hash
 	name    string
 	gist    gist
@@ -53,7 +52,7 @@ func In(screened promotion.Screened) *Submission {
 	}
 	for i, verified := range s.entries {
 		e := verified.Entry()
-		isUpdate := e.Is(entry.Memory) && e.Record.Base > 0 // which its base keeps from being made twice
+		isUpdate := e.Is(promotion.Memory) && e.Record.Base > 0 // which its base keeps from being made twice
 		if !authored(e) || isUpdate || s.records != nil && e.Seat != s.seat {
 			continue
 		}
@@ -61,11 +60,11 @@ func In(screened promotion.Screened) *Submission {
 		r.content, _ = screened.Contents().Get(e.Record.Content)
 		r.gist, _ = gistOf(e, r.content) // it was screened
 		r.with = slices.Clone(naming[r.name])
-		if e.Is(entry.Claim) {
+		if e.Is(promotion.Claim) {
 			r.name = e.Record.Name
 			r.with = append(r.with, naming[r.name]...)
 		}
-		if e.Is(entry.Document) {
+		if e.Is(promotion.Document) {
 			r.with = append(r.with, naming[anyChange]...)
 		}
 		s.seat, s.records = e.Seat, append(s.records, r)
@@ -78,20 +77,20 @@ func In(screened promotion.Screened) *Submission {
 const anyChange = "a change"
 
 // namesIn lists the records that an entry refers to.
-func namesIn(e entry.Entry) (names []string) {
+func namesIn(e promotion.Entry) (names []string) {
 	var ids []envelope.Hash
 	switch {
 	case e.Link != nil:
 		names = []string{e.Link.Source, e.Link.Target}
-	case e.Does(entry.Resolve):
+	case e.Does(promotion.Resolve):
 		names = []string{anyChange, e.Verdict.Target.String()}
 	case e.Verdict != nil:
 		names = []string{e.Verdict.Target.String()}
 	case e.Note != nil:
 		ids = e.Note.Recalled
-	case e.Is(entry.Decision):
+	case e.Is(promotion.Decision):
 		names = []string{e.Record.Event.Target}
-	case e.Is(entry.Memory):
+	case e.Is(promotion.Memory):
 		names, ids = []string{e.Record.Name}, e.Record.Memory.Sources
 	}
 	for _, id := range ids {
@@ -159,7 +158,7 @@ func (f *Finder) compare(j judge, earlier index.Entry) (standIns map[int]index.E
 	if !j.repeats(earlier) {
 		return nil, false
 	}
-	if earlier.Is(entry.Document) && documents.StillStale(j.log.Space, earlier) != nil {
+	if earlier.Is(promotion.Document) && documents.StillStale(j.log.Space, earlier) != nil {
 		return map[int]index.Entry{j.new.at: earlier}, true // nothing is stored with a conflict
 	}
 	later := func(i int) bool { return i > j.new.at && !slices.Contains(j.new.with, i) }
@@ -181,9 +180,9 @@ func (j judge) repeats(earlier index.Entry) bool {
 	switch {
 	case j.log.Withdrawn(earlier) || j.log.Revoked(earlier):
 		return false
-	case earlier.Is(entry.Document):
+	case earlier.Is(promotion.Document):
 		return documents.Waits(j.log.Space, earlier)
-	case earlier.Is(entry.Claim) && j.isKnown(j.new.name):
+	case earlier.Is(promotion.Claim) && j.isKnown(j.new.name):
 		return false // others mean that very record
 	}
 	item := memories.Describe(j.log, earlier)
@@ -195,10 +194,10 @@ func (j judge) repeats(earlier index.Entry) bool {
 	switch {
 	case denial != "" || len(item.SupersededBy) > 0:
 		return false
-	case earlier.Is(entry.Decision):
+	case earlier.Is(promotion.Decision):
 		return !decision.Status(item.Status).Overturned()
-	case earlier.Is(entry.Memory):
-		prose, _ := exactjson.Unmarshal[entry.Prose](j.new.content) // it was screened
+	case earlier.Is(promotion.Memory):
+		prose, _ := exactjson.Unmarshal[promotion.Prose](j.new.content) // it was screened
 		sameVector := prose.Vector == nil || slices.Equal(prose.Vector, item.Vector)
 		return item.Entry == earlier.ID && sameVector && j.expiresAlike(earlier)
 	}
@@ -206,7 +205,7 @@ func (j judge) repeats(earlier index.Entry) bool {
 }
 
 func (j judge) isKnown(claim string) bool {
-	return j.log.Has(j.log.Named(entry.Claim, claim)) || j.log.Has(j.log.Into(claim)) || j.log.Has(j.log.OutOf(claim))
+	return j.log.Has(j.log.Named(promotion.Claim, claim)) || j.log.Has(j.log.Into(claim)) || j.log.Has(j.log.OutOf(claim))
 }
 
 // expiresAlike also takes the same span, asked for again within its first tenth, for the same expiry.
@@ -221,7 +220,7 @@ func (j judge) expiresAlike(earlier index.Entry) bool {
 }
 
 // standIns reports false if an entry that goes with the new record would add something to the earlier one.
-func (j judge) standIns(earlier index.Entry, entries []entry.Verified) (map[int]index.Entry, bool) {
+func (j judge) standIns(earlier index.Entry, entries []promotion.Verified) (map[int]index.Entry, bool) {
 	found := map[int]index.Entry{j.new.at: earlier}
 	for _, i := range j.new.with {
 		e := entries[i].Entry()
@@ -232,7 +231,7 @@ func (j judge) standIns(earlier index.Entry, entries []entry.Verified) (map[int]
 		switch {
 		case had:
 			found[i] = standIn
-		case e.Does(entry.Resolve) && e.Verdict.Target != earlier.ID: // the earlier change takes its target's place
+		case e.Does(promotion.Resolve) && e.Verdict.Target != earlier.ID: // the earlier change takes its target's place
 		default:
 			return nil, false
 		}
@@ -241,7 +240,7 @@ func (j judge) standIns(earlier index.Entry, entries []entry.Verified) (map[int]
 }
 
 // standIn finds the link or verdict that says of the earlier record what e says of the new one.
-func (j judge) standIn(e entry.Entry, earlier index.Entry) (index.Entry, bool) {
+func (j judge) standIn(e promotion.Entry, earlier index.Entry) (index.Entry, bool) {
 	var alike []index.Entry
 	switch {
 	case e.Link != nil:
@@ -249,15 +248,15 @@ func (j judge) standIn(e entry.Entry, earlier index.Entry) (index.Entry, bool) {
 		if link.Source == j.new.name {
 			link.Source = name
 		}
-		if link.Target == j.new.name && earlier.Is(entry.Memory) {
+		if link.Target == j.new.name && earlier.Is(promotion.Memory) {
 			link.Target = earlier.ID.String() // evidence bears on one version
 		} else if link.Target == j.new.name {
 			link.Target = name
 		}
 		alike = slices.Collect(j.log.Entries(j.log.Alike(e.Seat, link)))
-	case e.Does(entry.Ratify) && e.Verdict.Target == j.new.id:
+	case e.Does(promotion.Ratify) && e.Verdict.Target == j.new.id:
 		alike = j.own(e, earlier.ID)
-	case e.Does(entry.Resolve):
+	case e.Does(promotion.Resolve):
 		alike = j.own(e, e.Verdict.Target)
 	}
 	for _, had := range alike {
@@ -269,7 +268,7 @@ func (j judge) standIn(e entry.Entry, earlier index.Entry) (index.Entry, bool) {
 }
 
 // own lists the verdicts with e's act that its seat has given on a target.
-func (j judge) own(e entry.Entry, target envelope.Hash) []index.Entry {
+func (j judge) own(e promotion.Entry, target envelope.Hash) []index.Entry {
 	all := slices.Collect(j.log.Entries(j.log.Verdicts(e.Verdict.Act, target)))
 	return slices.DeleteFunc(all, func(given index.Entry) bool { return given.Seat != e.Seat })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
 	"github.com/spf13/cobra"
@@ -27,7 +27,7 @@ func excerpt(text string) string {
 
 func signer(seat string) string { return cmp.Or(seat, "(operator)") }
 
-func withheld(secrets []entry.Secret) string {
+func withheld(secrets []promotion.Secret) string {
 	first := secrets[0]
 	return fmt.Sprintf("withheld: %s on line %d; a redacted copy stands in", first.Category, first.Line)
 }
@@ -70,7 +70,7 @@ func gist(item ledger.Item) string {
 	switch r, l := item.Record, item.Link; {
 	case r != nil && r.Anchor != nil:
 		parts = append(parts, r.Anchor.BundleKind, r.Anchor.Run)
-	case r != nil && (r.Class == entry.Document || r.Class == entry.Rule):
+	case r != nil && (r.Class == promotion.Document || r.Class == promotion.Rule):
 		parts = append(parts, r.Name, fmt.Sprint("on revision ", r.Base))
 	case r != nil && r.Name == "" && r.Digest == (envelope.Hash{}):
 	case r != nil:
@@ -151,7 +151,7 @@ func describeSubject(p *front.Page, s ledger.Subject) {
 	if s.Claim != nil {
 		describeClaim(p, *s.Claim)
 		p.Line("")
-	} else if r := s.Entries[0].Record; r != nil && r.Class == entry.Evidence {
+	} else if r := s.Entries[0].Record; r != nil && r.Class == promotion.Evidence {
 		p.Linef("Evidence %s, of kind %s, in scope %s.", r.Digest, r.EvidenceKind, r.Scope)
 	}
 	citationTable(p, s.Evidence)

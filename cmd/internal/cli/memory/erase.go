@@ -7,7 +7,7 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/spf13/cobra"
 )
 
@@ -43,7 +43,7 @@ A seat may erase what only it entered, and an approver anything.`,
 		revision := false
 		if !a.JSON && erased.Added && how.Only == "" {
 			subject, _ := l.Show(ctx, args[0]) // the erasure stands without the note
-			revision = len(subject.Entries) > 0 && subject.Entries[0].Type == string(entry.Document)
+			revision = len(subject.Entries) > 0 && subject.Entries[0].Type == string(promotion.Document)
 		}
 		return front.Show(a.App, erased, func(p *front.Page) { describeErasure(p, erased, revision) })
 	})

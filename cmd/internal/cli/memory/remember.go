@@ -11,7 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/entry"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
@@ -137,15 +137,15 @@ func (a *app) memoryLink(cmd *cobra.Command, relation standing.Relation) *cobra.
 	})
 }
 
-func (a *app) memoryMark(act entry.Act, cmd *cobra.Command) *cobra.Command {
+func (a *app) memoryMark(act promotion.Act, cmd *cobra.Command) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1)
 	reason, level, erase, imports := reasonFlag(cmd), new(string), new(bool), new(bool)
 	switch act {
-	case entry.Attest:
+	case promotion.Attest:
 		level = cmd.Flags().String("level", "medium", "how far you vouch for it: the `level` low, medium or high")
-	case entry.Reject:
+	case promotion.Reject:
 		erase = cmd.Flags().Bool("erase", false, "also remove every version's text from the office's files")
-	case entry.Release:
+	case promotion.Release:
 		cmd.Args, imports = cobra.MaximumNArgs(1), cmd.Flags().Bool("imported", false, "release all that was imported into the space, instead of one ID")
 	}
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
@@ -177,11 +177,11 @@ func (a *app) memoryGroup() *cobra.Command {
 	reinforce.Args = cobra.RangeArgs(1, 2)
 	return front.Group("memory", "Look after what recall finds",
 		a.memoryShow(), a.memoryExplain(), a.memoryUpdate(),
-		a.memoryMark(entry.Attest, one("attest ID", "Vouch for the current words of what another seat wrote", "attest --as bob 5b1e07a2c9d3 --level high")),
-		a.memoryMark(entry.Hold, one("hold ID", "Keep something out of recall until it is released", `hold --as bob 5b1e07a2c9d3 --reason "may be planted"`)),
-		a.memoryMark(entry.Expire, one("expire ID", "As its author or an approver, mark something as out of date", "expire --as alice 5b1e07a2c9d3")),
-		a.memoryMark(entry.Release, one("release ID", "Let an import be recalled, or lift your own hold or expiry, or as an approver any", "release --as bob 5b1e07a2c9d3\n  saipost memory release --as lead --imported")),
-		a.memoryMark(entry.Reject, one("forget ID", "As its author or an approver, end a memory for good; anyone may end an unapproved merge", "forget --as alice 5b1e07a2c9d3 --erase")),
+		a.memoryMark(promotion.Attest, one("attest ID", "Vouch for the current words of what another seat wrote", "attest --as bob 5b1e07a2c9d3 --level high")),
+		a.memoryMark(promotion.Hold, one("hold ID", "Keep something out of recall until it is released", `hold --as bob 5b1e07a2c9d3 --reason "may be planted"`)),
+		a.memoryMark(promotion.Expire, one("expire ID", "As its author or an approver, mark something as out of date", "expire --as alice 5b1e07a2c9d3")),
+		a.memoryMark(promotion.Release, one("release ID", "Let an import be recalled, or lift your own hold or expiry, or as an approver any", "release --as bob 5b1e07a2c9d3\n  saipost memory release --as lead --imported")),
+		a.memoryMark(promotion.Reject, one("forget ID", "As its author or an approver, end a memory for good; anyone may end an unapproved merge", "forget --as alice 5b1e07a2c9d3 --erase")),
 		a.memoryLink(one("relate ID OTHER", "Link two things, for recall --hop to follow", "relate --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Relates),
 		a.memoryLink(reinforce, standing.Supports),
 		a.memoryLink(one("conflict ID OTHER", "Say that OTHER contradicts ID, which recall then shows", "conflict --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Contradicts),
@@ -189,7 +189,7 @@ func (a *app) memoryGroup() *cobra.Command {
 			Use: "merge --from ID,ID... TEXT", Short: "Propose one memory in place of some that conflict; another seat approves it",
 			Example: "  saipost memory merge --as bob --from 5b1e07a2c9d3,77c0de41a9b2 \"The limit is 10 on staging, and 50 live\"",
 		}, true),
-		a.memoryMark(entry.Ratify, one("approve ID", "Approve another seat's merge, which supersedes its sources", "approve --as carol 9c1d44e07a52")),
+		a.memoryMark(promotion.Ratify, one("approve ID", "Approve another seat's merge, which supersedes its sources", "approve --as carol 9c1d44e07a52")),
 		a.memoryFrom(&cobra.Command{
 			Use: "consolidate --from ID[,ID...] TEXT", Short: "Draw a semantic memory from episodic ones, which stay as they are",
 			Example: "  saipost memory consolidate --as bob --from 5b1e07a2c9d3,77c0de41a9b2 \"The queue stalls whenever the disk fills\"",

@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
-	"github.com/saipost/saipost/promotion/magpie"
 	"github.com/spf13/cobra"
 )
 
@@ -98,15 +97,15 @@ again, or a longer version of it, adds only what is new.`,
 			return err
 		}
 		var result struct {
-			magpie.Result
+			promotion.MagpieResult
 			Added int `json:"added"`
 			front.Failure
 		}
-		var events []magpie.Event
-		var closure magpie.Closure
-		result.Result, events = magpie.Verify(history, *keyText)
-		if err = result.Result.Err(); err == nil && *closureFile != "" {
-			closure, err = front.Reading(a.App, *closureFile, magpie.ReadClosure)
+		var events []promotion.MagpieEvent
+		var closure promotion.Closure
+		result.MagpieResult, events = promotion.VerifyMagpie(history, *keyText)
+		if err = result.MagpieResult.Err(); err == nil && *closureFile != "" {
+			closure, err = front.Reading(a.App, *closureFile, promotion.ReadClosure)
 		}
 		if misfits := misfits(closure); misfits > 0 {
 			a.Remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", front.Count(misfits, "item of the closure has", "items of the closure each have")))
@@ -122,7 +121,7 @@ again, or a longer version of it, adds only what is new.`,
 			result.Error = refusal.From(err)
 		}
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
-			if result.Verdict != magpie.Accept {
+			if result.Verdict != promotion.MagpieAccept {
 				p.Line("REJECT: nothing was imported.")
 				return
 			}
@@ -136,7 +135,7 @@ again, or a longer version of it, adds only what is new.`,
 	})
 }
 
-func misfits(closure magpie.Closure) (count int) {
+func misfits(closure promotion.Closure) (count int) {
 	for _, artifact := range closure.Artifacts {
 		if envelope.HashOf(artifact.Bytes) != artifact.Digest {
 			count++

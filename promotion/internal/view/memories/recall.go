@@ -1,0 +1,230 @@
+package memories
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/words"
+	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
+)
+
+const (
+	phraseBonus = 0.25
+	hopShare    = 0.6
+	// alwaysJudged of the best matches are judged even if they cannot be hits, so that their denials are counted.
+	alwaysJudged = 50
+	// pageBytes is where a list of the newest ends early.
+	pageBytes = 8 << 20
+)
+
+var hopBonus = map[standing.Relation]float64{standing.Relates: 0.12, standing.DerivedFrom: 0.12, standing.Supports: 0.18, standing.Contradicts: -0.1}
+
+// asking is one query on its way to a result.
+type asking struct {
+	reader
+	q      recall.Query
+	now    time.Time
+	judged map[envelope.Hash]bool
+	result recall.Result
+}
+
+func newAsking(r *index.Reader, q recall.Query, now time.Time) *asking {
+	result := recall.Result{Space: r.Name, Items: []recall.Item{}, Denied: map[recall.Denial]int{}, Gate: q.Gate()}
+	return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, result}
+}
+
+// gated reports whether the query is turned away before any search.
+func (a *asking) gated() bool { return a.result.Gate != "" && !a.overrides() }
+
+// Recaller answers a settled query, whose Override the caller has checked.
+type Recaller interface {
+	Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error)
+}
+
+// Recall implements [Recaller] with the search file.
+func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.Result, error) {
+	a := newAsking(r, q, now)
+	switch {
+	case a.gated():
+		return a.result, nil
+	case q.ID != "":
+		err := a.one()
+		return a.result, err
+	}
+	err := x.use(r, func(p postings) error {
+		a = newAsking(r, q, now)
+		for position := range p.newest(damageTable.Name(r.Name), 0) {
+			a.result.Damaged = append(a.result.Damaged, r.At(position).ID)
+		}
+		switch {
+		case len(q.Vector) > 0:
+			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "", p.ceiling)
+		case q.Text != "":
+			a.best(p.byWords(q.Text, q.Before, q.Budget+1), words.Fold(q.Text), p.ceiling)
+		default:
+			a.newest(p)
+		}
+		return nil
+	})
+	return a.result, err
+}
+
+func (a *asking) overrides() bool { return a.q.Override != envelope.Hash{} }
+
+// judge applies the filters and then the denials, once to each item, and reports whether it is served.
+func (a *asking) judge(first index.Entry) (item recall.Item, served bool) {
+	if a.judged[first.ID] {
+		return item, false
+	}
+	a.judged[first.ID], item = true, a.item(first)
+	if a.r.Err != nil && a.q.ID == "" { // it hides no other
+		if a.r.Err = nil; !slices.Contains(a.result.Damaged, item.Entry) {
+			a.result.Damaged = append(a.result.Damaged, item.Entry)
+		}
+		return item, false
+	}
+	if item.Denial = a.q.Deny(item, a.now); !a.q.Fits(item) || a.q.Denial != "" && a.q.Denial != item.Denial {
+		return item, false
+	}
+	if a.result.Considered++; item.Denial != "" {
+		a.result.Denied[item.Denial]++
+	}
+	shown := item.Denial == "" || a.overrides() || item.Denial == recall.Unapproved && (a.q.ID != "" || a.q.Denial != "") // whoever approves a merge must read it
+	if !shown {
+		item.Text, item.Alternatives = "", nil
+	}
+	if !shown || !a.q.Vectors {
+		item.Vector = nil
+	}
+	return item, shown || a.q.ID != "" || a.q.Denial != ""
+}
+
+func (a *asking) one() error {
+	found, err := a.r.Find(a.q.ID)
+	if errors.Is(err, refusal.AmbiguousID) {
+		return err
+	} else if err != nil || !recallable(found[0]) {
+		return refusal.UnknownEntry.New("the space %s has no memory, claim or decision %s", a.r.Name, refusal.Quote(a.q.ID)).WithHint("`saipost recall` lists the newest; --space chooses another space.")
+	}
+	if item, served := a.judge(a.s.firstOf(found[0])); served {
+		a.result.Items = append(a.result.Items, item)
+	}
+	return nil
+}
+
+func (a *asking) newest(p postings) {
+	last, read, skip := a.q.Before, a.r.BytesRead, a.q.Offset
+	for position := range p.newest(itemTable.Name(a.r.Name), a.q.Before) {
+		if a.result.Partial = len(a.judged) == a.q.Budget+a.q.Offset; a.result.Partial || len(a.result.Items) == a.q.Limit || a.r.BytesRead-read > pageBytes {
+			a.result.Next, a.result.More = last, len(a.result.Items) > 0
+			return
+		}
+		item, served := a.judge(a.s.firstOf(a.r.At(position)))
+		last = position
+		if served && skip > 0 {
+			skip, read = skip-1, a.r.BytesRead
+		} else if served {
+			item.Score = item.Rank(0, a.now)
+			a.result.Items = append(a.result.Items, item)
+		}
+	}
+}
+
+func bestFirst(a, b recall.Item) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Position, a.Position))
+}
+
+// best judges the candidates, which are in order. One more than the budget shows that it was reached.
+// Given a ceiling, it passes over those that could not displace a hit.
+func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
+	hits, wanted := a.result.Items, a.q.Offset+a.q.Limit+1 // one more shows that the list is cut
+	for n, c := range candidates[:min(len(candidates), a.q.Budget)] {
+		var bonus float64
+		if phrase != "" && c.match == 1 {
+			bonus = phraseBonus
+		}
+		if most != nil && n >= alwaysJudged && len(hits) == wanted {
+			hope := recall.Item{Score: most(c.position).Rank(c.match+bonus, a.now), Position: c.position}
+			if bestFirst(hits[len(hits)-1], hope) < 0 {
+				continue
+			}
+		}
+		item, served := a.judge(a.s.firstOf(a.r.At(c.position)))
+		if bonus > 0 && strings.Contains(words.Fold(item.Text), phrase) {
+			c.match += bonus
+		}
+		if item.Score = item.Rank(c.match, a.now); served {
+			place, _ := slices.BinarySearchFunc(hits, item, bestFirst)
+			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, wanted)]
+		}
+	}
+	a.result.Partial = len(candidates) > a.q.Budget
+	if a.q.Hop || a.q.HopConflicts {
+		hits = append(hits, top(a.neighbours(hits), wanted-len(hits))...)
+	}
+	a.result.More = len(hits) == wanted
+	a.result.Items = hits[min(len(hits), a.q.Offset):min(len(hits), wanted-1)]
+}
+
+func top(items []recall.Item, n int) []recall.Item {
+	slices.SortFunc(items, bestFirst)
+	return items[:min(len(items), n)]
+}
+
+// neighbours returns what is one link from a hit, in either direction, each by its best path.
+func (a *asking) neighbours(hits []recall.Item) (found []recall.Item) {
+	type path struct {
+		match float64
+		via   string
+	}
+	best := map[string]path{}
+	for _, hit := range hits {
+		for _, list := range []derived.Key{a.s.OutOf(hit.ID), a.s.Into(hit.ID)} {
+			for link := range a.links(list, slices.Collect(maps.Keys(hopBonus))...) {
+				name, match := link.Link.Target, hopShare*hit.Score+hopBonus[link.Link.Relation]
+				if name == hit.ID {
+					name = link.Link.Source
+				}
+				if have, known := best[name]; (!known || match > have.match) && (a.q.HopConflicts || link.Link.Relation != standing.Contradicts) {
+					best[name] = path{match, hit.ID}
+				}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(best)) {
+		if first, exists := a.s.named(name); exists && len(a.judged) < 2*a.q.Budget {
+			if item, served := a.judge(first); served {
+				item.Score, item.Via = item.Rank(best[name].match, a.now), best[name].via
+				found = append(found, item)
+			}
+		}
+	}
+	return found
+}
+
+// History returns the entries that bear on what a typed id stands for, oldest first.
+func History(r *index.Reader, typed string) ([]index.Entry, error) {
+	a := asking{reader: readerOf(r), q: recall.Query{ID: typed}, judged: map[envelope.Hash]bool{}, result: recall.Result{Denied: map[recall.Denial]int{}}}
+	if err := a.one(); err != nil {
+		return nil, err
+	}
+	first, _ := r.ByID(a.result.Items[0].First)
+	entries := slices.Collect(r.Entries(r.Named(first.Record.Class, first.Name())))
+	entries = slices.AppendSeq(append(entries, r.LinksOf(entries)...), r.Entries(a.s.mergedInto(first.Name())))
+	for _, e := range index.ByPosition(slices.Clone(entries)) {
+		for _, act := range promotion.Acts() {
+			entries = slices.AppendSeq(entries, r.Entries(r.Verdicts(act, e.ID)))
+		}
+	}
+	return index.ByPosition(entries), nil
+}
