@@ -12,7 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
-	"github.com/saipost/saipost/postoffice/migrate"
+	"github.com/saipost/saipost/postoffice"
 )
 
 // answersAsBeforeAMove leaves out what belongs to one store: its count of commits and unerased bags, and what its quarantine once dropped.
@@ -30,9 +30,9 @@ func (f fixture) answersAsBeforeAMove() {
 
 func TestAnOfficeMovesWhole(t *testing.T) {
 	archive := testrig.Read(t, filepath.Join(fixtures, unreleased+".tar.gz"))
-	movedIn := func(t *testing.T) (f fixture, dsn string, moved migrate.Moved) {
+	movedIn := func(t *testing.T) (f fixture, dsn string, moved postoffice.Moved) {
 		f, dsn = unpack(t, archive), pgrig.Shared(t).Empty(t)
-		return f, dsn, testrig.Decode[migrate.Moved](t, []byte(f.run("migrate", "--database", dsn)))
+		return f, dsn, testrig.Decode[postoffice.Moved](t, []byte(f.run("migrate", "--database", dsn)))
 	}
 	t.Run("into the database", func(t *testing.T) {
 		f, dsn, moved := movedIn(t)
@@ -50,7 +50,7 @@ func TestAnOfficeMovesWhole(t *testing.T) {
 		f, dsn, there := movedIn(t)
 		config, other := testrig.Read(t, f.path("office/config.toml")), keyOnly(t, f.path("office"))
 		testrig.Must(t, os.Remove(f.path("office/config.toml")))
-		back := testrig.Decode[migrate.Moved](t, []byte(f.run("migrate", "--back", "--database", dsn)))
+		back := testrig.Decode[postoffice.Moved](t, []byte(f.run("migrate", "--back", "--database", dsn)))
 		testrig.Equal(t, "what came back", *back.Copied, *there.Copied)
 		testrig.Equal(t, "the settings", string(testrig.Read(t, f.path("office/config.toml"))), string(config))
 		f.answersAsBeforeAMove()
@@ -58,7 +58,7 @@ func TestAnOfficeMovesWhole(t *testing.T) {
 		testrig.Equal(t, "a second copy", refusalOf(t, other, "migrate", "--back", "--database", dsn).Code, refusal.MoveUnfinished)
 
 		f.says(f.run("deliver", "letter.senv"), "ACCEPTED")
-		again := testrig.Decode[migrate.Moved](t, []byte(f.run("migrate", "--database", dsn)))
+		again := testrig.Decode[postoffice.Moved](t, []byte(f.run("migrate", "--database", dsn)))
 		testrig.Equal(t, "messages when it moves in again", again.Copied.Messages, there.Copied.Messages+1)
 	})
 	t.Run("unless it is damaged", func(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/server"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"golang.org/x/sys/unix"
@@ -375,10 +375,10 @@ func (r *racer) changeSeat() {
 func (r *racer) backUp() {
 	r.try("backup", func() error {
 		path := filepath.Join(filepath.Dir(r.Home), r.letter().Topic)
-		if _, err := backup.Take(r.ctx, path+".backup", backup.Options{Home: r.Home}); err != nil {
+		if _, err := server.Backup(r.ctx, r.Home, path+".backup", nil); err != nil {
 			return err
 		}
-		_, err := backup.Restore(r.ctx, path+".backup", backup.RestoreOptions{Home: path, Keys: filepath.Join(r.Home, "keys")})
+		_, err := server.Restore(r.ctx, path, path+".backup", postoffice.RestoreOptions{Keys: filepath.Join(r.Home, "keys")})
 		return errors.Join(err, os.RemoveAll(path), os.Remove(path+".backup"))
 	})
 }

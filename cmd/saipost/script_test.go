@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
-	"github.com/saipost/saipost/postoffice/backup"
+	"github.com/saipost/saipost/postoffice/testdata/backuptest"
 )
 
 // TestScripts runs each script of testdata/both against an empty office: without a daemon, with one, and with one on PostgreSQL.
@@ -67,11 +67,7 @@ func runScriptsOn(t *testing.T, dir string, files bool, setup func(*testscript.E
 			env.Setenv("SAIPOST_HOME", filepath.Join(env.WorkDir, "office"))
 			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, "state"))
 			env.Setenv("GORACE", noRacePause)
-			env.Defer(func() {
-				if strays := backup.Strays(env.Getenv("SAIPOST_HOME")); len(strays) > 0 {
-					t.Errorf("a backup neither keeps these, nor leaves them out on purpose: %q", strays)
-				}
-			})
+			env.Defer(func() { backuptest.NoStrays(t, env.Getenv("SAIPOST_HOME")) })
 			return setup(env)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/testrig/pgrig"
-	"github.com/saipost/saipost/postoffice/migrate"
+	"github.com/saipost/saipost/postoffice"
 )
 
 const (
@@ -31,7 +31,7 @@ func TestWriteADatabaseFixture(t *testing.T) {
 	f := unpack(t, testrig.Read(t, filepath.Join(fixtures, filepath.Base(archive))))
 	server := pgrig.Shared(t)
 	dsn := server.Database(t)
-	moved := testrig.Decode[migrate.Moved](t, []byte(f.run("migrate", "--database", dsn)))
+	moved := testrig.Decode[postoffice.Moved](t, []byte(f.run("migrate", "--database", dsn)))
 	for _, unused := range []string{moved.Aside, f.path("backup.tar"), f.path("remote"), f.path("answers.json")} {
 		testrig.Must(t, os.RemoveAll(unused))
 	}

@@ -54,6 +54,10 @@ func New(options Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	return newAt(h, options)
+}
+
+func newAt(h home.Home, options Options) (_ *Client, err error) {
 	c := &Client{home: h, keys: h.Keys().Asking(nil), seat: options.Seat, state: options.State}
 	if options.Ask != nil {
 		c.keys = c.keys.Asking(func(prompt string) (string, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/internal/api"
-	"github.com/saipost/saipost/postoffice/internal/crowd"
+	"github.com/saipost/saipost/postoffice/internal/connlimit"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
@@ -81,7 +81,7 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 			http.Error(w, "give the daemon's metrics token as a bearer or, if it has none, a loopback address as the host", http.StatusForbidden)
 			return
 		}
-		conn := crowd.Of(r.Context())
+		conn := connlimit.Of(r.Context())
 		conn.Working()
 		var page metrics.Page
 		oneScrape.Lock()

@@ -1,7 +1,7 @@
 // Package server runs an office as a daemon. An office works without one; a
 // daemon makes it faster, wakes waiters at once, and can serve other machines.
 //
-// Start with [Run].
+// Start with [Run]. [Backup], [Restore] and [Migrate] are the other work that is done on the office's own machine.
 package server
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/pemfile"
 	"github.com/saipost/saipost/postoffice/internal/api"
-	"github.com/saipost/saipost/postoffice/internal/crowd"
+	"github.com/saipost/saipost/postoffice/internal/connlimit"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
@@ -62,11 +62,15 @@ type Options struct {
 }
 
 // Run serves until ctx ends, then lets requests finish and returns nil.
-func Run(ctx context.Context, options Options) (err error) {
+func Run(ctx context.Context, options Options) error {
 	h, err := home.At(options.Home)
 	if err != nil {
 		return err
 	}
+	return runAt(ctx, h, options)
+}
+
+func runAt(ctx context.Context, h home.Home, options Options) (err error) {
 	if err := checkHome(h, options); err != nil {
 		return err
 	}
@@ -115,7 +119,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	} else if err != nil {
 		return err
 	}
-	return errors.Join(d.serve(ctx, crowd.Limit(socket, clientsEach(options)), tcp, scrapers), closeOffice())
+	return errors.Join(d.serve(ctx, connlimit.Limit(socket, clientsEach(options)), tcp, scrapers), closeOffice())
 }
 
 func listenTCP(at string, connections int, options Options) (net.Listener, error) {
@@ -139,7 +143,7 @@ func listenTCP(at string, connections int, options Options) (net.Listener, error
 	if err != nil {
 		return nil, refusal.ListenFailed.New("%v", err)
 	}
-	listener := crowd.Limit(port, connections)
+	listener := connlimit.Limit(port, connections)
 	if secure {
 		return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}), nil
 	}
@@ -168,7 +172,7 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 		server := &http.Server{
 			Handler:           crash.Handler(handler),
 			ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeader,
-			ConnContext: crowd.Attach, ConnState: crowd.Follow,
+			ConnContext: connlimit.Attach, ConnState: connlimit.Follow,
 			ErrorLog: slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 		}
 		chores.Go(func() {

@@ -20,9 +20,9 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/internal/op"
+	"github.com/saipost/saipost/postoffice/server"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -232,7 +232,7 @@ func (s soaker) maintain(round int) {
 	did(s.operator.Ledger("").Verify(ctx, ledger.Expected{}))(t)
 	did(s.operator.RetryQuarantine(ctx))(t)
 	did(s.operator.EmptyQuarantine(ctx))(t)
-	did(backup.Take(ctx, s.archive, backup.Options{Home: s.home.Dir()}))(t)
+	did(server.Backup(ctx, s.home.Dir(), s.archive, nil))(t)
 	testrig.Must(t, os.Remove(s.archive))
 	s.check(false)
 }

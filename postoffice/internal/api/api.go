@@ -13,7 +13,7 @@ import (
 
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/internal/crowd"
+	"github.com/saipost/saipost/postoffice/internal/connlimit"
 	"github.com/saipost/saipost/postoffice/internal/metrics"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/op"
@@ -89,7 +89,7 @@ func (a *api) serve(route route) http.Handler {
 				w.Header().Set(op.DamageHeader, strings.Join(damaged, ", "))
 			}
 		}
-		crowd.Of(incoming.Context()).Answering(len(body))
+		connlimit.Of(incoming.Context()).Answering(len(body))
 		write(w, status, body)
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/jsonsize"
-	"github.com/saipost/saipost/postoffice/internal/crowd"
+	"github.com/saipost/saipost/postoffice/internal/connlimit"
 	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
@@ -37,7 +37,7 @@ func readInput[In, Out any](r *request, o op.Op[In, Out]) (in In, err error) {
 // It refuses a large one itself.
 func (r *request) body() ([]byte, error) {
 	limit := r.op.MaxBody
-	conn, size := crowd.Of(r.ctx), limit
+	conn, size := connlimit.Of(r.ctx), limit
 	if r.ContentLength >= 0 {
 		size = min(r.ContentLength, limit)
 	}

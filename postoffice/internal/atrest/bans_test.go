@@ -14,8 +14,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/server"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/recall"
@@ -124,8 +124,8 @@ func (b banned) mustHoldThroughout(o *office) {
 
 	restored := &office{T: o.T, sample: b.sample, dir: o.TempDir(), clients: map[string]*client.Client{}}
 	archive := filepath.Join(restored.dir, "backup.tar")
-	o.done(backup.Take(o.Context(), archive, backup.Options{Home: o.path("")}))
-	o.done(backup.Restore(o.Context(), archive, backup.RestoreOptions{Home: restored.path(""), Keys: o.path("keys")}))
+	o.done(server.Backup(o.Context(), o.path(""), archive, nil))
+	o.done(server.Restore(o.Context(), restored.path(""), archive, postoffice.RestoreOptions{Keys: o.path("keys")}))
 	for _, file := range journals {
 		mirror := testrig.Read(o, restored.path(strings.TrimSuffix(file, "jsonl")+"mirror"))
 		testrig.Equal(o, file+" is mirrored again", bytes.Equal(mirror, testrig.Read(o, restored.path(file))), true)

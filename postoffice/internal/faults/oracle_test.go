@@ -17,7 +17,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/backup"
+	"github.com/saipost/saipost/postoffice/internal/backup"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
 )
@@ -158,7 +158,7 @@ func (w *workload) noteBackup(s *site, got facts) error {
 	}
 	restore, _ := w.backups.LoadOrStore(envelope.HashOf(archive), sync.OnceValue(func() error {
 		return boot(s.ctx, w.scratch, nil, func(fresh *site) error {
-			_, err := backup.Restore(s.ctx, s.path(backupFile), backup.RestoreOptions{Home: fresh.home.Dir(), Keys: s.path(officeDir + "/keys")})
+			_, err := backup.Restore(s.ctx, fresh.home, s.path(backupFile), postoffice.RestoreOptions{Keys: s.path(officeDir + "/keys")})
 			if err != nil {
 				return err
 			}

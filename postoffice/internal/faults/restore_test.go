@@ -12,7 +12,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
-	"github.com/saipost/saipost/postoffice/backup"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/backup"
 	"github.com/saipost/saipost/postoffice/internal/home"
 )
 
@@ -59,5 +60,5 @@ func (s *site) restore(keys string) error {
 			}
 		}
 	}
-	return errorOf(backup.Restore(s.ctx, s.path(backupFile), backup.RestoreOptions{Home: s.home.Dir(), Keys: s.path(keys)}))
+	return errorOf(backup.Restore(s.ctx, s.home, s.path(backupFile), postoffice.RestoreOptions{Keys: s.path(keys)}))
 }

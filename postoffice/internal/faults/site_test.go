@@ -15,11 +15,13 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	_ "unsafe" // for go:linkname
 
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/backup"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/server"
 )
@@ -32,6 +34,14 @@ const (
 )
 
 var quiet = slog.New(slog.DiscardHandler)
+
+// A home on a faulty disk is no part of the public API, so the rig enters one step behind client.New and server.Run.
+
+//go:linkname newClient github.com/saipost/saipost/postoffice/client.newAt
+func newClient(home.Home, client.Options) (*client.Client, error)
+
+//go:linkname runDaemon github.com/saipost/saipost/postoffice/server.runAt
+func runDaemon(context.Context, home.Home, server.Options) error
 
 // scratch is a folder in memory where there is one, since bbolt syncs for real.
 func scratch(t *testing.T) string {
@@ -65,10 +75,7 @@ func boot(ctx context.Context, scratch string, image disktest.Image, use func(*s
 	if s.Disk, err = disktest.NewDisk(s.path(""), image); err != nil {
 		return err
 	}
-	if s.home, err = home.At(s.path(officeDir)); err != nil {
-		return err
-	}
-	defer home.Mount(s.path(""), s.Disk)()
+	s.home = home.On(s.Disk, s.path(officeDir))
 	defer func() { s.Watch(nil); err = errors.Join(err, s.stopDaemon()) }()
 	return use(s)
 }
@@ -77,12 +84,18 @@ func (s *site) path(name string) string { return filepath.Join(s.dir, "disk", na
 
 // as calls use with a new client, as a command would have.
 func (s *site) as(seat string, use func(*client.Client) error) error {
-	c, err := client.New(client.Options{Home: s.home.Dir(), Seat: seat, State: filepath.Join(s.dir, "state")})
+	c, err := newClient(s.home, client.Options{Seat: seat, State: filepath.Join(s.dir, "state")})
 	if err != nil {
 		return err
 	}
 	defer c.Close()
 	return use(c)
+}
+
+func (s *site) backUp() error {
+	return s.as("", func(operator *client.Client) error {
+		return errorOf(backup.Take(s.ctx, s.home, operator, s.path(backupFile), nil))
+	})
 }
 
 func (s *site) startDaemon() error {
@@ -92,9 +105,9 @@ func (s *site) startDaemon() error {
 	ctx, cancel := context.WithCancel(s.ctx)
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	go func() {
-		options := server.Options{Home: s.home.Dir(), Log: quiet, Ready: func(net.Addr) { close(ready) }}
+		options := server.Options{Log: quiet, Ready: func(net.Addr) { close(ready) }}
 		options.SweepEvery = -1 // the workload says when mail expires
-		ended <- server.Run(ctx, options)
+		ended <- runDaemon(ctx, s.home, options)
 	}()
 	select {
 	case <-ready:

@@ -15,7 +15,6 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/backup"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/saimail"
@@ -234,10 +233,10 @@ func (w *workload) importSaimail() *act {
 
 func takeBackup() *act {
 	return &act{name: "backup", effects: []facts{{"backup": "restores"}}, do: func(s *site) error {
-		_, err := backup.Take(s.ctx, s.path(backupFile), backup.Options{Home: s.home.Dir()})
+		err := s.backUp()
 		if errors.Is(err, refusal.BackupExists) { // an attempt that was cut short got this far
 			if err = s.Remove(s.path(backupFile)); err == nil {
-				_, err = backup.Take(s.ctx, s.path(backupFile), backup.Options{Home: s.home.Dir()})
+				err = s.backUp()
 			}
 		}
 		return err

@@ -32,7 +32,16 @@ const RestorePrefix = ".saipost-restore-"
 const patience = 30 * time.Second
 
 // Home is the absolute path of an office, which need not exist.
-type Home struct{ dir string }
+type Home struct {
+	dir string
+	fs  disk.FS
+}
+
+// On returns the home at dir, an absolute path, on fsys. Locks, the socket and derived/ do not go through fsys.
+func On(fsys disk.FS, dir string) Home { return Home{dir, fsys} }
+
+// FS is the file system that the home is on.
+func (h Home) FS() disk.FS { return h.fs }
 
 // At returns the home at dir. An empty dir means the user's data folder.
 func At(dir string) (Home, error) {
@@ -54,7 +63,7 @@ func At(dir string) (Home, error) {
 		dir = filepath.Join(user, rest)
 	}
 	dir, err := filepath.Abs(dir)
-	return Home{dir}, err
+	return On(disk.OS{}, dir), err
 }
 
 // Dir is the folder's path.

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -19,11 +18,7 @@ import (
 
 const stagingPrefix = ".saipost-migrate-"
 
-// Back moves the office in a database into a home that has its key, or finishes such a move. The caller has the home's locks.
-func Back(ctx context.Context, h home.Home, dsn string, log *slog.Logger) (Done, error) {
-	return run(ctx, h, dsn, log, (*mover).back)
-}
-
+// back moves the office in a database into a home that has its key, or finishes such a move.
 func (m *mover) back(ctx context.Context) (err error) {
 	formatted := m.home.Check() == nil
 	switch here := formatted && !m.home.InDatabase(); {
@@ -39,7 +34,7 @@ func (m *mover) back(ctx context.Context) (err error) {
 		}
 	}
 	if err == nil {
-		m.Aside, err = SetAside(m.home, m.was)
+		m.Aside, err = setAside(m.home, m.was)
 	}
 	staging := m.was.Folder
 	if err == nil && m.was.State == postgres.Holding {

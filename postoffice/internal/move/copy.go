@@ -13,28 +13,26 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/store"
-	"github.com/saipost/saipost/promotion/ledger"
 )
 
-// Census is what two copies of an office must agree on.
-type Census struct {
-	Seats, Legacies, Quarantined int
-	Messages, Bodies, Entries    int64
-	Checkpoint                   ledger.Checkpoint
-	inboxes                      envelope.Hash // of each one's counts, and of its last row, which is what a cursor names
+// census is what two copies of an office must agree on.
+type census struct {
+	postoffice.Copied
+	bodies  int64
+	inboxes envelope.Hash // of each one's counts, and of its last row, which is what a cursor names
 }
 
 // count checks the original, and refuses one that a copy would hide the damage of.
-func (m *mover) count(ctx context.Context, parts local.Parts) (Census, error) {
-	census, report, err := m.survey(ctx, parts)
+func (m *mover) count(ctx context.Context, parts local.Parts) (census, error) {
+	found, report, err := m.survey(ctx, parts)
 	if err == nil && !report.OK {
 		first := report.Problems[0]
 		err = first.Code.New("the office fails its check, so it was not moved: %s", first.Message).WithHint("`saipost check` names every problem, and `saipost check --repair` sets damage aside.")
 	}
-	return census, err
+	return found, err
 }
 
-func (m *mover) survey(ctx context.Context, parts local.Parts) (c Census, report postoffice.CheckReport, err error) {
+func (m *mover) survey(ctx context.Context, parts local.Parts) (c census, report postoffice.CheckReport, err error) {
 	config := parts.Config(m.home, m.log)
 	config.Policy = func() (office.Policy, error) { return office.DefaultPolicy(), nil } // the settings move as text
 	o := office.New(config)
@@ -55,7 +53,8 @@ func (m *mover) survey(ctx context.Context, parts local.Parts) (c Census, report
 	if err := cmp.Or(errSeats, errHeld, err); err != nil {
 		return c, report, err
 	}
-	c = Census{Seats: len(seats), Quarantined: len(held), Messages: report.Messages, Bodies: report.Verified, Entries: report.Ledger, Checkpoint: head.Checkpoint}
+	c.Seats, c.Quarantined, c.Checkpoint = len(seats), len(held), string(head.Checkpoint)
+	c.Messages, c.bodies, c.Entries = report.Messages, report.Verified, report.Ledger
 	var inboxes strings.Builder
 	for _, seat := range seats {
 		counts, errCounts := parts.Store.Counts(ctx, seat.Name)
@@ -72,7 +71,7 @@ func (m *mover) survey(ctx context.Context, parts local.Parts) (c Census, report
 }
 
 // copy fills empty parts, and proves that they pass the check and have all that the original has.
-func (m *mover) copy(ctx context.Context, from, to local.Parts, want Census) error {
+func (m *mover) copy(ctx context.Context, from, to local.Parts, want census) error {
 	if err := copyStore(ctx, from.Store, to.Store, time.Now().UTC().Truncate(time.Second)); err != nil {
 		return err
 	}
@@ -88,11 +87,11 @@ func (m *mover) copy(ctx context.Context, from, to local.Parts, want Census) err
 	case got != want:
 		return refusal.CopyDiffers.New("the office has %s, and its copy %s", want.describe(), got.describe())
 	}
-	m.Copied = &got
+	m.Copied = &got.Copied
 	return nil
 }
 
-func (c Census) describe() string {
+func (c census) describe() string {
 	return fmt.Sprintf("%d seats, %d messages, %d bodies, %d legacies, %d in quarantine, %d ledger entries, inboxes %s and checkpoint %s",
-		c.Seats, c.Messages, c.Bodies, c.Legacies, c.Quarantined, c.Entries, c.inboxes.Short(), envelope.HashOf([]byte(c.Checkpoint)).Short())
+		c.Seats, c.Messages, c.bodies, c.Legacies, c.Quarantined, c.Entries, c.inboxes.Short(), envelope.HashOf([]byte(c.Checkpoint)).Short())
 }

@@ -3,7 +3,6 @@ package move
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,11 +16,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store/pg"
 )
 
-// In moves the office in a home into a database, or finishes such a move. The caller has checked the home, and has its locks.
-func In(ctx context.Context, h home.Home, dsn string, log *slog.Logger) (Done, error) {
-	return run(ctx, h, dsn, log, (*mover).in)
-}
-
+// in moves the office in a home into a database, or finishes such a move.
 func (m *mover) in(ctx context.Context) (err error) {
 	switch here := !m.home.InDatabase(); {
 	case here && m.was.State == postgres.Holding:
@@ -37,7 +32,7 @@ func (m *mover) in(ctx context.Context) (err error) {
 		err = m.become(ctx, postgres.Holding, m.was.Folder)
 	}
 	if err == nil {
-		m.Aside, err = SetAside(m.home, m.was)
+		m.Aside, err = setAside(m.home, m.was)
 	}
 	return err
 }
@@ -97,7 +92,7 @@ func (m *mover) load(ctx context.Context) (err error) {
 	return m.home.PublishDatabase()
 }
 
-func (m *mover) fill(ctx context.Context, from local.Parts, census Census, config []byte) (err error) {
+func (m *mover) fill(ctx context.Context, from local.Parts, census census, config []byte) (err error) {
 	scratch := m.path(m.was.Folder, "scratch") // for the copy's indexes, as derived/ has the original's
 	if err := errors.Join(os.RemoveAll(scratch), pg.Clear(ctx, m.db), pgledger.Clear(ctx, m.db), m.db.SetConfig(ctx, config)); err != nil {
 		return err
@@ -109,8 +104,8 @@ func (m *mover) fill(ctx context.Context, from local.Parts, census Census, confi
 	return errors.Join(m.copy(ctx, from, to, census), to.Close(), os.RemoveAll(scratch))
 }
 
-// SetAside moves the files of an office that a database now holds out of the way, and returns where to, if there were any.
-func SetAside(h home.Home, t postgres.Tenancy) (dir string, err error) {
+// setAside moves the files of an office that a database now holds out of the way, and returns where to, if there were any.
+func setAside(h home.Home, t postgres.Tenancy) (dir string, err error) {
 	if !exists(filepath.Join(h.Dir(), files[0])) {
 		return "", nil
 	}

@@ -16,8 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
@@ -26,30 +27,48 @@ import (
 // files are the folders of an office that lives in its home. Whenever any of them is in the home, so is the first.
 var files = []string{"mail", "ledger", "quarantine", "activity", "derived"}
 
-// Done is what a move did.
-type Done struct {
-	Office   envelope.Hash
-	Database string
-	Copied   *Census // nil if an earlier run had copied it all
-	Aside    string  // the folder of what was in the way, if anything was
-}
-
 type mover struct {
 	home home.Home
 	db   *postgres.DB
 	log  *slog.Logger
 	was  postgres.Tenancy
-	Done
+	postoffice.Moved
+}
+
+// Run takes the home's locks, and moves its office into the database or, with back, out of it.
+func Run(ctx context.Context, h home.Home, dsn string, back bool, log *slog.Logger) (moved postoffice.Moved, err error) {
+	check, move := home.Home.Check, (*mover).in
+	if back {
+		check, move = pgoffice.CheckHome, (*mover).back
+	}
+	if err := check(h); err != nil {
+		return moved, err
+	}
+	release, err := h.ClaimDaemon()
+	if errors.Is(err, refusal.DaemonRunning) {
+		return moved, refusal.From(err).WithHint("Stop every daemon of the office, and run the command again.")
+	} else if err != nil {
+		return moved, err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	unlock, err := h.AwaitLock(ctx)
+	if err != nil {
+		return moved, err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	return run(ctx, h, dsn, log, move)
 }
 
 // run has the database to itself. The caller has the home's locks.
-func run(ctx context.Context, h home.Home, dsn string, log *slog.Logger, move func(*mover, context.Context) error) (_ Done, err error) {
-	m := &mover{home: h, log: log}
+func run(
+	ctx context.Context, h home.Home, dsn string, log *slog.Logger, move func(*mover, context.Context) error,
+) (_ postoffice.Moved, err error) {
+	m := &mover{home: h, log: log, Moved: postoffice.Moved{Home: h.Dir()}}
 	if m.Office, err = pgoffice.ID(h); err != nil {
-		return Done{}, err
+		return m.Moved, err
 	}
 	if m.db, err = postgres.Open(ctx, dsn, postgres.Moving); err != nil {
-		return Done{}, err
+		return m.Moved, err
 	}
 	defer m.db.Close()
 	m.Database = m.db.Name()
@@ -62,7 +81,7 @@ func run(ctx context.Context, h home.Home, dsn string, log *slog.Logger, move fu
 	if err != nil {
 		err = cmp.Or(ctx.Err(), err)
 	}
-	return m.Done, err
+	return m.Moved, err
 }
 
 func (m *mover) path(names ...string) string {

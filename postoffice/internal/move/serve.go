@@ -54,7 +54,7 @@ func finishAside(ctx context.Context, h home.Home, db *postgres.DB, log *slog.Lo
 	if err := errors.Join(errKey, err); err != nil || t.Office != id { // opening the office refuses another's database
 		return err
 	}
-	dir, err := SetAside(h, t)
+	dir, err := setAside(h, t)
 	if dir != "" && err == nil {
 		log.Warn("set aside the files of an office that the database now holds; no sweep erases bodies there", "folder", dir)
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
-	"github.com/saipost/saipost/postoffice/backup"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/server"
 	"github.com/spf13/cobra"
 )
 
@@ -80,21 +81,20 @@ encrypts the key files under a passphrase. Keys in the OS keyring are never in i
 	}
 	withKeys := cmd.Flags().Bool("with-keys", false, "add the key files, encrypted under a passphrase")
 	passphraseFile := cmd.Flags().String("passphrase-file", "", "with --with-keys: take the passphrase from the first line of this `file`, not the terminal")
-	return a.atTheOffice(cmd, func(ctx context.Context, file string) (err error) {
-		options := backup.Options{Home: a.Home}
+	return a.atTheOffice(cmd, func(ctx context.Context, file string) error {
 		if *passphraseFile != "" && !*withKeys {
 			return refusal.Usage.New("the passphrase is only for keys; it does not encrypt the rest").WithHint("Add --with-keys, or leave --passphrase-file out.")
 		}
-		if err = backup.CheckNew(file); err == nil && *withKeys {
-			options.Passphrase, err = a.passphrase(*passphraseFile, "Run this at a terminal, or add --passphrase-file FILE.", "New passphrase for the backup's keys: ", "The same passphrase again: ")
-			if err == nil {
-				err = keys.CheckPassphrase(options.Passphrase)
+		var passphrase func() (string, error)
+		if *withKeys {
+			passphrase = func() (string, error) {
+				return a.passphrase(*passphraseFile, "Run this at a terminal, or add --passphrase-file FILE.",
+					"New passphrase for the backup's keys: ", "The same passphrase again: ")
 			}
 		}
-		if err != nil {
-			return err
-		}
-		taken, err := front.Working(ctx, a.App, "backing up", func(ctx context.Context) (backup.Taken, error) { return backup.Take(ctx, file, options) })
+		taken, err := front.Working(ctx, a.App, "backing up", func(ctx context.Context) (postoffice.Backup, error) {
+			return server.Backup(ctx, a.Home, file, passphrase)
+		})
 		if err != nil {
 			return err
 		}
@@ -105,7 +105,7 @@ encrypts the key files under a passphrase. Keys in the OS keyring are never in i
 	})
 }
 
-func describeBackup(p *front.Page, taken backup.Taken) {
+func describeBackup(p *front.Page, taken postoffice.Backup) {
 	p.Linef("Wrote %s (%s): office %s as of %s.", taken.File, front.Size(taken.Bytes), taken.Office.Short(), when.Stamp(taken.TakenAt))
 	if len(taken.Strays) > 0 {
 		count := front.Count(len(taken.Strays), "file", "files")
@@ -132,7 +132,7 @@ The office gets the keys that the folder holds, or those of --keys, or else thos
 in the backup, for which it asks the passphrase.`,
 		Example: "  saipost restore monday.tar\n  saipost restore monday.tar --home ~/office --keys ~/old-office/keys",
 	}
-	var options backup.RestoreOptions
+	var options postoffice.RestoreOptions
 	flags := cmd.Flags()
 	flags.StringVar(&options.Keys, "keys", "", "copy the key files from this `folder`")
 	passphraseFile := flags.String("passphrase-file", "", "take the passphrase of the backup's keys from the first line of this `file`")
@@ -140,35 +140,36 @@ in the backup, for which it asks the passphrase.`,
 	flags.BoolVar(&options.DespiteDamage, "despite-damage", false, "restore even if the office had damaged bodies when it was copied")
 	cmd.MarkFlagsMutuallyExclusive("keys", "passphrase-file", "without-keys")
 	return a.atTheOffice(cmd, func(ctx context.Context, file string) error {
-		options.Home = a.Home
 		if !*withoutKeys {
 			options.Passphrase = func() (string, error) {
 				return a.passphrase(*passphraseFile, "The backup holds encrypted keys. Run this at a terminal, or add --passphrase-file FILE, --keys DIR or --without-keys.", "Passphrase for the backup's keys: ")
 			}
 		}
-		restored, err := front.Working(ctx, a.App, "restoring", func(ctx context.Context) (backup.Restored, error) { return backup.Restore(ctx, file, options) })
+		restored, err := front.Working(ctx, a.App, "restoring", func(ctx context.Context) (postoffice.Restored, error) {
+			return server.Restore(ctx, a.Home, file, options)
+		})
 		if err != nil {
 			return err
 		}
 		for i := range restored.Problems {
 			a.Warn(&restored.Problems[i].Error)
 		}
-		if restored.Keys == backup.NoKeys && a.JSON {
+		if restored.Keys == postoffice.NoKeys && a.JSON {
 			a.Remark(missingKeys(restored))
 		}
 		return front.Show(a.App, restored, func(p *front.Page) { describeRestore(p, restored) })
 	})
 }
 
-func missingKeys(r backup.Restored) string {
+func missingKeys(r postoffice.Restored) string {
 	return "Nobody can log in yet: copy the old office's keys/ folder, with office.key and each SEAT.json, into " + r.Home + "."
 }
 
-func describeRestore(p *front.Page, r backup.Restored) {
+func describeRestore(p *front.Page, r postoffice.Restored) {
 	p.Linef("Restored office %s into %s, as of %s.", r.Office.Short(), r.Home, when.Stamp(r.TakenAt))
 	p.Linef("It has %s; %s and %s verified.", front.Count(r.Messages, "message", "messages"),
 		front.Count(r.Verified, "stored envelope", "stored envelopes"), front.Count(r.Ledger, "ledger entry", "ledger entries"))
-	if r.Keys == backup.NoKeys {
+	if r.Keys == postoffice.NoKeys {
 		p.Line(missingKeys(r))
 	} else if len(r.Keyless) > 0 {
 		p.Linef("No current private keys are here for %s. Unless they are kept elsewhere, copy a newer SEAT.json into keys/, or restore the backup's own keys into a new folder.", strings.Join(r.Keyless, ", "))

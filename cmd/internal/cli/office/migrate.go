@@ -10,7 +10,8 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice/migrate"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/server"
 	"github.com/spf13/cobra"
 )
 
@@ -44,8 +45,8 @@ It discards nothing: the old copy can no longer be served, and is yours to remov
 		if database() == "" {
 			return refusal.Usage.New("no database is named").WithHint("Give --database DSN, or set SAIPOST_DATABASE.")
 		}
-		moved, err := front.Working(ctx, a.App, "checking the office", func(ctx context.Context) (migrate.Moved, error) {
-			return migrate.Run(ctx, migrate.Options{Home: a.Home, Database: database(), Back: *back, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))})
+		moved, err := front.Working(ctx, a.App, "checking the office", func(ctx context.Context) (postoffice.Moved, error) {
+			return server.Migrate(ctx, server.MigrateOptions{Home: a.Home, Database: database(), Back: *back, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))})
 		})
 		if errors.Is(err, context.Canceled) {
 			return refusal.Interrupted.New("the move was stopped").WithHint("Nothing is lost. Run the same command again.")
@@ -56,7 +57,7 @@ It discards nothing: the old copy can no longer be served, and is yours to remov
 	})
 }
 
-func describeMove(p *front.Page, moved migrate.Moved, back bool) {
+func describeMove(p *front.Page, moved postoffice.Moved, back bool) {
 	if c := moved.Copied; c != nil {
 		p.Linef("Copied and compared %s, %s and %s.", front.Count(int64(c.Seats), "seat", "seats"), front.Count(c.Messages, "message", "messages"), front.Count(c.Entries, "ledger entry", "ledger entries"))
 	}

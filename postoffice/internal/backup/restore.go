@@ -11,9 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
@@ -26,51 +24,11 @@ import (
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
-// RestoreOptions say where to restore, and with which keys.
-type RestoreOptions struct {
-	Home string // empty means the user's data folder
-	// Keys is a folder of key files to copy in. Without it, keys in Home count, and failing those the archive's.
-	Keys string
-	// Passphrase is called only if the archive's keys are needed. Nil leaves them out.
-	Passphrase func() (string, error)
-	// DespiteDamage restores an intact archive of an office that had damaged bodies or content.
-	DespiteDamage bool
-}
-
-// KeySource says where a restored office's private keys came from.
-type KeySource string
-
-// The sources.
-const (
-	NoKeys      KeySource = "none"
-	KeptKeys    KeySource = "home"
-	CopiedKeys  KeySource = "folder"
-	ArchiveKeys KeySource = "backup"
-)
-
-// Restored describes a restored office.
-type Restored struct {
-	Home     string        `json:"home"`
-	Office   envelope.Hash `json:"office"`
-	TakenAt  time.Time     `json:"taken_at"`
-	Messages int64         `json:"messages"` // tombstones included
-	Verified int64         `json:"verified"`
-	Ledger   int64         `json:"ledger_entries"`
-	Keys     KeySource     `json:"keys"`
-	// Keyless lists the enrolled seats that have no key file here, and InKeyring those whose file names keyring items.
-	Keyless   []string `json:"keyless,omitempty"`
-	InKeyring []string `json:"in_keyring,omitempty"`
-	// Problems are what the office was restored with: a mistake in its settings, or damage that was accepted.
-	Problems []postoffice.Problem `json:"problems"`
-}
-
 // Restore makes an office of the backup at path, in a folder that is new, empty or
 // holds only keys/. It unpacks aside and checks all that `check` does; until that passes, the folder is no office.
-func Restore(ctx context.Context, path string, options RestoreOptions) (restored Restored, err error) {
-	target, err := home.At(options.Home)
-	if err != nil {
-		return restored, err
-	}
+func Restore(
+	ctx context.Context, target home.Home, path string, options postoffice.RestoreOptions,
+) (restored postoffice.Restored, err error) {
 	if err := checkVacant(target); err != nil {
 		return restored, err
 	}
@@ -79,7 +37,7 @@ func Restore(ctx context.Context, path string, options RestoreOptions) (restored
 		return restored, err
 	}
 	defer closeFile()
-	restored = Restored{Home: target.Dir(), Office: archive.label.Office, TakenAt: archive.label.TakenAt, Problems: []postoffice.Problem{}}
+	restored = postoffice.Restored{Home: target.Dir(), Office: archive.label.Office, TakenAt: archive.label.TakenAt, Problems: []postoffice.Problem{}}
 	staged, err := stage(target)
 	if err != nil {
 		return restored, err
@@ -98,7 +56,7 @@ func Restore(ctx context.Context, path string, options RestoreOptions) (restored
 		return restored, err
 	}
 	dir := staged.Keys()
-	if restored.Keys == KeptKeys {
+	if restored.Keys == postoffice.KeptKeys {
 		dir = target.Keys()
 	}
 	if err := checkOfficeKey(dir, restored); err != nil {
@@ -173,26 +131,26 @@ func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
 	return sealedKeys, err
 }
 
-func placeKeys(target, staged home.Home, sealed []byte, options RestoreOptions) (source KeySource, err error) {
+func placeKeys(target, staged home.Home, sealed []byte, options postoffice.RestoreOptions) (source postoffice.KeySource, err error) {
 	var bundle keys.Bundle
 	switch kept := hasKeys(target); {
 	case kept && options.Keys != "" && !sameFile(options.Keys, keysIn(target)):
 		return "", refusal.HomeOccupied.New("%s has keys already", target.Dir()).WithHint("Leave --keys out to use them. Nothing was changed.")
 	case kept:
-		return KeptKeys, nil
+		return postoffice.KeptKeys, nil
 	case options.Keys != "":
-		source = CopiedKeys
+		source = postoffice.CopiedKeys
 		if bundle, err = keys.In(staged.FS(), options.Keys).Bundle(); errors.Is(err, refusal.OfficeKeyMissing) {
 			err = refusal.From(err).WithHint("Give the old office's keys/ folder, which holds office.key. Nothing was restored.")
 		}
 	case sealed != nil && options.Passphrase != nil:
 		var passphrase string
 		if passphrase, err = options.Passphrase(); err == nil {
-			source = ArchiveKeys
+			source = postoffice.ArchiveKeys
 			bundle, err = keys.OpenBundle(sealed, passphrase)
 		}
 	default:
-		return NoKeys, nil
+		return postoffice.NoKeys, nil
 	}
 	if err != nil {
 		return "", err
@@ -200,8 +158,8 @@ func placeKeys(target, staged home.Home, sealed []byte, options RestoreOptions) 
 	return source, staged.Keys().Unpack(bundle)
 }
 
-func checkOfficeKey(dir keys.Dir, restored Restored) error {
-	if restored.Keys == NoKeys {
+func checkOfficeKey(dir keys.Dir, restored postoffice.Restored) error {
+	if restored.Keys == postoffice.NoKeys {
 		return nil
 	}
 	key, err := dir.Office()
@@ -215,7 +173,7 @@ func checkOfficeKey(dir keys.Dir, restored Restored) error {
 }
 
 // verify audits the staged office, which takes no private key.
-func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *Restored) (err error) {
+func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *postoffice.Restored) (err error) {
 	o, release, err := local.Open(staged, quiet, 0)
 	if errors.Is(err, refusal.JournalDamaged) {
 		return refusal.BackupDamaged.New("the backup's journal does not verify: %s", refusal.From(err).Message)

@@ -1,9 +1,10 @@
-package migrate_test
+package move_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"syscall"
@@ -16,8 +17,9 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/postoffice/internal/home"
+	"github.com/saipost/saipost/postoffice/internal/move"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
-	"github.com/saipost/saipost/postoffice/migrate"
+	"github.com/saipost/saipost/postoffice/server"
 )
 
 func TestMain(m *testing.M) {
@@ -46,16 +48,20 @@ func (s *stopping) SyncDir(dir string) error {
 	return s.OS.SyncDir(dir)
 }
 
+func migrateOn(t *testing.T, fsys disk.FS, options server.MigrateOptions) error {
+	_, err := move.Run(t.Context(), home.On(fsys, options.Home), options.Database, options.Back, slog.New(slog.DiscardHandler))
+	return err
+}
+
 // run reports whether the move came to the point.
-func (s *stopping) run(t *testing.T, options migrate.Options) (stopped bool) {
-	defer home.Mount(s.home, s)()
+func (s *stopping) run(t *testing.T, options server.MigrateOptions) (stopped bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			testrig.Equal(t, "the panic", fmt.Sprint(cause), errCrash.Error())
 		}
 		stopped = s.left <= 0
 	}()
-	if _, err := migrate.Run(t.Context(), options); s.left > 0 {
+	if err := migrateOn(t, s, options); s.left > 0 {
 		testrig.Must(t, err)
 	}
 	return false
@@ -89,7 +95,7 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 		for point, stopped := stride, true; stopped; point += stride {
 			stopped = false
 			for _, back := range []bool{false, true} {
-				options := migrate.Options{Home: dir, Database: dsn, Back: back}
+				options := server.MigrateOptions{Home: dir, Database: dsn, Back: back}
 				stopped = (&stopping{home: dir, left: point, crash: crash}).run(t, options) || stopped
 				files, database := writable(t, operator, dsn)
 				testrig.Equal(t, fmt.Sprint("two copies, at point ", point), files && database, false)
@@ -100,7 +106,7 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 					sent++
 				}
 				if !back || !files {
-					_, err := migrate.Run(ctx, options)
+					_, err := server.Migrate(ctx, options)
 					testrig.Must(t, err)
 				}
 				files, database = writable(t, operator, dsn)
@@ -127,7 +133,7 @@ func TestACopyThatLacksSomethingIsNotServed(t *testing.T) {
 	_, err = pgrig.Connect(t, dsn).Exec(ctx, `CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 		CREATE TRIGGER lose BEFORE INSERT ON saipost_quarantine FOR EACH ROW EXECUTE FUNCTION lose()`)
 	testrig.Must(t, err)
-	_, err = migrate.Run(ctx, migrate.Options{Home: dir, Database: dsn})
+	_, err = server.Migrate(ctx, server.MigrateOptions{Home: dir, Database: dsn})
 	testrig.Refused(t, err, refusal.CopyDiffers)
 	files, database := writable(t, operator, dsn)
 	testrig.Equal(t, "it stays in its files", files && !database, true)
@@ -169,18 +175,16 @@ func TestAMoveThatLosesItsLockDeclaresNothing(t *testing.T) {
 		{point: 1, back: true, database: true}, // before the state shuts daemons out
 		{point: 2, back: true},                 // after the copy
 	} {
-		options := migrate.Options{Home: dir, Database: dsn, Back: c.back}
-		unmount := home.Mount(dir, &meddling{home: dir, left: c.point, during: func() {
+		options := server.MigrateOptions{Home: dir, Database: dsn, Back: c.back}
+		err := migrateOn(t, &meddling{home: dir, left: c.point, during: func() {
 			_, err := admin.Exec(t.Context(), "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'")
 			testrig.Must(t, err)
-		}})
-		_, err := migrate.Run(t.Context(), options)
-		unmount()
+		}}, options)
 		testrig.Refused(t, err, refusal.DatabaseUnavailable)
 		files, database := writable(t, operator, dsn)
 		testrig.Equal(t, "where it can be written", [2]bool{files, database}, [2]bool{c.files, c.database})
 		if !database {
-			_, err = migrate.Run(t.Context(), options)
+			_, err = server.Migrate(t.Context(), options)
 			testrig.Must(t, err)
 		}
 	}
@@ -196,16 +200,16 @@ func TestAnotherHomeCannotLoadOverAMoveThatHasStopped(t *testing.T) {
 	testrig.Must(t, errors.Join(err, os.WriteFile(filepath.Join(other, "keys", "office.key"), key, 0o600)))
 	newOffice(t, other)
 	for _, back := range []bool{false, true} {
-		options := migrate.Options{Home: dir, Database: dsn, Back: back}
+		options := server.MigrateOptions{Home: dir, Database: dsn, Back: back}
 		testrig.Equal(t, "stopped", (&stopping{home: dir, left: 3, crash: true}).run(t, options), true)
-		_, err := migrate.Run(t.Context(), migrate.Options{Home: other, Database: dsn})
+		_, err := server.Migrate(t.Context(), server.MigrateOptions{Home: other, Database: dsn})
 		testrig.Refused(t, err, refusal.MoveUnfinished)
-		_, err = migrate.Run(t.Context(), options)
+		_, err = server.Migrate(t.Context(), options)
 		testrig.Must(t, err)
 	}
 	seats, err := operator.Seats(t.Context())
 	testrig.Must(t, err)
 	testrig.Equal(t, "seats", len(seats), 1)
-	_, err = migrate.Run(t.Context(), migrate.Options{Home: other, Database: dsn}) // the office has left for good
+	_, err = server.Migrate(t.Context(), server.MigrateOptions{Home: other, Database: dsn}) // the office has left for good
 	testrig.Must(t, err)
 }

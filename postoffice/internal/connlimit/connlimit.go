@@ -1,8 +1,8 @@
-// Package crowd bounds the descriptors and memory that a listener's clients can
+// Package connlimit bounds the descriptors and memory that a listener's clients can
 // hold. When there is too little for all, it cuts off whoever has kept the daemon
 // waiting longest, so that slow clients cannot shut out prompt ones. It never
 // cuts off a request that is being worked on.
-package crowd
+package connlimit
 
 import (
 	"container/list"

@@ -1,8 +1,6 @@
 // Package backup copies a working office into one file, and makes an office of
 // that file again. It works on the office's folder, with or without a daemon.
 // spec/backup.md defines the archive.
-//
-// Start with [Take] or [Restore].
 package backup
 
 import (
@@ -25,7 +23,7 @@ import (
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
-	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -35,60 +33,45 @@ const bufferSize = 256 << 10
 
 var quiet = slog.New(slog.DiscardHandler)
 
-// Options say what to back up.
-type Options struct {
-	Home string // empty means the user's data folder
-	// Passphrase, if set, puts the key files in the archive, encrypted under it.
-	Passphrase string
-}
-
-// Taken describes a backup.
-type Taken struct {
-	File          string        `json:"file"`
-	Bytes         int64         `json:"bytes"`
-	Office        envelope.Hash `json:"office"`
-	TakenAt       time.Time     `json:"taken_at"` // it has all that was acknowledged before
-	MailCommits   int64         `json:"mail_commits"`
-	LedgerCommits int64         `json:"ledger_commits"`
-	WithKeys      bool          `json:"with_keys"`
-	// InKeyring lists, with keys, the seats whose files only name items of the OS keyring.
-	InKeyring []string `json:"in_keyring,omitempty"`
-	// ShortBags lists the office's bags that are missing or cut short. Their lost bodies are lost in the backup too.
-	ShortBags []string `json:"short_bags,omitempty"`
-	// Strays lists the files in the folder that are no part of an office, and were left out.
-	Strays []string `json:"strays,omitempty"`
+// Office is what a backup asks of the working office, through its daemon if one runs.
+type Office interface {
+	OfficeKey(context.Context) (envelope.VerifyingKey, error)
+	FinishErasing(context.Context) error
 }
 
 // Take writes a backup to path, which appears only when it is whole and synced, and is never replaced.
-// Mail flows meanwhile; bytes that expire meanwhile are erased from the office when it ends.
-func Take(ctx context.Context, path string, options Options) (taken Taken, err error) {
-	h, err := home.At(options.Home)
-	if err != nil {
+// With ask, it puts the key files in the archive, encrypted under the passphrase that ask returns.
+func Take(
+	ctx context.Context, h home.Home, running Office, path string, ask func() (string, error),
+) (taken postoffice.Backup, err error) {
+	if err := checkNew(path); err != nil { // first, so that nobody types a passphrase in vain
 		return taken, err
+	}
+	var passphrase string
+	if ask != nil {
+		passphrase, err = ask()
+		if err := cmp.Or(err, keys.CheckPassphrase(passphrase)); err != nil {
+			return taken, err
+		}
 	}
 	if h.InDatabase() {
 		return taken, refusal.OfficeInDatabase.New("the office of %s lives in PostgreSQL, so its folder has nothing to back up but keys/", h.Dir()).
 			WithHint("Use pg_dump or pg_basebackup, and keep a copy of keys/. Or move the office into its folder with `saipost migrate --back`.")
 	}
-	c, err := client.New(client.Options{Home: h.Dir()})
+	key, err := running.OfficeKey(ctx)
 	if err != nil {
 		return taken, err
 	}
-	defer c.Close()
-	key, err := c.OfficeKey(ctx)
-	if err != nil {
-		return taken, err
-	}
-	taken = Taken{File: path, Office: key.ID(), TakenAt: time.Now().UTC().Truncate(time.Second), WithKeys: options.Passphrase != ""}
+	taken = postoffice.Backup{File: path, Office: key.ID(), TakenAt: time.Now().UTC().Truncate(time.Second), WithKeys: passphrase != ""}
 	taken.Bytes, err = writeNew(h.FS(), path, func(out io.Writer) error {
 		w, err := newWriter(out, label{Format: format, OfficeFormat: home.Format, Office: taken.Office, TakenAt: taken.TakenAt})
 		if err == nil {
 			err = copyOffice(ctx, h, w, &taken)
 			progress.Report(ctx, progress.Step{})
-			_ = c.FinishErasing(ctx) // what this cannot erase, the next sweep does or reports
+			_ = running.FinishErasing(ctx) // what this cannot erase, the next sweep does or reports
 		}
 		if err == nil && taken.WithKeys { // last, so that they are no older than the roster
-			taken.InKeyring, err = copyKeys(h.Keys(), w, options.Passphrase)
+			taken.InKeyring, err = copyKeys(h.Keys(), w, passphrase)
 		}
 		if err != nil {
 			return err
@@ -99,7 +82,7 @@ func Take(ctx context.Context, path string, options Options) (taken Taken, err e
 }
 
 // copyOffice takes the ledger before the mail. It copies the roster from the mail, so is never ahead of mail that is cut later.
-func copyOffice(ctx context.Context, h home.Home, w *writer, taken *Taken) error {
+func copyOffice(ctx context.Context, h home.Home, w *writer, taken *postoffice.Backup) error {
 	put := func(path string, size int64, content io.Reader) error {
 		name, err := filepath.Rel(h.Dir(), path)
 		if err != nil {
@@ -151,8 +134,7 @@ func keyringSeats(dir keys.Dir) (inKeyring []string, err error) {
 	return inKeyring, err
 }
 
-// CheckNew refuses a path that Take would, so that nobody types a passphrase in vain.
-func CheckNew(path string) error {
+func checkNew(path string) error {
 	if _, err := os.Lstat(path); err == nil {
 		return refusal.BackupExists.New("%s exists", path)
 	}
@@ -160,9 +142,6 @@ func CheckNew(path string) error {
 }
 
 func writeNew(fsys disk.FS, path string, fill func(io.Writer) error) (size int64, err error) {
-	if err := CheckNew(path); err != nil {
-		return 0, err
-	}
 	partial := filepath.Join(filepath.Dir(path), ".saipost-backup-"+rand.Text()+".partial")
 	f, err := fsys.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 	if disk.Full(err) || errors.Is(err, syscall.EIO) {
@@ -184,7 +163,7 @@ func writeNew(fsys disk.FS, path string, fill func(io.Writer) error) (size int64
 	}
 	// Unlike a rename, a link cannot replace. Some file systems, such as FAT, have none.
 	if err = fsys.Link(partial, path); err != nil {
-		if err = CheckNew(path); err == nil {
+		if err = checkNew(path); err == nil {
 			err = fsys.Rename(partial, path)
 		}
 	}

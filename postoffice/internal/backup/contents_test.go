@@ -8,8 +8,11 @@ import (
 	"testing"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/home"
 )
 
 func TestARestorePutsBackAllThatIsNotDerived(t *testing.T) {
@@ -47,12 +50,12 @@ func TestARestorePutsBackAllThatIsNotDerived(t *testing.T) {
 	write("notes.txt", "the operator's own")
 
 	file := filepath.Join(t.TempDir(), "office.tar")
-	taken, err := Take(ctx, file, Options{Home: old})
+	taken, err := Take(ctx, home.On(disk.OS{}, old), operator, file, nil)
 	testrig.Must(t, err)
 	testrig.Equal(t, "strays", fmt.Sprint(taken.Strays), "[notes.txt]")
 
 	for _, target := range []string{t.TempDir(), filepath.Join(t.TempDir(), "new")} {
-		_, err := Restore(ctx, file, RestoreOptions{Home: target, Keys: filepath.Join(old, "keys")})
+		_, err := Restore(ctx, home.On(disk.OS{}, target), file, postoffice.RestoreOptions{Keys: filepath.Join(old, "keys")})
 		testrig.Must(t, err)
 		for name, text := range kept {
 			testrig.Equal(t, name, string(testrig.Read(t, filepath.Join(target, name))), text)

@@ -52,10 +52,7 @@ func stage(target home.Home) (home.Home, error) {
 		parent = filepath.Dir(parent)
 	}
 	dir := filepath.Join(parent, home.RestorePrefix+rand.Text())
-	if err := disk.EnsureDir(target.FS(), dir); err != nil {
-		return home.Home{}, err
-	}
-	return home.At(dir)
+	return home.On(target.FS(), dir), disk.EnsureDir(target.FS(), dir)
 }
 
 // publish makes the staged office the target: in one rename, or if that folder exists part by part, with FORMAT last.
