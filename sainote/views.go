@@ -221,18 +221,14 @@ func Section(d decision.Detail) string {
 
 // Handoff renders, in Markdown, what a successor starts from.
 func Handoff(h decision.Handoff) string {
-	sections := map[string]*strings.Builder{}
-	titles := Sections()
-	for _, title := range titles {
-		sections[title] = new(strings.Builder)
-	}
+	sections := map[string][]string{}
 	for _, d := range h.Details {
-		sections[Section(d)].WriteString(Decision(d))
+		sections[Section(d)] = append(sections[Section(d)], Decision(d))
 	}
 	text := fmt.Sprintf("# Decisions of %s, at epoch %d\n", plain(h.Space), h.Epoch)
-	for _, title := range titles {
-		if sections[title].Len() > 0 {
-			text += "\n## " + title + "\n\n" + sections[title].String()
+	for _, title := range Sections() {
+		if sections[title] != nil {
+			text += "\n## " + title + "\n\n" + strings.Join(sections[title], "")
 		}
 	}
 	if len(h.Details) == 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -56,4 +57,12 @@ func (c Claim) Enclose(letter *client.Letter, seat string) error {
 	letter.Evidence = c.Evidence
 	letter.AutoDated = !c.finished() && c.Fields.Created.IsZero()
 	return nil
+}
+
+// KindNames lists the kinds of message as they are typed.
+func KindNames() (kinds []string) {
+	for _, kind := range envelope.Kinds() {
+		kinds = append(kinds, strings.ToLower(string(kind)))
+	}
+	return kinds
 }

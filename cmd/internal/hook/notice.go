@@ -41,7 +41,8 @@ func (h Hook) notice(ctx context.Context, told string) (text, cursor string, err
 	if len(n.New) == 0 {
 		return "", page.Cursor, nil
 	}
-	if n.More = page.More; n.More { // one notice stands for the rest too
+	n.More = page.More
+	if n.More { // one notice stands for the rest too
 		if page, err = h.Client.Scan(ctx, postoffice.Query{Cursor: page.Cursor, Since: time.Now().AddDate(100, 0, 0)}); err != nil {
 			return "", told, err
 		}

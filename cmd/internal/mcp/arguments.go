@@ -45,7 +45,8 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 	if text, isText := given.(string); isText && strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return parseArguments[In](tool, schema, json.RawMessage(text))
 	}
-	if given, err = conform("the arguments", schema, given); err == nil {
+	given, err = conform("the arguments", schema, given)
+	if err == nil {
 		raw, _ = json.Marshal(given) // it was decoded from JSON
 		if json.Unmarshal(raw, &in) != nil {
 			err = refusal.Usage.New("an argument is out of range")
@@ -55,10 +56,6 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 		return in, refusal.From(err).WithHint("%s takes: %s.", tool, listFields(schema))
 	}
 	return in, nil
-}
-
-func describe(field *jsonschema.Schema) string {
-	return only(field.Description != "", " ("+field.Description+")")
 }
 
 func listFields(schema *jsonschema.Schema) string {
@@ -220,7 +217,8 @@ func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[st
 	}
 	for _, field := range schema.Required {
 		if members[field] == nil {
-			return nil, refusal.Usage.New("%s is missing%s", field, describe(schema.Properties[field]))
+			about := schema.Properties[field].Description
+			return nil, refusal.Usage.New("%s is missing%s", field, only(about != "", " ("+about+")"))
 		}
 	}
 	return members, nil

@@ -15,11 +15,6 @@ import (
 	"github.com/saipost/saipost/sainote"
 )
 
-func (s *server) addDecisionTools() {
-	addTool(s, "decide", overturns, "Record a decision, or move one by id. verify and contradict sign that you examined the evidence.", s.decide)
-	addTool(s, "handoff", reads, "What the team has decided and ruled out, or by id one decision.", s.handoff)
-}
-
 type decideArgs struct {
 	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, supersede, verify, contradict, dispute, reject, ratify, revoke or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
@@ -55,10 +50,14 @@ func (s *server) decide(ctx context.Context, in decideArgs) (string, error) {
 	return s.move(ctx, l, action, in)
 }
 
-func nowIs(d decision.Detail) string {
+// nowIs says how a decision stands after a write, and then adds notes.
+func nowIs(d decision.Detail, err error, notes string) (string, error) {
+	if err != nil {
+		return "", err
+	}
 	state := inert.Line(fmt.Sprintf("The %s %.200s is now: %s.", d.Type, ledger.ShortName(d.ID), sainote.Trust(d))) + "\n"
 	withheld := only(len(d.Withheld) > 0, "The evidence "+sainote.Withheld(d.Withheld)+".\n")
-	return state + withheld + only(d.Repeat, sainote.Repeated+"\n")
+	return state + withheld + only(d.Repeat, sainote.Repeated+"\n") + notes, nil
 }
 
 // resolve enters a new decision.
@@ -78,17 +77,13 @@ func (s *server) resolve(ctx context.Context, l client.Ledger, action string, in
 	if len(in.Alternatives) > 0 {
 		r.Shadow = &decision.Shadow{Alternatives: in.Alternatives}
 	}
-	d, err := l.Decide(ctx, r)
-	if err != nil {
-		return "", err
-	}
 	const stands = "The decision that you gave as id still stands: reject or supersede ends it.\n"
-	return nowIs(d) + took + only(in.ID != "" && !r.Supersedes, stands), nil
+	d, err := l.Decide(ctx, r)
+	return nowIs(d, err, took+only(in.ID != "" && !r.Supersedes, stands))
 }
 
 func invalidate(ctx context.Context, l client.Ledger, in decideArgs) (string, error) {
-	err := takesOnly("invalidate", in, "action", "id", "text")
-	if err != nil {
+	if err := takesOnly("invalidate", in, "action", "id", "text"); err != nil {
 		return "", err
 	}
 	digest, err := l.Digest(ctx, in.ID)
@@ -96,10 +91,7 @@ func invalidate(ctx context.Context, l client.Ledger, in decideArgs) (string, er
 		return "", err
 	}
 	d, err := l.Invalidate(ctx, digest, in.Text)
-	if err != nil {
-		return "", err
-	}
-	return nowIs(d), nil
+	return nowIs(d, err, "")
 }
 
 func (s *server) move(ctx context.Context, l client.Ledger, action string, in decideArgs) (string, error) {
@@ -125,10 +117,7 @@ func (s *server) move(ctx context.Context, l client.Ledger, action string, in de
 		return "", err
 	}
 	d, err := l.Move(ctx, in.ID, client.Motion{Type: markers[action], By: in.By, Reason: in.Text, Examined: examined})
-	if err != nil {
-		return "", err
-	}
-	return nowIs(d) + took, nil
+	return nowIs(d, err, took)
 }
 
 // examines is the evidence that a move signs for, unless it brings its own.
@@ -169,10 +158,5 @@ func (s *server) handoff(ctx context.Context, in handoffArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	whole := sainote.Handoff(h)
-	text, err := s.newFrame().page(source, []byte(whole), in.Offset)
-	if err == nil && s.pageSize().end([]byte(whole), in.Offset) < len(whole) {
-		text += fmt.Sprintf("Give epoch %d too, so that the pages fit together.\n", h.Epoch)
-	}
-	return text, err
+	return s.newFrame().pageOfVersion(fmt.Sprint("epoch ", h.Epoch), source, []byte(sainote.Handoff(h)), in.Offset)
 }

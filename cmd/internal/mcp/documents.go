@@ -13,11 +13,6 @@ import (
 	"github.com/saipost/saipost/sainote"
 )
 
-func (s *server) addDocumentTools() {
-	addTool(s, "doc", reads, "Read a shared document, or a change's diff. With neither, list them.", s.doc)
-	addTool(s, "doc_write", writesEachTime, "Change a shared document. A stale write is queued as a conflict.", s.docWrite)
-}
-
 type docArgs struct {
 	Name     string `json:"name,omitempty"`
 	Revision int64  `json:"revision,omitempty"`
@@ -41,10 +36,10 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 		return "", refusal.Usage.New("a revision is of one document").WithHint("Give name with it, and no change.")
 	case in.Change != "":
 		change, err := d.Change(ctx, in.Change)
-		var text string
-		if err == nil {
-			text, err = d.Diff(ctx, change)
+		if err != nil {
+			return "", err
 		}
+		text, err := d.Diff(ctx, change)
 		if err != nil {
 			return "", err
 		}
@@ -60,13 +55,11 @@ func (s *server) doc(ctx context.Context, in docArgs) (string, error) {
 	if doc.Erased {
 		return fmt.Sprintf("Revision %d was erased.", doc.Revision), nil
 	}
-	source := "written by " + doc.Signer() + map[bool]string{true: ", approved by " + doc.SettledBy}[doc.SettledBy != ""]
+	source := "written by " + doc.Signer() + only(doc.SettledBy != "", ", approved by "+doc.SettledBy)
 	shown := []byte(strings.ReplaceAll(strings.TrimPrefix(doc.Text, "\ufeff"), "\r\n", "\n"))
-	text, err := s.newFrame().page(source, shown, in.Offset)
-	if err == nil && s.pageSize().end(shown, in.Offset) < len(shown) {
-		text += fmt.Sprintf("Give revision %d too, so that the pages fit together.\n", doc.Revision)
-	}
-	return fmt.Sprintf("revision %d\n%s", doc.Revision, text), err
+	revision := fmt.Sprint("revision ", doc.Revision)
+	text, err := s.newFrame().pageOfVersion(revision, source, shown, in.Offset)
+	return revision + "\n" + text, err
 }
 
 func (s *server) listDocuments(ctx context.Context, d client.Documents, offset int) (string, error) {
@@ -77,8 +70,8 @@ func (s *server) listDocuments(ctx context.Context, d client.Documents, offset i
 	var rows strings.Builder
 	for _, c := range index.Documents {
 		rule := index.Governing(c.Name)
-		fmt.Fprintf(&rows, "%s: revision %d%s%s\n", c.Name, c.Revision, map[bool]string{true: ", protected"}[rule.Protected],
-			map[bool]string{true: ", writers " + strings.Join(rule.Writers, " ")}[len(rule.Writers) > 0])
+		fmt.Fprintf(&rows, "%s: revision %d%s%s\n", c.Name, c.Revision, only(rule.Protected, ", protected"),
+			only(len(rule.Writers) > 0, ", writers "+strings.Join(rule.Writers, " ")))
 	}
 	for from, more := int64(0), true; more; {
 		open, err := d.Open(ctx, from, maxRows)
@@ -105,7 +98,8 @@ type docWriteArgs struct {
 
 func (in docWriteArgs) check() error {
 	content := *cmp.Or(in.Content, new(""))
-	switch op, _ := document.ParseOp(in.Op); {
+	op, _ := document.ParseOp(in.Op)
+	switch {
 	case strings.EqualFold(in.Op, "drop") && (in.Resolves == "" || content+in.Marker != ""):
 		return refusal.Usage.New("drop closes the conflict in resolves, and changes no text").
 			WithHint("Give only resolves. To remove text, use delete_section or replace_text.")

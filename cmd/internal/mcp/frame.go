@@ -67,6 +67,15 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 	return text, nil
 }
 
+// pageOfVersion is page for a text that may change between calls, unless they name its version.
+func (f frame) pageOfVersion(version, source string, data []byte, offset int) (string, error) {
+	text, err := f.page(source, data, offset)
+	if err == nil && f.size.end(data, offset) < len(data) {
+		text += "Give " + version + " too, so that the pages fit together.\n"
+	}
+	return text, err
+}
+
 // fit returns the page of data at offset, made inert, and how many bytes of data that is.
 func (size pageSize) fit(data []byte, offset int) (start string, used int) {
 	most := int(size)

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 )
@@ -15,7 +15,7 @@ var hints = map[refusal.Code]string{
 	refusal.BadEnvelopeID:      "Give an id as scan shows it.",
 	refusal.BadCursor:          "Leave the cursor out, to start from the oldest.",
 	refusal.BadInterest:        "A subject is one word. To watch a claim, give the id that follows its kind.",
-	refusal.BadKind:            "The kinds are " + kindNames() + ".",
+	refusal.BadKind:            "The kinds are " + strings.Join(compose.KindNames(), ", ") + ".",
 	refusal.AlreadyExpired:     "Its payload is gone. Ask its sender to send it again.",
 	refusal.EvidenceRequired:   "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
 	refusal.UnknownEntry:       "Take an id from the ledger, recall, handoff or doc tool.",
@@ -30,17 +30,10 @@ var hints = map[refusal.Code]string{
 	refusal.PayloadOversize:    "Send it in several messages, or say where it can be found.",
 }
 
-func kindNames() string {
-	var names []string
-	for _, kind := range envelope.Kinds() {
-		names = append(names, strings.ToLower(string(kind)))
-	}
-	return strings.Join(names, ", ")
-}
-
 func (s *server) describeRefusal(refused *refusal.Error) string {
 	hint := cmp.Or(hints[refused.Code], refused.ForSeat().Hint)
-	switch nearest, _, _ := strings.Cut(hint, ". "); {
+	nearest, _, _ := strings.Cut(hint, ". ")
+	switch {
 	case refused.Code == refusal.NotOpened && strings.Contains(hint, "saipost "):
 		hint = "Read it with open first, to its last page."
 	case refused.Code == refusal.EmptyInput && !strings.Contains(hint, "evidence"):

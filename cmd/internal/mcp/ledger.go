@@ -16,12 +16,6 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-func (s *server) addLedgerTools() {
-	addTool(s, "promote", writesOnce, "Put an opened message's claim in the shared ledger for good.", s.promote)
-	addTool(s, "ledger", reads, "List claims; or by id show one with its standing, or evidence.", s.ledger)
-	addTool(s, "check", writesOnce, "Confirm or dispute a claim. To confirm, first read its evidence with ledger.", s.check)
-}
-
 type promoteArgs struct {
 	ID      string `json:"id"`
 	Reason  string `json:"reason"`
@@ -61,16 +55,12 @@ func citations(all []ledger.Citation) string {
 }
 
 func citationRows(all []ledger.Citation) string {
+	const withheld = "; withheld, as it seemed to hold a credential: only a redacted copy is kept"
 	var rows strings.Builder
 	for _, c := range all {
 		fmt.Fprintf(&rows, "evidence %s %s it: %s, link %s", c.Digest.Short(), c.Relation, c.State, c.Link.Short())
-		if len(c.Withheld) > 0 && !c.Erased {
-			rows.WriteString("; withheld, as it seemed to hold a credential: only a redacted copy is kept")
-		}
-		if len(c.DisputedBy) > 0 {
-			rows.WriteString("; what it supports is " + standing.Disputed(c.DisputedBy))
-		}
-		rows.WriteString("\n")
+		rows.WriteString(only(len(c.Withheld) > 0 && !c.Erased, withheld))
+		rows.WriteString(only(len(c.DisputedBy) > 0, "; what it supports is "+standing.Disputed(c.DisputedBy)) + "\n")
 	}
 	return rows.String()
 }

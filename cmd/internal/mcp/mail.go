@@ -24,15 +24,6 @@ const (
 	maxWait   = 50
 )
 
-func (s *server) addMailTools() {
-	addTool(s, "send", writesEachTime, "Send sealed mail. With evidence, falsify or claim_kind, text goes as a one-line claim that its recipient can promote.", s.send)
-	addTool(s, "scan", reads, "List mail headers, oldest first.", s.scan)
-	addTool(s, "triage", writesEachTime, "Sift unread mail by content: open what matters, sum up what may. U0 to U4 is how sure a sender is.", s.triage)
-	addTool(s, "wait", reads, "Wait up to 50 s for unread mail, and list it.", s.wait)
-	addTool(s, "open", writesOnce, "Read a message and mark it read.", s.open)
-	addTool(s, "seats", reads, "List who can be written to.", s.seats)
-}
-
 type sendArgs struct {
 	To        string `json:"to,omitempty" jsonschema:"seats, comma-separated; omit with reply_to"`
 	Text      string `json:"text"`
@@ -104,38 +95,26 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if in.Thread != "" {
-		if strings.EqualFold(in.State, "all") { // as a thread is listed anyway
-			in.State = ""
-		}
-		err := takesOnly("thread", in, "thread", "cursor", "limit")
-		if err != nil {
-			return "", err
-		}
-		page, err := s.client.Thread(ctx, in.Thread, in.Cursor, limit)
-		if err != nil {
-			return "", err
-		}
-		if s.overflows(page) {
-			in.Limit = len(page.Items) / 2
-			return s.scan(ctx, in)
-		}
-		return cmp.Or(s.listed(page), "No more of this thread."), nil
-	}
 	q := postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit}
-	page, err := s.client.Scan(ctx, q)
-	if err != nil {
-		return "", err
+	if strings.EqualFold(in.State, "all") && in.Thread != "" { // as a thread is listed anyway
+		in.State = ""
 	}
-	if s.overflows(page) {
+	var page postoffice.Page
+	if in.Thread == "" {
+		page, err = s.client.Scan(ctx, q)
+	} else if err = takesOnly("thread", in, "thread", "cursor", "limit"); err == nil {
+		page, err = s.client.Thread(ctx, in.Thread, in.Cursor, limit)
+	}
+	switch {
+	case err != nil:
+		return "", err
+	case len(page.Items) > 1 && wireSize(s.listed(page)) > smallPage:
 		in.Limit = len(page.Items) / 2
 		return s.scan(ctx, in)
+	case in.Thread != "":
+		return cmp.Or(s.listed(page), "No more of this thread."), nil
 	}
 	return s.inboxPage(ctx, q, page, "No such mail for "+s.seat+"."), nil
-}
-
-func (s *server) overflows(page postoffice.Page) bool {
-	return len(page.Items) > 1 && wireSize(s.listed(page)) > smallPage
 }
 
 type waitArgs struct {
@@ -145,8 +124,7 @@ type waitArgs struct {
 }
 
 func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
-	err := takeOne("from", &in.From)
-	if err != nil {
+	if err := takeOne("from", &in.From); err != nil {
 		return "", err
 	}
 	seconds := min(*cmp.Or(in.Seconds, new(maxWait)), maxWait)
@@ -188,11 +166,7 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 			}
 		}
 	}
-	text += "cursor " + page.Cursor
-	if filtered {
-		text += " (only for the same filter: it is past other mail too)"
-	}
-	return text
+	return text + "cursor " + page.Cursor + only(filtered, " (only for the same filter: it is past other mail too)")
 }
 
 type seatsArgs struct {
@@ -215,17 +189,11 @@ func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err erro
 		if len(text) > smallPage/2 {
 			return text + "There are more: repeat the call with after " + last, nil
 		}
-		text, last = text+seat.Name, seat.Name
-		if seat.Role != roster.Agent {
-			text += " (" + string(seat.Role) + ")"
-		}
-		if strings.EqualFold(seat.Name, s.seat) {
-			text += " (you)"
-		}
-		if seat.Project != project {
-			text += " (not of your project)"
-		}
-		text += "\n"
+		last = seat.Name
+		text += line{
+			seat.Name, only(seat.Role != roster.Agent, "("+string(seat.Role)+")"),
+			only(strings.EqualFold(seat.Name, s.seat), "(you)"), only(seat.Project != project, "(not of your project)"),
+		}.String() + "\n"
 	}
 	return text, err
 }

@@ -57,11 +57,7 @@ func Serve(ctx context.Context, o Options) error {
 		client: o.Client, seat: o.Seat, profile: o.Profile, out: newOutput(o.Out), warn: o.Warn,
 	}
 	if !o.Idle {
-		s.addMailTools()
-		s.addLedgerTools()
-		s.addDecisionTools()
-		s.addDocumentTools()
-		s.addRecallTools()
+		s.addTools()
 	}
 	err := s.Run(ctx, newConnection(o.In, s.out))
 	s.out.acting.Wait()
@@ -69,6 +65,24 @@ func Serve(ctx context.Context, o Options) error {
 		return refusal.BadRequest.New("the host broke off").WithHint("`saipost setup` tells a host how to run this.")
 	}
 	return nil
+}
+
+func (s *server) addTools() {
+	addTool(s, "send", writesEachTime, "Send sealed mail. With evidence, falsify or claim_kind, text goes as a one-line claim that its recipient can promote.", s.send)
+	addTool(s, "scan", reads, "List mail headers, oldest first.", s.scan)
+	addTool(s, "triage", writesEachTime, "Sift unread mail by content: open what matters, sum up what may. U0 to U4 is how sure a sender is.", s.triage)
+	addTool(s, "wait", reads, "Wait up to 50 s for unread mail, and list it.", s.wait)
+	addTool(s, "open", writesOnce, "Read a message and mark it read.", s.open)
+	addTool(s, "seats", reads, "List who can be written to.", s.seats)
+	addTool(s, "promote", writesOnce, "Put an opened message's claim in the shared ledger for good.", s.promote)
+	addTool(s, "ledger", reads, "List claims; or by id show one with its standing, or evidence.", s.ledger)
+	addTool(s, "check", writesOnce, "Confirm or dispute a claim. To confirm, first read its evidence with ledger.", s.check)
+	addTool(s, "decide", overturns, "Record a decision, or move one by id. verify and contradict sign that you examined the evidence.", s.decide)
+	addTool(s, "handoff", reads, "What the team has decided and ruled out, or by id one decision.", s.handoff)
+	addTool(s, "doc", reads, "Read a shared document, or a change's diff. With neither, list them.", s.doc)
+	addTool(s, "doc_write", writesEachTime, "Change a shared document. A stale write is queued as a conflict.", s.docWrite)
+	addTool(s, "recall", reads, "Search claims, decisions and memories, or by id read one whole.", s.recall)
+	addTool(s, "remember", overturns, "Keep a memory in the shared ledger, or act on one by id.", s.remember)
 }
 
 // effect is what a tool does to the office. None reaches beyond it.

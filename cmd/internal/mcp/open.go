@@ -21,8 +21,7 @@ type openArgs struct {
 
 func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if in.Skip {
-		err := takesOnly("skip", in, "id", "skip")
-		if err != nil {
+		if err := takesOnly("skip", in, "id", "skip"); err != nil {
 			return "", err
 		}
 		item, err := s.client.Dismiss(ctx, in.ID)

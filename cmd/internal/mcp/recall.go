@@ -16,11 +16,6 @@ import (
 	"github.com/saipost/saipost/sainote"
 )
 
-func (s *server) addRecallTools() {
-	addTool(s, "recall", reads, "Search claims, decisions and memories, or by id read one whole.", s.recall)
-	addTool(s, "remember", overturns, "Keep a memory in the shared ledger, or act on one by id.", s.remember)
-}
-
 type recallArgs struct {
 	Query  string `json:"query,omitempty"`
 	ID     string `json:"id,omitempty"`
@@ -54,8 +49,7 @@ func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
 }
 
 func (s *server) recallOne(ctx context.Context, l client.Ledger, in recallArgs) (string, error) {
-	err := takesOnly("id", in, "id", "offset", "kind", "limit")
-	if err != nil {
+	if err := takesOnly("id", in, "id", "offset", "kind", "limit"); err != nil {
 		return "", err
 	}
 	item, err := l.Item(ctx, in.ID)

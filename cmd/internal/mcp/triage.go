@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -167,30 +168,21 @@ func (s *server) spendOpens(ctx context.Context, shown []message) (opened []enve
 
 // lines names each sender once, above its mail. No message can pass for such a heading, as its one line starts with its id.
 func (p sifted) lines() string {
-	var opened, unread groups
+	var opened, unread []string // headings, in the order that they came
+	under := map[string]string{}
 	for _, m := range p.shown {
-		if m.whole != "" {
-			opened.add("Opened, from "+m.from, m.whole)
-		} else {
-			unread.add("Unread, in short, from "+m.from, m.short)
+		headings, heading := &opened, "Opened, from "+m.from
+		if m.whole == "" {
+			headings, heading = &unread, "Unread, in short, from "+m.from
 		}
+		if under[heading] == "" {
+			*headings = append(*headings, heading)
+		}
+		under[heading] += cmp.Or(m.whole, m.short) + "\n"
 	}
 	var b strings.Builder
-	for _, g := range slices.Concat(opened, unread) {
-		b.WriteString(inert.Line(g.heading) + ":\n" + g.lines)
+	for _, heading := range slices.Concat(opened, unread) {
+		b.WriteString(inert.Line(heading) + ":\n" + under[heading])
 	}
 	return b.String()
-}
-
-type group struct{ heading, lines string }
-
-// groups keeps its headings in the order that they came.
-type groups []group
-
-func (g *groups) add(heading, line string) {
-	i := slices.IndexFunc(*g, func(other group) bool { return other.heading == heading })
-	if i < 0 {
-		i, *g = len(*g), append(*g, group{heading: heading})
-	}
-	(*g)[i].lines += line + "\n"
 }

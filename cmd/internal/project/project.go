@@ -4,12 +4,12 @@
 package project
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // maxPointer bounds the files in which git keeps one path.
@@ -73,12 +73,7 @@ func follow(pointer, prefix, otherwise string) string {
 	if err != nil || !info.Mode().IsRegular() {
 		return otherwise
 	}
-	file, err := os.Open(pointer)
-	if err != nil {
-		return otherwise
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxPointer))
+	text, err := disk.ReadFile(disk.OS{}, pointer, maxPointer)
 	path, found := strings.CutPrefix(strings.TrimRight(string(text), "\r\n"), prefix)
 	switch {
 	case err != nil || !found || path == "":

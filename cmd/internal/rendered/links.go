@@ -3,51 +3,19 @@ package rendered
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/document"
 )
 
-// maxLinks is how many links to missing files one name may lead through.
-const maxLinks = 40
-
-// realPath is the absolute path that a name leads to, also if the file or its folders are missing.
-func realPath(name string) (string, error) {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	for missing, links := "", 0; links <= maxLinks; {
-		resolved, err := filepath.EvalSymlinks(path)
-		if !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
-			return filepath.Join(resolved, missing), err
-		}
-		target, err := os.Readlink(path)
-		if err != nil {
-			path, missing = filepath.Dir(path), filepath.Join(filepath.Base(path), missing)
-			continue
-		}
-		if !filepath.IsAbs(target) {
-			folder, err := filepath.EvalSymlinks(filepath.Dir(path))
-			if err != nil {
-				return "", err
-			}
-			target = filepath.Join(folder, target)
-		}
-		path = filepath.Clean(target)
-		links++
-	}
-	return "", errors.New("too many links")
-}
-
 // follow returns the file of the folder that a name leads to. That must be one that a document could name.
 func (d *Folder) follow(name string) (string, error) {
 	path := filepath.Join(d.root.Name(), name)
-	resolved, err := realPath(filepath.Join(d.resolved, name))
+	resolved, err := userfile.RealPath(filepath.Join(d.resolved, name))
 	if err != nil {
 		return "", refusal.FileUnreadable.New("%s: %v", path, err)
 	}
@@ -96,7 +64,7 @@ func (d *Folder) owner(ctx context.Context, f File) string {
 
 func (f File) isSame(other File) bool {
 	// A file with one link may have been replaced since, and its number given to another.
-	hardLinked := f.info != nil && other.info != nil && hasOtherLinks(f.info) && os.SameFile(f.info, other.info)
+	hardLinked := f.info != nil && other.info != nil && userfile.HasOtherLinks(f.info) && os.SameFile(f.info, other.info)
 	return f.target == other.target || hardLinked
 }
 

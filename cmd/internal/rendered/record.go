@@ -2,13 +2,13 @@ package rendered
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/project"
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
@@ -37,15 +37,11 @@ func (d *Folder) Record(space string) (*Record, error) {
 		return nil, refusal.FileUnreadable.New("%v", err)
 	}
 	r := &Record{folder: folder, space: digest(space), spaces: map[string][]string{}}
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, _ := os.UserHomeDir()
-		if home == "" {
-			return r, nil // Add says so
-		}
-		state = filepath.Join(home, ".local", "state")
+	state := userfile.StateDir()
+	if state == "" {
+		return r, nil // Add says so
 	}
-	r.dir = filepath.Join(state, "saipost", "rendered", digest(p.Key))
+	r.dir = filepath.Join(state, "rendered", digest(p.Key))
 	entries, _ := os.ReadDir(r.dir) // a record that cannot be read allows nothing, and Add says why
 	for _, entry := range entries {
 		path, space, _ := strings.Cut(entry.Name(), "-")
@@ -84,8 +80,7 @@ func (r *Record) Add(name string) error {
 		return err
 	}
 	for _, space := range r.spaces[path] {
-		err := os.Remove(filepath.Join(r.dir, path+"-"+space))
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := disk.IgnoreMissing(os.Remove(filepath.Join(r.dir, path+"-"+space))); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/document"
@@ -98,7 +99,7 @@ type Folder struct {
 
 // Open returns the folder dir, which the caller must close.
 func Open(dir string, documents client.Documents) (*Folder, error) {
-	resolved, err := realPath(dir)
+	resolved, err := userfile.RealPath(dir)
 	if err != nil {
 		return nil, refusal.FileUnreadable.New("%v", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/document"
 )
@@ -58,7 +59,7 @@ func (d *Folder) write(f *File, want string) error {
 	case found != f.found:
 		return refusal.Drifted.New("%s changed while it was compared, and was left alone", f.Path).
 			WithHint("Try again.")
-	case f.info != nil && hasOtherLinks(f.info):
+	case f.info != nil && userfile.HasOtherLinks(f.info):
 		err = d.rewrite(*f, want)
 	default:
 		err = d.replace(*f, want)
@@ -96,13 +97,7 @@ func (d *Folder) stage(name string, old fs.FileInfo, want string) error {
 	if err != nil {
 		return err
 	}
-	var errMode error
-	if old != nil {
-		keepOwner(out, old)
-		errMode = out.Chmod(old.Mode().Perm())
-	}
-	_, err = out.WriteString(want)
-	return errors.Join(errMode, err, out.Sync(), out.Close())
+	return userfile.Fill(out, old, want)
 }
 
 // rewrite writes a file in place, as replacing it would part it from its other hard links.

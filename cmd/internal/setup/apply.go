@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 )
@@ -82,14 +83,7 @@ func (s *staging) add(f *file, content string) error {
 		return unwritable(f, err)
 	}
 	s.files = append(s.files, f.stagedPath())
-	if f.exists() {
-		keepOwner(out, f.info)
-		err = out.Chmod(f.mode())
-	}
-	if err == nil {
-		_, err = out.WriteString(content)
-	}
-	if err = errors.Join(err, out.Sync(), out.Close()); err != nil {
+	if err := userfile.Fill(out, f.info, content); err != nil {
 		return unwritable(f, err)
 	}
 	return nil

@@ -113,7 +113,8 @@ func (s shell) split(line string) launch {
 			word = append(word, rest[0])
 		}
 	}
-	if words = append(words, string(word)); s.join(words) != line {
+	words = append(words, string(word))
+	if s.join(words) != line {
 		return launch{}
 	}
 	return launch{words[0], words[1:]}

@@ -5,17 +5,16 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
 )
 
 const (
 	// maxFile is generous because Claude Code keeps its history beside the user's servers.
 	maxFile       = 32 << 20
-	maxLinks      = 40
 	byteOrderMark = "\uFEFF"
 )
 
@@ -38,7 +37,7 @@ type file struct {
 func readFile(path string, private bool) (*file, error) {
 	f := &file{path: path, private: private, newline: "\n"}
 	var err error
-	if f.target, err = followLinks(path, maxLinks); err == nil {
+	if f.target, err = userfile.RealPath(path); err == nil {
 		f.info, f.before, err = readPlain(f.target)
 	}
 	if err != nil {
@@ -57,26 +56,6 @@ func readFile(path string, private bool) (*file, error) {
 		f.newline = "\r\n"
 	}
 	return f, nil
-}
-
-// followLinks is filepath.EvalSymlinks for a path whose end need not exist yet.
-func followLinks(path string, links int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path || links == 0 {
-		return resolved, err
-	}
-	dir, err := followLinks(filepath.Dir(path), links)
-	if err != nil {
-		return "", err
-	}
-	path = filepath.Join(dir, filepath.Base(path))
-	if link, err := os.Readlink(path); err == nil {
-		if !filepath.IsAbs(link) {
-			link = filepath.Join(dir, link)
-		}
-		return followLinks(link, links-1)
-	}
-	return path, nil
 }
 
 // readPlain returns up to one byte more than maxFile, and no info if there is no file.

@@ -20,53 +20,46 @@ const (
 	Gemini Host = "gemini"
 )
 
+// traits are what sets a host apart, besides where its files are.
+var traits = map[Host]struct {
+	title, packageName string
+	triggers           []trigger
+}{
+	Claude: {"Claude Code", "claude-code", []trigger{
+		{"SessionStart", false}, {"SessionStart", true}, {"UserPromptSubmit", false}, {"PostToolUse", false},
+		{"Stop", false}, {"Stop", true}, {"SessionEnd", false},
+	}},
+	Codex: {"Codex", "codex-cli", []trigger{ // SessionStart fires again after compaction
+		{"SessionStart", false}, {"UserPromptSubmit", false}, {"PostToolUse", false}, {"Stop", false},
+	}},
+	Gemini: {"Gemini CLI", "gemini-cli", []trigger{
+		{"SessionStart", false}, {"BeforeAgent", false}, {"AfterTool", false}, {"AfterAgent", false}, {"PreCompress", false},
+	}},
+}
+
+// Title is the host's name in a sentence.
+func (h Host) Title() string { return traits[h].title }
+
+func (h Host) triggers() []trigger { return traits[h].triggers }
+
 // Hosts lists every host.
 func Hosts() []Host { return []Host{Claude, Codex, Gemini} }
 
 // ParseHost takes the name of a host's command or package, in any letter case.
 func ParseHost(name string) (Host, error) {
-	switch strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "-") {
-	case "claude", "claude-code":
-		return Claude, nil
-	case "codex", "codex-cli":
-		return Codex, nil
-	case "gemini", "gemini-cli":
-		return Gemini, nil
+	word := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(name)), " ", "-")
+	for host, its := range traits {
+		if word == string(host) || word == its.packageName {
+			return host, nil
+		}
 	}
 	return "", refusal.UnknownHost.New("%s is not a host that saipost can set up", refusal.Quote(name))
-}
-
-// Title is the host's name in a sentence.
-func (h Host) Title() string {
-	switch h {
-	case Claude:
-		return "Claude Code"
-	case Codex:
-		return "Codex"
-	case Gemini:
-		return "Gemini CLI"
-	}
-	return string(h)
 }
 
 // trigger is one hook that a seat needs.
 type trigger struct {
 	event string
 	wake  bool
-}
-
-func (h Host) triggers() []trigger {
-	switch h {
-	case Claude:
-		return []trigger{
-			{"SessionStart", false}, {"SessionStart", true}, {"UserPromptSubmit", false}, {"PostToolUse", false},
-			{"Stop", false}, {"Stop", true}, {"SessionEnd", false},
-		}
-	case Codex: // SessionStart fires again after compaction
-		return []trigger{{"SessionStart", false}, {"UserPromptSubmit", false}, {"PostToolUse", false}, {"Stop", false}}
-	default:
-		return []trigger{{"SessionStart", false}, {"BeforeAgent", false}, {"AfterTool", false}, {"AfterAgent", false}, {"PreCompress", false}}
-	}
 }
 
 // timeout is how long a hook may run, in the host's unit.

@@ -34,7 +34,7 @@ func Installed() (found []Installation, problems []error) {
 				j, removed, _ := survey(Request{Host: host, User: user, Undo: true, Seat: seat})
 				named := slices.ContainsFunc(removed, func(line string) bool { return strings.Contains(line, "."+seatVariable+" = ") })
 				hooks := slices.DeleteFunc(removed, func(line string) bool { return !strings.HasPrefix(line, "hooks.") })
-				found = append(found, Installation{host, seat, user, j.program, len(hooks) >= len(host.triggers()), !named && host != Gemini})
+				found = append(found, Installation{host, seat, user, j.runs.Command, len(hooks) >= len(host.triggers()), !named && host != Gemini})
 			}
 		}
 	}

@@ -4,9 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/saipost/saipost/cmd/internal/userfile"
 )
 
 // receipt remembers the folder, files, objects and arrays that were there but
@@ -25,16 +26,12 @@ type emptyPlace struct {
 }
 
 func readReceipt(at layout) *receipt {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return &receipt{}
-		}
-		state = filepath.Join(home, ".local", "state")
+	state := userfile.StateDir()
+	if state == "" {
+		return &receipt{}
 	}
 	digest := sha256.Sum256([]byte(at.servers + "\x00" + at.hooks))
-	f, err := readFile(filepath.Join(state, "saipost", fmt.Sprintf("setup-%x.json", digest[:16])), true)
+	f, err := readFile(filepath.Join(state, fmt.Sprintf("setup-%x.json", digest[:16])), true)
 	r := &receipt{file: f}
 	if err == nil && json.Unmarshal([]byte(f.text), &r.old) != nil {
 		r.old = nil
@@ -63,7 +60,8 @@ func (r *receipt) update(before, after bool) []*file {
 			places = append(places, old)
 		}
 	}
-	if r.file.gone = !after || len(places) == 0; !r.file.gone {
+	r.file.gone = !after || len(places) == 0
+	if !r.file.gone {
 		r.file.text = encode(places)
 	}
 	if !r.file.changes() {

@@ -12,25 +12,18 @@ func (j *job) editServers(d *document) error {
 	if err := d.expect("", "mcpServers", '{'); err != nil {
 		return err
 	}
-	var name string
-	var have launch
 	for _, member := range entries(d.root.Find(servers)) {
 		var server launch
 		if json.Unmarshal([]byte(compact(member.value)), &server) != nil || member.value.Find("/command") == nil || member.value.Find("/args") == nil {
 			server = launch{}
 		}
 		line := func() int { return d.lineAt(member.first.StartOffset) }
-		switch ours, err := j.meetServer(d.file, line, member.name, server); {
-		case err != nil:
+		if err := j.meetServer(d.file, line, member.name, server); err != nil {
 			return err
-		case ours && name != "":
-			return d.refuse(line(), "the seat's server is there twice")
-		case ours:
-			name, have = member.name, server
 		}
 	}
 
-	want := j.server()
+	name, have, want := j.name, j.runs, j.server()
 	switch place := servers + "/" + name; {
 	case j.Undo && name == "":
 	case j.Undo:

@@ -54,7 +54,8 @@ type job struct {
 	Request
 	receipt  *receipt
 	programs []string // that saipost is known to be, or to have been
-	program  string   // that the seat's server runs now
+	name     string   // of the seat's server, if it has one
+	runs     launch   // what that runs now
 	others   []string // seats
 	present  bool     // whether the seat had any entry before
 	warnings []string
@@ -175,20 +176,23 @@ func (j *job) meet(seat string) bool {
 	return false
 }
 
-// meetServer reports whether a server is the requested seat's, and refuses a stranger that has its name.
-func (j *job) meetServer(f *file, line func() int, name string, server launch) (bool, error) {
+// meetServer notes a server that is the requested seat's, and refuses a second one, or a stranger that has its name.
+func (j *job) meetServer(f *file, line func() int, name string, server launch) error {
 	seat := server.seat("mcp")
 	if seat != "" && strings.EqualFold(name, serverName(seat)) {
 		j.programs = append(j.programs, filepath.ToSlash(server.Command))
 		if j.meet(seat) {
-			j.program = server.Command
-			return true, nil
+			if j.name != "" {
+				return f.refuse(line(), "the seat's server is there twice")
+			}
+			j.name, j.runs = name, server
+			return nil
 		}
 	}
 	if !j.Undo && strings.EqualFold(name, serverName(j.Seat)) {
-		return false, refusal.SettingsConflict.New("%s, line %d: the MCP server %s does not run `saipost mcp --as %s`", f.path, line(), name, j.Seat)
+		return refusal.SettingsConflict.New("%s, line %d: the MCP server %s does not run `saipost mcp --as %s`", f.path, line(), name, j.Seat)
 	}
-	return false, nil
+	return nil
 }
 
 func (j *job) seats() []string {

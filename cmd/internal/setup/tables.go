@@ -9,11 +9,9 @@ import (
 const serverTables = "mcp_servers"
 
 // forwarded names what saipost reads from its environment, of which Codex passes a server almost nothing.
-func forwarded() []string {
-	return []string{
-		"SAIPOST_ONLY", "SAIPOST_HOME", "SAIPOST_OFFICE", "SAIPOST_TLS_CA",
-		"XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
-	}
+var forwarded = []string{
+	"SAIPOST_ONLY", "SAIPOST_HOME", "SAIPOST_OFFICE", "SAIPOST_TLS_CA",
+	"XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
 }
 
 // editTables sets or removes the seat's server in Codex's TOML.
@@ -25,20 +23,14 @@ func (j *job) editTables(f *file) error {
 	if off := t.find("features", "hooks"); off != nil && f.text[off.value.from:off.value.to] == "false" {
 		j.warnOfHooksOff(f, "features.hooks")
 	}
-	var name string
 	for _, candidate := range slices.Sorted(maps.Keys(t.servers)) {
 		line := func() int { return t.lineOf(serverTables, candidate) }
-		switch ours, err := j.meetServer(f, line, candidate, t.servers[candidate]); {
-		case err != nil:
+		if err := j.meetServer(f, line, candidate, t.servers[candidate]); err != nil {
 			return err
-		case ours && name != "":
-			return f.refuse(line(), "the seat's server is there twice")
-		case ours:
-			name = candidate
 		}
 	}
 
-	switch {
+	switch name := j.name; {
 	case j.Undo && name == "":
 		return nil
 	case t.find(serverTables) != nil:
@@ -64,7 +56,7 @@ func (t *tomlFile) refuseInline(key ...string) error {
 }
 
 func (t *tomlFile) addServer(name string, server launch) {
-	place, variables := serverTables+"."+name, "env_vars = "+encode(forwarded())
+	place, variables := serverTables+"."+name, "env_vars = "+encode(forwarded)
 	t.append("["+place+"]", "command = "+encode(server.Command), "args = "+encode(server.Args), variables)
 	t.added = append(server.lines(place), place+"."+variables)
 }
@@ -89,7 +81,7 @@ func (t *tomlFile) updateServer(name string, want launch) error {
 	}
 	t.report(have.lines(place), want.lines(place))
 
-	missing := slices.DeleteFunc(forwarded(), func(v string) bool { return variables != nil && slices.Contains(variables.strings, v) })
+	missing := slices.DeleteFunc(slices.Clone(forwarded), func(v string) bool { return variables != nil && slices.Contains(variables.strings, v) })
 	if len(missing) > 0 {
 		t.added = append(t.added, place+".env_vars += "+encode(missing))
 		switch {

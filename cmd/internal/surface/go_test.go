@@ -124,8 +124,9 @@ func (f facts) addFields(name string, s *types.Struct) {
 	}
 }
 
-// addOutputs lists what --json prints, by the function of the command line that gives it to front.Show.
+// addOutputs lists what --json prints, by the function of the command line that gives it to front.Show or its like.
 func (f facts) addOutputs(t *testing.T, m module, promised promise) {
+	printers := []string{"Show", "Answer", "Exact"}
 	for path, p := range m.packages {
 		if !strings.HasPrefix(path, modulePath+"cmd/internal/cli/") {
 			continue
@@ -143,7 +144,8 @@ func (f facts) addOutputs(t *testing.T, m module, promised promise) {
 			for _, declaration := range file.Decls {
 				function, ok := declaration.(*ast.FuncDecl)
 				for node := range ast.Preorder(declaration) {
-					if name, _ := node.(*ast.Ident); ok && name != nil && name.Name == "Show" && info.Instances[name].TypeArgs != nil {
+					name, _ := node.(*ast.Ident)
+					if ok && info.Instances[name].TypeArgs != nil && slices.Contains(printers, name.Name) && !slices.Contains(printers, function.Name.Name) {
 						f.addJSON("output "+checked.Name()+"."+function.Name.Name+" ", info.Instances[name].TypeArgs.At(0), promised)
 					}
 				}

@@ -23,11 +23,8 @@ type decided struct {
 func (v *visit) decisions(l client.Ledger) (p decisionsPage, err error) {
 	h, err := l.Handoff(v.ctx, nil)
 	p.Newest = h.Epoch
-	if err == nil && v.Param("epoch") != "" {
-		var epoch int64
-		if epoch, err = v.number("epoch"); err == nil && epoch != h.Epoch {
-			h, err = l.Handoff(v.ctx, &epoch)
-		}
+	if epoch := v.number("epoch"); err == nil && v.Param("epoch") != "" && epoch != h.Epoch {
+		h, err = l.Handoff(v.ctx, &epoch)
 	}
 	if err != nil {
 		return p, err
@@ -42,7 +39,7 @@ func (v *visit) decisions(l client.Ledger) (p decisionsPage, err error) {
 			}
 		}
 	}
-	p.paged, err = pageOf(v, all)
+	p.paged = pageOf(v, all)
 	for i := len(p.Items) - 1; i > 0; i-- {
 		if p.Items[i].Heading == p.Items[i-1].Heading {
 			p.Items[i].Heading = ""

@@ -25,7 +25,8 @@ type remedy struct{ Purpose, Command string }
 
 func (v *visit) remedies(c document.Change) []remedy {
 	id, seat := c.Entry.Short(), cmp.Or(v.Seat, c.Author)
-	switch base := strconv.FormatInt(c.Revision, 10); c.State {
+	base := strconv.FormatInt(c.Revision, 10)
+	switch c.State {
 	case document.Conflict:
 		if c.Erased {
 			return []remedy{{"Its text was erased, so it can only be dropped", v.Command("doc resolve", id, "--as", seat, "--drop")}}
@@ -58,11 +59,7 @@ type documentsPage struct {
 }
 
 func (v *visit) documents(l client.Ledger) (p documentsPage, err error) {
-	from, err := v.number("from")
-	if err != nil {
-		return p, err
-	}
-	open, err := l.Documents().Open(v.ctx, from, pageSize)
+	open, err := l.Documents().Open(v.ctx, v.number("from"), pageSize)
 	if err != nil {
 		return p, err
 	}
@@ -78,9 +75,9 @@ func (v *visit) documents(l client.Ledger) (p documentsPage, err error) {
 		changes = append(changes, waiting{Change: c, Remedies: v.remedies(c)})
 	}
 	p.Open = onward(v, changes, open.More, "from", strconv.FormatInt(open.Next, 10))
-	if p.Index, err = l.Documents().List(v.ctx); err == nil {
-		p.paged, err = pageOf(v, p.Index.Documents)
-	}
+	p.Index, err = l.Documents().List(v.ctx)
+	p.paged = pageOf(v, p.Index.Documents)
+
 	return p, err
 }
 
@@ -90,15 +87,10 @@ type documentPage struct {
 }
 
 func (v *visit) document(l client.Ledger) (p documentPage, err error) {
-	revision, errRevision := v.number("revision")
-	from, err := v.number("from")
-	if err := cmp.Or(errRevision, err); err != nil {
+	if p.Document, err = l.Documents().Get(v.ctx, v.Param("name"), v.number("revision")); err != nil {
 		return p, err
 	}
-	if p.Document, err = l.Documents().Get(v.ctx, v.Param("name"), revision); err != nil {
-		return p, err
-	}
-	writes, err := l.Documents().Log(v.ctx, p.Name, from, pageSize)
+	writes, err := l.Documents().Log(v.ctx, p.Name, v.number("from"), pageSize)
 	v.Title, p.Writes = p.Name, onward(v, writes.Items, writes.More, "from", strconv.FormatInt(writes.Next, 10))
 	return p, err
 }

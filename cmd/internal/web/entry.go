@@ -64,7 +64,7 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 		}
 	}
 	slices.SortFunc(history, func(a, b ledger.Item) int { return int(b.Position - a.Position) })
-	p.History, err = pageOf(v, history)
+	p.History = pageOf(v, history)
 	return p, err
 }
 

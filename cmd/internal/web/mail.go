@@ -39,10 +39,8 @@ func (v *visit) thread() (paged[turn], error) {
 	turns := make([]turn, len(page.Items))
 	for i, item := range page.Items {
 		turns[i].Item = item
-		if item.Ref != "" {
-			if id, ok := envelope.ParseHash(string(item.Ref)); ok {
-				turns[i].Answers = id.Short()
-			}
+		if id, ok := envelope.ParseHash(string(item.Ref)); ok {
+			turns[i].Answers = id.Short()
 		}
 	}
 	v.Title = "Thread"
@@ -64,7 +62,7 @@ func (v *visit) seats() (p seatsPage, err error) {
 	for _, seat := range p.Status.Seats {
 		p.MostUnread, p.Overdue = max(p.MostUnread, seat.Unread, 1), p.Overdue+seat.Overdue
 	}
-	p.paged, err = pageOf(v, p.Status.Seats)
+	p.paged = pageOf(v, p.Status.Seats)
 	return p, err
 }
 
@@ -76,11 +74,8 @@ type quarantinePage struct {
 // quarantine lists reasons, and never asks for the bytes.
 func (v *visit) quarantine() (p quarantinePage, err error) {
 	held, err := v.Client.Quarantine(v.ctx)
-	if err != nil {
-		return p, err
-	}
 	slices.Reverse(held.Items)
 	p.Held = held.Held
-	p.paged, err = pageOf(v, held.Items)
+	p.paged = pageOf(v, held.Items)
 	return p, err
 }

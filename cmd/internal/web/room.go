@@ -37,6 +37,7 @@ type visit struct {
 	ctx   context.Context
 	path  string
 	query url.Values
+	wrong error // the first parameter that number could not read
 	Now   time.Time
 
 	Title, Section string
@@ -82,6 +83,7 @@ func serve[T any](r *room, template, section string, read func(*visit) (T, error
 	return func(w http.ResponseWriter, request *http.Request) {
 		v := &visit{room: r, ctx: request.Context(), path: "." + request.URL.Path, query: request.URL.Query(), Now: time.Now(), Title: section, Section: section}
 		body, err := read(v)
+		err = cmp.Or(v.wrong, err)
 		v.Damage = v.Told(r.Client.Damage())
 		if err != nil {
 			refused := v.Told(refusal.From(err))
@@ -136,13 +138,14 @@ func (v *visit) Told(refused *refusal.Error) *refusal.Error {
 // Param is one parameter of the address.
 func (v *visit) Param(name string) string { return strings.TrimSpace(v.query.Get(name)) }
 
-// number reads a parameter that counts from 0. It is 0 if it is absent.
-func (v *visit) number(name string) (int64, error) {
+// number reads a parameter that counts from 0. It is 0 if it is absent, or wrong: then the visit ends in a refusal.
+func (v *visit) number(name string) int64 {
 	n, err := strconv.ParseUint(cmp.Or(v.Param(name), "0"), 10, 53)
 	if err != nil {
-		return 0, refusal.BadRequest.New("%s is a whole number, not %s", name, refusal.Quote(v.Param(name))).WithHint("Correct the address, or choose a page from the menu.")
+		v.wrong = cmp.Or[error](v.wrong, refusal.BadRequest.New("%s is a whole number, not %s", name, refusal.Quote(v.Param(name))).WithHint("Correct the address, or choose a page from the menu."))
+		return 0
 	}
-	return int64(n), nil
+	return int64(n)
 }
 
 func address(path string, query url.Values, pairs []string) string {
@@ -207,17 +210,16 @@ type paged[T any] struct {
 func (p paged[T]) PastEnd() bool { return len(p.Items) == 0 && p.Back != "" && p.Next == "" }
 
 // pageOf cuts a list that the office gives only whole.
-func pageOf[T any](v *visit, all []T) (p paged[T], err error) {
-	skip, err := v.number("skip")
-	from := int(min(skip, int64(len(all))))
-	p = paged[T]{Items: all[from:min(from+pageSize, len(all))], Total: len(all)}
+func pageOf[T any](v *visit, all []T) paged[T] {
+	from := int(min(v.number("skip"), int64(len(all))))
+	p := paged[T]{Items: all[from:min(from+pageSize, len(all))], Total: len(all)}
 	if from > 0 {
 		p.Back = v.With("skip", strconv.Itoa(max(0, from-pageSize)))
 	}
 	if from+pageSize < len(all) {
 		p.Next = v.With("skip", strconv.Itoa(from+pageSize))
 	}
-	return p, err
+	return p
 }
 
 // onward is a page that the office cut. It leads on to next if there is more, and back to the start.

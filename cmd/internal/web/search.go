@@ -17,15 +17,9 @@ type searchPage struct {
 // search lists the newest if there are no words, and otherwise pages through the best hits.
 func (v *visit) search(l client.Ledger) (p searchPage, err error) {
 	q := recall.Query{Text: v.Param("q"), Kind: recall.Kind(v.Param("kind")), Evidence: recall.Evidence(v.Param("evidence")), Limit: pageSize}
-	if q.Before, err = v.number("before"); err != nil {
-		return p, err
-	}
-	skip, err := v.number("skip")
-	if err != nil {
-		return p, err
-	}
+	q.Before = v.number("before")
 	if q.Text != "" {
-		q.Limit = int(min(skip+pageSize+1, recall.MaxLimit))
+		q.Limit = int(min(v.number("skip")+pageSize+1, recall.MaxLimit))
 	}
 	result, err := l.Recall(v.ctx, q)
 	if err != nil {
@@ -36,7 +30,7 @@ func (v *visit) search(l client.Ledger) (p searchPage, err error) {
 		p.paged = onward(v, result.Items, result.Next > 0, "before", strconv.FormatInt(result.Next, 10))
 		return p, nil
 	}
-	p.paged, err = pageOf(v, result.Items)
+	p.paged = pageOf(v, result.Items)
 	return p, err
 }
 

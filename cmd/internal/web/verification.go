@@ -103,10 +103,7 @@ type logPage struct {
 
 // log lists a stretch of positions, newest first. Those of other spaces, and key statements, are left out.
 func (v *visit) log(l client.Ledger) (p logPage, err error) {
-	before, err := v.number("before")
-	if err != nil {
-		return p, err
-	}
+	before := v.number("before")
 	head, err := v.Client.Checkpoint(v.ctx)
 	if size := max(0, head.Checkpoint.Size()); before == 0 || before > size {
 		before = size

@@ -26,7 +26,7 @@ func (a *app) standsAside() bool {
 
 // serves gives cmd work for a host. No terminal is asked for a passphrase, as the host owns it.
 func (a *app) serves(cmd *cobra.Command, run func(context.Context, *client.Client) error) *cobra.Command {
-	return front.Runs(cmd, func(ctx context.Context, _ []string) error {
+	return a.Runs(cmd, func(ctx context.Context, _ []string) error {
 		if a.Seat == "" {
 			return refusal.SeatRequired.New("%s acts for one seat", cmd.Name())
 		}

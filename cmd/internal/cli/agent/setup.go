@@ -38,7 +38,7 @@ seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon 
 	space := flags.String("space", "", "put the seat and the project in this `space`, such as another project's, to share it")
 	cmd.MarkFlagsMutuallyExclusive("project", "user")
 	cmd.MarkFlagsMutuallyExclusive("space", "undo")
-	return front.Runs(cmd, func(ctx context.Context, args []string) (err error) {
+	return a.Runs(cmd, func(ctx context.Context, args []string) (err error) {
 		if a.Seat == "" {
 			return refusal.SeatRequired.New("a host is set up for one seat")
 		}
@@ -73,10 +73,7 @@ seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon 
 		if !*dryRun && err == nil {
 			err = result.Apply()
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) { result.describe(p, r, operator.Office()) })
+		return front.Answer(a.App, result, err, func(p *front.Page) { result.describe(p, r, operator.Office()) })
 	})
 }
 

@@ -2,22 +2,12 @@ package front
 
 import (
 	"context"
-	"strings"
 	"time"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 )
-
-// KindNames lists the kinds of message as they are typed.
-func KindNames() (kinds []string) {
-	for _, kind := range envelope.Kinds() {
-		kinds = append(kinds, strings.ToLower(string(kind)))
-	}
-	return kinds
-}
 
 // The flags that these name are declared beside the call, so registering cannot fail.
 
@@ -38,7 +28,7 @@ func (a *App) Offering(list func(context.Context, *client.Client) []string) cobr
 	return func(cmd *cobra.Command, _ []string, _ string) (words []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 		defer cancel()
-		if a.ReadEnvironment(cmd.Root()) == nil {
+		if a.readEnvironment(cmd.Root()) == nil {
 			if c, err := a.Client(nil); err == nil {
 				words = list(ctx, c)
 			}

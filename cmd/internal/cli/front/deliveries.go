@@ -18,25 +18,34 @@ func (a *App) ShowDeliveries(deliveries []postoffice.Delivery, files []string) e
 		Deliveries []entry `json:"deliveries"`
 		Failure
 	}{Deliveries: make([]entry, len(deliveries))}
-	var rows [][]string
 	for i, d := range deliveries {
 		result.Deliveries[i].Delivery = d
 		if files != nil {
 			result.Deliveries[i].File = files[i]
 		}
-		id, detail := d.ID.Short(), "to "+d.To+" at "+when.Stamp(d.ReceivedAt)
-		if d.ID == (envelope.Hash{}) {
-			id = "-"
+		if d.Err() != nil {
+			result.Error = cmp.Or(result.Error, &d.Error)
 		}
-		switch {
-		case d.Err() != nil:
-			detail, result.Error = string(d.Code), cmp.Or(result.Error, &d.Error)
-		case d.Status == postoffice.Queued:
-			detail = "for " + d.To + ", in the outbox " + string(d.Code)
-		case !d.OpenedAt.IsZero():
-			detail += ", opened at " + when.Stamp(d.OpenedAt)
-		}
-		rows = append(rows, []string{string(d.Status), id, detail, result.Deliveries[i].File})
 	}
-	return cmp.Or(Show(a, result, func(p *Page) { p.Table(rows) }), result.Err())
+	return cmp.Or(Show(a, result, func(p *Page) {
+		for _, d := range result.Deliveries {
+			describeDelivery(p, d.Delivery, d.File)
+		}
+	}), result.Err())
+}
+
+func describeDelivery(p *Page, d postoffice.Delivery, file string) {
+	id, detail := d.ID.Short(), "to "+d.To+" at "+when.Stamp(d.ReceivedAt)
+	if d.ID == (envelope.Hash{}) {
+		id = "-"
+	}
+	switch {
+	case d.Err() != nil:
+		detail = string(d.Code)
+	case d.Status == postoffice.Queued:
+		detail = "for " + d.To + ", in the outbox " + string(d.Code)
+	case !d.OpenedAt.IsZero():
+		detail += ", opened at " + when.Stamp(d.OpenedAt)
+	}
+	p.Row(string(d.Status), id, detail, file)
 }

@@ -9,6 +9,17 @@ import (
 	"github.com/spf13/pflag"
 )
 
+// Flag declares a flag whose text parse turns into *value before cmd's work. Without the flag, value stays as it is.
+func Flag[T any](a *App, cmd *cobra.Command, value *T, name, usage string, parse func(string) (T, error)) {
+	typed := cmd.Flags().String(name, "", usage)
+	a.Before(cmd, func() (err error) {
+		if *typed != "" {
+			*value, err = parse(*typed)
+		}
+		return err
+	})
+}
+
 // naming lists the placeholders of flags that pick something out. Left empty, as by an unset variable,
 // such a flag would pass for absent, and the command would act on something else.
 var naming = []string{"id", "claim", "file", "folder", "seat", "space", "key", "time", "span", "MAP#N"}

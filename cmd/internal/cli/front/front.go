@@ -38,6 +38,8 @@ type App struct {
 	Home, Seat, Office, TLSCA string
 	JSON                      bool
 
+	steps   map[*cobra.Command][]func() error // see Before
+	folder  string                            // the office's, once Calls has found it
 	printed bool
 	damage  damageWatch
 }
@@ -50,13 +52,13 @@ func (a *App) Declare(root *cobra.Command) {
 	flags.Var((*urls)(&a.Office), "office", "the `URL` of a daemon to use instead; with several, the first that works (or SAIPOST_OFFICE)")
 	flags.StringVar(&a.TLSCA, "tls-ca", "", "a PEM `file` of certificates to trust for --office (or SAIPOST_TLS_CA)")
 	flags.BoolVar(&a.JSON, "json", false, "print one JSON object, also for a refusal")
-	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.ReadEnvironment(root) }
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.readEnvironment(root) }
 	a.CompleteSeats(root, "as")
 }
 
-// ReadEnvironment fills in what no flag gave. An empty flag is refused: with
+// readEnvironment fills in what no flag gave. An empty flag is refused: with
 // an unset variable, --as "$SEAT" would otherwise act as the operator.
-func (a *App) ReadEnvironment(root *cobra.Command) error {
+func (a *App) readEnvironment(root *cobra.Command) error {
 	for _, setting := range []struct {
 		flag, inherited string
 		value           *string
@@ -100,8 +102,35 @@ func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// Before adds a step that runs ahead of cmd's work, once its command line has been accepted.
+// Steps run in the order that they were added, and the first refusal ends the command.
+func (a *App) Before(cmd *cobra.Command, step func() error) {
+	if a.steps == nil {
+		a.steps = map[*cobra.Command][]func() error{}
+	}
+	a.steps[cmd] = append(a.steps[cmd], step)
+}
+
 // Runs gives cmd its work.
-func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
+func (a *App) Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
+	return guarded(cmd, func(ctx context.Context, args []string) error {
+		if err := a.prepare(cmd); err != nil {
+			return err
+		}
+		return run(ctx, args)
+	})
+}
+
+func (a *App) prepare(cmd *cobra.Command) error {
+	for _, step := range a.steps[cmd] {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func guarded(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		err := crash.Guard(func() error { return run(cmd.Context(), args) })
 		if err != nil {
@@ -114,7 +143,7 @@ func Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error
 
 // Calls gives cmd work that needs the office. With no daemon, its calls share one opening of the store.
 func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
-	return Runs(cmd, func(ctx context.Context, args []string) error {
+	return guarded(cmd, func(ctx context.Context, args []string) error {
 		c, err := a.ClientOf(cmd, keys.AskAtTerminal)
 		if err != nil {
 			return err
@@ -122,7 +151,11 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 		defer c.Close()
 		defer c.KeepOpen()()
 		a.damage = damageWatch{client: c, inJSON: a.JSON}
-		err = run(ctx, c, args)
+		a.folder = c.Home()
+		err = a.prepare(cmd)
+		if err == nil {
+			err = run(ctx, c, args)
+		}
 		if err == nil || errors.Is(err, ErrNothing) { // one that failed may be run again, for the same mail
 			defer c.SweepIfDue(ctx)
 		}
@@ -154,7 +187,8 @@ func (a *App) client(ask keys.Asker, sweeps bool) (*client.Client, error) {
 		if err != nil {
 			return nil, err
 		}
-		if options.RootCAs = x509.NewCertPool(); !options.RootCAs.AppendCertsFromPEM(pem) {
+		options.RootCAs = x509.NewCertPool()
+		if !options.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, refusal.FileUnreadable.New("%s holds no PEM certificate", a.TLSCA).WithHint("Give the daemon's certificate, or that of its issuer.")
 		}
 	}

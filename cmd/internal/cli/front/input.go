@@ -11,6 +11,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
 )
 
@@ -38,13 +39,16 @@ func (a *App) ReadFile(path string, limit int64) ([]byte, error) {
 	})
 }
 
-// ParseTime reads an optional flag.
-func ParseTime(typed string, direction when.Direction) (time.Time, error) {
-	if typed == "" {
-		return time.Time{}, nil
-	}
-	return when.Time(typed, time.Now(), direction)
+// ReadText returns a text file as its editor showed it, and refuses with code one that is over limit.
+func (a *App) ReadText(path string, limit int, code refusal.Code) ([]byte, error) {
+	return Reading(a, path, func(r io.Reader) ([]byte, error) { return textfile.Read(r, limit, code) })
 }
+
+// Past reads a time, or a span ago.
+func Past(typed string) (time.Time, error) { return when.Time(typed, time.Now(), when.Ago) }
+
+// Future reads a time, or a span from now.
+func Future(typed string) (time.Time, error) { return when.Time(typed, time.Now(), when.Ahead) }
 
 // ParseTTL reads a sender's TTL. What is typed as an envelope spells it is signed as typed.
 func ParseTTL(typed string) (envelope.TTL, error) {

@@ -19,10 +19,14 @@ import (
 type Page struct {
 	b       strings.Builder
 	columns int // of the terminal; zero if there is none
+
+	// The table that is being written, which anything but a row ends.
+	headings []string
+	rows     [][]string
 }
 
 // Line adds one line.
-func (p *Page) Line(text string) { p.b.WriteString(inert.Line(text) + "\n") }
+func (p *Page) Line(text string) { p.add(inert.Line(text) + "\n") }
 
 // Linef is Line with a format.
 func (p *Page) Linef(format string, args ...any) { p.Line(fmt.Sprintf(format, args...)) }
@@ -35,13 +39,38 @@ func (p *Page) Lines(text string) {
 }
 
 // Block adds someone else's bytes, set off from our own lines.
-func (p *Page) Block(data []byte) { p.b.WriteString(inert.Block(string(data), p.columns)) }
+func (p *Page) Block(data []byte) { p.add(inert.Block(string(data), p.columns)) }
 
-// Table adds rows in aligned columns.
-func (p *Page) Table(rows [][]string) {
+// Table starts a table. Its headings, if it has any, are shown only above a row.
+func (p *Page) Table(headings ...string) {
+	p.endTable()
+	p.headings = headings
+}
+
+// Row adds cells, which are aligned with those of the rows around it.
+func (p *Page) Row(cells ...string) {
+	if p.rows == nil && p.headings != nil {
+		p.rows = [][]string{p.headings}
+	}
+	p.rows = append(p.rows, cells)
+}
+
+// Field adds a row with a name and its value, unless that is empty.
+func (p *Page) Field(name, value string) {
+	if value != "" {
+		p.Row(name, value)
+	}
+}
+
+func (p *Page) add(text string) {
+	p.endTable()
+	p.b.WriteString(text)
+}
+
+func (p *Page) endTable() {
 	var table strings.Builder
 	w := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
+	for _, row := range p.rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
 			cells[i] = inert.Line(cell)
@@ -52,6 +81,23 @@ func (p *Page) Table(rows [][]string) {
 	for line := range strings.Lines(table.String()) {
 		p.b.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
+	p.headings, p.rows = nil, nil
+}
+
+// Answer is Show for what a call returned. If that failed, it prints nothing and returns err.
+func Answer[T any](a *App, value T, err error, forPeople func(*Page)) error {
+	if err != nil {
+		return err
+	}
+	return Show(a, value, forPeople)
+}
+
+// Exact is Show for a text that is known by its digest. Into a file or a pipe it goes byte for byte.
+func Exact[T any](a *App, value T, text []byte) error {
+	if !a.JSON && a.Columns() == 0 {
+		return a.Raw(text)
+	}
+	return Show(a, value, func(p *Page) { p.Lines(string(text)) })
 }
 
 // Show prints value under --json, and otherwise what forPeople writes.
@@ -67,6 +113,7 @@ func Show[T any](a *App, value T, forPeople func(*Page)) error {
 	}
 	out := Page{columns: a.Columns()}
 	forPeople(&out)
+	out.endTable()
 	return a.Raw([]byte(out.b.String()))
 }
 
@@ -112,6 +159,14 @@ func (a *App) Refuse(refused *refusal.Error) {
 // Failure adds "error" to a result.
 type Failure struct {
 	Error *refusal.Error `json:"error,omitempty"`
+}
+
+// Failed is the Failure for an error, which may be nil.
+func Failed(err error) Failure {
+	if err == nil {
+		return Failure{}
+	}
+	return Failure{refusal.From(err)}
 }
 
 // Err is nil if there is none.

@@ -8,6 +8,10 @@ import (
 
 func TestATableStaysAlignedPastAnEmptyCell(t *testing.T) {
 	var p Page
-	p.Table([][]string{{"ID", "RULE", "FRAME"}, {"1", "unreadable", ""}, {"2", "r", "f"}})
-	testrig.Equal(t, "table", p.b.String(), "ID  RULE        FRAME\n1   unreadable\n2   r           f\n")
+	p.Table("ID", "RULE", "FRAME")
+	p.Row("1", "unreadable", "")
+	p.Row("2", "r", "f")
+	p.Table("WITH", "NO", "ROW")
+	p.Line("the end")
+	testrig.Equal(t, "table", p.b.String(), "ID  RULE        FRAME\n1   unreadable\n2   r           f\nthe end\n")
 }

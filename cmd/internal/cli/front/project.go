@@ -4,24 +4,24 @@ import (
 	"fmt"
 
 	"github.com/saipost/saipost/cmd/internal/project"
-	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 )
 
-// SpaceFlag declares --space, and returns what gives the space that a command is to work in.
+// SpaceFlag declares --space for Calls, and returns the space that a command is to work in.
 // A seat's default is its own. With no seat it is that of the project here, which is then named.
-func (a *App) SpaceFlag(cmd *cobra.Command, usage string) func(*client.Client) (string, error) {
-	typed := cmd.Flags().String("space", "", usage)
-	return func(c *client.Client) (string, error) {
-		if *typed != "" || a.Seat != "" {
-			return *typed, nil
+func (a *App) SpaceFlag(cmd *cobra.Command, usage string) *string {
+	space := cmd.Flags().String("space", "", usage)
+	a.Before(cmd, func() (err error) {
+		if *space == "" && a.Seat == "" {
+			*space, err = a.projectSpace()
 		}
-		return a.projectSpace(c)
-	}
+		return err
+	})
+	return space
 }
 
-func (a *App) projectSpace(c *client.Client) (string, error) {
-	registry, err := project.ReadRegistry(c.Home())
+func (a *App) projectSpace() (string, error) {
+	registry, err := project.ReadRegistry(a.folder)
 	if err != nil || len(registry.Projects) == 0 {
 		return "", err
 	}

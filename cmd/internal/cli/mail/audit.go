@@ -45,16 +45,11 @@ func (a *app) listAudits(ctx context.Context, c *client.Client) (err error) {
 		Items []postoffice.Audit `json:"items"`
 		Total int64              `json:"total"`
 	}
-	if result.Items, result.Total, err = c.Audits(ctx); err != nil {
-		return err
-	}
-	return front.Show(a.App, result, func(p *front.Page) {
-		rows := [][]string{{"MESSAGE", "SEAT", "AT", "REASON"}}
+	result.Items, result.Total, err = c.Audits(ctx)
+	return front.Answer(a.App, result, err, func(p *front.Page) {
+		p.Table("MESSAGE", "SEAT", "AT", "REASON")
 		for _, audit := range result.Items {
-			rows = append(rows, []string{audit.ID.Short(), audit.Seat, when.Stamp(audit.At), audit.Reason})
-		}
-		if result.Total > 0 {
-			p.Table(rows)
+			p.Row(audit.ID.Short(), audit.Seat, when.Stamp(audit.At), audit.Reason)
 		}
 		if result.Total > int64(len(result.Items)) {
 			p.Linef("Those are the latest %d. `saipost trace ID` says when any one message was audited.", len(result.Items))

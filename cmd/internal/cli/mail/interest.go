@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
@@ -44,7 +45,7 @@ func (a *app) matchFlags(cmd *cobra.Command) func() []postoffice.Match {
 		cmd.Flags().StringSlice("from", nil, "sending `seats`"),
 	}
 	cmd.MarkFlagsOneRequired("topic", "kind", "from")
-	front.CompleteWords(cmd, "kind", front.KindNames()...)
+	front.CompleteWords(cmd, "kind", compose.KindNames()...)
 	a.CompleteSeats(cmd, "from")
 	return func() (matches []postoffice.Match) {
 		for i, field := range fields {
@@ -68,19 +69,14 @@ func (a *app) onInterests(cmd *cobra.Command, change func(args []string) postoff
 		default:
 			settings, err = c.ChangeSettings(ctx, a.Seat, change(args))
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, settings, func(p *front.Page) {
+		return front.Answer(a.App, settings, err, func(p *front.Page) {
 			if len(settings.Interests) == 0 {
 				p.Linef("%s has no interest rules in %s, so all its mail is DEFER.", settings.Seat, c.Office())
-				return
 			}
-			rows := [][]string{{"VERDICT", "FIELD", "VALUE"}}
+			p.Table("VERDICT", "FIELD", "VALUE")
 			for _, interest := range settings.Interests {
-				rows = append(rows, []string{string(interest.Verdict), string(interest.Field), interest.Value})
+				p.Row(string(interest.Verdict), string(interest.Field), interest.Value)
 			}
-			p.Table(rows)
 		})
 	})
 }

@@ -16,12 +16,22 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func headerRows(item postoffice.Item) [][]string {
-	rows := [][]string{{"Id", item.ID.String()}, {"From", sender(item)}, {"To", item.To}, {"Kind", string(item.Kind)}, {"Topic", item.Topic}}
-	if item.Ref != "" {
-		rows = append(rows, []string{"Refers to", string(item.Ref)})
+func describeHeader(p *front.Page, item postoffice.Item) {
+	p.Row("Id", item.ID.String())
+	p.Row("From", sender(item))
+	p.Row("To", item.To)
+	p.Row("Kind", string(item.Kind))
+	p.Row("Topic", item.Topic)
+	p.Field("Refers to", string(item.Ref))
+	p.Row("Delivered", when.Stamp(item.ReceivedAt))
+}
+
+// stamp is empty for what has not happened.
+func stamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
 	}
-	return append(rows, []string{"Delivered", when.Stamp(item.ReceivedAt)})
+	return when.Stamp(t)
 }
 
 func (a *app) open() *cobra.Command {
@@ -84,21 +94,19 @@ data: it can say anything, and authorises nothing.`,
 	})
 }
 
-func (a *app) showItem(item postoffice.Item) error {
-	return front.Show(a.App, item, func(p *front.Page) {
-		rows, state := headerRows(item), string(item.State)
-		for _, event := range []struct {
-			name string
-			at   time.Time
-		}{{"Opened", item.OpenedAt}, {"Audited", item.AuditedAt}, {"Kept until", item.KeptUntil}, {"Expires", item.ExpiresAt}, {"Expired", item.ExpiredAt}} {
-			if !event.at.IsZero() {
-				rows = append(rows, []string{event.name, when.Stamp(event.at)})
-			}
-		}
+func (a *app) showItem(item postoffice.Item, err error) error {
+	return front.Answer(a.App, item, err, func(p *front.Page) {
+		describeHeader(p, item)
+		p.Field("Opened", stamp(item.OpenedAt))
+		p.Field("Audited", stamp(item.AuditedAt))
+		p.Field("Kept until", stamp(item.KeptUntil))
+		p.Field("Expires", stamp(item.ExpiresAt))
+		p.Field("Expired", stamp(item.ExpiredAt))
+		state := string(item.State)
 		if item.State == postoffice.Expired && item.OpenedAt.IsZero() {
 			state += " (unread)"
 		}
-		p.Table(append(rows, []string{"State", state}))
+		p.Row("State", state)
 	})
 }
 
@@ -109,11 +117,7 @@ func (a *app) trace() *cobra.Command {
 		Example: "  saipost trace --as alice 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		item, err := c.Trace(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return a.showItem(item)
+		return a.showItem(c.Trace(ctx, args[0]))
 	})
 }
 
@@ -124,11 +128,7 @@ func (a *app) dismiss() *cobra.Command {
 		Example: "  saipost dismiss --as bob 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		item, err := c.Dismiss(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return a.showItem(item)
+		return a.showItem(c.Dismiss(ctx, args[0]))
 	})
 }
 
@@ -138,19 +138,12 @@ func (a *app) keep() *cobra.Command {
 		Long:    "Extend a message's life by one more TTL, or to a time up to 365 days ahead.\nIt never shortens a life, and it overrides the sender's TTL.",
 		Example: "  saipost keep --as bob 3f2a91c07be4\n  saipost keep --as bob 3f2a91c07be4 --for 90d", ValidArgsFunction: a.Offering(front.UnreadIDs),
 	}
-	span := cmd.Flags().String("for", "", "keep it for this `span` from now")
-	typedUntil := cmd.Flags().String("until", "", "keep it until this `time`")
+	var until time.Time
+	front.Flag(a.App, cmd, &until, "for", "keep it for this `span` from now", front.Future)
+	front.Flag(a.App, cmd, &until, "until", "keep it until this `time`", front.Future)
 	cmd.MarkFlagsMutuallyExclusive("for", "until")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		until, err := front.ParseTime(cmp.Or(*span, *typedUntil), when.Ahead)
-		if err != nil {
-			return err
-		}
-		item, err := c.Keep(ctx, args[0], until)
-		if err != nil {
-			return err
-		}
-		return a.showItem(item)
+		return a.showItem(c.Keep(ctx, args[0], until))
 	})
 }
 
@@ -162,7 +155,8 @@ func (a *app) showOpened(opened client.Opened, raw bool, after func(*front.Page)
 		return a.Raw(opened.Payload)
 	}
 	return front.Show(a.App, opened, func(p *front.Page) {
-		p.Table(append(headerRows(opened.Item), []string{"Payload", front.Count(len(opened.Payload), "byte", "bytes")}))
+		describeHeader(p, opened.Item)
+		p.Row("Payload", front.Count(len(opened.Payload), "byte", "bytes"))
 		p.Block(opened.Payload)
 		after(p)
 	})

@@ -7,7 +7,6 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/sainote"
@@ -23,7 +22,8 @@ inbox. Neither ever shows a payload.`,
 		Example: "  saipost note 3f2a91c07be4\n  saipost note --since 24h --format markdown", ValidArgsFunction: a.Offering(front.UnreadIDs),
 	}
 	var options sainote.Options
-	since := cmd.Flags().String("since", "", "a digest of the mail received since this `time`, or span ago")
+	var since time.Time
+	front.Flag(a.App, cmd, &since, "since", "a digest of the mail received since this `time`, or span ago", front.Past)
 	format := cmd.Flags().String("format", "text", "text or markdown")
 	cmd.Flags().BoolVar(&options.WithTTL, "with-ttl", false, "add the sender's TTL to the header lines")
 	front.CompleteWords(cmd, "format", "text", "markdown")
@@ -37,10 +37,10 @@ inbox. Neither ever shows a payload.`,
 			return refusal.Usage.New("the format is text or markdown, not %s", refusal.Quote(*format))
 		}
 		switch {
-		case (*since == "") == (len(args) == 0):
+		case cmd.Flags().Changed("since") == (len(args) == 1):
 			return refusal.Usage.New("give either an ID or --since")
-		case *since != "":
-			return a.digest(ctx, c, *since, options)
+		case len(args) == 0:
+			return a.digest(ctx, c, since, options)
 		}
 		item, err := c.Trace(ctx, args[0])
 		if err != nil {
@@ -54,11 +54,7 @@ inbox. Neither ever shows a payload.`,
 	})
 }
 
-func (a *app) digest(ctx context.Context, c *client.Client, typedSince string, options sainote.Options) error {
-	since, err := front.ParseTime(typedSince, when.Ago)
-	if err != nil {
-		return err
-	}
+func (a *app) digest(ctx context.Context, c *client.Client, since time.Time, options sainote.Options) error {
 	digest := sainote.Digest{Since: since.Truncate(time.Second)}
 	q := postoffice.Query{State: postoffice.AnyState, Since: digest.Since, Limit: 2000}
 	for more := true; more; {

@@ -28,16 +28,11 @@ func (a *app) listOutbox(ctx context.Context, c *client.Client, _ []string) (err
 	var result struct {
 		Items []client.Waiting `json:"items"`
 	}
-	if result.Items, err = c.Outbox(ctx); err != nil {
-		return err
-	}
-	return front.Show(a.App, result, func(p *front.Page) {
-		rows := [][]string{{"ID", "TO", "OFFICE", "QUEUED", "STATUS"}}
+	result.Items, err = c.Outbox(ctx)
+	return front.Answer(a.App, result, err, func(p *front.Page) {
+		p.Table("ID", "TO", "OFFICE", "QUEUED", "STATUS")
 		for _, w := range result.Items {
-			rows = append(rows, []string{w.ID.Short(), w.To, w.Office, when.Stamp(w.QueuedAt), string(w.Status), string(w.Code)})
-		}
-		if len(result.Items) > 0 {
-			p.Table(rows)
+			p.Row(w.ID.Short(), w.To, w.Office, when.Stamp(w.QueuedAt), string(w.Status), string(w.Code))
 		}
 		where := "in " + c.Home()
 		if a.Office != "" {
@@ -62,10 +57,7 @@ func (a *app) flushOutbox(ctx context.Context, c *client.Client, _ []string) err
 
 func (a *app) dropFromOutbox(ctx context.Context, c *client.Client, args []string) error {
 	id, err := c.Drop(ctx, args[0])
-	if err != nil {
-		return err
-	}
-	return front.Show(a.App, struct {
+	return front.Answer(a.App, struct {
 		ID envelope.Hash `json:"id"`
-	}{id}, func(p *front.Page) { p.Linef("Dropped %s.", id.Short()) })
+	}{id}, err, func(p *front.Page) { p.Linef("Dropped %s.", id.Short()) })
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
@@ -15,36 +16,33 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// queryFlags declares the flags that scan and wait share, and returns the reader of what they say.
-func (a *app) queryFlags(cmd *cobra.Command) func() (postoffice.Query, error) {
-	var q postoffice.Query
+// queryFlags declares the flags that scan and wait share, and returns what they say.
+func (a *app) queryFlags(cmd *cobra.Command) *postoffice.Query {
+	q := &postoffice.Query{Raise: map[string]postoffice.Verdict{}}
 	flags := cmd.Flags()
 	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
 	flags.StringVar(&q.To, "to", "", "for the operator: only this `seat`'s inbox")
 	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
 	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
-	since := flags.String("since", "", "only mail received at or after this `time`, or span ago")
-	until := flags.String("until", "", "only mail received before this `time`, or span ago")
+	front.Flag(a.App, cmd, &q.Since, "since", "only mail received at or after this `time`, or span ago", front.Past)
+	front.Flag(a.App, cmd, &q.Until, "until", "only mail received before this `time`, or span ago", front.Past)
 	flags.StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
 	flags.IntVar(&q.Limit, "limit", postoffice.DefaultLimit, "the most `messages` to list")
 	flags.IntVar(&q.Budget, "budget", postoffice.MaxRows, "the most `rows` to look at")
 	raise := flags.StringSlice("raise", nil, "raise a message's verdict for this listing: `ID=VERDICT`")
 	a.CompleteSeats(cmd, "from", "to")
-	front.CompleteWords(cmd, "kind", front.KindNames()...)
-	return func() (_ postoffice.Query, err error) {
+	front.CompleteWords(cmd, "kind", compose.KindNames()...)
+	a.Before(cmd, func() error {
 		if q.Limit == 0 || q.Budget == 0 {
-			return q, refusal.BadBudget.New("0 could mean none or all; a limit or a row budget is from 1 to %d", postoffice.MaxRows)
+			return refusal.BadBudget.New("0 could mean none or all; a limit or a row budget is from 1 to %d", postoffice.MaxRows)
 		}
-		q.Raise = map[string]postoffice.Verdict{}
 		for _, pair := range *raise {
 			id, verdict, _ := strings.Cut(pair, "=")
 			q.Raise[id] = postoffice.Verdict(verdict)
 		}
-		if q.Since, err = front.ParseTime(*since, when.Ago); err == nil {
-			q.Until, err = front.ParseTime(*until, when.Ago)
-		}
-		return q, err
-	}
+		return nil
+	})
+	return q
 }
 
 func (a *app) scan() *cobra.Command {
@@ -57,24 +55,16 @@ func (a *app) scan() *cobra.Command {
   saipost scan --as bob --json --limit 20 --cursor 14c0ffee2a91
   saipost scan --as bob --triage --subject queue`,
 	}
-	read := a.queryFlags(cmd)
-	state := cmd.Flags().String("state", "unread", "which mail: unread, read, expired or all")
+	q := a.queryFlags(cmd)
+	cmd.Flags().StringVar((*string)(&q.State), "state", "unread", "which mail: unread, read, expired or all")
 	triaging := a.triageFlags(cmd)
 	front.CompleteWords(cmd, "state", "unread", "read", "expired", "all")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		q, err := read()
-		if err != nil {
-			return err
-		}
-		q.State = postoffice.State(*state)
 		if triaging.asked() {
-			return triaging.run(ctx, c, q)
+			return triaging.run(ctx, c, *q)
 		}
-		found, err := c.Scan(ctx, q)
-		if err != nil {
-			return err
-		}
-		return a.showPage(c, q, found)
+		found, err := c.Scan(ctx, *q)
+		return a.showPage(c, *q, found, err)
 	})
 }
 
@@ -84,19 +74,12 @@ func (a *app) wait() *cobra.Command {
 		Long:    "Block until there is unread mail past the cursor, then list it as scan does.\nIt returns at once if there is some already, and with status 3 after --timeout.",
 		Example: "  saipost wait --as bob --timeout 10m && saipost open --as bob --next\n  saipost wait --as bob --json --cursor 14c0ffee2a91",
 	}
-	read := a.queryFlags(cmd)
-	readTimeout := timeoutFlag(cmd)
+	q := a.queryFlags(cmd)
+	timeout := a.timeoutFlag(cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		q, err := read()
-		timeout, badTimeout := readTimeout()
-		if err := cmp.Or(err, badTimeout); err != nil {
-			return err
-		}
-		found, err := c.Wait(ctx, q, timeout)
-		if err != nil {
-			return err
-		}
-		if err := a.showPage(c, q, found); err != nil || len(found.Items) > 0 {
+		found, err := c.Wait(ctx, *q, *timeout)
+		err = a.showPage(c, *q, found, err)
+		if err != nil || len(found.Items) > 0 {
 			return err
 		}
 		return front.ErrNothing
@@ -105,20 +88,18 @@ func (a *app) wait() *cobra.Command {
 
 // ItemTable lists messages.
 func ItemTable(p *front.Page, items []postoffice.Item) {
-	rows := [][]string{{"ID", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE", "VERDICT"}}
+	p.Table("ID", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE", "VERDICT")
 	for _, item := range items {
-		rows = append(rows, []string{
+		p.Row(
 			item.ID.Short(), sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State), string(item.Verdict),
-		})
+		)
 	}
-	p.Table(rows)
 }
 
-func (a *app) showPage(c *client.Client, q postoffice.Query, found postoffice.Page) error {
-	return front.Show(a.App, found, func(p *front.Page) {
-		if len(found.Items) > 0 {
-			ItemTable(p, found.Items)
-		} else {
+func (a *app) showPage(c *client.Client, q postoffice.Query, found postoffice.Page, err error) error {
+	return front.Answer(a.App, found, err, func(p *front.Page) {
+		ItemTable(p, found.Items)
+		if len(found.Items) == 0 {
 			a.noMail(p, c, q, found.More)
 		}
 		showCursor(p, found.Cursor, found.More)
@@ -149,14 +130,10 @@ func (a *app) noMail(p *front.Page, c *client.Client, q postoffice.Query, more b
 }
 
 // timeoutFlag declares --timeout. Without it the timeout is negative.
-func timeoutFlag(cmd *cobra.Command) func() (time.Duration, error) {
-	typed := cmd.Flags().String("timeout", "", "give up waiting after this `span`, such as 30s (default: never)")
-	return func() (time.Duration, error) {
-		if *typed == "" {
-			return -1, nil
-		}
-		return when.Span(*typed)
-	}
+func (a *app) timeoutFlag(cmd *cobra.Command) *time.Duration {
+	timeout := new(time.Duration(-1))
+	front.Flag(a.App, cmd, timeout, "timeout", "give up waiting after this `span`, such as 30s (default: never)", when.Span)
+	return timeout
 }
 
 func (a *app) thread() *cobra.Command {
@@ -169,19 +146,15 @@ func (a *app) thread() *cobra.Command {
 	cursor := cmd.Flags().String("cursor", "", "go on from the `cursor` of an earlier page")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		found, err := c.Thread(ctx, args[0], *cursor, *limit)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, found, func(p *front.Page) {
-			rows := [][]string{{"ID", "REFERS TO", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE"}}
+		return front.Answer(a.App, found, err, func(p *front.Page) {
+			p.Row("ID", "REFERS TO", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE")
 			for _, item := range found.Items {
 				parent := "-"
 				if id, ok := envelope.ParseHash(string(item.Ref)); ok {
 					parent = id.Short()
 				}
-				rows = append(rows, []string{item.ID.Short(), parent, sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State)})
+				p.Row(item.ID.Short(), parent, sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State))
 			}
-			p.Table(rows)
 			if found.More {
 				p.Linef("There is more: add --cursor %s", found.Cursor)
 			}

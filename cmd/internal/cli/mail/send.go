@@ -10,6 +10,7 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/cli/memory"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -21,21 +22,18 @@ type readLetter func(ctx context.Context, c *client.Client, text []string) (clie
 
 // letterFlags declares the flags that every letter has, and returns the reader of what they say.
 func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
+	var letter client.Letter
 	flags := cmd.Flags()
-	kind := flags.String("kind", strings.ToLower(string(client.DefaultKind)), "the `kind` of message")
-	topic := flags.String("topic", "", "a `word` that readers can filter by; it is not secret (default: "+usualTopic+")")
-	ttl := flags.String("ttl", "", "expire it sooner than the receiver would: a `span` such as 36h or 7d")
+	flags.StringVar((*string)(&letter.Kind), "kind", strings.ToLower(string(client.DefaultKind)), "the `kind` of message")
+	flags.StringVar(&letter.Topic, "topic", "", "a `word` that readers can filter by; it is not secret (default: "+usualTopic+")")
+	front.Flag(a.App, cmd, &letter.TTL, "ttl", "expire it sooner than the receiver would: a `span` such as 36h or 7d", front.ParseTTL)
 	file := flags.String("file", "", "take the payload from this `file`, byte for byte")
-	allowEmpty := flags.Bool("allow-empty", false, "take a payload that is empty or only white space")
+	flags.BoolVar(&letter.AllowEmpty, "allow-empty", false, "take a payload that is empty or only white space")
 	asClaim := memory.ClaimFlags(a.App, cmd)
-	front.CompleteWords(cmd, "kind", front.KindNames()...)
+	front.CompleteWords(cmd, "kind", compose.KindNames()...)
 	cmd.Long += "\n\nThe payload is TEXT, a file, or with - standard input: up to 256 KiB of any bytes.\n\nKinds: " +
-		strings.Join(front.KindNames()[:5], ", ") + ",\n" + strings.Join(front.KindNames()[5:], ", ") + "."
-	return func(ctx context.Context, c *client.Client, text []string) (letter client.Letter, err error) {
-		letter = client.Letter{Kind: envelope.Kind(*kind), Topic: *topic, AllowEmpty: *allowEmpty}
-		if letter.TTL, err = front.ParseTTL(*ttl); err != nil {
-			return letter, err
-		}
+		strings.Join(compose.KindNames()[:5], ", ") + ",\n" + strings.Join(compose.KindNames()[5:], ", ") + "."
+	return func(ctx context.Context, c *client.Client, text []string) (_ client.Letter, err error) {
 		if letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload); err != nil {
 			return letter, err
 		}
@@ -102,13 +100,10 @@ func (a *app) reply() *cobra.Command {
 func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
 	key := cmd.Flags().String("key", "", "any `text`, as an idempotency key: repeating the command, also after a crash, sends nothing twice")
 	waitOpened := cmd.Flags().Bool("wait-opened", false, "block until every recipient has opened it; status 3 if one does not")
-	readTimeout := timeoutFlag(cmd)
+	timeout := a.timeoutFlag(cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		timeout, err := readTimeout()
 		switch {
-		case err != nil:
-			return err
-		case timeout >= 0 && !*waitOpened:
+		case *timeout >= 0 && !*waitOpened:
 			return refusal.Usage.New("--timeout is for --wait-opened")
 		case cmd.Flags().Changed("key") && *key == "": // an unset variable would silently lose the promise
 			return refusal.BadIdempotencyKey.New("--key is empty")
@@ -123,7 +118,7 @@ func (a *app) sends(cmd *cobra.Command, read readLetter) *cobra.Command {
 			return err
 		}
 		if *waitOpened {
-			err = a.awaitOpening(ctx, c, deliveries, timeout)
+			err = a.awaitOpening(ctx, c, deliveries, *timeout)
 		}
 		return cmp.Or(a.ShowDeliveries(deliveries, nil), err)
 	})

@@ -43,17 +43,15 @@ func (t *triaging) run(ctx context.Context, c *client.Client, q postoffice.Query
 		return err
 	}
 	return front.Show(t.App, found, func(p *front.Page) {
-		rows := [][]string{{"ID", "FROM", "TOPIC", "VERDICT", "RULE", "FRAME"}}
+		p.Table("ID", "FROM", "TOPIC", "VERDICT", "RULE", "FRAME")
 		for _, item := range found.Items {
 			if item.Error != nil {
 				item.Frame = string(item.Error.Code)
 			}
-			rows = append(rows, []string{item.ID.Short(), sender(item.Item), item.Topic, string(item.Verdict), item.Rule, item.Frame})
+			p.Row(item.ID.Short(), sender(item.Item), item.Topic, string(item.Verdict), item.Rule, item.Frame)
 		}
 		if len(found.Items) == 0 {
 			t.noMail(p, c, q, found.More)
-		} else {
-			p.Table(rows)
 		}
 		for _, alias := range found.Aliases {
 			p.Linef("%s is the record %s", alias.Name, alias.Target)
@@ -68,20 +66,16 @@ func (a *app) dictionary() *cobra.Command {
 		Example: "  saipost dictionary\n  saipost dictionary --dictionary team.json",
 	}
 	file := front.DictionaryFlag(cmd)
-	return front.Runs(cmd, func(context.Context, []string) error {
+	return a.Runs(cmd, func(context.Context, []string) error {
 		profile, err := a.Profile(*file)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, struct {
+		return front.Answer(a.App, struct {
 			Profile envelope.Hash  `json:"profile"`
 			Atoms   []sailang.Atom `json:"atoms"`
-		}{profile.ID(), profile.Atoms()}, func(p *front.Page) {
-			rows := [][]string{{"ATOM", "IN A FRAME", "MEANING"}}
+		}{profile.ID(), profile.Atoms()}, err, func(p *front.Page) {
+			p.Table("ATOM", "IN A FRAME", "MEANING")
 			for _, atom := range profile.Atoms() {
-				rows = append(rows, []string{atom.Name, atom.Wire, atom.Render})
+				p.Row(atom.Name, atom.Wire, atom.Render)
 			}
-			p.Table(rows)
 			p.Linef("profile %s", profile.ID())
 		})
 	})

@@ -13,7 +13,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
@@ -28,7 +27,7 @@ func (a *app) keyFlag(cmd *cobra.Command) func(context.Context, *client.Client) 
 			return c.OfficeKey(ctx)
 		}
 		if key.UnmarshalText([]byte(*typed)) != nil {
-			text, err := front.Reading(a.App, *typed, func(file io.Reader) ([]byte, error) { return textfile.Read(file, 1024, refusal.BadKeyFile) })
+			text, err := a.ReadText(*typed, 1024, refusal.BadKeyFile)
 			if err != nil || key.UnmarshalText(text) != nil {
 				return key, refusal.BadKeyFile.New("--key is neither 64 hex digits nor a file with them").WithHint("Give what `saipost ledger key` prints at the office.")
 			}
@@ -41,24 +40,18 @@ func (a *app) ledgerKey() *cobra.Command {
 	cmd := &cobra.Command{Use: "key", Short: "Print the office's public key, which is all that an auditor needs", Args: cobra.NoArgs, Example: "  saipost ledger key"}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		key, err := c.OfficeKey(ctx)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, struct {
+		return front.Answer(a.App, struct {
 			Office envelope.Hash         `json:"office"`
 			Key    envelope.VerifyingKey `json:"ed25519_public"`
-		}{key.ID(), key}, func(p *front.Page) { p.Linef("%x", key[:]) })
+		}{key.ID(), key}, err, func(p *front.Page) { p.Linef("%x", key[:]) })
 	})
 }
 
 func (a *app) showHead(head ledger.Head, err error, forPeople func(*front.Page)) error {
-	if err != nil {
-		return err
-	}
-	return front.Show(a.App, struct {
+	return front.Answer(a.App, struct {
 		Checkpoint ledger.Checkpoint `json:"checkpoint"`
 		Size       int64             `json:"size"`
-	}{head.Checkpoint, head.Checkpoint.Size()}, forPeople)
+	}{head.Checkpoint, head.Checkpoint.Size()}, err, forPeople)
 }
 
 func (a *app) ledgerCheckpoint() *cobra.Command {
@@ -92,10 +85,7 @@ not extend it. After a deliberate restore, run this as each OS user on each mach
 }
 
 func (a *app) showReport(report ledger.Report, err error) error {
-	if err != nil {
-		return err
-	}
-	return cmp.Or(front.Show(a.App, report, func(p *front.Page) {
+	return cmp.Or(front.Answer(a.App, report, err, func(p *front.Page) {
 		switch report.Status {
 		case ledger.Empty:
 			p.Line("EMPTY: the log has no entries, so there is nothing to verify.")
@@ -208,13 +198,13 @@ func (a *app) ledgerReceipt() *cobra.Command {
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		receipt, err := l.Receipt(ctx, args[0], *policy)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case a.Columns() > 0:
-			return front.Show(a.App, json.RawMessage(receipt), func(p *front.Page) { p.Lines(string(receipt)) })
 		}
-		return a.Raw(receipt)
+		if a.Columns() == 0 {
+			return a.Raw(receipt)
+		}
+		return front.Exact(a.App, json.RawMessage(receipt), receipt)
 	})
 }
 
@@ -243,10 +233,7 @@ left out. With --log, it is derived again from an export, and must come out the 
 				return ledger.CheckReceipt(text, key, ledger.ReadLines(file))
 			})
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, checked, func(p *front.Page) {
+		return front.Answer(a.App, checked, err, func(p *front.Page) {
 			p.Linef("The receipt is sound. Office %s signed it for the space %s, at a log of %s, and its %s in that log.",
 				key.ID().Short(), checked.Space, front.Count(checked.Size, "entry", "entries"), front.Count(checked.Included, "entry is", "entries are"))
 			p.Line(standing.Explain(checked.Outcome).Summary)

@@ -78,10 +78,7 @@ func (a *app) docDiff() *cobra.Command {
 	}
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		result, err := difference(ctx, d, args)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) {
+		return front.Answer(a.App, result, err, func(p *front.Page) {
 			diffLines(p, result.Diff)
 			if result.Meanwhile != "" {
 				p.Linef("It collided with revision %d. By then, its base had been changed so:", result.CollidedWith)
@@ -93,23 +90,20 @@ func (a *app) docDiff() *cobra.Command {
 
 func (a *app) docConflicts() *cobra.Command {
 	cmd := &cobra.Command{Use: "conflicts", Short: "List the stale writes that are queued, and the changes that wait for an approver", Args: cobra.NoArgs, Example: "  saipost doc conflicts"}
-	from, limit := pageFlags(cmd)
+	from, limit := pageFlags(cmd, "changes")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, _ []string) error {
 		page, err := d.Open(ctx, *from, *limit)
-		if err != nil {
-			return err
-		}
 		in := func(state document.State) []document.Change {
 			return slices.DeleteFunc(slices.Clone(page.Items), func(c document.Change) bool { return c.State != state })
 		}
-		return front.Show(a.App, struct {
+		return front.Answer(a.App, struct {
 			Conflicts []document.Change `json:"conflicts"`
 			Pending   []document.Change `json:"pending"`
 			Next      int64             `json:"next"`
 			More      bool              `json:"more"`
-		}{in(document.Conflict), in(document.Pending), page.Next, page.More}, func(p *front.Page) {
+		}{in(document.Conflict), in(document.Pending), page.Next, page.More}, err, func(p *front.Page) {
 			changeTable(p, page.Items)
-			endOfListing(p, page, "No conflicts and no pending changes")
+			endOfListing(p, page, "No conflicts and no pending changes in the space "+page.Space)
 			if len(page.Items) > 0 {
 				p.Line("`saipost doc diff CHANGE` shows one. A conflict is settled with `doc resolve`, and a pending change with `doc approve`.")
 			}
@@ -133,7 +127,8 @@ Settling it again changes nothing, and neither does a --base that is not the cur
 			return a.showChange(d.Reject(ctx, args[0], *reason))
 		}
 		e := client.Edit{Resolves: args[0], Reason: *reason}
-		if e.Base, err = base(); err == nil && *file != "" {
+		e.Base, err = base()
+		if err == nil && *file != "" {
 			var text []byte
 			text, err = a.ReadFile(*file, 2*document.MaxText)
 			e.Patch = document.Patch{Op: document.Full, Content: string(text)}

@@ -33,7 +33,7 @@ func withheld(secrets []promotion.Secret) string {
 }
 
 func citationTable(p *front.Page, citations []ledger.Citation) {
-	rows := [][]string{{"EVIDENCE", "RELATION", "CLAIM", "LINK", "KIND", "STATE"}}
+	p.Table("EVIDENCE", "RELATION", "CLAIM", "LINK", "KIND", "STATE")
 	for _, c := range citations {
 		var notes []string
 		switch {
@@ -58,10 +58,7 @@ func citationTable(p *front.Page, citations []ledger.Citation) {
 		if notes != nil {
 			state += " (" + strings.Join(notes, "; ") + ")"
 		}
-		rows = append(rows, []string{ledger.ShortName(c.ID), string(c.Relation), ledger.ShortName(c.Claim), c.Link.Short(), string(c.Kind), state})
-	}
-	if len(citations) > 0 {
-		p.Table(rows)
+		p.Row(ledger.ShortName(c.ID), string(c.Relation), ledger.ShortName(c.Claim), c.Link.Short(), string(c.Kind), state)
 	}
 }
 
@@ -105,11 +102,10 @@ func gist(item ledger.Item) string {
 }
 
 func entryTable(p *front.Page, items []ledger.Item) {
-	rows := [][]string{{"#", "ENTRY", "AT", "SEAT", "TYPE", "WHAT"}}
+	p.Table("#", "ENTRY", "AT", "SEAT", "TYPE", "WHAT")
 	for _, item := range items {
-		rows = append(rows, []string{fmt.Sprint(item.Position), item.ID.Short(), when.Stamp(item.At), signer(item.Seat), item.Type, gist(item)})
+		p.Row(fmt.Sprint(item.Position), item.ID.Short(), when.Stamp(item.At), signer(item.Seat), item.Type, gist(item))
 	}
-	p.Table(rows)
 }
 
 func statement(p *front.Page, text string, erased bool) {
@@ -120,26 +116,20 @@ func statement(p *front.Page, text string, erased bool) {
 }
 
 func describeClaim(p *front.Page, c ledger.Claim) {
-	rows := [][]string{{"Claim", c.ID}}
-	add := func(name, value string) {
-		if value != "" {
-			rows = append(rows, []string{name, value})
-		}
-	}
+	p.Row("Claim", c.ID)
 	if c.Kind != "" {
-		add("Kind", c.Kind.Word())
+		p.Field("Kind", c.Kind.Word())
 	}
-	add("Sent by", c.Sender)
+	p.Field("Sent by", c.Sender)
 	if c.Imported {
-		add("Imported by", signer(c.Seat))
+		p.Field("Imported by", signer(c.Seat))
 	} else {
-		add("Entered by", c.Seat)
+		p.Field("Entered by", c.Seat)
 	}
-	add("Domain", string(c.Domain))
-	add("Scope", c.Scope)
-	add("Standing", c.Stands()+" (under "+string(c.Policy)+")")
-	add("Currentness", string(c.Currentness))
-	p.Table(rows)
+	p.Field("Domain", string(c.Domain))
+	p.Field("Scope", c.Scope)
+	p.Field("Standing", c.Stands()+" (under "+string(c.Policy)+")")
+	p.Field("Currentness", string(c.Currentness))
 	statement(p, c.Statement, c.Erased)
 	if c.Record != nil && c.Record.Falsify != "" {
 		p.Line("It is false if:")
@@ -185,20 +175,15 @@ checked (a seat independent of the claim has signed that it examined them).`,
 			return a.showContent(l.Content(ctx, args[0]))
 		}
 		subject, err := l.Show(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		return cmp.Or(front.Show(a.App, subject, func(p *front.Page) { describeSubject(p, subject) }), front.Failure{Error: subject.Damage}.Err())
+		return cmp.Or(front.Answer(a.App, subject, err, func(p *front.Page) { describeSubject(p, subject) }), front.Failure{Error: subject.Damage}.Err())
 	})
 }
 
 func (a *app) showContent(content ledger.Content, err error) error {
-	switch {
-	case err != nil:
-		return err
-	case a.JSON:
-		return front.Show(a.App, content, nil)
-	case content.Original != envelope.Hash{}:
+	if err != nil || a.JSON {
+		return front.Answer(a.App, content, err, nil)
+	}
+	if content.Original != (envelope.Hash{}) {
 		a.Remark("the evidence held a credential and is withheld; this is its redacted copy")
 	}
 	return a.Foreign(content.Bytes)
@@ -207,22 +192,12 @@ func (a *app) showContent(content ledger.Content, err error) error {
 // lists is a command that prints one page of a listing.
 func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledger, context.Context, int64, int64) (ledger.Listing[T], error), table func(*front.Page, []T)) *cobra.Command {
 	cmd.Args = cobra.NoArgs
-	from := cmd.Flags().Int64("from", 0, "start at this `position` in the log")
-	limit := cmd.Flags().Int64("limit", 100, "the most `"+what+"` to list")
+	from, limit := pageFlags(cmd, what)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, _ []string) error {
 		listing, err := get(l, ctx, *from, *limit)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, listing, func(p *front.Page) {
-			if len(listing.Items) == 0 {
-				p.Linef("No %s in the space %s of %s.", what, listing.Space, l.Office())
-				return
-			}
+		return front.Answer(a.App, listing, err, func(p *front.Page) {
 			table(p, listing.Items)
-			if listing.More {
-				p.Linef("There is more: add --from %d", listing.Next)
-			}
+			endOfListing(p, listing, "No "+what+" in the space "+listing.Space+" of "+l.Office())
 		})
 	})
 }
@@ -230,7 +205,7 @@ func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledge
 func (a *app) ledgerList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the claims of a space, oldest first", Example: "  saipost ledger list\n  saipost ledger list --space research --json"}
 	return lists(a, cmd, "claims", client.Ledger.Claims, func(p *front.Page, claims []ledger.Claim) {
-		rows := [][]string{{"CLAIM", "STANDING", "KIND", "FROM", "CURRENTNESS", "STATEMENT"}}
+		p.Table("CLAIM", "STANDING", "KIND", "FROM", "CURRENTNESS", "STATEMENT")
 		for _, c := range claims {
 			kind, text := "imported", fmt.Sprintf("%q", excerpt(c.Statement))
 			if !c.Imported {
@@ -241,9 +216,8 @@ func (a *app) ledgerList() *cobra.Command {
 			} else if c.Damaged {
 				text = "[damaged] " + text
 			}
-			rows = append(rows, []string{ledger.ShortName(c.ID), c.Stands(), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text})
+			p.Row(ledger.ShortName(c.ID), c.Stands(), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text)
 		}
-		p.Table(rows)
 	})
 }
 
@@ -278,10 +252,7 @@ func (a *app) ledgerWhy() *cobra.Command {
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		why, err := l.Why(ctx, args[0], *policy)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, why, func(p *front.Page) {
+		return front.Answer(a.App, why, err, func(p *front.Page) {
 			statement(p, why.Statement, why.Erased)
 			explain(p, why.Explanation)
 			if why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {

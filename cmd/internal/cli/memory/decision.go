@@ -40,10 +40,7 @@ func given[T any](cmd *cobra.Command, flag string, value *T) *T {
 }
 
 func (a *app) showDecision(d decision.Detail, err error) error {
-	if err != nil {
-		return err
-	}
-	return front.Show(a.App, d, func(p *front.Page) {
+	return front.Answer(a.App, d, err, func(p *front.Page) {
 		p.Lines(sainote.Decision(d))
 		if len(d.Moves) > 0 && d.Moves[len(d.Moves)-1].Type == decision.Vote {
 			p.Line("It stays ratified until a second approver revokes it.")
@@ -57,7 +54,8 @@ func (a *app) showDecision(d decision.Detail, err error) error {
 // resolves declares the flags of a new decision, and returns what enters it.
 func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Context, client.Ledger, []string) error {
 	var shadow decision.Shadow
-	flags, files, file := cmd.Flags(), evidenceFlag(cmd), fileFlag(cmd)
+	flags, file := cmd.Flags(), fileFlag(cmd)
+	a.evidenceFlag(cmd, &r.Evidence)
 	flags.BoolVar(&r.Pending, "pending", false, "it waits to be verified, as it does with any --evidence")
 	flags.BoolVar(&r.Ratified, "ratify", false, "as an approver, declare it in the same step")
 	flags.StringArrayVar(&shadow.Alternatives, "alternative", nil, "an `option` that was considered and dropped; may be repeated")
@@ -67,9 +65,7 @@ func (a *app) resolves(cmd *cobra.Command, r *client.Resolution) func(context.Co
 	flags.StringVar(&r.Source, "source", "", "where it comes from: an authorship map, as `MAP#N` for one segment")
 	flags.StringVar(&r.Acceptance, "accepted-in", "", "the segment, as `MAP#N`, in which the user accepted that")
 	return func(ctx context.Context, l client.Ledger, args []string) (err error) {
-		if r.Text, err = a.words(args, *file); err == nil {
-			r.Evidence, err = a.exhibits(*files)
-		}
+		r.Text, err = a.words(args, *file)
 		if err != nil {
 			return err
 		}
@@ -122,15 +118,11 @@ func (a *app) decisionMove(marker decision.Type, cmd *cobra.Command) *cobra.Comm
 	}
 	reason := reasonFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		m := client.Motion{Type: marker, Reason: *reason}
-		if len(args) == 2 {
-			x, err := a.exhibit(args[1])
-			if err != nil {
-				return err
-			}
-			m.Examined = &x
+		examined, err := a.examined(args)
+		if err != nil {
+			return err
 		}
-		return a.showDecision(l.Move(ctx, args[0], m))
+		return a.showDecision(l.Move(ctx, args[0], client.Motion{Type: marker, Reason: *reason, Examined: examined}))
 	})
 }
 
@@ -143,12 +135,9 @@ func (a *app) decisionShow() *cobra.Command {
 	cmd := &cobra.Command{Use: "show ID", Short: "Show a decision, how it moved, and how it may move", Args: cobra.ExactArgs(1), Example: "  saipost decision show 5b1e07a2c9d3"}
 	epoch := epochFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		d, err := l.Decision(ctx, args[0], epoch())
-		if err != nil {
-			return err
-		}
 		commands := strings.NewReplacer("verification", "verify", "rejection", "reject", "ratification", "ratify", "supersession", "supersede", "contradiction", "contradict", string(decision.Revocation), "revoke")
-		return front.Show(a.App, d, func(p *front.Page) {
+		d, err := l.Decision(ctx, args[0], epoch())
+		return front.Answer(a.App, d, err, func(p *front.Page) {
 			p.Lines(sainote.Decision(d))
 			p.Linef("Legal moves: %s.", cmp.Or(commands.Replace(strings.Join(front.Words(d.Legal), ", ")), "none"))
 		})
@@ -167,10 +156,7 @@ func (a *app) decisionHandoff() *cobra.Command {
 		}
 		a.JSON = a.JSON || strings.EqualFold(*format, "json")
 		h, err := l.Handoff(ctx, epoch())
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, h, func(p *front.Page) { p.Lines(sainote.Handoff(h)) })
+		return front.Answer(a.App, h, err, func(p *front.Page) { p.Lines(sainote.Handoff(h)) })
 	})
 }
 

@@ -27,10 +27,7 @@ func (a *app) writesDocs(cmd *cobra.Command, run func(context.Context, client.Do
 }
 
 func (a *app) showChange(d document.Document, err error) error {
-	if err != nil {
-		return err
-	}
-	return front.Show(a.App, d.Change, func(p *front.Page) {
+	return front.Answer(a.App, d.Change, err, func(p *front.Page) {
 		switch d.State {
 		case document.Applied:
 			p.Linef("%s is at revision %d.", d.Name, d.Revision)
@@ -108,7 +105,8 @@ as "## Client > ### Commands" or "### Commands (2 of 3)".`,
 	flags.StringVar(&e.Content, "content", "", "the content as `text`, which may start with a dash")
 	front.CompleteWords(cmd, "op", front.Words(document.Ops())...)
 	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) (err error) {
-		if e.Base, err = base(); err == nil && (len(args) > 1 || *file != "") {
+		e.Base, err = base()
+		if err == nil && (len(args) > 1 || *file != "") {
 			if flags.Changed("content") {
 				return refusal.Usage.New("give the content once")
 			}
@@ -158,7 +156,7 @@ func (a *app) docGet() *cobra.Command {
 }
 
 func changeTable(p *front.Page, changes []document.Change) {
-	rows := [][]string{{"CHANGE", "DOCUMENT", "STATE", "BASE", "REVISION", "AUTHOR", "AT", "WHAT"}}
+	p.Table("CHANGE", "DOCUMENT", "STATE", "BASE", "REVISION", "AUTHOR", "AT", "WHAT")
 	for _, c := range changes {
 		var what []string
 		if c.Patch != nil {
@@ -172,20 +170,17 @@ func changeTable(p *front.Page, changes []document.Change) {
 				what = append(what, fact[0]+fact[1])
 			}
 		}
-		rows = append(rows, []string{c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(cmp.Or(c.CollidedWith, c.Revision)), c.Signer(), when.Stamp(c.At), strings.Join(what, "; ")})
-	}
-	if len(changes) > 0 {
-		p.Table(rows)
+		p.Row(c.Entry.Short(), c.Name, string(c.State), fmt.Sprint(c.Base), fmt.Sprint(cmp.Or(c.CollidedWith, c.Revision)), c.Signer(), when.Stamp(c.At), strings.Join(what, "; "))
 	}
 }
 
-func pageFlags(cmd *cobra.Command) (from, limit *int64) {
-	return cmd.Flags().Int64("from", 0, "start at this `position` in the log"), cmd.Flags().Int64("limit", 100, "the most `changes` to list")
+func pageFlags(cmd *cobra.Command, what string) (from, limit *int64) {
+	return cmd.Flags().Int64("from", 0, "start at this `position` in the log"), cmd.Flags().Int64("limit", 100, "the most `"+what+"` to list")
 }
 
-func endOfListing(p *front.Page, page ledger.Listing[document.Change], none string) {
+func endOfListing[T any](p *front.Page, page ledger.Listing[T], none string) {
 	if len(page.Items) == 0 {
-		p.Linef("%s in the space %s.", none, page.Space)
+		p.Line(none + ".")
 	} else if page.More {
 		p.Linef("There is more: add --from %d", page.Next)
 	}
@@ -196,43 +191,35 @@ func (a *app) docLog() *cobra.Command {
 		Use: "log [NAME]", Short: "List the writes of a document, or of all, oldest first", Args: cobra.MaximumNArgs(1),
 		Example: "  saipost doc log AGENTS.md\n  saipost doc log --from 120 --json",
 	}
-	from, limit := pageFlags(cmd)
+	from, limit := pageFlags(cmd, "changes")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		page, err := d.Log(ctx, strings.Join(args, ""), *from, *limit)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, page, func(p *front.Page) {
+		return front.Answer(a.App, page, err, func(p *front.Page) {
 			changeTable(p, page.Items)
-			endOfListing(p, page, "No changes")
+			endOfListing(p, page, "No changes in the space "+page.Space)
 		})
 	})
 }
 
 func ruleTable(p *front.Page, rules ...document.Ruling) {
-	rows := [][]string{{"RULE FOR", "WRITERS", "PROTECTED", "MOST CHARACTERS"}}
+	p.Table("RULE FOR", "WRITERS", "PROTECTED", "MOST CHARACTERS")
 	for _, r := range rules {
-		rows = append(rows, []string{r.Pattern, cmp.Or(strings.Join(r.Writers, ", "), "any member"), map[bool]string{true: "yes", false: "no"}[r.Protected], fmt.Sprint(cmp.Or(r.MaxLength, document.MaxText))})
+		p.Row(r.Pattern, cmp.Or(strings.Join(r.Writers, ", "), "any member"), map[bool]string{true: "yes", false: "no"}[r.Protected], fmt.Sprint(cmp.Or(r.MaxLength, document.MaxText)))
 	}
-	p.Table(rows)
 }
 
 func (a *app) docList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the documents and their rules", Args: cobra.NoArgs, Example: "  saipost doc list"}
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, _ []string) error {
 		index, err := d.List(ctx)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, index, func(p *front.Page) {
-			rows := [][]string{{"DOCUMENT", "REVISION", "CHARACTERS", "AUTHOR", "AT"}}
+		return front.Answer(a.App, index, err, func(p *front.Page) {
+			p.Table("DOCUMENT", "REVISION", "CHARACTERS", "AUTHOR", "AT")
 			for _, c := range index.Documents {
-				rows = append(rows, []string{c.Name, fmt.Sprint(c.Revision), fmt.Sprint(c.Length), c.Signer(), when.Stamp(c.At)})
+				p.Row(c.Name, fmt.Sprint(c.Revision), fmt.Sprint(c.Length), c.Signer(), when.Stamp(c.At))
 			}
 			if len(index.Documents) == 0 {
-				rows = [][]string{{"There are no documents. Add one with: saipost doc add FILE"}}
+				p.Line("There are no documents. Add one with: saipost doc add FILE")
 			}
-			p.Table(rows)
 			if len(index.Rules) > 0 {
 				p.Line("")
 				ruleTable(p, index.Rules...)

@@ -35,10 +35,7 @@ Only their words come along, and recall denies them until they are released.`,
 				return l.ImportMemories(ctx, memories)
 			})
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, imported{added}, func(p *front.Page) {
+		return front.Answer(a.App, imported{added}, err, func(p *front.Page) {
 			p.Linef("Imported %d of %s. Recall denies them until `saipost memory release`.", added, front.Count(len(memories), "memory", "memories"))
 		})
 	})

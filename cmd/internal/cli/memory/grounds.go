@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
@@ -103,10 +101,7 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 			return err
 		}
 		r, err := l.DeclareSource(ctx, source, m, host)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, r, func(p *front.Page) {
+		return front.Answer(a.App, r, err, func(p *front.Page) {
 			for i, s := range m.Segments {
 				p.Linef("%s#%d  %-18s  %q", r.Entry.Short(), i+1, s.Voice, excerpt(string(source[s.Start:s.End])))
 			}
@@ -133,19 +128,14 @@ Nothing done there comes back. The copies are marked as claimed, and are erased 
 		l := c.Ledger(args[0])
 		l.AllowSecret = *allow
 		added, err := l.Fork(ctx, args[1])
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, imported{added}, func(p *front.Page) {
+		return front.Answer(a.App, imported{added}, err, func(p *front.Page) {
 			p.Linef("Copied %s. Use them with --space %s.", front.Count(added, "decision event", "decision events"), args[1])
 		})
 	})
 }
 
 func (a *app) readHistory(path string) ([]byte, error) {
-	return front.Reading(a.App, path, func(r io.Reader) ([]byte, error) {
-		return textfile.Read(r, promotion.MaxSubmission, refusal.ContentOversize)
-	})
+	return a.ReadText(path, promotion.MaxSubmission, refusal.ContentOversize)
 }
 
 func (a *app) importStratum() *cobra.Command {
@@ -182,9 +172,7 @@ are only claimed. Importing it again, or a longer version of it, adds only what 
 				return l.ImportStratum(ctx, events)
 			})
 		}
-		if err != nil {
-			result.Error = refusal.From(err)
-		}
+		result.Failure = front.Failed(err)
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if err == nil {
 				p.Linef("Stratum's rules accept all %s. Imported %d.", front.Count(len(events), "event", "events"), result.Added)

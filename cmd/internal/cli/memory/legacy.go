@@ -104,16 +104,14 @@ it is sent; otherwise it is printed. Evidence is cited by its digest, and does n
 				return err
 			}
 			return a.ShowDeliveries(deliveries, nil)
-		case a.JSON || a.Columns() > 0:
-			return front.Show(a.App, describeAccount(packet), func(p *front.Page) { p.Lines(string(packet.Bytes())) })
 		}
-		return a.Raw(packet.Bytes()) // its id is of these very bytes
+		return front.Exact(a.App, describeAccount(packet), packet.Bytes())
 	})
 }
 
 func (a *app) legacyCheck() *cobra.Command {
 	cmd := &cobra.Command{Use: "check FILE", Short: "Give an account's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost legacy check account.leg1"}
-	return front.Runs(cmd, func(_ context.Context, args []string) error {
+	return a.Runs(cmd, func(_ context.Context, args []string) error {
 		packet, err := a.readAccount(args[0])
 		if err != nil {
 			return err
@@ -215,18 +213,14 @@ func (a *app) showSubjects(ctx context.Context, c *client.Client) (err error) {
 	var result struct {
 		Subjects []client.LegacySubject `json:"subjects"`
 	}
-	if result.Subjects, err = c.LegacySubjects(ctx); err != nil {
-		return err
-	}
-	return front.Show(a.App, result, func(p *front.Page) {
-		rows := [][]string{{"SUBJECT", "ENTRIES", "NEWEST"}}
+	result.Subjects, err = c.LegacySubjects(ctx)
+	return front.Answer(a.App, result, err, func(p *front.Page) {
+		p.Table("SUBJECT", "ENTRIES", "NEWEST")
 		for _, s := range result.Subjects {
-			rows = append(rows, []string{cmp.Or(s.Subject, "(damaged)"), fmt.Sprint(s.Entries), when.Stamp(s.Newest)})
+			p.Row(cmp.Or(s.Subject, "(damaged)"), fmt.Sprint(s.Entries), when.Stamp(s.Newest))
 		}
 		if len(result.Subjects) == 0 {
 			p.Linef("%s has adopted no account in %s.", a.Seat, c.Office())
-		} else {
-			p.Table(rows)
 		}
 	})
 }

@@ -11,10 +11,8 @@ type app struct{ *front.App }
 // Commands returns the commands, in the order that help lists them.
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
-	imports := a.importGroup()
-	imports.AddCommand(a.importSaimail())
 	return []*cobra.Command{
 		a.promote(), a.remember(), a.recall(), a.memoryGroup(), a.decisionGroup(), a.docGroup(),
-		a.ledgerGroup(), a.recordGroup(), a.legacyGroup(), a.spaceGroup(), imports, a.exportGroup(),
+		a.ledgerGroup(), a.recordGroup(), a.legacyGroup(), a.spaceGroup(), a.importGroup(), a.exportGroup(),
 	}
 }

@@ -19,13 +19,9 @@ import (
 
 // reads gives cmd work on one space of the ledger.
 func (a *app) reads(cmd *cobra.Command, run func(ctx context.Context, l client.Ledger, args []string) error) *cobra.Command {
-	chosen := a.SpaceFlag(cmd, "the `space` of the ledger (default: the seat's, or with no seat this project's)")
+	space := a.SpaceFlag(cmd, "the `space` of the ledger (default: the seat's, or with no seat this project's)")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		space, err := chosen(c)
-		if err != nil {
-			return err
-		}
-		return run(ctx, c.Ledger(space), args)
+		return run(ctx, c.Ledger(*space), args)
 	})
 }
 
@@ -70,18 +66,13 @@ the key of this one message, and proves that the sender sealed exactly this reco
 The gate runs here first: its refusal or a dry run discloses nothing. A repeat adds nothing.`,
 		Example: "  saipost promote --as bob 3f2a91c07be4 --reason \"explains the flaky build\"\n  saipost promote --as bob 3f2a91c07be4 --reason \"worth keeping\" --dry-run",
 	}
-	reason, filing, files := reasonFlag(cmd), filingFlags(cmd, true), evidenceFlag(cmd)
+	var evidence []promotion.Exhibit
+	reason, filing := reasonFlag(cmd), filingFlags(cmd, true)
+	a.evidenceFlag(cmd, &evidence)
 	dryRun := cmd.Flags().Bool("dry-run", false, "show the proposal, and write nothing")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		evidence, err := a.exhibits(*files)
-		if err != nil {
-			return err
-		}
 		promoted, err := l.Promote(ctx, args[0], client.Assertion{Reason: *reason, Filing: *filing, Evidence: evidence}, *dryRun)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, promoted, func(p *front.Page) {
+		return front.Answer(a.App, promoted, err, func(p *front.Page) {
 			what := fmt.Sprintf("the %s %s from %s", promoted.Kind.Word(), promoted.Record.Short(), promoted.Sender)
 			switch {
 			case *dryRun:
@@ -101,7 +92,10 @@ The gate runs here first: its refusal or a dry run discloses nothing. A repeat a
 }
 
 func describeFiled(p *front.Page, filed promotion.Filed) {
-	rows := [][]string{{"Space", filed.Space}, {"Domain", string(filed.Domain)}, {"Scope", filed.Scope}}
+	p.Table()
+	p.Row("Space", filed.Space)
+	p.Row("Domain", string(filed.Domain))
+	p.Row("Scope", filed.Scope)
 	for _, r := range filed.Exhibits {
 		fate := "its bytes would be kept"
 		if len(r.Withheld) > 0 {
@@ -109,9 +103,8 @@ func describeFiled(p *front.Page, filed promotion.Filed) {
 		} else if r.Content == (envelope.Hash{}) {
 			fate = "only cited"
 		}
-		rows = append(rows, []string{"Evidence", fmt.Sprintf("%s, as %s: %s", r.Digest.Short(), r.EvidenceKind, fate)})
+		p.Row("Evidence", fmt.Sprintf("%s, as %s: %s", r.Digest.Short(), r.EvidenceKind, fate))
 	}
-	p.Table(rows)
 }
 
 // showRecorded says what a write added.
@@ -148,7 +141,7 @@ func (a *app) ledgerClaim() *cobra.Command {
   saipost ledger claim --as bob --kind goal "Ship without flaky tests"
   saipost ledger claim --as bob --file claim.sail --evidence test.log`,
 	}
-	r, reason, filing := declareRecord(cmd, "kind"), reasonFlag(cmd), filingFlags(cmd, true)
+	r, reason, filing := a.declareRecord(cmd, "kind"), reasonFlag(cmd), filingFlags(cmd, true)
 	file := cmd.Flags().String("file", "", "take a finished record from this `file`")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		text, err := a.Content(args, *file, sailang.MaxRecord)
@@ -243,13 +236,9 @@ FILE is then your evidence against it, and without one --reason says what you fo
 	reason := reasonFlag(cmd)
 	dispute := cmd.Flags().Bool("dispute", false, "record instead that the claim is wrong, and withdraw your checks for it")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		var examined *promotion.Exhibit
-		if len(args) == 2 {
-			x, err := a.exhibit(args[1])
-			if err != nil {
-				return err
-			}
-			examined = &x
+		examined, err := a.examined(args)
+		if err != nil {
+			return err
 		}
 		if *dispute {
 			return a.showRecorded(l.Dispute(ctx, args[0], examined, *reason))

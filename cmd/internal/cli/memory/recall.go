@@ -6,14 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -22,14 +20,14 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func vectorFlag(cmd *cobra.Command, usage string) *string {
-	return cmd.Flags().String("vector", "", "a JSON array of numbers, or a `file` with one: "+usage)
+func (a *app) vectorFlag(cmd *cobra.Command, vector *[]float32, usage string) {
+	front.Flag(a.App, cmd, vector, "vector", "a JSON array of numbers, or a `file` with one: "+usage, a.vector)
 }
 
 func (a *app) vector(typed string) (vector []float32, err error) {
 	data := []byte(strings.TrimSpace(typed))
 	if len(data) > 0 && data[0] != '[' {
-		data, err = front.Reading(a.App, typed, func(r io.Reader) ([]byte, error) { return textfile.Read(r, 1<<20, refusal.BadQuery) })
+		data, err = a.ReadText(typed, 1<<20, refusal.BadQuery)
 	}
 	if err == nil && typed != "" && (json.Unmarshal(data, &vector) != nil || len(vector) == 0 || bytes.Contains(data, []byte("null"))) {
 		err = refusal.BadQuery.New("the vector is not a JSON array of numbers").WithHint("Give one such as [0.12, -0.5, 0.3].")
@@ -51,15 +49,16 @@ func describeItem(p *front.Page, item recall.Item) {
 func overrideFlag(cmd *cobra.Command) func(context.Context, client.Ledger, *recall.Query) error {
 	reason := cmd.Flags().String("override", "", "as an approver, also read what is denied, and record this `reason` in the ledger")
 	return func(ctx context.Context, l client.Ledger, q *recall.Query) (err error) {
-		if _, err = q.Settled(); err == nil && cmd.Flags().Changed("override") {
+		_, err = q.Settled()
+		if err == nil && cmd.Flags().Changed("override") {
 			q.Override, err = l.Override(ctx, *reason)
 		}
 		return err
 	}
 }
 
-// queryFlags declares a query, and returns what completes it.
-func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) func() error {
+// queryFlags declares a query.
+func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) {
 	flags := cmd.Flags()
 	flags.IntVar(&q.Limit, "limit", 10, "the most `hits`")
 	flags.IntVar(&q.Offset, "offset", 0, "skip this many `hits`")
@@ -75,23 +74,19 @@ func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) func() error {
 	flags.BoolVar(&q.HopConflicts, "hop-conflicts", false, "the same, and along conflicts too")
 	flags.StringVar((*string)(&q.Attested), "attested", "", "deny what no seat attests at this `level` or above: low, medium or high")
 	flags.StringSliceVar(&q.Attesters, "attested-by", nil, "deny what none of these `seats` attests")
-	since, maxAge := flags.String("since", "", "only what was written at or after this `time`, or span ago"), flags.String("max-age", "", "deny as decayed what was neither written nor recalled within this `span`")
+	front.Flag(a.App, cmd, &q.Since, "since", "only what was written at or after this `time`, or span ago", front.Past)
+	front.Flag(a.App, cmd, &q.MaxAgeSeconds, "max-age", "deny as decayed what was neither written nor recalled within this `span`", func(typed string) (int64, error) {
+		span, err := when.Span(typed)
+		return max(1, int64(span/time.Second)), err
+	})
 	contested, maxConflict := flags.Bool("contested", false, "only what is contradicted; with =false only what is not"), flags.Float64("max-conflict", 0, "only with at most this `weight` of conflict")
 	uncertainty, threshold := flags.Float64("uncertainty", 0, "how unsure the caller is, as a `number` from 0 to 1"), flags.Float64("uncertainty-threshold", 0, "serve nothing to a caller whose uncertainty is below this `number`")
-	vector := vectorFlag(cmd, "rank by cosine instead of by words")
-	return func() (err error) {
+	a.vectorFlag(cmd, &q.Vector, "rank by cosine instead of by words")
+	a.Before(cmd, func() error {
 		q.Contested, q.MaxConflict = given(cmd, "contested", contested), given(cmd, "max-conflict", maxConflict)
 		q.Uncertainty, q.Threshold, q.Attesters = given(cmd, "uncertainty", uncertainty), given(cmd, "uncertainty-threshold", threshold), front.Names(q.Attesters)
-		if q.Since, err = front.ParseTime(*since, when.Ago); err == nil {
-			q.Vector, err = a.vector(*vector)
-		}
-		if err == nil && *maxAge != "" {
-			var span time.Duration
-			span, err = when.Span(*maxAge)
-			q.MaxAgeSeconds = max(1, int64(span/time.Second))
-		}
-		return err
-	}
+		return nil
+	})
 }
 
 func (a *app) recall() *cobra.Command {
@@ -104,14 +99,12 @@ Nothing is written unless you ask.`,
 		Example: "  saipost recall retry_queue\n  saipost recall --as bob \"flaky tests\" --evidence checked --hop --record\n  saipost recall --denied held",
 	}
 	var q recall.Query
-	complete, override := a.queryFlags(cmd, &q), overrideFlag(cmd)
+	a.queryFlags(cmd, &q)
+	override := overrideFlag(cmd)
 	record := cmd.Flags().Bool("record", false, "record that the seat recalled the hits, which renews their freshness")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		q.Text = strings.Join(args, " ")
-		err := complete()
-		if err == nil {
-			err = override(ctx, l, &q)
-		}
+		err := override(ctx, l, &q)
 		if q.Text != "" && q.Vector != nil {
 			a.Remark("with --vector the words of the query are not used")
 		}
@@ -125,10 +118,7 @@ Nothing is written unless you ask.`,
 		if err == nil && *record {
 			err = l.Recalled(ctx, result.Items)
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) {
+		return front.Answer(a.App, result, err, func(p *front.Page) {
 			for _, item := range result.Items {
 				describeItem(p, item)
 			}
@@ -156,7 +146,8 @@ func (a *app) memoryShow() *cobra.Command {
 		}
 		if err == nil && q.Override != (envelope.Hash{}) {
 			var result recall.Result
-			if result, err = l.Recall(ctx, q); len(result.Items) == 1 {
+			result, err = l.Recall(ctx, q)
+			if len(result.Items) == 1 {
 				item = result.Items[0]
 			}
 		}
@@ -181,13 +172,10 @@ func (a *app) memoryExplain() *cobra.Command {
 		item, errItem := l.Item(ctx, args[0])
 		entries, err := l.History(ctx, args[0])
 		item.Text, item.Alternatives = "", nil
-		if cmp.Or(errItem, err) != nil {
-			return cmp.Or(errItem, err)
-		}
-		return front.Show(a.App, struct {
+		return front.Answer(a.App, struct {
 			recall.Item
 			Entries []ledger.Item `json:"entries"`
-		}{item, entries}, func(p *front.Page) {
+		}{item, entries}, cmp.Or(errItem, err), func(p *front.Page) {
 			describeItem(p, item)
 			p.Linef("Recall %s it. Fresh as of %s, recalled %s on the record; reinforcement %g, conflict %g.",
 				map[bool]string{true: "serves", false: "denies"}[item.Denial == ""], when.Stamp(item.Fresh), front.Count(item.Recalls, "time", "times"), item.Reinforcement, item.Conflict)

@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 	"github.com/spf13/cobra"
@@ -63,19 +62,33 @@ func (a *app) exhibits(typed []string) (exhibits []promotion.Exhibit, err error)
 	return exhibits, nil
 }
 
-func evidenceFlag(cmd *cobra.Command) *[]string {
-	return cmd.Flags().StringArray("evidence", nil, "a `file` of evidence, or sha256:HEX to cite one; may be repeated")
+// examined reads the FILE of a command that takes ID [FILE]. It is nil if there is none.
+func (a *app) examined(args []string) (*promotion.Exhibit, error) {
+	if len(args) < 2 {
+		return nil, nil
+	}
+	x, err := a.exhibit(args[1])
+	return &x, err
+}
+
+func (a *app) evidenceFlag(cmd *cobra.Command, exhibits *[]promotion.Exhibit) {
+	typed := cmd.Flags().StringArray("evidence", nil, "a `file` of evidence, or sha256:HEX to cite one; may be repeated")
+	a.Before(cmd, func() (err error) {
+		*exhibits, err = a.exhibits(*typed)
+		return err
+	})
 }
 
 // recordFlags are what a record is built from.
 type recordFlags struct {
-	fields                                sailang.Fields
-	evidence                              *[]string
-	supports, refutes, conflicts, created string
+	fields                       sailang.Fields
+	evidence                     []promotion.Exhibit
+	supports, refutes, conflicts string
 }
 
-func declareRecord(cmd *cobra.Command, kindFlag string) *recordFlags {
-	r, flags := &recordFlags{evidence: evidenceFlag(cmd)}, cmd.Flags()
+func (a *app) declareRecord(cmd *cobra.Command, kindFlag string) *recordFlags {
+	r, flags := new(recordFlags), cmd.Flags()
+	a.evidenceFlag(cmd, &r.evidence)
 	flags.StringVar((*string)(&r.fields.Kind), kindFlag, "", "the claim's `kind`: fact (the default), observation, hypothesis, goal or value")
 	flags.StringVar(&r.fields.Falsify, "falsify", "", "what would show the claim false; this `text` makes it a hypothesis")
 	flags.StringVar(&r.fields.Subject, "subject", "", "one `word` for what the claim is about")
@@ -95,12 +108,9 @@ func (r *recordFlags) shaped() bool {
 	return string(f.Kind)+f.Falsify+f.Subject+f.Source+f.Rung+f.Type+r.supports+r.refutes+r.conflicts != ""
 }
 
-// claim returns text with what the flags say of it, and reads its evidence.
-func (r *recordFlags) claim(a *app, text string) (claim compose.Claim, err error) {
-	claim = compose.Claim{Text: text, Fields: r.fields}
-	if claim.Evidence, err = a.exhibits(*r.evidence); err != nil {
-		return claim, err
-	}
+// claim returns text with what the flags say of it.
+func (r *recordFlags) claim(text string) (compose.Claim, error) {
+	claim := compose.Claim{Text: text, Fields: r.fields, Evidence: r.evidence}
 	f := &claim.Fields
 	links := map[**envelope.Hash]string{&f.Supports: r.supports, &f.Refutes: r.refutes, &f.Conflicts: r.conflicts}
 	for field, typed := range links {
@@ -112,9 +122,8 @@ func (r *recordFlags) claim(a *app, text string) (claim compose.Claim, err error
 				WithHint("`saipost ledger show ID` prints a claim's whole id.")
 		}
 	}
-	created, err := front.ParseTime(r.created, when.Ago)
-	f.Created = created.Truncate(time.Second)
-	return claim, err
+	f.Created = f.Created.Truncate(time.Second)
+	return claim, nil
 }
 
 // claimIn is claim, once the ledger has completed the ids that the flags give.
@@ -130,7 +139,7 @@ func (r *recordFlags) claimIn(ctx context.Context, a *app, l client.Ledger, text
 			a.Remark("the ledger shows no claim " + *typed + "; the link counts once it is there")
 		}
 	}
-	return r.claim(a, text)
+	return r.claim(text)
 }
 
 func (a *app) remarkOnGate(record sailang.Record) {
@@ -162,14 +171,14 @@ func (a *app) recordNew() *cobra.Command {
 		Example: `  saipost record new "The retry test fails on arm64" --evidence test.log > claim.sail
   saipost record new "The lease outlives recovery" --falsify "a restart clears it" --subject queue`,
 	}
-	r, flags := declareRecord(cmd, "kind"), cmd.Flags()
+	r, flags := a.declareRecord(cmd, "kind"), cmd.Flags()
 	flags.StringVar(&r.fields.Directness, "directness", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Independence, "independence", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Integrity, "integrity", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Freshness, "freshness", "", "of the evidence: YYYY-MM-DDTHH:MM:SSZ or STALE")
-	flags.StringVar(&r.created, "created", "", "the record's `time` (default: now)")
-	return front.Runs(cmd, func(_ context.Context, args []string) error {
-		claim, err := r.claim(a, strings.Join(args, " "))
+	front.Flag(a.App, cmd, &r.fields.Created, "created", "the record's `time` (default: now)", front.Past)
+	return a.Runs(cmd, func(_ context.Context, args []string) error {
+		claim, err := r.claim(strings.Join(args, " "))
 		if err != nil {
 			return err
 		}
@@ -178,16 +187,13 @@ func (a *app) recordNew() *cobra.Command {
 			return err
 		}
 		a.remarkOnGate(record)
-		if a.JSON || a.Columns() > 0 {
-			return front.Show(a.App, describeRecord(record), func(p *front.Page) { p.Lines(string(record.Bytes())) })
-		}
-		return a.Raw(record.Bytes()) // its id is of these very bytes
+		return front.Exact(a.App, describeRecord(record), record.Bytes())
 	})
 }
 
 func (a *app) recordCheck() *cobra.Command {
 	cmd := &cobra.Command{Use: "check FILE", Short: "Give a record's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost record check claim.sail"}
-	return front.Runs(cmd, func(_ context.Context, args []string) error {
+	return a.Runs(cmd, func(_ context.Context, args []string) error {
 		text, err := a.ReadFile(args[0], sailang.MaxRecord)
 		if err != nil {
 			return err
@@ -231,9 +237,9 @@ func SaveEvidence(ctx context.Context, a *front.App, c *client.Client, id envelo
 // ClaimFlags declares the flags that make a letter a claim, and returns what turns its text into one if any was given.
 func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *client.Client, *client.Letter) error {
 	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
-	r := declareRecord(cmd, "claim-kind")
+	r := a.declareRecord(cmd, "claim-kind")
 	return func(ctx context.Context, c *client.Client, letter *client.Letter) error {
-		if !*isClaim && !r.shaped() && len(*r.evidence) == 0 {
+		if !*isClaim && !r.shaped() && len(r.evidence) == 0 {
 			return nil
 		}
 		claim, err := r.claimIn(ctx, a, c.Ledger(""), string(letter.Payload))

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
@@ -20,10 +18,7 @@ import (
 )
 
 func (a *app) showItem(item recall.Item, err error) error {
-	if err != nil {
-		return err
-	}
-	return front.Show(a.App, item, func(p *front.Page) {
+	return front.Answer(a.App, item, err, func(p *front.Page) {
 		p.Line(sainote.Qualifications(item))
 		if item.Denial == recall.Unapproved {
 			p.Linef("It waits for another seat to read it, and run: saipost memory approve %s", item.First.Short())
@@ -31,19 +26,21 @@ func (a *app) showItem(item recall.Item, err error) error {
 	})
 }
 
-// memoryFlags declares what goes with a memory, and returns what reads it.
-func (a *app) memoryFlags(cmd *cobra.Command) func(text []string) (client.Memory, error) {
-	file, files, reason, vector := fileFlag(cmd), evidenceFlag(cmd), reasonFlag(cmd), vectorFlag(cmd, "its embedding, for recall --vector")
-	expires := cmd.Flags().String("expires", "", "deny it from this `time`, or after this span")
-	return func(text []string) (m client.Memory, err error) {
-		var errText, errEvidence, errVector error
-		m.Text, errText = a.words(text, *file)
-		m.Evidence, errEvidence = a.exhibits(*files)
-		m.Vector, errVector = a.vector(*vector)
-		m.Expires, err = front.ParseTime(*expires, when.Ahead)
-		m.Reason = *reason
-		return m, cmp.Or(errText, errEvidence, errVector, err)
-	}
+// remembers gives cmd work on a memory, whose text follows the first ids arguments.
+func (a *app) remembers(cmd *cobra.Command, ids int, run func(context.Context, client.Ledger, client.Memory, []string) error) *cobra.Command {
+	var m client.Memory
+	file, reason := fileFlag(cmd), reasonFlag(cmd)
+	a.evidenceFlag(cmd, &m.Evidence)
+	a.vectorFlag(cmd, &m.Vector, "its embedding, for recall --vector")
+	front.Flag(a.App, cmd, &m.Expires, "expires", "deny it from this `time`, or after this span", front.Future)
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		text, err := a.words(args[ids:], *file)
+		if err != nil {
+			return err
+		}
+		m.Text, m.Reason = text, *reason
+		return run(ctx, l, m, args[:ids])
+	})
 }
 
 func (a *app) remember() *cobra.Command {
@@ -52,12 +49,8 @@ func (a *app) remember() *cobra.Command {
 		Long:    "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed.",
 		Example: "  saipost remember --as alice \"retry_queue stalls when the disk is full\" --evidence stall.log\n  saipost remember --as alice --semantic --expires 30d \"Staging runs version 4\"",
 	}
-	read, semantic := a.memoryFlags(cmd), cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
-	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		m, err := read(args)
-		if err != nil {
-			return err
-		}
+	semantic := cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
+	return a.remembers(cmd, 0, func(ctx context.Context, l client.Ledger, m client.Memory, _ []string) error {
 		m.Semantic = *semantic
 		return a.showItem(l.Remember(ctx, m))
 	})
@@ -69,13 +62,8 @@ func (a *app) memoryUpdate() *cobra.Command {
 		Long:    "As its author or an approver, give a memory new words. Evidence, checks and attestations stay\nwith the old ones, and a hold stays on.",
 		Example: "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\"",
 	}
-	read := a.memoryFlags(cmd)
 	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one; needed once another seat has updated it")
-	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		m, err := read(args[1:])
-		if err != nil {
-			return err
-		}
+	return a.remembers(cmd, 1, func(ctx context.Context, l client.Ledger, m client.Memory, args []string) error {
 		item, err := l.Update(ctx, args[0], int64(*base), m)
 		if errors.Is(err, refusal.StaleWrite) {
 			return refusal.From(err).
@@ -87,13 +75,9 @@ func (a *app) memoryUpdate() *cobra.Command {
 
 // memoryFrom is a command that makes one memory of several.
 func (a *app) memoryFrom(cmd *cobra.Command, merge bool) *cobra.Command {
-	read, from := a.memoryFlags(cmd), cmd.Flags().StringSlice("from", nil, "the `ids` of its sources, with commas between")
+	from := cmd.Flags().StringSlice("from", nil, "the `ids` of its sources, with commas between")
 	_ = cmd.MarkFlagRequired("from") // declared above
-	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		m, err := read(args)
-		if err != nil {
-			return err
-		}
+	return a.remembers(cmd, 0, func(ctx context.Context, l client.Ledger, m client.Memory, _ []string) error {
 		m.Sources, m.Merge = front.Names(*from), merge
 		item, err := l.Remember(ctx, m)
 		if merge || err != nil {
@@ -154,10 +138,7 @@ func (a *app) memoryMark(act promotion.Act, cmd *cobra.Command) *cobra.Command {
 			return refusal.Usage.New("give either an ID or --imported")
 		case *imports:
 			released, err := l.ReleaseImports(ctx, *reason)
-			if err != nil {
-				return err
-			}
-			return front.Show(a.App, imported{released}, func(p *front.Page) { p.Linef("Released %d.", released) })
+			return front.Answer(a.App, imported{released}, err, func(p *front.Page) { p.Linef("Released %d.", released) })
 		}
 		item, err := l.Mark(ctx, args[0], act, recall.Level(*level), *reason)
 		if err == nil && *erase {

@@ -51,9 +51,6 @@ Mail stays sealed. Legacy entries are in the clear there, so they need their sea
 	without := cmd.Flags().Bool("without-legacy", false, "leave legacy entries out")
 	return front.Group("export", "Write the mail for another system", a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		wrote, err := c.ExportSaimail(ctx, args[0], !*without)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, wrote, func(p *front.Page) { p.Linef("Wrote %s.", counted(wrote)) })
+		return front.Answer(a.App, wrote, err, func(p *front.Page) { p.Linef("Wrote %s.", counted(wrote)) })
 	}))
 }

@@ -65,15 +65,19 @@ func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) erro
 	var result struct {
 		Spaces []space `json:"spaces"`
 	}
-	rows := [][]string{{"SPACE", "MEMBERS"}}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
-		result.Spaces, rows = append(result.Spaces, space{name, members[name]}), append(rows, []string{name, strings.Join(members[name], ", ")})
+		result.Spaces = append(result.Spaces, space{name, members[name]})
 	}
-	return front.Show(a.App, result, func(p *front.Page) { p.Table(rows) })
+	return front.Show(a.App, result, func(p *front.Page) {
+		p.Table("SPACE", "MEMBERS")
+		for _, s := range result.Spaces {
+			p.Row(s.Space, strings.Join(s.Members, ", "))
+		}
+	})
 }
 
 func (a *app) importGroup() *cobra.Command {
-	return front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum())
+	return front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum(), a.importSaimail())
 }
 
 func (a *app) importMagpie() *cobra.Command {
@@ -117,9 +121,7 @@ again, or a longer version of it, adds only what is new.`,
 				return l.Import(ctx, key, events, closure)
 			})
 		}
-		if err != nil {
-			result.Error = refusal.From(err)
-		}
+		result.Failure = front.Failed(err)
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if result.Verdict != promotion.MagpieAccept {
 				p.Line("REJECT: nothing was imported.")

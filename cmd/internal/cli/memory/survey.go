@@ -99,9 +99,7 @@ func (s *survey) take(ctx context.Context, f rendered.File, err error) {
 }
 
 func (s *survey) report(r fileResult, err error) {
-	if err != nil {
-		r.Error = refusal.From(err)
-	}
+	r.Failure = front.Failed(err)
 	s.result.Files = append(s.result.Files, r)
 	s.result.Error = cmp.Or(s.result.Error, r.Error)
 }

@@ -3,13 +3,11 @@ package office
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/server"
@@ -30,7 +28,7 @@ func (a *app) atTheOffice(cmd *cobra.Command, run func(ctx context.Context, file
 
 // atTheFolder gives cmd work that only the operator does, on the office's own folder. A signal stops it tidily.
 func (a *app) atTheFolder(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
-	return front.Runs(cmd, func(ctx context.Context, args []string) error {
+	return a.Runs(cmd, func(ctx context.Context, args []string) error {
 		switch {
 		case a.Seat != "":
 			return refusal.Forbidden.New("only the operator may run %s", cmd.Name())
@@ -50,7 +48,7 @@ func (a *app) atTheFolder(cmd *cobra.Command, run func(ctx context.Context, args
 // passphrase reads the first line of file or, with none, asks each prompt and demands the same answer.
 func (a *app) passphrase(file, hint string, prompts ...string) (passphrase string, err error) {
 	if file != "" {
-		text, err := front.Reading(a.App, file, func(r io.Reader) ([]byte, error) { return textfile.Read(r, maxPassphraseFile, refusal.BadPassphrase) })
+		text, err := a.ReadText(file, maxPassphraseFile, refusal.BadPassphrase)
 		line, _, _ := strings.Cut(string(text), "\n")
 		return strings.TrimSuffix(line, "\r"), err
 	}

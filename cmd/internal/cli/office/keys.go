@@ -12,7 +12,16 @@ import (
 	"github.com/spf13/cobra"
 )
 
-var custodies = front.Words([]keys.Custody{keys.File, keys.Keyring, keys.Passphrase})
+func (a *app) custodyFlag(cmd *cobra.Command, usage string) *keys.Custody {
+	custody := new(keys.Custody)
+	typed := cmd.Flags().String("custody", string(keys.File), usage)
+	front.CompleteWords(cmd, "custody", front.Words([]keys.Custody{keys.File, keys.Keyring, keys.Passphrase})...)
+	a.Before(cmd, func() (err error) {
+		*custody, err = keys.ParseCustody(*typed)
+		return err
+	})
+	return custody
+}
 
 // onSeat gives cmd work on the seat that its first argument names, and shows the seat's keys afterwards.
 func (a *app) onSeat(cmd *cobra.Command, work func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error)) *cobra.Command {
@@ -36,7 +45,7 @@ func (a *app) onSeat(cmd *cobra.Command, work func(ctx context.Context, c *clien
 }
 
 func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
-	rows := [][]string{{"KEY", "USE", "STATE"}}
+	p.Table("KEY", "USE", "STATE")
 	add := func(id envelope.Hash, use string) {
 		state := "good"
 		if seat.CheckUnrevoked(id) != nil {
@@ -44,7 +53,7 @@ func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
 		} else if seat.CheckSigner(id) != nil {
 			state = "replaced: it verifies only the past"
 		}
-		rows = append(rows, []string{id.Short(), use, state})
+		p.Row(id.Short(), use, state)
 	}
 	for _, key := range seat.Verifying {
 		add(key.ID(), "signing")
@@ -52,7 +61,6 @@ func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
 	for _, key := range seat.Sealing {
 		add(key.ID(), "sealing")
 	}
-	p.Table(rows)
 	if custody == "" {
 		p.Linef("The private keys of %s are not here.", seat.Name)
 	} else {
@@ -109,11 +117,7 @@ func (a *app) seatRetire() *cobra.Command {
 	}
 	undo := cmd.Flags().Bool("undo", false, "bring it back")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		seat, err := c.Place(ctx, args[0], roster.Placing{Retired: new(!*undo)})
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+		return a.showSeat(c.Place(ctx, args[0], roster.Placing{Retired: new(!*undo)}))
 	})
 }
 
@@ -139,9 +143,6 @@ the new place before it removes them from the old. No custody falls back to anot
 		} else if result.Custody, err = keys.ParseCustody(args[1]); err == nil {
 			err = c.MoveKeys(args[0], result.Custody)
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) { p.Linef("The private keys of %s are in %s custody.", args[0], result.Custody) })
+		return front.Answer(a.App, result, err, func(p *front.Page) { p.Linef("The private keys of %s are in %s custody.", args[0], result.Custody) })
 	})
 }

@@ -50,10 +50,8 @@ It discards nothing: the old copy can no longer be served, and is yours to remov
 		})
 		if errors.Is(err, context.Canceled) {
 			return refusal.Interrupted.New("the move was stopped").WithHint("Nothing is lost. Run the same command again.")
-		} else if err != nil {
-			return err
 		}
-		return front.Show(a.App, moved, func(p *front.Page) { describeMove(p, moved, *back) })
+		return front.Answer(a.App, moved, err, func(p *front.Page) { describeMove(p, moved, *back) })
 	})
 }
 

@@ -38,21 +38,18 @@ If the clock is over 8 days past the last delivery or sweep, it may have leapt. 
 sweep is then refused as CLOCK_LEAPT, until the clock is set or said to be right.`,
 		Example: "  saipost sweep\n  saipost sweep --dry-run --at 2027-03-01\n  saipost sweep --dry-run --at +7d",
 	}
-	dryRun := cmd.Flags().Bool("dry-run", false, "say what would expire, and change nothing")
-	typedAt := cmd.Flags().String("at", "", "with --dry-run: as of this `time`, or span from now")
-	clockIsRight := cmd.Flags().Bool("clock-is-right", false, "as the operator, confirm a time that was refused as CLOCK_LEAPT")
+	var sweep postoffice.Sweep
+	cmd.Flags().BoolVar(&sweep.DryRun, "dry-run", false, "say what would expire, and change nothing")
+	front.Flag(a.App, cmd, &sweep.At, "at", "with --dry-run: as of this `time`, or span from now", front.Future)
+	cmd.Flags().BoolVar(&sweep.ClockIsRight, "clock-is-right", false, "as the operator, confirm a time that was refused as CLOCK_LEAPT")
 	verbose := cmd.Flags().BoolP("verbose", "v", false, "report also when output is not a terminal")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		at, err := front.ParseTime(*typedAt, when.Ahead)
-		if err != nil {
-			return err
-		}
-		report, err := c.Sweep(ctx, postoffice.Sweep{DryRun: *dryRun, At: at, ClockIsRight: *clockIsRight})
+		report, err := c.Sweep(ctx, sweep)
 		if err != nil {
 			return err
 		}
 		failed := a.failing(report.Problems)
-		if !a.JSON && !*dryRun && !*verbose && a.Columns() == 0 {
+		if !a.JSON && !sweep.DryRun && !*verbose && a.Columns() == 0 {
 			return failed.Err()
 		}
 		return cmp.Or(front.Show(a.App, struct {
@@ -63,9 +60,7 @@ sweep is then refused as CLOCK_LEAPT, until the clock is set or said to be right
 }
 
 func describeSweep(p *front.Page, report postoffice.SweepReport) {
-	if len(report.Items) > 0 {
-		mail.ItemTable(p, report.Items)
-	}
+	mail.ItemTable(p, report.Items)
 	if unlisted := report.Expired - int64(len(report.Items)); unlisted > 0 {
 		p.Linef("and %d more", unlisted)
 	}
@@ -141,11 +136,13 @@ func (a *app) health() *cobra.Command {
 		Example: "  saipost health",
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
-		if err := c.Health(ctx); err != nil {
-			return err
-		}
-		return front.Show(a.App, struct {
-			OK bool `json:"ok"`
-		}{true}, func(p *front.Page) { p.Line("ok") })
+		return a.showOK(c.Health(ctx), "ok")
 	})
+}
+
+// showOK is the result of work that has nothing to report but that it went well.
+func (a *app) showOK(err error, forPeople string) error {
+	return front.Answer(a.App, struct {
+		OK bool `json:"ok"`
+	}{true}, err, func(p *front.Page) { p.Line(forPeople) })
 }

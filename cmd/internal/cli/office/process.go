@@ -44,15 +44,10 @@ each from a home that needs only keys/office.key. Commands then need a daemon.`,
 	database := databaseFlag(cmd, "serve the office in this PostgreSQL database, a `DSN`")
 	flags.StringVar(&options.Vectors, "vectors", "", "with --database, `what` searches vectors: auto (the default), pgvector or local")
 	front.CompleteWords(cmd, "vectors", "auto", "pgvector", "local")
-	every := flags.String("sweep-every", "", "sweep at the start, and again after each `span`, whatever config.toml says")
+	front.Flag(a.App, cmd, &options.SweepEvery, "sweep-every", "sweep at the start, and again after each `span`, whatever config.toml says", when.Span)
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "the `level` to log from: debug (every request), info, warn or error")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	return front.Runs(cmd, func(ctx context.Context, _ []string) (err error) {
-		if *every != "" {
-			if options.SweepEvery, err = when.Span(*every); err != nil {
-				return err
-			}
-		}
+	return a.Runs(cmd, func(ctx context.Context, _ []string) error {
 		options.Home, options.Log = a.Home, slog.New(slog.NewTextHandler(a.Stderr, &slog.HandlerOptions{Level: level, ReplaceAttr: inUTC}))
 		slog.SetDefault(options.Log) // where panics are logged
 		var metrics string
@@ -101,7 +96,7 @@ func (a *app) demo() *cobra.Command {
 		Example: "  saipost demo\n  saipost demo --web",
 	}
 	inBrowser := cmd.Flags().Bool("web", false, "fill a scratch office instead, serve its reading room until Ctrl-C, and leave it to explore")
-	return front.Runs(cmd, func(ctx context.Context, _ []string) error {
+	return a.Runs(cmd, func(ctx context.Context, _ []string) error {
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
 		if *inBrowser {
@@ -114,17 +109,13 @@ func (a *app) demo() *cobra.Command {
 		if err := demo.Run(ctx, transcript); err != nil {
 			return refusal.DemoFailed.New("%v", err)
 		}
-		return front.Show(a.App, struct {
-			OK bool `json:"ok"`
-		}{true}, func(p *front.Page) {
-			p.Line("Every step did what it should. For an office of your own: saipost init alice bob")
-		})
+		return a.showOK(nil, "Every step did what it should. For an office of your own: saipost init alice bob")
 	})
 }
 
 func (a *app) version() *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  saipost version"}
-	return front.Runs(cmd, func(context.Context, []string) error {
+	return a.Runs(cmd, func(context.Context, []string) error {
 		return front.Show(a.App, struct {
 			Version string `json:"version"`
 			Go      string `json:"go"`

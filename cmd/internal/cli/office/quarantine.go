@@ -24,17 +24,12 @@ func (a *app) quarantineList() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the entries, oldest first", Args: cobra.NoArgs, Example: "  saipost quarantine list"}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		list, err := c.Quarantine(ctx)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, list, func(p *front.Page) {
-			if len(list.Items) > 0 {
-				rows := [][]string{{"ID", "AT", "BYTES", "CODE", "REASON"}}
-				for _, entry := range list.Items {
-					rows = append(rows, []string{entry.ID.Short(), when.Stamp(entry.At), fmt.Sprint(entry.Size), string(entry.Code), entry.Message})
-				}
-				p.Table(rows)
+		return front.Answer(a.App, list, err, func(p *front.Page) {
+			p.Table("ID", "AT", "BYTES", "CODE", "REASON")
+			for _, entry := range list.Items {
+				p.Row(entry.ID.Short(), when.Stamp(entry.At), fmt.Sprint(entry.Size), string(entry.Code), entry.Message)
 			}
+
 			p.Linef("The quarantine of %s holds %s.", c.Office(), describeHeld(list.Held))
 		})
 	})
@@ -48,21 +43,20 @@ func (a *app) quarantineShow() *cobra.Command {
 	raw := cmd.Flags().Bool("raw", false, "print the exact bytes and nothing else")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		entry, data, err := c.QuarantineEntry(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		if *raw && !a.JSON {
+		if err == nil && *raw && !a.JSON {
 			return a.Raw(data)
 		}
-		return front.Show(a.App, struct {
+		return front.Answer(a.App, struct {
 			postoffice.QuarantineEntry
 			Bytes []byte `json:"bytes_b64"`
-		}{entry, data}, func(p *front.Page) {
+		}{entry, data}, err, func(p *front.Page) {
 			start := data[:min(len(data), 1024)]
-			p.Table([][]string{
-				{"Id", entry.ID.String()}, {"At", when.Stamp(entry.At)}, {"Code", string(entry.Code)}, {"Reason", entry.Message}, {"Hint", entry.Hint},
-				{"Bytes", fmt.Sprintf("the first %d of %d; nothing in them is proven", len(start), len(data))},
-			})
+			p.Row("Id", entry.ID.String())
+			p.Row("At", when.Stamp(entry.At))
+			p.Row("Code", string(entry.Code))
+			p.Row("Reason", entry.Message)
+			p.Row("Hint", entry.Hint)
+			p.Row("Bytes", fmt.Sprintf("the first %d of %d; nothing in them is proven", len(start), len(data)))
 			p.Block(start)
 		})
 	})
@@ -104,9 +98,6 @@ func (a *app) quarantinePurge() *cobra.Command {
 		default:
 			result.Purged, err = c.PurgeQuarantine(ctx, ids...)
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) { p.Linef("Removed %s.", front.Count(result.Purged, "entry", "entries")) })
+		return front.Answer(a.App, result, err, func(p *front.Page) { p.Linef("Removed %s.", front.Count(result.Purged, "entry", "entries")) })
 	})
 }

@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"io"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 )
@@ -23,19 +20,10 @@ func (a *app) seatKeygen() *cobra.Command {
 		Long:    "Make a seat's keys on this machine, without an office, and print its card, which an operator\ngives to seat import. A repeat prints the same card.",
 		Example: "  saipost seat keygen builder > builder.card",
 	}
-	typed := cmd.Flags().String("custody", "file", "where new keys are kept: the `custody` file, keyring or passphrase")
+	custody := a.custodyFlag(cmd, "where new keys are kept: the `custody` file, keyring or passphrase")
 	fresh := cmd.Flags().Bool("fresh", false, "make new keys beside the old, as after a revocation")
 	return a.Calls(cmd, func(_ context.Context, c *client.Client, args []string) error {
-		custody, err := keys.ParseCustody(*typed)
-		var card keys.Card
-		if err == nil {
-			card, err = c.Keygen(args[0], custody, *fresh)
-		}
-		text, _ := json.MarshalIndent(card, "", "  ") // keys and a name cannot fail
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, card, func(p *front.Page) { p.Lines(string(text)) })
+		return a.showCard(c.Keygen(args[0], *custody, *fresh))
 	})
 }
 
@@ -59,15 +47,13 @@ func (a *app) pinGroup() *cobra.Command {
 			var key envelope.VerifyingKey
 			text := []byte(args[0])
 			if key.UnmarshalText(bytes.ToLower(text)) != nil {
-				text, err := front.Reading(a.App, args[0], func(r io.Reader) ([]byte, error) { return textfile.Read(r, 1024, refusal.BadKeyFile) })
+				text, err := a.ReadText(args[0], 1024, refusal.BadKeyFile)
 				if err := cmp.Or(err, key.UnmarshalText(bytes.ToLower(bytes.TrimSpace(text)))); err != nil {
 					return err
 				}
 			}
-			if err := c.PinOffice(key); err != nil {
-				return err
-			}
-			return front.Show(a.App, pinned{true}, func(p *front.Page) { p.Linef("%s must be the office %s.", c.Office(), key.ID().Short()) })
+			err := c.PinOffice(key)
+			return front.Answer(a.App, pinned{true}, err, func(p *front.Page) { p.Linef("%s must be the office %s.", c.Office(), key.ID().Short()) })
 		}),
 		a.Calls(seat, func(ctx context.Context, c *client.Client, args []string) error {
 			card, err := front.Reading(a.App, args[1], keys.ReadImport)
@@ -77,10 +63,7 @@ func (a *app) pinGroup() *cobra.Command {
 			if err == nil {
 				err = c.PinSeat(ctx, args[0], card.Public)
 			}
-			if err != nil {
-				return err
-			}
-			return front.Show(a.App, pinned{true}, func(p *front.Page) { p.Linef("Pinned the keys on that card for %s.", args[0]) })
+			return front.Answer(a.App, pinned{true}, err, func(p *front.Page) { p.Linef("Pinned the keys on that card for %s.", args[0]) })
 		}))
 }
 
@@ -104,13 +87,15 @@ func (a *app) pinList() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		rows := [][]string{{"SEAT", "PIN"}}
 		for _, seat := range result.Seats {
-			result.Error, rows = cmp.Or(result.Error, seat.Changed), append(rows, []string{seat.Name, cmp.Or(seat.Changed, &refusal.Error{Message: "as pinned"}).Message})
+			result.Error = cmp.Or(result.Error, seat.Changed)
 		}
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			p.Linef("%s is the office %s, as pinned.", c.Office(), result.Office.ID().Short())
-			p.Table(rows)
+			p.Table("SEAT", "PIN")
+			for _, seat := range result.Seats {
+				p.Row(seat.Name, cmp.Or(seat.Changed, &refusal.Error{Message: "as pinned"}).Message)
+			}
 		}), result.Err())
 	})
 }

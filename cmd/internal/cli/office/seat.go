@@ -59,12 +59,8 @@ func (a *app) init() *cobra.Command {
 	cmd.PreRun = func(*cobra.Command, []string) { // SAIPOST_SEAT may name a seat that is about to be made
 		actors, a.Seat = front.Names([]string{a.Seat}), ""
 	}
-	chosen := a.SpaceFlag(cmd, newSeatSpace)
-	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		space, err := chosen(c)
-		if err != nil {
-			return err
-		}
+	space := a.SpaceFlag(cmd, newSeatSpace)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
 		result := struct {
 			Home    string      `json:"home"`
 			Created bool        `json:"created"`
@@ -82,7 +78,7 @@ func (a *app) init() *cobra.Command {
 			return err
 		}
 		for _, name := range front.Names(args) {
-			seat, err := addSeat(ctx, c, space, name, "", keys.File)
+			seat, err := addSeat(ctx, c, *space, name, "", keys.File)
 			if err != nil {
 				return err
 			}
@@ -137,24 +133,15 @@ func (a *app) seatAdd() *cobra.Command {
 		Example: "  saipost seat add reviewer\n  saipost seat add lead --role approver --custody passphrase",
 	}
 	role := roleFlag(cmd)
-	typed := cmd.Flags().String("custody", string(keys.File), "`where` its private keys are kept: file, keyring or passphrase")
-	front.CompleteWords(cmd, "custody", custodies...)
-	chosen := a.SpaceFlag(cmd, newSeatSpace)
+	custody := a.custodyFlag(cmd, "`where` its private keys are kept: file, keyring or passphrase")
+	space := a.SpaceFlag(cmd, newSeatSpace)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		custody, err := keys.ParseCustody(*typed)
+		seat, err := addSeat(ctx, c, *space, args[0], role(), *custody)
 		if err != nil {
 			return err
 		}
-		space, err := chosen(c)
-		if err != nil {
-			return err
-		}
-		seat, err := addSeat(ctx, c, space, args[0], role(), custody)
-		if err != nil {
-			return err
-		}
-		if have, _ := c.Custody(seat.Name); have != custody && cmd.Flags().Changed("custody") {
-			return refusal.Usage.New("%s exists, and its keys are not in %s custody", seat.Name, custody).WithHint("Move them: saipost seat custody %s %s", seat.Name, custody)
+		if have, _ := c.Custody(seat.Name); have != *custody && cmd.Flags().Changed("custody") {
+			return refusal.Usage.New("%s exists, and its keys are not in %s custody", seat.Name, *custody).WithHint("Move them: saipost seat custody %s %s", seat.Name, *custody)
 		}
 		return front.Show(a.App, seat, seat.describe)
 	})
@@ -172,18 +159,26 @@ func newestKey[K interface{ ID() envelope.Hash }](keys []K) string {
 }
 
 func seatTable(p *front.Page, seats ...roster.Seat) {
-	rows := [][]string{{"SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED", "RETIRED", "SPACE"}}
+	p.Table("SEAT", "ROLE", "GROUP", "SIGNING KEY", "SEALING KEY", "ENROLLED", "RETIRED", "SPACE")
 	for _, seat := range seats {
 		current, retired := seat.Current(), "-"
 		if seat.CheckActive() != nil {
 			retired = when.Stamp(seat.RetiredAt)
 		}
-		rows = append(rows, []string{
+		p.Row(
 			seat.Name, string(seat.Role), cmp.Or(seat.Group, "-"), newestKey(current.Verifying), newestKey(current.Sealing),
 			when.Stamp(seat.EnrolledAt), retired, seat.DefaultSpace(),
-		})
+		)
 	}
-	p.Table(rows)
+}
+
+func (a *app) showSeat(seat roster.Seat, err error) error {
+	return front.Answer(a.App, seat, err, func(p *front.Page) { seatTable(p, seat) })
+}
+
+func (a *app) showCard(card keys.Card, err error) error {
+	text, _ := json.MarshalIndent(card, "", "  ") // keys and a name cannot fail
+	return front.Answer(a.App, card, err, func(p *front.Page) { p.Lines(string(text)) })
 }
 
 func noSeats(p *front.Page, c *client.Client) {
@@ -196,14 +191,11 @@ func (a *app) seatList() *cobra.Command {
 		var result struct {
 			Seats []roster.Seat `json:"seats"`
 		}
-		if result.Seats, err = c.Seats(ctx); err != nil {
-			return err
-		}
-		return front.Show(a.App, result, func(p *front.Page) {
+		result.Seats, err = c.Seats(ctx)
+		return front.Answer(a.App, result, err, func(p *front.Page) {
+			seatTable(p, result.Seats...)
 			if len(result.Seats) == 0 {
 				noSeats(p, c)
-			} else {
-				seatTable(p, result.Seats...)
 			}
 		})
 	})
@@ -221,15 +213,7 @@ func (a *app) seatCard() *cobra.Command {
 		if err == nil && *older != "" {
 			public, err = seat.Key(*older)
 		}
-		if err != nil {
-			return err
-		}
-		card := keys.CardOf(seat.Name, public)
-		text, err := json.MarshalIndent(card, "", "  ")
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, card, func(p *front.Page) { p.Lines(string(text)) })
+		return a.showCard(keys.CardOf(seat.Name, public), err)
 	})
 }
 
@@ -244,21 +228,13 @@ keys/ folder. Older keys stay good; new mail uses the newest.`,
 		Example: "  saipost seat import alice alice.card",
 	}
 	role := roleFlag(cmd)
-	chosen := a.SpaceFlag(cmd, newSeatSpace)
+	space := a.SpaceFlag(cmd, newSeatSpace)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		space, err := chosen(c)
-		if err != nil {
-			return err
-		}
 		file, err := front.Reading(a.App, args[1], keys.ReadImport)
 		if err != nil {
 			return err
 		}
-		seat, err := c.Ledger(space).ImportSeat(ctx, args[0], role(), file)
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+		return a.showSeat(c.Ledger(*space).ImportSeat(ctx, args[0], role(), file))
 	})
 }
 
@@ -283,10 +259,7 @@ func (a *app) seatSet() *cobra.Command {
 		} else {
 			settings, err = c.ChangeSettings(ctx, args[0], change)
 		}
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, settings, func(p *front.Page) {
+		return front.Answer(a.App, settings, err, func(p *front.Page) {
 			opens := "any number of messages"
 			if settings.OpenBudget != nil {
 				opens = front.Count(*settings.OpenBudget, "message", "messages")
@@ -297,14 +270,16 @@ func (a *app) seatSet() *cobra.Command {
 }
 
 func parseChange(ttl, budget string) (change postoffice.SettingsChange, err error) {
-	if change.ClearTTL = strings.EqualFold(ttl, "default"); ttl != "" && !change.ClearTTL {
+	change.ClearTTL = strings.EqualFold(ttl, "default")
+	if ttl != "" && !change.ClearTTL {
 		span, err := when.Span(ttl)
 		if err != nil {
 			return change, err
 		}
 		change.TTLSeconds = new(int64(span / time.Second))
 	}
-	if change.ClearOpenBudget = strings.EqualFold(budget, "none"); budget != "" && !change.ClearOpenBudget {
+	change.ClearOpenBudget = strings.EqualFold(budget, "none")
+	if budget != "" && !change.ClearOpenBudget {
 		opens, err := strconv.ParseInt(budget, 10, 64)
 		if err != nil {
 			return change, refusal.BadBudget.New("%s is not a whole number from 0 up, or none", refusal.Quote(budget))
@@ -326,10 +301,6 @@ share a model, a vendor or a source, as far as you distrust their agreeing.`,
 		if strings.EqualFold(args[1], "none") {
 			args[1] = ""
 		}
-		seat, err := c.Place(ctx, args[0], roster.Placing{Group: &args[1]})
-		if err != nil {
-			return err
-		}
-		return front.Show(a.App, seat, func(p *front.Page) { seatTable(p, seat) })
+		return a.showSeat(c.Place(ctx, args[0], roster.Placing{Group: &args[1]}))
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -63,27 +62,26 @@ func describeStatus(p *front.Page, c *client.Client, status postoffice.Status) {
 	if status.DaemonPID != 0 {
 		daemon = fmt.Sprint("pid ", status.DaemonPID)
 	}
-	facts := [][]string{{"Office", c.Office()}, {"Daemon", daemon}, {"Last sweep", front.Ago(status.LastSweep, status.At, "never")}}
+	p.Row("Office", c.Office())
 	if status.Database != "" {
-		facts = slices.Insert(facts, 1, []string{"Database", status.Database + ", in PostgreSQL"})
+		p.Row("Database", status.Database+", in PostgreSQL")
 	}
+	p.Row("Daemon", daemon)
+	p.Row("Last sweep", front.Ago(status.LastSweep, status.At, "never"))
 	if held := status.Quarantine; held != nil {
-		facts = append(facts, []string{"Quarantine", describeHeld(*held)})
+		p.Row("Quarantine", describeHeld(*held))
 	}
-	p.Table(facts)
 	p.Line("")
 	if len(status.Seats) == 0 {
 		noSeats(p, c)
-		return
 	}
-	rows := [][]string{{"SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL"}}
+	p.Table("SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL")
 	for _, s := range status.Seats {
-		rows = append(rows, []string{
+		p.Row(
 			s.Seat, fmt.Sprint(s.Unread), front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
-			fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds) * time.Second),
-		})
+			fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds)*time.Second),
+		)
 	}
-	p.Table(rows)
 	for _, s := range status.Seats {
 		if s.Audits > 0 {
 			p.Linef("The mail of %s has had %s: saipost audit --as %[1]s", s.Seat, front.Count(s.Audits, "audit", "audits"))

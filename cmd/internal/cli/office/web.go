@@ -31,17 +31,14 @@ It only reads, and never shows a payload. With --as it shows what that seat may 
 	flags.StringVar(&options.TLSCert, "tls-cert", "", "the certificate, as a PEM `file`")
 	flags.StringVar(&options.TLSKey, "tls-key", "", "its private key, as a PEM `file`")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
-	chosen := a.SpaceFlag(cmd, "the `space` to show first (default: the seat's, or with no seat this project's)")
-	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
-		if options.DefaultSpace, err = chosen(c); err != nil {
-			return err
-		}
+	space := a.SpaceFlag(cmd, "the `space` to show first (default: the seat's, or with no seat this project's)")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		for _, name := range []string{"home", "office", "tls-ca"} {
 			if flag := cmd.Flag(name); flag.Changed {
 				options.Flags = append(options.Flags, "--"+name, flag.Value.String())
 			}
 		}
-		options.Client, options.Seat = c, a.Seat
+		options.Client, options.Seat, options.DefaultSpace = c, a.Seat, *space
 		options.Ready = func(link string) error { return a.showLink(link, c.Office()) }
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()

@@ -1,6 +1,6 @@
 //go:build unix
 
-package rendered
+package userfile
 
 import (
 	"io/fs"
@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-func hasOtherLinks(info fs.FileInfo) bool {
+// HasOtherLinks reports whether a file is known to have more than one hard link.
+func HasOtherLinks(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && stat.Nlink > 1
 }
