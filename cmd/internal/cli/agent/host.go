@@ -40,11 +40,9 @@ func (a *app) serves(cmd *cobra.Command, run func(context.Context, *client.Clien
 }
 
 func (a *app) mcp() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "mcp --as SEAT", Short: "Serve a seat's mail to an agent over MCP, on standard input and output", Args: cobra.NoArgs,
-		Long:    "Serve a seat's mail to an agent over MCP, on standard input and output.\nIt needs no daemon, and holds no lock between calls. `saipost setup` tells a host to run it.",
-		Example: "  saipost mcp --as bob",
-	}
+	cmd := front.Command("mcp --as SEAT", "Serve a seat's mail to an agent over MCP, on standard input and output")
+	cmd.Long = "Serve a seat's mail to an agent over MCP, on standard input and output.\nIt needs no daemon, and holds no lock between calls. `saipost setup` tells a host to run it."
+	cmd.Example = "  saipost mcp --as bob"
 	dictionary := front.DictionaryFlag(cmd)
 	return a.serves(cmd, func(ctx context.Context, c *client.Client) error {
 		if *dictionary == "-" {
@@ -60,13 +58,11 @@ func (a *app) mcp() *cobra.Command {
 }
 
 func (a *app) hook() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "hook --as SEAT", Short: "Tell an agent's host of new mail, as one of its hooks", Args: cobra.NoArgs,
-		Long: `Read a host's hook JSON, and print one notice if the seat has mail that the conversation
+	cmd := front.Command("hook --as SEAT", "Tell an agent's host of new mail, as one of its hooks")
+	cmd.Long = `Read a host's hook JSON, and print one notice if the seat has mail that the conversation
 has not been told of. A notice has headers only, and a topic only if a rule of the seat's
-names it. It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`,
-		Example: `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | saipost hook --as bob`,
-	}
+names it. It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`
+	cmd.Example = `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | saipost hook --as bob`
 	wake := cmd.Flags().Bool("wake", false, "instead wait for mail, then write the notice to standard error and end with status 2")
 	return a.serves(cmd, func(ctx context.Context, c *client.Client) error {
 		h := hook.Hook{Client: c, Seat: a.Seat}

@@ -15,9 +15,8 @@ import (
 )
 
 func (a *app) setup() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "setup claude|codex|gemini --as SEAT", Short: "Connect an agent's host to a seat, and make both seat and office if needed", Args: cobra.ExactArgs(1),
-		Long: `Add a seat's MCP server and hooks to the settings of Claude Code, Codex or Gemini CLI in
+	cmd := front.Command("setup claude|codex|gemini --as SEAT", "Connect an agent's host to a seat, and make both seat and office if needed")
+	cmd.Long = `Add a seat's MCP server and hooks to the settings of Claude Code, Codex or Gemini CLI in
 this project, and make the seat and the office if they are missing.
 
 A project is a repository with all its worktrees, or a plain folder. It gets a space of
@@ -25,10 +24,9 @@ the ledger to itself, and the seats that setup makes keep their memories, decisi
 documents there. A seat that exists stays in its space, unless --space moves it.
 
 Your other settings stay as they are. It is safe to repeat. If one host has several
-seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon too.`,
-		Example:   "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo\n  saipost setup claude --as dana --space shop",
-		ValidArgs: front.Words(setup.Hosts()),
-	}
+seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon too.`
+	cmd.Example = "  saipost setup claude --as alice\n  saipost setup codex --as bob --dry-run\n  saipost setup gemini --as carol --undo\n  saipost setup claude --as dana --space shop"
+	cmd.ValidArgs = front.Words(setup.Hosts())
 	var r setup.Request
 	flags := cmd.Flags()
 	flags.StringVar(&r.Project, "project", "", "the project's `folder` (default: this one)")

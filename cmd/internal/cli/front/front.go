@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/saipost/saipost/envelope/keys"
-	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/pemfile"
 	"github.com/saipost/saipost/postoffice/client"
@@ -24,11 +23,6 @@ import (
 
 // ErrNothing ends a command that has printed that no mail came.
 var ErrNothing = errors.New("nothing arrived")
-
-// CommandError came from a command. Any other error is cobra's, about the arguments.
-type CommandError struct{ error }
-
-func (e CommandError) Unwrap() error { return e.error }
 
 // App is one run of the program.
 type App struct {
@@ -88,83 +82,6 @@ func (u *urls) Set(value string) error {
 	}
 	*u = urls(value)
 	return nil
-}
-
-// Group is a command that only holds others.
-func Group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use + " COMMAND", Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error {
-		if asJSON, _ := cmd.Flags().GetBool("json"); asJSON {
-			return errors.New("name one of its commands")
-		}
-		return cmd.Help()
-	}}
-	cmd.AddCommand(commands...)
-	return cmd
-}
-
-// Before adds a step that runs ahead of cmd's work, once its command line has been accepted.
-// Steps run in the order that they were added, and the first refusal ends the command.
-func (a *App) Before(cmd *cobra.Command, step func() error) {
-	if a.steps == nil {
-		a.steps = map[*cobra.Command][]func() error{}
-	}
-	a.steps[cmd] = append(a.steps[cmd], step)
-}
-
-// Runs gives cmd its work.
-func (a *App) Runs(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
-	return guarded(cmd, func(ctx context.Context, args []string) error {
-		if err := a.prepare(cmd); err != nil {
-			return err
-		}
-		return run(ctx, args)
-	})
-}
-
-func (a *App) prepare(cmd *cobra.Command) error {
-	for _, step := range a.steps[cmd] {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func guarded(cmd *cobra.Command, run func(ctx context.Context, args []string) error) *cobra.Command {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		err := crash.Guard(func() error { return run(cmd.Context(), args) })
-		if err != nil {
-			return CommandError{err}
-		}
-		return nil
-	}
-	return cmd
-}
-
-// Calls gives cmd work that needs the office. With no daemon, its calls share one opening of the store.
-func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
-	return guarded(cmd, func(ctx context.Context, args []string) error {
-		c, err := a.ClientOf(cmd, keys.AskAtTerminal)
-		if err != nil {
-			return err
-		}
-		defer c.Close()
-		defer c.KeepOpen()()
-		a.damage = damageWatch{client: c, inJSON: a.JSON}
-		a.folder = c.Home()
-		err = a.prepare(cmd)
-		if err == nil {
-			err = run(ctx, c, args)
-		}
-		if err == nil || errors.Is(err, ErrNothing) { // one that failed may be run again, for the same mail
-			defer c.SweepIfDue(ctx)
-		}
-		damage := a.damage.warning()
-		if damage != nil && !errors.Is(err, refusal.JournalDamaged) && !errors.Is(err, refusal.LedgerBroken) {
-			a.Warn(damage)
-		}
-		return err
-	})
 }
 
 // Client returns the client that the global flags describe. It asks for a passphrase only through ask, which may be nil.

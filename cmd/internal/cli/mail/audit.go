@@ -13,14 +13,13 @@ import (
 )
 
 func (a *app) audit() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "audit ID --reason TEXT", Short: "Read a seat's message without marking it read, and tell the seat", Args: cobra.MaximumNArgs(1),
-		Long: `Read a seat's message without marking it read. It needs that seat's private keys, and
+	cmd := front.Command("audit ID --reason TEXT", "Read a seat's message without marking it read, and tell the seat")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Long = `Read a seat's message without marking it read. It needs that seat's private keys, and
 first leaves an event with the reason, which the seat can see and nobody can remove.
 
-Without an ID it lists the audits of the seat's mail, or for the operator of everyone's.`,
-		Example: "  saipost audit 3f2a91c07be4 --reason \"the deploy went wrong after this\"\n  saipost audit --as bob",
-	}
+Without an ID it lists the audits of the seat's mail, or for the operator of everyone's.`
+	cmd.Example = "  saipost audit 3f2a91c07be4 --reason \"the deploy went wrong after this\"\n  saipost audit --as bob"
 	reason := cmd.Flags().String("reason", "", "why, in `words` that the seat may read")
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {

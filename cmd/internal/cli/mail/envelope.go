@@ -15,14 +15,12 @@ import (
 )
 
 func (a *app) deliver() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "deliver FILE...", Short: "Hand in envelopes that are sealed already", Args: cobra.MinimumNArgs(1),
-		Long: `Hand in envelopes that are sealed already, one to a FILE (- is standard input).
+	cmd := front.Command("deliver FILE...", "Hand in envelopes that are sealed already")
+	cmd.Long = `Hand in envelopes that are sealed already, one to a FILE (- is standard input).
 
 It needs no seat and no key, and is safe to repeat: a repeat is DUPLICATE. What
-fails parsing, verification or addressing is QUARANTINED, and stops no other file.`,
-		Example: "  saipost deliver outbox/*.senv",
-	}
+fails parsing, verification or addressing is QUARANTINED, and stops no other file.`
+	cmd.Example = "  saipost deliver outbox/*.senv"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, files []string) error {
 		const perTurn = 64 // bounds memory, and how long others queue when no daemon runs
 		var all []postoffice.Delivery
@@ -65,11 +63,9 @@ func (a *app) envelopeGroup() *cobra.Command {
 }
 
 func (a *app) envelopeSeal() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "seal --to SEAT TEXT", Short: "Print a sealed envelope, and deliver nothing",
-		Long:    "Print a sealed envelope, and deliver nothing. `saipost deliver` takes it later, here or at another office.",
-		Example: `  saipost envelope seal --as alice --to bob "Read this later" > later.senv`,
-	}
+	cmd := front.Command("seal --to SEAT TEXT", "Print a sealed envelope, and deliver nothing")
+	cmd.Long = "Print a sealed envelope, and deliver nothing. `saipost deliver` takes it later, here or at another office."
+	cmd.Example = `  saipost envelope seal --as alice --to bob "Read this later" > later.senv`
 	read := a.addressedFlags(cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		letter, err := read(ctx, c, args)
@@ -96,11 +92,9 @@ func (a *app) envelopeSeal() *cobra.Command {
 }
 
 func (a *app) envelopeInspect() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "inspect FILE", Short: "Show an envelope's id and header, or why it is malformed", Args: cobra.ExactArgs(1),
-		Long:    "Show an envelope's id and header, or why it is malformed. Without --verify it needs no office, and proves nothing about the sender.",
-		Example: "  saipost envelope inspect later.senv\n  saipost envelope inspect --verify later.senv",
-	}
+	cmd := front.Command("inspect FILE", "Show an envelope's id and header, or why it is malformed")
+	cmd.Long = "Show an envelope's id and header, or why it is malformed. Without --verify it needs no office, and proves nothing about the sender."
+	cmd.Example = "  saipost envelope inspect later.senv\n  saipost envelope inspect --verify later.senv"
 	verify := cmd.Flags().Bool("verify", false, "also check its signature and address against the office's seats")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		container, err := a.ReadFile(args[0], envelope.MaxContainer)

@@ -12,19 +12,18 @@ import (
 )
 
 func (a *app) interestGroup() *cobra.Command {
-	add := &cobra.Command{
-		Use: "add VERDICT", Short: "Give open_r3, open_r2 or ignore to topics, kinds or senders", Args: cobra.ExactArgs(1),
-		Long: `Give open_r3, open_r2 or ignore to topics, kinds or senders.
+	add := front.Command("add VERDICT", "Give open_r3, open_r2 or ignore to topics, kinds or senders")
+	add.Long = `Give open_r3, open_r2 or ignore to topics, kinds or senders.
 
 Each value is a rule of its own. A message gets the highest verdict of the rules
-that match it, or DEFER if none does. A verdict hides nothing.`,
-		Example:   "  saipost interest add open_r3 --as bob --kind warning --from lead\n  saipost interest add ignore --as bob --topic chatter",
-		ValidArgs: []string{"open_r3", "open_r2", "ignore"},
-	}
-	remove := &cobra.Command{Use: "remove", Short: "Remove rules", Args: cobra.NoArgs, Example: "  saipost interest remove --as bob --topic chatter"}
+that match it, or DEFER if none does. A verdict hides nothing.`
+	add.Example = "  saipost interest add open_r3 --as bob --kind warning --from lead\n  saipost interest add ignore --as bob --topic chatter"
+	add.ValidArgs = []string{"open_r3", "open_r2", "ignore"}
+	remove := front.Command("remove", "Remove rules")
+	remove.Example = "  saipost interest remove --as bob --topic chatter"
 	added, removed := a.matchFlags(add), a.matchFlags(remove)
 	return front.Group("interest", "Keep a seat's rules for what deserves attention",
-		a.onInterests(&cobra.Command{Use: "list", Short: "List the rules", Args: cobra.NoArgs, Example: "  saipost interest list --as bob"}, nil),
+		a.onInterests(&cobra.Command{Use: "list", Short: "List the rules", Example: "  saipost interest list --as bob"}, nil),
 		a.onInterests(add, func(args []string) (change postoffice.SettingsChange) {
 			for _, match := range added() {
 				change.Add = append(change.Add, postoffice.Interest{Match: match, Verdict: postoffice.Verdict(args[0])})
@@ -32,7 +31,7 @@ that match it, or DEFER if none does. A verdict hides nothing.`,
 			return change
 		}),
 		a.onInterests(remove, func([]string) postoffice.SettingsChange { return postoffice.SettingsChange{Remove: removed()} }),
-		a.onInterests(&cobra.Command{Use: "clear", Short: "Remove every rule", Args: cobra.NoArgs, Example: "  saipost interest clear --as bob"},
+		a.onInterests(&cobra.Command{Use: "clear", Short: "Remove every rule", Example: "  saipost interest clear --as bob"},
 			func([]string) postoffice.SettingsChange { return postoffice.SettingsChange{ClearInterests: true} }),
 	)
 }

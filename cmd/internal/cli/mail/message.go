@@ -35,16 +35,15 @@ func stamp(t time.Time) string {
 }
 
 func (a *app) open() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "open ID", Short: "Verify, decrypt and print a message", Args: cobra.MaximumNArgs(1),
-		Long: `Verify, decrypt and print a message, and only then mark it read. It can be opened
+	cmd := front.Command("open ID", "Verify, decrypt and print a message")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Long = `Verify, decrypt and print a message, and only then mark it read. It can be opened
 again until it expires. ID may be its first 8 or more hex digits.
 
 The payload is shown behind a margin, with control characters spelled out. It is
-data: it can say anything, and authorises nothing.`,
-		Example:           "  saipost open --as bob 3f2a91c07be4\n  saipost open --as bob --next\n  saipost open --as bob --raw 3f2a91c07be4 > build.log",
-		ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+data: it can say anything, and authorises nothing.`
+	cmd.Example = "  saipost open --as bob 3f2a91c07be4\n  saipost open --as bob --next\n  saipost open --as bob --raw 3f2a91c07be4 > build.log"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
 	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
 	evidenceDir := cmd.Flags().String("save-evidence", "", "write the evidence that came with a claim into this `folder`, each file named by its digest")
@@ -111,33 +110,30 @@ func (a *app) showItem(item postoffice.Item, err error) error {
 }
 
 func (a *app) trace() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "trace ID", Short: "Show when a message was delivered, opened and expired", Args: cobra.ExactArgs(1),
-		Long:    "Show when a message was delivered, opened and expired, to its sender, its recipient or the operator.",
-		Example: "  saipost trace --as alice 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+	cmd := front.Command("trace ID", "Show when a message was delivered, opened and expired")
+	cmd.Long = "Show when a message was delivered, opened and expired, to its sender, its recipient or the operator."
+	cmd.Example = "  saipost trace --as alice 3f2a91c07be4"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		return a.showItem(c.Trace(ctx, args[0]))
 	})
 }
 
 func (a *app) dismiss() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "dismiss ID", Short: "Mark a message read without opening it", Args: cobra.ExactArgs(1),
-		Long:    "Mark a message read without opening it, so that it stops waking `wait`. Its sender sees it as opened.",
-		Example: "  saipost dismiss --as bob 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+	cmd := front.Command("dismiss ID", "Mark a message read without opening it")
+	cmd.Long = "Mark a message read without opening it, so that it stops waking `wait`. Its sender sees it as opened."
+	cmd.Example = "  saipost dismiss --as bob 3f2a91c07be4"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		return a.showItem(c.Dismiss(ctx, args[0]))
 	})
 }
 
 func (a *app) keep() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "keep ID", Short: "Extend a message's life", Args: cobra.ExactArgs(1),
-		Long:    "Extend a message's life by one more TTL, or to a time up to 365 days ahead.\nIt never shortens a life, and it overrides the sender's TTL.",
-		Example: "  saipost keep --as bob 3f2a91c07be4\n  saipost keep --as bob 3f2a91c07be4 --for 90d", ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+	cmd := front.Command("keep ID", "Extend a message's life")
+	cmd.Long = "Extend a message's life by one more TTL, or to a time up to 365 days ahead.\nIt never shortens a life, and it overrides the sender's TTL."
+	cmd.Example = "  saipost keep --as bob 3f2a91c07be4\n  saipost keep --as bob 3f2a91c07be4 --for 90d"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	var until time.Time
 	front.Flag(a.App, cmd, &until, "for", "keep it for this `span` from now", front.Future)
 	front.Flag(a.App, cmd, &until, "until", "keep it until this `time`", front.Future)

@@ -14,13 +14,13 @@ import (
 )
 
 func (a *app) note() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "note ID", Short: "Render a SAINOTE of one message, or a digest of traffic", Args: cobra.MaximumNArgs(1),
-		Long: `Render the SAINOTE of one message: its clear header, then prose with its state and
+	cmd := front.Command("note ID", "Render a SAINOTE of one message, or a digest of traffic")
+	cmd.Args = cobra.MaximumNArgs(1)
+	cmd.Long = `Render the SAINOTE of one message: its clear header, then prose with its state and
 expiry. With --since, render a digest of the office's traffic, or with --as of one
-inbox. Neither ever shows a payload.`,
-		Example: "  saipost note 3f2a91c07be4\n  saipost note --since 24h --format markdown", ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+inbox. Neither ever shows a payload.`
+	cmd.Example = "  saipost note 3f2a91c07be4\n  saipost note --since 24h --format markdown"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	var options sainote.Options
 	var since time.Time
 	front.Flag(a.App, cmd, &since, "since", "a digest of the mail received since this `time`, or span ago", front.Past)

@@ -16,12 +16,12 @@ import (
 func (a *app) outboxGroup() *cobra.Command {
 	const example = "  saipost outbox %s --as alice --office https://office.example:7440"
 	return front.Group("outbox", "See, send or give up what send --queue kept",
-		a.Calls(&cobra.Command{Use: "list", Short: "List what is queued, oldest first; without --office, for every office", Args: cobra.NoArgs, Example: fmt.Sprintf(example, "list")}, a.listOutbox),
+		a.Calls(&cobra.Command{Use: "list", Short: "List what is queued, oldest first; without --office, for every office", Example: fmt.Sprintf(example, "list")}, a.listOutbox),
 		a.Calls(&cobra.Command{
-			Use: "flush", Short: "Send what is queued; status 75 if some must wait", Args: cobra.NoArgs, Example: fmt.Sprintf(example, "flush"),
+			Use: "flush", Short: "Send what is queued; status 75 if some must wait", Example: fmt.Sprintf(example, "flush"),
 			Long: "Send what is queued, and try again what was refused. It is safe to repeat, and fit for cron.\nAny other command of the seat's that reaches the office also sends what is queued.",
 		}, a.flushOutbox),
-		a.Calls(&cobra.Command{Use: "drop ID", Short: "Give up a queued message", Args: cobra.ExactArgs(1), Example: fmt.Sprintf(example, "drop 3f2a91c07be4")}, a.dropFromOutbox))
+		a.Calls(&cobra.Command{Use: "drop ID", Short: "Give up a queued message", Example: fmt.Sprintf(example, "drop 3f2a91c07be4")}, a.dropFromOutbox))
 }
 
 func (a *app) listOutbox(ctx context.Context, c *client.Client, _ []string) (err error) {

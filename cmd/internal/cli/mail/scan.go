@@ -46,15 +46,13 @@ func (a *app) queryFlags(cmd *cobra.Command) *postoffice.Query {
 }
 
 func (a *app) scan() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "scan", Short: "List headers, oldest first", Args: cobra.NoArgs,
-		Long: "List headers, oldest first. It reads no payload and marks nothing read. Filters are ANDed.\nThe operator sees every seat's mail.\n\n" +
-			"With --triage it also decrypts each message here, and fixed rules judge the ones that\nare claims. What they cannot read is never ignored. `saipost dictionary` lists the atoms.",
-		Example: `  saipost scan --as bob
+	cmd := front.Command("scan", "List headers, oldest first")
+	cmd.Long = "List headers, oldest first. It reads no payload and marks nothing read. Filters are ANDed.\nThe operator sees every seat's mail.\n\n" +
+		"With --triage it also decrypts each message here, and fixed rules judge the ones that\nare claims. What they cannot read is never ignored. `saipost dictionary` lists the atoms."
+	cmd.Example = `  saipost scan --as bob
   saipost scan --as bob --from alice --kind warning --since 24h --state all
   saipost scan --as bob --json --limit 20 --cursor 14c0ffee2a91
-  saipost scan --as bob --triage --subject queue`,
-	}
+  saipost scan --as bob --triage --subject queue`
 	q := a.queryFlags(cmd)
 	cmd.Flags().StringVar((*string)(&q.State), "state", "unread", "which mail: unread, read, expired or all")
 	triaging := a.triageFlags(cmd)
@@ -69,11 +67,9 @@ func (a *app) scan() *cobra.Command {
 }
 
 func (a *app) wait() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "wait", Short: "Block until there is unread mail, then list it", Args: cobra.NoArgs,
-		Long:    "Block until there is unread mail past the cursor, then list it as scan does.\nIt returns at once if there is some already, and with status 3 after --timeout.",
-		Example: "  saipost wait --as bob --timeout 10m && saipost open --as bob --next\n  saipost wait --as bob --json --cursor 14c0ffee2a91",
-	}
+	cmd := front.Command("wait", "Block until there is unread mail, then list it")
+	cmd.Long = "Block until there is unread mail past the cursor, then list it as scan does.\nIt returns at once if there is some already, and with status 3 after --timeout."
+	cmd.Example = "  saipost wait --as bob --timeout 10m && saipost open --as bob --next\n  saipost wait --as bob --json --cursor 14c0ffee2a91"
 	q := a.queryFlags(cmd)
 	timeout := a.timeoutFlag(cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -137,11 +133,10 @@ func (a *app) timeoutFlag(cmd *cobra.Command) *time.Duration {
 }
 
 func (a *app) thread() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "thread ID", Short: "List the conversation that a message is part of", Args: cobra.ExactArgs(1),
-		Long:    "List the headers of the conversation that a message is part of, oldest first.\nA seat sees the messages that it sent or received, and the operator all.",
-		Example: "  saipost thread --as bob 3f2a91c07be4", ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+	cmd := front.Command("thread ID", "List the conversation that a message is part of")
+	cmd.Long = "List the headers of the conversation that a message is part of, oldest first.\nA seat sees the messages that it sent or received, and the operator all."
+	cmd.Example = "  saipost thread --as bob 3f2a91c07be4"
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	limit := cmd.Flags().Int("limit", 1000, "the most `messages` to list")
 	cursor := cmd.Flags().String("cursor", "", "go on from the `cursor` of an earlier page")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {

@@ -63,14 +63,12 @@ func (a *app) addressedFlags(cmd *cobra.Command) readLetter {
 }
 
 func (a *app) send() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "send --to SEAT[,SEAT...] TEXT", Short: "Seal a message and deliver it",
-		Long: "Seal a message and deliver it. Each recipient gets an envelope of its own.\nWith --evidence the text goes as a claim that its recipient can promote, and the files go with it.",
-		Example: `  saipost send --as alice --to bob "The build is green"
+	cmd := front.Command("send --to SEAT[,SEAT...] TEXT", "Seal a message and deliver it")
+	cmd.Long = "Seal a message and deliver it. Each recipient gets an envelope of its own.\nWith --evidence the text goes as a claim that its recipient can promote, and the files go with it."
+	cmd.Example = `  saipost send --as alice --to bob "The build is green"
   saipost send --as alice --to bob,carol --kind warning --topic ci --ttl 36h --file build.log
   saipost send --as alice --to bob --evidence test.log "The retry test fails on arm64"
-  git diff | saipost send --as alice --to reviewer --key review-4711 --wait-opened --timeout 10m -`,
-	}
+  git diff | saipost send --as alice --to reviewer --key review-4711 --wait-opened --timeout 10m -`
 	read := a.addressedFlags(cmd)
 	queue := cmd.Flags().Bool("queue", false, "if the office at --office cannot take it now, keep it in the outbox and send it later")
 	return a.sends(cmd, func(ctx context.Context, c *client.Client, args []string) (client.Letter, error) {
@@ -81,11 +79,10 @@ func (a *app) send() *cobra.Command {
 }
 
 func (a *app) reply() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "reply ID TEXT", Short: "Answer a message's verified sender", Args: cobra.MinimumNArgs(1),
-		Long:    "Answer a message's verified sender, with a signed reference to it. A reply to\nyour own message goes to its recipient. It implies no agreement.",
-		Example: `  saipost reply --as bob 3f2a91c07be4 "Thanks; merging now"`, ValidArgsFunction: a.Offering(front.UnreadIDs),
-	}
+	cmd := front.Command("reply ID TEXT", "Answer a message's verified sender")
+	cmd.Long = "Answer a message's verified sender, with a signed reference to it. A reply to\nyour own message goes to its recipient. It implies no agreement."
+	cmd.Example = `  saipost reply --as bob 3f2a91c07be4 "Thanks; merging now"`
+	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	read := a.letterFlags(cmd, "that of ID")
 	return a.sends(cmd, func(ctx context.Context, c *client.Client, args []string) (letter client.Letter, err error) {
 		if _, err = envelope.ParsePrefix(args[0]); err == nil {

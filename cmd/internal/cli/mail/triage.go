@@ -39,10 +39,7 @@ func (t *triaging) run(ctx context.Context, c *client.Client, q postoffice.Query
 		return err
 	}
 	found, err := c.Triage(ctx, q, profile, t.interest)
-	if err != nil {
-		return err
-	}
-	return front.Show(t.App, found, func(p *front.Page) {
+	return front.Answer(t.App, found, err, func(p *front.Page) {
 		p.Table("ID", "FROM", "TOPIC", "VERDICT", "RULE", "FRAME")
 		for _, item := range found.Items {
 			if item.Error != nil {
@@ -61,10 +58,8 @@ func (t *triaging) run(ctx context.Context, c *client.Client, q postoffice.Query
 }
 
 func (a *app) dictionary() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "dictionary", Short: "List the atoms that triage can read in a claim", Args: cobra.NoArgs,
-		Example: "  saipost dictionary\n  saipost dictionary --dictionary team.json",
-	}
+	cmd := front.Command("dictionary", "List the atoms that triage can read in a claim")
+	cmd.Example = "  saipost dictionary\n  saipost dictionary --dictionary team.json"
 	file := front.DictionaryFlag(cmd)
 	return a.Runs(cmd, func(context.Context, []string) error {
 		profile, err := a.Profile(*file)

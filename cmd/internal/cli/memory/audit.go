@@ -37,7 +37,8 @@ func (a *app) keyFlag(cmd *cobra.Command) func(context.Context, *client.Client) 
 }
 
 func (a *app) ledgerKey() *cobra.Command {
-	cmd := &cobra.Command{Use: "key", Short: "Print the office's public key, which is all that an auditor needs", Args: cobra.NoArgs, Example: "  saipost ledger key"}
+	cmd := front.Command("key", "Print the office's public key, which is all that an auditor needs")
+	cmd.Example = "  saipost ledger key"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		key, err := c.OfficeKey(ctx)
 		return front.Answer(a.App, struct {
@@ -55,10 +56,8 @@ func (a *app) showHead(head ledger.Head, err error, forPeople func(*front.Page))
 }
 
 func (a *app) ledgerCheckpoint() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "checkpoint", Short: "Print the newest signed checkpoint, to keep elsewhere", Args: cobra.NoArgs,
-		Example: "  saipost ledger checkpoint > monday.checkpoint\n  saipost ledger verify --checkpoint monday.checkpoint",
-	}
+	cmd := front.Command("checkpoint", "Print the newest signed checkpoint, to keep elsewhere")
+	cmd.Example = "  saipost ledger checkpoint > monday.checkpoint\n  saipost ledger verify --checkpoint monday.checkpoint"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		head, err := c.Checkpoint(ctx)
 		if err == nil && head.Checkpoint == "" {
@@ -69,12 +68,10 @@ func (a *app) ledgerCheckpoint() *cobra.Command {
 }
 
 func (a *app) ledgerAccept() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "accept", Short: "After a deliberate restore, trust the log as it is now", Args: cobra.NoArgs,
-		Long: `Every client remembers the last checkpoint that it saw, and refuses a log that does
-not extend it. After a deliberate restore, run this as each OS user on each machine.`,
-		Example: "  saipost ledger accept",
-	}
+	cmd := front.Command("accept", "After a deliberate restore, trust the log as it is now")
+	cmd.Long = `Every client remembers the last checkpoint that it saw, and refuses a log that does
+not extend it. After a deliberate restore, run this as each OS user on each machine.`
+	cmd.Example = "  saipost ledger accept"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		head, err := c.AcceptCheckpoint(ctx)
 		return a.showHead(head, err, func(p *front.Page) {
@@ -103,16 +100,14 @@ func (a *app) showReport(report ledger.Report, err error) error {
 const verifying = "verifying the ledger"
 
 func (a *app) ledgerVerify() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "verify [EXPORT]", Short: "Replay the log through the gate, and say EMPTY, INTACT or BROKEN", Args: cobra.MaximumNArgs(1),
-		Long: `Replay the office's log, or an exported one, through the gate: every signature, every
+	cmd := front.Command("verify [EXPORT]", "Replay the log through the gate, and say EMPTY, INTACT or BROKEN")
+	cmd.Long = `Replay the office's log, or an exported one, through the gate: every signature, every
 promotion's proof, the tree and its checkpoint. The operator verifies the whole log,
 and a seat one space.
 
 A log that was cut back to an older checkpoint still verifies. To rule that out, give
-a checkpoint that you kept.`,
-		Example: "  saipost ledger verify\n  saipost ledger verify log.export --key office.pub --checkpoint monday.checkpoint",
-	}
+a checkpoint that you kept.`
+	cmd.Example = "  saipost ledger verify\n  saipost ledger verify log.export --key office.pub --checkpoint monday.checkpoint"
 	var expected ledger.Expected
 	officeKey, space := a.keyFlag(cmd), cmd.Flags().String("space", "", "verify only this `space`")
 	checkpoint := cmd.Flags().String("checkpoint", "", "a `file` with a checkpoint that the log must contain")
@@ -153,12 +148,10 @@ a checkpoint that you kept.`,
 }
 
 func (a *app) ledgerExport() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "export FILE", Short: "Write the log with its content, for an auditor", Args: cobra.ExactArgs(1),
-		Long: `Write the log with its content to a new FILE, and verify it on the way. The operator
-exports the whole log. An export of one space shows the others only as hashes.`,
-		Example: "  saipost ledger export log.export\n  saipost ledger export --space research research.export",
-	}
+	cmd := front.Command("export FILE", "Write the log with its content, for an auditor")
+	cmd.Long = `Write the log with its content to a new FILE, and verify it on the way. The operator
+exports the whole log. An export of one space shows the others only as hashes.`
+	cmd.Example = "  saipost ledger export log.export\n  saipost ledger export --space research research.export"
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		var report ledger.Report
 		err := writeNew(args[0], func(w io.Writer) (err error) {
@@ -190,11 +183,9 @@ func writeNew(path string, fill func(io.Writer) error) error {
 }
 
 func (a *app) ledgerReceipt() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "receipt ID", Short: "Print the office's signed word on a claim's standing", Args: cobra.ExactArgs(1),
-		Long:    "Print the office's signed word on a claim's standing at the newest checkpoint, as one line of JSON.\nIt holds ids and proofs, and none of the claim's text.",
-		Example: "  saipost ledger receipt 5b1e07a2c9d3 > claim.receipt",
-	}
+	cmd := front.Command("receipt ID", "Print the office's signed word on a claim's standing")
+	cmd.Long = "Print the office's signed word on a claim's standing at the newest checkpoint, as one line of JSON.\nIt holds ids and proofs, and none of the claim's text."
+	cmd.Example = "  saipost ledger receipt 5b1e07a2c9d3 > claim.receipt"
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		receipt, err := l.Receipt(ctx, args[0], *policy)
@@ -209,12 +200,10 @@ func (a *app) ledgerReceipt() *cobra.Command {
 }
 
 func (a *app) ledgerCheckReceipt() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "check-receipt FILE", Short: "Verify a receipt offline", Args: cobra.ExactArgs(1),
-		Long: `Verify a receipt with the office's public key alone. That cannot show what the office
-left out. With --log, it is derived again from an export, and must come out the same.`,
-		Example: "  saipost ledger check-receipt claim.receipt --key office.pub\n  saipost ledger check-receipt claim.receipt --key office.pub --log log.export",
-	}
+	cmd := front.Command("check-receipt FILE", "Verify a receipt offline")
+	cmd.Long = `Verify a receipt with the office's public key alone. That cannot show what the office
+left out. With --log, it is derived again from an export, and must come out the same.`
+	cmd.Example = "  saipost ledger check-receipt claim.receipt --key office.pub\n  saipost ledger check-receipt claim.receipt --key office.pub --log log.export"
 	officeKey, export := a.keyFlag(cmd), cmd.Flags().String("log", "", "an export `file` to derive the receipt from again")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		key, err := officeKey(ctx, c)

@@ -71,11 +71,9 @@ func diffRevisions(ctx context.Context, d client.Documents, to document.Document
 func diffLines(p *front.Page, diff string) { p.Lines(strings.ReplaceAll(diff, "\r\n", "\n")) }
 
 func (a *app) docDiff() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "diff NAME [FROM [TO]]", Short: "Show what changed between revisions, or what one change does", Args: cobra.RangeArgs(1, 3),
-		Long:    "Show what changed between two revisions: by default the last two. In place of NAME, the id of\na change, such as a conflict, shows what that does to the revision that its author read.",
-		Example: "  saipost doc diff AGENTS.md 2\n  saipost doc diff 5b1e07a2c9d3",
-	}
+	cmd := front.Command("diff NAME [FROM [TO]]", "Show what changed between revisions, or what one change does")
+	cmd.Long = "Show what changed between two revisions: by default the last two. In place of NAME, the id of\na change, such as a conflict, shows what that does to the revision that its author read."
+	cmd.Example = "  saipost doc diff AGENTS.md 2\n  saipost doc diff 5b1e07a2c9d3"
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		result, err := difference(ctx, d, args)
 		return front.Answer(a.App, result, err, func(p *front.Page) {
@@ -89,7 +87,8 @@ func (a *app) docDiff() *cobra.Command {
 }
 
 func (a *app) docConflicts() *cobra.Command {
-	cmd := &cobra.Command{Use: "conflicts", Short: "List the stale writes that are queued, and the changes that wait for an approver", Args: cobra.NoArgs, Example: "  saipost doc conflicts"}
+	cmd := front.Command("conflicts", "List the stale writes that are queued, and the changes that wait for an approver")
+	cmd.Example = "  saipost doc conflicts"
 	from, limit := pageFlags(cmd, "changes")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, _ []string) error {
 		page, err := d.Open(ctx, *from, *limit)
@@ -112,13 +111,11 @@ func (a *app) docConflicts() *cobra.Command {
 }
 
 func (a *app) docResolve() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "resolve ID --base N | --drop", Short: "Settle a conflict, or drop a pending change", Args: cobra.ExactArgs(1),
-		Long: `Settle a conflict. With --base, its patch is applied again to that revision. With --file too, your
+	cmd := front.Command("resolve ID --base N | --drop", "Settle a conflict, or drop a pending change")
+	cmd.Long = `Settle a conflict. With --base, its patch is applied again to that revision. With --file too, your
 merged text is written instead, which a conflict that was a whole text needs.
-Settling it again changes nothing, and neither does a --base that is not the current revision.`,
-		Example: "  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4\n  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4 --file merged.md\n  saipost doc resolve --as bob 5b1e07a2c9d3 --drop",
-	}
+Settling it again changes nothing, and neither does a --base that is not the current revision.`
+	cmd.Example = "  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4\n  saipost doc resolve --as bob 5b1e07a2c9d3 --base 4 --file merged.md\n  saipost doc resolve --as bob 5b1e07a2c9d3 --drop"
 	base, file, reason, drop := baseFlag(cmd), fileFlag(cmd), reasonFlag(cmd), cmd.Flags().Bool("drop", false, "close it, and change nothing")
 	cmd.MarkFlagsMutuallyExclusive("drop", "base")
 	cmd.MarkFlagsMutuallyExclusive("drop", "file")
@@ -141,13 +138,11 @@ Settling it again changes nothing, and neither does a --base that is not the cur
 }
 
 func (a *app) docApprove() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "approve ID", Short: "As an approver, read a pending change and sign it", Args: cobra.ExactArgs(1),
-		Long: `As an approver other than its author, read a pending change and sign its exact content and base.
+	cmd := front.Command("approve ID", "As an approver, read a pending change and sign it")
+	cmd.Long = `As an approver other than its author, read a pending change and sign its exact content and base.
 At a terminal it shows the diff and asks. Elsewhere it shows the diff and a code, and signs
-only when it is run again with that code. To refuse a change: saipost doc resolve ID --drop`,
-		Example: "  saipost doc approve --as lead 5b1e07a2c9d3\n  saipost doc approve --as lead 5b1e07a2c9d3 --seen 0c4f9e6d21aa",
-	}
+only when it is run again with that code. To refuse a change: saipost doc resolve ID --drop`
+	cmd.Example = "  saipost doc approve --as lead 5b1e07a2c9d3\n  saipost doc approve --as lead 5b1e07a2c9d3 --seen 0c4f9e6d21aa"
 	reason, seen := reasonFlag(cmd), cmd.Flags().String("seen", "", "the `code` that was printed with the diff")
 	return a.writesDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		change, err := d.Change(ctx, args[0])

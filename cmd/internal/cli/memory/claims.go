@@ -160,15 +160,13 @@ func describeSubject(p *front.Page, s ledger.Subject) {
 }
 
 func (a *app) ledgerShow() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "show ID", Short: "Show a claim, a piece of evidence or an entry, and all that bears on it", Args: cobra.ExactArgs(1),
-		Long: `Show a claim, a piece of evidence or an entry, and all that bears on it. ID may also
+	cmd := front.Command("show ID", "Show a claim, a piece of evidence or an entry, and all that bears on it")
+	cmd.Long = `Show a claim, a piece of evidence or an entry, and all that bears on it. ID may also
 be that of a promoted envelope, or one that was imported.
 
 Evidence is cited (only its digest is here), available (its bytes are here) or
-checked (a seat independent of the claim has signed that it examined them).`,
-		Example: "  saipost ledger show 5b1e07a2c9d3\n  saipost ledger show --raw 0c4f9e6d21aa > test.log",
-	}
+checked (a seat independent of the claim has signed that it examined them).`
+	cmd.Example = "  saipost ledger show 5b1e07a2c9d3\n  saipost ledger show --raw 0c4f9e6d21aa > test.log"
 	raw := cmd.Flags().Bool("raw", false, "print only the record or the evidence: its exact bytes, or on a terminal inert text")
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		if *raw {
@@ -191,7 +189,6 @@ func (a *app) showContent(content ledger.Content, err error) error {
 
 // lists is a command that prints one page of a listing.
 func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledger, context.Context, int64, int64) (ledger.Listing[T], error), table func(*front.Page, []T)) *cobra.Command {
-	cmd.Args = cobra.NoArgs
 	from, limit := pageFlags(cmd, what)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, _ []string) error {
 		listing, err := get(l, ctx, *from, *limit)
@@ -203,7 +200,8 @@ func lists[T any](a *app, cmd *cobra.Command, what string, get func(client.Ledge
 }
 
 func (a *app) ledgerList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the claims of a space, oldest first", Example: "  saipost ledger list\n  saipost ledger list --space research --json"}
+	cmd := front.Command("list", "List the claims of a space, oldest first")
+	cmd.Example = "  saipost ledger list\n  saipost ledger list --space research --json"
 	return lists(a, cmd, "claims", client.Ledger.Claims, func(p *front.Page, claims []ledger.Claim) {
 		p.Table("CLAIM", "STANDING", "KIND", "FROM", "CURRENTNESS", "STATEMENT")
 		for _, c := range claims {
@@ -245,10 +243,8 @@ func explain(p *front.Page, explanation standing.Explanation) {
 }
 
 func (a *app) ledgerWhy() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "why ID", Short: "Say how far a claim stands, why, and what would move it", Args: cobra.ExactArgs(1),
-		Example: "  saipost ledger why 5b1e07a2c9d3\n  saipost ledger why claim-7 --space old --policy v4",
-	}
+	cmd := front.Command("why ID", "Say how far a claim stands, why, and what would move it")
+	cmd.Example = "  saipost ledger why 5b1e07a2c9d3\n  saipost ledger why claim-7 --space old --policy v4"
 	policy := policyFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		why, err := l.Why(ctx, args[0], *policy)

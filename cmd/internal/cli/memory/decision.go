@@ -83,12 +83,10 @@ func (a *app) decisionAdd(cmd *cobra.Command, r client.Resolution) *cobra.Comman
 }
 
 func (a *app) decisionSupersede() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "supersede ID [TEXT]", Short: "Replace a decision, in one step", Args: cobra.MinimumNArgs(1),
-		Long: `Replace a decision with a new one, in one commit, or with --by with one that is there already.
-Its author or an approver may; so may anyone whose revision of it has been verified.`,
-		Example: "  saipost decision supersede --as alice 5b1e07a2c9d3 \"Retry five times, with jitter\"\n  saipost decision supersede --as bob 5b1e07a2c9d3 --by 77c0de41a9b2",
-	}
+	cmd := front.Command("supersede ID [TEXT]", "Replace a decision, in one step")
+	cmd.Long = `Replace a decision with a new one, in one commit, or with --by with one that is there already.
+Its author or an approver may; so may anyone whose revision of it has been verified.`
+	cmd.Example = "  saipost decision supersede --as alice 5b1e07a2c9d3 \"Retry five times, with jitter\"\n  saipost decision supersede --as bob 5b1e07a2c9d3 --by 77c0de41a9b2"
 	r, reason := client.Resolution{Supersedes: true}, reasonFlag(cmd)
 	by := cmd.Flags().String("by", "", "the `id` of the decision that takes its place")
 	cmd.Flags().BoolVar(&r.Foreclose, "foreclose", false, "the new one rules an option out")
@@ -113,9 +111,6 @@ Its author or an approver may; so may anyone whose revision of it has been verif
 
 // decisionMove is a command that makes one move. A second argument is what was examined.
 func (a *app) decisionMove(marker decision.Type, cmd *cobra.Command) *cobra.Command {
-	if cmd.Args == nil {
-		cmd.Args = cobra.ExactArgs(1)
-	}
 	reason := reasonFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		examined, err := a.examined(args)
@@ -132,7 +127,8 @@ func epochFlag(cmd *cobra.Command) func() *int64 {
 }
 
 func (a *app) decisionShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a decision, how it moved, and how it may move", Args: cobra.ExactArgs(1), Example: "  saipost decision show 5b1e07a2c9d3"}
+	cmd := front.Command("show ID", "Show a decision, how it moved, and how it may move")
+	cmd.Example = "  saipost decision show 5b1e07a2c9d3"
 	epoch := epochFlag(cmd)
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		commands := strings.NewReplacer("verification", "verify", "rejection", "reject", "ratification", "ratify", "supersession", "supersede", "contradiction", "contradict", string(decision.Revocation), "revoke")
@@ -145,10 +141,8 @@ func (a *app) decisionShow() *cobra.Command {
 }
 
 func (a *app) decisionHandoff() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "handoff", Short: "Print what a successor starts from, as Markdown or JSON", Args: cobra.NoArgs,
-		Example: "  saipost decision handoff > DECISIONS.md\n  saipost decision handoff --space research --epoch 12 --json",
-	}
+	cmd := front.Command("handoff", "Print what a successor starts from, as Markdown or JSON")
+	cmd.Example = "  saipost decision handoff > DECISIONS.md\n  saipost decision handoff --space research --epoch 12 --json"
 	epoch, format := epochFlag(cmd), cmd.Flags().String("format", "markdown", "`markdown` or json")
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, _ []string) error {
 		if !slices.Contains([]string{"markdown", "md", "json"}, strings.ToLower(*format)) {
@@ -170,12 +164,12 @@ func (a *app) decisionGroup() *cobra.Command {
 			Use: "foreclose TEXT", Short: "Record an option that was ruled out", Example: "  saipost decision foreclose --as alice \"No second queue; reopen above 1,000 jobs a second\"",
 		}, client.Resolution{Foreclose: true}),
 		a.decisionMove(decision.Verification, &cobra.Command{
-			Use: "verify ID [FILE]", Short: "Sign that you examined evidence that bears out another's decision", Args: cobra.RangeArgs(1, 2),
+			Use: "verify ID [FILE]", Short: "Sign that you examined evidence that bears out another's decision",
 			Long:    "Sign that you examined evidence that bears out another's decision. FILE can be left out if\nthe decision has one piece and the ledger has it: read it first, with ledger show --raw.",
 			Example: "  saipost decision verify --as bob 5b1e07a2c9d3 load.log",
 		}),
 		a.decisionMove(decision.Contradiction, &cobra.Command{
-			Use: "contradict ID FILE", Short: "Sign that you examined evidence against a decision", Args: cobra.ExactArgs(2), Example: "  saipost decision contradict --as bob 5b1e07a2c9d3 outage.log",
+			Use: "contradict ID FILE", Short: "Sign that you examined evidence against a decision", Example: "  saipost decision contradict --as bob 5b1e07a2c9d3 outage.log",
 		}),
 		a.decisionMove(decision.Dispute, &cobra.Command{
 			Use: "dispute ID", Short: "Object to a decision that is neither checked nor declared", Example: "  saipost decision dispute --as bob 5b1e07a2c9d3 --reason \"not measured under load\"",

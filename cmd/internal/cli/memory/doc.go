@@ -55,7 +55,6 @@ func baseFlag(cmd *cobra.Command) func() (int64, error) {
 
 // docPut is a command that writes a whole text.
 func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Command {
-	cmd.Args = cobra.MinimumNArgs(1)
 	file, reason := fileFlag(cmd), reasonFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		if len(args) == 1 && *file == "" {
@@ -80,9 +79,8 @@ func (a *app) docPut(cmd *cobra.Command, base func() (int64, error)) *cobra.Comm
 }
 
 func (a *app) docPatch() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "patch NAME --base N --op OP [TEXT]", Short: "Change part of a document", Args: cobra.MinimumNArgs(1),
-		Long: `Change part of a document. TEXT, --file or - gives the content.
+	cmd := front.Command("patch NAME --base N --op OP [TEXT]", "Change part of a document")
+	cmd.Long = `Change part of a document. TEXT, --file or - gives the content.
 
   append           adds it at the end, on lines of its own
   insert_after     adds it after the line of --marker; a new section goes after the marker's text
@@ -92,10 +90,9 @@ func (a *app) docPatch() *cobra.Command {
   full             replaces the whole text
 
 A marker is a whole heading, or text that occurs once. Name one of several equal headings
-as "## Client > ### Commands" or "### Commands (2 of 3)".`,
-		Example: `  saipost doc patch --as bob AGENTS.md --base 3 --op replace_section --marker "## Tests" "Run make check."
-  saipost doc patch --as bob AGENTS.md --base 4 --op replace_text --find "make check" --replace "make ci"`,
-	}
+as "## Client > ### Commands" or "### Commands (2 of 3)".`
+	cmd.Example = `  saipost doc patch --as bob AGENTS.md --base 3 --op replace_section --marker "## Tests" "Run make check."
+  saipost doc patch --as bob AGENTS.md --base 4 --op replace_text --find "make check" --replace "make ci"`
 	var e client.Edit
 	flags, base, file, reason := cmd.Flags(), baseFlag(cmd), fileFlag(cmd), reasonFlag(cmd)
 	flags.StringVar((*string)(&e.Op), "op", "", "the `operation`")
@@ -126,11 +123,9 @@ as "## Client > ### Commands" or "### Commands (2 of 3)".`,
 }
 
 func (a *app) docGet() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "get NAME", Short: "Print a document and its revision", Args: cobra.ExactArgs(1),
-		Long:    "Print a document. Off a terminal it prints the exact bytes, and names the revision on standard error.\nIn place of NAME, the id of a change prints the text that it proposed.",
-		Example: "  saipost doc get AGENTS.md\n  saipost doc get AGENTS.md --revision 2 > old.md",
-	}
+	cmd := front.Command("get NAME", "Print a document and its revision")
+	cmd.Long = "Print a document. Off a terminal it prints the exact bytes, and names the revision on standard error.\nIn place of NAME, the id of a change prints the text that it proposed."
+	cmd.Example = "  saipost doc get AGENTS.md\n  saipost doc get AGENTS.md --revision 2 > old.md"
 	revision := cmd.Flags().Int64("revision", 0, "an earlier `revision`")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		doc, err := d.Get(ctx, args[0], *revision)
@@ -187,10 +182,8 @@ func endOfListing[T any](p *front.Page, page ledger.Listing[T], none string) {
 }
 
 func (a *app) docLog() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "log [NAME]", Short: "List the writes of a document, or of all, oldest first", Args: cobra.MaximumNArgs(1),
-		Example: "  saipost doc log AGENTS.md\n  saipost doc log --from 120 --json",
-	}
+	cmd := front.Command("log [NAME]", "List the writes of a document, or of all, oldest first")
+	cmd.Example = "  saipost doc log AGENTS.md\n  saipost doc log --from 120 --json"
 	from, limit := pageFlags(cmd, "changes")
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		page, err := d.Log(ctx, strings.Join(args, ""), *from, *limit)
@@ -209,7 +202,8 @@ func ruleTable(p *front.Page, rules ...document.Ruling) {
 }
 
 func (a *app) docList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the documents and their rules", Args: cobra.NoArgs, Example: "  saipost doc list"}
+	cmd := front.Command("list", "List the documents and their rules")
+	cmd.Example = "  saipost doc list"
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, _ []string) error {
 		index, err := d.List(ctx)
 		return front.Answer(a.App, index, err, func(p *front.Page) {
@@ -229,12 +223,10 @@ func (a *app) docList() *cobra.Command {
 }
 
 func (a *app) docRule() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "rule NAME|FOLDER/|'*'", Short: "As the operator, say who may write what", Args: cobra.ExactArgs(1),
-		Long: `As the operator, say who may write a document, those of a folder, or all. The closest rule
-governs a document wholly. What you leave out stays as the rule that governs it now has it.`,
-		Example: "  saipost doc rule AGENTS.md --protected --max-length 8000\n  saipost doc rule skills/ --writers alice,bob\n  saipost doc rule AGENTS.md --protected=false",
-	}
+	cmd := front.Command("rule NAME|FOLDER/|'*'", "As the operator, say who may write what")
+	cmd.Long = `As the operator, say who may write a document, those of a folder, or all. The closest rule
+governs a document wholly. What you leave out stays as the rule that governs it now has it.`
+	cmd.Example = "  saipost doc rule AGENTS.md --protected --max-length 8000\n  saipost doc rule skills/ --writers alice,bob\n  saipost doc rule AGENTS.md --protected=false"
 	flags := cmd.Flags()
 	writers := flags.StringSlice("writers", nil, "the only `seats` that may write; empty for any member")
 	protected := flags.Bool("protected", false, "a change waits for an approver other than its author")
@@ -257,12 +249,10 @@ governs a document wholly. What you leave out stays as the rule that governs it 
 }
 
 func (a *app) docGroup() *cobra.Command {
-	put := &cobra.Command{
-		Use: "put NAME --base N [TEXT]", Short: "Write a document's whole text",
-		Long: `Write a document's whole text: TEXT, --file, - for standard input, or else the file NAME.
-If another write came first, this one is refused and queued as a conflict.`,
-		Example: "  saipost doc put --as bob AGENTS.md --base 3 --file draft.md",
-	}
+	put := front.Command("put NAME --base N [TEXT]", "Write a document's whole text")
+	put.Long = `Write a document's whole text: TEXT, --file, - for standard input, or else the file NAME.
+If another write came first, this one is refused and queued as a conflict.`
+	put.Example = "  saipost doc put --as bob AGENTS.md --base 3 --file draft.md"
 	return front.Group("doc", "Keep documents that agents rewrite, such as AGENTS.md, from being overwritten",
 		a.docPut(&cobra.Command{
 			Use: "add NAME [TEXT]", Short: "Add a document, by default from the file NAME", Example: "  saipost doc add --as alice AGENTS.md\n  saipost doc add --as alice skills/ci.md --file draft.md",

@@ -12,9 +12,8 @@ import (
 )
 
 func (a *app) ledgerErase() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "erase ID", Short: "Remove content for good, and leave the log verifying", Args: cobra.ExactArgs(1),
-		Long: `Remove for good the text of a claim, a decision, a memory or a revision, the bytes of
+	cmd := front.Command("erase ID", "Remove content for good, and leave the log verifying")
+	cmd.Long = `Remove for good the text of a claim, a decision, a memory or a revision, the bytes of
 evidence, or an entry's reason. The log still verifies. The mail that it was promoted from
 expires, forks lose their copies, and the text cannot be entered again.
 
@@ -22,10 +21,9 @@ If other entries of the space hold the text, it names them and erases nothing.
 The text of a revision is the lines that it brought, or that the next one dropped, and that
 the current one lacks: so write a revision without them first.
 
-A seat may erase what only it entered, and an approver anything.`,
-		Example: `  saipost ledger erase --as lead 5b1e07a2c9d3 --reason "held a customer's address"
-  saipost ledger erase --as lead 5b1e07a2c9d3 --only "12 Harbour Lane" --copies`,
-	}
+A seat may erase what only it entered, and an approver anything.`
+	cmd.Example = `  saipost ledger erase --as lead 5b1e07a2c9d3 --reason "held a customer's address"
+  saipost ledger erase --as lead 5b1e07a2c9d3 --only "12 Harbour Lane" --copies`
 	var how client.Erasure
 	reason, flags := reasonFlag(cmd), cmd.Flags()
 	flags.BoolVar(&how.Copies, "copies", false, "also erase the other entries that hold the text")

@@ -16,13 +16,11 @@ import (
 const provenanceSchema = "saipost-provenance 1"
 
 func (a *app) memoryImport() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "import FILE", Short: "Import memories, which recall denies until they are released", Args: cobra.ExactArgs(1),
-		Long: `As the operator or an approver, import what memory export wrote, or JSON lines such as
+	cmd := front.Command("import FILE", "Import memories, which recall denies until they are released")
+	cmd.Long = `As the operator or an approver, import what memory export wrote, or JSON lines such as
 {"id":"m-1","text":"...","class":"semantic"}, whole or not at all. A repeat adds nothing.
-Only their words come along, and recall denies them until they are released.`,
-		Example: "  saipost memory import memories.json\n  saipost memory release --as lead --imported",
-	}
+Only their words come along, and recall denies them until they are released.`
+	cmd.Example = "  saipost memory import memories.json\n  saipost memory release --as lead --imported"
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		data, err := a.readHistory(args[0])
 		var memories []recall.Foreign
@@ -57,10 +55,8 @@ func provenance(ctx context.Context, l client.Ledger, id string, from, to int64)
 }
 
 func (a *app) memoryExport() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "export", Short: "Print as JSON all that recall would serve now, or a slice of provenance", Args: cobra.NoArgs,
-		Example: "  saipost memory export > memories.json\n  saipost memory export --provenance --id 5b1e07a2c9d3",
-	}
+	cmd := front.Command("export", "Print as JSON all that recall would serve now, or a slice of provenance")
+	cmd.Example = "  saipost memory export > memories.json\n  saipost memory export --provenance --id 5b1e07a2c9d3"
 	flags := cmd.Flags()
 	wanted := flags.Bool("provenance", false, "print entries instead, denied ones too, without their texts; the other flags imply it")
 	id, from, to := flags.String("id", "", "only the entries that bear on this `id`"), flags.Int64("from", 0, "only from this `position` in the log"), flags.Int64("to", 0, "only up to this `position`")

@@ -45,13 +45,11 @@ func describeFiles(p *front.Page, result surveyResult) {
 }
 
 func (a *app) docRender() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "render [NAME...]", Short: "Write documents to their files, each with its revision in a header",
-		Long: `Write documents to their files, each with its revision in a header. With no NAME, it writes only
+	cmd := front.Command("render [NAME...]", "Write documents to their files, each with its revision in a header")
+	cmd.Long = `Write documents to their files, each with its revision in a header. With no NAME, it writes only
 files that were added or rendered in this project, and names the other documents.
-A file that holds an edit is left alone, and the others are still written.`,
-		Example: "  saipost doc render\n  saipost doc render AGENTS.md --dir ~/project --read-only",
-	}
+A file that holds an edit is left alone, and the others are still written.`
+	cmd.Example = "  saipost doc render\n  saipost doc render AGENTS.md --dir ~/project --read-only"
 	dir := dirFlag(cmd)
 	force := cmd.Flags().Bool("force", false, "also overwrite a file that was edited or reformatted")
 	readOnly := cmd.Flags().Bool("read-only", false, "take away the files' write permission")
@@ -76,13 +74,11 @@ A file that holds an edit is left alone, and the others are still written.`,
 }
 
 func (a *app) docDrift() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "drift [NAME...]", Short: "Compare files with their documents; status 1 unless all are current",
-		Long: `Compare files with their documents. A file is CURRENT, MISSING, STALE (untouched, but not the
+	cmd := front.Command("drift [NAME...]", "Compare files with their documents; status 1 unless all are current")
+	cmd.Long = `Compare files with their documents. A file is CURRENT, MISSING, STALE (untouched, but not the
 current rendering) or a CONTENT_MISMATCH. Other line ends, a byte order mark, blank lines around
-the header and an added final newline are no edit. Nothing is changed without --adopt.`,
-		Example: "  saipost doc drift\n  saipost doc drift --as alice AGENTS.md --adopt",
-	}
+the header and an added final newline are no edit. Nothing is changed without --adopt.`
+	cmd.Example = "  saipost doc drift\n  saipost doc drift --as alice AGENTS.md --adopt"
 	dir, reason := dirFlag(cmd), reasonFlag(cmd)
 	adopt := cmd.Flags().Bool("adopt", false, "write each edit as a change to the revision in its file's header")
 	compare := func(ctx context.Context, folder *rendered.Folder, r *fileResult) error {

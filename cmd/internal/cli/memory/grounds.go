@@ -21,13 +21,11 @@ import (
 )
 
 func (a *app) decisionInvalidate() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "invalidate EVIDENCE", Short: "Put every decision that rests on some evidence under review", Args: cobra.ExactArgs(1),
-		Long: `Put every decision that rests on some evidence under review, until this is rejected.
+	cmd := front.Command("invalidate EVIDENCE", "Put every decision that rests on some evidence under review")
+	cmd.Long = `Put every decision that rests on some evidence under review, until this is rejected.
 EVIDENCE is its id, or with --ref what an imported log calls it. Against a decision
-that was ratified it counts only if an approver signs or ratifies it.`,
-		Example: "  saipost decision invalidate --as bob 0c4f9e6d21aa --reason \"from the wrong build\"\n  saipost decision invalidate --as lead --space old --ref run-17",
-	}
+that was ratified it counts only if an approver signs or ratifies it.`
+	cmd.Example = "  saipost decision invalidate --as bob 0c4f9e6d21aa --reason \"from the wrong build\"\n  saipost decision invalidate --as lead --space old --ref run-17"
 	reason, isRef := reasonFlag(cmd), cmd.Flags().Bool("ref", false, "EVIDENCE is a ref of an imported log")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) (err error) {
 		digest := decision.RefOf(args[0])
@@ -68,15 +66,13 @@ func segmentsOf(source []byte, typed []string, inBytes bool) (segments []decisio
 }
 
 func (a *app) decisionSource() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "source FILE --segment FIRST-LAST:CLASS...", Short: "Capture a text, and declare who wrote each part", Args: cobra.ExactArgs(1),
-		Long: `Capture a text, and declare who wrote each part, so that a decision can cite it with --source.
+	cmd := front.Command("source FILE --segment FIRST-LAST:CLASS...", "Capture a text, and declare who wrote each part")
+	cmd.Long = `Capture a text, and declare who wrote each part, so that a decision can cite it with --source.
 The segments are ranges of lines, in order, and cover all of it. Only an approver declares the first two classes:
 
-  ` + strings.ToLower(strings.Join(front.Words(decision.Voices()), "\n  ")),
-		Example: `  saipost decision source --as lead chat.txt --segment 1-2:user_intent --segment 3-9:assistant_proposal --segment 10:user_acceptance
-  saipost decision add --as alice "Use one queue" --source 9c1d44e07a52#2 --accepted-in 9c1d44e07a52#3`,
-	}
+  ` + strings.ToLower(strings.Join(front.Words(decision.Voices()), "\n  "))
+	cmd.Example = `  saipost decision source --as lead chat.txt --segment 1-2:user_intent --segment 3-9:assistant_proposal --segment 10:user_acceptance
+  saipost decision add --as alice "Use one queue" --source 9c1d44e07a52#2 --accepted-in 9c1d44e07a52#3`
 	typed := cmd.Flags().StringSlice("segment", nil, "lines and their class, as `FIRST-LAST:CLASS`; may be repeated")
 	inBytes := cmd.Flags().Bool("bytes", false, "the ranges count bytes from 1, not lines")
 	hostFile := cmd.Flags().String("cut-from", "", "the `file` that it was cut from, which is checked and kept")
@@ -117,12 +113,10 @@ type imported struct {
 }
 
 func (a *app) spaceFork() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "fork SPACE SCRATCH", Short: "Copy a space's decisions into a new one, to try moves in", Args: cobra.ExactArgs(2),
-		Long: `Copy a space's decisions into a new one, with the same ids, epochs and members, to try moves in.
-Nothing done there comes back. The copies are marked as claimed, and are erased with their originals.`,
-		Example: "  saipost space fork main trial\n  saipost decision reject --as lead --space trial 5b1e07a2c9d3",
-	}
+	cmd := front.Command("fork SPACE SCRATCH", "Copy a space's decisions into a new one, to try moves in")
+	cmd.Long = `Copy a space's decisions into a new one, with the same ids, epochs and members, to try moves in.
+Nothing done there comes back. The copies are marked as claimed, and are erased with their originals.`
+	cmd.Example = "  saipost space fork main trial\n  saipost decision reject --as lead --space trial 5b1e07a2c9d3"
 	allow := cmd.Flags().String("allow-secret", "", "let in again what looks like a credential, and record this `reason` why it is none")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		l := c.Ledger(args[0])
@@ -139,13 +133,11 @@ func (a *app) readHistory(path string) ([]byte, error) {
 }
 
 func (a *app) importStratum() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "stratum FILE", Short: "Judge a Stratum log by its own rules, and import it whole or not at all", Args: cobra.ExactArgs(1),
-		Long: `Judge a Stratum log, of JSON lines or one array, by its own rules, and import it whole or not at
+	cmd := front.Command("stratum FILE", "Judge a Stratum log by its own rules, and import it whole or not at all")
+	cmd.Long = `Judge a Stratum log, of JSON lines or one array, by its own rules, and import it whole or not at
 all, into a space with no other decisions. Its ids can be used there. Its authors and signers
-are only claimed. Importing it again, or a longer version of it, adds only what is new.`,
-		Example: "  saipost import stratum trace.jsonl --space old\n  saipost decision handoff --space old --epoch 10",
-	}
+are only claimed. Importing it again, or a longer version of it, adds only what is new.`
+	cmd.Example = "  saipost import stratum trace.jsonl --space old\n  saipost decision handoff --space old --epoch 10"
 	dryRun := cmd.Flags().Bool("dry-run", false, "only judge; this needs no office")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		log, err := a.readHistory(args[0])

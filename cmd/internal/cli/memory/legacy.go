@@ -73,15 +73,13 @@ func describeAccount(packet legacy.Packet) shownAccount {
 }
 
 func (a *app) legacyWrite() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "write", Short: "Write an account, and print it or send it", Args: cobra.NoArgs,
-		Long: `Write an account of what worked, what failed, what misled and what to watch. With --to
-it is sent; otherwise it is printed. Evidence is cited by its digest, and does not travel.`,
-		Example: `  saipost legacy write --as alice --to bob --subject flaky-ci --scope "arm64 runners, March" \
+	cmd := front.Command("write", "Write an account, and print it or send it")
+	cmd.Long = `Write an account of what worked, what failed, what misled and what to watch. With --to
+it is sent; otherwise it is printed. Evidence is cited by its digest, and does not travel.`
+	cmd.Example = `  saipost legacy write --as alice --to bob --subject flaky-ci --scope "arm64 runners, March" \
     --worked "pinning the image" --failed "more retries" --misleading "blaming the cache" \
     --watch "the next image update" --evidence ci.log
-  saipost legacy write --as alice --to bob --file account.leg1`,
-	}
+  saipost legacy write --as alice --to bob --file account.leg1`
 	build := a.accountFlags(cmd)
 	to := cmd.Flags().StringSlice("to", nil, "send it to these `seats`, which may include your own")
 	file := cmd.Flags().String("file", "", "take a finished account from this `file`")
@@ -110,7 +108,8 @@ it is sent; otherwise it is printed. Evidence is cited by its digest, and does n
 }
 
 func (a *app) legacyCheck() *cobra.Command {
-	cmd := &cobra.Command{Use: "check FILE", Short: "Give an account's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost legacy check account.leg1"}
+	cmd := front.Command("check FILE", "Give an account's id, or say on which line it is wrong")
+	cmd.Example = "  saipost legacy check account.leg1"
 	return a.Runs(cmd, func(_ context.Context, args []string) error {
 		packet, err := a.readAccount(args[0])
 		if err != nil {
@@ -136,11 +135,9 @@ func describeEntry(entry legacy.Entry) shownEntry {
 }
 
 func (a *app) legacyAdopt() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "adopt ID", Short: "Keep the account in an opened message for good", Args: cobra.ExactArgs(1),
-		Long:    "Keep the account in an opened message for good, sealed, in the seat's own store.\nIt outlives the mail, stays out of the ledger, and gains no authority.",
-		Example: "  saipost legacy adopt --as bob 3f2a91c07be4",
-	}
+	cmd := front.Command("adopt ID", "Keep the account in an opened message for good")
+	cmd.Long = "Keep the account in an opened message for good, sealed, in the seat's own store.\nIt outlives the mail, stays out of the ledger, and gains no authority."
+	cmd.Example = "  saipost legacy adopt --as bob 3f2a91c07be4"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		entry, added, err := c.Adopt(ctx, args[0])
 		if err != nil {
@@ -160,11 +157,9 @@ func (a *app) legacyAdopt() *cobra.Command {
 }
 
 func (a *app) legacyShow() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "show [SUBJECT]", Short: "Print what predecessors left about a subject, or list the subjects", Args: cobra.MaximumNArgs(1),
-		Long:    "Print the accounts that the seat has adopted about a subject, newest first, one page at a time.\nThey are never merged, and prove nothing. A damaged one is named, and hides no other.",
-		Example: "  saipost legacy show --as bob\n  saipost legacy show --as bob flaky-ci --scope \"x86 runners, April\"",
-	}
+	cmd := front.Command("show [SUBJECT]", "Print what predecessors left about a subject, or list the subjects")
+	cmd.Long = "Print the accounts that the seat has adopted about a subject, newest first, one page at a time.\nThey are never merged, and prove nothing. A damaged one is named, and hides no other."
+	cmd.Example = "  saipost legacy show --as bob\n  saipost legacy show --as bob flaky-ci --scope \"x86 runners, April\""
 	var q legacy.Query
 	flags := cmd.Flags()
 	flags.StringVar(&q.Scope, "scope", "unstated", "your new task, as one line of `text`, to set beside each account's scope")

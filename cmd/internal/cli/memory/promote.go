@@ -57,15 +57,13 @@ func filingFlags(cmd *cobra.Command, forClaim bool) *promotion.Filing {
 }
 
 func (a *app) promote() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "promote ID --reason TEXT", Short: "Make an opened message's claim part of the ledger", Args: cobra.ExactArgs(1),
-		Long: `Make an opened message's claim part of the ledger, with the evidence that came with it.
+	cmd := front.Command("promote ID --reason TEXT", "Make an opened message's claim part of the ledger")
+	cmd.Long = `Make an opened message's claim part of the ledger, with the evidence that came with it.
 
 A fact or an observation must cite evidence. A hypothesis stays one. The office gets
 the key of this one message, and proves that the sender sealed exactly this record.
-The gate runs here first: its refusal or a dry run discloses nothing. A repeat adds nothing.`,
-		Example: "  saipost promote --as bob 3f2a91c07be4 --reason \"explains the flaky build\"\n  saipost promote --as bob 3f2a91c07be4 --reason \"worth keeping\" --dry-run",
-	}
+The gate runs here first: its refusal or a dry run discloses nothing. A repeat adds nothing.`
+	cmd.Example = "  saipost promote --as bob 3f2a91c07be4 --reason \"explains the flaky build\"\n  saipost promote --as bob 3f2a91c07be4 --reason \"worth keeping\" --dry-run"
 	var evidence []promotion.Exhibit
 	reason, filing := reasonFlag(cmd), filingFlags(cmd, true)
 	a.evidenceFlag(cmd, &evidence)
@@ -135,12 +133,11 @@ func (a *app) showRecorded(r client.Recorded, err error) error {
 }
 
 func (a *app) ledgerClaim() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "claim TEXT", Short: "Enter a claim of your own", Long: "Enter a claim of your own, as TEXT or as a record in a file. It passes the same gate as a promoted one.",
-		Example: `  saipost ledger claim --as bob "The retry test fails on arm64" --evidence test.log
+	cmd := front.Command("claim TEXT", "Enter a claim of your own")
+	cmd.Long = "Enter a claim of your own, as TEXT or as a record in a file. It passes the same gate as a promoted one."
+	cmd.Example = `  saipost ledger claim --as bob "The retry test fails on arm64" --evidence test.log
   saipost ledger claim --as bob --kind goal "Ship without flaky tests"
-  saipost ledger claim --as bob --file claim.sail --evidence test.log`,
-	}
+  saipost ledger claim --as bob --file claim.sail --evidence test.log`
 	r, reason, filing := a.declareRecord(cmd, "kind"), reasonFlag(cmd), filingFlags(cmd, true)
 	file := cmd.Flags().String("file", "", "take a finished record from this `file`")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
@@ -165,12 +162,10 @@ func (a *app) ledgerClaim() *cobra.Command {
 }
 
 func (a *app) ledgerEvidence() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "evidence FILE", Short: "Enter evidence, or the bytes of some that was only cited", Args: cobra.ExactArgs(1),
-		Long: `Enter evidence, or the bytes of some that was only cited. FILE may be sha256:HEX, to cite.
-A file that holds a credential is withheld: a redacted copy is kept in its place.`,
-		Example: "  saipost ledger evidence --as carol rerun.log --supports 5b1e07a2c9d3\n  saipost ledger evidence --as carol green.log --contradicts 5b1e07a2c9d3",
-	}
+	cmd := front.Command("evidence FILE", "Enter evidence, or the bytes of some that was only cited")
+	cmd.Long = `Enter evidence, or the bytes of some that was only cited. FILE may be sha256:HEX, to cite.
+A file that holds a credential is withheld: a redacted copy is kept in its place.`
+	cmd.Example = "  saipost ledger evidence --as carol rerun.log --supports 5b1e07a2c9d3\n  saipost ledger evidence --as carol green.log --contradicts 5b1e07a2c9d3"
 	reason, filing := reasonFlag(cmd), filingFlags(cmd, false)
 	supports := cmd.Flags().String("supports", "", "link it to the `claim` that it supports")
 	contradicts := cmd.Flags().String("contradicts", "", "link it to the `claim` that it contradicts")
@@ -189,16 +184,14 @@ A file that holds a credential is withheld: a redacted copy is kept in its place
 }
 
 func (a *app) ledgerLink() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "link [SOURCE] RELATION TARGET", Short: "Relate two claims, decisions, memories or pieces of evidence", Args: cobra.RangeArgs(2, 3),
-		Long: `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
+	cmd := front.Command("link [SOURCE] RELATION TARGET", "Relate two claims, decisions, memories or pieces of evidence")
+	cmd.Long = `Relate two claims or pieces of evidence. RELATION is supports, contradicts,
 derived-from, supersedes, relates, or invalidates, which alone needs no SOURCE.
 
 Anyone may link, but an invalidation counts only from the seat that brought
 the evidence, and a supersession only from the claim's own; or either from an approver.
-An approver cannot close a contradiction of its own claim in this way.`,
-		Example: "  saipost ledger link --as bob 77c0de41a9b2 supersedes 5b1e07a2c9d3\n  saipost ledger link --as bob invalidates 0c4f9e6d21aa --reason \"from the wrong build\"",
-	}
+An approver cannot close a contradiction of its own claim in this way.`
+	cmd.Example = "  saipost ledger link --as bob 77c0de41a9b2 supersedes 5b1e07a2c9d3\n  saipost ledger link --as bob invalidates 0c4f9e6d21aa --reason \"from the wrong build\""
 	reason := reasonFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		args = append(make([]string, 3-len(args)), args...)
@@ -217,9 +210,8 @@ An approver cannot close a contradiction of its own claim in this way.`,
 }
 
 func (a *app) ledgerCheck() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "check ID [FILE]", Short: "Sign that you examined a claim's evidence, and that it bears it out or not", Args: cobra.RangeArgs(1, 2),
-		Long: `Sign that you examined a piece of evidence, and that it bears on its claim as their link says.
+	cmd := front.Command("check ID [FILE]", "Sign that you examined a claim's evidence, and that it bears it out or not")
+	cmd.Long = `Sign that you examined a piece of evidence, and that it bears on its claim as their link says.
 
 ID is the claim, the evidence or their link. FILE is the copy that you examined; it
 must have the evidence's exact bytes. It can be left out if there is only one piece
@@ -228,11 +220,10 @@ and the ledger has it: read it first, with ledger show --raw.
 A check by the claim's own sender or promoter is recorded, and does not count.
 
 A check confirms, whatever its reason says. If the claim does not hold, use --dispute:
-FILE is then your evidence against it, and without one --reason says what you found.`,
-		Example: `  saipost ledger show --raw 0c4f9e6d21aa > test.log
+FILE is then your evidence against it, and without one --reason says what you found.`
+	cmd.Example = `  saipost ledger show --raw 0c4f9e6d21aa > test.log
   saipost ledger check --as carol 5b1e07a2c9d3 test.log
-  saipost ledger check --as carol 5b1e07a2c9d3 --dispute --reason "passes 50 times of 50 here"`,
-	}
+  saipost ledger check --as carol 5b1e07a2c9d3 --dispute --reason "passes 50 times of 50 here"`
 	reason := reasonFlag(cmd)
 	dispute := cmd.Flags().Bool("dispute", false, "record instead that the claim is wrong, and withdraw your checks for it")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
@@ -249,7 +240,6 @@ FILE is then your evidence against it, and without one --reason says what you fo
 
 // ledgerVerdict is a command that acts on one id.
 func (a *app) ledgerVerdict(cmd *cobra.Command, act func(client.Ledger, context.Context, string, string) (client.Recorded, error)) *cobra.Command {
-	cmd.Args = cobra.ExactArgs(1)
 	reason := reasonFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		return a.showRecorded(act(l, ctx, args[0], *reason))
@@ -257,14 +247,12 @@ func (a *app) ledgerVerdict(cmd *cobra.Command, act func(client.Ledger, context.
 }
 
 func (a *app) ledgerAnchor() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "anchor [BUNDLE]", Short: "Commit the log to a bundle of bytes", Args: cobra.MaximumNArgs(1),
-		Long: `Commit the log to a bundle of bytes, for the policies v1 and v3.
+	cmd := front.Command("anchor [BUNDLE]", "Commit the log to a bundle of bytes")
+	cmd.Long = `Commit the log to a bundle of bytes, for the policies v1 and v3.
 
 BUNDLE is a file with an acquisition, a derivation or an origin binding, which is
-kept too. Without one, the flags name any bundle that is kept elsewhere.`,
-		Example: "  saipost ledger anchor --as bob binding.json\n  saipost ledger anchor --as bob --kind build --profile tar-v1 --run 4711 --root \"$(sha256sum < out.tar | cut -c1-64)\"",
-	}
+kept too. Without one, the flags name any bundle that is kept elsewhere.`
+	cmd.Example = "  saipost ledger anchor --as bob binding.json\n  saipost ledger anchor --as bob --kind build --profile tar-v1 --run 4711 --root \"$(sha256sum < out.tar | cut -c1-64)\""
 	var anchor standing.Anchor
 	reason, flags := reasonFlag(cmd), cmd.Flags()
 	flags.StringVar(&anchor.BundleKind, "kind", "", "the bundle's `kind`")

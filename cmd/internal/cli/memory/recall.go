@@ -90,14 +90,13 @@ func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) {
 }
 
 func (a *app) recall() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "recall [QUERY]", Short: "Search claims, decisions and memories",
-		Long: `Search a space's claims, decisions and memories, and never mail. With no QUERY it lists the newest.
+	cmd := front.Command("recall [QUERY]", "Search claims, decisions and memories")
+	cmd.Long = `Search a space's claims, decisions and memories, and never mail. With no QUERY it lists the newest.
 Each hit says who wrote it, what evidence it has, and what contradicts it. What is held,
 expired, forgotten, superseded or otherwise denied is only counted, among the best matches.
-Nothing is written unless you ask.`,
-		Example: "  saipost recall retry_queue\n  saipost recall --as bob \"flaky tests\" --evidence checked --hop --record\n  saipost recall --denied held",
-	}
+Nothing is written unless you ask.`
+	cmd.Example = "  saipost recall retry_queue\n  saipost recall --as bob \"flaky tests\" --evidence checked --hop --record\n  saipost recall --denied held"
+	cmd.Args = cobra.ArbitraryArgs
 	var q recall.Query
 	a.queryFlags(cmd, &q)
 	override := overrideFlag(cmd)
@@ -136,7 +135,8 @@ Nothing is written unless you ask.`,
 }
 
 func (a *app) memoryShow() *cobra.Command {
-	cmd := &cobra.Command{Use: "show ID", Short: "Show a memory, a claim or a decision as recall would", Args: cobra.ExactArgs(1), Example: "  saipost memory show 5b1e07a2c9d3"}
+	cmd := front.Command("show ID", "Show a memory, a claim or a decision as recall would")
+	cmd.Example = "  saipost memory show 5b1e07a2c9d3"
 	override := overrideFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		item, err := l.Item(ctx, args[0])
@@ -167,7 +167,8 @@ func (a *app) memoryShow() *cobra.Command {
 }
 
 func (a *app) memoryExplain() *cobra.Command {
-	cmd := &cobra.Command{Use: "explain ID", Short: "Say why something is served or denied, and list its entries without their texts", Args: cobra.ExactArgs(1), Example: "  saipost memory explain 5b1e07a2c9d3"}
+	cmd := front.Command("explain ID", "Say why something is served or denied, and list its entries without their texts")
+	cmd.Example = "  saipost memory explain 5b1e07a2c9d3"
 	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		item, errItem := l.Item(ctx, args[0])
 		entries, err := l.History(ctx, args[0])

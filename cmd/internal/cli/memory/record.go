@@ -165,12 +165,11 @@ func (a *app) recordGroup() *cobra.Command {
 }
 
 func (a *app) recordNew() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "new CLAIM", Short: "Print a record, hashing its evidence files", Args: cobra.MinimumNArgs(1),
-		Long: "Print a record, hashing its evidence files. It needs no office.\nTo send or enter a claim you need no file: send and ledger claim take most of these flags.",
-		Example: `  saipost record new "The retry test fails on arm64" --evidence test.log > claim.sail
-  saipost record new "The lease outlives recovery" --falsify "a restart clears it" --subject queue`,
-	}
+	cmd := front.Command("new CLAIM", "Print a record, hashing its evidence files")
+	cmd.Args = cobra.MinimumNArgs(1)
+	cmd.Long = "Print a record, hashing its evidence files. It needs no office.\nTo send or enter a claim you need no file: send and ledger claim take most of these flags."
+	cmd.Example = `  saipost record new "The retry test fails on arm64" --evidence test.log > claim.sail
+  saipost record new "The lease outlives recovery" --falsify "a restart clears it" --subject queue`
 	r, flags := a.declareRecord(cmd, "kind"), cmd.Flags()
 	flags.StringVar(&r.fields.Directness, "directness", "", "of the evidence: HIGH, MED or LOW")
 	flags.StringVar(&r.fields.Independence, "independence", "", "of the evidence: HIGH, MED or LOW")
@@ -192,7 +191,8 @@ func (a *app) recordNew() *cobra.Command {
 }
 
 func (a *app) recordCheck() *cobra.Command {
-	cmd := &cobra.Command{Use: "check FILE", Short: "Give a record's id, or say on which line it is wrong", Args: cobra.ExactArgs(1), Example: "  saipost record check claim.sail"}
+	cmd := front.Command("check FILE", "Give a record's id, or say on which line it is wrong")
+	cmd.Example = "  saipost record check claim.sail"
 	return a.Runs(cmd, func(_ context.Context, args []string) error {
 		text, err := a.ReadFile(args[0], sailang.MaxRecord)
 		if err != nil {

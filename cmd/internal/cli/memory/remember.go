@@ -44,11 +44,9 @@ func (a *app) remembers(cmd *cobra.Command, ids int, run func(context.Context, c
 }
 
 func (a *app) remember() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "remember TEXT", Short: "Put a memory in the ledger, for recall to find",
-		Long:    "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed.",
-		Example: "  saipost remember --as alice \"retry_queue stalls when the disk is full\" --evidence stall.log\n  saipost remember --as alice --semantic --expires 30d \"Staging runs version 4\"",
-	}
+	cmd := front.Command("remember TEXT", "Put a memory in the ledger, for recall to find")
+	cmd.Long = "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed."
+	cmd.Example = "  saipost remember --as alice \"retry_queue stalls when the disk is full\" --evidence stall.log\n  saipost remember --as alice --semantic --expires 30d \"Staging runs version 4\""
 	semantic := cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
 	return a.remembers(cmd, 0, func(ctx context.Context, l client.Ledger, m client.Memory, _ []string) error {
 		m.Semantic = *semantic
@@ -57,11 +55,9 @@ func (a *app) remember() *cobra.Command {
 }
 
 func (a *app) memoryUpdate() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "update ID TEXT", Short: "As its author or an approver, give a memory new words", Args: cobra.MinimumNArgs(1),
-		Long:    "As its author or an approver, give a memory new words. Evidence, checks and attestations stay\nwith the old ones, and a hold stays on.",
-		Example: "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\"",
-	}
+	cmd := front.Command("update ID TEXT", "As its author or an approver, give a memory new words")
+	cmd.Long = "As its author or an approver, give a memory new words. Evidence, checks and attestations stay\nwith the old ones, and a hold stays on."
+	cmd.Example = "  saipost memory update --as alice 5b1e07a2c9d3 --base 1 \"Staging runs version 5\""
 	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one; needed once another seat has updated it")
 	return a.remembers(cmd, 1, func(ctx context.Context, l client.Ledger, m client.Memory, args []string) error {
 		item, err := l.Update(ctx, args[0], int64(*base), m)
@@ -122,7 +118,6 @@ func (a *app) memoryLink(cmd *cobra.Command, relation standing.Relation) *cobra.
 }
 
 func (a *app) memoryMark(act promotion.Act, cmd *cobra.Command) *cobra.Command {
-	cmd.Args = cobra.ExactArgs(1)
 	reason, level, erase, imports := reasonFlag(cmd), new(string), new(bool), new(bool)
 	switch act {
 	case promotion.Attest:
@@ -152,10 +147,8 @@ func (a *app) memoryMark(act promotion.Act, cmd *cobra.Command) *cobra.Command {
 
 func (a *app) memoryGroup() *cobra.Command {
 	one := func(use, short, example string) *cobra.Command {
-		return &cobra.Command{Use: use, Short: short, Args: cobra.ExactArgs(2), Example: "  saipost memory " + example}
+		return &cobra.Command{Use: use, Short: short, Example: "  saipost memory " + example}
 	}
-	reinforce := one("reinforce ID [BY]", "Raise a memory's rank, on your word or by another memory; a seat counts once", "reinforce --as bob 5b1e07a2c9d3")
-	reinforce.Args = cobra.RangeArgs(1, 2)
 	return front.Group("memory", "Look after what recall finds",
 		a.memoryShow(), a.memoryExplain(), a.memoryUpdate(),
 		a.memoryMark(promotion.Attest, one("attest ID", "Vouch for the current words of what another seat wrote", "attest --as bob 5b1e07a2c9d3 --level high")),
@@ -164,7 +157,7 @@ func (a *app) memoryGroup() *cobra.Command {
 		a.memoryMark(promotion.Release, one("release ID", "Let an import be recalled, or lift your own hold or expiry, or as an approver any", "release --as bob 5b1e07a2c9d3\n  saipost memory release --as lead --imported")),
 		a.memoryMark(promotion.Reject, one("forget ID", "As its author or an approver, end a memory for good; anyone may end an unapproved merge", "forget --as alice 5b1e07a2c9d3 --erase")),
 		a.memoryLink(one("relate ID OTHER", "Link two things, for recall --hop to follow", "relate --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Relates),
-		a.memoryLink(reinforce, standing.Supports),
+		a.memoryLink(one("reinforce ID [BY]", "Raise a memory's rank, on your word or by another memory; a seat counts once", "reinforce --as bob 5b1e07a2c9d3"), standing.Supports),
 		a.memoryLink(one("conflict ID OTHER", "Say that OTHER contradicts ID, which recall then shows", "conflict --as bob 5b1e07a2c9d3 77c0de41a9b2"), standing.Contradicts),
 		a.memoryFrom(&cobra.Command{
 			Use: "merge --from ID,ID... TEXT", Short: "Propose one memory in place of some that conflict; another seat approves it",

@@ -17,13 +17,11 @@ func counted(t postoffice.Transferred) string {
 }
 
 func (a *app) importSaimail() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "saimail DIR", Short: "Take in a SAIMAIL mail/ folder, with its states and times", Args: cobra.ExactArgs(1),
-		Long: `Take in a SAIMAIL mail/ folder: its mail with their states and receipt times, its tombstones, its
+	cmd := front.Command("saimail DIR", "Take in a SAIMAIL mail/ folder, with its states and times")
+	cmd.Long = `Take in a SAIMAIL mail/ folder: its mail with their states and receipt times, its tombstones, its
 quarantine and its legacy entries. Enrol its seats' keys first. Every file is checked before anything
-is added, and a repeat adds nothing. Tombstones and legacy entries are marked as unverified.`,
-		Example: "  saipost seat import bob bob-keys.json\n  saipost import saimail ~/saimail/mail",
-	}
+is added, and a repeat adds nothing. Tombstones and legacy entries are marked as unverified.`
+	cmd.Example = "  saipost seat import bob bob-keys.json\n  saipost import saimail ~/saimail/mail"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		before, _ := c.Status(ctx) // the import refuses for the same cause
 		added, err := front.Working(ctx, a.App, "Importing", func(ctx context.Context) (postoffice.Transferred, error) { return c.ImportSaimail(ctx, args[0]) })
@@ -42,12 +40,10 @@ is added, and a repeat adds nothing. Tombstones and legacy entries are marked as
 }
 
 func (a *app) exportGroup() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "saimail DIR", Short: "Write the office's mail as a SAIMAIL mail/ folder", Args: cobra.ExactArgs(1),
-		Long: `Write the office's mail, tombstones, quarantine and legacy entries to a new folder, in SAIMAIL's layout.
-Mail stays sealed. Legacy entries are in the clear there, so they need their seats' private keys.`,
-		Example: "  saipost export saimail ~/saimail/mail",
-	}
+	cmd := front.Command("saimail DIR", "Write the office's mail as a SAIMAIL mail/ folder")
+	cmd.Long = `Write the office's mail, tombstones, quarantine and legacy entries to a new folder, in SAIMAIL's layout.
+Mail stays sealed. Legacy entries are in the clear there, so they need their seats' private keys.`
+	cmd.Example = "  saipost export saimail ~/saimail/mail"
 	without := cmd.Flags().Bool("without-legacy", false, "leave legacy entries out")
 	return front.Group("export", "Write the mail for another system", a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		wrote, err := c.ExportSaimail(ctx, args[0], !*without)

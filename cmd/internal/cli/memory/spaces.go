@@ -19,7 +19,6 @@ import (
 
 func (a *app) spaceGroup() *cobra.Command {
 	changes := func(cmd *cobra.Command, change func(space string) roster.Placing) *cobra.Command {
-		cmd.Args = cobra.MinimumNArgs(2)
 		return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 			for _, name := range front.Names(args[1:]) { // so that a typo changes nothing
 				if _, err := c.Seat(ctx, name); err != nil {
@@ -35,7 +34,7 @@ func (a *app) spaceGroup() *cobra.Command {
 		})
 	}
 	return front.Group("space", "Keep separate ledgers for separate teams",
-		a.Calls(&cobra.Command{Use: "list", Short: "List the spaces that have members", Args: cobra.NoArgs, Example: "  saipost space list"}, a.showSpaces),
+		a.Calls(&cobra.Command{Use: "list", Short: "List the spaces that have members", Example: "  saipost space list"}, a.showSpaces),
 		changes(&cobra.Command{Use: "admit SPACE SEAT...", Short: "Let seats read and write a space, which this makes", Example: "  saipost space admit research alice bob"},
 			func(space string) roster.Placing { return roster.Placing{Admit: space} }),
 		changes(&cobra.Command{Use: "expel SPACE SEAT...", Short: "Take seats out of a space; their entries stay", Example: "  saipost space expel research bob"},
@@ -81,13 +80,11 @@ func (a *app) importGroup() *cobra.Command {
 }
 
 func (a *app) importMagpie() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "magpie FILE --key HEX", Short: "Verify a Magpie history, and import it whole or not at all", Args: cobra.ExactArgs(1),
-		Long: `Verify a Magpie history, and import it whole or not at all. Its entries are marked as
+	cmd := front.Command("magpie FILE --key HEX", "Verify a Magpie history, and import it whole or not at all")
+	cmd.Long = `Verify a Magpie history, and import it whole or not at all. Its entries are marked as
 imported, and its ids can be used in its space. A space takes one history; importing it
-again, or a longer version of it, adds only what is new.`,
-		Example: "  saipost import magpie history.jsonl --key \"$(cat history.pub)\" --space old\n  saipost ledger why claim-7 --space old --policy v4",
-	}
+again, or a longer version of it, adds only what is new.`
+	cmd.Example = "  saipost import magpie history.jsonl --key \"$(cat history.pub)\" --space old\n  saipost ledger why claim-7 --space old --policy v4"
 	keyText := cmd.Flags().String("key", "", "the history's public key, as 64 lower-case `hex` digits, from a source that you trust")
 	closureFile := cmd.Flags().String("closure", "", "a `file` with the artifacts and bundles that policy v3 needs")
 	dryRun := cmd.Flags().Bool("dry-run", false, "only verify; this needs no office")

@@ -68,15 +68,13 @@ func (a *app) passphrase(file, hint string, prompts ...string) (passphrase strin
 }
 
 func (a *app) backup() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "backup FILE", Short: "Copy the office into one file, while mail flows", Args: cobra.ExactArgs(1),
-		Long: `Copy mail, ledger, quarantine, outbox, pins, projects and settings into a new FILE, while
+	cmd := front.Command("backup FILE", "Copy the office into one file, while mail flows")
+	cmd.Long = `Copy mail, ledger, quarantine, outbox, pins, projects and settings into a new FILE, while
 mail flows. It has all that was acknowledged before it began, and keeps mail that later expires.
 
 It holds no private key, so keep a copy of keys/ too, or add --with-keys, which
-encrypts the key files under a passphrase. Keys in the OS keyring are never in it.`,
-		Example: "  saipost backup monday.tar\n  saipost backup monday.tar --with-keys\n  saipost backup monday.tar --with-keys --passphrase-file ~/.backup-passphrase",
-	}
+encrypts the key files under a passphrase. Keys in the OS keyring are never in it.`
+	cmd.Example = "  saipost backup monday.tar\n  saipost backup monday.tar --with-keys\n  saipost backup monday.tar --with-keys --passphrase-file ~/.backup-passphrase"
 	withKeys := cmd.Flags().Bool("with-keys", false, "add the key files, encrypted under a passphrase")
 	passphraseFile := cmd.Flags().String("passphrase-file", "", "with --with-keys: take the passphrase from the first line of this `file`, not the terminal")
 	return a.atTheOffice(cmd, func(ctx context.Context, file string) error {
@@ -120,16 +118,14 @@ func describeBackup(p *front.Page, taken postoffice.Backup) {
 }
 
 func (a *app) restore() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "restore FILE", Short: "Make an office of a backup, once it has verified", Args: cobra.ExactArgs(1),
-		Long: `Make an office of a backup, in --home: a folder that is new, empty or holds only keys/.
+	cmd := front.Command("restore FILE", "Make an office of a backup, once it has verified")
+	cmd.Long = `Make an office of a backup, in --home: a folder that is new, empty or holds only keys/.
 It overwrites no office, and makes none unless every digest, both journals, every
 envelope and the ledger verify.
 
 The office gets the keys that the folder holds, or those of --keys, or else those
-in the backup, for which it asks the passphrase.`,
-		Example: "  saipost restore monday.tar\n  saipost restore monday.tar --home ~/office --keys ~/old-office/keys",
-	}
+in the backup, for which it asks the passphrase.`
+	cmd.Example = "  saipost restore monday.tar\n  saipost restore monday.tar --home ~/office --keys ~/old-office/keys"
 	var options postoffice.RestoreOptions
 	flags := cmd.Flags()
 	flags.StringVar(&options.Keys, "keys", "", "copy the key files from this `folder`")

@@ -74,47 +74,43 @@ func describeKeys(p *front.Page, seat roster.Seat, custody keys.Custody) {
 }
 
 func (a *app) seatKeys() *cobra.Command {
-	cmd := &cobra.Command{Use: "keys NAME", Short: "List every key that a seat has had, oldest first", Args: cobra.ExactArgs(1), Example: "  saipost seat keys bob"}
+	cmd := front.Command("keys NAME", "List every key that a seat has had, oldest first")
+	cmd.Example = "  saipost seat keys bob"
 	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
 		return c.Seat(ctx, args[0])
 	})
 }
 
 func (a *app) seatRotate() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "rotate NAME", Short: "Give a seat new keys", Args: cobra.ExactArgs(1),
-		Long: `Give a seat new keys, where its private keys are. Its old mail still opens and its old
+	cmd := front.Command("rotate NAME", "Give a seat new keys")
+	cmd.Long = `Give a seat new keys, where its private keys are. Its old mail still opens and its old
 entries still verify, but the old key signs nothing new. The seat or the operator may.
 
-If the old keys may have leaked, revoke them first.`,
-		Example: "  saipost seat rotate bob",
-	}
+If the old keys may have leaked, revoke them first.`
+	cmd.Example = "  saipost seat rotate bob"
 	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
 		return c.Rotate(ctx, args[0])
 	})
 }
 
 func (a *app) seatRevoke() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "revoke NAME [KEY...]", Short: "End keys that may be in other hands: the named ones, or all", Args: cobra.MinimumNArgs(1),
-		Long: `End keys that may be in other hands: the named ones, or all of the seat's. It counts at
+	cmd := front.Command("revoke NAME [KEY...]", "End keys that may be in other hands: the named ones, or all")
+	cmd.Long = `End keys that may be in other hands: the named ones, or all of the seat's. It counts at
 once, also for logins and waits in progress, and cannot be undone.
 
 Mail that a revoked key signed is marked, and cannot be promoted. Entries that are in
-the ledger stay. The seat's mail expires as before.`,
-		Example: "  saipost seat revoke bob && saipost seat rotate bob\n  saipost seat revoke bob 9c1d44e07a52",
-	}
+the ledger stay. The seat's mail expires as before.`
+	cmd.Example = "  saipost seat revoke bob && saipost seat rotate bob\n  saipost seat revoke bob 9c1d44e07a52"
 	return a.onSeat(cmd, func(ctx context.Context, c *client.Client, args []string) (roster.Seat, error) {
 		return c.Revoke(ctx, args[0], args[1:]...)
 	})
 }
 
 func (a *app) seatRetire() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "retire NAME", Short: "Stop a seat from sending, receiving and writing", Args: cobra.ExactArgs(1),
-		Long:    "Stop a seat from sending, receiving and writing to the ledger. Whoever writes to it is told so.\nIt can still read its mail until that expires, and its name stays taken.",
-		Example: "  saipost seat retire reviewer-1\n  saipost seat retire reviewer-1 --undo", ValidArgsFunction: a.Offering(front.SeatNames),
-	}
+	cmd := front.Command("retire NAME", "Stop a seat from sending, receiving and writing")
+	cmd.Long = "Stop a seat from sending, receiving and writing to the ledger. Whoever writes to it is told so.\nIt can still read its mail until that expires, and its name stays taken."
+	cmd.Example = "  saipost seat retire reviewer-1\n  saipost seat retire reviewer-1 --undo"
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	undo := cmd.Flags().Bool("undo", false, "bring it back")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		return a.showSeat(c.Place(ctx, args[0], roster.Placing{Retired: new(!*undo)}))
@@ -122,17 +118,16 @@ func (a *app) seatRetire() *cobra.Command {
 }
 
 func (a *app) seatCustody() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "custody NAME [file|keyring|passphrase]", Short: "Show where a seat's private keys are kept, or move them", Args: cobra.RangeArgs(1, 2),
-		Long: `Show where a seat's private keys are kept, or move them. A move reads them back from
+	cmd := front.Command("custody NAME [file|keyring|passphrase]", "Show where a seat's private keys are kept, or move them")
+	cmd.Long = `Show where a seat's private keys are kept, or move them. A move reads them back from
 the new place before it removes them from the old. No custody falls back to another.
 
   file        in keys/, which any process of this OS user can read
   keyring     in the operating system's keyring
   passphrase  encrypted, and asked for at the terminal: for a person's seat, as
-              MCP and hooks cannot ask. Moving to it again changes the passphrase.`,
-		Example: "  saipost seat custody lead passphrase\n  saipost seat custody bob", ValidArgsFunction: a.Offering(front.SeatNames),
-	}
+              MCP and hooks cannot ask. Moving to it again changes the passphrase.`
+	cmd.Example = "  saipost seat custody lead passphrase\n  saipost seat custody bob"
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	return a.Calls(cmd, func(_ context.Context, c *client.Client, args []string) (err error) {
 		result := struct {
 			Seat    string       `json:"seat"`

@@ -30,15 +30,13 @@ func databaseFlag(cmd *cobra.Command, usage string) func() string {
 }
 
 func (a *app) migrate() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "migrate", Short: "Move the office into PostgreSQL, or back",
-		Long: `Move the office from its folder into PostgreSQL or, with --back, out again. Ids,
+	cmd := front.Command("migrate", "Move the office into PostgreSQL, or back")
+	cmd.Long = `Move the office from its folder into PostgreSQL or, with --back, out again. Ids,
 cursors, idempotency keys, checkpoints and settings stay valid. Stop every daemon first.
 
 It checks the office, copies it and compares the copy. If it is stopped, run it again.
-It discards nothing: the old copy can no longer be served, and is yours to remove.`,
-		Example: "  saipost migrate --database postgres://saipost@db.example/saipost\n  SAIPOST_DATABASE=postgres://saipost@db.example/saipost saipost migrate --back",
-	}
+It discards nothing: the old copy can no longer be served, and is yours to remove.`
+	cmd.Example = "  saipost migrate --database postgres://saipost@db.example/saipost\n  SAIPOST_DATABASE=postgres://saipost@db.example/saipost saipost migrate --back"
 	database := databaseFlag(cmd, "the PostgreSQL database, as a `DSN`")
 	back := cmd.Flags().Bool("back", false, "move the office out of the database, into this folder")
 	return a.atTheFolder(cmd, func(ctx context.Context, _ []string) error {

@@ -26,18 +26,16 @@ func (a *app) failing(problems []postoffice.Problem) (last front.Failure) {
 }
 
 func (a *app) sweep() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "sweep", Short: "Expire the mail that is due", Args: cobra.NoArgs,
-		Long: `Expire the mail that is due, read or not: write its tombstone, then erase its body.
+	cmd := front.Command("sweep", "Expire the mail that is due")
+	cmd.Long = `Expire the mail that is due, read or not: write its tombstone, then erase its body.
 
 A new office also sweeps by itself, every hour; sweep_every in config.toml sets that.
 For cron, this command is silent on success off a terminal, and it is safe beside
 the daemon or another sweep. With --as it sweeps only that seat's inbox.
 
 If the clock is over 8 days past the last delivery or sweep, it may have leapt. The
-sweep is then refused as CLOCK_LEAPT, until the clock is set or said to be right.`,
-		Example: "  saipost sweep\n  saipost sweep --dry-run --at 2027-03-01\n  saipost sweep --dry-run --at +7d",
-	}
+sweep is then refused as CLOCK_LEAPT, until the clock is set or said to be right.`
+	cmd.Example = "  saipost sweep\n  saipost sweep --dry-run --at 2027-03-01\n  saipost sweep --dry-run --at +7d"
 	var sweep postoffice.Sweep
 	cmd.Flags().BoolVar(&sweep.DryRun, "dry-run", false, "say what would expire, and change nothing")
 	front.Flag(a.App, cmd, &sweep.At, "at", "with --dry-run: as of this `time`, or span from now", front.Future)
@@ -73,18 +71,16 @@ func describeSweep(p *front.Page, report postoffice.SweepReport) {
 }
 
 func (a *app) check() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "check", Short: "Audit the whole office", Args: cobra.NoArgs,
-		Long: `Audit the whole office: the journal's checksums and chain, the signed list of
+	cmd := front.Command("check", "Audit the whole office")
+	cmd.Long = `Audit the whole office: the journal's checksums and chain, the signed list of
 seats, every stored envelope, that expired mail is gone, the quarantine and the ledger.
 
 It rebuilds derived/ if that disagrees with the journal, and changes nothing else.
 
 With --repair it makes a damaged journal sound from all that is left of it, and puts the
 old one and a copy of every damaged body in the folder damaged/. It discards nothing.
-Later checks count that damage as known, and fail only for new.`,
-		Example: "  saipost check\n  saipost check --repair",
-	}
+Later checks count that damage as known, and fail only for new.`
+	cmd.Example = "  saipost check\n  saipost check --repair"
 	rebuild := cmd.Flags().Bool("rebuild", false, "rebuild derived/ even if it is right")
 	repair := cmd.Flags().Bool("repair", false, "set damage aside, and make damaged journals sound")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -130,11 +126,9 @@ Later checks count that damage as known, and fail only for new.`,
 }
 
 func (a *app) health() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "health", Short: "Say quickly whether the office could take mail now", Args: cobra.NoArgs,
-		Long:    "Read the end of the journal and sync a block to its disk. It needs no key, and exits\nwith status 0 only if the office could take mail now, config.toml has no mistake,\nand no overdue mail waits behind CLOCK_LEAPT.",
-		Example: "  saipost health",
-	}
+	cmd := front.Command("health", "Say quickly whether the office could take mail now")
+	cmd.Long = "Read the end of the journal and sync a block to its disk. It needs no key, and exits\nwith status 0 only if the office could take mail now, config.toml has no mistake,\nand no overdue mail waits behind CLOCK_LEAPT."
+	cmd.Example = "  saipost health"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		return a.showOK(c.Health(ctx), "ok")
 	})

@@ -18,21 +18,19 @@ import (
 )
 
 func (a *app) serve() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "serve", Short: "Run the daemon",
-		Long: `Run the daemon until SIGTERM or Ctrl-C. It answers on office.sock in the office,
+	cmd := front.Command("serve", "Run the daemon")
+	cmd.Long = `Run the daemon until SIGTERM or Ctrl-C. It answers on office.sock in the office,
 where other commands find it by themselves, and logs to standard error.
 
 No command needs it. It makes a busy office faster, wakes waiters at once, and can
 serve other machines. It sweeps as often as the office is set to: see ` + "`saipost status`" + `.
 
 With --database the office lives in PostgreSQL, and any number of daemons serve it,
-each from a home that needs only keys/office.key. Commands then need a daemon.`,
-		Example: `  saipost serve
+each from a home that needs only keys/office.key. Commands then need a daemon.`
+	cmd.Example = `  saipost serve
   saipost serve --listen 127.0.0.1:7440 --metrics 127.0.0.1:7441
   saipost serve --listen :7440 --tls-cert office.pem --tls-key office-key.pem
-  saipost serve --database postgres://saipost@db1.example,db2.example/saipost`,
-	}
+  saipost serve --database postgres://saipost@db1.example,db2.example/saipost`
 	var options server.Options
 	var level slog.Level
 	flags := cmd.Flags()
@@ -90,11 +88,9 @@ func (a *app) announce(tcp net.Addr, metrics string, warnings []string) {
 }
 
 func (a *app) demo() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "demo", Short: "Carry real mail through a real daemon, in a scratch office", Args: cobra.NoArgs,
-		Long:    "Carry real mail through a real daemon, showing each command and checking its result.\nIt works in a temporary folder, which it removes, and touches no office of yours.",
-		Example: "  saipost demo\n  saipost demo --web",
-	}
+	cmd := front.Command("demo", "Carry real mail through a real daemon, in a scratch office")
+	cmd.Long = "Carry real mail through a real daemon, showing each command and checking its result.\nIt works in a temporary folder, which it removes, and touches no office of yours."
+	cmd.Example = "  saipost demo\n  saipost demo --web"
 	inBrowser := cmd.Flags().Bool("web", false, "fill a scratch office instead, serve its reading room until Ctrl-C, and leave it to explore")
 	return a.Runs(cmd, func(ctx context.Context, _ []string) error {
 		ctx, stop := front.UntilStopped(ctx)
@@ -114,7 +110,8 @@ func (a *app) demo() *cobra.Command {
 }
 
 func (a *app) version() *cobra.Command {
-	cmd := &cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Example: "  saipost version"}
+	cmd := front.Command("version", "Print the version")
+	cmd.Example = "  saipost version"
 	return a.Runs(cmd, func(context.Context, []string) error {
 		return front.Show(a.App, struct {
 			Version string `json:"version"`

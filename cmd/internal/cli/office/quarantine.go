@@ -21,7 +21,8 @@ func describeHeld(held postoffice.Held) string {
 }
 
 func (a *app) quarantineList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the entries, oldest first", Args: cobra.NoArgs, Example: "  saipost quarantine list"}
+	cmd := front.Command("list", "List the entries, oldest first")
+	cmd.Example = "  saipost quarantine list"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		list, err := c.Quarantine(ctx)
 		return front.Answer(a.App, list, err, func(p *front.Page) {
@@ -36,10 +37,8 @@ func (a *app) quarantineList() *cobra.Command {
 }
 
 func (a *app) quarantineShow() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "show ID", Short: "Show why an entry was refused, and how it starts", Args: cobra.ExactArgs(1),
-		Example: "  saipost quarantine show 9198061a80b2\n  saipost quarantine show 9198061a80b2 --raw > refused.senv",
-	}
+	cmd := front.Command("show ID", "Show why an entry was refused, and how it starts")
+	cmd.Example = "  saipost quarantine show 9198061a80b2\n  saipost quarantine show 9198061a80b2 --raw > refused.senv"
 	raw := cmd.Flags().Bool("raw", false, "print the exact bytes and nothing else")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		entry, data, err := c.QuarantineEntry(ctx, args[0])
@@ -63,10 +62,8 @@ func (a *app) quarantineShow() *cobra.Command {
 }
 
 func (a *app) quarantineRetry() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "retry [ID...]", Short: "Deliver entries again under today's keys; with no ID, all",
-		Example: "  saipost seat import dana dana.card && saipost quarantine retry",
-	}
+	cmd := front.Command("retry [ID...]", "Deliver entries again under today's keys; with no ID, all")
+	cmd.Example = "  saipost seat import dana dana.card && saipost quarantine retry"
 	all := cmd.Flags().Bool("all", false, "every entry, as with no ID")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, ids []string) error {
 		if *all && len(ids) > 0 {
@@ -84,7 +81,9 @@ func (a *app) quarantineRetry() *cobra.Command {
 }
 
 func (a *app) quarantinePurge() *cobra.Command {
-	cmd := &cobra.Command{Use: "purge ID...", Short: "Remove entries for good", Example: "  saipost quarantine purge 9198061a80b2\n  saipost quarantine purge --all"}
+	cmd := front.Command("purge ID...", "Remove entries for good")
+	cmd.Example = "  saipost quarantine purge 9198061a80b2\n  saipost quarantine purge --all"
+	cmd.Args = cobra.ArbitraryArgs
 	all := cmd.Flags().Bool("all", false, "remove every entry")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, ids []string) (err error) {
 		var result struct {

@@ -15,11 +15,9 @@ import (
 )
 
 func (a *app) seatKeygen() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "keygen NAME", Short: "Make a seat's keys on this machine, without an office, and print its card", Args: cobra.ExactArgs(1),
-		Long:    "Make a seat's keys on this machine, without an office, and print its card, which an operator\ngives to seat import. A repeat prints the same card.",
-		Example: "  saipost seat keygen builder > builder.card",
-	}
+	cmd := front.Command("keygen NAME", "Make a seat's keys on this machine, without an office, and print its card")
+	cmd.Long = "Make a seat's keys on this machine, without an office, and print its card, which an operator\ngives to seat import. A repeat prints the same card."
+	cmd.Example = "  saipost seat keygen builder > builder.card"
 	custody := a.custodyFlag(cmd, "where new keys are kept: the `custody` file, keyring or passphrase")
 	fresh := cmd.Flags().Bool("fresh", false, "make new keys beside the old, as after a revocation")
 	return a.Calls(cmd, func(_ context.Context, c *client.Client, args []string) error {
@@ -32,16 +30,12 @@ type pinned struct {
 }
 
 func (a *app) pinGroup() *cobra.Command {
-	office := &cobra.Command{
-		Use: "office KEY", Short: "Say which key the office at --office must have", Args: cobra.ExactArgs(1),
-		Long:    "Say which key the office at --office must have. KEY is what its operator's `saipost ledger key`\nprints, or a file with that. Without this, the first key that the URL gives is pinned.",
-		Example: "  saipost pin office office.pub --office https://office.example:7440",
-	}
-	seat := &cobra.Command{
-		Use: "seat NAME CARD", Short: "Accept the keys on a peer's card", Args: cobra.ExactArgs(2),
-		Long:    "Accept the keys on a peer's card, as after it has rotated them. Get the card by another way than\nthrough the office. A seat that you never pinned has the keys that the office first gives for it.",
-		Example: "  saipost pin seat planner planner.card --office https://office.example:7440",
-	}
+	office := front.Command("office KEY", "Say which key the office at --office must have")
+	office.Long = "Say which key the office at --office must have. KEY is what its operator's `saipost ledger key`\nprints, or a file with that. Without this, the first key that the URL gives is pinned."
+	office.Example = "  saipost pin office office.pub --office https://office.example:7440"
+	seat := front.Command("seat NAME CARD", "Accept the keys on a peer's card")
+	seat.Long = "Accept the keys on a peer's card, as after it has rotated them. Get the card by another way than\nthrough the office. A seat that you never pinned has the keys that the office first gives for it."
+	seat.Example = "  saipost pin seat planner planner.card --office https://office.example:7440"
 	return front.Group("pin", "Hold a remote office to the keys that it gave before", a.pinList(),
 		a.Calls(office, func(_ context.Context, c *client.Client, args []string) error {
 			var key envelope.VerifyingKey
@@ -68,10 +62,8 @@ func (a *app) pinGroup() *cobra.Command {
 }
 
 func (a *app) pinList() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "list", Short: "Compare the office's seats with their pins; status 1 if any differs", Args: cobra.NoArgs,
-		Example: "  saipost pin list --as builder --office https://office.example:7440",
-	}
+	cmd := front.Command("list", "Compare the office's seats with their pins; status 1 if any differs")
+	cmd.Example = "  saipost pin list --as builder --office https://office.example:7440"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
 		if a.Office == "" || a.Seat == "" {
 			return refusal.Usage.New("pins are a seat's, for an office at a URL").WithHint("Give --as and --office.")

@@ -50,11 +50,9 @@ func addSeat(ctx context.Context, c *client.Client, space, name string, role ros
 }
 
 func (a *app) init() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "init [SEAT...]", Short: "Make an office and its first seats",
-		Long:    "Make an office and its first seats. It is safe to repeat: it adds what is missing and never replaces a key.",
-		Example: "  saipost init alice bob\n  saipost init --home ./office",
-	}
+	cmd := front.Command("init [SEAT...]", "Make an office and its first seats")
+	cmd.Long = "Make an office and its first seats. It is safe to repeat: it adds what is missing and never replaces a key."
+	cmd.Example = "  saipost init alice bob\n  saipost init --home ./office"
 	var actors []string
 	cmd.PreRun = func(*cobra.Command, []string) { // SAIPOST_SEAT may name a seat that is about to be made
 		actors, a.Seat = front.Names([]string{a.Seat}), ""
@@ -128,10 +126,8 @@ func roleFlag(cmd *cobra.Command) func() roster.Role {
 }
 
 func (a *app) seatAdd() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "add NAME", Short: "Make keys for a seat and enrol it", Args: cobra.ExactArgs(1),
-		Example: "  saipost seat add reviewer\n  saipost seat add lead --role approver --custody passphrase",
-	}
+	cmd := front.Command("add NAME", "Make keys for a seat and enrol it")
+	cmd.Example = "  saipost seat add reviewer\n  saipost seat add lead --role approver --custody passphrase"
 	role := roleFlag(cmd)
 	custody := a.custodyFlag(cmd, "`where` its private keys are kept: file, keyring or passphrase")
 	space := a.SpaceFlag(cmd, newSeatSpace)
@@ -186,7 +182,8 @@ func noSeats(p *front.Page, c *client.Client) {
 }
 
 func (a *app) seatList() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the seats", Args: cobra.NoArgs, Example: "  saipost seat list"}
+	cmd := front.Command("list", "List the seats")
+	cmd.Example = "  saipost seat list"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) (err error) {
 		var result struct {
 			Seats []roster.Seat `json:"seats"`
@@ -202,10 +199,9 @@ func (a *app) seatList() *cobra.Command {
 }
 
 func (a *app) seatCard() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "card NAME", Short: "Print a seat's public keys, for another office to import", Args: cobra.ExactArgs(1),
-		Example: "  saipost seat card alice > alice.card", ValidArgsFunction: a.Offering(front.SeatNames),
-	}
+	cmd := front.Command("card NAME", "Print a seat's public keys, for another office to import")
+	cmd.Example = "  saipost seat card alice > alice.card"
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	older := cmd.Flags().String("key", "", "only the key with this `id`, which seat keys lists, and not the newest two")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		seat, err := c.Seat(ctx, args[0])
@@ -218,15 +214,13 @@ func (a *app) seatCard() *cobra.Command {
 }
 
 func (a *app) seatImport() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "import NAME FILE", Short: "Enrol a seat from a card or key file, or add keys to one", Args: cobra.ExactArgs(2),
-		Long: `Enrol a seat from a card or key file, or add keys to one.
+	cmd := front.Command("import NAME FILE", "Enrol a seat from a card or key file, or add keys to one")
+	cmd.Long = `Enrol a seat from a card or key file, or add keys to one.
 
 FILE (or - for standard input) is JSON with any of ed25519_seed, ed25519_public,
 x25519_private and x25519_public, in hex. Private keys are kept in the office's
-keys/ folder. Older keys stay good; new mail uses the newest.`,
-		Example: "  saipost seat import alice alice.card",
-	}
+keys/ folder. Older keys stay good; new mail uses the newest.`
+	cmd.Example = "  saipost seat import alice alice.card"
 	role := roleFlag(cmd)
 	space := a.SpaceFlag(cmd, newSeatSpace)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -239,13 +233,10 @@ keys/ folder. Older keys stay good; new mail uses the newest.`,
 }
 
 func (a *app) seatSet() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "set NAME", Short: "Show or change a seat's TTL and open budget", Args: cobra.ExactArgs(1),
-		Long:    "Show or change a seat's TTL and open budget. A new TTL also applies to the mail that the seat has already.",
-		Example: "  saipost seat set bob --ttl 30d\n  saipost seat set bob --open-budget 50\n  saipost seat set bob --open-budget none",
-
-		ValidArgsFunction: a.Offering(front.SeatNames),
-	}
+	cmd := front.Command("set NAME", "Show or change a seat's TTL and open budget")
+	cmd.Long = "Show or change a seat's TTL and open budget. A new TTL also applies to the mail that the seat has already."
+	cmd.Example = "  saipost seat set bob --ttl 30d\n  saipost seat set bob --open-budget 50\n  saipost seat set bob --open-budget none"
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	ttl := cmd.Flags().String("ttl", "", "how long the seat's mail lives: a `span` from 7d to 30d, or default")
 	budget := cmd.Flags().String("open-budget", "", "the most opens in a UTC day: a `number`, or none")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -290,13 +281,12 @@ func parseChange(ttl, budget string) (change postoffice.SettingsChange, err erro
 }
 
 func (a *app) seatOrigin() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "group NAME GROUP", Short: "Put a seat in an origin group, or with none take it out", Args: cobra.ExactArgs(2),
-		Long: `Put a seat in an origin group, or with none take it out. For standing, the seats of
+	cmd := front.Command("group NAME GROUP", "Put a seat in an origin group, or with none take it out")
+	cmd.Long = `Put a seat in an origin group, or with none take it out. For standing, the seats of
 one group count as one, and cannot check each other's claims. Group the agents that
-share a model, a vendor or a source, as far as you distrust their agreeing.`,
-		Example: "  saipost seat group reviewer-1 vendor-a\n  saipost seat group reviewer-1 none", ValidArgsFunction: a.Offering(front.SeatNames),
-	}
+share a model, a vendor or a source, as far as you distrust their agreeing.`
+	cmd.Example = "  saipost seat group reviewer-1 vendor-a\n  saipost seat group reviewer-1 none"
+	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		if strings.EqualFold(args[1], "none") {
 			args[1] = ""

@@ -17,11 +17,9 @@ import (
 )
 
 func (a *app) status() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "status", Short: "Show each seat's backlog, and diagnose the set-up", Args: cobra.NoArgs,
-		Long:    "Show each seat's backlog, last scan and mail overdue for a sweep. Then diagnose the set-up:\npermissions, keys, the daemon, sweeping, damage, and the hooks in this folder. A warning does not change the exit status.",
-		Example: "  saipost status\n  saipost status --as bob --json",
-	}
+	cmd := front.Command("status", "Show each seat's backlog, and diagnose the set-up")
+	cmd.Long = "Show each seat's backlog, last scan and mail overdue for a sweep. Then diagnose the set-up:\npermissions, keys, the daemon, sweeping, damage, and the hooks in this folder. A warning does not change the exit status."
+	cmd.Example = "  saipost status\n  saipost status --as bob --json"
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		var result struct {
 			*postoffice.Status

@@ -17,14 +17,12 @@ import (
 )
 
 func (a *app) web() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "web", Short: "Serve the reading room: traffic and the ledger, in a browser", Args: cobra.NoArgs,
-		Long: `Serve the reading room until SIGTERM or Ctrl-C, and print a link that lets one browser in.
-It only reads, and never shows a payload. With --as it shows what that seat may see.`,
-		Example: `  saipost web
+	cmd := front.Command("web", "Serve the reading room: traffic and the ledger, in a browser")
+	cmd.Long = `Serve the reading room until SIGTERM or Ctrl-C, and print a link that lets one browser in.
+It only reads, and never shows a payload. With --as it shows what that seat may see.`
+	cmd.Example = `  saipost web
   saipost web --as builder --listen 127.0.0.1:7442
-  saipost web --listen :7442 --tls-cert office.pem --tls-key office-key.pem`,
-	}
+  saipost web --listen :7442 --tls-cert office.pem --tls-key office-key.pem`
 	var options web.Options
 	flags := cmd.Flags()
 	flags.StringVar(&options.Listen, "listen", "", "listen at `HOST:PORT` (default: a free port on 127.0.0.1); off loopback it needs TLS")
