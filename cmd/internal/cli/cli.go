@@ -59,13 +59,11 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func execute(root *cobra.Command, args []string) (*cobra.Command, error) {
-	cmd, _, err := root.Find(args)
-	if err != nil { // help, a completion, or a mistake that cobra will name
-		return root.ExecuteC()
-	}
-	err = front.GuardFlags(cmd, args)
-	if err != nil {
-		return cmd, err
+	// What Find does not know is help, a completion, or a mistake that cobra will name.
+	if cmd, _, err := root.Find(args); err == nil {
+		if err := front.GuardFlags(cmd, args); err != nil {
+			return cmd, err
+		}
 	}
 	return root.ExecuteC()
 }

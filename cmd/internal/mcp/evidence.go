@@ -190,10 +190,7 @@ func readProjectFile(path, office string, limit int) ([]byte, error) {
 
 // nameWithin follows every link in path, and reports whether it ends under root.
 func nameWithin(root, path string) (name string, inside bool) {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
+	path, err := project.Resolve(path)
 	if err == nil {
 		name, err = filepath.Rel(root, path)
 	}

@@ -113,9 +113,6 @@ type progress struct {
 func (p *progress) add(id envelope.Hash, from, to, size int) (whole bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.upTo == nil {
-		p.upTo, p.done = map[envelope.Hash]int{}, map[envelope.Hash]bool{}
-	}
 	if from <= p.upTo[id] {
 		p.upTo[id] = max(p.upTo[id], to)
 		p.done[id] = p.upTo[id] == size

@@ -47,11 +47,8 @@ func added(now bool, what string, entry envelope.Hash) string {
 }
 
 func citations(all []ledger.Citation) string {
-	text := citationRows(all[:min(len(all), usualRows)])
-	if len(all) > usualRows {
-		text += fmt.Sprintf("and %d more: ledger with its id and links true lists them all\n", len(all)-usualRows)
-	}
-	return text
+	more := fmt.Sprintf("and %d more: ledger with its id and links true lists them all\n", len(all)-usualRows)
+	return citationRows(all[:min(len(all), usualRows)]) + only(len(all) > usualRows, more)
 }
 
 func citationRows(all []ledger.Citation) string {
@@ -102,10 +99,8 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 		return "", err
 	}
 	source := "evidence entered by " + cmp.Or(subject.Entries[0].Seat, "the operator")
-	if content.Original != (envelope.Hash{}) {
-		source = "a redacted copy of " + source
-	}
-	return s.pageOfEvidence(source, content.Bytes, in.Offset)
+	redacted := only(content.Original != envelope.Hash{}, "a redacted copy of ")
+	return s.pageOfEvidence(redacted+source, content.Bytes, in.Offset)
 }
 
 func author(c ledger.Claim) string {
@@ -128,11 +123,8 @@ func (s *server) listClaims(ctx context.Context, l client.Ledger, from int) (str
 		const row = "%.200s from %s, %s, %s: %.120q"
 		rows += inert.Line(fmt.Sprintf(row, ledger.ShortName(c.ID), author(c), c.Currentness, c.Stands(), c.Statement)) + "\n"
 	}
-	text := s.newFrame().around("the start of each claim, as its seat wrote it", rows)
-	if listing.More {
-		text += fmt.Sprintf("There is more: repeat the call with offset %d.", listing.Next)
-	}
-	return text, nil
+	more := only(listing.More, fmt.Sprintf("There is more: repeat the call with offset %d.", listing.Next))
+	return s.newFrame().around("the start of each claim, as its seat wrote it", rows) + more, nil
 }
 
 func (s *server) showClaim(ctx context.Context, l client.Ledger, subject ledger.Subject, offset int) (string, error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/compose"
+	"github.com/saipost/saipost/cmd/internal/project"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
@@ -144,10 +145,7 @@ func (s *server) listed(page postoffice.Page) (text string) {
 	for _, item := range page.Items {
 		text += s.header(item) + "\n"
 	}
-	if page.More {
-		text += "There is more: repeat the call with cursor " + page.Cursor
-	}
-	return text
+	return text + only(page.More, "There is more: repeat the call with cursor "+page.Cursor)
 }
 
 // inboxPage says when a filter or a cursor passes over unread mail, which an agent would otherwise never see.
@@ -176,12 +174,7 @@ type seatsArgs struct {
 func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err error) {
 	seats, err := s.client.Seats(ctx)
 	last := in.After
-	var project string
-	for _, seat := range seats {
-		if strings.EqualFold(seat.Name, s.seat) {
-			project = seat.Project
-		}
-	}
+	own, _ := project.FindSeat(seats, s.seat)
 	for _, seat := range seats {
 		if seat.CheckActive() != nil || len(seat.Current().Sealing) == 0 || strings.ToLower(seat.Name) <= strings.ToLower(in.After) {
 			continue
@@ -192,7 +185,7 @@ func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err erro
 		last = seat.Name
 		text += line{
 			seat.Name, only(seat.Role != roster.Agent, "("+string(seat.Role)+")"),
-			only(strings.EqualFold(seat.Name, s.seat), "(you)"), only(seat.Project != project, "(not of your project)"),
+			only(strings.EqualFold(seat.Name, s.seat), "(you)"), only(seat.Project != own.Project, "(not of your project)"),
 		}.String() + "\n"
 	}
 	return text, err

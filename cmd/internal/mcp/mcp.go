@@ -12,6 +12,7 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
@@ -55,6 +56,7 @@ func Serve(ctx context.Context, o Options) error {
 	s := &server{
 		Server: sdk.NewServer(&sdk.Implementation{Name: "saipost", Version: o.Version}, options),
 		client: o.Client, seat: o.Seat, profile: o.Profile, out: newOutput(o.Out), warn: o.Warn,
+		shown: progress{upTo: map[envelope.Hash]int{}, done: map[envelope.Hash]bool{}},
 	}
 	if !o.Idle {
 		s.addTools()

@@ -45,7 +45,7 @@ type Choice struct {
 //   - A seat that exists stays in its space.
 //   - A seat of another project is refused, as the two would share an inbox.
 func (r Registry) Choose(j Joining) (Choice, error) {
-	seat, exists := j.find(j.Seat)
+	seat, exists := FindSeat(j.Seats, j.Seat)
 	if err := r.checkFree(j, seat); err != nil {
 		return Choice{}, err
 	}
@@ -64,19 +64,20 @@ func (r Registry) Choose(j Joining) (Choice, error) {
 	return Choice{space, space}, err
 }
 
-func (j Joining) find(name string) (roster.Seat, bool) {
-	i := slices.IndexFunc(j.Seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, name) })
+// FindSeat returns the seat that has a name, in any letter case.
+func FindSeat(seats []roster.Seat, name string) (roster.Seat, bool) {
+	i := slices.IndexFunc(seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, name) })
 	if i < 0 {
 		return roster.Seat{}, false
 	}
-	return j.Seats[i], true
+	return seats[i], true
 }
 
 // seatsIn returns the office's seats that are set up in some folders.
 func (j Joining) seatsIn(folders ...string) (seats []roster.Seat) {
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range j.SetUpIn(folder) {
-			if seat, exists := j.find(name); exists {
+			if seat, exists := FindSeat(j.Seats, name); exists {
 				seats = append(seats, seat)
 			}
 		}

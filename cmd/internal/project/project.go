@@ -28,7 +28,7 @@ type Project struct {
 // A repository at the top of the user's home folder holds their settings, so
 // the folders below it are not part of it.
 func Find(dir string) (Project, error) {
-	dir, err := resolve(dir)
+	dir, err := Resolve(dir)
 	if err != nil {
 		return Project{}, refusal.FileUnreadable.New("cannot find the project's folder: %v", err)
 	}
@@ -45,7 +45,8 @@ func Find(dir string) (Project, error) {
 	return Project{Root: dir, Key: dir}, nil
 }
 
-func resolve(path string) (string, error) {
+// Resolve returns the absolute path of what exists at path, with links followed.
+func Resolve(path string) (string, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err

@@ -26,8 +26,7 @@ func (r Request) Command() string {
 	if r.Project != "" {
 		words = append(words, "--project", r.Project)
 	}
-	remote := slices.Index(r.Flags, "--office")
-	if remote >= 0 {
+	if remote := slices.Index(r.Flags, "--office"); remote >= 0 {
 		words = append(words, r.Flags[remote:]...)
 	}
 	return r.Host.shell().join(words)
@@ -56,11 +55,14 @@ func (l launch) seat(subcommand string) string {
 }
 
 // shell is the language of a hook's command line.
-type shell int
+type shell struct {
+	apostrophe string // stands for one inside single quotes
+	call       string // goes before a program that is quoted
+}
 
-const (
-	posix shell = iota
-	powerShell
+var (
+	posix      = shell{apostrophe: `'\''`}
+	powerShell = shell{apostrophe: `''`, call: "& "}
 )
 
 func (h Host) shell() shell {
@@ -70,14 +72,6 @@ func (h Host) shell() shell {
 	return posix
 }
 
-// apostrophe stands for one inside single quotes.
-func (s shell) apostrophe() string {
-	if s == powerShell {
-		return `''`
-	}
-	return `'\''`
-}
-
 func (s shell) join(words []string) string {
 	needsQuotes := func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && !strings.ContainsRune("-_./:", c)
@@ -85,11 +79,11 @@ func (s shell) join(words []string) string {
 	quoted := slices.Clone(words)
 	for i, word := range words {
 		if word == "" || strings.ContainsFunc(word, needsQuotes) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", s.apostrophe()) + "'"
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", s.apostrophe) + "'"
 		}
 	}
-	if s == powerShell && quoted[0] != words[0] {
-		quoted[0] = "& " + quoted[0]
+	if quoted[0] != words[0] {
+		quoted[0] = s.call + quoted[0]
 	}
 	return strings.Join(quoted, " ")
 }
@@ -103,8 +97,8 @@ func (s shell) split(line string) launch {
 	inside := false
 	for rest := strings.TrimPrefix(line, "& "); rest != ""; rest = rest[1:] {
 		switch {
-		case inside && strings.HasPrefix(rest, s.apostrophe()):
-			word, rest = append(word, '\''), rest[len(s.apostrophe())-1:]
+		case inside && strings.HasPrefix(rest, s.apostrophe):
+			word, rest = append(word, '\''), rest[len(s.apostrophe)-1:]
 		case rest[0] == '\'':
 			inside = !inside
 		case rest[0] == ' ' && !inside:

@@ -175,10 +175,9 @@ func (d *document) expect(parent, name string, kind hujson.Kind) error {
 			continue
 		case seen:
 			return d.refuse(d.lineAt(member.first.StartOffset), fmt.Sprintf("%q is there twice", name))
-		case member.value.Value.Kind() != kind && kind == '{':
-			return d.refuse(d.lineAt(member.first.StartOffset), fmt.Sprintf("%q is not an object", name))
 		case member.value.Value.Kind() != kind:
-			return d.refuse(d.lineAt(member.first.StartOffset), fmt.Sprintf("%q is not an array", name))
+			want := map[hujson.Kind]string{'{': "an object", '[': "an array"}[kind]
+			return d.refuse(d.lineAt(member.first.StartOffset), fmt.Sprintf("%q is not %s", name, want))
 		}
 		seen = true
 	}

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/saipost/saipost/cmd/internal/userfile"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 const (
@@ -69,18 +69,8 @@ func readPlain(path string) (fs.FileInfo, string, error) {
 	case !info.Mode().IsRegular():
 		return nil, "", errors.New("it is not a plain file")
 	}
-	opened, err := os.Open(path)
-	if err != nil {
-		return nil, "", err
-	}
-	defer opened.Close()
-	data, err := io.ReadAll(io.LimitReader(opened, maxFile+1))
+	data, err := disk.ReadFile(disk.OS{}, path, maxFile+1)
 	return info, string(data), err
-}
-
-func isEmptyFolder(path string) bool {
-	entries, err := os.ReadDir(path)
-	return err == nil && len(entries) == 0
 }
 
 func (f *file) exists() bool  { return f.info != nil }

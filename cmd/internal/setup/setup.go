@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/disk"
 )
 
 // Action is what happens to a file.
@@ -160,7 +161,7 @@ func (j *job) settleFolder(folder string) string {
 	if _, wasThere := j.receipt.found(folder); j.Undo && !wasThere {
 		return folder
 	}
-	if !j.Undo && isEmptyFolder(folder) {
+	if empty, _ := (disk.OS{}).Empty(folder); empty && !j.Undo {
 		j.receipt.note(folder, "")
 	}
 	return ""

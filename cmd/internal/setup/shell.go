@@ -77,17 +77,11 @@ func (j *job) editShellPolicy(f *file) error {
 	t.setString([]string{"shell_environment_policy", "set"}, seatVariable, have, want)
 
 	const place = "shell_environment_policy.set." + seatVariable
-	if !namesSeats(f, want) {
+	if edited, err := parseTOML(f); err != nil || edited.shellSeats != want {
 		f.text = before
 		j.warnings = append(j.warnings, fmt.Sprintf("In %s, make %s %s by hand: setup cannot edit that table.", f.path, place, encode(want)))
 		return nil
 	}
 	f.noteVariable(place, have, want)
 	return nil
-}
-
-// namesSeats reports whether a file is valid TOML in which the variable has this value.
-func namesSeats(f *file, want string) bool {
-	t, err := parseTOML(f)
-	return err == nil && t.shellSeats == want
 }

@@ -43,8 +43,7 @@ func parseTOML(f *file) (*tomlFile, error) {
 	}
 	if err := toml.Unmarshal([]byte(f.text), &config); err != nil {
 		line := 1
-		var placed *toml.DecodeError
-		if errors.As(err, &placed) {
+		if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ = placed.Position()
 		}
 		return nil, f.refuse(line, "this is not valid TOML, repeats a key, or gives an MCP server or the shell a value of the wrong type")

@@ -28,23 +28,10 @@ func (v *visit) mail() (p mailPage, err error) {
 	return p, err
 }
 
-// turn is one message of a thread.
-type turn struct {
-	postoffice.Item
-	Answers string // the short id of what it refers to
-}
-
-func (v *visit) thread() (paged[turn], error) {
+func (v *visit) thread() (paged[postoffice.Item], error) {
 	page, err := v.Client.Thread(v.ctx, v.Param("id"), v.Param("cursor"), pageSize)
-	turns := make([]turn, len(page.Items))
-	for i, item := range page.Items {
-		turns[i].Item = item
-		if id, ok := envelope.ParseHash(string(item.Ref)); ok {
-			turns[i].Answers = id.Short()
-		}
-	}
 	v.Title = "Thread"
-	return onward(v, turns, page.More, "cursor", page.Cursor), err
+	return onward(v, page.Items, page.More, "cursor", page.Cursor), err
 }
 
 type seatsPage struct {
@@ -78,4 +65,12 @@ func (v *visit) quarantine() (p quarantinePage, err error) {
 	p.Held = held.Held
 	p.paged = pageOf(v, held.Items)
 	return p, err
+}
+
+// parentOf is the short id of the message that ref names, if it names one.
+func parentOf(ref envelope.Ref) string {
+	if id, ok := envelope.ParseHash(string(ref)); ok {
+		return id.Short()
+	}
+	return ""
 }

@@ -48,7 +48,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"trust": sainote.Trust, "facts": sainote.Facts, "signer": sainote.Signer, "qualifications": sainote.Qualifications,
 		"seal": sealOf, "standing": standingOf, "disputed": standing.Disputed,
 		"policy":   func() standing.Policy { return standing.Default },
-		"recalled": recalledDecision,
+		"recalled": recalledDecision, "parent": parentOf,
 	}).ParseFS(assets, "assets/*.html"))
 })
 

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/project"
@@ -74,10 +72,7 @@ func (p placer) choose(ctx context.Context, registry *project.Registry) (placeme
 	if err != nil {
 		return placement{}, err
 	}
-	var seat roster.Seat
-	if i := slices.IndexFunc(seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, p.Seat) }); i >= 0 {
-		seat = seats[i]
-	}
+	seat, _ := project.FindSeat(seats, p.Seat)
 	if err := seat.CheckActive(); err != nil {
 		return placement{}, err
 	}
@@ -100,7 +95,7 @@ func (p placer) choose(ctx context.Context, registry *project.Registry) (placeme
 // checkNotSeatsShell keeps an agent from adding a seat, or moving its own into another project's space.
 func checkNotSeatsShell(seats []roster.Seat) error {
 	for _, name := range front.ShellSeats() {
-		if slices.ContainsFunc(seats, func(s roster.Seat) bool { return strings.EqualFold(s.Name, name) }) {
+		if _, exists := project.FindSeat(seats, name); exists {
 			return refusal.Forbidden.New("this shell is the seat %s's, and only the operator adds or moves a seat", name).
 				WithHint("Ask the operator, the person who runs this office, to do it.")
 		}

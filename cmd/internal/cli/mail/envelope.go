@@ -58,10 +58,6 @@ func (a *app) readContainers(files []string) (containers [][]byte, unreadable []
 	return containers, unreadable
 }
 
-func (a *app) envelopeGroup() *cobra.Command {
-	return front.Group("envelope", "Seal or inspect an envelope without delivering it", a.envelopeSeal(), a.envelopeInspect())
-}
-
 func (a *app) envelopeSeal() *cobra.Command {
 	cmd := front.Command("seal --to SEAT TEXT", "Print a sealed envelope, and deliver nothing")
 	cmd.Long = "Print a sealed envelope, and deliver nothing. `saipost deliver` takes it later, here or at another office."

@@ -13,6 +13,8 @@ func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
 		a.send(), a.reply(), a.scan(), a.wait(), a.open(), a.thread(), a.trace(), a.note(), a.keep(), a.dismiss(),
-		a.interestGroup(), a.dictionary(), a.outboxGroup(), a.deliver(), a.envelopeGroup(), a.audit(),
+		a.interestGroup(), a.dictionary(), a.outboxGroup(), a.deliver(),
+		front.Group("envelope", "Seal or inspect an envelope without delivering it", a.envelopeSeal(), a.envelopeInspect()),
+		a.audit(),
 	}
 }

@@ -18,10 +18,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) legacyGroup() *cobra.Command {
-	return front.Group("legacy", "Leave an account for a successor, or adopt and read one", a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow())
-}
-
 // accountFlags declares what an account is built from, and returns its builder.
 func (a *app) accountFlags(cmd *cobra.Command) func() (legacy.Packet, error) {
 	var f legacy.Fields

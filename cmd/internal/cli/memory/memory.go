@@ -13,6 +13,12 @@ func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
 		a.promote(), a.remember(), a.recall(), a.memoryGroup(), a.decisionGroup(), a.docGroup(),
-		a.ledgerGroup(), a.recordGroup(), a.legacyGroup(), a.spaceGroup(), a.importGroup(), a.exportGroup(),
+		a.ledgerGroup(),
+		front.Group("record", "Build or check a SAIL1 record, the form that a claim travels in", a.recordNew(), a.recordCheck()),
+		front.Group("legacy", "Leave an account for a successor, or adopt and read one",
+			a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow()),
+		a.spaceGroup(),
+		front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum(), a.importSaimail()),
+		a.exportGroup(),
 	}
 }

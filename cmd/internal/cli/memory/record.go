@@ -160,10 +160,6 @@ func describeRecord(record sailang.Record) shownRecord {
 	return shownRecord{record.ID(), record.Fields(), record.EvidenceState(), promotion.Judge(record) == nil, string(record.Bytes())}
 }
 
-func (a *app) recordGroup() *cobra.Command {
-	return front.Group("record", "Build or check a SAIL1 record, the form that a claim travels in", a.recordNew(), a.recordCheck())
-}
-
 func (a *app) recordNew() *cobra.Command {
 	cmd := front.Command("new CLAIM", "Print a record, hashing its evidence files")
 	cmd.Args = cobra.MinimumNArgs(1)

@@ -75,10 +75,6 @@ func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) erro
 	})
 }
 
-func (a *app) importGroup() *cobra.Command {
-	return front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum(), a.importSaimail())
-}
-
 func (a *app) importMagpie() *cobra.Command {
 	cmd := front.Command("magpie FILE --key HEX", "Verify a Magpie history, and import it whole or not at all")
 	cmd.Long = `Verify a Magpie history, and import it whole or not at all. Its entries are marked as

@@ -12,11 +12,14 @@ type app struct{ *front.App }
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
-		a.demo(), a.init(), a.seatGroup(), a.pinGroup(),
-		a.serve(), a.web(), a.status(), a.health(), a.sweep(), a.quarantineGroup(),
+		a.demo(), a.init(),
+		front.Group("seat", "Add, list, export, re-key and retire seats",
+			a.seatAdd(), a.seatKeygen(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin(),
+			a.seatKeys(), a.seatCustody(), a.seatRotate(), a.seatRevoke(), a.seatRetire()),
+		a.pinGroup(),
+		a.serve(), a.web(), a.status(), a.health(), a.sweep(),
+		front.Group("quarantine", "Look at, retry or remove what was not delivered",
+			a.quarantineList(), a.quarantineShow(), a.quarantineRetry(), a.quarantinePurge()),
 		a.check(), a.backup(), a.restore(), a.migrate(),
 	}
 }
-
-// Version returns the command that prints the version.
-func Version(shared *front.App) *cobra.Command { return (&app{shared}).version() }

@@ -109,11 +109,12 @@ func (a *app) demo() *cobra.Command {
 	})
 }
 
-func (a *app) version() *cobra.Command {
+// Version returns the command that prints the version.
+func Version(a *front.App) *cobra.Command {
 	cmd := front.Command("version", "Print the version")
 	cmd.Example = "  saipost version"
 	return a.Runs(cmd, func(context.Context, []string) error {
-		return front.Show(a.App, struct {
+		return front.Show(a, struct {
 			Version string `json:"version"`
 			Go      string `json:"go"`
 		}{front.Version(), runtime.Version()}, func(p *front.Page) { p.Linef("saipost %s, built with %s", front.Version(), runtime.Version()) })

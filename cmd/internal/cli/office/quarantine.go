@@ -12,10 +12,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func (a *app) quarantineGroup() *cobra.Command {
-	return front.Group("quarantine", "Look at, retry or remove what was not delivered", a.quarantineList(), a.quarantineShow(), a.quarantineRetry(), a.quarantinePurge())
-}
-
 func describeHeld(held postoffice.Held) string {
 	return fmt.Sprintf("%s in %d KiB; %d dropped by the size cap", front.Count(held.Entries, "entry", "entries"), held.Bytes>>10, held.Dropped)
 }
@@ -70,11 +66,8 @@ func (a *app) quarantineRetry() *cobra.Command {
 			return refusal.Usage.New("give either IDs or --all")
 		}
 		deliveries, err := c.RetryQuarantine(ctx, ids...)
-		if err != nil {
-			return err
-		}
-		if len(deliveries) == 0 && !a.JSON {
-			return front.Show(a.App, deliveries, func(p *front.Page) { p.Linef("The quarantine of %s is empty.", c.Office()) })
+		if err != nil || len(deliveries) == 0 && !a.JSON {
+			return front.Answer(a.App, deliveries, err, func(p *front.Page) { p.Linef("The quarantine of %s is empty.", c.Office()) })
 		}
 		return a.ShowDeliveries(deliveries, nil)
 	})

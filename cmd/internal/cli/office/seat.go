@@ -114,11 +114,6 @@ func checkAddsNone(ctx context.Context, c *client.Client, actors, names []string
 	return nil
 }
 
-func (a *app) seatGroup() *cobra.Command {
-	return front.Group("seat", "Add, list, export, re-key and retire seats", a.seatAdd(), a.seatKeygen(), a.seatList(), a.seatCard(), a.seatImport(), a.seatSet(), a.seatOrigin(),
-		a.seatKeys(), a.seatCustody(), a.seatRotate(), a.seatRevoke(), a.seatRetire())
-}
-
 func roleFlag(cmd *cobra.Command) func() roster.Role {
 	role := cmd.Flags().String("role", "", "`role` of a new seat: agent (the default) or approver")
 	front.CompleteWords(cmd, "role", string(roster.Agent), string(roster.Approver))
