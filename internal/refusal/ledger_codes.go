@@ -35,3 +35,15 @@ var (
 	BadCheckpoint    = gate("BAD_CHECKPOINT", "Give what `saipost ledger checkpoint` printed, unchanged, and that office's key.")
 	BadReceipt       = gate("BAD_RECEIPT", "A receipt is signed, so it is never repaired. Copy it again byte for byte, and check the key.")
 )
+
+// Refusals about standing.
+var (
+	UnknownPolicy = define("UNKNOWN_POLICY", http.StatusBadRequest, "Name none, for the default. spec/standing.md lists the policies.")
+	BadBundle     = define("BAD_BUNDLE", http.StatusBadRequest, "Write the bundle as spec/standing.md shows: members in order, no spaces and no final newline.")
+)
+
+// Refusals of a Magpie history and its closure.
+var (
+	HistoryRejected = define("HISTORY_REJECTED", http.StatusUnprocessableEntity, "A history is signed, so it is taken whole or not at all. Check the key, and copy the file again, byte for byte.")
+	BadClosure      = define("BAD_CLOSURE", http.StatusUnprocessableEntity, "A closure is a JSON object with `artifacts` (algorithm, digest, text) and `bundles` (the five anchor fields, text).")
+)

@@ -80,15 +80,13 @@ func (c Code) Temporary() bool {
 // From returns the refusal inside err. Any other error came from the
 // operating system and is reported as a storage fault.
 func From(err error) *Error {
-	var refused *Error
-	switch {
-	case errors.As(err, &refused):
+	if refused, ok := errors.AsType[*Error](err); ok {
 		return refused
-	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return DiskFull.New("%v", err)
-	default:
-		return StorageFailed.New("%v", err)
 	}
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return DiskFull.New("%v", err)
+	}
+	return StorageFailed.New("%v", err)
 }
 
 // Quote renders a user's value for a message: quoted, inert and short.

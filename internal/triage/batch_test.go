@@ -42,10 +42,10 @@ func TestABadBatchIsRefusedWithoutQuotingIt(t *testing.T) {
 		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|CRASH|R"):        BadBatch,
 		batchText("N:1|D:0", "F|PRIVATE\xff|U1|EV0|?|-\n"):      BadBatch,
 		batchText("N:0|D:1", "DEF @1=PRIVATE\n"):                BadAliasDef,
-		batchText("N:1|D:0", "F|-|U1|EV0|PRIVATE>=|-\n"):        refusal.BadFrame,
-		batchText("N:1|D:0", "F|-|U1|EV0|HEARTBEAT|PRIVATE\n"):  refusal.BadFrame,
-		batchText("N:2|D:0", "F|-|U1|EV0|HEARTBEAT|-\n\n"):      refusal.BadFrame,
-		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|HEARTBEAT|-\n"):  refusal.NonCanonicalEncoding,
+		batchText("N:1|D:0", "F|-|U1|EV0|PRIVATE>=|-\n"):        BadFrame,
+		batchText("N:1|D:0", "F|-|U1|EV0|HEARTBEAT|PRIVATE\n"):  BadFrame,
+		batchText("N:2|D:0", "F|-|U1|EV0|HEARTBEAT|-\n\n"):      BadFrame,
+		batchText("N:1|D:0", "F|PRIVATE|U1|EV0|HEARTBEAT|-\n"):  NonCanonicalEncoding,
 	} {
 		_, err := SiftBatch(sailang.Interest{}, []byte(text), sailang.DefaultProfile())
 		refusedAs(t, err, code)
@@ -68,5 +68,5 @@ func TestNoBatchIsWrittenThatAReaderWouldRefuse(t *testing.T) {
 	_, err := WriteBatch(sailang.DefaultProfile(), []sailang.Record{long}, true)
 	refusedAs(t, err, BatchLineOversize)
 	_, err = WriteBatch(sailang.DefaultProfile(), []sailang.Record{{}}, true)
-	refusedAs(t, err, refusal.BadFrame)
+	refusedAs(t, err, BadFrame)
 }

@@ -48,8 +48,6 @@ func cutRun(text, chars string) (run, rest string) {
 
 func isSegment(text string) bool { return text != "" && strings.TrimLeft(text, segmentChars) == "" }
 
-func isDigits(text string) bool { return text != "" && strings.TrimLeft(text, digitChars) == "" }
-
 func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
 
 // InWords spells a chain's atoms in lower-case words, as in "data race > test flaky".

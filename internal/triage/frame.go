@@ -30,23 +30,16 @@ const (
 // aliases holds the definitions that a run of frames shares.
 type aliases struct {
 	defined []sailang.Alias
-	targets map[string]envelope.Hash
 	names   map[envelope.Hash]string
 }
 
-func newAliases() *aliases {
-	return &aliases{targets: map[string]envelope.Hash{}, names: map[envelope.Hash]string{}}
-}
-
-func (a *aliases) define(name string, target envelope.Hash) {
-	a.defined = append(a.defined, sailang.Alias{Name: name, Target: target})
-	a.targets[name], a.names[target] = target, name
-}
+func newAliases() *aliases { return &aliases{names: map[envelope.Hash]string{}} }
 
 // name returns the alias of target, giving it the next number if it is new.
 func (a *aliases) name(target envelope.Hash) string {
 	if a.names[target] == "" {
-		a.define("@"+strconv.Itoa(len(a.defined)+1), target)
+		a.names[target] = "@" + strconv.Itoa(len(a.defined)+1)
+		a.defined = append(a.defined, sailang.Alias{Name: a.names[target], Target: target})
 	}
 	return a.names[target]
 }

@@ -43,7 +43,7 @@ func FuzzDictionariesBatchesAndInterests(f *testing.F) {
 			if batch, err := WriteBatch(profile, []sailang.Record{record}, true); err == nil {
 				read, err := SiftBatch(sailang.Interest{}, batch, profile)
 				testrig.Must(t, err)
-				testrig.Equal(t, "a record's frame", read.Results[0].Frame, sift(t, profile, sailang.Interest{}, []byte(text))[0].Frame)
+				testrig.Equal(t, "a record's frame and verdict", read.Results[0], sift(t, profile, sailang.Interest{}, []byte(text))[0])
 			}
 		}
 		if read, err := SiftBatch(sailang.Interest{}, []byte(batchText(counts, text)), sailang.DefaultProfile()); err == nil {

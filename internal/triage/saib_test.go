@@ -25,6 +25,8 @@ const (
 	ProfileMismatch         refusal.Code = "PROFILE_MISMATCH"
 	BatchTooManyDefinitions refusal.Code = "BATCH_TOO_MANY_DEFINITIONS"
 	BatchLineOversize       refusal.Code = "BATCH_LINE_OVERSIZE"
+	BadFrame                refusal.Code = "BAD_FRAME"
+	NonCanonicalEncoding    refusal.Code = "NON_CANONICAL_ENCODING"
 	BadAliasDef             refusal.Code = "BAD_ALIAS_DEF"
 	DuplicateAlias          refusal.Code = "DUPLICATE_ALIAS"
 )
@@ -45,7 +47,7 @@ const (
 // batch is a SAIB batch that met every rule.
 type batch struct {
 	profile sailang.Profile
-	views   []view
+	views   []decoded
 	aliases []sailang.Alias
 }
 
@@ -198,8 +200,8 @@ func splitBody(text []byte, h header) ([]string, error) {
 	return strings.Split(body, "\n")[1:], nil
 }
 
-func parseDefinitions(lines []string) (*aliases, error) {
-	names := newAliases()
+func parseDefinitions(lines []string) (*definitions, error) {
+	names := &definitions{targets: map[string]envelope.Hash{}}
 	for i, line := range lines {
 		definition, found := strings.CutPrefix(line, "DEF @")
 		number, hash, _ := strings.Cut(definition, "=")
@@ -215,14 +217,14 @@ func parseDefinitions(lines []string) (*aliases, error) {
 	return names, nil
 }
 
-func decodeAll(p sailang.Profile, lines []string, names *aliases) ([]view, error) {
+func decodeAll(p sailang.Profile, lines []string, names *definitions) ([]decoded, error) {
 	first := len(names.defined) + 2
 	for i, line := range lines {
 		if line == "" {
-			return nil, refusal.BadFrame.New("the frame on line %d is empty", first+i)
+			return nil, BadFrame.New("the frame on line %d is empty", first+i)
 		}
 	}
-	views := make([]view, len(lines))
+	views := make([]decoded, len(lines))
 	for i, line := range lines {
 		var refused *refusal.Error
 		if views[i], refused = decode(p, line, names); refused != nil {
@@ -245,7 +247,7 @@ func SiftBatch(in sailang.Interest, text []byte, accepted ...sailang.Profile) (S
 	}
 	results := make([]Result, len(b.views))
 	for i, v := range b.views {
-		results[i] = s.result(v)
+		results[i] = s.result(v.view())
 	}
 	return Sifted{results, b.aliases}, nil
 }

@@ -38,11 +38,11 @@ type selector struct {
 func (s selector) judge(v view) (Attention, Rule) {
 	relevant := slices.ContainsFunc(v.atoms, s.atoms.has) || v.about != "" && s.subjects[v.about]
 	switch {
-	case slices.ContainsFunc(v.relations, func(r relation) bool { return s.watches(r.target) }):
+	case slices.ContainsFunc(v.targets, s.watches):
 		return OpenR3, "R0-WATCHED"
-	case len(v.unresolved) > 0:
+	case v.unresolved:
 		return OpenR2, "R1-UNRESOLVED-RELATION"
-	case len(v.unknownWires) > 0:
+	case v.unknownWire:
 		return OpenR2, "R2-UNKNOWN"
 	case v.claim == unknown:
 		return OpenR2, "R3-OPEN-RECORD"
@@ -50,7 +50,7 @@ func (s selector) judge(v view) (Attention, Rule) {
 		return Ignore, "R4-NOISE"
 	case !relevant:
 		return Defer, "R5-NOT-NOW"
-	case v.refutes || v.conflict:
+	case v.contradicts:
 		return OpenR3, "R6-CONTRADICTION"
 	case v.evidence == attached && (v.status == "U2" || v.status == "U3" || v.status == "U4"):
 		return OpenR3, "R7-ACTIONABLE"

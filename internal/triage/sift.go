@@ -1,17 +1,18 @@
 // Package triage decides, without a model, which records deserve a reader's
 // attention. spec/triage.md has the formats.
 //
-// Start with Sift. Each record becomes a
-// one-line frame, and fixed rules give the frame a verdict. What the rules
-// cannot read is opened, never ignored.
+// Start with Sift. Each record becomes a one-line frame, and fixed rules give the frame a verdict.
+// What the rules cannot read is opened, never ignored.
 //
 // A frame is a hint about a record and never stands in for one: nothing here
 // returns a record or its fields. No refusal repeats a payload or a frame.
 package triage
 
 import (
+	"slices"
 	"unicode/utf8"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 )
@@ -48,27 +49,49 @@ func Sift(p sailang.Profile, in sailang.Interest, payloads [][]byte) (Sifted, er
 	names := newAliases()
 	results := make([]Result, len(payloads))
 	for i, payload := range payloads {
-		results[i] = siftOne(p, s, payload, names)
+		results[i] = Result{Verdict: OpenR2, Rule: NotARecord}
+		if record, err := sailang.Parse(payload); err == nil {
+			results[i] = s.result(viewOf(p, record.Fields(), names))
+		}
 	}
 	return Sifted{results, names.defined}, nil
 }
 
-func siftOne(p sailang.Profile, s selector, payload []byte, names *aliases) Result {
-	record, err := sailang.Parse(payload)
-	if err != nil {
-		return Result{Verdict: OpenR2, Rule: NotARecord}
+// view is a frame and what it says, which is all that the selector sees. It lacks the
+// source, evidence, time and id that a record would need, and stays in this package.
+type view struct {
+	frame
+	about       string // the subject, so that one which the frame cannot show is not passed over
+	atoms       []string
+	unknownWire bool
+	contradicts bool
+	targets     []envelope.Hash // of its relations
+	unresolved  bool            // an alias has no definition, which only a batch can cause
+}
+
+func viewOf(p sailang.Profile, record sailang.Fields, names *aliases) view {
+	v := view{frame: frameOf(p, record, names), about: record.Subject}
+	v.contradicts = record.Refutes != nil || record.Conflicts != nil
+	for _, target := range [...]*envelope.Hash{record.Refutes, record.Supports, record.Conflicts} {
+		if target != nil {
+			v.targets = append(v.targets, *target)
+		}
 	}
-	fields := record.Fields()
-	f := frameOf(p, fields, names)
-	line := f.String()
-	v, refused := decode(p, line, names)
-	if refused != nil || overlong(line) {
-		// Only these two slots can be at fault. The rest still shows a relation to a watched record.
-		f.subject, f.claim = unknown, unknown
-		v, _ = decode(p, f.String(), names)
+	shape, _ := parseClaim(v.claim) // an unknown claim has no segments
+	anotherAtom := func(wire string) bool { return p.Wire(wire) != "" && p.Wire(wire) != wire }
+	if slices.ContainsFunc(shape.segments, anotherAtom) || overlong(v.String()) {
+		// No reader would take this frame. The other slots still show a relation to a watched record.
+		v.subject, v.claim = unknown, unknown
+		return v
 	}
-	v.about = fields.Subject // so that a subject which the frame cannot show is not passed over
-	return s.result(v)
+	for _, wire := range shape.segments {
+		if atom := p.AtomOf(wire); atom != "" {
+			v.atoms = append(v.atoms, atom)
+		} else {
+			v.unknownWire = true
+		}
+	}
+	return v
 }
 
 func (s selector) result(v view) Result {

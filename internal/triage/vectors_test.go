@@ -83,6 +83,15 @@ func TestFrameVectors(t *testing.T) {
 			}
 			fields := parseAll(t, string(v.Input))[0].Fields()
 			testrig.Equal(t, "v4", frameOf(profiles["v4"], fields, nil).String(), v.Frame)
+			if text, err := WriteBatch(profiles["v4"], parseAll(t, string(v.Input)), true); err == nil {
+				b, err := readBatch(profiles["v4"], text)
+				testrig.Must(t, err)
+				want := b.views[0].view()
+				want.about = fields.Subject
+				if got := viewOf(profiles["v4"], fields, newAliases()); !reflect.DeepEqual(got, want) {
+					t.Errorf("the record gives %+v, and its frame %+v", got, want)
+				}
+			}
 			testrig.Equal(t, "v3", frameOf(profiles["v3"], fields, nil).String(), v.Older)
 		})
 	}
@@ -129,7 +138,7 @@ func TestBatchVectors(t *testing.T) {
 }
 
 // describe puts a view in the JSON form that the vectors use.
-func describe(t *testing.T, p sailang.Profile, v view) any {
+func describe(t *testing.T, p sailang.Profile, v decoded) any {
 	t.Helper()
 	when := func(present bool, value any) any {
 		if present {
@@ -180,7 +189,7 @@ func TestSelectorVectors(t *testing.T) {
 			b, err := readAccepted([]byte(v.Batch), []sailang.Profile{profiles["v4"], profiles["v3"]})
 			testrig.Must(t, err)
 			in := v.Interest
-			verdict, rule := selector{setOf(in.Atoms), setOf(in.Noise), setOf(in.Subjects), setOf(in.Watched)}.judge(b.views[0])
+			verdict, rule := selector{setOf(in.Atoms), setOf(in.Noise), setOf(in.Subjects), setOf(in.Watched)}.judge(b.views[0].view())
 			testrig.Equal(t, "verdict", verdict, v.Verdict)
 			testrig.Equal(t, "rule", rule, v.Rule)
 		})

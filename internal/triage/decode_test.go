@@ -9,9 +9,8 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 )
 
-// view is what a frame says, and all that the selector sees. It lacks the
-// source, evidence, time and id that a record would need, and stays in this package.
-type view struct {
+// decoded is all that a frame of a batch says, as the vectors describe it.
+type decoded struct {
 	frame
 	about        string // the subject, if the frame shows one
 	shape        claim  // zero if the claim is unknown
@@ -30,26 +29,26 @@ type relation struct {
 }
 
 // decode reads one frame. A refusal's message goes on from "the frame".
-func decode(p sailang.Profile, line string, names *aliases) (view, *refusal.Error) {
+func decode(p sailang.Profile, line string, names *definitions) (decoded, *refusal.Error) {
 	slots := strings.SplitN(line, bar, 7)
 	if len(slots) != 6 {
-		return view{}, refusal.BadFrame.New("does not have six slots")
+		return decoded{}, BadFrame.New("does not have six slots")
 	}
-	v := view{frame: frame{slots[0], slots[1], slots[2], evidence(slots[3]), slots[4], slots[5]}}
+	v := decoded{frame: frame{slots[0], slots[1], slots[2], evidence(slots[3]), slots[4], slots[5]}}
 	shape, shaped := parseClaim(v.claim)
 	switch {
 	case sailang.Kind(v.kind).Word() == "":
-		return view{}, refusal.BadFrame.New("has a kind that is not F, O, H, G or V")
+		return decoded{}, BadFrame.New("has a kind that is not F, O, H, G or V")
 	case !slices.Contains([]string{absent, "U0", "U1", "U2", "U3", "U4"}, v.status):
-		return view{}, refusal.BadFrame.New("has a status that is neither a rung nor -")
+		return decoded{}, BadFrame.New("has a status that is neither a rung nor -")
 	case v.evidence != attached && v.evidence != noneCited && (v.evidence != notApplicable || p.FrameVersion() == olderFrames):
-		return view{}, refusal.BadFrame.New("has an evidence slot that version %d lacks", p.FrameVersion())
+		return decoded{}, BadFrame.New("has an evidence slot that version %d lacks", p.FrameVersion())
 	case !v.readFlags(names):
-		return view{}, refusal.BadFrame.New("has flags that are not R, S, C and X, or a malformed alias")
+		return decoded{}, BadFrame.New("has flags that are not R, S, C and X, or a malformed alias")
 	case v.subject == "":
-		return view{}, refusal.BadFrame.New("has an empty subject")
+		return decoded{}, BadFrame.New("has an empty subject")
 	case !shaped && v.claim != unknown:
-		return view{}, refusal.BadFrame.New("has a claim that is not a chain, a comparison or ?")
+		return decoded{}, BadFrame.New("has a claim that is not a chain, a comparison or ?")
 	}
 	if v.subject != absent && v.subject != unknown {
 		v.about = v.subject
@@ -58,7 +57,7 @@ func decode(p sailang.Profile, line string, names *aliases) (view, *refusal.Erro
 	for _, segment := range shape.segments {
 		switch {
 		case p.Wire(segment) != "" && p.Wire(segment) != segment:
-			return view{}, refusal.NonCanonicalEncoding.New("spells out an atom that has another wire token")
+			return decoded{}, NonCanonicalEncoding.New("spells out an atom that has another wire token")
 		case p.AtomOf(segment) != "":
 			v.atoms = append(v.atoms, p.AtomOf(segment))
 		default:
@@ -69,7 +68,7 @@ func decode(p sailang.Profile, line string, names *aliases) (view, *refusal.Erro
 }
 
 // readFlags fills in what the flags say, and reports whether they are well formed.
-func (v *view) readFlags(names *aliases) bool {
+func (v *decoded) readFlags(names *definitions) bool {
 	if v.flags == absent {
 		return true
 	}
@@ -100,10 +99,32 @@ func (v *view) readFlags(names *aliases) bool {
 	return v.flags != ""
 }
 
-func (v *view) relate(letter byte, alias string, names *aliases) {
+func (v *decoded) relate(letter byte, alias string, names *definitions) {
 	if target, defined := names.targets[alias]; defined {
 		v.relations = append(v.relations, relation{letter, target})
 	} else {
 		v.unresolved = append(v.unresolved, alias)
 	}
+}
+
+func (d decoded) view() view {
+	v := view{frame: d.frame, about: d.about, atoms: d.atoms, contradicts: d.refutes || d.conflict}
+	v.unknownWire, v.unresolved = len(d.unknownWires) > 0, len(d.unresolved) > 0
+	for _, r := range d.relations {
+		v.targets = append(v.targets, r.target)
+	}
+	return v
+}
+
+func isDigits(text string) bool { return text != "" && strings.TrimLeft(text, digitChars) == "" }
+
+// definitions are the aliases that a batch defines.
+type definitions struct {
+	defined []sailang.Alias
+	targets map[string]envelope.Hash
+}
+
+func (d *definitions) define(name string, target envelope.Hash) {
+	d.defined = append(d.defined, sailang.Alias{Name: name, Target: target})
+	d.targets[name] = target
 }
