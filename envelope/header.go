@@ -144,12 +144,8 @@ func parseTime(text string) (time.Time, error) {
 
 // Check refuses a header that no envelope could have.
 func (h Header) Check() error {
-	err := cmp.Or(CheckSeat(h.From), CheckSeat(h.To), h.Kind.check(), CheckTopic(h.Topic))
-	if h.TTL != "" {
-		err = cmp.Or(err, h.TTL.check())
-	}
-	if h.Ref != "" {
-		err = cmp.Or(err, h.Ref.check())
-	}
-	return err
+	return cmp.Or(
+		CheckSeat(h.From), CheckSeat(h.To), h.Kind.check(), CheckTopic(h.Topic),
+		checkIf(h.TTL != "", h.TTL.check), checkIf(h.Ref != "", h.Ref.check),
+	)
 }

@@ -29,11 +29,7 @@ func Seal(h Header, payload []byte, sender SigningKey, recipient SealingKey) (Pa
 func sealWith(h Header, payload []byte, sender SigningKey, recipient SealingKey, ephemeral OpeningKey, nonce [chacha20poly1305.NonceSize]byte) (Parsed, error) {
 	var badCreated error
 	h.Created, badCreated = parseTime(h.Created.UTC().Format(timeLayout))
-	err := cmp.Or(
-		CheckSeat(h.From), CheckSeat(h.To), h.Kind.check(), CheckTopic(h.Topic), badCreated,
-		checkIf(h.TTL != "", h.TTL.check), checkIf(h.Ref != "", h.Ref.check),
-	)
-	if err != nil {
+	if err := cmp.Or(h.Check(), badCreated); err != nil {
 		return Parsed{}, err
 	}
 	if len(payload) > MaxPayload {

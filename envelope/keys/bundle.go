@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"golang.org/x/crypto/chacha20poly1305"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -96,10 +94,8 @@ func (b Bundle) Seal(passphrase string) ([]byte, error) {
 	if err := errors.Join(err, CheckPassphrase(passphrase)); err != nil {
 		return nil, err
 	}
-	v := vault{stretch: newStretch(), Nonce: make([]byte, chacha20poly1305.NonceSizeX)}
-	_, _ = rand.Read(v.Nonce) // never fails
-	v.Sealed = vaultCipher(v.derive(norm.NFKC.String(passphrase))).Seal(nil, v.Nonce, plain, []byte(bundleLabel))
-	sealed, err := json.Marshal(v)
+	how := newStretch()
+	sealed, err := json.Marshal(newVault(how, how.derive(norm.NFKC.String(passphrase)), plain, bundleLabel))
 	if len(sealed) > MaxBundle {
 		return nil, refusal.BadKeyFile.New("the key files come to over %d MiB", MaxBundle>>20).WithHint("Leave the keys out, and copy keys/ by other means.")
 	}

@@ -141,3 +141,12 @@ func (d Dir) locked(f func() error) error {
 	}
 	return errors.Join(f(), lock.Unlock())
 }
+
+// Public returns the public halves of a seat's keys, without asking its custody for the private ones.
+func (d Dir) Public(seat string) (envelope.PublicKeys, error) {
+	f, err := d.find(seat)
+	if f.Custody == File {
+		return f.public(), err
+	}
+	return f.Public, err
+}

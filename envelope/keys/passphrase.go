@@ -1,10 +1,10 @@
 package keys
 
 import (
+	"cmp"
 	"crypto/cipher"
 	"crypto/rand"
 	"encoding/json"
-	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
@@ -77,10 +77,13 @@ func (d Dir) sealVault(keys secrets, stretched func() (stretch, error)) (*vault,
 	if !ok {
 		return nil, refusal.PassphraseRequired.New("the passphrase has not been given")
 	}
-	v := &vault{stretch: how, Nonce: make([]byte, chacha20poly1305.NonceSizeX)}
-	_, _ = rand.Read(v.Nonce) // never fails
-	v.Sealed = vaultCipher(key).Seal(nil, v.Nonce, plain, []byte(vaultLabel))
-	return v, nil
+	return newVault(how, key, plain, vaultLabel), nil
+}
+
+func newVault(how stretch, key envelope.Secret, plain []byte, label string) *vault {
+	nonce := make([]byte, chacha20poly1305.NonceSizeX)
+	_, _ = rand.Read(nonce) // never fails
+	return &vault{how, nonce, vaultCipher(key).Seal(nil, nonce, plain, []byte(label))}
 }
 
 // openVault needs the lock of d's memory.
@@ -106,11 +109,8 @@ func (d Dir) openVault(f keyFile) (keys secrets, err error) {
 // choosePassphrase asks twice for a new passphrase, and remembers its key.
 func (d Dir) choosePassphrase(seat string) (stretch, error) {
 	first, err := d.passphrase(seat, "New passphrase for "+seat+": ")
-	if err != nil {
+	if err := cmp.Or(err, CheckPassphrase(first)); err != nil {
 		return stretch{}, err
-	}
-	if n := utf8.RuneCountInString(first); n < minPassphrase || n > maxPassphrase {
-		return stretch{}, refusal.BadPassphrase.New("a passphrase has %d to %d characters", minPassphrase, maxPassphrase)
 	}
 	second, err := d.passphrase(seat, "The same passphrase again: ")
 	if err != nil {

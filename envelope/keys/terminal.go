@@ -77,3 +77,11 @@ func readHidden(in io.Reader, out io.Writer, prompt string, stop <-chan os.Signa
 	_, _ = io.WriteString(out, "\r\n")
 	return "", refusal.PassphraseCancelled.New("no passphrase was given")
 }
+
+// UnlessAsking calls draw, unless AskAtTerminal has a prompt on the screen that it would write over.
+func UnlessAsking(draw func()) {
+	if terminalTurn.TryLock() {
+		defer terminalTurn.Unlock()
+		draw()
+	}
+}

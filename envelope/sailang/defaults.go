@@ -37,11 +37,15 @@ func (f Fields) WithDefaults(seat string, now time.Time) Fields {
 	return f
 }
 
+// usualKind reads a kind as people type it: its letter or its word, in any case.
 func (f Fields) usualKind() Kind {
 	typed := trim(string(f.Kind))
-	switch kind, err := parseKind(typed); {
-	case err == nil:
-		return kind
+	for kind, word := range kindWords {
+		if strings.EqualFold(typed, string(kind)) || strings.EqualFold(typed, word) {
+			return kind
+		}
+	}
+	switch {
 	case typed != "":
 		return Kind(typed) // for Build to refuse
 	case f.Falsify != "":

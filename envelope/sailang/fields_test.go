@@ -63,10 +63,8 @@ func TestBuildRepairsNothing(t *testing.T) {
 
 func TestAKindIsReadByLetterOrWord(t *testing.T) {
 	for typed, want := range map[string]Kind{"f": Fact, "Observation": Observation, "H": Hypothesis, "GOAL": Goal, Value.Word(): Value} {
-		kind, err := parseKind(typed)
-		testrig.Must(t, err)
-		testrig.Equal(t, typed, kind, want)
+		testrig.Equal(t, typed, Fields{Kind: Kind(typed)}.usualKind(), want)
 	}
-	_, err := parseKind("")
+	_, err := Build(Fields{Kind: "rumour", Claim: "x"}.WithDefaults("alice", time.Unix(1e9, 0)))
 	testrig.Refused(t, err, refusal.BadKind)
 }

@@ -1,11 +1,5 @@
 package sailang
 
-import (
-	"strings"
-
-	"github.com/saipost/saipost/internal/refusal"
-)
-
 // Kind says what sort of statement a record makes.
 type Kind string
 
@@ -21,17 +15,6 @@ const (
 const kindHint = "Use F (fact), O (observation), H (hypothesis), G (goal) or V (value)."
 
 var kindWords = map[Kind]string{Fact: "fact", Observation: "observation", Hypothesis: "hypothesis", Goal: "goal", Value: "value"}
-
-// parseKind reads a kind as people type it: its letter or its word, in any case.
-func parseKind(typed string) (Kind, error) {
-	name := strings.TrimSpace(typed)
-	for kind, word := range kindWords {
-		if strings.EqualFold(name, string(kind)) || strings.EqualFold(name, word) {
-			return kind, nil
-		}
-	}
-	return "", refusal.BadKind.New("%s is not a kind of record", refusal.Quote(typed)).WithHint(kindHint)
-}
 
 // Word returns the kind's name in lower case, or nothing for an unknown kind.
 func (k Kind) Word() string { return kindWords[k] }

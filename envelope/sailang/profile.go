@@ -36,21 +36,16 @@ type Profile struct {
 //go:embed saipost-1.json
 var builtinFile string
 
-var builtin struct {
-	once    sync.Once
-	profile Profile
-}
+var builtin = sync.OnceValue(func() Profile {
+	profile, err := LoadProfileVersion([]byte(builtinFile), "saipost-1", currentFrames)
+	if err != nil {
+		panic(err) // the file is compiled in, and tested
+	}
+	return profile
+})
 
 // DefaultProfile returns the profile of the built-in dictionary, saipost-1, which it parses on first use.
-func DefaultProfile() Profile {
-	builtin.once.Do(func() {
-		var err error
-		if builtin.profile, err = LoadProfileVersion([]byte(builtinFile), "saipost-1", currentFrames); err != nil {
-			panic(err) // the file is compiled in, and tested
-		}
-	})
-	return builtin.profile
-}
+func DefaultProfile() Profile { return builtin() }
 
 // LoadProfile reads a dictionary file of any version, for current frames. It takes the
 // byte order mark, UTF-16 or CRLF that an editor may have saved, but the id

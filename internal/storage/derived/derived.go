@@ -12,6 +12,7 @@ package derived
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -37,9 +38,12 @@ type Index struct {
 	failed   error      // of a flush that nobody has asked about yet
 }
 
-// Open opens the index at path, or makes an empty one. An index that was
+// Open opens the index at path, or makes an empty one and its folder. An index that was
 // written under another layout name opens as empty.
 func Open(path, layout string) (*Index, error) {
+	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(path)); err != nil {
+		return nil, err
+	}
 	file, err := openBolt(path, layout)
 	if err != nil {
 		return nil, err
@@ -109,7 +113,7 @@ func (x *Index) Write(write func(*Batch) error) error {
 		if l.loose == nil {
 			l.loose = newLoose()
 		}
-		if err := write(&Batch{&View{l}}); err != nil {
+		if err := write(&Batch{&View{l}, l}); err != nil {
 			return err
 		}
 		used := l.loose
@@ -139,7 +143,9 @@ func (x *Index) StartFlush(cover []byte) error {
 	pending, done, earlier := x.pending, make(chan error, 1), x.failed
 	x.flushing, x.failed = done, nil
 	x.publish(stack{pending.runs, len(pending.runs)})
-	go func() { done <- guard(func() error { return x.store(pending, cover) }) }()
+	covered := new(run)
+	covered.add([]byte(coverKey), cover, false)
+	go func() { done <- guard(func() error { return x.file.store(pending.flattened(covered)) }) }()
 	return earlier
 }
 
@@ -154,12 +160,6 @@ func (x *Index) settle() {
 		runs = slices.Clone(runs[x.pending.frozen:])
 	}
 	x.publish(stack{runs: runs})
-}
-
-func (x *Index) store(pending stack, cover []byte) error {
-	covered := new(run)
-	covered.add([]byte(coverKey), cover, false)
-	return x.file.store(pending.flattened(covered))
 }
 
 // Close drops what was not flushed.

@@ -90,7 +90,10 @@ func (f *boltFile) begin() (bucket *bolt.Bucket, end func(), err error) {
 		return nil, nil, err
 	}
 	end = func() { _ = f.enter(tx.Rollback) }
-	bucket, err = f.bucketIn(tx)
+	err = guard(func() error {
+		bucket = f.bucketIn(tx)
+		return nil
+	})
 	if err != nil {
 		end()
 		return nil, nil, err
@@ -98,12 +101,9 @@ func (f *boltFile) begin() (bucket *bolt.Bucket, end func(), err error) {
 	return bucket, end, nil
 }
 
-func (f *boltFile) bucketIn(tx *bolt.Tx) (bucket *bolt.Bucket, err error) {
-	err = guardBolt(func() error {
-		bucket = tx.Bucket(f.bucket)
-		return nil
-	})
-	return bucket, err
+func (f *boltFile) bucketIn(tx *bolt.Tx) *bolt.Bucket {
+	defer blameFile()
+	return tx.Bucket(f.bucket)
 }
 
 func (f *boltFile) store(changes *run) error {
@@ -113,19 +113,15 @@ func (f *boltFile) store(changes *run) error {
 }
 
 func (f *boltFile) apply(tx *bolt.Tx, changes *run) error {
-	bucket, err := f.bucketIn(tx)
-	if err != nil {
-		return err
-	}
 	var writes []write
-	err = guard(func() error {
-		writes = rewrite(bucket, changes)
+	err := guard(func() error {
+		writes = rewrite(f.bucketIn(tx), changes)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	bucket, err = tx.CreateBucketIfNotExists(f.bucket)
+	bucket, err := tx.CreateBucketIfNotExists(f.bucket)
 	if err != nil {
 		return err
 	}

@@ -6,19 +6,25 @@ import (
 	"golang.org/x/crypto/blake2b"
 )
 
-// Tables is the ordered store behind a View or a Batch. Its methods promise what theirs do.
+// Tables is the ordered store behind a View or a Batch.
 type Tables interface {
 	Get(key Key) (value []byte, found bool)
 	// Range is never given a from that is before prefix.
 	Range(prefix, from Key) iter.Seq2[Key, []byte]
+	changer
+}
+
+type changer interface {
+	// Put sets the value at key, and keeps the slice.
 	Put(key Key, value []byte)
 	Delete(key Key)
+	// Try calls f, and takes back its changes if it fails.
 	Try(f func() error) error
 }
 
 // Over calls write with a batch that changes t, in place of an Index. A panic gives an error, as in Write.
 func Over(t Tables, write func(*Batch) error) error {
-	return guard(func() error { return write(&Batch{&View{t}}) })
+	return guard(func() error { return write(&Batch{&View{t}, t}) })
 }
 
 // View is a snapshot of the index. The bytes that it returns die with it.
@@ -47,13 +53,7 @@ func (v *View) Digest() (digest [blake2b.Size256]byte) {
 }
 
 // Batch is a View that can be changed, and that sees its own changes.
-type Batch struct{ *View }
-
-// Put sets the value at key, and keeps the slice.
-func (b *Batch) Put(key Key, value []byte) { b.tables.Put(key, value) }
-
-// Delete removes key.
-func (b *Batch) Delete(key Key) { b.tables.Delete(key) }
-
-// Try calls f, and takes back its changes if it fails.
-func (b *Batch) Try(f func() error) error { return b.tables.Try(f) }
+type Batch struct {
+	*View
+	changer
+}

@@ -194,6 +194,33 @@ func Use(fsys FS, path string, flag int, use func(File) error) error {
 	return errors.Join(use(f), f.Close())
 }
 
+// UseSized is Use for work that needs the file's size.
+func UseSized(fsys FS, path string, flag int, use func(f File, size int64) error) error {
+	return Use(fsys, path, flag, func(f File) error {
+		size, err := f.Size()
+		if err != nil {
+			return err
+		}
+		return use(f, size)
+	})
+}
+
+// WriteAt writes data at an offset, durably.
+func WriteAt(f File, data []byte, offset int64) error {
+	if _, err := f.WriteAt(data, offset); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// Cut gives a file a size, durably.
+func Cut(f File, size int64) error {
+	if err := f.Truncate(size); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
 // ReadFile returns at most limit bytes from the start of a file.
 func ReadFile(fsys FS, path string, limit int64) (data []byte, err error) {
 	err = Use(fsys, path, os.O_RDONLY, func(f File) error {
@@ -207,10 +234,18 @@ func ReadFile(fsys FS, path string, limit int64) (data []byte, err error) {
 // bytes or the new. Writers in one folder must take turns, as they share one
 // staging file, which is how a crash leaves no more than one behind.
 func Replace(fsys FS, path string, content io.Reader) error {
+	return ReplaceWith(fsys, path, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+}
+
+// ReplaceWith is Replace for content that fill writes.
+func ReplaceWith(fsys FS, path string, fill func(io.Writer) error) error {
 	dir := filepath.Dir(path)
 	staging := filepath.Join(dir, StagingName)
 	err := Use(fsys, staging, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(f File) error {
-		if _, err := io.Copy(io.NewOffsetWriter(f, 0), content); err != nil {
+		if err := fill(io.NewOffsetWriter(f, 0)); err != nil {
 			return err
 		}
 		return f.Sync()
@@ -226,3 +261,6 @@ func Replace(fsys FS, path string, content io.Reader) error {
 
 // StagingName is the file that Replace fills before it renames it.
 const StagingName = ".staging"
+
+// Space is the size of a file system, and how much of it this user may still fill, in bytes.
+type Space struct{ Size, Free int64 }

@@ -110,9 +110,8 @@ func (j *Journal) Sound() error {
 		return err
 	}
 	sound := false
-	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
-		size, err := f.Size()
-		if err == nil && size == j.end.Offset {
+	err := disk.UseSized(j.fs, j.path, os.O_RDONLY, func(f disk.File, size int64) (err error) {
+		if size == j.end.Offset {
 			sound, err = holds(f, j.end)
 		}
 		return err
@@ -141,7 +140,7 @@ func (j *Journal) Append(events [][]byte) error {
 	lines := AppendLines(make([]byte, 0, size), events)
 	next := j.end.After(lines)
 	if _, err := j.file.WriteAt(append(lines, next.Closer()...), j.end.Offset); err != nil {
-		if err := j.cut(j.end.Offset); err != nil {
+		if err := disk.Cut(j.file, j.end.Offset); err != nil {
 			return j.fail(err)
 		}
 		return err
@@ -173,13 +172,6 @@ func (j *Journal) ready() error {
 func (j *Journal) fail(cause error) error {
 	j.failed = refusal.WritesStopped(j.path, cause)
 	return j.failed
-}
-
-func (j *Journal) cut(size int64) error {
-	if err := j.file.Truncate(size); err != nil {
-		return err
-	}
-	return j.file.Sync()
 }
 
 // Close makes the mark durable and closes the files.

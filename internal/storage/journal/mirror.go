@@ -87,11 +87,7 @@ func (m Mirror) EndsAt(p Position) bool {
 // It stops at damage, and keeps the commits before that.
 func (m Mirror) extend(j *Journal, from, to Position) error {
 	var reached stop
-	err := disk.Use(m.fs, m.path, os.O_RDWR|os.O_CREATE, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil {
-			return err
-		}
+	err := disk.UseSized(m.fs, m.path, os.O_RDWR|os.O_CREATE, func(f disk.File, size int64) (err error) {
 		reached, err = copyCommits(f, j.file, from, to)
 		if err != nil {
 			return errors.Join(err, f.Truncate(size)) // a full disk needs the room back
@@ -134,18 +130,16 @@ func copyCommits(dst io.WriterAt, src io.ReaderAt, from, to Position) (stop, err
 // flagBehind ends the mirror with an empty line, so that no salvage trusts it to have every commit that matters.
 // One byte nearly always fits a full disk. If it does not, there is nowhere else to say so.
 func (m Mirror) flagBehind() {
-	_ = disk.Use(m.fs, m.path, os.O_RDWR, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil || size < 2 {
-			return err
+	_ = disk.UseSized(m.fs, m.path, os.O_RDWR, func(f disk.File, size int64) error {
+		if size < 2 {
+			return nil
 		}
 		last := make([]byte, 2)
-		_, err = f.ReadAt(last, size-2)
+		_, err := f.ReadAt(last, size-2)
 		if err != nil || bytes.Equal(last, []byte("\n\n")) {
 			return err
 		}
-		_, err = f.WriteAt([]byte("\n"), size)
-		return errors.Join(err, f.Sync())
+		return disk.WriteAt(f, []byte("\n"), size)
 	})
 }
 

@@ -86,7 +86,8 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 	}
 	if !j.Strict && s.end.After(s.lines) == mark && size <= mark.Offset {
 		// Only the closing line is corrupt, and the mark proves what it said.
-		if err := j.restoreCloser(mark); err != nil {
+		closer := mark.Closer()
+		if err := disk.WriteAt(j.file, closer, mark.Offset-int64(len(closer))); err != nil {
 			return "", err
 		}
 		if err := apply(s.events, mark); err != nil {
@@ -140,10 +141,7 @@ func (j *Journal) Recover(from Position, apply Apply) (setAside string, err erro
 func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
 	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
 		lines := ScanLines(io.NewSectionReader(f, 0, math.MaxInt64))
-		for lines.Scan() {
-			if !Intact(lines.Bytes()) {
-				break
-			}
+		for lines.Scan() && Intact(lines.Bytes()) {
 			if bytes.HasPrefix(lines.Bytes(), []byte(prefix)) {
 				count++
 			}
@@ -151,14 +149,6 @@ func CountSound(fsys disk.FS, path, prefix string) (count int64, err error) {
 		return lines.Err()
 	})
 	return count, disk.IgnoreMissing(err)
-}
-
-func (j *Journal) restoreCloser(end Position) error {
-	closer := end.Closer()
-	if _, err := j.file.WriteAt(closer, end.Offset-int64(len(closer))); err != nil {
-		return err
-	}
-	return j.file.Sync()
 }
 
 func (j *Journal) damaged(s stop, acknowledged int64) error {
@@ -195,7 +185,7 @@ func (j *Journal) setTailAside(s stop, size int64) (string, error) {
 	if err := disk.Replace(j.fs, path, io.NewSectionReader(j.file, s.end.Offset, size-s.end.Offset)); err != nil {
 		return "", err
 	}
-	return path, j.cut(s.end.Offset)
+	return path, disk.Cut(j.file, s.end.Offset)
 }
 
 // Peek applies the whole commits that the journal at path has now, while another
@@ -211,11 +201,7 @@ func Peek(
 	m := MirrorOf(fsys, path)
 	mirrored := m.End() // likewise
 	j := &Journal{path: path}
-	err = disk.Use(fsys, path, os.O_RDONLY, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil {
-			return err
-		}
+	err = disk.UseSized(fsys, path, os.O_RDONLY, func(f disk.File, size int64) error {
 		s, err := replay(f, Position{}, size, func(events [][]byte, end Position) error {
 			return apply(events, end, size)
 		})
@@ -236,4 +222,24 @@ func Peek(
 		err = refusal.JournalDamaged.New("%s is missing", path)
 	}
 	return end, err
+}
+
+// Scrub tests the checksum of each line in the last limit bytes before end, in the file that has the journal's
+// name now. It is far quicker than Read, and like that may run beside a writer.
+func (j *Journal) Scrub(end Position, limit int64) error {
+	at := max(0, end.Offset-limit)
+	err := disk.Use(j.fs, j.path, os.O_RDONLY, func(f disk.File) error {
+		lines := ScanLines(io.NewSectionReader(f, at, end.Offset-at))
+		if at > 0 && lines.Scan() { // it starts in the middle of a line
+			at += int64(len(lines.Bytes()))
+		}
+		for lines.Scan() && Intact(lines.Bytes()) {
+			at += int64(len(lines.Bytes()))
+		}
+		return lines.Err()
+	})
+	if disk.IgnoreMissing(err) == nil && at != end.Offset {
+		return refusal.JournalDamaged.New("the line at byte %d of %s is damaged or missing", at, j.path)
+	}
+	return err
 }

@@ -109,12 +109,7 @@ func (b *bags) fresh(v *derived.View) (Place, error) {
 
 // append writes bodies at a place that tail returned, durably.
 func (b *bags) append(at Place, bodies []byte) error {
-	fill := func(f disk.File) error {
-		if _, err := f.WriteAt(bodies, at.Offset); err != nil {
-			return err
-		}
-		return f.Sync()
-	}
+	fill := func(f disk.File) error { return disk.WriteAt(f, bodies, at.Offset) }
 	if at.Offset > 0 {
 		return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, fill)
 	}
@@ -132,12 +127,7 @@ func (b *bags) takeBack(at Place) error {
 	if at.Offset == 0 {
 		return b.remove(at.Bag)
 	}
-	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error {
-		if err := f.Truncate(at.Offset); err != nil {
-			return err
-		}
-		return f.Sync()
-	})
+	return disk.Use(b.fs, b.path(at.Bag), os.O_WRONLY, func(f disk.File) error { return disk.Cut(f, at.Offset) })
 }
 
 func (b *bags) remove(bag int64) error {
@@ -149,13 +139,9 @@ func (b *bags) remove(bag int64) error {
 
 // zero overwrites the dead places of a bag and cuts it at its end, durably.
 func (b *bags) zero(bag int64, dead []Place, state bagState) error {
-	return disk.IgnoreMissing(disk.Use(b.fs, b.path(bag), os.O_RDWR, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil {
-			return err
-		}
+	return disk.IgnoreMissing(disk.UseSized(b.fs, b.path(bag), os.O_RDWR, func(f disk.File, size int64) error {
 		var wiped int64
-		err = eachUnerased(f, dead, func(p Place, nonzero int) error {
+		err := eachUnerased(f, dead, func(p Place, nonzero int) error {
 			wiped += int64(nonzero)
 			_, err := f.WriteAt(make([]byte, p.Size), p.Offset)
 			return err
@@ -214,4 +200,31 @@ func eachUnerased(f disk.File, dead []Place, found func(p Place, nonzero int) er
 		}
 	}
 	return nil
+}
+
+// readAhead is how much of a bag BodiesInOrder reads at once.
+const readAhead = 32 << 10
+
+func (b *bags) inOrder() bodyReader {
+	var held Place
+	var window []byte
+	return func(_ derived.Key, place Place) ([]byte, error) {
+		if place.Size > readAhead {
+			return b.read(place)
+		}
+		if place.Bag != held.Bag || place.Offset < held.Offset || place.end() > held.end() {
+			held = Place{Bag: place.Bag, Offset: place.Offset}
+			window = slices.Grow(window[:0], readAhead)[:readAhead]
+			err := disk.Use(b.fs, b.path(place.Bag), os.O_RDONLY, func(f disk.File) error {
+				n, err := f.ReadAt(window, place.Offset)
+				held.Size = int64(n)
+				return err
+			})
+			if err != nil && !errors.Is(err, io.EOF) || held.Size < place.Size {
+				held = Place{}
+				return b.read(place) // the fault may be past this body
+			}
+		}
+		return slices.Clone(window[place.Offset-held.Offset:][:place.Size]), nil
+	}
 }

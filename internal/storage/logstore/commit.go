@@ -90,7 +90,7 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 		return
 	}
 	taken := len(group)
-	fill := func(tx *Tx[E]) {
+	fill := func(tx *Tx[E]) error {
 		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; {
 			r := group[taken]
 			taken++ // first, so that an update which is unwound every time still gets an answer
@@ -98,13 +98,9 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 				return derived.Isolate(func() error { return r.update(tx) })
 			})
 		}
+		return nil
 	}
-	err := crash.Guard(func() error {
-		return commit(func(tx *Tx[E]) error {
-			fill(tx)
-			return nil
-		})
-	})
+	err := crash.Guard(func() error { return commit(fill) })
 	s.queueMu.Lock()
 	s.queue = slices.Concat(group[taken:], s.queue)
 	s.queueMu.Unlock()
@@ -172,22 +168,17 @@ func (s *Store[E]) write(tx *Tx[E]) (err error) {
 }
 
 // Emit adds an event to the commit and folds it into what tx sees.
-func (tx *Tx[E]) Emit(event E) error {
-	line, err := json.Marshal(event)
-	if err != nil {
-		return err
-	}
-	tx.events = append(tx.events, line)
-	return tx.fold(tx.batch, event)
-}
+func (tx *Tx[E]) Emit(event E) error { return emit(tx, event, tx.fold) }
 
-func (tx *Tx[E]) emitBagEvent(event bagEvent) error {
+func (tx *Tx[E]) emitBagEvent(event bagEvent) error { return emit(tx, event, foldBagEvent) }
+
+func emit[E, V any](tx *Tx[E], event V, fold func(*Batch, V) error) error {
 	line, err := json.Marshal(event)
 	if err != nil {
 		return err
 	}
 	tx.events = append(tx.events, line)
-	return event.fold(tx.batch)
+	return fold(tx.batch, event)
 }
 
 // Put adds a body to the commit. The event that names its place must Hold it when folded.

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
 )
@@ -44,28 +43,11 @@ func (s *Store[E]) Scrub(ctx context.Context) error {
 	return j.Scrub(end, scrubSize)
 }
 
-// exclusiveWithin is exclusive, but gives up waiting when ctx ends.
-func (s *Store[E]) exclusiveWithin(ctx context.Context, f func() error) error {
-	select {
-	case s.writer <- struct{}{}:
-		defer func() { <-s.writer }()
-	case <-ctx.Done():
-		return refusal.OfficeBusy.New("something has been holding up all writes to %s", s.config.name())
-	}
-	if s.closed {
-		return errClosed
-	}
-	return f()
-}
-
 // probe returns nil if the disk takes and syncs this many bytes more. The caller is the writer.
 func (s *Store[E]) probe(size int) error {
 	probe := filepath.Join(filepath.Dir(s.config.Journal), "probe")
 	err := disk.Use(s.config.FS, probe, os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
-		if _, err := f.WriteAt(make([]byte, size), 0); err != nil {
-			return err
-		}
-		return f.Sync()
+		return disk.WriteAt(f, make([]byte, size), 0)
 	})
 	return errors.Join(err, disk.IgnoreMissing(s.config.FS.Remove(probe)))
 }

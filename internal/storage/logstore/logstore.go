@@ -17,6 +17,7 @@
 package logstore
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"os"
@@ -71,6 +72,8 @@ func (c Config[E]) name() string {
 // folded is an index, and the turns that its readers and its writer take, wherever the log is.
 type folded[E any] struct {
 	config Config[E]
+	// replaceIndex is for an index that has proved damaged, or to be of another history. The caller is the writer.
+	replaceIndex func(why error) error
 
 	// readers is held shared by each Read, and exclusively to replace the index or outwait them.
 	readers sync.RWMutex
@@ -101,7 +104,9 @@ type Store[E any] struct {
 }
 
 func newStore[E any](config Config[E]) *Store[E] {
-	return &Store[E]{folded: newFolded(config), bags: newBags(config.FS, filepath.Dir(config.Journal))}
+	s := &Store[E]{folded: newFolded(config), bags: newBags(config.FS, filepath.Dir(config.Journal))}
+	s.replaceIndex = s.rebuildIndex
+	return s
 }
 
 // Create makes an empty store at the journal's path, unless there is one.
@@ -161,7 +166,14 @@ func (s *Store[E]) openInMemory() error {
 
 // Read implements [Log].
 func (s *Store[E]) Read(read func(*View) error) error {
-	index, err := s.tryRead(read)
+	return s.read(func(index *derived.Index) error {
+		return index.Read(func(v *derived.View) error { return read(s.bags.view(v)) })
+	})
+}
+
+// read lends use the index, and again after a rebuild if that proves damaged.
+func (s *folded[E]) read(use func(*derived.Index) error) error {
+	index, err := s.tryRead(use)
 	if !errors.Is(err, derived.ErrDamaged) {
 		return err
 	}
@@ -169,29 +181,38 @@ func (s *Store[E]) Read(read func(*View) error) error {
 		if s.index != index {
 			return nil // another reader has rebuilt it
 		}
-		return s.rebuildIndex(err)
+		return s.replaceIndex(err)
 	})
 	if err == nil {
-		_, err = s.tryRead(read)
+		_, err = s.tryRead(use)
 	}
 	return err
 }
 
-func (s *Store[E]) tryRead(read func(*View) error) (*derived.Index, error) {
+func (s *folded[E]) tryRead(use func(*derived.Index) error) (*derived.Index, error) {
 	s.readers.RLock()
 	defer s.readers.RUnlock()
 	if s.closed {
 		return nil, errClosed
 	}
-	return s.index, s.index.Read(func(v *derived.View) error { return read(s.bags.view(v)) })
+	return s.index, use(s.index)
 }
 
 var errClosed = refusal.OfficeBusy.New("the office is closing")
 
 // exclusive runs f while nothing else writes.
 func (s *folded[E]) exclusive(f func() error) error {
-	s.writer <- struct{}{}
-	defer func() { <-s.writer }()
+	return s.exclusiveWithin(context.Background(), f)
+}
+
+// exclusiveWithin is exclusive, but gives up waiting when ctx ends.
+func (s *folded[E]) exclusiveWithin(ctx context.Context, f func() error) error {
+	select {
+	case s.writer <- struct{}{}:
+		defer func() { <-s.writer }()
+	case <-ctx.Done():
+		return refusal.OfficeBusy.New("something has been holding up all writes to %s", s.config.name())
+	}
 	if s.closed {
 		return errClosed
 	}
@@ -200,12 +221,12 @@ func (s *folded[E]) exclusive(f func() error) error {
 
 // rebuildingIfDamaged runs f, and again after a rebuild if it finds the index damaged.
 // The caller is the writer.
-func (s *Store[E]) rebuildingIfDamaged(f func() error) error {
+func (s *folded[E]) rebuildingIfDamaged(f func() error) error {
 	err := f()
 	if !errors.Is(err, derived.ErrDamaged) {
 		return err
 	}
-	if err := s.rebuildIndex(err); err != nil {
+	if err := s.replaceIndex(err); err != nil {
 		return err
 	}
 	return f()
@@ -243,7 +264,7 @@ func (s *Store[E]) Close() error {
 func (s *Store[E]) rebuildIndex(why error) error {
 	err := s.Damage()
 	if err == nil {
-		err = s.rebuild(why, s.readJournal)
+		err = s.rebuild(why, s.reading(context.Background(), ""))
 	}
 	if errors.Is(err, refusal.JournalDamaged) {
 		return s.degrade(err)

@@ -155,7 +155,7 @@ type moved struct {
 	To   Place `json:"to"`
 }
 
-func (e bagEvent) fold(b *Batch) error {
+func foldBagEvent(b *Batch, e bagEvent) error {
 	switch {
 	case e.Moved != nil:
 		f, ok := b.Fields(e.Moved.From.extentKey())

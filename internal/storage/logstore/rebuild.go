@@ -12,21 +12,29 @@ import (
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
 	"github.com/saipost/saipost/internal/storage/spill"
 	"github.com/saipost/saipost/internal/text/exactjson"
 )
 
+// openIndex opens the index's file, and returns what that covers. After an error nothing is open.
+func (s *folded[E]) openIndex() (*derived.Index, []byte, error) {
+	index, err := derived.Open(s.config.Index, s.config.Layout)
+	if err != nil {
+		return nil, nil, err
+	}
+	cover, err := index.Cover()
+	if err != nil {
+		_ = index.Close() // it may be too damaged to close
+		return nil, nil, err
+	}
+	return index, cover, nil
+}
+
 // catchUp opens the index and folds in the commits that it lacks. It returns how far the mirror must reach.
 func (s *Store[E]) catchUp() (toMirror journal.Position, err error) {
-	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
-		return toMirror, err
-	}
-	if s.index, err = derived.Open(s.config.Index, s.config.Layout); err != nil {
-		return toMirror, err
-	}
-	cover, err := s.index.Cover()
+	var cover []byte
+	s.index, cover, err = s.openIndex()
 	if err != nil {
 		return toMirror, err
 	}
@@ -63,10 +71,6 @@ func (s *Store[E]) recoverJournal(apply journal.Apply) error {
 	return s.recoverFrom(journal.Position{}, apply)
 }
 
-func (s *Store[E]) readJournal(apply journal.Apply) error {
-	return s.journal.Read(s.journal.End(), apply)
-}
-
 // misfit is an event that the index cannot take. Which of the two is at fault
 // shows only when the index is built from nothing.
 type misfit struct {
@@ -85,7 +89,7 @@ func (s *folded[E]) foldInto(b *derived.Batch, events [][]byte, end journal.Posi
 	for i, line := range events {
 		var err error
 		if bytes.HasPrefix(line, []byte(bagEventPrefix)) {
-			err = foldLine(&Batch{Batch: b}, line, func(b *Batch, e bagEvent) error { return e.fold(b) })
+			err = foldLine(&Batch{Batch: b}, line, foldBagEvent)
 		} else {
 			err = foldLine(&Batch{Batch: b}, line, s.config.Fold)
 		}
@@ -105,17 +109,14 @@ func foldLine[E any](b *Batch, line []byte, fold func(*Batch, E) error) error {
 }
 
 // build folds a whole journal into a new index file, and returns it open.
-func (s *folded[E]) build(path string, replay func(journal.Apply) error) (*derived.Index, error) {
-	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(path)); err != nil {
-		return nil, err
-	}
+func (s *folded[E]) build(path string, read replay) (*derived.Index, error) {
 	index, err := derived.Create(path, s.config.Layout)
 	if err != nil {
 		return nil, err
 	}
 	var covered journal.Position
 	unflushed := 0
-	err = replay(func(events [][]byte, end journal.Position) error {
+	err = read(func(events [][]byte, end journal.Position) error {
 		if err := s.fold(index, events, end); err != nil {
 			return err
 		}
@@ -136,9 +137,9 @@ func (s *folded[E]) build(path string, replay func(journal.Apply) error) (*deriv
 }
 
 // rebuild replaces the index, but only once the new one is whole. The caller is the writer.
-func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
+func (s *folded[E]) rebuild(why error, read replay) error {
 	staging := s.config.Index + ".new"
-	fresh, err := s.build(staging, replay)
+	fresh, err := s.build(staging, read)
 	if err != nil {
 		return err
 	}
@@ -167,39 +168,45 @@ func (s *folded[E]) rebuild(why error, replay func(journal.Apply) error) error {
 func (s *Store[E]) Check(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	s.checkMu.Lock()
 	defer s.checkMu.Unlock()
-	commits, rebuilt, err = s.checkIndex(ctx, force)
+	begin := func() (replay, error) {
+		commits = s.journal.End().Commit
+		return s.reading(ctx, "reading"), s.Damage()
+	}
+	rebuilt, err = s.checkIndex(force, begin, func() error { return s.rebuild(nil, s.reading(ctx, "rebuilding from")) })
 	if err == nil {
 		err = s.checkMirror()
 	}
 	return commits, rebuilt, err
 }
 
-func (s *Store[E]) checkIndex(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
-	var end journal.Position
-	var read func(journal.Apply) error
+// checkIndex reports whether it has rebuilt the index. Both of its steps run as the writer: begin returns a replay of
+// all that the index then covers, and rebuild replaces an index that differs from that.
+func (s *folded[E]) checkIndex(force bool, begin func() (replay, error), rebuild func() error) (bool, error) {
+	var read replay
 	var have [sha256.Size]byte
-	err = s.exclusive(func() (err error) {
-		if err := s.Damage(); err != nil {
-			return err
+	err := s.exclusive(func() (err error) {
+		if read, err = begin(); err == nil {
+			have, err = digest(s.index)
 		}
-		end, read = s.journal.End(), s.reading(ctx, "reading")
-		have, err = digest(s.index)
 		return err
 	})
 	if err != nil && !errors.Is(err, derived.ErrDamaged) {
-		return 0, false, err
+		return false, err
 	}
 	if err == nil && !force {
 		if want, err := s.digestOfJournal(read); err != nil || have == want {
-			return end.Commit, false, err
+			return false, err
 		}
 	}
-	err = s.exclusive(func() error { return s.rebuild(nil, s.reading(ctx, "rebuilding from")) })
-	return end.Commit, err == nil, err
+	err = s.exclusive(rebuild)
+	return err == nil, err
 }
 
+// replay applies the commits of a log, from its start.
+type replay func(journal.Apply) error
+
 // reading replays the journal as it is now, reports how far it is, and stops when ctx does. The caller is the writer.
-func (s *Store[E]) reading(ctx context.Context, doing string) func(journal.Apply) error {
+func (s *Store[E]) reading(ctx context.Context, doing string) replay {
 	j, end := s.journal, s.journal.End()
 	doing += " " + s.config.name()
 	return func(apply journal.Apply) error {
@@ -211,7 +218,7 @@ func (s *Store[E]) reading(ctx context.Context, doing string) func(journal.Apply
 	}
 }
 
-func (s *folded[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256.Size]byte, err error) {
+func (s *folded[E]) digestOfJournal(read replay) (sum [sha256.Size]byte, err error) {
 	err = spill.Use(filepath.Dir(s.config.Index), func(b *derived.Batch) error {
 		err := read(func(events [][]byte, end journal.Position) error { return s.foldInto(b, events, end) })
 		if err == nil {
@@ -224,8 +231,7 @@ func (s *folded[E]) digestOfJournal(read func(journal.Apply) error) (sum [sha256
 
 // blameJournal is for the error of a fold that started from nothing.
 func (s *folded[E]) blameJournal(err error) error {
-	var bad misfit
-	if errors.As(err, &bad) {
+	if bad, ok := errors.AsType[misfit](err); ok {
 		return refusal.JournalDamaged.New("%s contradicts itself at %v", s.config.Journal, bad)
 	}
 	return err

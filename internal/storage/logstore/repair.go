@@ -29,41 +29,32 @@ func (s *Store[E]) Damage() error {
 	return nil
 }
 
-// oldIndex is an index from before the damage. It knows what the journal said in its first commits.
-type oldIndex struct {
-	index   *derived.Index
-	covered int64 // 0 if there is none to trust
-	release func()
-}
-
-// oldIndex is the open index or, if that is a salvage, the file that a damaged store leaves as it was.
-func (s *Store[E]) oldIndex() oldIndex {
-	if s.Damage() == nil {
-		return oldIndex{s.index, s.journal.End().Commit, func() {}}
-	}
-	index, err := derived.Open(s.config.Index, s.config.Layout)
-	if err != nil {
-		return oldIndex{release: func() {}}
-	}
-	cover, _ := index.Cover() // one that cannot be read covers nothing
-	return oldIndex{index, journal.DecodePosition(cover).Commit, func() { _ = index.Close() }}
-}
-
 // salvage returns a draft whose index is open, under the store's name for it and suffix. The caller is the writer.
 func (s *Store[E]) salvage(
 	ctx context.Context, suffix string, why error, commit func([][]byte) error,
 ) (*draft[E], error) {
-	old := s.oldIndex()
-	defer old.release()
-	if old.covered > 0 {
-		if _, err := digest(old.index); err != nil {
-			old.covered = 0
+	// The old index, from before the damage, knows what the journal said in its first commits.
+	var covered journal.Position
+	old := s.index
+	if s.Damage() == nil {
+		covered = s.journal.End()
+	} else { // the open one is a salvage, and the file was left as it was
+		var cover []byte
+		old, cover, _ = s.openIndex() // one that cannot be read covers nothing
+		covered = journal.DecodePosition(cover)
+		if old != nil {
+			defer func() { _ = old.Close() }()
 		}
 	}
-	d := &draft[E]{store: s, salvager: s.config.Salvager(), old: old.index, commit: commit, path: s.config.Index + suffix}
+	if covered.Commit > 0 {
+		if _, err := digest(old); err != nil {
+			covered.Commit = 0
+		}
+	}
+	d := &draft[E]{store: s, salvager: s.config.Salvager(), old: old, commit: commit, path: s.config.Index + suffix}
 	d.salvage = &repair.Salvage{
 		FS: s.config.FS, Journal: s.config.Journal, Name: s.config.name(),
-		Cause: why, Covered: old.covered, AtStake: d.salvager.AtStake(),
+		Cause: why, Covered: covered.Commit, AtStake: d.salvager.AtStake(),
 	}
 	var err error
 	d.index, err = derived.Create(d.path, s.config.Layout)
@@ -87,9 +78,6 @@ func (s *Store[E]) degrade(why error) error {
 	refused := refusal.JournalDamaged.New("%s", refusal.From(why).Message)
 	s.damage.Store(new(error(unknownLoss{refused}))) // until the salvage knows better
 	s.journal, s.unflushed = journal.Unwritable(s.config.FS, s.config.Journal, refused), 0
-	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(s.config.Index)); err != nil {
-		return errors.Join(why, err)
-	}
 	d, err := s.salvage(context.Background(), salvagedSuffix, why, storeNothing)
 	if err != nil {
 		return errors.Join(why, err)
@@ -153,11 +141,8 @@ func (s *Store[E]) setAside(d *draft[E], folder repair.Folder) error {
 	config := s.config
 	owner := "-" + filepath.Base(filepath.Dir(config.Journal)) + "-"
 	var copied string
-	err := disk.Use(config.FS, config.Journal, os.O_RDONLY, func(f disk.File) error {
-		size, err := f.Size()
-		if err == nil {
-			copied, err = folder.KeepFile(owner+filepath.Base(config.Journal), io.NewSectionReader(f, 0, size))
-		}
+	err := disk.UseSized(config.FS, config.Journal, os.O_RDONLY, func(f disk.File, size int64) (err error) {
+		copied, err = folder.KeepFile(owner+filepath.Base(config.Journal), io.NewSectionReader(f, 0, size))
 		return err
 	})
 	err = disk.IgnoreMissing(err)

@@ -3,16 +3,13 @@ package logstore
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"math"
-	"path/filepath"
 	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
 	"github.com/saipost/saipost/internal/storage/repair"
 )
@@ -50,28 +47,20 @@ type Replica[E any] struct {
 func Follow[E any](log Shared, config Config[E], replaced func()) (*Replica[E], error) {
 	config.Journal = "the log in the database"
 	r := &Replica[E]{folded: newFolded(config), log: log, replaced: replaced}
-	if err := disk.EnsureDir(disk.OS{}, filepath.Dir(config.Index)); err != nil {
-		return nil, err
-	}
-	var cover []byte
-	var err error
-	r.index, err = derived.Open(config.Index, config.Layout)
-	if err == nil {
-		cover, err = r.index.Cover()
-		if err != nil {
-			_ = r.index.Close() // it may be too damaged to close
-		}
-	}
+	r.replaceIndex = func(why error) error { return r.rebuildIndex(context.Background(), why) }
+	index, cover, err := r.openIndex()
 	at := journal.DecodePosition(cover)
-	if errors.Is(err, derived.ErrDamaged) || err == nil && at.Commit == 0 && cover != nil {
-		if err == nil {
-			_ = r.index.Close() // it is being thrown away
-		}
-		r.index, err = derived.Create(config.Index, config.Layout)
+	if cover != nil && at.Commit == 0 {
+		_ = index.Close() // it is being thrown away
+		err = derived.ErrDamaged
+	}
+	if errors.Is(err, derived.ErrDamaged) {
+		index, err = derived.Create(config.Index, config.Layout)
 	}
 	if err != nil {
 		return nil, err
 	}
+	r.index = index
 	r.at.Store(&at)
 	if at.Commit == 0 {
 		replaced()
@@ -81,42 +70,20 @@ func Follow[E any](log Shared, config Config[E], replaced func()) (*Replica[E], 
 
 // Read implements [Log], and sees all that any process has acknowledged.
 func (r *Replica[E]) Read(read func(*View) error) (err error) {
-	rebuilt := false
 	for range maxRereads {
 		if err := r.follow(); err != nil {
 			return err
 		}
-		var index *derived.Index
-		index, err = r.tryRead(read)
-		switch {
-		case errors.Is(err, errOutdated):
-		case errors.Is(err, derived.ErrDamaged) && !rebuilt:
-			rebuilt = true
-			failed := r.exclusive(func() error {
-				if r.index != index {
-					return nil // another reader has rebuilt it
-				}
-				return r.rebuildIndex(context.Background(), err)
-			})
-			if failed != nil {
-				return failed
-			}
-		default:
-			return err
+		err = r.read(func(index *derived.Index) error {
+			from := &fetcher{log: r.log, asOf: r.mark()}
+			err := index.Read(func(v *derived.View) error { return read(&View{v, from}) })
+			return cmp.Or(from.failed, err)
+		})
+		if !errors.Is(err, errOutdated) {
+			break
 		}
 	}
 	return err
-}
-
-func (r *Replica[E]) tryRead(read func(*View) error) (*derived.Index, error) {
-	r.readers.RLock()
-	defer r.readers.RUnlock()
-	if r.closed {
-		return nil, errClosed
-	}
-	from := &fetcher{log: r.log, asOf: r.mark()}
-	err := r.index.Read(func(v *derived.View) error { return read(&View{v, from}) })
-	return r.index, cmp.Or(from.failed, err)
 }
 
 // fetcher reads the bodies of one snapshot. After one failure, nothing that was made from them counts.
@@ -205,19 +172,6 @@ func (r *Replica[E]) flush(how func(*derived.Index, []byte) error) error {
 	return err
 }
 
-// rebuildingIfDamaged runs f, and again after a rebuild if the index is damaged or of another history.
-// The caller is the writer.
-func (r *Replica[E]) rebuildingIfDamaged(f func() error) error {
-	err := f()
-	if !errors.Is(err, derived.ErrDamaged) {
-		return err
-	}
-	if err := r.rebuildIndex(context.Background(), err); err != nil {
-		return err
-	}
-	return f()
-}
-
 func (r *Replica[E]) rebuildIndex(ctx context.Context, why error) error {
 	var end journal.Position
 	old := r.index
@@ -235,7 +189,7 @@ func (r *Replica[E]) rebuildIndex(ctx context.Context, why error) error {
 }
 
 // reading replays the log from its start, and reports how far it is.
-func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) func(journal.Apply) error {
+func (r *Replica[E]) reading(ctx context.Context, doing string, limit int64) replay {
 	return func(apply journal.Apply) error {
 		defer progress.Report(ctx, progress.Step{})
 		step := progress.Step{Doing: doing + " " + r.config.Journal, Total: r.mark().Commit}
@@ -279,7 +233,7 @@ func (r *Replica[E]) commit(fill func(*Tx[E]) error) error {
 		return err
 	}
 	if damaged := r.advance(end); damaged != nil {
-		if err := r.rebuildIndex(context.Background(), damaged); err != nil { // the commit stands
+		if err := r.replaceIndex(damaged); err != nil { // the commit stands
 			r.config.Log.Warn("could not rebuild the derived index", "error", err)
 		}
 	}
@@ -323,24 +277,16 @@ func (r *Replica[E]) append(fill func(*Tx[E]) error) (end journal.Position, err 
 func (r *Replica[E]) Check(ctx context.Context, force bool) (commits int64, rebuilt bool, err error) {
 	r.checkMu.Lock()
 	defer r.checkMu.Unlock()
-	var have [sha256.Size]byte
-	err = r.exclusive(func() (err error) {
-		if err = r.catchUp(); err == nil {
-			commits = r.mark().Commit
-			have, err = digest(r.index)
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, derived.ErrDamaged) {
-		return 0, false, err
+	begin := func() (replay, error) {
+		err := r.catchUp()
+		commits = r.mark().Commit
+		return r.reading(ctx, "reading", commits), err
 	}
-	if err == nil && !force {
-		if want, err := r.digestOfJournal(r.reading(ctx, "reading", commits)); err != nil || have == want {
-			return commits, false, err
-		}
+	rebuilt, err = r.checkIndex(force, begin, func() error { return r.rebuildIndex(ctx, nil) })
+	if rebuilt {
+		commits = r.mark().Commit
 	}
-	err = r.exclusive(func() error { return r.rebuildIndex(ctx, nil) })
-	return r.mark().Commit, err == nil, err
+	return commits, rebuilt, err
 }
 
 // EraseNow has nothing to do: a Shared log deletes bodies as it commits.

@@ -45,15 +45,11 @@ func (b *bags) lend(floor int64, write func() error) error {
 	}
 	b.reserved = false
 	defer func() { _ = b.holdReserve() }() // the next commit tries again
-	err := disk.Use(b.fs, b.reserve, os.O_WRONLY, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil || size <= floor {
-			return err
+	err := disk.UseSized(b.fs, b.reserve, os.O_WRONLY, func(f disk.File, size int64) error {
+		if size <= floor {
+			return nil
 		}
-		if err := f.Truncate(floor); err != nil {
-			return err
-		}
-		return f.Sync() // some file systems hand freed blocks out only then
+		return disk.Cut(f, floor) // some file systems hand freed blocks out only after a sync
 	})
 	if err != nil {
 		return errors.Join(full, err)
@@ -74,15 +70,11 @@ func (b *bags) demandReserve() error {
 
 // holdReserve sets aside as much of the reserve as there is room for.
 func (b *bags) holdReserve() error {
-	err := disk.Use(b.fs, b.reserve, os.O_WRONLY|os.O_CREATE, func(f disk.File) error {
-		size, err := f.Size()
-		if err != nil || size >= reserveSize {
-			return err
+	err := disk.UseSized(b.fs, b.reserve, os.O_WRONLY|os.O_CREATE, func(f disk.File, size int64) error {
+		if size >= reserveSize {
+			return nil
 		}
-		if _, err := f.WriteAt(make([]byte, reserveSize-size), size); err != nil {
-			return err
-		}
-		return f.Sync()
+		return disk.WriteAt(f, make([]byte, reserveSize-size), size)
 	})
 	b.reserved = err == nil
 	return err

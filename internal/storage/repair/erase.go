@@ -64,10 +64,5 @@ func (d Folder) blankFile(path string, blank func(data []byte) (bool, error)) er
 	if err != nil || !changed {
 		return err
 	}
-	return disk.Use(d.FS, path, os.O_WRONLY, func(f disk.File) error {
-		if _, err := f.WriteAt(data, 0); err != nil {
-			return err
-		}
-		return f.Sync()
-	})
+	return disk.Use(d.FS, path, os.O_WRONLY, func(f disk.File) error { return disk.WriteAt(f, data, 0) })
 }

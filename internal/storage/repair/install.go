@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -17,28 +16,17 @@ func stagedPath(path string) string { return path + ".repaired" }
 // Stage writes, durably, the journal that is to replace the one at path. fill gives its commits, in order.
 // Once it has returned nil, Install must come before any other use of that path.
 func Stage(fsys disk.FS, path string, fill func(commit func(events [][]byte) error) error) error {
-	staging := filepath.Join(filepath.Dir(path), disk.StagingName)
-	err := disk.Use(fsys, staging, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, func(f disk.File) error {
+	return disk.ReplaceWith(fsys, stagedPath(path), func(w io.Writer) error {
 		var end journal.Position
-		out := bufio.NewWriterSize(io.NewOffsetWriter(f, 0), 256<<10)
+		out := bufio.NewWriterSize(w, 256<<10)
 		err := fill(func(events [][]byte) error {
 			lines := journal.AppendLines(nil, events)
 			end = end.After(lines)
 			_, err := out.Write(append(lines, end.Closer()...))
 			return err
 		})
-		if err = errors.Join(err, out.Flush()); err != nil {
-			return err
-		}
-		return f.Sync()
+		return errors.Join(err, out.Flush())
 	})
-	if err == nil {
-		err = fsys.Rename(staging, stagedPath(path))
-	}
-	if err != nil {
-		return errors.Join(err, disk.IgnoreMissing(fsys.Remove(staging)))
-	}
-	return fsys.SyncDir(filepath.Dir(path))
 }
 
 // Install puts in place what Stage wrote, if it wrote anything. forget must first remove

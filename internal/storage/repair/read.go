@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/journal"
@@ -162,11 +163,10 @@ func (s *reader) close(end journal.Position) error {
 	done.First, done.Last = want.Commit, end.Commit
 	done.Lossy = want.Commit != end.Commit || want.Chain != end.Chain
 	if done.Lossy {
-		for i := len(s.corrected) - 1; i >= 0; i-- {
-			done.Events = append(done.Events[:s.corrected[i]], done.Events[s.corrected[i]+1:]...)
+		for _, i := range slices.Backward(s.corrected) {
+			done.Events = slices.Delete(done.Events, i, i+1)
 		}
-	}
-	if !done.Lossy {
+	} else {
 		end = want // which has the offset too
 	}
 	s.end, s.stretch, s.chained, s.corrected = end, Stretch{Line: s.line + 1}, s.chained[:0], nil

@@ -26,7 +26,8 @@ func KeyPair(certificate, key string) (tls.Certificate, error) {
 			return tls.Certificate{}, err
 		}
 		texts[i], err = Read(f)
-		if _ = f.Close(); err != nil { // it was only read
+		_ = f.Close() // it was only read
+		if err != nil {
 			return tls.Certificate{}, fmt.Errorf("%s: %s", path, refusal.From(err).Message)
 		}
 	}
