@@ -26,11 +26,16 @@ func call[In, Out any](ctx context.Context, c *Client, o op.Op[In, Out], in In) 
 	if err != nil {
 		return out, err
 	}
-	err = c.use(ctx, func(s session) error {
-		out, err = request.Send(ctx, s.Session)
+	return within(ctx, c, func(s session) (Out, error) { return request.Send(ctx, s.Session) })
+}
+
+// within is use for work that has a result.
+func within[T any](ctx context.Context, c *Client, f func(session) (T, error)) (result T, err error) {
+	err = c.use(ctx, func(s session) (err error) {
+		result, err = f(s)
 		return err
 	})
-	return out, err
+	return result, err
 }
 
 // ask makes one of several requests that belong together, inside use.

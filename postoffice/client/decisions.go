@@ -48,7 +48,7 @@ type Resolution struct {
 
 // Decide enters a decision or a foreclosure. If the seat has entered it already, the answer is that one, marked as a Repeat.
 func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	record := promotion.Record{Class: promotion.Decision, Event: &decision.Event{Type: decision.Decision, Birth: decision.Asserted}}
 	var parent decision.Detail
 	if err == nil && (r.Revises != "" || r.Supersedes) {
@@ -60,7 +60,8 @@ func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, erro
 	if err != nil {
 		return decision.Detail{}, err
 	}
-	if record.Event.Target = parent.ID; r.Foreclose {
+	record.Event.Target = parent.ID
+	if r.Foreclose {
 		record.Event.Type = decision.Foreclosure
 	}
 	if r.Pending || len(r.Evidence) > 0 {
@@ -86,13 +87,6 @@ func (l Ledger) Decide(ctx context.Context, r Resolution) (decision.Detail, erro
 	detail, err := l.Decision(ctx, written.Entry.String(), nil)
 	detail.Repeat = written.Entry != id
 	return detail, err
-}
-
-func (l Ledger) moved(ctx context.Context, d *promotion.Draft, id string) (decision.Detail, error) {
-	if _, err := l.submit(ctx, d); err != nil {
-		return decision.Detail{}, err
-	}
-	return l.Decision(ctx, id, nil)
 }
 
 func (l Ledger) grounds(ctx context.Context, source, acceptance string) (g *decision.Grounds, err error) {
@@ -131,7 +125,7 @@ var actOfMarker = map[decision.Type]promotion.Act{
 
 // Move makes a move on a decision or an invalidation, and returns that as it then stands.
 func (l Ledger) Move(ctx context.Context, id string, m Motion) (decision.Detail, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return decision.Detail{}, err
 	}
@@ -151,10 +145,13 @@ func (l Ledger) Move(ctx context.Context, id string, m Motion) (decision.Detail,
 	default:
 		err = refusal.Usage.New("%s is not a move", refusal.Quote(string(m.Type)))
 	}
+	if err == nil {
+		_, err = l.submit(ctx, d)
+	}
 	if err != nil {
 		return decision.Detail{}, err
 	}
-	return l.moved(ctx, d, target.ID)
+	return l.Decision(ctx, target.ID, nil)
 }
 
 // examine adds a check, after its evidence and link unless the space has them.
@@ -181,7 +178,7 @@ func (l Ledger) examine(ctx context.Context, d *promotion.Draft, target decision
 
 // Invalidate says that the evidence with a digest should not count, which puts the decisions that rest on it under review.
 func (l Ledger) Invalidate(ctx context.Context, digest envelope.Hash, reason string) (decision.Detail, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return decision.Detail{}, err
 	}
@@ -196,13 +193,15 @@ func (l Ledger) Invalidate(ctx context.Context, digest envelope.Hash, reason str
 // DeclareSource enters a captured text as evidence, with the map of who wrote what.
 // host is the bytes of the record that the map names as its Host, or nil if that is only named.
 func (l Ledger) DeclareSource(ctx context.Context, source []byte, m decision.Map, host []byte) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
-	if m.Length = len(source); m.Host != nil && host != nil {
+	m.Length = len(source)
+	if m.Host != nil && host != nil {
 		m.Host = &decision.Host{Name: m.Host.Name, Digest: envelope.HashOf(host), Start: bytes.Index(host, source)}
-		if d.Evidence(promotion.ExhibitOf(host), promotion.Filing{}, ""); m.Host.Start < 0 {
+		d.Evidence(promotion.ExhibitOf(host), promotion.Filing{}, "")
+		if m.Host.Start < 0 {
 			return Recorded{}, refusal.BadAuthorship.New("the host record does not hold the source's exact bytes").WithHint("Cut the source from it again, and keep its line ends.")
 		}
 	}
@@ -212,7 +211,7 @@ func (l Ledger) DeclareSource(ctx context.Context, source []byte, m decision.Map
 
 // ImportStratum enters a Stratum log whole or not at all, and returns how many events were new. Only the operator or an approver may.
 func (l Ledger) ImportStratum(ctx context.Context, events []decision.Stratum) (added int, err error) {
-	d, err := l.draft(ctx, false)
+	d, err := l.draftAsAnyone(ctx)
 	if err != nil || len(events) == 0 {
 		return 0, err
 	}
@@ -234,7 +233,7 @@ func (l Ledger) Fork(ctx context.Context, into string) (added int, err error) {
 	events, errEvents := witnessed(ctx, l, op.ListDecisionEvents, l.in())
 	there, errThere := scratch.Log(ctx, 0, 1)
 	seats, errSeats := l.client.Seats(ctx)
-	d, err := scratch.draft(ctx, false)
+	d, err := scratch.draftAsAnyone(ctx)
 	outsider := func(seat roster.Seat) bool { return from != roster.MainSpace && !slices.Contains(seat.Spaces, from) }
 	switch err := cmp.Or(errEvents, errThere, errSeats, err); {
 	case err != nil:

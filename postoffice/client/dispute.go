@@ -20,11 +20,10 @@ func (l Ledger) Dispute(ctx context.Context, id string, against *promotion.Exhib
 		return Recorded{}, refusal.Usage.New("a dispute needs a reason, or evidence against the claim").
 			WithHint("Say in the reason what you found.")
 	}
-	d, err := l.draft(ctx, true)
-	if err != nil {
-		return Recorded{}, err
+	d, subject, err := l.draftOn(ctx, id)
+	if err == nil && subject.Claim == nil {
+		subject, err = l.claimOf(ctx, id, subject)
 	}
-	subject, err := l.claimOf(ctx, id)
 	if err != nil {
 		return Recorded{}, err
 	}
@@ -45,12 +44,8 @@ func (l Ledger) Dispute(ctx context.Context, id string, against *promotion.Exhib
 	return l.record(ctx, d)
 }
 
-// claimOf shows the claim that an id stands for or bears on.
-func (l Ledger) claimOf(ctx context.Context, id string) (ledger.Subject, error) {
-	subject, err := l.Show(ctx, id)
-	if err != nil || subject.Claim != nil {
-		return subject, err
-	}
+// claimOf shows the claim that the subject of an id bears on.
+func (l Ledger) claimOf(ctx context.Context, id string, subject ledger.Subject) (_ ledger.Subject, err error) {
 	uses := subject.Evidence
 	if slices.ContainsFunc(uses, func(c ledger.Citation) bool { return c.Claim != uses[0].Claim }) {
 		return subject, refusal.AmbiguousID.New("%s bears on several claims", refusal.Quote(id)).

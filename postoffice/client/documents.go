@@ -100,7 +100,7 @@ type Edit struct {
 // protected. If Base is not the current revision it is queued as a conflict, and refused as REJECT_STALE_WRITE.
 // Repeating a write that was applied, or that still waits, adds nothing: the answer is about the first, and says so.
 func (d Documents) Write(ctx context.Context, e Edit) (document.Document, error) {
-	draft, err := d.ledger.draft(ctx, true)
+	draft, err := d.ledger.draft(ctx)
 	var open document.Document
 	if err == nil && e.Resolves != "" {
 		e, open, err = d.resolving(ctx, e)
@@ -153,8 +153,10 @@ func (d Documents) resolving(ctx context.Context, e Edit) (_ Edit, open document
 	case e.Op == "" && open.Erased:
 		err = refusal.ContentErased.New("the text of the change %s was erased", open.Entry.Short())
 	case e.Op == "":
-		if e.Patch = *cmp.Or(open.Patch, &document.Patch{Op: document.Full}); e.Op == document.Full {
-			if e.Content = open.Text; e.Base != open.Base && e.Base != 0 {
+		e.Patch = *cmp.Or(open.Patch, &document.Patch{Op: document.Full})
+		if e.Op == document.Full {
+			e.Content = open.Text
+			if e.Base != open.Base && e.Base != 0 {
 				err = refusal.BadPatch.New("%s is a whole text, which would undo all that changed after revision %d", open.Entry.Short(), open.Base).
 					WithHint("Merge it with the current revision, and resolve it with the result. `saipost doc get %s` prints it.", open.Entry.Short())
 			}
@@ -204,7 +206,8 @@ func (d Documents) apply(ctx context.Context, draft *promotion.Draft, e Edit) (n
 	if e.Op == document.Full { // which may be a rendered file, and is not stored twice
 		_, rendered, _ := document.Strip(name, e.Content)
 		e.Content = document.Unrender(name, e.Content, base.Text)
-		if prose.Patch = (&document.Patch{Op: document.Full}); rendered > 0 && e.Resolves == "" {
+		prose.Patch = &document.Patch{Op: document.Full}
+		if rendered > 0 && e.Resolves == "" {
 			if err := d.checkUnseen(ctx, name, rendered, base.Revision); err != nil {
 				return name, prose, err
 			}
@@ -257,7 +260,7 @@ func (d Documents) Reject(ctx context.Context, id, reason string) (document.Docu
 }
 
 func (d Documents) settle(ctx context.Context, verdict promotion.Judgment, reason string) (document.Document, error) {
-	draft, err := d.ledger.draft(ctx, true)
+	draft, err := d.ledger.draft(ctx)
 	if err != nil {
 		return document.Document{}, err
 	}
@@ -271,7 +274,7 @@ func (d Documents) settle(ctx context.Context, verdict promotion.Judgment, reaso
 // Rule sets, as the operator, the rule of a document, a folder or document.Everything. change starts from the rule that governs that now.
 func (d Documents) Rule(ctx context.Context, pattern string, change func(*document.Rule)) (ruling document.Ruling, err error) {
 	pattern, errPattern := document.ParsePattern(pattern)
-	draft, errDraft := d.ledger.draft(ctx, false)
+	draft, errDraft := d.ledger.draftAsAnyone(ctx)
 	index, err := d.List(ctx)
 	if err := cmp.Or(errPattern, errDraft, err); err != nil {
 		return ruling, err
@@ -283,7 +286,8 @@ func (d Documents) Rule(ctx context.Context, pattern string, change func(*docume
 	var writers []string
 	for _, typed := range ruling.Writers {
 		seat, err := d.ledger.client.Seat(ctx, typed)
-		if writers = append(writers, seat.Name); err != nil {
+		writers = append(writers, seat.Name)
+		if err != nil {
 			return ruling, err
 		}
 	}

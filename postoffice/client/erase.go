@@ -41,11 +41,7 @@ func (l Ledger) EraseWith(ctx context.Context, id string, how Erasure) (Erased, 
 		return Erased{}, refusal.Usage.New("an erasure that keeps the copies looks for none").
 			WithHint("Give --keep-copies without --copies and --only.")
 	}
-	d, err := l.draft(ctx, true)
-	if err != nil {
-		return Erased{}, err
-	}
-	subject, err := l.Show(ctx, id)
+	d, subject, err := l.draftOn(ctx, id)
 	if err != nil {
 		return Erased{}, err
 	}
@@ -56,10 +52,9 @@ func (l Ledger) EraseWith(ctx context.Context, id string, how Erasure) (Erased, 
 	copies := op.List[envelope.Hash]{Items: []envelope.Hash{}}
 	if how.Copies {
 		asked := op.Copies{InSpace: op.InSpace{Space: d.Space}, Targets: targets, Only: how.Only}
-		copies, err = call(ctx, l.client, op.ListCopies, asked)
-	}
-	if err != nil {
-		return Erased{}, err
+		if copies, err = call(ctx, l.client, op.ListCopies, asked); err != nil {
+			return Erased{}, err
+		}
 	}
 	d.Erase(targets, promotion.Erasing{Only: how.Only, Copies: copies.Items, KeepCopies: how.KeepCopies}, how.Reason)
 	recorded, err := l.record(ctx, d)

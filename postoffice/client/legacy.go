@@ -183,7 +183,8 @@ func (c *Client) LegacySubjects(ctx context.Context) ([]LegacySubject, error) {
 			places[l.Subject], subjects = len(subjects), append(subjects, LegacySubject{})
 		}
 		s := &subjects[places[l.Subject]]
-		if s.Entries++; l.ReceivedAt.After(s.Newest) {
+		s.Entries++
+		if l.ReceivedAt.After(s.Newest) {
 			s.Newest = l.ReceivedAt
 		}
 		if s.Subject == "" {

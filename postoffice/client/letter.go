@@ -129,14 +129,12 @@ func (c *Client) Seal(ctx context.Context, letter Letter) (sealed []envelope.Par
 	if letter, err = c.complete(ctx, letter); err != nil {
 		return nil, err
 	}
-	var seats []roster.Seat
-	err = c.use(ctx, func(s session) (err error) {
-		s, err = s.withSeats(ctx, letter.To...)
+	seats, err := within(ctx, c, func(s session) ([]roster.Seat, error) {
+		s, err := s.withSeats(ctx, letter.To...)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		seats, err = recipients(letter.To, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
-		return err
+		return recipients(letter.To, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
 	})
 	if err != nil {
 		return nil, err

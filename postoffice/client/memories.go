@@ -41,7 +41,7 @@ func (l Ledger) History(ctx context.Context, id string) ([]ledger.Item, error) {
 
 // Override records that the seat, an approver, will read what recall denies. The result is a query's Override, for a minute.
 func (l Ledger) Override(ctx context.Context, reason string) (envelope.Hash, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err == nil && strings.TrimSpace(reason) == "" {
 		err = refusal.Usage.New("an override needs a reason")
 	}
@@ -62,7 +62,7 @@ func (l Ledger) Recalled(ctx context.Context, items []recall.Item) error {
 			firsts = append(firsts, item.First)
 		}
 	}
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil || firsts == nil {
 		return err
 	}
@@ -87,7 +87,8 @@ func (l Ledger) every(ctx context.Context, q recall.Query) (space string, items 
 		if err == nil && len(page.Damaged) > 0 {
 			err = refusal.ContentDamaged.New("the content of entry %s is not what was stored", page.Damaged[0].Short())
 		}
-		if items, q.Before = append(items, page.Items...), page.Next; err != nil || page.Next == 0 {
+		items, q.Before = append(items, page.Items...), page.Next
+		if err != nil || page.Next == 0 {
 			return page.Space, items, err
 		}
 	}
@@ -112,11 +113,13 @@ func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
 	if m.Semantic || m.Merge || len(m.Sources) > 0 {
 		record.Memory.Class = recall.Semantic
 	}
-	sources, err := l.served(ctx, m.Sources...)
-	if err != nil {
-		return recall.Item{}, err
-	}
-	for _, source := range sources {
+	var sources []recall.Item
+	for _, id := range m.Sources {
+		source, err := l.served(ctx, id)
+		if err != nil {
+			return recall.Item{}, err
+		}
+		sources = append(sources, source)
 		record.Memory.Sources = append(record.Memory.Sources, source.Entry)
 	}
 	return l.remember(ctx, record, m, sources, "")
@@ -136,55 +139,38 @@ func (l Ledger) Update(ctx context.Context, id string, base int64, m Memory) (re
 	if m.Expires.IsZero() {
 		m.Expires = item.ExpiresAt
 	}
-	before, err := l.wordsOf(ctx, item)
-	if err != nil {
-		return item, err
-	}
-	if base == 0 {
-		base, err = l.versionKnown(ctx, item)
-	}
-	if err != nil {
-		return item, err
-	}
-	record := promotion.Record{Class: promotion.Memory, Name: item.ID, Base: base}
-	record.Memory = &promotion.Remembered{Class: item.Class}
-	return l.remember(ctx, record, m, nil, before)
-}
-
-// versionKnown is the version that a writer who names none is taken to have read: the current one if it wrote
-// that, and otherwise the first. So it never replaces another seat's update unseen.
-func (l Ledger) versionKnown(ctx context.Context, item recall.Item) (int64, error) {
-	if item.Version == 1 {
-		return 1, nil
-	}
-	subject, err := l.Show(ctx, item.Entry.Hex())
-	for _, version := range subject.Entries {
-		if version.ID == item.Entry && strings.EqualFold(version.Seat, l.client.seat) {
-			return item.Version, nil
+	var version ledger.Item
+	if item.Denial != "" || base == 0 && item.Version > 1 {
+		if version, err = l.current(ctx, item); err != nil {
+			return item, err
 		}
 	}
-	return 1, err
+	// A writer who names no version is taken to have read the current one if it wrote
+	// that, and otherwise the first. So it never replaces another seat's update unseen.
+	if base == 0 && strings.EqualFold(version.Seat, l.client.seat) {
+		base = item.Version
+	}
+	record := promotion.Record{Class: promotion.Memory, Name: item.ID, Base: cmp.Or(base, 1)}
+	record.Memory = &promotion.Remembered{Class: item.Class}
+	return l.remember(ctx, record, m, nil, cmp.Or(item.Text, version.Text))
 }
 
-// wordsOf returns an item's current text from the log, if recall denies it.
-func (l Ledger) wordsOf(ctx context.Context, item recall.Item) (string, error) {
-	if item.Denial == "" {
-		return item.Text, nil
-	}
+// current returns the entry of an item's current version, which has its text even if recall denies that.
+func (l Ledger) current(ctx context.Context, item recall.Item) (ledger.Item, error) {
 	subject, err := l.Show(ctx, item.Entry.Hex())
 	for _, version := range subject.Entries {
 		if version.ID == item.Entry {
-			return version.Text, nil
+			return version, nil
 		}
 	}
-	return "", err
+	return ledger.Item{}, err
 }
 
 // remember enters a version of a memory. before is the text of the one that it follows.
 func (l Ledger) remember(
 	ctx context.Context, record promotion.Record, m Memory, sources []recall.Item, before string,
 ) (recall.Item, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return recall.Item{}, err
 	}
@@ -215,44 +201,39 @@ func (l Ledger) afterward(ctx context.Context, d *promotion.Draft, id string) (r
 }
 
 // served refuses an id that recall denies.
-func (l Ledger) served(ctx context.Context, ids ...string) (items []recall.Item, err error) {
-	for _, id := range ids {
-		item, err := l.Item(ctx, id)
-		if err := cmp.Or(err, item.Err()); err != nil {
-			return nil, err
-		}
-		items = append(items, item)
-	}
-	return items, nil
+func (l Ledger) served(ctx context.Context, id string) (recall.Item, error) {
+	item, err := l.Item(ctx, id)
+	return item, cmp.Or(err, item.Err())
 }
 
 // Connect links one item to another, both of which recall serves, and returns the second. With no source, Supports
 // reinforces a memory on the seat's word alone. A zero weight means 1. A seat's first such link stands.
 func (l Ledger) Connect(ctx context.Context, source string, relation standing.Relation, target string, weight float64, reason string) (recall.Item, error) {
-	d, errDraft := l.draft(ctx, true)
-	ends, err := l.served(ctx, slices.DeleteFunc([]string{source}, func(id string) bool { return id == "" })...)
-	to, errTo := l.served(ctx, target)
-	if err := cmp.Or(errDraft, err, errTo); err != nil {
+	d, errDraft := l.draft(ctx)
+	var from recall.Item
+	var errFrom error
+	if source != "" {
+		from, errFrom = l.served(ctx, source)
+	}
+	to, err := l.served(ctx, target)
+	if err := cmp.Or(errDraft, errFrom, err); err != nil {
 		return recall.Item{}, err
 	}
-	record, err := l.end(ctx, to[0].First.Hex(), "")
-	link := promotion.Link{Relation: relation, Target: to[0].ID, Scope: record.Scope, Weight: weight}
-	if source != "" {
-		link.Source = ends[0].ID
-	}
-	if err == nil && link.Source == link.Target {
+	record, err := l.end(ctx, to.First.Hex(), "")
+	if err == nil && from.ID == to.ID {
 		err = refusal.Usage.New("both ends are the same")
 	}
 	if err != nil {
 		return recall.Item{}, err
 	}
+	link := promotion.Link{Relation: relation, Source: from.ID, Target: to.ID, Scope: record.Scope, Weight: weight}
 	d.Link(link, reason)
-	return l.afterward(ctx, d, to[0].First.Hex())
+	return l.afterward(ctx, d, to.First.Hex())
 }
 
 // Mark gives a verdict on an item: Attest at a level, Hold, Expire, Release, Ratify for a merge, or Reject, which forgets a memory for good.
 func (l Ledger) Mark(ctx context.Context, id string, act promotion.Act, level recall.Level, reason string) (recall.Item, error) {
-	d, errDraft := l.draft(ctx, true)
+	d, errDraft := l.draft(ctx)
 	item, err := l.Item(ctx, id)
 	verdict := promotion.Judgment{Act: act, Target: item.First}
 	switch {
@@ -273,7 +254,7 @@ func (l Ledger) Mark(ctx context.Context, id string, act promotion.Act, level re
 
 // ReleaseImports releases all that is denied only for having been imported, and returns how many.
 func (l Ledger) ReleaseImports(ctx context.Context, reason string) (released int, err error) {
-	d, errDraft := l.draft(ctx, true)
+	d, errDraft := l.draft(ctx)
 	_, items, err := l.every(ctx, recall.Query{Denial: recall.Unreleased})
 	if err := cmp.Or(errDraft, err); err != nil || len(items) == 0 {
 		return 0, err
@@ -286,7 +267,7 @@ func (l Ledger) ReleaseImports(ctx context.Context, reason string) (released int
 
 // ImportMemories enters memories, whole or not at all, and returns how many were new. Only the operator or an approver may.
 func (l Ledger) ImportMemories(ctx context.Context, memories []recall.Foreign) (added int, err error) {
-	d, err := l.draft(ctx, false)
+	d, err := l.draftAsAnyone(ctx)
 	if err != nil || len(memories) == 0 {
 		return 0, err
 	}

@@ -176,12 +176,8 @@ func unreadable(err error) bool {
 }
 
 // Verify proves a container against the keys that the office has enrolled, and delivers nothing.
-func (c *Client) Verify(ctx context.Context, container []byte) (verified envelope.Verified, err error) {
-	err = c.use(ctx, func(s session) error {
-		verified, err = s.verify(ctx, directory{}, container)
-		return err
-	})
-	return verified, err
+func (c *Client) Verify(ctx context.Context, container []byte) (envelope.Verified, error) {
+	return within(ctx, c, func(s session) (envelope.Verified, error) { return s.verify(ctx, directory{}, container) })
 }
 
 // directory is the seats that have been looked up.
@@ -243,11 +239,7 @@ func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record)
 	for i, id := range listed.Parts {
 		parts[i].ID = id
 	}
-	var payloads [][]byte
-	err = c.use(ctx, func(s session) error {
-		payloads, err = s.openParts(ctx, directory{}, me, parts)
-		return err
-	})
+	payloads, err := within(ctx, c, func(s session) ([][]byte, error) { return s.openParts(ctx, directory{}, me, parts) })
 	if err != nil {
 		return nil, err
 	}

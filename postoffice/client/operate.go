@@ -41,10 +41,8 @@ func (c *Client) Repair(ctx context.Context) (postoffice.CheckReport, error) {
 
 func (c *Client) check(ctx context.Context, how op.Check) (postoffice.CheckReport, error) {
 	defer func() { _ = c.link.Damage() }() // takes the warning away, as the report says more
-	var report postoffice.CheckReport
-	err := c.use(ctx, func(s session) (err error) {
-		report, err = transport.Ask(ctx, s.WithProgress(ctx), op.CheckOffice, how)
-		return err
+	report, err := within(ctx, c, func(s session) (postoffice.CheckReport, error) {
+		return transport.Ask(ctx, s.WithProgress(ctx), op.CheckOffice, how)
 	})
 	if errors.Is(err, refusal.JournalDamaged) { // too damaged to open is still a finding
 		problems := []postoffice.Problem{{Error: *refusal.From(err)}}
@@ -94,4 +92,13 @@ func (c *Client) EmptyQuarantine(ctx context.Context) (int, error) {
 func (c *Client) purge(ctx context.Context, entries op.Entries) (int, error) {
 	purged, err := call(ctx, c, op.PurgeQuarantined, entries)
 	return purged.Purged, err
+}
+
+// Damage returns a warning if any answer since the last call came from a damaged journal, and so may
+// lack something. Otherwise it returns nil.
+func (c *Client) Damage() *postoffice.Error { return c.link.Damage() }
+
+// LookForDamage takes a quick look at the journals, and adds what the last Check found. Only Check reads everything.
+func (c *Client) LookForDamage(ctx context.Context) (postoffice.DamageReport, error) {
+	return call(ctx, c, op.LookForDamage, op.None{})
 }

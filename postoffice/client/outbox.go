@@ -58,7 +58,7 @@ func holding(ctx context.Context, box outbox.Box, use func(outbox.Box) error) er
 }
 
 // noteSeats is a convenience for later, so it fails nothing now.
-func (c *Client) noteSeats(seats []roster.Seat) {
+func (c *Client) noteSeats(seats ...roster.Seat) {
 	if box, err := c.outbox(); err == nil {
 		for _, seat := range seats {
 			_ = box.NoteSeat(seat)
@@ -141,7 +141,8 @@ func (s session) flush(ctx context.Context, box outbox.Box, refusedToo bool, ans
 				return err
 			}
 		}
-		switch why := d.Error; {
+		why := d.Error
+		switch {
 		case d.Status == postoffice.Queued:
 		case d.Err() == nil:
 			err = box.Remove(slot)
@@ -151,7 +152,8 @@ func (s session) flush(ctx context.Context, box outbox.Box, refusedToo bool, ans
 			s.client.log.Warn("the office refused a queued message, which stays in the outbox", "id", p.ID.Short(), "code", d.Code)
 			err = box.SetAside(slot, p, &why)
 		}
-		if answers[slot.ID] = d; err != nil {
+		answers[slot.ID] = d
+		if err != nil {
 			return err
 		}
 	}

@@ -26,10 +26,23 @@ type Recorded struct {
 }
 
 // draft starts a write as the client's seat, from a log that has not gone back.
-func (l Ledger) draft(ctx context.Context, needsSeat bool) (*promotion.Draft, error) {
-	if needsSeat && l.client.seat == "" {
+func (l Ledger) draft(ctx context.Context) (*promotion.Draft, error) {
+	if l.client.seat == "" {
 		return nil, errNoWriter
 	}
+	return l.draftAsAnyone(ctx)
+}
+
+// draftOn is draft for a write about what an id stands for.
+func (l Ledger) draftOn(ctx context.Context, id string) (d *promotion.Draft, subject ledger.Subject, err error) {
+	if d, err = l.draft(ctx); err == nil {
+		subject, err = l.Show(ctx, id)
+	}
+	return d, subject, err
+}
+
+// draftAsAnyone is draft for a write that the operator may make too.
+func (l Ledger) draftAsAnyone(ctx context.Context) (*promotion.Draft, error) {
 	space, err := l.Space(ctx)
 	if err != nil {
 		return nil, err
@@ -101,7 +114,7 @@ type Assertion struct {
 // Claim enters a record of the seat's own. It passes the same gate as a promoted one.
 // If the seat has entered the same under another date, the answer is that claim.
 func (l Ledger) Claim(ctx context.Context, record sailang.Record, a Assertion) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}

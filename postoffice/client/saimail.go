@@ -89,13 +89,15 @@ func verifyFolder(ctx context.Context, folder *saimail.Folder, seats directory, 
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			_, err = m.Verify(seats, time.Now())
 		}
-		switch step(); {
+		step()
+		switch {
 		case err == nil:
 			continue
 		case errors.Is(err, refusal.UnknownSenderKey), errors.Is(err, refusal.SenderKeyNotAccepted):
 			lacking[m.From] = true
 		case errors.Is(err, refusal.UnknownRecipientSeat), errors.Is(err, refusal.RecipientKeyNotAccepted):
-			if lacking[m.To] = true; m.Container != nil && len(seats[m.From].Verifying) == 0 {
+			lacking[m.To] = true
+			if m.Container != nil && len(seats[m.From].Verifying) == 0 {
 				lacking[m.From] = true
 			}
 		default:
@@ -131,7 +133,8 @@ type importer struct {
 }
 
 func (in *importer) grown(ctx context.Context, size int, err error) {
-	if in.rows, in.size, in.err = in.rows+1, in.size+size, cmp.Or(in.err, err); in.rows < importRows && in.size < importBytes {
+	in.rows, in.size, in.err = in.rows+1, in.size+size, cmp.Or(in.err, err)
+	if in.rows < importRows && in.size < importBytes {
 		return
 	}
 	if in.err == nil {

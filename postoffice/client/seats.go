@@ -24,19 +24,15 @@ func (c *Client) Seats(ctx context.Context) (seats []roster.Seat, err error) {
 	for _, p := range list {
 		seats = append(seats, p.Seat)
 		if p.Changed == nil {
-			c.noteSeats([]roster.Seat{p.Seat})
+			c.noteSeats(p.Seat)
 		}
 	}
 	return seats, err
 }
 
 // Seat returns one seat.
-func (c *Client) Seat(ctx context.Context, name string) (seat roster.Seat, err error) {
-	err = c.use(ctx, func(s session) error {
-		seat, err = s.seat(ctx, name)
-		return err
-	})
-	return seat, err
+func (c *Client) Seat(ctx context.Context, name string) (roster.Seat, error) {
+	return within(ctx, c, func(s session) (roster.Seat, error) { return s.seat(ctx, name) })
 }
 
 // withSeats returns a session that has these seats from one request, where each would take its own.
@@ -160,8 +156,8 @@ func (c *Client) Rotate(ctx context.Context, name string) (seat roster.Seat, err
 		return seat, err
 	}
 	seat, err = c.Seat(ctx, name)
-	if cmp.Or(err, seat.CheckActive()) != nil {
-		return seat, cmp.Or(err, seat.CheckActive())
+	if err := cmp.Or(err, seat.CheckActive()); err != nil {
+		return seat, err
 	}
 	if aliases, err := c.link.Aliases(); err != nil {
 		return seat, err

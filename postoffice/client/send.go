@@ -86,7 +86,7 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		}
 	}
 	err = out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
-	out.client.noteSeats(out.seats)
+	out.client.noteSeats(out.seats...)
 	return err
 }
 

@@ -20,7 +20,8 @@ func (l Ledger) end(ctx context.Context, id, scope string) (promotion.Record, er
 	if err != nil {
 		return promotion.Record{}, err
 	}
-	r := subject.Entries[max(0, slices.IndexFunc(subject.Entries, func(e ledger.Item) bool { return e.Record != nil && e.Record.Scope == scope && scope != "" }))].Record
+	inScope := func(e ledger.Item) bool { return e.Record != nil && e.Record.Scope == scope && scope != "" }
+	r := subject.Entries[max(0, slices.IndexFunc(subject.Entries, inScope))].Record
 	if r == nil || !slices.Contains([]promotion.Class{promotion.Claim, promotion.Evidence, promotion.Decision, promotion.Memory}, r.Class) {
 		return promotion.Record{}, refusal.UnknownEntry.New("%s is not a claim, evidence, a decision or a memory", refusal.Quote(id))
 	}
@@ -34,7 +35,7 @@ func (l Ledger) end(ctx context.Context, id, scope string) (promotion.Record, er
 
 // Link relates two records, in the target's scope. Only an invalidation may have no source.
 func (l Ledger) Link(ctx context.Context, source string, relation standing.Relation, target, reason string) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
@@ -63,7 +64,7 @@ type Bearing struct {
 // Evidence enters a piece of evidence, or the bytes of one that was only cited, and links it if it has a bearing.
 // What the filing leaves open follows that claim, or the record that the space has of the same bytes.
 func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promotion.Filing, bearing Bearing, reason string) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
@@ -76,9 +77,10 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 		return Recorded{}, refusal.UnknownEntry.New("%s is not a claim, a decision or a memory", refusal.Quote(bearing.Claim))
 	case model.Class == promotion.Memory && bearing.Relation == standing.Supports: // which bears out one version
 		item, err := l.Item(ctx, model.Name)
-		if model.Name = item.Entry.String(); err != nil {
+		if err != nil {
 			return Recorded{}, err
 		}
+		model.Name = item.Entry.String()
 	}
 	record := d.Evidence(x, filing.Or(promotion.FilingOf(model)), reason)
 	if bearing.Claim != "" {
@@ -92,11 +94,7 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 // With examined, it picks the evidence that has those bytes; without, there must
 // be only one, in a claim's favour if the id is a claim's, and its bytes must be in the ledger.
 func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibit, reason string) (Recorded, error) {
-	d, err := l.draft(ctx, true)
-	if err != nil {
-		return Recorded{}, err
-	}
-	subject, err := l.Show(ctx, id)
+	d, subject, err := l.draftOn(ctx, id)
 	if err != nil {
 		return Recorded{}, err
 	}
@@ -154,19 +152,14 @@ func (l Ledger) Withdraw(ctx context.Context, id, reason string) (Recorded, erro
 }
 
 func (l Ledger) judge(ctx context.Context, act promotion.Act, id, reason string) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, subject, err := l.draftOn(ctx, id)
 	if err != nil {
 		return Recorded{}, err
 	}
-	subject, err := l.Show(ctx, id)
-	if err != nil {
-		return Recorded{}, err
-	}
-	targets := subject.Entries
-	if own := slices.DeleteFunc(slices.Clone(targets), func(e ledger.Item) bool { return e.Seat != d.Seat }); act == promotion.Withdraw && len(own) > 0 && own[0].Type != string(promotion.Memory) {
+	targets := subject.Entries[:1]
+	own := slices.DeleteFunc(slices.Clone(subject.Entries), func(e ledger.Item) bool { return e.Seat != d.Seat })
+	if act == promotion.Withdraw && len(own) > 0 && own[0].Type != string(promotion.Memory) {
 		targets = own
-	} else {
-		targets = targets[:1]
 	}
 	for _, target := range slices.Backward(targets) {
 		d.Verdict(promotion.Judgment{Act: act, Target: target.ID}, reason)
@@ -176,7 +169,7 @@ func (l Ledger) judge(ctx context.Context, act promotion.Act, id, reason string)
 
 // Anchor commits the log to a bundle. If its bytes are given they join the space's content closure.
 func (l Ledger) Anchor(ctx context.Context, anchor standing.Anchor, bundle []byte, reason string) (Recorded, error) {
-	d, err := l.draft(ctx, true)
+	d, err := l.draft(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
@@ -187,7 +180,7 @@ func (l Ledger) Anchor(ctx context.Context, anchor standing.Anchor, bundle []byt
 // Import enters the events of a Magpie history that key signed, and a closure,
 // whole or not at all. It returns how many entries were new. Only the operator or an approver may.
 func (l Ledger) Import(ctx context.Context, key envelope.VerifyingKey, events []promotion.MagpieEvent, closure promotion.Closure) (added int, err error) {
-	d, err := l.draft(ctx, false)
+	d, err := l.draftAsAnyone(ctx)
 	if err != nil || len(events)+len(closure.Artifacts)+len(closure.Bundles) == 0 {
 		return 0, err
 	}

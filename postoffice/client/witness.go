@@ -12,12 +12,8 @@ import (
 )
 
 // OfficeKey returns the key that signs the office's checkpoints and receipts. Its id is the office's.
-func (c *Client) OfficeKey(ctx context.Context) (key envelope.VerifyingKey, err error) {
-	err = c.use(ctx, func(s session) error {
-		key, err = s.OfficeKey(ctx)
-		return err
-	})
-	return key, err
+func (c *Client) OfficeKey(ctx context.Context) (envelope.VerifyingKey, error) {
+	return within(ctx, c, func(s session) (envelope.VerifyingKey, error) { return s.OfficeKey(ctx) })
 }
 
 // Checkpoint returns the ledger's newest checkpoint. Like every use of the
@@ -29,15 +25,14 @@ func (c *Client) AcceptCheckpoint(ctx context.Context) (ledger.Head, error) {
 	return c.witness(ctx, true)
 }
 
-func (c *Client) witness(ctx context.Context, forget bool) (head ledger.Head, err error) {
-	err = c.use(ctx, func(s session) error {
-		head, err = s.witness(ctx, forget)
+func (c *Client) witness(ctx context.Context, forget bool) (ledger.Head, error) {
+	return within(ctx, c, func(s session) (ledger.Head, error) {
+		head, err := s.witness(ctx, forget)
 		if errors.Is(err, errAnotherKey) { // a new office may stand in the old folder, and we have just logged in to it
-			head, err = s.witness(ctx, forget)
+			return s.witness(ctx, forget)
 		}
-		return err
+		return head, err
 	})
-	return head, err
 }
 
 var errAnotherKey = refusal.OfficeKeyChanged.New("the office's ledger is under another key than the office")

@@ -94,7 +94,8 @@ func (p Pins) Aliases(urls []string) ([]string, error) {
 			}
 		}
 	}
-	if slices.Sort(aliases); len(aliases) == 1 {
+	slices.Sort(aliases)
+	if len(aliases) == 1 {
 		return aliases, nil
 	}
 	for _, url := range aliases {
