@@ -125,7 +125,8 @@ func (r *closureReader) readBundle() bool {
 
 // fits counts a new item against the limits.
 func (r *closureReader) fits(count int, sort string, size int) bool {
-	switch r.size += size; {
+	r.size += size
+	switch {
 	case count > r.limits.items:
 		return r.exceeds(r.limits.items, sort)
 	case r.size > r.limits.total:

@@ -12,7 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/internal/text/secrets"
-	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/internal/shape"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -115,7 +115,8 @@ type Filed struct {
 // The claim is the last entry.
 func (d *Draft) Promote(opened envelope.Opened, reason string, filing Filing, evidence []Exhibit) Filed {
 	_, record, err := Propose(opened, reason)
-	if d.err = cmp.Or(d.err, err); err != nil {
+	d.err = cmp.Or(d.err, err)
+	if err != nil {
 		return Filed{}
 	}
 	key := opened.Disclose()
@@ -230,7 +231,7 @@ func (d *Draft) with(r Record, prose Prose) Record {
 	if r.Class == Document {
 		r.Length = utf8.RuneCountInString(prose.Text)
 	}
-	r.Content, r.Size, d.err = d.attach(data), len(data), cmp.Or(d.err, document.CheckText(prose.Text), err)
+	r.Content, r.Size, d.err = d.attach(data), len(data), cmp.Or(d.err, shape.Text(prose.Text), err)
 	return r
 }
 

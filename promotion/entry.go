@@ -196,11 +196,13 @@ func (e Entry) Contents() (digests []envelope.Hash) {
 		}
 	}
 	if e.Record != nil {
-		if add(e.Record.Content); e.Record.Promotion != nil {
+		add(e.Record.Content)
+		if e.Record.Promotion != nil {
 			add(e.Record.Promotion.Proof)
 		}
 	}
-	if add(e.Words); e.Import != nil {
+	add(e.Words)
+	if e.Import != nil {
 		add(e.Import.Line)
 	}
 	return digests

@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/internal/shape"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -56,7 +57,7 @@ func FuzzMemoriesClosuresPartsAndHeaders(f *testing.F) {
 			if text, _, found := document.Strip(name, string(data)); !found {
 				testrig.Equal(t, "a file with no header", text, string(data))
 			}
-			if document.CheckText(string(data)) == nil {
+			if shape.Text(string(data)) == nil {
 				text, revision, _ := document.Strip(name, document.Render(name, 7, string(data)))
 				testrig.Equal(t, "rendered and stripped", text == string(data) && revision == 7, true)
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/internal/magpie"
+	"github.com/saipost/saipost/promotion/internal/rawjson"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -89,11 +90,7 @@ func wellFormed(e Entry, contents Contents) bool {
 }
 
 func validAnchor(a *standing.Anchor) bool {
-	if a == nil {
-		return false
-	}
-	_, isHex := envelope.ParseHash("sha256:" + a.Root)
-	return isHex && a.BundleKind != "" && a.Algorithm != "" && a.Profile != "" && a.Run != ""
+	return a != nil && rawjson.IsDigest(a.Root) && a.BundleKind != "" && a.Algorithm != "" && a.Profile != "" && a.Run != ""
 }
 
 func claimRecord(record sailang.Record, filing Filing, promotion *Promotion) Record {

@@ -11,7 +11,7 @@ import (
 const (
 	MaxContent    = 64 << 20
 	MaxSubmission = 128 << 20 // all its content together
-	MaxEntries    = 100_000
+	maxEntries    = 100_000
 	maxWords      = 64 << 10
 )
 
@@ -61,13 +61,14 @@ func (s Screened) Contents() Contents { return s.contents }
 
 // Screen makes every check that needs neither the ledger nor the list of seats.
 func Screen(submission Submission) (s Screened, err error) {
-	if count := len(submission.Entries); count == 0 || count > MaxEntries {
-		return s, refusal.BadEntry.New("a submission has 1 to %d entries, not %d", MaxEntries, count)
+	if count := len(submission.Entries); count == 0 || count > maxEntries {
+		return s, refusal.BadEntry.New("a submission has 1 to %d entries, not %d", maxEntries, count)
 	}
 	s.erasing = submission.Erasing
 	total := 0
 	for _, data := range submission.Contents {
-		if total += len(data); len(data) > MaxContent || total > MaxSubmission {
+		total += len(data)
+		if len(data) > MaxContent || total > MaxSubmission {
 			return s, refusal.ContentOversize.New("content is at most %d MiB a piece, and %d MiB together", MaxContent>>20, MaxSubmission>>20)
 		}
 		s.contents.Add(data)

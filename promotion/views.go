@@ -1,9 +1,7 @@
 package promotion
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"slices"
 	"unicode/utf8"
@@ -13,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
+	"github.com/saipost/saipost/promotion/internal/shape"
 	"github.com/saipost/saipost/promotion/recall"
 )
 
@@ -97,20 +96,12 @@ func inspectProse(e Entry, contents Contents) error {
 	case p.Shadow != nil && p.Shadow.Certainty != nil && e.Import == nil && (*p.Shadow.Certainty < 0 || *p.Shadow.Certainty > 1):
 		return refusal.BadEntry.New("a certainty is from 0 to 1").WithHint("For 80%% give 0.8.")
 	}
-	return cmp.Or(document.CheckText(p.Text), recall.CheckVector(p.Vector))
+	return cmp.Or(shape.Text(p.Text), shape.Vector(p.Vector))
 }
 
-// stringsIn returns every string of a JSON value, as its escapes could hide what they spell. That of the member "text" is first.
-func stringsIn(data []byte) (texts []string) {
+// stringsIn returns every string of a JSON value. That of the member "text" is first.
+func stringsIn(data []byte) []string {
 	prose, _ := exactjson.Unmarshal[Prose](data) // an imported event has no text
-	texts = append(texts, prose.Text)
-	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
-		token, err := decoder.Token()
-		if err != nil {
-			return texts
-		}
-		if text, isText := token.(string); isText && text != prose.Text {
-			texts = append(texts, text)
-		}
-	}
+	others := slices.DeleteFunc(shape.Strings(data), func(text string) bool { return text == prose.Text })
+	return append([]string{prose.Text}, others...)
 }

@@ -42,7 +42,7 @@ func TestWhatMayDirectWork(t *testing.T) {
 func TestReviewNeverLiftsAndABareInvalidationSparesWhatWasDeclared(t *testing.T) {
 	for birth, want := range map[Status]Tier{Asserted: Narrative, Rejected: Narrative, Validated: Provisional, Ratified: Axiomatic} {
 		e := Logged{Event: Event{Type: Decision, Birth: birth, Refs: []envelope.Hash{{1}}}, ID: "d"}
-		testrig.Equal(t, string(birth), StateOf(voided{}, e, Now).Authority, want)
+		testrig.Equal(t, string(birth), StateOf(voided{}, e, now).Authority, want)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/saipost/saipost/envelope"
 )
 
-// Now is an epoch that is past every event.
-const Now = math.MaxInt64
+// now is an epoch that is past every event.
+const now = math.MaxInt64
 
 // maxChain is the most revisions that a State lists.
 const maxChain = 100
@@ -24,14 +24,14 @@ type State struct {
 	Chain       []string        `json:"revision_chain"` // oldest first, itself last
 }
 
-// Until returns those of some events, oldest first, that are not past an epoch.
-func Until(epoch int64, events []Logged) []Logged {
+// until returns those of some events, oldest first, that are not past an epoch.
+func until(epoch int64, events []Logged) []Logged {
 	return events[:sort.Search(len(events), func(i int) bool { return events[i].Epoch > epoch })]
 }
 
 // StatusOf is State.Status alone.
 func StatusOf(h History, e Logged, epoch int64) Status {
-	return after(e, Until(epoch, h.Markers(e.ID)))
+	return after(e, until(epoch, h.Markers(e.ID)))
 }
 
 func after(e Logged, markers []Logged) Status {
@@ -44,7 +44,7 @@ func after(e Logged, markers []Logged) Status {
 
 // StateOf folds the events up to an epoch. No later one changes the answer.
 func StateOf(h History, e Logged, epoch int64) State {
-	markers := Until(epoch, h.Markers(e.ID))
+	markers := until(epoch, h.Markers(e.ID))
 	s := State{Status: after(e, markers), Authority: Narrative, Evidence: append([]envelope.Hash{}, e.Refs...), Chain: chainOf(h, e)}
 	for _, marker := range markers {
 		s.Evidence = append(s.Evidence, marker.Refs...)
@@ -52,7 +52,7 @@ func StateOf(h History, e Logged, epoch int64) State {
 	slices.SortFunc(s.Evidence, func(a, b envelope.Hash) int { return slices.Compare(a[:], b[:]) })
 	s.Evidence = slices.Compact(s.Evidence)
 	s.UnderReview = slices.ContainsFunc(s.Evidence, func(ref envelope.Hash) bool {
-		return slices.ContainsFunc(Until(epoch, h.Invalidations(ref)), func(invalidation Logged) bool {
+		return slices.ContainsFunc(until(epoch, h.Invalidations(ref)), func(invalidation Logged) bool {
 			status := StatusOf(h, invalidation, epoch)
 			return !status.Overturned() && (s.Status != Ratified || !invalidation.Bare || status == Ratified)
 		})
@@ -83,16 +83,4 @@ func chainOf(h History, e Logged) []string {
 	}
 	slices.Reverse(chain)
 	return chain
-}
-
-// Votes returns the signatures that stand toward revoking an event now. One more, of another party, is the quorum.
-func Votes(h History, target string) (votes []Logged) {
-	for _, marker := range h.Markers(target) {
-		if marker.Type != Vote {
-			votes = nil
-		} else if !StatusOf(h, marker, Now).Overturned() {
-			votes = append(votes, marker)
-		}
-	}
-	return votes
 }

@@ -106,7 +106,8 @@ func (e Stratum) Words() (narrative *string, shadow *Shadow) {
 	}
 	if bytes.HasPrefix(e.Claim.Shadow, []byte("{")) {
 		_ = json.Unmarshal(e.Claim.Shadow, &s) // a member of another shape costs only itself
-		if shadow = (&Shadow{Trace: s.Trace, Alternatives: s.Ghosts, Live: s.Tag == "TRACE"}); json.Unmarshal(s.Certainty, &shadow.Certainty) != nil {
+		shadow = &Shadow{Trace: s.Trace, Alternatives: s.Ghosts, Live: s.Tag == "TRACE"}
+		if json.Unmarshal(s.Certainty, &shadow.Certainty) != nil {
 			shadow.Certainty = nil
 		}
 	}
@@ -140,12 +141,13 @@ func (e Stratum) judgeMove(h History) error {
 	if !found {
 		return refusal.UnknownTarget.New("no earlier event has the id %s", refusal.Quote(e.Targets[0]))
 	}
-	from, checked, authorities := StatusOf(h, target, Now), false, map[string]bool{}
+	from, checked, authorities := StatusOf(h, target, now), false, map[string]bool{}
 	if err := stratumMoves.Check(e.Type, from); err != nil {
 		return err
 	}
 	for _, x := range e.Evidence {
-		if checked = checked || x.CheckedAt != ""; x.CheckedAt != "" && x.Kind == "policy_authority" && x.Signer != "" {
+		checked = checked || x.CheckedAt != ""
+		if x.CheckedAt != "" && x.Kind == "policy_authority" && x.Signer != "" {
 			authorities[x.Signer] = true
 		}
 	}
@@ -176,8 +178,8 @@ func ReadStratum(log []byte) (events []Stratum, err error) {
 		var raw json.RawMessage
 		var line bytes.Buffer
 		if array && !decoder.More() {
-			_, unclosed := decoder.Token()
-			if array = false; unclosed != nil {
+			array = false
+			if _, unclosed := decoder.Token(); unclosed != nil {
 				return events, refusal.MalformedEvent.New("the array of events is cut short")
 			}
 		}
@@ -193,7 +195,8 @@ func ReadStratum(log []byte) (events []Stratum, err error) {
 			return events, refusal.From(err).Code.New("event %d: %s", len(events), refusal.From(err).Message).WithHint("Nothing was imported. Events count from 0.")
 		}
 		h.events[e.ID] = Logged{e.Event(), e.ID, int64(len(events))}
-		if events = append(events, e); e.Event().Marks() {
+		events = append(events, e)
+		if e.Event().Marks() {
 			h.markers[e.Targets[0]] = append(h.markers[e.Targets[0]], h.events[e.ID])
 		}
 	}

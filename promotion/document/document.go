@@ -5,13 +5,13 @@
 package document
 
 import (
-	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 // Rule is what the operator says of some documents.
@@ -22,7 +22,7 @@ type Rule struct {
 }
 
 // Everything is the pattern of a Rule for every document that has no other.
-const Everything = "*"
+const Everything = shape.Everything
 
 // ParsePattern reads what a Rule is for: a document's name, a folder with its final slash, or Everything.
 func ParsePattern(typed string) (string, error) {
@@ -35,15 +35,6 @@ func ParsePattern(typed string) (string, error) {
 	}
 	name, err := ParseName(folder)
 	return name + "/", err
-}
-
-// Patterns lists the patterns that fit a name or another pattern. The first that has a Rule governs it, wholly.
-func Patterns(name string) []string {
-	patterns := []string{name}
-	for folder := path.Dir(strings.TrimSuffix(name, "/")); folder != "."; folder = path.Dir(folder) {
-		patterns = append(patterns, folder+"/")
-	}
-	return append(patterns, Everything)
 }
 
 // CheckLength lets a document that is over its cap shrink, and none grow past it.
@@ -123,7 +114,7 @@ type Index struct {
 
 // Governing returns the rule for a name or a pattern, which is the zero one if there is none.
 func (x Index) Governing(name string) Ruling {
-	for _, pattern := range Patterns(name) {
+	for _, pattern := range shape.Patterns(name) {
 		if i := slices.IndexFunc(x.Rules, func(r Ruling) bool { return strings.EqualFold(r.Pattern, pattern) }); i >= 0 {
 			return x.Rules[i]
 		}

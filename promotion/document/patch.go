@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 // Op is a way to change a text.
@@ -42,19 +43,10 @@ func unknownOp(typed string) error {
 	return refusal.UnknownPatchOp.New("%s is not a patch operation", refusal.Quote(typed)).Suggesting(typed, names)
 }
 
-// members names what the operation takes; nothing, if it is unknown.
-func (op Op) members() []string {
-	switch op {
-	case Full, Append:
-		return []string{"content"}
-	case InsertAfter, ReplaceSection:
-		return []string{"marker", "content"}
-	case DeleteSection:
-		return []string{"marker"}
-	case ReplaceText:
-		return []string{"find", "replace"}
-	}
-	return nil
+// members names what each operation takes.
+var members = map[Op][]string{
+	Full: {"content"}, Append: {"content"}, InsertAfter: {"marker", "content"}, ReplaceSection: {"marker", "content"},
+	DeleteSection: {"marker"}, ReplaceText: {"find", "replace"},
 }
 
 // Patch is one change to a text. Members that its Op does not take are empty.
@@ -66,7 +58,7 @@ type Patch struct {
 	Replace string `json:"replace,omitempty"`
 }
 
-// Apply returns the patched text, which passes CheckText and may equal text.
+// Apply returns the patched text, which is UTF-8 text of at most MaxText bytes and may equal text.
 // Every byte outside the patched span is kept. Except with Full, matching takes
 // LF and CRLF as the same and skips a leading byte order mark, and what is
 // inserted takes the line ending of text. A marker that fits several places is
@@ -84,14 +76,14 @@ func (p Patch) Apply(text string) (string, error) {
 	}
 	insert := strings.ReplaceAll(s.with, "\n", lineEnding(text))
 	patched := text[:unflatten(text, s.start)] + insert + text[unflatten(text, s.end):]
-	if err := CheckText(patched); err != nil {
+	if err := shape.Text(patched); err != nil {
 		return "", err
 	}
 	return patched, nil
 }
 
 func (p Patch) check() error {
-	takes := p.Op.members()
+	takes := members[p.Op]
 	if takes == nil {
 		return unknownOp(string(p.Op))
 	}
@@ -101,7 +93,7 @@ func (p Patch) check() error {
 		if member.value != "" && !slices.Contains(takes, member.name) {
 			return refusal.BadPatch.New("%s takes %s, not %s", p.Op, strings.Join(takes, " and "), member.name)
 		}
-		if err := CheckText(member.value); err != nil {
+		if err := shape.Text(member.value); err != nil {
 			return err
 		}
 	}

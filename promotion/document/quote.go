@@ -38,7 +38,8 @@ func (p Patch) Unquote(base string) (Patch, *[2]int) {
 
 // Requote puts them back, if base has that range.
 func (p Patch) Requote(base string, at [2]int) Patch {
-	if base = withLF(base); 0 <= at[0] && at[0] <= at[1] && at[1] <= len(base) {
+	base = withLF(base)
+	if 0 <= at[0] && at[0] <= at[1] && at[1] <= len(base) {
 		*p.quoted() = base[at[0]:at[1]] + *p.quoted()
 	}
 	return p

@@ -36,7 +36,7 @@ func inspect(verified promotion.Verified, contents promotion.Contents) inspected
 // would add nothing, it returns the earlier one that stands for it.
 func admit(r *index.Reader, in inspected) (earlier *index.Entry, err error) {
 	e := in.Entry()
-	g := gate{index.Gate{Reader: r, E: e, Contents: in.contents, Target: targetOf(r.Space, e)}}
+	g := gate{index.Gate{Reader: r, E: e, Contents: in.contents, Target: r.TargetOf(e)}}
 	switch {
 	case in.err != nil:
 		return nil, in.err
@@ -131,10 +131,8 @@ func CheckMember(seats roster.Roster, seat, space string) error {
 
 // standing returns the first entry of a list that fits and is not withdrawn.
 func (g gate) standing(list derived.Key, fits func(index.Entry) bool) *index.Entry {
-	for e := range g.Entries(list) {
-		if fits(e) && !g.Withdrawn(e) {
-			return &e
-		}
+	if e, found := g.FirstThat(list, func(e index.Entry) bool { return fits(e) && !g.Withdrawn(e) }); found {
+		return &e
 	}
 	return nil
 }
@@ -212,7 +210,7 @@ var actsOn = map[promotion.Act][]string{
 // final reports whether an entry is beyond withdrawing: its effect is undone by a later act, or not at all.
 func (g gate) final(e index.Entry) bool {
 	return slices.ContainsFunc([]promotion.Act{promotion.Withdraw, promotion.Erase, promotion.Reject, promotion.Resolve, promotion.Hold, promotion.Expire, promotion.Release}, e.Does) ||
-		e.Is(promotion.Document) || e.Is(promotion.Authorship) || e.Does(promotion.Ratify) && promotion.OfAView(targetOf(g.Space, e.Entry).Entry)
+		e.Is(promotion.Document) || e.Is(promotion.Authorship) || e.Does(promotion.Ratify) && promotion.OfAView(g.TargetOf(e.Entry).Entry)
 }
 
 func (g gate) verdict() (*index.Entry, error) {
@@ -307,6 +305,17 @@ func (g gate) imported() (*index.Entry, error) {
 		return nil, g.oneOrigin(g.Named(g.E.Record.Class, g.E.Record.Name))
 	case g.E.Link != nil:
 		return nil, g.oneOrigin(g.EdgeList(g.E.Link.Name))
+	}
+	return nil, nil
+}
+
+// eraseCopy judges an erasure by the operator, who may erase only what a fork has copied.
+func (g gate) eraseCopy() (*index.Entry, error) {
+	if !g.Target.From(promotion.FromFork) {
+		return nil, refusal.SeatRequired.New("the operator erases only what a fork has copied")
+	}
+	if len(g.Erasure(g.Target)) == 0 {
+		return &g.Target, nil
 	}
 	return nil, nil
 }

@@ -43,7 +43,8 @@ func canonicalLine[T any](text []byte) (T, bool) {
 // examine keeps nothing of text. Only an export of one space may hide leaves.
 func examine(text []byte, mayHide bool) (x examined) {
 	var ok bool
-	switch x.line, ok = canonicalLine[line](text); {
+	x.line, ok = canonicalLine[line](text)
+	switch {
 	case !ok:
 		return examined{fault: refusal.LedgerBroken.New("its line is malformed")}
 	case x.Leaf == nil && mayHide && x.Contents == nil:
@@ -51,7 +52,8 @@ func examine(text []byte, mayHide bool) (x examined) {
 	case tlog.RecordHash(x.Leaf) != x.Hash:
 		return examined{fault: refusal.LedgerBroken.New("it does not have the hash beside it")}
 	}
-	switch x.leaf, ok = exactjson.Decode[index.Leaf](x.Leaf); {
+	x.leaf, ok = exactjson.Decode[index.Leaf](x.Leaf)
+	switch {
 	case !ok || (x.leaf.Entry == nil) == (x.leaf.Statement == nil) || x.leaf.Entry == nil && (x.Contents != nil || x.leaf.Number != 0):
 		x.fault = refusal.LedgerBroken.New("its leaf is malformed")
 	case x.leaf.Entry != nil:
@@ -100,7 +102,8 @@ func (l *lookahead) add(text []byte) bool {
 	}
 	l.text = append(l.text, text...)
 	// Short lines are limited by their count, as each becomes a large struct.
-	if l.ends = append(l.ends, len(l.text)); len(l.text)+len(text) > batchBytes || len(l.ends) == batchBytes>>9 {
+	l.ends = append(l.ends, len(l.text))
+	if len(l.text)+len(text) > batchBytes || len(l.ends) == batchBytes>>9 {
 		l.start()
 		l.judgeAllBut(min(4*runtime.GOMAXPROCS(0), maxAhead))
 	}

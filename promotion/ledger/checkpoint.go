@@ -40,7 +40,7 @@ type noteSigner struct {
 
 func (s noteSigner) Sign(text []byte) ([]byte, error) { return s.key.SignText(text) }
 
-func signCheckpoint(t index.Tree, key envelope.SigningKey) (Checkpoint, error) {
+func signCheckpoint(t index.Space, key envelope.SigningKey) (Checkpoint, error) {
 	root, err := tlog.TreeHash(t.Size(), t)
 	if err != nil {
 		return "", err

@@ -41,12 +41,19 @@ type Written struct {
 
 type tx = logstore.Tx[event]
 
+// commit is one try at adding to the log, which no other writer can meanwhile.
+type commit struct {
+	Office
+	tx  *tx
+	log *index.Reader // with all that was added so far; it is of no space, and In gives one
+}
+
 // errNothingNew takes back an update that would write only a checkpoint.
 var errNothingNew = errors.New("nothing new")
 
 // update copies in the statements that the log lacks, lets write add entries, and signs a checkpoint.
 // Only an update that erases may use the reserve.
-func (l *Ledger) update(o Office, erases bool, write func(tx *tx, seats roster.Roster) error) error {
+func (l *Ledger) update(o Office, erases bool, write func(commit) error) error {
 	store, err := l.open()
 	if err != nil {
 		return err
@@ -56,7 +63,8 @@ func (l *Ledger) update(o Office, erases bool, write func(tx *tx, seats roster.R
 		update = store.UpdateUrgently
 	}
 	err = update(func(tx *tx) error {
-		statements, err := o.Statements(index.Number(tx.View.View, index.CountTable.Name("")))
+		log := &index.Reader{Space: index.Log(tx.View.View), Body: tx.Body}
+		statements, err := o.Statements(log.Count())
 		if err != nil {
 			return err
 		}
@@ -65,14 +73,14 @@ func (l *Ledger) update(o Office, erases bool, write func(tx *tx, seats roster.R
 				return err
 			}
 		}
-		seats, err := l.seatsOf(tx.View.View)
+		log.Seats, err = l.seatsOf(log.View)
 		if err != nil {
 			return err
 		}
-		if err := write(tx, seats); err != nil {
+		if err := write(commit{o, tx, log}); err != nil {
 			return err
 		}
-		checkpoint, err := signCheckpoint(index.TreeOf(tx.View.View), o.Key)
+		checkpoint, err := signCheckpoint(log.Space, o.Key)
 		if err != nil {
 			return err
 		}
@@ -92,13 +100,13 @@ func emit(tx *tx, l index.Leaf, bodies []body) error {
 	return tx.Emit(event{Leaf: text, Bodies: bodies})
 }
 
-// putContents stores content. It fails if any is missing.
-func putContents(tx *tx, digests []envelope.Hash, get func(envelope.Hash) ([]byte, bool)) (bodies []body, _ error) {
+// putContents stores content, and returns its places.
+func putContents(tx *tx, digests []envelope.Hash, contents promotion.Contents) (bodies []body, _ error) {
 	for _, digest := range digests {
 		if digest == index.EmptyDigest {
 			continue
 		}
-		data, _ := get(digest)
+		data, _ := contents.Get(digest)
 		place, err := tx.Put(data)
 		if err != nil {
 			return nil, err
@@ -110,8 +118,8 @@ func putContents(tx *tx, digests []envelope.Hash, get func(envelope.Hash) ([]byt
 
 // CopyStatements makes the office's newest statements count at once, and not only from the next commit. An empty log stays empty.
 func (l *Ledger) CopyStatements(o Office) error {
-	return l.update(o, false, func(tx *tx, _ roster.Roster) error {
-		if signed := checkpointOf(tx.View.View).Size(); signed == 0 || signed == index.TreeOf(tx.View.View).Size() {
+	return l.update(o, false, func(c commit) error {
+		if signed := checkpointOf(c.log.View).Size(); signed == 0 || signed == c.log.Size() {
 			return errNothingNew
 		}
 		return nil
@@ -133,44 +141,16 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 		return nil, err
 	}
 	surveys := l.surveyAhead(screened)
-	err = l.update(o, erases, func(tx *tx, seats roster.Roster) error {
-		written, stale = nil, nil
-		usage := startMeter(tx.View.View, screened)
-		erasures, err := l.beginErasing(tx, seats, o, surveys)
+	err = l.update(o, erases, func(c commit) error {
+		checkRoom := c.meter(screened.Entries())
+		erasures, err := l.beginErasing(c, surveys)
 		if err != nil {
 			return err
 		}
 		finder := possible.Finder(repeats.Clock{Now: o.Now, MemoryMaxAge: o.MemoryMaxAge})
-		repeated := standIns{tx, seats, screened, finder, map[int]index.Entry{}}
-		for i, verified := range screened.Entries() {
-			e := verified.Entry()
-			if err := checkRevision(tx, screened, i); err != nil {
-				return err
-			}
-			earlier, isRepeat, err := repeated.at(i)
-			w := Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}
-			if err == nil && !isRepeat {
-				w, err = appendEntry(tx, seats, o, screened, i)
-			}
-			if err != nil {
-				return promotion.NameItem(err, i, e)
-			}
-			written = append(written, w)
-			if e.Is(promotion.Document) && isRepeat {
-				stale = documents.StillStale(index.In(tx.View.View, e.Space), earlier)
-			} else if e.Is(promotion.Document) {
-				stale = documents.Stale(index.In(tx.View.View, e.Space), w.Entry)
-			}
-			if stale != nil && len(written) > 1 {
-				return refusal.StaleWrite.New("entry %d names a revision that is not the current one; nothing was stored", len(written))
-			}
-			if stale == nil {
-				continue
-			}
-			if err := documents.StaleResolution(index.In(tx.View.View, e.Space), screened.Entries()); err != nil {
-				return err
-			}
-			break
+		written, stale, err = c.appendAll(screened, finder)
+		if err != nil {
+			return err
 		}
 		inForks, err := erasures.finish()
 		if err != nil {
@@ -179,7 +159,7 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 		if !inForks && !slices.ContainsFunc(written, func(w Written) bool { return w.Added }) {
 			return errNothingNew
 		}
-		return usage.check(tx.View.View, o)
+		return checkRoom()
 	})
 	if err == nil && stale != nil {
 		return nil, stale
@@ -190,17 +170,51 @@ func (l *Ledger) Commit(ctx context.Context, o Office, screened promotion.Screen
 	return written, err
 }
 
+// appendAll stops after a stale write of a document, and returns its refusal as stale.
+func (c commit) appendAll(screened promotion.Screened, finder *repeats.Finder) (written []Written, stale, err error) {
+	standIns := map[int]index.Entry{} // the earlier entries that repeats are answered with, by index
+	for i, verified := range screened.Entries() {
+		e := verified.Entry()
+		if err := c.checkRevision(screened, i); err != nil {
+			return written, nil, err
+		}
+		r := c.log.In(e.Space)
+		err := noteRepeats(r, screened, finder.From(i, r), standIns)
+		earlier, isRepeat := standIns[i]
+		w := Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}
+		if err == nil && !isRepeat {
+			w, err = c.appendEntry(screened, i)
+		}
+		if err != nil {
+			return written, nil, promotion.NameItem(err, i, e)
+		}
+		written = append(written, w)
+		if e.Is(promotion.Document) && isRepeat {
+			stale = documents.StillStale(r.Space, earlier)
+		} else if e.Is(promotion.Document) {
+			stale = documents.Stale(r.Space, w.Entry)
+		}
+		if stale != nil && i > 0 {
+			const notCurrent = "entry %d names a revision that is not the current one; nothing was stored"
+			return written, nil, refusal.StaleWrite.New(notCurrent, len(written))
+		}
+		if stale != nil {
+			return written, stale, documents.StaleResolution(r.Space, screened.Entries())
+		}
+	}
+	return written, nil, nil
+}
+
 // appendEntry passes entry i of a submission through the gate.
-func appendEntry(tx *tx, seats roster.Roster, o Office, screened promotion.Screened, i int) (Written, error) {
+func (c commit) appendEntry(screened promotion.Screened, i int) (Written, error) {
 	verified, contents := screened.Entries()[i], screened.Contents()
 	e, signed := verified.Entry(), verified.Signed()
-	s := index.In(tx.View.View, e.Space)
-	r := &index.Reader{Space: s, Seats: seats, Body: tx.Body}
+	r := c.log.In(e.Space)
 	in := inspect(verified, contents)
 	in.withTarget = ratifiesWithin(screened, e)
 	earlier, err := admit(r, in)
 	if err == nil {
-		err = checkNotErased(r, o, e, screened, earlier == nil)
+		err = checkNotErased(r, c.Office, e, screened, earlier == nil)
 	}
 	if err != nil {
 		return Written{}, err
@@ -209,11 +223,10 @@ func appendEntry(tx *tx, seats roster.Roster, o Office, screened promotion.Scree
 		return Written{Entry: earlier.ID, Position: earlier.Position, Type: e.Type()}, nil
 	}
 	restores := r.Restorable(e)
-	bodies, err := putContents(tx, s.ToStore(e, restores), contents.Get)
+	bodies, err := putContents(c.tx, r.ToStore(e, restores), contents)
 	if err != nil {
 		return Written{}, err
 	}
-	written := Written{Entry: verified.ID(), Position: index.TreeOf(s.View).Size(), Type: e.Type(), Added: true}
-	number := index.Number(s.View, index.CountTable.Name(s.Name)) + 1
-	return written, emit(tx, index.Leaf{At: o.Now, Number: number, Entry: &signed, Restores: restores}, bodies)
+	written := Written{Entry: verified.ID(), Position: r.Size(), Type: e.Type(), Added: true}
+	return written, emit(c.tx, index.Leaf{At: c.Now, Number: r.Count() + 1, Entry: &signed, Restores: restores}, bodies)
 }

@@ -67,7 +67,7 @@ func (d inDatabase) Append(next func(logstore.Source) (*logstore.Change, error))
 
 // vectorsOf returns how the entries of a commit change the vectors that are searched.
 func vectorsOf(c *logstore.Change) (vectors []embedding.Vector, _ error) {
-	size := index.TreeOf(c.Index).Size()
+	size := index.Log(c.Index).Size()
 	first := size
 	for event := range bytes.Lines(c.Events) {
 		if bytes.HasPrefix(event, []byte(leafPrefix)) {
@@ -88,7 +88,7 @@ func vectorsOf(c *logstore.Change) (vectors []embedding.Vector, _ error) {
 	return vectors, nil
 }
 
-func (d inDatabase) open() (store, error) {
+func (d inDatabase) openLog() (store, error) {
 	l := d.ledger
 	config := logstore.Config[event]{
 		Index: filepath.Join(l.dir, "derived", "shared-ledger.db"), Layout: index.Layout,
@@ -111,7 +111,7 @@ func (d inDatabase) contentIn(v *logstore.View, r *index.Reader) {
 	r.InOrder = func() func(derived.Key) ([]byte, error) { return cached }
 }
 
-func (inDatabase) copyFiles(context.Context, logstore.Put) (logstore.Copied, error) {
+func (inDatabase) Copy(context.Context, logstore.Put) (logstore.Copied, error) {
 	refused := refusal.NotAllowed.New("the ledger is in a database, and has no files to copy")
 	return logstore.Copied{}, refused.WithHint("Back up the database.")
 }
@@ -125,8 +125,8 @@ func (d inDatabase) reportBreak(ctx context.Context, cause error) (Report, error
 
 // The files of a database, and their copies, are its server's business.
 
-func (inDatabase) create() error                       { return nil }
-func (inDatabase) mirror() error                       { return nil }
-func (inDatabase) scrub(context.Context) error         { return nil }
-func (inDatabase) unknownLoss() error                  { return nil }
-func (inDatabase) spareStatements() []roster.Statement { return nil }
+func (inDatabase) Create() error                       { return nil }
+func (inDatabase) Mirror() error                       { return nil }
+func (inDatabase) Scrub(context.Context) error         { return nil }
+func (inDatabase) UnknownLoss() error                  { return nil }
+func (inDatabase) SpareStatements() []roster.Statement { return nil }

@@ -36,14 +36,14 @@ func (f effects) notCounted(e index.Entry) bool {
 	case e.Link != nil:
 		return f.linkNotCounted(e)
 	case e.Does(promotion.Check):
-		link := targetOf(f.Space, e.Entry)
+		link := f.TargetOf(e.Entry)
 		target, found := f.recordOfAView(link.Link.Target)
 		if found {
 			return !memories.CheckCounts(&f.Reader, e, link, target)
 		}
 		return f.denies(link.Link.Target, e.ID.String())
 	case e.Does(promotion.Ratify):
-		target := targetOf(f.Space, e.Entry)
+		target := f.TargetOf(e.Entry)
 		return target.Is(promotion.Claim) && f.denies(target.Record.Name, e.ID.String())
 	}
 	return false
@@ -83,7 +83,7 @@ func (f effects) invalidatesNothing(invalidation index.Entry) bool {
 	if f.Rejected(invalidation) {
 		return true
 	}
-	uses := slices.Collect(f.Entries(f.OutOf(invalidation.Link.Target)))
+	uses := f.All(f.OutOf(invalidation.Link.Target))
 	heeds := func(use index.Entry) bool {
 		_, ofAView := f.recordOfAView(use.Link.Target)
 		return ofAView || !f.denies(use.Link.Target, invalidation.EdgeID())

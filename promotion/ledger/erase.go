@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/promotion"
@@ -74,14 +73,11 @@ func (s survey) upTo(r index.Reader) (survey, error) {
 	if err != nil {
 		return s, cmp.Or(r.Unreached, err)
 	}
-	size := index.TreeOf(r.View).Size()
+	size := r.Size()
 	if !text.Same(s.text) || s.size == 0 || s.size > size || r.At(s.size-1).ID != s.last {
 		s.copies, s.size = nil, 0
 	}
-	var positions []int64
-	for _, e := range s.copies {
-		positions = append(positions, e.Position)
-	}
+	positions := index.Map(s.copies, func(e index.Entry) int64 { return e.Position })
 	positions = slices.AppendSeq(positions, index.Positions(r.View, r.Everything(), s.size))
 	if r.InOrder != nil {
 		r.Body = r.InOrder()
@@ -98,13 +94,10 @@ func (s survey) upTo(r index.Reader) (survey, error) {
 func (l *Ledger) Copies(space string, targets []envelope.Hash, only string) ([]envelope.Hash, error) {
 	return read(l, space, func(r *reader) ([]envelope.Hash, error) {
 		s, err := survey{targets: targets, how: promotion.Erasing{Only: only}}.upTo(r.Reader)
-		ids := []envelope.Hash{}
 		if err != nil || len(s.copies) == 0 {
-			return ids, err
+			return []envelope.Hash{}, err
 		}
-		for _, e := range s.copies {
-			ids = append(ids, e.ID)
-		}
+		ids := index.Map(s.copies, func(e index.Entry) envelope.Hash { return e.ID })
 		_, meant := s.entries(r.Space)
 		return ids, erasure.CheckNoneCurrent(&r.Reader, meant[0], s.copies)
 	})
@@ -129,24 +122,18 @@ func (l *Ledger) surveyAhead(screened promotion.Screened) []survey {
 
 // eraser carries out the erasures of one commit.
 type eraser struct {
-	tx      *tx
-	seats   roster.Roster
-	office  Office
+	commit
 	surveys []survey
 	// refused is kept until the gate has spoken, which must be the first to tell an outsider no.
 	refused error
 }
 
-func (x *eraser) in(space string) *index.Reader {
-	return &index.Reader{Space: index.In(x.tx.View.View, space), Seats: x.seats, Body: x.tx.Body}
-}
-
 // beginErasing comes before the entries are appended, while their text can be read. It bars that text.
-func (l *Ledger) beginErasing(tx *tx, seats roster.Roster, o Office, ahead []survey) (*eraser, error) {
-	x := &eraser{tx: tx, seats: seats, office: o}
+func (l *Ledger) beginErasing(c commit, ahead []survey) (*eraser, error) {
+	x := &eraser{commit: c}
 	for _, s := range ahead {
-		r := x.in(s.space)
-		if CheckMember(seats, s.seat, s.space) != nil {
+		r := x.log.In(s.space)
+		if CheckMember(r.Seats, s.seat, s.space) != nil {
 			continue // the gate refuses it
 		}
 		all, meant := s.entries(r.Space)
@@ -159,7 +146,7 @@ func (l *Ledger) beginErasing(tx *tx, seats roster.Roster, o Office, ahead []sur
 		x.refused = cmp.Or(
 			x.checkOriginals(s.seat, meant),
 			erasure.Refuse(r, s.seat, meant[0], s.copies),
-			l.checkOldCopies(o, r.Space, all),
+			l.checkOldCopies(c.Office, r.Space, all),
 		)
 		if x.refused != nil {
 			continue
@@ -172,7 +159,7 @@ func (l *Ledger) beginErasing(tx *tx, seats roster.Roster, o Office, ahead []sur
 }
 
 func (x *eraser) bar(s survey, space string) error {
-	return emitBars(x.tx, s.text.Bars(x.office.Key, space, s.seat))
+	return emitBars(x.tx, s.text.Bars(x.Key, space, s.seat))
 }
 
 func emitBars(tx *tx, all []erasure.Bars) error {
@@ -189,14 +176,14 @@ func (x *eraser) finish() (added bool, err error) {
 	if x.refused != nil {
 		return false, x.refused
 	}
-	before := index.TreeOf(x.tx.View.View).Size()
+	before := x.log.Size()
 	for _, s := range x.surveys {
-		all, _ := s.entries(x.in(s.space).Space)
+		all, _ := s.entries(x.log.In(s.space).Space)
 		if err := x.eraseForks(s, all); err != nil {
 			return false, err
 		}
 	}
-	return index.TreeOf(x.tx.View.View).Size() > before, nil
+	return x.log.Size() > before, nil
 }
 
 // checkUncited keeps an agent from erasing the evidence of another seat's claim, whose link to it may be shared.
@@ -271,7 +258,7 @@ func checkNotErased(r *index.Reader, o Office, e promotion.Entry, screened promo
 	if !isNew {
 		return nil
 	}
-	if original, found := originalOf(r.View, e); found && e.Record.Content != none && lostItsText(r.View, original) {
+	if original, found := r.Original(e); found && e.Record.Content != none && lostItsText(r.View, original) {
 		return refusal.ContentErased.New("a decision was erased while its space was being forked").WithHint("Fork it again.")
 	}
 	return cmp.Or(erasure.CheckEntry(r, o.Key, e, screened.Contents()), r.Unreached)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
@@ -106,8 +105,8 @@ func TestAnAuditorRefusesTheRestoringOfWhatAnApproverErased(t *testing.T) {
 	d := draft("dave", "main")
 	d.Evidence(log, promotion.Filing{Scope: "again"}, "")
 	signed := must[promotion.Submission](t)(d.Submission()).Entries[0]
-	testrig.Must(t, r.update(r.office(), false, func(tx *tx, _ roster.Roster) error {
-		return emit(tx, index.Leaf{At: now, Number: 3, Entry: &signed, Restores: []envelope.Hash{log.Digest()}}, nil)
+	testrig.Must(t, r.update(r.office(), false, func(c commit) error {
+		return emit(c.tx, index.Leaf{At: now, Number: 3, Entry: &signed, Restores: []envelope.Hash{log.Digest()}}, nil)
 	}))
 	report := verify(t, r.export(""), Expected{})
 	testrig.Equal(t, "refused for that", strings.Contains(fmt.Sprint(report.Problem), "brings back"), true)

@@ -69,7 +69,7 @@ func (r *reader) barredTo(e index.Entry) (names []string) {
 // Erased reports whether an entry of any space has lost content to an erasure.
 func (l *Ledger) Erased(id envelope.Hash) (bool, error) {
 	return read(l, "", func(r *reader) (bool, error) {
-		e, _ := anywhere(r.View, id)
+		e, _ := r.Anywhere(id)
 		return slices.ContainsFunc(e.Contents(), index.In(r.View, e.Space).Erased), nil
 	})
 }
@@ -86,14 +86,11 @@ func (l *Ledger) Blank(key envelope.SigningKey, data []byte) (found bool, err er
 // IntendAgain notes every erasure of the log as unfinished. It is for a copy of an office, which may have been
 // taken between an erasure and the expiry of its mail.
 func (l *Ledger) IntendAgain() error {
-	intents, err := read(l, "", func(r *reader) (intents []Intent, _ error) {
-		for e := range r.Entries(index.Erasures(r.View)) {
-			intents = append(intents, Intent{e.Space, e.Verdict.Target, e.ID.Short()})
-		}
-		return intents, nil
+	intents, err := read(l, "", func(r *reader) ([]Intent, error) {
+		return index.Map(r.All(index.Erasures(r.View)), func(e index.Entry) Intent { return intentOf(e.Entry, e.ID) }), nil
 	})
-	if err != nil || len(intents) == 0 {
+	if err != nil {
 		return err
 	}
-	return l.backend.Intend(namesOf(intents))
+	return l.intend(intents)
 }

@@ -63,10 +63,10 @@ func (l *Ledger) Export(span Span) (Page, error) {
 			return err
 		}
 		if next.Size == 0 {
-			next.Size = index.TreeOf(r.View).Size()
+			next.Size = r.Size()
 			err = add(exactjson.Encode(header{Format: exportFormat, Space: span.Space, Checkpoint: checkpointOf(r.View)}))
 		}
-		if next.From < 0 || next.From > next.Size || next.Size > index.TreeOf(r.View).Size() {
+		if next.From < 0 || next.From > next.Size || next.Size > r.Size() {
 			return page, refusal.BadCursor.New("the log has no leaves from %d to %d", next.From, next.Size).WithHint("Start the export again.")
 		}
 		erasures := index.Number(r.View, index.ErasuresKey) > 0
@@ -86,7 +86,7 @@ func (r *reader) exportLine(at Span, text []byte, erasures bool) ([]byte, error)
 	out := line{Hash: tlog.RecordHash(text)}
 	if e, isEntry := index.EntryIn(text); !isEntry || at.Space == "" || at.Space == e.Space {
 		out.Leaf = text
-		own := index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
+		own := r.In(e.Space)
 		for _, digest := range e.Contents() {
 			var position int64
 			var erased bool
@@ -117,7 +117,8 @@ func (p Page) Encode() []byte {
 	for _, line := range p.Lines {
 		text = append(append(text, line...), ',')
 	}
-	if text = append(bytes.TrimSuffix(text, []byte(",")), ']'); p.Next != nil {
+	text = append(bytes.TrimSuffix(text, []byte(",")), ']')
+	if p.Next != nil {
 		next, _ := exactjson.Encode(p.Next) // text and numbers cannot fail
 		text = append(append(text, `,"next":`...), next...)
 	}

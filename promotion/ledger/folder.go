@@ -41,9 +41,9 @@ type inFolder struct {
 	files  *logstore.Store[event] // set once the ledger has opened
 }
 
-func (f *inFolder) create() error { return logstore.Create(f.fs, f.config.Journal) }
+func (f *inFolder) Create() error { return logstore.Create(f.fs, f.config.Journal) }
 
-func (f *inFolder) open() (_ store, err error) {
+func (f *inFolder) openLog() (_ store, err error) {
 	f.files, err = logstore.Open(f.config)
 	return f.files, err
 }
@@ -54,20 +54,20 @@ func (*inFolder) contentIn(v *logstore.View, r *index.Reader) {
 	r.Body, r.InOrder = v.Body, v.BodiesInOrder
 }
 
-func (f *inFolder) copyFiles(ctx context.Context, put logstore.Put) (logstore.Copied, error) {
+func (f *inFolder) Copy(ctx context.Context, put logstore.Put) (logstore.Copied, error) {
 	return logstore.Copy(ctx, f.config, put)
 }
 
-func (f *inFolder) mirror() error { return journal.MirrorClosed(f.fs, f.config.Journal) }
+func (f *inFolder) Mirror() error { return journal.MirrorClosed(f.fs, f.config.Journal) }
 
-func (f *inFolder) scrub(ctx context.Context) error {
+func (f *inFolder) Scrub(ctx context.Context) error {
 	if _, err := f.ledger.open(); err != nil {
 		return err
 	}
 	return f.files.Scrub(ctx)
 }
 
-func (f *inFolder) unknownLoss() error {
+func (f *inFolder) UnknownLoss() error {
 	_, _ = f.ledger.open() // if it does not open, it answers nothing
 	err := f.ledger.Damage()
 	if !errors.Is(err, repair.ErrUnknownLoss) {
@@ -81,7 +81,7 @@ func (f *inFolder) reportBreak(_ context.Context, cause error) (Report, error) {
 	return Report{Entries: sound}.broken(&sound, cause), err
 }
 
-func (f *inFolder) spareStatements() (statements []roster.Statement) {
+func (f *inFolder) SpareStatements() (statements []roster.Statement) {
 	collect := func(s repair.Stretch) error {
 		for _, line := range s.Events {
 			if !bytes.Contains(line, []byte(`"statement":`)) {

@@ -20,6 +20,7 @@ import (
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
+	"golang.org/x/mod/sumdb/tlog"
 )
 
 // varied is a ledger with entries of most types, in the same order each time.
@@ -111,7 +112,10 @@ func FuzzEntries(f *testing.F) {
 			if earlier, err := admit(&in.Reader, inspect(screened.Entries()[0], screened.Contents())); !testrig.Accepted(t, err) || earlier != nil {
 				return undo
 			}
-			_, _, err := fold(b, must[[]byte](t)(json.Marshal(index.Leaf{Entry: &signed, Number: index.Number(b.View, index.CountTable.Name(e.Space)) + 1})))
+			leaf := must[[]byte](t)(json.Marshal(index.Leaf{Entry: &signed, Number: in.Count() + 1}))
+			_, parsed, err := index.ParseLeaf(leaf, 0)
+			testrig.Must(t, err)
+			_, err = fold(b, leaf, tlog.RecordHash(leaf), parsed)
 			return cmp.Or(err, undo)
 		})
 		testrig.Equal(t, "what the gate admits is folded", err, undo) // the index returns a panic as an error

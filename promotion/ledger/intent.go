@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/internal/index"
 )
 
 const (
@@ -27,6 +28,10 @@ type Intent struct {
 	by     string // the entry that asks for it
 }
 
+func intentOf(e promotion.Entry, id envelope.Hash) Intent {
+	return Intent{e.Space, e.Verdict.Target, id.Short()}
+}
+
 func (i Intent) name() string {
 	return intentPrefix + i.Target.Hex() + "-" + hex.EncodeToString([]byte(i.Space)) + "-" + i.by
 }
@@ -35,20 +40,17 @@ func (i Intent) name() string {
 func (l *Ledger) Intend(screened promotion.Screened) (intents []Intent, err error) {
 	for _, verified := range screened.Entries() {
 		if e := verified.Entry(); e.Does(promotion.Erase) {
-			intents = append(intents, Intent{e.Space, e.Verdict.Target, verified.Signed().ID().Short()})
+			intents = append(intents, intentOf(e, verified.ID()))
 		}
 	}
-	if len(intents) > 0 {
-		err = l.backend.Intend(namesOf(intents))
-	}
-	return intents, err
+	return intents, l.intend(intents)
 }
 
-func namesOf(intents []Intent) (names []string) {
-	for _, intent := range intents {
-		names = append(names, intent.name())
+func (l *Ledger) intend(intents []Intent) error {
+	if len(intents) == 0 {
+		return nil
 	}
-	return names
+	return l.backend.Intend(index.Map(intents, Intent.name))
 }
 
 // Intents returns those that are not fulfilled. It does not open the ledger.

@@ -8,6 +8,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -56,13 +57,19 @@ func foldEvent(b *logstore.Batch, ev event) error {
 		ev.Bars.Fold(b.Batch)
 		return nil
 	}
-	e, erases, err := fold(b.Batch, ev.Leaf)
+	_, e, err := index.ParseLeaf(ev.Leaf, 0)
+	if err != nil {
+		return err
+	}
+	erases, err := fold(b.Batch, ev.Leaf, tlog.RecordHash(ev.Leaf), e)
 	s := index.In(b.View, e.Space)
-	account(b.Batch, e, ev, erases)
+	charge(b.Batch, e.Seat, int64(len(ev.Leaf))+entryOverhead)
 	for _, body := range ev.Bodies {
+		chargeContent(b.Batch, s.ContentKey(body.Digest), e.Seat, body.Size)
 		b.Hold(s.ContentKey(body.Digest), body.Place)
 	}
 	for _, digest := range erases {
+		refund(b.Batch, s.ContentKey(digest))
 		b.Release(s.ContentKey(digest))
 	}
 	return err
@@ -79,7 +86,7 @@ type Ledger struct {
 	dir string
 	log *slog.Logger
 
-	backend  backend
+	backend
 	recaller memories.Recaller // search, unless RankWith has put a database before it
 	cache    contentCache      // stays empty unless the content is in a Database
 
@@ -89,11 +96,8 @@ type Ledger struct {
 	mu    sync.Mutex
 	seats knownSeats // a cache
 
-	searching sync.Mutex // taken before any snapshot that search is given, so that it never sees an older one
-	search    memories.Search
-
-	comparing sync.Mutex // the same, for gists
-	gists     index.ContentFile
+	search memories.Search
+	gists  index.ContentFile
 }
 
 // newLedger returns one without a backend. prefix starts the names of the files that are made from content.
@@ -108,12 +112,12 @@ func newLedger(fsys disk.FS, dir string, log *slog.Logger, prefix string) *Ledge
 
 // eachContentFile takes its turn with each file that is made from content.
 func (l *Ledger) eachContentFile(do func(*index.ContentFile) error) error {
-	inTurn := func(turn *sync.Mutex, file *index.ContentFile) error {
-		turn.Lock()
-		defer turn.Unlock()
+	inTurn := func(file *index.ContentFile) error {
+		file.Lock()
+		defer file.Unlock()
 		return do(file)
 	}
-	return errors.Join(inTurn(&l.searching, l.search.ContentFile), inTurn(&l.comparing, &l.gists))
+	return errors.Join(inTurn(l.search.ContentFile), inTurn(&l.gists))
 }
 
 func (l *Ledger) open() (store, error) {
@@ -122,7 +126,7 @@ func (l *Ledger) open() (store, error) {
 	if opened := l.opened.Load(); opened != nil {
 		return *opened, nil
 	}
-	s, err := l.backend.open()
+	s, err := l.openLog()
 	if err != nil {
 		return nil, err
 	}
@@ -138,10 +142,10 @@ func (l *Ledger) Close() error {
 	if store == nil {
 		return nil
 	}
-	l.searching.Lock()
-	defer l.searching.Unlock()
-	l.comparing.Lock()
-	defer l.comparing.Unlock()
+	l.search.Lock()
+	defer l.search.Unlock()
+	l.gists.Lock()
+	defer l.gists.Unlock()
 	return errors.Join(l.search.Close(), l.gists.Close(), (*store).Close())
 }
 
@@ -161,7 +165,7 @@ func (l *Ledger) seatsOf(v *derived.View) (roster.Roster, error) {
 	if leaf, _ := v.Get(index.LeafTable.Int(known.position)); string(leaf) != known.leaf {
 		known = knownSeats{}
 	}
-	if known.Count() == index.Number(v, index.CountTable.Name("")) {
+	if known.Count() == index.Log(v).Count() {
 		return known.Roster, nil
 	}
 	var statements []roster.Statement
@@ -191,10 +195,8 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err
 		}
-		if value, err = answer(r); err != nil {
-			return err
-		}
-		return r.Err
+		value, err = answer(r)
+		return cmp.Or(err, r.Err)
 	})
 	return value, err
 }
@@ -209,8 +211,8 @@ func checkpointOf(v *derived.View) Checkpoint {
 func (l *Ledger) Head(earlier int64) (Head, error) {
 	return read(l, "", func(r *reader) (head Head, err error) {
 		head.Checkpoint = checkpointOf(r.View)
-		if t := index.TreeOf(r.View); earlier > 0 && earlier <= t.Size() {
-			head.Proof, err = tlog.ProveTree(t.Size(), earlier, t)
+		if earlier > 0 && earlier <= r.Size() {
+			head.Proof, err = tlog.ProveTree(r.Size(), earlier, r.Space)
 		}
 		return head, err
 	})

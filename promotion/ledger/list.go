@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
@@ -29,7 +28,7 @@ func listing[T any](l *Ledger, name string, list func(*index.Reader) (derived.Ke
 		return Listing[T]{}, refusal.BadBudget.New("a limit is from 1 to %d", maxLimit)
 	}
 	return read(l, name, func(r *reader) (Listing[T], error) {
-		page := Listing[T]{Space: name, Items: []T{}, Next: max(from, index.TreeOf(r.View).Size())}
+		page := Listing[T]{Space: name, Items: []T{}, Next: max(from, r.Size())}
 		key, err := list(&r.Reader)
 		if err != nil {
 			return page, err
@@ -39,8 +38,7 @@ func listing[T any](l *Ledger, name string, list func(*index.Reader) (derived.Ke
 				page.Next, page.More = position, true
 				break
 			}
-			_, e := index.LeafAt(r.View, position)
-			page.Items = append(page.Items, describe(r, e))
+			page.Items = append(page.Items, describe(r, r.At(position)))
 		}
 		return page, nil
 	})
@@ -65,7 +63,7 @@ func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
 // Claims lists a space's claims, from a position.
 func (l *Ledger) Claims(name string, from, limit int64) (Listing[Claim], error) {
 	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Claims(), nil }, from, limit, func(r *reader, e index.Entry) Claim {
-		c := r.claim(slices.Collect(r.Entries(r.Named(promotion.Claim, e.Record.Name))))
+		c := r.claim(r.All(r.Named(promotion.Claim, e.Record.Name)))
 		c.Damaged = r.metDamage()
 		return c
 	})

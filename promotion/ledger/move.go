@@ -8,6 +8,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/erasure"
 	"github.com/saipost/saipost/promotion/internal/index"
 )
@@ -19,7 +20,7 @@ const leavesPerMove = 1000
 type movedLeaf struct {
 	text     []byte
 	digests  []envelope.Hash
-	contents map[envelope.Hash][]byte
+	contents promotion.Contents
 }
 
 // CopyTo gives an empty ledger the same leaves, content, bars, checkpoint and intents, so that all that was
@@ -29,7 +30,7 @@ func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 	var size int64
 	var bars []erasure.Bars
 	checkpoint, err := read(l, "", func(r *reader) (Checkpoint, error) {
-		size, bars = index.TreeOf(r.View).Size(), erasure.Stored(r.View)
+		size, bars = r.Size(), erasure.Stored(r.View)
 		return checkpointOf(r.View), l.Damage()
 	})
 	if err != nil {
@@ -38,8 +39,7 @@ func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 	if err := dst.Create(); err != nil {
 		return err
 	}
-	var done int64
-	for done < size {
+	for done := int64(0); done < size; {
 		progress.Report(ctx, progress.Step{Doing: "copying the ledger", Done: done, Total: size})
 		leaves, err := read(l, "", func(r *reader) ([]movedLeaf, error) { return r.leavesFrom(done, size) })
 		if err = cmp.Or(ctx.Err(), err); err != nil {
@@ -62,19 +62,19 @@ func (l *Ledger) CopyTo(ctx context.Context, dst *Ledger) error {
 
 // leavesFrom returns the next leaves of a log that must still have this size.
 func (r *reader) leavesFrom(position, size int64) (leaves []movedLeaf, _ error) {
-	if index.TreeOf(r.View).Size() != size {
+	if r.Size() != size {
 		return nil, refusal.LedgerMoved.New("the ledger was written to while it was being copied")
 	}
 	for total := 0; position < size && len(leaves) < leavesPerMove && total < pageBytes; position++ {
 		text, _ := r.Get(index.LeafTable.Int(position))
 		e := r.At(position)
-		leaf, own := movedLeaf{slices.Clone(text), nil, map[envelope.Hash][]byte{}}, index.Reader{Space: index.In(r.View, e.Space), Body: r.Body}
+		leaf, own := movedLeaf{text: slices.Clone(text)}, r.In(e.Space)
 		for _, digest := range e.Contents() {
 			if own.StoredAt(digest) != position {
 				continue
 			}
 			if data, held := own.Content(digest); held {
-				leaf.digests, leaf.contents[digest] = append(leaf.digests, digest), data
+				leaf.digests = append(leaf.digests, leaf.contents.Add(data))
 			}
 		}
 		if own.Err != nil {
@@ -92,11 +92,11 @@ func (l *Ledger) extend(size int64, leaves []movedLeaf, bars []erasure.Bars, che
 		return err
 	}
 	return store.Update(func(tx *tx) error {
-		if index.TreeOf(tx.View.View).Size() != size {
+		if index.Log(tx.View.View).Size() != size {
 			return refusal.LedgerConflict.New("the ledger that is being copied to has entries of its own").WithHint("Copy to an empty one.")
 		}
 		for _, leaf := range leaves {
-			bodies, err := putContents(tx, leaf.digests, func(digest envelope.Hash) ([]byte, bool) { return leaf.contents[digest], true })
+			bodies, err := putContents(tx, leaf.digests, leaf.contents)
 			if err == nil {
 				err = tx.Emit(event{Leaf: leaf.text, Bodies: bodies})
 			}

@@ -3,7 +3,6 @@ package ledger
 import (
 	"slices"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -16,42 +15,48 @@ type Growth struct {
 	Retracts bool
 }
 
-// meter measures a commit, all of whose entries are one seat's.
-type meter struct {
-	seat   string
-	growth Growth
+// The tables of what seats have stored. Only an office keeps them, and no replay is held to them.
+const (
+	usageTable derived.Key = "U" // seat -> bytes
+	payerTable derived.Key = "Y" // space, digest -> bytes, the seat that brought them
+)
+
+// entryOverhead stands for what an entry takes besides its leaf: its checkpoint, hashes and rows. It counts for good.
+const entryOverhead = 1 << 10
+
+// usage returns the bytes that a seat's entries, and the content that they brought and still have, count for.
+func usage(v *derived.View, seat string) int64 { return index.Number(v, usageTable.Name(seat)) }
+
+func charge(b *derived.Batch, seat string, size int64) {
+	b.Put(usageTable.Name(seat), derived.Record(nil).Int(usage(b.View, seat)+size))
 }
 
-func startMeter(v *derived.View, screened promotion.Screened) meter {
-	entries := screened.Entries()
+// chargeContent counts content towards the usage of the seat that brought it.
+func chargeContent(b *derived.Batch, content derived.Key, seat string, size int64) {
+	refund(b, content)
+	charge(b, seat, size)
+	b.Put(payerTable+content, derived.Record(nil).Int(size).Text(seat))
+}
+
+// refund gives the room of erased content back to the seat that brought it, whoever erased it.
+func refund(b *derived.Batch, content derived.Key) {
+	if payer, charged := b.Fields(payerTable + content); charged {
+		size := payer.Int()
+		charge(b, payer.Text(), -size)
+		b.Delete(payerTable + content)
+	}
+}
+
+// meter returns a check that the office has room for what the commit gains from here on. The entries are one seat's.
+func (c commit) meter(entries []promotion.Verified) (check func() error) {
+	if c.Room == nil || len(entries) == 0 {
+		return func() error { return nil }
+	}
 	retractions := []promotion.Act{promotion.Erase, promotion.Withdraw, promotion.Reject, promotion.Revoke}
-	adds := func(verified promotion.Verified) bool {
-		return !slices.ContainsFunc(retractions, verified.Entry().Does)
-	}
-	var m meter
-	if len(entries) > 0 {
-		m.seat = entries[0].Entry().Seat
-	}
-	m.growth = Growth{Before: index.Usage(v, m.seat), Retracts: !slices.ContainsFunc(entries, adds)}
-	return m
-}
-
-// check asks the office whether there is room for all that v has gained.
-func (m meter) check(v *derived.View, o Office) error {
-	if o.Room == nil {
-		return nil
-	}
-	m.growth.After = index.Usage(v, m.seat)
-	return o.Room(m.growth)
-}
-
-// account keeps each seat's usage as a leaf is folded.
-func account(b *derived.Batch, e index.Entry, ev event, erases []envelope.Hash) {
-	index.ChargeEntry(b, e.Seat, len(ev.Leaf))
-	for _, body := range ev.Bodies {
-		index.ChargeContent(b, e, body.Digest, body.Size)
-	}
-	for _, digest := range erases {
-		index.RefundContent(b, e.Space, digest)
+	adds := func(v promotion.Verified) bool { return !slices.ContainsFunc(retractions, v.Entry().Does) }
+	seat := entries[0].Entry().Seat
+	before := usage(c.log.View, seat)
+	return func() error {
+		return c.Room(Growth{before, usage(c.log.View, seat), !slices.ContainsFunc(entries, adds)})
 	}
 }

@@ -36,8 +36,7 @@ func (r *rig) writeUngated(seat string, write func(*promotion.Draft)) {
 	write(d)
 	submission := must[promotion.Submission](r.t)(d.Submission())
 	signed := must[promotion.Screened](r.t)(promotion.Screen(submission)).Entries()[0].Signed()
-	testrig.Must(r.t, r.update(r.office(), false, func(tx *tx, _ roster.Roster) error {
-		number := index.Number(tx.View.View, index.CountTable.Name("main")) + 1
-		return emit(tx, index.Leaf{At: now, Number: number, Entry: &signed}, nil)
+	testrig.Must(r.t, r.update(r.office(), false, func(c commit) error {
+		return emit(c.tx, index.Leaf{At: now, Number: c.log.In("main").Count() + 1, Entry: &signed}, nil)
 	}))
 }

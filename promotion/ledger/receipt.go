@@ -48,7 +48,7 @@ func (r receipt) unsigned() []byte {
 func (r *reader) derive(checkpoint Checkpoint, policy standing.Policy, claim string) (receipt, error) {
 	out := receipt{Format: receiptFormat, Checkpoint: checkpoint, Space: r.Name, Outcome: standing.Resolve(r, policy, claim)}
 	for _, position := range r.Neighbourhood(claim) {
-		proof, err := tlog.ProveRecord(index.TreeOf(r.View).Size(), position, index.TreeOf(r.View))
+		proof, err := tlog.ProveRecord(r.Size(), position, r.Space)
 		if err != nil {
 			return out, err
 		}
@@ -123,7 +123,8 @@ func CheckReceipt(text []byte, key envelope.VerifyingKey, export Lines) (checked
 		return checked, nil
 	}
 	hidden, err := r.deriveAgain(key, export)
-	if checked.Caveat = "The log gives the very same receipt. Later entries may have moved the claim."; hidden > 0 {
+	checked.Caveat = "The log gives the very same receipt. Later entries may have moved the claim."
+	if hidden > 0 {
 		checked.Caveat += " The export hides some leaves, and the newest of this space could be among them."
 	}
 	return checked, err

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/internal/storage/repair"
@@ -82,7 +81,7 @@ func (l *Ledger) Check(ctx context.Context, key envelope.VerifyingKey, rebuild b
 func damagedContent(store store) (problems []error, err error) {
 	err = store.Read(func(v *logstore.View) error {
 		problems = nil
-		for position := range index.TreeOf(v.View).Size() {
+		for position := range index.Log(v.View).Size() {
 			_, e := index.LeafAt(v.View, position)
 			r := index.Reader{Space: index.In(v.View, e.Space), Body: v.Body}
 			for _, digest := range e.Contents() {
@@ -118,10 +117,10 @@ func (l *Ledger) Repair(ctx context.Context, o Office, folder repair.Folder) err
 		return err
 	}
 	unsigned, err := read(l, "", func(r *reader) (bool, error) {
-		return index.TreeOf(r.View).Size() != checkpointOf(r.View).Size(), nil
+		return r.Size() != checkpointOf(r.View).Size(), nil
 	})
 	if err != nil || !unsigned {
 		return err
 	}
-	return l.update(o, false, func(*tx, roster.Roster) error { return nil })
+	return l.update(o, false, func(commit) error { return nil })
 }

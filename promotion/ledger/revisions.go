@@ -6,17 +6,15 @@ import (
 )
 
 // checkRevision judges what the entry at an index adds to its base, and to any open change whose place it takes.
-func checkRevision(tx *tx, screened promotion.Screened, at int) error {
+func (c commit) checkRevision(screened promotion.Screened, at int) error {
 	return screened.CheckRevision(at, func() (texts []string) {
-		e := screened.Entries()[at].Entry()
-		r := &index.Reader{Space: index.In(tx.View.View, e.Space), Body: tx.Body}
+		entries := screened.Entries()
+		e := entries[at].Entry()
+		r := c.log.In(e.Space)
 		lineage := r.Lineage(e.Record.Class, e.Record.Name)
 		sources := []index.Entry{lineage.Revision(min(e.Record.Base, lineage.Head()))}
-		if at+1 < len(screened.Entries()) {
-			next := screened.Entries()[at+1].Entry()
-			if next.Does(promotion.Resolve) {
-				sources = append(sources, targetOf(r.Space, next))
-			}
+		if at+1 < len(entries) && entries[at+1].Entry().Does(promotion.Resolve) {
+			sources = append(sources, r.TargetOf(entries[at+1].Entry()))
 		}
 		for _, source := range sources {
 			if source.Is(e.Record.Class) {

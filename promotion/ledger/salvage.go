@@ -43,7 +43,7 @@ func (l *Ledger) salvager() logstore.Salvager[event] {
 
 func (*salvager) EventsOf(v *logstore.View) iter.Seq[event] {
 	return func(yield func(event) bool) {
-		for position := range index.TreeOf(v.View).Size() {
+		for position := range index.Log(v.View).Size() {
 			text, _ := v.Get(index.LeafTable.Int(position))
 			ev := event{Leaf: slices.Clone(text)}
 			_, e := index.LeafAt(v.View, position)
@@ -101,7 +101,7 @@ func (x *salvager) Take(r *salvageTx, ev event) error {
 		x.counted = size
 	}
 	x.signed = ev.Checkpoint.Size()
-	if t := index.TreeOf(r.View.View); x.signed == t.Size() {
+	if t := index.Log(r.View.View); x.signed == t.Size() {
 		root, err := tlog.TreeHash(t.Size(), t)
 		if err == nil && strings.Contains(string(ev.Checkpoint), fmt.Sprintf("\n%s\n", root)) {
 			return r.Emit(ev)
@@ -114,16 +114,15 @@ func (x *salvager) Take(r *salvageTx, ev event) error {
 func (x *salvager) bridge(r *salvageTx, next index.Leaf, fits func(roster.Roster) error) (refused, err error) {
 	ahead := x.spares[min(int(x.seats.Count()), len(x.spares)):]
 	seats, needed := x.seats, 0
-	for refused = fits(seats); refused != nil; needed++ {
+	refused = fits(seats)
+	for fit := refused == nil; !fit; fit = fits(seats) == nil {
 		if needed == len(ahead) {
 			return refused, nil
 		}
 		if seats, err = seats.With(ahead[needed : needed+1]); err != nil {
 			return refused, nil
 		}
-		if fits(seats) == nil {
-			refused = nil
-		}
+		needed++
 	}
 	for i := range needed {
 		err = cmp.Or(err, emit(r.Tx, index.Leaf{At: next.At, Statement: &ahead[i]}, nil))
@@ -176,7 +175,7 @@ func (x *salvager) takeEntry(r *salvageTx, l index.Leaf, stored []body) error {
 		l.Restores = (&index.Reader{Space: s, Seats: x.seats}).Restorable(verified.Entry())
 	}
 	was := l.Number
-	l.Number = index.Number(s.View, index.CountTable.Name(s.Name)) + 1
+	l.Number = s.Count() + 1
 	if err := cmp.Or(err, emit(r.Tx, l, x.bodiesOf(s, verified.Entry(), l.Restores))); err != nil {
 		return err
 	}
@@ -196,7 +195,7 @@ func (x *salvager) contentsOf(r *salvageTx, s index.Space, e promotion.Entry) (c
 		if !known {
 			place, known = x.places[s.ContentKey(digest)]
 		}
-		if known && !s.ExportedBefore(e, digest, index.TreeOf(s.View).Size()) {
+		if known && !s.ExportedBefore(e, digest, s.Size()) {
 			if data, _ := r.BodyAt(place); envelope.HashOf(data) == digest {
 				contents.Add(data)
 			}

@@ -51,8 +51,7 @@ func (r *reader) item(e index.Entry) Item {
 	words := r.Words(e)
 	item.Reason, item.Override = words.Reason, words.Override
 	if e.From(promotion.FromMagpie) {
-		p := r.MagpieEvent(e)
-		item.Text = cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text)
+		item.Text = r.MagpieEvent(e).Words()
 	} else if e.Is(promotion.Claim) || e.Is(promotion.Decision) || e.Is(promotion.Memory) {
 		item.Text, _ = memories.Text(&r.Reader, e)
 	}
@@ -149,7 +148,8 @@ func (r *reader) citations(links []index.Entry) []Citation {
 			continue
 		}
 		c := Citation{Link: link.ID, Relation: l.Relation, Claim: l.Target, ID: l.Source, Digest: source.Record.Digest, Kind: source.Record.EvidenceKind, State: Cited, Checks: []standing.ActOutcome{}}
-		if c.Available, c.Erased = r.Holds(c.Digest), r.Erased(c.Digest); c.Available {
+		c.Available, c.Erased = r.Holds(c.Digest), r.Erased(c.Digest)
+		if c.Available {
 			c.State = Available
 		} else if copied, ok := r.Redacted(c.Digest); ok {
 			c.Redacted, c.Withheld, c.Erased = copied.Content, copied.Withheld, r.Erased(copied.Content)
@@ -237,13 +237,7 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 			subject.Claim = new(r.claim(found))
 		}
 		subject.BarredTo = r.barredTo(found[0])
-		var verdicts []index.Entry
-		for _, e := range slices.Concat(found, links) {
-			for _, act := range promotion.Acts() {
-				verdicts = slices.AppendSeq(verdicts, r.Entries(r.Verdicts(act, e.ID)))
-			}
-		}
-		subject.Links, subject.Verdicts = r.items(links), r.items(verdicts)
+		subject.Links, subject.Verdicts = r.items(links), r.items(r.VerdictsOn(slices.Concat(found, links)))
 		effectsOf(r).mark(subject.Entries, subject.Links, subject.Verdicts)
 		if found[0].Link != nil {
 			links = found[:1]

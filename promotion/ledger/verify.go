@@ -90,13 +90,16 @@ func (a *auditor) replay(b *derived.Batch, export Lines, expected Expected) (Rep
 		return fault == nil
 	}}
 	for text, err := range export {
-		if unread = err; err != nil {
+		if err != nil {
+			unread = err
 			break
-		} else if signed == nil {
+		}
+		if signed == nil {
 			t, err := a.header(text)
-			if signed, lines.mayHide = &t, a.report.Space != ""; err != nil {
+			if err != nil {
 				return a.report.broken(nil, err), nil
 			}
+			signed, lines.mayHide = &t, a.report.Space != ""
 		} else if !lines.add(text) {
 			break
 		}
@@ -109,7 +112,7 @@ func (a *auditor) replay(b *derived.Batch, export Lines, expected Expected) (Rep
 	case signed == nil:
 		return a.report.broken(nil, refusal.LedgerBroken.New("the file is empty; even an empty log's export has one line")), nil
 	}
-	return a.conclude(index.TreeOf(b.View), *signed, want, expected.Exact), nil
+	return a.conclude(index.Log(b.View), *signed, want, expected.Exact), nil
 }
 
 func (a *auditor) header(text []byte) (tlog.Tree, error) {
@@ -135,17 +138,19 @@ func (a *auditor) line(b *derived.Batch, x *examined, size int64) (err error) {
 		_, err = index.Grow(b, x.Hash)
 	case x.leaf.Statement != nil:
 		if err = a.statement(*x.leaf.Statement); err == nil {
-			_, _, err = fold(b, x.Leaf)
+			_, err = fold(b, x.Leaf, x.Hash, index.Entry{})
 		}
 	default:
 		if err = a.entry(b, x); err == nil {
-			_, _, err = foldParsed(b, index.Parsed{Text: x.Leaf, Hash: x.Hash, Entry: &index.Entry{Entry: x.entry.Entry(), ID: x.entry.ID(), At: x.leaf.At, Restores: x.leaf.Restores}})
+			e := index.Entry{Entry: x.entry.Entry(), ID: x.entry.ID(), At: x.leaf.At, Restores: x.leaf.Restores}
+			_, err = fold(b, x.Leaf, x.Hash, e)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	if a.report.Entries++; a.pause != nil && a.report.Entries == a.pauseAt {
+	a.report.Entries++
+	if a.pause != nil && a.report.Entries == a.pauseAt {
 		a.pause(b.View)
 		a.pause, a.kept = nil, nil
 	}
@@ -161,7 +166,7 @@ func (a *auditor) statement(s roster.Statement) (err error) {
 
 func (a *auditor) entry(b *derived.Batch, x *examined) error {
 	e, s := x.entry.Entry(), index.In(b.View, x.entry.Entry().Space)
-	if a.report.Space != "" && e.Space != a.report.Space || x.leaf.Number != index.Number(b.View, index.CountTable.Name(s.Name))+1 {
+	if a.report.Space != "" && e.Space != a.report.Space || x.leaf.Number != s.Count()+1 {
 		return refusal.LedgerBroken.New("it is of another space, or an entry of its space is missing before it")
 	}
 	supplied, whole := x.digests, true
@@ -202,7 +207,7 @@ func (a *auditor) entry(b *derived.Batch, x *examined) error {
 	return nil
 }
 
-func (a *auditor) conclude(t index.Tree, signed, want tlog.Tree, exact bool) Report {
+func (a *auditor) conclude(t index.Space, signed, want tlog.Tree, exact bool) Report {
 	var firstAbsent *int64
 	for key := range t.Range(index.AbsentTable, "") {
 		position := index.Number(t.View, key)

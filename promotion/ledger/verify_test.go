@@ -90,7 +90,7 @@ func resigned(t *testing.T, space string, lines []line) []byte {
 			must[int64](t)(index.Grow(b, l.Hash))
 			body = append(append(body, must[[]byte](t)(json.Marshal(l))...), '\n')
 		}
-		checkpoint, err = signCheckpoint(index.TreeOf(b.View), keyOf(""))
+		checkpoint, err = signCheckpoint(index.Log(b.View), keyOf(""))
 		return err
 	}))
 	return slices.Concat(must[[]byte](t)(json.Marshal(header{exportFormat, space, checkpoint})), []byte("\n"), body)

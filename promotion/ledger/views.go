@@ -6,7 +6,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/internal/index"
@@ -15,6 +14,7 @@ import (
 	"github.com/saipost/saipost/promotion/internal/view/documents"
 	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/recall"
+	"golang.org/x/mod/sumdb/tlog"
 )
 
 // overrideLife is how long a recorded override lets its seat read what recall denies.
@@ -26,31 +26,17 @@ var views = []struct {
 	fold  func(b *derived.Batch, e, target index.Entry)
 }{{decisions.Admit, decisions.Fold}, {documents.Admit, documents.Fold}, {memories.Admit, memories.Fold}}
 
-func targetOf(s index.Space, e promotion.Entry) (target index.Entry) {
-	if e.Verdict != nil {
-		target, _ = s.ByID(e.Verdict.Target)
-	}
-	return target
-}
-
-// fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
-func fold(b *derived.Batch, leaf []byte) (e index.Entry, erases []envelope.Hash, err error) {
-	parsed, err := index.Parse(leaf)
-	if err != nil {
-		return e, nil, err
-	}
-	return foldParsed(b, parsed)
-}
-
-func foldParsed(b *derived.Batch, leaf index.Parsed) (e index.Entry, erases []envelope.Hash, err error) {
-	if e, erases, err = index.Fold(b, leaf); err == nil && e.Space != "" {
-		target := targetOf(index.In(b.View, e.Space), e.Entry)
+// fold enters a leaf that was admitted, as index.Fold does, and in every view.
+func fold(b *derived.Batch, text []byte, hash tlog.Hash, e index.Entry) (erases []envelope.Hash, err error) {
+	erases, err = index.Fold(b, text, hash, &e)
+	if err == nil && e.Space != "" {
+		target := index.In(b.View, e.Space).TargetOf(e.Entry)
 		for _, view := range views {
 			view.fold(b, e, target)
 		}
 		repeats.Fold(b, e)
 	}
-	return e, erases, err
+	return erases, err
 }
 
 // Handoff projects a space's decisions at an epoch, or with nil at its newest.
@@ -104,8 +90,8 @@ func (l *Ledger) Recall(space, seat string, q recall.Query, now time.Time) (reca
 	if err := l.backend.reach(); err != nil { // so that recalls do not queue up for a database that is gone
 		return recall.Result{}, err
 	}
-	l.searching.Lock()
-	defer l.searching.Unlock()
+	l.search.Lock()
+	defer l.search.Unlock()
 	return read(l, space, func(r *reader) (recall.Result, error) {
 		if e, _ := r.ByID(q.Override); q.Override != none && (e.Note == nil || !e.Note.Override || e.Seat != seat || now.Sub(e.At).Abs() > overrideLife) {
 			return recall.Result{}, refusal.NotAllowed.New("an override is an entry that the caller, an approver, made within the last minute")

@@ -15,6 +15,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/jsonsize"
 	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 // Schema names the form of a Snapshot.
@@ -161,7 +162,7 @@ func (o foreignJSON) memory() (Foreign, bool) {
 	if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {
 		m.Class = Semantic
 	}
-	err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), CheckVector(m.Vector), when.Check(m.Expires))
+	err := cmp.Or(spell(&m.Class, "class", Episodic, Semantic), shape.Vector(m.Vector), when.Check(m.Expires))
 	if err != nil || strings.TrimSpace(m.Text) == "" || len(m.Text) > MaxText {
 		return Foreign{}, false
 	}

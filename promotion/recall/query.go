@@ -9,15 +9,15 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 // The limits.
 const (
-	MaxText       = 64 << 10 // of a memory, a decision or a query
-	MaxDimensions = 4096
-	MaxLimit      = 1000
-	maxBudget     = 100_000
-	maxOffset     = 10_000
+	MaxText   = 64 << 10 // of a memory, a decision or a query
+	MaxLimit  = 1000
+	maxBudget = 100_000
+	maxOffset = 10_000
 )
 
 // Query selects and ranks. Filters are ANDed, and a zero field does nothing. With neither text nor vector it lists the newest first.
@@ -87,18 +87,10 @@ func (q Query) Settled() (Query, error) {
 	case !fraction(q.Uncertainty) || !fraction(q.Threshold) || q.MaxAgeSeconds < 0:
 		return q, refusal.BadQuery.New("an uncertainty is from 0 to 1, and an age is not negative")
 	}
-	err := cmp.Or(CheckVector(q.Vector), spell(&q.Kind, "kind", Claim, Decision, Foreclosure, Memory), spell(&q.Evidence, "state of evidence", EvidenceStates()...),
+	err := cmp.Or(shape.Vector(q.Vector), spell(&q.Kind, "kind", Claim, Decision, Foreclosure, Memory), spell(&q.Evidence, "state of evidence", EvidenceStates()...),
 		spell(&q.Class, "class", Episodic, Semantic, "fact", "observation", "hypothesis", "goal", "value"),
 		spell(&q.Attested, "level", Levels()...), spell(&q.Denial, "denial", itemDenials...))
 	return q, err
-}
-
-// CheckVector refuses a vector that has no direction. Having none is fine.
-func CheckVector(v []float32) error {
-	if len(v) > MaxDimensions || len(v) > 0 && !slices.ContainsFunc(v, func(x float32) bool { return x != 0 }) {
-		return refusal.BadQuery.New("a vector has at most %d numbers, not all zero", MaxDimensions).WithHint("Give one JSON array of numbers.")
-	}
-	return nil
 }
 
 // Gate says why a query gets nothing at all, if it does.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/promotion/internal/rawjson"
 )
 
 // A bundle's schema is also the kind of its anchor.
@@ -103,7 +104,7 @@ func (r *bundleReader) text(v value, name string) string {
 func (r *bundleReader) digest(artifact value) string {
 	r.layout(artifact, "an artifact", "algorithm", "digest")
 	digest := artifact.get("digest").text
-	r.require(artifact.get("algorithm").text == hashAlgorithm && isDigest(digest), "an artifact needs the algorithm sha256 and a digest of 64 lowercase hex digits")
+	r.require(artifact.get("algorithm").text == hashAlgorithm && rawjson.IsDigest(digest), "an artifact needs the algorithm sha256 and a digest of 64 lowercase hex digits")
 	return digest
 }
 
@@ -163,7 +164,7 @@ func (r *bundleReader) readBinding(v value, derived bool) {
 		selector, kind := v.get(name), []string{acquisitionKind, derivationKind}[i]
 		r.layout(selector, name, anchorNames...)
 		cited := anchorIn(selector)
-		r.require(cited == Anchor{kind, cited.Root, hashAlgorithm, provenanceProfile, r.text(selector, "run_id")} && isDigest(cited.Root),
+		r.require(cited == Anchor{kind, cited.Root, hashAlgorithm, provenanceProfile, r.text(selector, "run_id")} && rawjson.IsDigest(cited.Root),
 			name+" must be the anchor of a "+kind+" bundle")
 		r.cites = append(r.cites, cited)
 	}

@@ -14,9 +14,6 @@ var ceilings = map[EvidenceKind]map[Domain]Status{
 	LensReadout:               {Interpretation: Conjectured, ModelIntrospection: Conjectured},
 }
 
-// canRefute holds for just the cells that can settle.
-func canRefute(kind EvidenceKind, domain Domain) bool { return ceilings[kind][domain] == Settled }
-
 // kindsReaching lists the kinds whose ceiling in a domain is one of these.
 func kindsReaching(domain Domain, statuses ...Status) []EvidenceKind {
 	return slices.DeleteFunc(EvidenceKinds(), func(kind EvidenceKind) bool {

@@ -13,8 +13,7 @@ func OpenContradictions(h History, edges []Edge, author string) (open []Edge) {
 	target := Claim{Assertions: []Assertion{{Act: Act{Seat: author}}}}
 	judge := hearing{subject: subject{h: h, claim: target}, seats: seatsOf(h, Default)}
 	for _, edge := range edges {
-		_, isOpen := judge.contradiction(edge)
-		if isOpen {
+		if _, isOpen := judge.contradiction(edge); isOpen {
 			open = append(open, edge)
 		}
 	}

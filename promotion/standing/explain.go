@@ -24,11 +24,9 @@ func Explain(o Outcome) Explanation {
 	for _, e := range lastWordOnEdges(o) {
 		x.Edges = append(x.Edges, tellEdge(e))
 	}
-	for layer := &o; layer != nil; layer = layer.Inherited {
-		if layer.Origins != nil {
-			for _, b := range layer.Origins.Bindings {
-				x.Edges = append(x.Edges, tellBinding(b))
-			}
+	for _, layer := range o.layers() {
+		for _, b := range cmp.Or(layer.Origins, &OriginReport{}).Bindings {
+			x.Edges = append(x.Edges, tellBinding(b))
 		}
 	}
 	for _, act := range o.Ratifications {
@@ -39,7 +37,7 @@ func Explain(o Outcome) Explanation {
 
 // lastWordOnEdges gives each edge once, as the newest policy that judged it did.
 func lastWordOnEdges(o Outcome) (edges []EdgeOutcome) {
-	for layer := &o; layer != nil; layer = layer.Inherited {
+	for _, layer := range o.layers() {
 		edges = append(edges, layer.Edges...)
 	}
 	slices.SortStableFunc(edges, func(a, b EdgeOutcome) int { return strings.Compare(a.ID, b.ID) })
@@ -65,7 +63,7 @@ func summary(o Outcome) string {
 	if o.Currentness == Withdrawn || o.Currentness == Superseded {
 		text += fmt.Sprintf(" It has been %s, which does not change its standing.", o.Currentness)
 	}
-	if o.Raw != nil && oldest(o).blockedBy(rawQuarantined) {
+	if layers := o.layers(); o.Raw != nil && layers[len(layers)-1].blockedBy(rawQuarantined) {
 		text += fmt.Sprintf(" Its history calls it %s, which no policy heeds.", *o.Raw)
 	}
 	return text
@@ -82,11 +80,12 @@ func whyNoStanding(o Outcome) Reason {
 	}
 }
 
-func oldest(o Outcome) Outcome {
-	for o.Inherited != nil {
-		o = *o.Inherited
+// layers returns the outcome, and then those that it inherits.
+func (o Outcome) layers() []Outcome {
+	if o.Inherited == nil {
+		return []Outcome{o}
 	}
-	return o
+	return append([]Outcome{o}, o.Inherited.layers()...)
 }
 
 var effects = map[Rule]string{

@@ -1,15 +1,14 @@
 package standing
 
 import (
-	"encoding/hex"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/saipost/saipost/promotion/internal/rawjson"
 )
 
 // value is a JSON value as it was written: members keep their order, their
@@ -29,7 +28,7 @@ type member struct {
 // parseObject returns the zero value unless text is exactly one JSON object.
 func parseObject(text string) value {
 	// The decoder would quietly repair bad UTF-8 and lone surrogates.
-	if !utf8.ValidString(text) || !json.Valid([]byte(text)) || hasLoneSurrogate(text) {
+	if !utf8.ValidString(text) || !json.Valid([]byte(text)) || rawjson.HasLoneSurrogate(text) {
 		return value{}
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
@@ -56,30 +55,6 @@ func readValue(decoder *json.Decoder) (v value) {
 		_, _ = decoder.Token()
 	}
 	return v
-}
-
-// hasLoneSurrogate needs valid JSON, in which every backslash starts a whole escape.
-func hasLoneSurrogate(text string) bool {
-	for {
-		_, escape, found := strings.Cut(text, `\`)
-		if !found {
-			return false
-		}
-		text = escape[1:]
-		if escape[0] != 'u' || !utf16.IsSurrogate(codeUnit(text)) {
-			continue
-		}
-		low, paired := strings.CutPrefix(text[4:], `\u`)
-		if !paired || utf16.DecodeRune(codeUnit(text), codeUnit(low)) == unicode.ReplacementChar {
-			return true
-		}
-		text = low
-	}
-}
-
-func codeUnit(digits string) rune {
-	unit, _ := strconv.ParseUint(digits[:4], 16, 16)
-	return rune(unit)
 }
 
 func (v value) names() []string {
@@ -125,51 +100,32 @@ func object(members ...member) value { return value{isObject: true, members: mem
 func stringMember(name, text string) member { return member{name, value{isString: true, text: text}} }
 
 // canonical writes strings and objects with no spaces and the shortest escapes.
-func (v value) canonical() string {
-	var out strings.Builder
-	v.writeTo(&out)
-	return out.String()
-}
+func (v value) canonical() string { return string(v.appendTo(nil)) }
 
-func (v value) writeTo(out *strings.Builder) {
+func (v value) appendTo(out []byte) []byte {
 	if !v.isObject {
-		writeString(out, v.text)
-		return
+		return appendString(out, v.text)
 	}
-	out.WriteByte('{')
-	for i, m := range v.members {
-		if i > 0 {
-			out.WriteByte(',')
-		}
-		writeString(out, m.name)
-		out.WriteByte(':')
-		m.writeTo(out)
+	out = append(out, '{')
+	for _, m := range v.members {
+		out = append(appendString(out, m.name), ':')
+		out = append(m.appendTo(out), ',')
 	}
-	out.WriteByte('}')
+	return append(bytes.TrimSuffix(out, []byte(",")), '}')
 }
 
-func writeString(out *strings.Builder, text string) {
+func appendString(out []byte, text string) []byte {
 	const escaped, letters = "\"\\\b\f\n\r\t", `"\bfnrt`
-	out.WriteByte('"')
+	out = append(out, '"')
 	for _, c := range []byte(text) {
 		switch i := strings.IndexByte(escaped, c); {
 		case i >= 0:
-			out.Write([]byte{'\\', letters[i]})
+			out = append(out, '\\', letters[i])
 		case c < ' ':
-			fmt.Fprintf(out, `\u%04x`, c)
+			out = fmt.Appendf(out, `\u%04x`, c)
 		default:
-			out.WriteByte(c)
+			out = append(out, c)
 		}
 	}
-	out.WriteByte('"')
-}
-
-func decodeLowerHex(digits string) ([]byte, bool) {
-	data, err := hex.DecodeString(digits)
-	return data, err == nil && !strings.ContainsAny(digits, "ABCDEF")
-}
-
-func isDigest(digits string) bool {
-	data, ok := decodeLowerHex(digits)
-	return ok && len(data) == 32
+	return append(out, '"')
 }

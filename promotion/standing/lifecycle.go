@@ -56,7 +56,8 @@ func (h *hearing) contradiction(edge Edge) (e EdgeOutcome, open bool) {
 	if !fromEvidence || sourceFault != "" {
 		return e, open
 	}
-	if open && inScope && canRefute(evidence.Kind, h.domain) && evidence.Scope == h.claim.Scope && evidence.ContentHash != "" {
+	canRefute := ceilings[evidence.Kind][h.domain] == Settled // just what could settle it
+	if open && inScope && canRefute && evidence.Scope == h.claim.Scope && evidence.ContentHash != "" {
 		e.Ceiling = new(Refuted)
 		if h.seats.twoParties(signers(e.Checks)) {
 			e.count(byRefutation)

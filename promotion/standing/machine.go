@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/internal/rawjson"
 )
 
 // The names in the three forms of claim that a machine can judge.
@@ -41,17 +42,17 @@ func predicateOf(statement string) (member, bool) {
 	case len(part) == 2 && part[0] == digestPredicate:
 		return member{digestMember, object(
 			stringMember("schema", digestSchema), stringMember("predicate_id", digestPredicate), stringMember("expected_sha256", part[1]),
-		)}, isDigest(part[1])
+		)}, rawjson.IsDigest(part[1])
 	case len(part) == 4 && part[0] == inlineSchema && part[1] == inlinePredicate:
 		_, ok := operand(part[3])
 		return member{inlineMember, object(
 			stringMember("schema", inlineSchema), stringMember("predicate_id", inlinePredicate),
 			stringMember("expected_sha256", part[2]), stringMember("subject_hex", part[3]),
-		)}, ok && isDigest(part[2])
+		)}, ok && rawjson.IsDigest(part[2])
 	case len(part) == 6 && part[0] == occurrenceSchema:
 		anchor := Anchor{BundleKind: part[1], Root: part[2], Algorithm: part[3], Profile: part[4], Run: part[5]}
 		occurrence := object(append([]member{stringMember("schema", occurrenceSchema)}, anchor.members()...)...)
-		return member{occurrenceMember, occurrence}, occurrence.isFilled() && isDigest(anchor.Root) && utf8.ValidString(statement)
+		return member{occurrenceMember, occurrence}, occurrence.isFilled() && rawjson.IsDigest(anchor.Root) && utf8.ValidString(statement)
 	}
 	return member{}, false
 }
@@ -60,7 +61,8 @@ func operand(digits string) ([]byte, bool) {
 	if len(digits) > 2*maxOperandBytes {
 		return nil, false
 	}
-	return decodeLowerHex(digits)
+	data := make([]byte, len(digits)/2)
+	return data, rawjson.DecodeHex(data, digits)
 }
 
 func digestOf(data []byte) string { return envelope.HashOf(data).Hex() }
@@ -85,7 +87,7 @@ func (s subject) occurrenceFault(evidence Evidence) Reason {
 func occurrenceIn(v value) (Anchor, bool) {
 	anchor := anchorIn(v)
 	return anchor, v.hasOnlyStrings(append([]string{"schema"}, anchorNames...)...) && v.isFilled() &&
-		v.get("schema").text == occurrenceSchema && isDigest(anchor.Root)
+		v.get("schema").text == occurrenceSchema && rawjson.IsDigest(anchor.Root)
 }
 
 func (s subject) isMachineCheck(evidence Evidence) bool {
@@ -97,7 +99,7 @@ func (s subject) witnessFault(evidence Evidence) Reason {
 	predicate := s.metadata.get(digestMember)
 	expected := predicate.get("expected_sha256").text
 	if !s.metadata.hasOnly("claim_domain", digestMember) || !isForm(predicate, digestSchema, digestPredicate, "expected_sha256") ||
-		!isDigest(expected) || !s.states(digestPredicate, expected) {
+		!rawjson.IsDigest(expected) || !s.states(digestPredicate, expected) {
 		return claimNotInForm
 	}
 	metadata := parseObject(evidence.Metadata)
@@ -121,7 +123,7 @@ func (s subject) ownBytesFault(edge Edge, evidence Evidence) Reason {
 	data, ok := operand(digits)
 	if !ok || s.domain != ExactMachineCheckable || !s.metadata.hasOnly("claim_domain", inlineMember) ||
 		!isForm(predicate, inlineSchema, inlinePredicate, "expected_sha256", "subject_hex") ||
-		!isDigest(expected) || !s.states(inlineSchema, inlinePredicate, expected, digits) {
+		!rawjson.IsDigest(expected) || !s.states(inlineSchema, inlinePredicate, expected, digits) {
 		return claimNotInForm
 	}
 	if earlier := s.claim.UntypedStatement; earlier != nil && *earlier != s.claim.Statement {

@@ -66,7 +66,8 @@ func (s subject) originReport() (OriginReport, map[contribution]string) {
 		fault := report.admissionFault(places)
 		for _, i := range places {
 			if b := &report.Bindings[i]; b.Reason == "" {
-				if b.Admitted, b.Reason = fault == "", fault; b.Admitted {
+				b.Admitted, b.Reason = fault == "", fault
+				if b.Admitted {
 					admitted[offered] = b.Group
 				}
 			}

@@ -91,8 +91,5 @@ var (
 	hypothesis       = define("hypothesis_is_never_settled", "a hypothesis is never Settled")
 )
 
-// What only v6 says.
-var (
-	// KeyRevoked is also why a check of a decision or a memory does not count.
-	KeyRevoked = define("key_revoked", "the key that signed it has been revoked")
-)
+// KeyRevoked is what only v6 says. It is also why a check of a decision or a memory does not count.
+var KeyRevoked = define("key_revoked", "the key that signed it has been revoked")

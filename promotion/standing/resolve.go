@@ -6,7 +6,7 @@ import (
 )
 
 // Resolve judges one claim. Equal histories give equal outcomes, in whatever
-// order they list things. Only v3's audit, which v4 inherits, reads more of the
+// order they list things. Only v3's origin report, which v4 inherits, reads more of the
 // history than the claim's neighbourhood. A policy that ParsePolicy would
 // refuse gives no standing.
 func Resolve(h History, policy Policy, claimID string) Outcome {

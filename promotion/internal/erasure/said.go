@@ -1,7 +1,6 @@
 package erasure
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/internal/magpie"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 // contents gives the content that can be read.
@@ -33,15 +33,15 @@ func saidIn(e promotion.Entry, get contents) (s said) {
 		return said{words.Reason, []string{words.Override}}
 	case e.From(promotion.FromMagpie):
 		p, _ := magpie.Read(data)
-		s = said{cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text), stringsIn(data)}
+		s = said{p.Words(), shape.Strings(data)}
 	case e.From(promotion.FromStratum):
 		event, _ := decision.ParseStratum(data)
 		narrative, _ := event.Words()
-		s = said{*cmp.Or(narrative, new("")), stringsIn(data)}
+		s = said{*cmp.Or(narrative, new("")), shape.Strings(data)}
 	case promotion.OfAView(e):
 		prose, _ := exactjson.Unmarshal[promotion.Prose](data)
 		rest, _ := json.Marshal([]any{prose.Shadow, prose.Patch, prose.Run})
-		s = said{prose.Text, stringsIn(rest)}
+		s = said{prose.Text, shape.Strings(rest)}
 	case e.Is(promotion.Claim):
 		record, _ := sailang.Parse(data)
 		s = said{record.Fields().Claim, []string{string(data)}}
@@ -62,19 +62,6 @@ func Body(e promotion.Entry) envelope.Hash {
 		content = e.Record.Content
 	}
 	return cmp.Or(line, content, e.Words)
-}
-
-func stringsIn(data []byte) (texts []string) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for {
-		token, err := decoder.Token()
-		if err != nil {
-			return texts
-		}
-		if text, isText := token.(string); isText {
-			texts = append(texts, text)
-		}
-	}
 }
 
 // isProse reports whether e is a memory, a decision or a change to a document.

@@ -36,8 +36,7 @@ func TextOf(r *index.Reader, targets []index.Entry, only string) (t Text, err er
 			t.addWhole(text)
 			continue
 		}
-		err := t.addRevision(r, target, text, targets)
-		if err != nil {
+		if err := t.addRevision(r, target, text, targets); err != nil {
 			return Text{}, err
 		}
 	}

@@ -10,8 +10,8 @@ import (
 
 // RelyingOn returns the entries that name some content, and the links from it as evidence.
 func (s Space) RelyingOn(digest envelope.Hash) []Entry {
-	entries, names := slices.Collect(s.Entries(s.Naming(digest))), map[string]bool{}
-	for _, e := range slices.AppendSeq(slices.Clone(entries), s.Entries(s.EvidenceOf(digest))) {
+	entries, names := s.All(s.Naming(digest)), map[string]bool{}
+	for _, e := range s.All(s.Naming(digest), s.EvidenceOf(digest)) {
 		if e.Is(promotion.Evidence) && !names[e.Record.Name] {
 			names[e.Record.Name], entries = true, slices.AppendSeq(entries, s.Entries(s.OutOf(e.Record.Name)))
 		}
@@ -21,12 +21,8 @@ func (s Space) RelyingOn(digest envelope.Hash) []Entry {
 
 // Redacted returns the first record that withheld these bytes.
 func (s Space) Redacted(digest envelope.Hash) (*promotion.Record, bool) {
-	for e := range s.Entries(s.EvidenceOf(digest)) {
-		if len(e.Record.Withheld) > 0 {
-			return e.Record, true
-		}
-	}
-	return nil, false
+	e, found := s.FirstThat(s.EvidenceOf(digest), func(e Entry) bool { return len(e.Record.Withheld) > 0 })
+	return e.Record, found
 }
 
 // Withheld reports whether the space has a redacted copy in place of these bytes.
@@ -44,7 +40,7 @@ func (s Space) LinksOf(records []Entry) (links []Entry) {
 	for _, e := range records {
 		if slices.ContainsFunc([]promotion.Class{promotion.Claim, promotion.Evidence, promotion.Decision, promotion.Memory}, e.Is) && !seen[e.Name()] {
 			seen[e.Name()] = true
-			links = slices.AppendSeq(slices.AppendSeq(links, s.Entries(s.Into(e.Name()))), s.Entries(s.OutOf(e.Name())))
+			links = append(links, s.All(s.Into(e.Name()), s.OutOf(e.Name()))...)
 		}
 		if e.Is(promotion.Memory) && e.Record.Base > 0 { // evidence is for one version
 			links = slices.AppendSeq(links, s.Entries(s.Into(e.ID.String())))
@@ -55,13 +51,8 @@ func (s Space) LinksOf(records []Entry) (links []Entry) {
 
 // ExportedBefore reports whether an earlier entry named the bytes of this evidence or closure item, which may be large.
 func (s Space) ExportedBefore(e promotion.Entry, digest envelope.Hash, position int64) bool {
-	if e.Record == nil || e.Is(promotion.Claim) || digest != e.Record.Content || digest == e.Words {
-		return false
-	}
-	for first := range Positions(s.View, s.Naming(digest), 0) {
-		return first < position
-	}
-	return false
+	shared := e.Record != nil && !e.Is(promotion.Claim) && digest == e.Record.Content && digest != e.Words
+	return shared && s.hasBefore(s.Naming(digest), position)
 }
 
 // Neighbourhood is a claim's assertions, the links into it, the first record of
@@ -99,4 +90,21 @@ func (s Space) Neighbourhood(claim string) (found []int64) {
 func ByPosition(entries []Entry) []Entry {
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Position, b.Position) })
 	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Position == b.Position })
+}
+
+// namesOf returns the names under which some bytes are evidence, sorted.
+func (s Space) namesOf(digest envelope.Hash) []string {
+	names := Map(s.All(s.EvidenceOf(digest)), func(e Entry) string { return e.Record.Name })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// VerdictsOn returns every verdict on some entries.
+func (s Space) VerdictsOn(entries []Entry) (verdicts []Entry) {
+	for _, e := range entries {
+		for _, act := range promotion.Acts() {
+			verdicts = append(verdicts, s.All(s.Verdicts(act, e.ID))...)
+		}
+	}
+	return verdicts
 }

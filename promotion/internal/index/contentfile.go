@@ -3,8 +3,10 @@ package index
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 
 	"github.com/saipost/saipost/internal/storage/derived"
@@ -12,8 +14,8 @@ import (
 )
 
 const (
-	// BatchSize is the most entries that a ContentFile takes in with one write.
-	BatchSize    = 2000
+	// batchSize is the most entries that a ContentFile takes in with one write.
+	batchSize    = 2000
 	flushOnClose = 32 // more are dearer to take in again than to write
 
 	startedKey derived.Key = "x" // how many erasures the log had when the file was started
@@ -21,8 +23,9 @@ const (
 
 // ContentFile holds tables that are made from content. It is apart from the log's index so that an erasure can
 // delete it whole, since bbolt keeps what is deleted from it. It follows the log only when it is asked.
-// The caller makes calls take turns, and never gives it an older snapshot of the log than before.
+// The caller locks it before it takes a snapshot of the log, so that the file never sees an older one than before.
 type ContentFile struct {
+	sync.Mutex
 	Path   string
 	Layout string // must change whenever its tables do
 
@@ -88,15 +91,46 @@ func (f *ContentFile) Forget(log *derived.View) (err error) {
 	return f.Drop()
 }
 
-// Take enters at most BatchSize more entries of the log, and says how many.
-type Take func(*derived.Batch) (taken int, err error)
+// Feed is a list of the log that a ContentFile follows.
+type Feed struct {
+	List  derived.Key
+	Cover derived.Key // where the file notes the position to go on from, and the id of the last entry taken in
+	// Take enters the next entries, of which there are at most batchSize.
+	Take func(*derived.Batch, []Entry)
+}
 
-// Use calls take until it enters less than a whole batch, and then read. If the file is damaged it starts anew.
-func (f *ContentFile) Use(log *derived.View, take Take, read func(*derived.View) error) (err error) {
+// step enters one batch, and says how many entries that had.
+func (feed Feed) step(b *derived.Batch, r *Reader) (int, error) {
+	cover, _ := b.Fields(feed.Cover)
+	next, last := cover.Int(), cover.Text()
+	if next > r.Size() || next > 0 && r.At(next-1).ID.Hex() != last {
+		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
+	}
+	body := r.Body
+	defer func() { r.Body = body }()
+	r.Body = r.InOrder()
+	var batch []Entry
+	for position := range Positions(r.View, feed.List, next) {
+		e := r.At(position)
+		batch, next, last = append(batch, e), position+1, e.ID.Hex()
+		if len(batch) == batchSize {
+			break
+		}
+	}
+	feed.Take(b, batch)
+	b.Put(feed.Cover, derived.Record(nil).Int(next).Text(last))
+	return len(batch), r.Unreached
+}
+
+// Use brings the file up to r's snapshot of a feed, and then calls read. If the file is damaged it starts anew.
+func (f *ContentFile) Use(r *Reader, feed Feed, read func(*derived.View)) (err error) {
 	for range 2 {
-		err = f.follow(log, take)
+		err = f.follow(r, feed)
 		if err == nil {
-			err = f.db.Read(read)
+			err = f.db.Read(func(v *derived.View) error {
+				read(v)
+				return nil
+			})
 		}
 		if !errors.Is(err, derived.ErrDamaged) {
 			break
@@ -106,22 +140,22 @@ func (f *ContentFile) Use(log *derived.View, take Take, read func(*derived.View)
 	return err
 }
 
-func (f *ContentFile) follow(log *derived.View, take Take) error {
-	err := f.Forget(log)
+func (f *ContentFile) follow(r *Reader, feed Feed) error {
+	err := f.Forget(r.View)
 	if err == nil && f.db == nil {
 		f.db, err = derived.Create(f.Path, f.Layout)
 		if disk.Full(err) {
 			f.db, err = derived.Scratch(), nil
 		}
 	}
-	for taken := BatchSize; taken == BatchSize && err == nil; {
+	for taken := batchSize; taken == batchSize && err == nil; {
 		err = f.db.Write(func(b *derived.Batch) (err error) {
-			b.Put(startedKey, derived.Record(nil).Int(Number(log, ErasuresKey)))
-			taken, err = take(b)
+			b.Put(startedKey, derived.Record(nil).Int(Number(r.View, ErasuresKey)))
+			taken, err = feed.step(b, r)
 			return err
 		})
 		f.unflushed += taken
-		if err == nil && f.unflushed >= 4*BatchSize {
+		if err == nil && f.unflushed >= 4*batchSize {
 			f.unflushed = 0
 			_ = f.db.Flush(nil) // the changes stay in memory
 		}

@@ -26,14 +26,7 @@ func (r *Reader) OpenContradictions(target Entry, author string, before int64) [
 
 // EndedBefore reports whether an entry was withdrawn or rejected before a position.
 func (s Space) EndedBefore(id envelope.Hash, before int64) bool {
-	for _, act := range []promotion.Act{promotion.Withdraw, promotion.Reject} {
-		for position := range Positions(s.View, s.Verdicts(act, id), 0) {
-			if position < before {
-				return true
-			}
-		}
-	}
-	return false
+	return s.hasBefore(s.Verdicts(promotion.Withdraw, id), before) || s.hasBefore(s.Verdicts(promotion.Reject, id), before)
 }
 
 // sourceState says whether a decision or a memory held before a position. It is empty for any other name.

@@ -10,11 +10,11 @@ import (
 )
 
 // Erasures lists the erasures of every space.
-func Erasures(v *derived.View) derived.Key { return In(v, "").List("", "erasures") }
+func Erasures(v *derived.View) derived.Key { return Log(v).List("", "erasures") }
 
 // Forks lists the copies that forks have made of an entry, in whichever spaces.
 func Forks(v *derived.View, original envelope.Hash) derived.Key {
-	return In(v, "").List(original.String(), "forks")
+	return Log(v).List(original.String(), "forks")
 }
 
 // erasuresOf lists the verdicts that have erased some content.
@@ -27,8 +27,8 @@ func (s Space) restorings(digest envelope.Hash) derived.Key {
 
 // Spaces returns the names of those that have entries.
 func Spaces(v *derived.View) (names []string) {
-	for key := range v.Range(CountTable, "") {
-		name := strings.TrimSuffix(string(key[len(CountTable):]), "\x00")
+	for key := range v.Range(countTable, "") {
+		name := strings.TrimSuffix(string(key[len(countTable):]), "\x00")
 		if name != "" {
 			names = append(names, name)
 		}
@@ -49,8 +49,7 @@ func (s Space) foldErasure(b *derived.Batch, e Entry) (erases []envelope.Hash) {
 	if !e.Does(promotion.Erase) {
 		return nil
 	}
-	target, _ := s.ByID(e.Verdict.Target)
-	erases = s.Erasure(target)
+	erases = s.Erasure(s.TargetOf(e.Entry))
 	increment(b, ErasuresKey)
 	b.Put(Erasures(s.View).Int(e.Position), nil)
 	for _, digest := range erases {
@@ -61,11 +60,8 @@ func (s Space) foldErasure(b *derived.Batch, e Entry) (erases []envelope.Hash) {
 }
 
 // Erasers returns the seats that have erased some content, even if it has come back since.
-func (s Space) Erasers(digest envelope.Hash) (seats []string) {
-	for e := range s.Entries(s.erasuresOf(digest)) {
-		seats = append(seats, e.Seat)
-	}
-	return seats
+func (s Space) Erasers(digest envelope.Hash) []string {
+	return Map(s.All(s.erasuresOf(digest)), func(e Entry) string { return e.Seat })
 }
 
 // Binds reports whether what one seat has erased is barred to another: its own erasure is, and an approver's.
@@ -109,17 +105,10 @@ func (s Space) StoredAt(digest envelope.Hash) (position int64) {
 
 // Citing returns the assertions of the claims whose records cite some evidence.
 func (s Space) Citing(digest envelope.Hash) (assertions []Entry) {
-	seen := map[string]bool{}
-	for evidence := range s.Entries(s.EvidenceOf(digest)) {
-		if seen[evidence.Record.Name] {
-			continue
-		}
-		seen[evidence.Record.Name] = true
-		for link := range s.Entries(s.OutOf(evidence.Record.Name)) {
-			for claim := range s.Entries(s.Named(promotion.Claim, link.Link.Target)) {
-				if slices.Contains(claim.Record.Cites, digest) {
-					assertions = append(assertions, claim)
-				}
+	for _, link := range s.All(Map(s.namesOf(digest), s.OutOf)...) {
+		for claim := range s.Entries(s.Named(promotion.Claim, link.Link.Target)) {
+			if slices.Contains(claim.Record.Cites, digest) {
+				assertions = append(assertions, claim)
 			}
 		}
 	}

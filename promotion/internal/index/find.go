@@ -1,6 +1,7 @@
 package index
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -21,14 +22,14 @@ func (s Space) Unknown(typed string) error {
 func (s Space) Find(typed string) ([]Entry, error) {
 	found, err := s.findByPrefix(typed)
 	if err == nil && found[0].Is(promotion.Memory) && found[0].Record.Base == 0 {
-		return slices.Collect(s.Entries(s.Named(promotion.Memory, found[0].Name()))), nil
+		return s.All(s.Named(promotion.Memory, found[0].Name())), nil
 	}
 	if err == nil && (found[0].Import == nil || strings.Contains(found[0].ID.String(), typed) && len(typed) >= len(none.Hex())) {
 		return found, nil // no imported name takes the place of an id of ours
 	}
 	for _, list := range []derived.Key{s.Named(promotion.Claim, typed), s.Named(promotion.Evidence, typed), s.EdgeList(typed), s.Named(promotion.Decision, typed)} {
 		if s.Has(list) {
-			return slices.Collect(s.Entries(list)), nil
+			return s.All(list), nil
 		}
 	}
 	return found, err
@@ -47,14 +48,14 @@ func (s Space) findByPrefix(typed string) ([]Entry, error) {
 			if len(found) > 0 && hash != id {
 				return nil, refusal.AmbiguousID.New("several ids start with %s", prefix)
 			}
-			_, e := LeafAt(s.View, position)
-			id, found = hash, append(found, e)
+			id, found = hash, append(found, s.At(position))
 		}
 	}
 	// Evidence may cite the id of an entry, a record or an envelope, which then still means that.
 	if i := slices.IndexFunc(found, func(e Entry) bool { return e.ID == id || e.Is(promotion.Claim) || e.Is(promotion.Decision) }); i >= 0 {
-		if found = found[i : i+1]; found[0].Is(promotion.Claim) {
-			return slices.Collect(s.Entries(s.Named(promotion.Claim, found[0].Record.Name))), nil
+		found = found[i : i+1]
+		if found[0].Is(promotion.Claim) {
+			return s.All(s.Named(promotion.Claim, found[0].Record.Name)), nil
 		}
 	}
 	if len(found) == 0 {
@@ -66,7 +67,7 @@ func (s Space) findByPrefix(typed string) ([]Entry, error) {
 // FindClaim returns the id of the claim that is meant. In an imported history,
 // which may speak of claims that it never asserts, any id will do.
 func (s Space) FindClaim(typed string) (string, error) {
-	if !isPrefix(typed) && s.Has(s.Event(0)) {
+	if _, err := envelope.ParsePrefix(typed); err != nil && s.Has(s.Event(0)) {
 		return typed, nil
 	}
 	found, err := s.Find(typed)
@@ -79,7 +80,14 @@ func (s Space) FindClaim(typed string) (string, error) {
 	return found[0].Record.Name, nil
 }
 
-func isPrefix(typed string) bool {
-	_, err := envelope.ParsePrefix(typed)
-	return err == nil
+// FindThat returns the first entry that a typed id stands for if that fits, and otherwise refuses with unknown.
+func (s Space) FindThat(typed string, fits func(Entry) bool, unknown error) (Entry, error) {
+	found, err := s.Find(typed)
+	switch {
+	case errors.Is(err, refusal.AmbiguousID):
+		return Entry{}, err
+	case err != nil || !fits(found[0]):
+		return Entry{}, unknown
+	}
+	return found[0], nil
 }

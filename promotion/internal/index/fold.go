@@ -13,8 +13,8 @@ var none envelope.Hash
 
 // Grow adds a leaf's hash to the tree, and returns its position.
 func Grow(b *derived.Batch, hash tlog.Hash) (int64, error) {
-	position := Tree{b.View}.Size()
-	hashes, err := tlog.StoredHashesForRecordHash(position, hash, Tree{b.View})
+	position := Log(b.View).Size()
+	hashes, err := tlog.StoredHashesForRecordHash(position, hash, Log(b.View))
 	for i := range hashes {
 		b.Put(hashTable.Int(tlog.StoredHashIndex(0, position)+int64(i)), hashes[i][:])
 	}
@@ -26,47 +26,27 @@ func increment(b *derived.Batch, key derived.Key) {
 	b.Put(key, derived.Record(nil).Int(Number(b.View, key)+1))
 }
 
-// Parsed is a leaf with what Fold needs of it.
-type Parsed struct {
-	Text  []byte
-	Hash  tlog.Hash
-	Entry *Entry // without its Position; nil for a statement
-}
-
-// Parse reads a leaf that was admitted.
-func Parse(text []byte) (Parsed, error) {
-	p := Parsed{Text: text, Hash: tlog.RecordHash(text)}
-	l, e, err := parseLeaf(text, 0)
-	if l.Entry != nil {
-		p.Entry = &e
-	}
-	return p, err
-}
-
-// Fold enters a leaf that was admitted, and returns its entry and the content that it erases. It reads no content.
-func Fold(b *derived.Batch, leaf Parsed) (e Entry, erases []envelope.Hash, err error) {
-	position, err := Grow(b, leaf.Hash)
+// Fold enters a leaf that was admitted, with its hash and its entry, which for a statement is the zero one.
+// It sets the entry's position, and returns the content that it erases. It reads no content.
+func Fold(b *derived.Batch, text []byte, hash tlog.Hash, e *Entry) (erases []envelope.Hash, err error) {
+	e.Position, err = Grow(b, hash)
 	if err != nil {
-		return e, nil, err
+		return nil, err
 	}
-	if leaf.Entry != nil {
-		e = *leaf.Entry
-		e.Position = position
-	}
-	b.Put(LeafTable.Int(position), leaf.Text)
-	increment(b, CountTable.Name(e.Space))
-	if leaf.Entry == nil {
-		b.Put(StatementList.Int(position), nil)
-		return e, nil, nil
+	b.Put(LeafTable.Int(e.Position), text)
+	increment(b, countTable.Name(e.Space))
+	if e.Space == "" {
+		b.Put(StatementList.Int(e.Position), nil)
+		return nil, nil
 	}
 	s := In(b.View, e.Space)
-	for _, list := range s.listsOf(e) {
-		b.Put(list.Int(position), nil)
+	for _, list := range s.listsOf(*e) {
+		b.Put(list.Int(e.Position), nil)
 	}
 	if e.From(promotion.FromMagpie) {
 		increment(b, ImportTable.Name(s.Name))
 	}
-	return e, s.foldErasure(b, e), nil
+	return s.foldErasure(b, *e), nil
 }
 
 // listsOf returns the lists that a new entry joins.

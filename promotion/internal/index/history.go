@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/internal/magpie"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -34,6 +35,11 @@ type Reader struct {
 	invalidations map[envelope.Hash][]standing.Edge // by digest, as one may be cited under many names
 }
 
+// In returns a reader of another space of the same snapshot.
+func (r *Reader) In(space string) *Reader {
+	return &Reader{Space: In(r.View, space), Seats: r.Seats, Body: r.Body}
+}
+
 // Content returns bytes that the space holds, checked against their digest.
 func (r *Reader) Content(digest envelope.Hash) ([]byte, bool) {
 	if !r.Holds(digest) {
@@ -55,7 +61,8 @@ func (r *Reader) Held(digest envelope.Hash) ([]byte, bool) {
 		r.Unreached = err
 		return nil, false
 	}
-	if r.BytesRead += len(data); err != nil || envelope.HashOf(data) != digest {
+	r.BytesRead += len(data)
+	if err != nil || envelope.HashOf(data) != digest {
 		holder, _ := r.First(r.Naming(digest))
 		r.Err = cmp.Or(r.Err, error(refusal.ContentDamaged.New("the content of entry %s is not what was stored", holder.ID.Short())))
 		return nil, false
@@ -70,6 +77,13 @@ func (r *Reader) MagpieEvent(e Entry) magpie.Payload {
 	return payload
 }
 
+// StratumEvent is MagpieEvent for an entry from Stratum.
+func (r *Reader) StratumEvent(e Entry) decision.Stratum {
+	line, _ := r.Content(e.Import.Line)
+	event, _ := decision.ParseStratum(line) // it passed the gate, or was erased
+	return event
+}
+
 // SAIL returns the SAIL1 record of a claim that was made here, unless it was erased.
 func (r *Reader) SAIL(e Entry) (sailang.Fields, bool) {
 	text, _ := r.Content(e.Record.Content)
@@ -81,11 +95,8 @@ func (r *Reader) act(e Entry) standing.Act {
 	return standing.Act{Entry: e.ID, Position: e.Position, Seat: e.Seat, Withdrawn: r.Withdrawn(e), KeyRevoked: r.Revoked(e)}
 }
 
-func (r *Reader) acts(act promotion.Act, target Entry) (acts []standing.Act) {
-	for e := range r.Entries(r.Verdicts(act, target.ID)) {
-		acts = append(acts, r.act(e))
-	}
-	return acts
+func (r *Reader) acts(act promotion.Act, target Entry) []standing.Act {
+	return Map(r.All(r.Verdicts(act, target.ID)), r.act)
 }
 
 // Claim implements standing.History.
@@ -174,12 +185,7 @@ func (r *Reader) Edge(id string) (standing.Edge, bool) {
 }
 
 // EdgesInto implements standing.History.
-func (r *Reader) EdgesInto(id string) (edges []standing.Edge) {
-	for e := range r.Entries(r.Into(id)) {
-		edges = append(edges, r.edgeOf(e))
-	}
-	return edges
-}
+func (r *Reader) EdgesInto(id string) []standing.Edge { return Map(r.All(r.Into(id)), r.edgeOf) }
 
 // Invalidations implements standing.History.
 func (r *Reader) Invalidations(evidence standing.Evidence) []standing.Edge {
@@ -191,24 +197,17 @@ func (r *Reader) Invalidations(evidence standing.Evidence) []standing.Edge {
 		r.invalidations = map[envelope.Hash][]standing.Edge{}
 	}
 	if _, known := r.invalidations[digest]; !known {
-		var names []string
-		for e := range r.Entries(r.EvidenceOf(digest)) {
-			names = append(names, e.Record.Name)
-		}
-		slices.Sort(names)
-		r.invalidations[digest] = r.invalidationsOf(slices.Compact(names)...)
+		r.invalidations[digest] = r.invalidationsOf(r.namesOf(digest)...)
 	}
 	return slices.Clone(r.invalidations[digest])
 }
 
 func (r *Reader) invalidationsOf(names ...string) (edges []standing.Edge) {
-	for _, name := range names {
-		for e := range r.Entries(r.Into(name)) {
-			if e.Link.Relation == standing.Invalidates {
-				edge := r.edgeOf(e)
-				edge.Withdrawn = edge.Withdrawn || r.Rejected(e)
-				edges = append(edges, edge)
-			}
+	for _, e := range r.All(Map(names, r.Into)...) {
+		if e.Link.Relation == standing.Invalidates {
+			edge := r.edgeOf(e)
+			edge.Withdrawn = edge.Withdrawn || r.Rejected(e)
+			edges = append(edges, edge)
 		}
 	}
 	return edges
@@ -218,11 +217,8 @@ func (r *Reader) invalidationsOf(names ...string) (edges []standing.Edge) {
 func (r *Reader) Anchored(anchor standing.Anchor) bool { return r.Has(r.AnchorList("anchor", anchor)) }
 
 // Anchors implements standing.History.
-func (r *Reader) Anchors(bundleKind string) (anchors []standing.Anchor) {
-	for e := range r.Entries(r.anchorsOf(bundleKind)) {
-		anchors = append(anchors, *e.Note.Anchor)
-	}
-	return anchors
+func (r *Reader) Anchors(bundleKind string) []standing.Anchor {
+	return Map(r.All(r.anchorsOf(bundleKind)), func(e Entry) standing.Anchor { return *e.Note.Anchor })
 }
 
 // Artifact is any content that has the digest, and otherwise whatever a closure supplied under it.
@@ -245,11 +241,8 @@ func (r *Reader) Bundle(anchor standing.Anchor) ([]byte, bool) {
 // Seat implements standing.History.
 func (r *Reader) Seat(name string) standing.Seat {
 	enrolled := r.Seats.Seat(name)
-	seat := standing.Seat{Approver: enrolled.Role == roster.Approver, Group: enrolled.Group}
-	for _, key := range r.Seats.Signers(name) {
-		seat.Keys = append(seat.Keys, key.ID())
-	}
-	return seat
+	keys := Map(r.Seats.Signers(name), envelope.VerifyingKey.ID)
+	return standing.Seat{Keys: keys, Approver: enrolled.Role == roster.Approver, Group: enrolled.Group}
 }
 
 // EmptyDigest names the one content that takes no room in a bag.

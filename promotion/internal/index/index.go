@@ -5,6 +5,7 @@ package index
 import (
 	"cmp"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -12,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
+	"golang.org/x/mod/sumdb/tlog"
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
@@ -24,7 +26,7 @@ const (
 	CheckpointKey derived.Key = "c"
 	LeafTable     derived.Key = "l" // position -> leaf
 	hashTable     derived.Key = "h" // tlog's index -> hash
-	CountTable    derived.Key = "n" // space -> entries; under the empty name, statements
+	countTable    derived.Key = "n" // space -> entries; under the empty name, statements
 	ImportTable   derived.Key = "m" // space -> events imported
 	idTable       derived.Key = "i" // space, any hash that people type for an entry, position
 	listTable     derived.Key = "k" // list, position
@@ -103,8 +105,10 @@ func Positions(v *derived.View, list derived.Key, from int64) iter.Seq[int64] {
 	}
 }
 
-func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
-	if l, err = exactjson.Unmarshal[Leaf](text); err == nil && l.Entry != nil {
+// ParseLeaf reads a leaf that was admitted. For a statement its entry is the zero one.
+func ParseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
+	l, err = exactjson.Unmarshal[Leaf](text)
+	if err == nil && l.Entry != nil {
 		e = Entry{ID: l.Entry.ID(), Position: position, At: l.At, Restores: l.Restores}
 		e.Entry, err = exactjson.Unmarshal[promotion.Entry](l.Entry.Text)
 	}
@@ -114,7 +118,7 @@ func parseLeaf(text []byte, position int64) (l Leaf, e Entry, err error) {
 // LeafAt reads a leaf that a list names. The index proves what it holds, so one that is not there is a bug.
 func LeafAt(v *derived.View, position int64) (Leaf, Entry) {
 	text, _ := v.Get(LeafTable.Int(position))
-	l, e, err := parseLeaf(text, position)
+	l, e, err := ParseLeaf(text, position)
 	if err != nil {
 		panic(err)
 	}
@@ -151,18 +155,44 @@ func (s Space) Entries(list derived.Key) iter.Seq[Entry] {
 	}
 }
 
+// All returns the entries of some lists, one list after the other.
+func (s Space) All(lists ...derived.Key) (entries []Entry) {
+	for _, list := range lists {
+		entries = slices.AppendSeq(entries, s.Entries(list))
+	}
+	return entries
+}
+
+// Map returns what f makes of each item, and nil for none.
+func Map[T, U any](items []T, f func(T) U) (made []U) {
+	for _, item := range items {
+		made = append(made, f(item))
+	}
+	return made
+}
+
 // First returns the oldest entry of a list.
 func (s Space) First(list derived.Key) (Entry, bool) {
+	return s.FirstThat(list, func(Entry) bool { return true })
+}
+
+// FirstThat returns the oldest entry of a list that fits.
+func (s Space) FirstThat(list derived.Key, fits func(Entry) bool) (Entry, bool) {
 	for e := range s.Entries(list) {
-		return e, true
+		if fits(e) {
+			return e, true
+		}
 	}
 	return Entry{}, false
 }
 
 // Has reports whether a list has an entry.
-func (s Space) Has(list derived.Key) bool {
-	for range Positions(s.View, list, 0) {
-		return true
+func (s Space) Has(list derived.Key) bool { return s.hasBefore(list, End) }
+
+// hasBefore reports whether a list has an entry before a position.
+func (s Space) hasBefore(list derived.Key, position int64) bool {
+	for first := range Positions(s.View, list, 0) {
+		return first < position
 	}
 	return false
 }
@@ -177,12 +207,33 @@ func (s Space) Supplied(key derived.Key) (last Entry, ok bool) {
 
 // ByID returns the entry with exactly this id.
 func (s Space) ByID(id envelope.Hash) (Entry, bool) {
-	for e := range s.Entries(s.idKey(id[:])) {
-		if e.ID == id {
+	return s.FirstThat(s.idKey(id[:]), func(e Entry) bool { return e.ID == id })
+}
+
+// Anywhere is ByID in whichever space.
+func (s Space) Anywhere(id envelope.Hash) (Entry, bool) {
+	for _, space := range Spaces(s.View) {
+		if e, found := In(s.View, space).ByID(id); found {
 			return e, true
 		}
 	}
 	return Entry{}, false
+}
+
+// Original returns the entry that a fork has copied as e, if e is a copy.
+func (s Space) Original(e promotion.Entry) (Entry, bool) {
+	if !e.From(promotion.FromFork) {
+		return Entry{}, false
+	}
+	return s.Anywhere(e.Import.Hash)
+}
+
+// TargetOf returns what a verdict acts on, and for any other entry the zero one.
+func (s Space) TargetOf(e promotion.Entry) (target Entry) {
+	if e.Verdict != nil {
+		target, _ = s.ByID(e.Verdict.Target)
+	}
+	return target
 }
 
 // Withdrawn reports whether an entry's seat has taken it back.
@@ -206,6 +257,9 @@ func (s Space) Erased(digest envelope.Hash) bool {
 // Holds reports whether the space has these bytes.
 func (s Space) Holds(digest envelope.Hash) bool { return s.Has(s.Naming(digest)) && !s.Erased(digest) }
 
+// Log returns the tables of no space, for what is asked of the whole log.
+func Log(v *derived.View) Space { return In(v, "") }
+
 // In returns the tables of a space.
 func In(v *derived.View, name string) Space { return Space{View: v, Name: name} }
 
@@ -222,3 +276,17 @@ func (s Space) At(position int64) Entry {
 	}
 	return **known
 }
+
+// Size is the number of leaves of the whole log.
+func (s Space) Size() int64 { return Number(s.View, sizeKey) }
+
+// ReadHashes implements tlog.HashReader for the tree of the whole log.
+func (s Space) ReadHashes(indexes []int64) ([]tlog.Hash, error) {
+	return Map(indexes, func(index int64) tlog.Hash {
+		value, _ := s.Get(hashTable.Int(index))
+		return tlog.Hash(value)
+	}), nil
+}
+
+// Count is the number of the space's entries. Under the empty name it is that of the statements.
+func (s Space) Count() int64 { return Number(s.View, countTable.Name(s.Name)) }

@@ -1,9 +1,9 @@
 package magpie
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/promotion/internal/rawjson"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -28,15 +28,12 @@ const (
 type Payload struct {
 	Kind Kind
 
-	ClaimID, Statement, Status, Summary      string
-	From, To, Reason                         string
-	Text                                     string
-	Scope, ActorClass, ContentHash, Metadata string
-	EvidenceID, EvidenceKind                 string
-	EdgeID, EdgeKind, SourceID, TargetID     string
-	Rationale                                string
-	VerifyingKey                             string
-	Anchor                                   standing.Anchor
+	ClaimID, Statement, Status, Summary  string
+	To, Reason, Text, Rationale          string
+	Scope, ContentHash, Metadata         string
+	EvidenceID, EvidenceKind             string
+	EdgeID, EdgeKind, SourceID, TargetID string
+	Anchor                               standing.Anchor
 }
 
 // AnchorFields names the members of an anchor, in the order that they are hashed.
@@ -79,11 +76,10 @@ type members map[string]string
 func (m members) payload() Payload {
 	p := Payload{
 		Kind: Kind(m["kind"]), ClaimID: m["claim_id"], Statement: m["statement"], Status: m["status"], Summary: m["summary"],
-		From: m["from"], To: m["to"], Reason: m["reason"], Text: m["text"],
-		Scope: m["scope_ref"], ActorClass: m["actor_class"], ContentHash: m["content_hash"], Metadata: m["metadata_json"],
+		To: m["to"], Reason: m["reason"], Text: m["text"], Rationale: m["rationale"],
+		Scope: m["scope_ref"], ContentHash: m["content_hash"], Metadata: m["metadata_json"],
 		EvidenceID: m["evidence_id"], EvidenceKind: m["evidence_kind"],
 		EdgeID: m["edge_id"], EdgeKind: m["edge_kind"], SourceID: m["source_id"], TargetID: m["target_id"],
-		Rationale: m["rationale"], VerifyingKey: m["verifying_key"],
 	}
 	if p.Kind == SegmentAnchored {
 		p.Anchor = standing.Anchor{
@@ -98,7 +94,7 @@ func (m members) payload() Payload {
 func (m members) valid() bool {
 	switch Kind(m["kind"]) {
 	case SegmentAnchored:
-		return isDigest(m["witness_root"])
+		return rawjson.IsDigest(m["witness_root"])
 	case ClaimAssertedV2, EvidenceRegistered, JustificationEdgeRecorded:
 		for name, value := range m {
 			if !validTyped(name, value) {
@@ -114,7 +110,7 @@ func validTyped(name, value string) bool {
 	case "metadata_json":
 		return true
 	case "content_hash":
-		return value == "" || isDigest(value)
+		return value == "" || rawjson.IsDigest(value)
 	case "actor_class":
 		return slices.Contains(actorClasses, value)
 	case "evidence_kind":
@@ -125,4 +121,5 @@ func validTyped(name, value string) bool {
 	return value != ""
 }
 
-func isDigest(text string) bool { return rawjson.DecodeHex(new(envelope.Hash)[:], text) }
+// Words is what the event says in prose.
+func (p Payload) Words() string { return cmp.Or(p.Statement, p.Summary, p.Rationale, p.Reason, p.Text) }

@@ -41,21 +41,7 @@ func decode(line []byte) (r record, fault Class) {
 }
 
 func (r *record) read(c *rawjson.Cursor) bool {
-	return c.ReadObject(func(name string) bool {
-		switch name {
-		case "core":
-			return r.readCore(c)
-		case "hash":
-			return c.ReadHex(r.hash[:])
-		case "signature":
-			return c.ReadHex(r.signature[:])
-		}
-		return false
-	}, "core", "hash", "signature")
-}
-
-func (r *record) readCore(c *rawjson.Cursor) bool {
-	return c.ReadObject(func(name string) bool {
+	readCore := func(name string) bool {
 		switch name {
 		case "seq":
 			return c.ReadUint(&r.seq)
@@ -65,11 +51,18 @@ func (r *record) readCore(c *rawjson.Cursor) bool {
 			return c.ReadHex(r.previous[:])
 		case "provenance":
 			return c.ReadStrings([]string{"agent", "source"}, &r.agent, &r.source)
-		case "payload":
-			return r.readPayload(c)
 		}
-		return false
-	}, "seq", "timestamp_nanos", "prev_hash", "provenance", "payload")
+		return name == "payload" && r.readPayload(c)
+	}
+	return c.ReadObject(func(name string) bool {
+		switch name {
+		case "hash":
+			return c.ReadHex(r.hash[:])
+		case "signature":
+			return c.ReadHex(r.signature[:])
+		}
+		return name == "core" && c.ReadObject(readCore, "seq", "timestamp_nanos", "prev_hash", "provenance", "payload")
+	}, "core", "hash", "signature")
 }
 
 // readPayload judges the names last, since the kind may come after them.

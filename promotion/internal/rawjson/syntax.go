@@ -27,7 +27,8 @@ func (c *Cursor) WellFormed() bool {
 		switch {
 		case c.token('{'):
 			if !c.token('}') {
-				if closers = append(closers, '}'); !c.skipName() {
+				closers = append(closers, '}')
+				if !c.skipName() {
 					return false
 				}
 				continue
@@ -74,7 +75,8 @@ func (c *Cursor) skipSpace() { c.takeAll(" \t\r\n") }
 
 // token consumes white space, and then b if it is next.
 func (c *Cursor) token(b byte) bool {
-	if c.skipSpace(); c.at < len(c.text) && c.text[c.at] == b {
+	c.skipSpace()
+	if c.at < len(c.text) && c.text[c.at] == b {
 		c.at++
 		return true
 	}
@@ -126,7 +128,7 @@ func (c *Cursor) skipString() bool {
 
 func (c *Cursor) skipEscape() bool {
 	if !c.take("u") {
-		return c.take(escapeLetters)
+		return c.take(`"\/bfnrt`)
 	}
 	for range 4 {
 		if !c.take("0123456789abcdefABCDEF") {

@@ -2,21 +2,18 @@ package rawjson
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // These readers are for text that WellFormed has passed. Each reports false for
 // a value of another shape, and leaves the cursor near the fault.
-
-const (
-	escapeLetters = `"\/bfnrt`
-	escapedBytes  = "\"\\/\b\f\n\r\t"
-)
 
 // ReadObject calls member at each value. It refuses a repeated name, and a missing required one.
 // Member must refuse names that it does not know, which keeps the list of those seen short.
@@ -27,7 +24,8 @@ func (c *Cursor) ReadObject(member func(name string) bool, required ...string) b
 	var seen []string
 	for !c.token('}') {
 		var name string
-		if c.token(','); !c.ReadString(&name) || slices.Contains(seen, name) || !c.token(':') || !member(name) {
+		c.token(',')
+		if !c.ReadString(&name) || slices.Contains(seen, name) || !c.token(':') || !member(name) {
 			return false
 		}
 		seen = append(seen, name)
@@ -49,7 +47,8 @@ func (c *Cursor) ReadArray(item func() bool) bool {
 		return false
 	}
 	for !c.token(']') {
-		if c.token(','); !item() {
+		c.token(',')
+		if !item() {
 			return false
 		}
 	}
@@ -61,43 +60,38 @@ func (c *Cursor) ReadString(dst *string) bool {
 	if !c.token('"') {
 		return false
 	}
-	var value strings.Builder
+	start := c.at - 1
+	c.skipString()
+	quoted := c.text[start:c.at]
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		*dst = string(quoted[1 : len(quoted)-1])
+		return true
+	}
+	return !HasLoneSurrogate(string(quoted)) && json.Unmarshal(quoted, dst) == nil
+}
+
+// HasLoneSurrogate reports what encoding/json would quietly repair.
+// It needs valid JSON, in which every backslash starts a whole escape.
+func HasLoneSurrogate(text string) bool {
 	for {
-		plain := bytes.IndexAny(c.text[c.at:], `"\`)
-		value.Write(c.text[c.at : c.at+plain])
-		if c.at += plain; c.take(`"`) {
-			*dst = value.String()
-			return true
-		}
-		r, ok := c.readEscape()
-		if !ok {
+		_, escape, found := strings.Cut(text, `\`)
+		if !found {
 			return false
 		}
-		value.WriteRune(r)
+		text = escape[1:]
+		if escape[0] != 'u' || !utf16.IsSurrogate(codeUnit(text)) {
+			continue
+		}
+		low, paired := strings.CutPrefix(text[4:], `\u`)
+		if !paired || utf16.DecodeRune(codeUnit(text), codeUnit(low)) == unicode.ReplacementChar {
+			return true
+		}
+		text = low
 	}
 }
 
-// readEscape refuses half a surrogate pair.
-func (c *Cursor) readEscape() (rune, bool) {
-	first := c.readUnit()
-	if !utf16.IsSurrogate(first) {
-		return first, true
-	}
-	if c.text[c.at] != '\\' {
-		return 0, false
-	}
-	r := utf16.DecodeRune(first, c.readUnit())
-	return r, r != utf8.RuneError
-}
-
-// readUnit reads one escape, from its backslash, as a UTF-16 code unit.
-func (c *Cursor) readUnit() rune {
-	c.at += 2
-	if i := strings.IndexByte(escapeLetters, c.text[c.at-1]); i >= 0 {
-		return rune(escapedBytes[i])
-	}
-	c.at += 4
-	unit, _ := strconv.ParseUint(string(c.text[c.at-4:c.at]), 16, 16)
+func codeUnit(digits string) rune {
+	unit, _ := strconv.ParseUint(digits[:4], 16, 16)
 	return rune(unit)
 }
 
@@ -125,3 +119,6 @@ func DecodeHex(dst []byte, digits string) bool {
 	_, err := hex.Decode(dst, []byte(digits))
 	return err == nil
 }
+
+// IsDigest reports whether a text is exactly the 64 lower-case digits of a SHA-256.
+func IsDigest(digits string) bool { return DecodeHex(make([]byte, sha256.Size), digits) }

@@ -1,7 +1,6 @@
 package repeats
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/saipost/saipost/internal/storage/derived"
@@ -29,8 +28,6 @@ func (a author) written(log *derived.View) derived.Key {
 	return index.In(log, a.space).List(a.seat, "authored")
 }
 
-func (a author) coverKey() derived.Key { return coverTable.Name(a.space).Name(a.seat) }
-
 func (g gist) list() derived.Key { return gistTable + derived.Key(g[:16]) }
 
 // newest returns the last positions that have the gist, oldest first.
@@ -57,41 +54,21 @@ func Fold(b *derived.Batch, e index.Entry) {
 // for that seat first, so that while the log is locked there is left to read only what racing writers have added.
 func (s *Submission) Consult(file *index.ContentFile, r *index.Reader) error {
 	a := author{r.Name, s.seat}
-	take := func(b *derived.Batch) (int, error) { return a.take(b, r) }
-	return file.Use(r.View, take, func(v *derived.View) error {
-		known := &leads{next: index.Number(v, a.coverKey()), positions: map[gist][]int64{}}
+	feed := index.Feed{List: a.written(r.View), Cover: coverTable.Name(a.space).Name(a.seat)}
+	feed.Take = func(b *derived.Batch, records []index.Entry) {
+		for _, e := range records {
+			if g, readable := storedGist(r, e); readable {
+				b.Put(g.list().Int(-e.Position), nil)
+			}
+		}
+	}
+	return file.Use(r, feed, func(v *derived.View) {
+		known := &leads{next: index.Number(v, feed.Cover), positions: map[gist][]int64{}}
 		for _, record := range s.records {
 			known.positions[record.gist] = record.gist.newest(v)
 		}
 		s.leads[a.space] = known
-		return nil
 	})
-}
-
-// take enters the author's next records, and says how many.
-func (a author) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
-	cover, _ := b.Fields(a.coverKey())
-	next, last := cover.Int(), cover.Text()
-	if next > index.TreeOf(r.View).Size() || next > 0 && r.At(next-1).ID.Hex() != last {
-		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
-	}
-	body := r.Body
-	defer func() { r.Body = body }()
-	r.Body = r.InOrder()
-	for position := range index.Positions(r.View, a.written(r.View), next) {
-		e := r.At(position)
-		g, readable := storedGist(r, e)
-		if readable {
-			b.Put(g.list().Int(-position), nil)
-		}
-		next, last = position+1, e.ID.Hex()
-		taken++
-		if taken == index.BatchSize {
-			break
-		}
-	}
-	b.Put(a.coverKey(), derived.Record(nil).Int(next).Text(last))
-	return taken, r.Unreached
 }
 
 // leads is where an author's records with some gists are, among those before next.

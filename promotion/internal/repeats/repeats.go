@@ -42,9 +42,8 @@ type record struct {
 
 // In finds the records of a submission. An office takes those of only one seat at a time.
 func In(screened promotion.Screened) *Submission {
-	s := &Submission{entries: screened.Entries(), leads: map[string]*leads{}}
-	naming := map[string][]int{}
-	s.naming = naming
+	s := &Submission{entries: screened.Entries(), naming: map[string][]int{}, leads: map[string]*leads{}}
+	naming := s.naming
 	for i, verified := range s.entries {
 		for _, name := range namesIn(verified.Entry()) {
 			naming[name] = append(naming[name], i)
@@ -253,7 +252,7 @@ func (j judge) standIn(e promotion.Entry, earlier index.Entry) (index.Entry, boo
 		} else if link.Target == j.new.name {
 			link.Target = name
 		}
-		alike = slices.Collect(j.log.Entries(j.log.Alike(e.Seat, link)))
+		alike = j.log.All(j.log.Alike(e.Seat, link))
 	case e.Does(promotion.Ratify) && e.Verdict.Target == j.new.id:
 		alike = j.own(e, earlier.ID)
 	case e.Does(promotion.Resolve):
@@ -269,6 +268,6 @@ func (j judge) standIn(e promotion.Entry, earlier index.Entry) (index.Entry, boo
 
 // own lists the verdicts with e's act that its seat has given on a target.
 func (j judge) own(e promotion.Entry, target envelope.Hash) []index.Entry {
-	all := slices.Collect(j.log.Entries(j.log.Verdicts(e.Verdict.Act, target)))
+	all := j.log.All(j.log.Verdicts(e.Verdict.Act, target))
 	return slices.DeleteFunc(all, func(given index.Entry) bool { return given.Seat != e.Seat })
 }

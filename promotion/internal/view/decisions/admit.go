@@ -15,7 +15,7 @@ import (
 
 type gate struct {
 	index.Gate
-	h signed
+	h history
 }
 
 // Admit refuses a decision event or a map that may not follow. If it would add nothing, it returns the entry that stands for it.
@@ -59,12 +59,9 @@ func (g gate) repeats(event decision.Event) *index.Entry {
 // outdated reports whether a seat's earlier check no longer says what a new one would: its key
 // was revoked, or the seat has contradicted the decision by a link since.
 func (g gate) outdated(check index.Entry, event decision.Event) bool {
-	for link := range g.Entries(g.Into(event.Target)) {
-		if link.Link.Relation == standing.Contradicts && link.Seat == check.Seat && link.Position > check.Position {
-			return true
-		}
-	}
-	return g.Revoked(check)
+	return g.Revoked(check) || slices.ContainsFunc(g.All(g.Into(event.Target)), func(link index.Entry) bool {
+		return link.Link.Relation == standing.Contradicts && link.Seat == check.Seat && link.Position > check.Position
+	})
 }
 
 func (g gate) decides(event decision.Event) (err error) {
@@ -99,7 +96,7 @@ func (g gate) marks(event decision.Event) error {
 	if marker == decision.Vote {
 		marker = decision.Revocation
 	}
-	if err := decision.Moves().Check(marker, decision.StatusOf(g.h, target, decision.Now)); err != nil {
+	if err := decision.Moves().Check(marker, g.h.status(target)); err != nil {
 		return err
 	}
 	switch marker {
@@ -113,7 +110,7 @@ func (g gate) marks(event decision.Event) error {
 		return g.supersedes(target)
 	case decision.Revocation:
 		err := g.MustApprove()
-		for _, vote := range decision.Votes(g.h, target.ID) {
+		for _, vote := range g.h.votes(target.ID) {
 			if e := g.h.entryOf(vote); g.Revoked(e) {
 				return refusal.KeyRevoked.New("the first signature, of %s, is under a key that was revoked", vote.Author).
 					WithHint("Set it aside with `saipost decision reject %s`, and begin again.", e.ID.Short())
@@ -127,7 +124,7 @@ func (g gate) marks(event decision.Event) error {
 
 // takesBack lets a dispute be ended by its author, or by an approver who is independent of the decision.
 func (g gate) takesBack(dispute decision.Logged) error {
-	err := decision.Moves().Check(decision.Rejection, decision.StatusOf(g.h, dispute, decision.Now))
+	err := decision.Moves().Check(decision.Rejection, g.h.status(dispute))
 	if err != nil || g.E.Seat == dispute.Author {
 		return err
 	}
@@ -137,7 +134,7 @@ func (g gate) takesBack(dispute decision.Logged) error {
 
 // ratifiedInVain reports whether a decision is ratified only under revoked keys.
 func (g gate) ratifiedInVain(target decision.Logged) bool {
-	if !target.Decides() || decision.StatusOf(g.h, target, decision.Now) != decision.Ratified {
+	if !target.Decides() || g.h.status(target) != decision.Ratified {
 		return false
 	}
 	lapsed, _ := g.h.backing(target, g.h.Markers(target.ID))
@@ -147,7 +144,7 @@ func (g gate) ratifiedInVain(target decision.Logged) bool {
 // supersedes lets anyone replace a decision with one that was verified or ratified.
 func (g gate) supersedes(target decision.Logged) error {
 	successor, found := g.h.Event(g.E.Link.Source)
-	status := decision.StatusOf(g.h, successor, decision.Now)
+	status := g.h.status(successor)
 	lapsed, _ := g.h.backing(successor, g.h.Markers(successor.ID))
 	confirmed := status == decision.Validated || status == decision.Ratified
 	if lapsed && g.Body != nil { // an auditor takes what an office has taken

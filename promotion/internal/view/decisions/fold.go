@@ -4,6 +4,7 @@ package decisions
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
@@ -16,8 +17,13 @@ import (
 
 // history implements decision.History. Its lists hold epochs.
 type history struct {
-	index.Space
-	read map[int64]stored // as many decisions share their parents and invalidations
+	*index.Reader
+	read  map[int64]stored // as many decisions share their parents and invalidations
+	moves map[int64]decision.Move
+}
+
+func historyOf(r *index.Reader) history {
+	return history{r, map[int64]stored{}, map[int64]decision.Move{}}
 }
 
 // stored is an event as the index has it.
@@ -51,9 +57,13 @@ func (h history) at(epoch int64) stored {
 
 func (h history) entryOf(e decision.Logged) index.Entry { return h.At(h.at(e.Epoch).Position) }
 
-func (h history) all(list derived.Key) (events []decision.Logged) {
-	for epoch := range index.Positions(h.View, list, 0) {
-		events = append(events, h.at(epoch).Logged)
+// until returns the events of a list that are not past an epoch.
+func (h history) until(epoch int64, list derived.Key) (events []decision.Logged) {
+	for at := range index.Positions(h.View, list, 0) {
+		if at > epoch {
+			break
+		}
+		events = append(events, h.at(at).Logged)
 	}
 	return events
 }
@@ -65,27 +75,40 @@ func (h history) Event(id string) (decision.Logged, bool) {
 	return decision.Logged{}, false
 }
 
-func (h history) Markers(target string) []decision.Logged { return h.all(h.marking(target)) }
-
-func (h history) Invalidations(ref envelope.Hash) []decision.Logged { return h.all(h.voiding(ref)) }
-
-// signed is a history that knows which invalidations an approver signed. A seat's role never changes.
-type signed struct {
-	history
-	r     *index.Reader
-	moves map[int64]decision.Move
+func (h history) Markers(target string) []decision.Logged {
+	return h.until(index.End, h.marking(target))
 }
 
-func historyOf(r *index.Reader) signed {
-	return signed{history{r.Space, map[int64]stored{}}, r, map[int64]decision.Move{}}
-}
-
-func (h signed) Invalidations(ref envelope.Hash) []decision.Logged {
-	events := h.history.Invalidations(ref)
+// Invalidations knows which an approver signed. A seat's role never changes.
+func (h history) Invalidations(ref envelope.Hash) []decision.Logged {
+	events := h.until(index.End, h.voiding(ref))
 	for i, e := range events {
-		events[i].Bare = e.Bare && !h.r.Approver(e.Author)
+		events[i].Bare = e.Bare && !h.Approver(e.Author)
 	}
 	return events
+}
+
+// voids returns the invalidations of some evidence that stand at an epoch.
+func (h history) voids(ref envelope.Hash, epoch int64) []decision.Logged {
+	return slices.DeleteFunc(h.until(epoch, h.voiding(ref)), func(e decision.Logged) bool { return h.overturned(e, epoch) })
+}
+
+func (h history) overturned(e decision.Logged, epoch int64) bool {
+	return decision.StatusOf(h, e, epoch).Overturned()
+}
+
+func (h history) status(e decision.Logged) decision.Status { return decision.StatusOf(h, e, index.End) }
+
+// votes returns the signatures that stand toward revoking an event now. One more, of another party, is the quorum.
+func (h history) votes(target string) (votes []decision.Logged) {
+	for _, marker := range h.Markers(target) {
+		if marker.Type != decision.Vote {
+			votes = nil
+		} else if !h.overturned(marker, index.End) {
+			votes = append(votes, marker)
+		}
+	}
+	return votes
 }
 
 func idOf(e index.Entry) string {
@@ -115,17 +138,18 @@ func (h history) eventOf(e promotion.Entry, target index.Entry) (event decision.
 	var aimedAt decision.Logged
 	switch l := e.Link; {
 	case e.Is(promotion.Decision):
-		if event = *e.Record.Event; e.Import == nil {
+		event = *e.Record.Event
+		if e.Import == nil {
 			event.Author = e.Seat
 		}
 		return event, true
 	case e.Import != nil:
 	case l != nil && l.Relation == standing.Invalidates:
 		evidence, found := h.First(h.Named(promotion.Evidence, l.Target))
-		if is = found && evidence.Record.Digest != (envelope.Hash{}); is {
+		if found && evidence.Record.Digest != (envelope.Hash{}) {
 			event.Type, event.Voids, event.Bare = decision.Invalidation, evidence.Record.Digest, true
 		}
-		return event, is
+		return event, event.Type != ""
 	case l != nil && l.Relation == standing.Supersedes:
 		aimedAt, is = h.Event(l.Target)
 		event.Type, is = decision.Supersession, is && aimedAt.Decides()
@@ -134,7 +158,8 @@ func (h history) eventOf(e promotion.Entry, target index.Entry) (event decision.
 		event.Type, event.Refs, is = markerOfCheck[target.Link.Relation], []envelope.Hash{e.Verdict.Digest}, is && aimedAt.Decides()
 	case e.Verdict != nil:
 		aimedAt, is = h.eventAt(target)
-		if event.Type = markerOfAct[e.Verdict.Act]; event.Type == decision.Revocation && len(decision.Votes(h, aimedAt.ID)) == 0 {
+		event.Type = markerOfAct[e.Verdict.Act]
+		if event.Type == decision.Revocation && len(h.votes(aimedAt.ID)) == 0 {
 			event.Type = decision.Vote
 		}
 	}
@@ -144,7 +169,7 @@ func (h history) eventOf(e promotion.Entry, target index.Entry) (event decision.
 
 // Fold gives an entry that is a decision event the next epoch.
 func Fold(b *derived.Batch, e, target index.Entry) {
-	h := history{index.In(b.View, e.Space), map[int64]stored{}}
+	h := historyOf(&index.Reader{Space: index.In(b.View, e.Space)})
 	if e.Is(promotion.Authorship) {
 		b.Put(h.mapsOf(e.Record.Digest).Int(e.Position), nil)
 	}

@@ -3,7 +3,6 @@ package decisions
 import (
 	"slices"
 
-	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/standing"
@@ -13,16 +12,8 @@ import (
 
 // originalOf returns the entry that a fork copied as e, if e is a copy.
 func (h history) originalOf(e index.Entry) (index.Entry, bool) {
-	if !e.From(promotion.FromFork) {
-		return index.Entry{}, false
-	}
-	for _, space := range index.Spaces(h.View) {
-		original, found := index.In(h.View, space).ByID(e.Import.Hash)
-		if found && original.Position < e.Position {
-			return original, true
-		}
-	}
-	return index.Entry{}, false
+	original, found := h.Original(e.Entry)
+	return original, found && original.Position < e.Position
 }
 
 // signedAs returns the entry that an event's author signed, however often it was forked since.
@@ -37,12 +28,12 @@ func (h history) signedAs(event decision.Logged) index.Entry {
 	}
 }
 
-func (h signed) revoked(event decision.Logged) bool { return h.r.Revoked(h.signedAs(event)) }
+func (h history) revoked(event decision.Logged) bool { return h.Revoked(h.signedAs(event)) }
 
 // openLinks returns the links that stand against a decision, and those that its original had when it was copied.
-func (h signed) openLinks(event decision.Logged, markers []decision.Logged, epoch int64) []standing.Edge {
+func (h history) openLinks(event decision.Logged, markers []decision.Logged, epoch int64) []standing.Edge {
 	e, end := h.entryOf(event), h.endOf(epoch)
-	open := h.r.OpenContradictions(e, event.Author, end)
+	open := h.OpenContradictions(e, event.Author, end)
 	// A contradiction is copied as a move, which can be answered in the fork as its link cannot.
 	copiedAsMove := func(link standing.Edge) bool {
 		return slices.ContainsFunc(markers, func(m decision.Logged) bool {
@@ -55,8 +46,7 @@ func (h signed) openLinks(event decision.Logged, markers []decision.Logged, epoc
 		if !isCopy {
 			return open
 		}
-		there := &index.Reader{Space: index.In(h.View, original.Space), Seats: h.r.Seats, Body: h.r.Body}
-		for _, link := range there.OpenContradictions(original, event.Author, end) {
+		for _, link := range h.In(original.Space).OpenContradictions(original, event.Author, end) {
 			if link.Position < e.Position && !copiedAsMove(link) {
 				open = append(open, link)
 			}

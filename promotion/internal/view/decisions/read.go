@@ -20,11 +20,8 @@ func Handoff(r *index.Reader, epoch *int64) (out decision.Handoff, err error) {
 	if out.Epoch, err = h.epoch(epoch); err != nil {
 		return out, err
 	}
-	for at := range index.Positions(r.View, h.decided(), 0) {
-		if at > out.Epoch {
-			break
-		}
-		out.Details = append(out.Details, h.detail(h.at(at).Logged, out.Epoch))
+	for _, event := range h.until(out.Epoch, h.decided()) {
+		out.Details = append(out.Details, h.detail(event, out.Epoch))
 	}
 	out.Authoritative = decision.Project(out.Details)
 	return out, nil
@@ -64,15 +61,11 @@ func Show(r *index.Reader, typed string, asked *int64) (decision.Detail, error) 
 }
 
 // Of describes the decision that a record is, as it stands now. Of its moves it tells only whether their keys were revoked.
-func Of(r *index.Reader, e index.Entry) (d decision.Detail) {
+func Of(r *index.Reader, e index.Entry) decision.Detail {
 	h := historyOf(r)
 	event, _ := h.Event(e.Name())
-	d.Said, d.Shadow = h.said(event)
-	if d.State = decision.StateOf(h, event, decision.Now); e.Record.Grounds != nil {
-		d.Mandate, _ = mandateOf(r, *e.Record.Grounds) // it passed the gate
-	}
-	h.weigh(&d, event, decision.Now)
-	for _, marker := range decision.Until(decision.Now, h.Markers(event.ID)) {
+	d := h.summary(event, index.End)
+	for _, marker := range h.Markers(event.ID) {
 		if marker.Type != decision.Vote {
 			d.Moves = append(d.Moves, decision.Move{Said: decision.Said{KeyRevoked: h.revoked(marker)}})
 		}
@@ -90,28 +83,27 @@ func Considered(r *index.Reader, e index.Entry) string {
 	return ""
 }
 
-func (h signed) said(event decision.Logged) (said decision.Said, shadow *decision.Shadow) {
+func (h history) said(event decision.Logged) (said decision.Said, shadow *decision.Shadow) {
 	e := h.entryOf(event)
 	said = decision.Said{Author: event.Author, At: e.At, Imported: e.Import != nil, KeyRevoked: h.revoked(event), Erased: slices.ContainsFunc(e.Contents(), h.Erased)}
 	switch {
 	case e.From(promotion.FromStratum):
-		line, _ := h.r.Content(e.Import.Line)
-		stratum, _ := decision.ParseStratum(line) // it passed the gate, or was erased
+		stratum := h.StratumEvent(e)
 		said.Author, said.Sources = stratum.Agent, stratum.Evidence
 		said.Narrative, shadow = stratum.Words()
 	case e.Record != nil:
-		if prose, ok := h.r.Prose(e); ok {
+		if prose, ok := h.Prose(e); ok {
 			said.Narrative, shadow = &prose.Text, prose.Shadow
 		}
 	default:
-		if reason := h.r.Words(e).Reason; reason != "" {
+		if reason := h.Words(e).Reason; reason != "" {
 			said.Narrative = &reason
 		}
 	}
 	return said, shadow
 }
 
-func (h signed) move(e decision.Logged) decision.Move {
+func (h history) move(e decision.Logged) decision.Move {
 	if _, known := h.moves[e.Epoch]; !known {
 		said, _ := h.said(e)
 		if e.Type == decision.Invalidation {
@@ -122,23 +114,30 @@ func (h signed) move(e decision.Logged) decision.Move {
 	return h.moves[e.Epoch]
 }
 
-func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
+// summary describes an event without its moves.
+func (h history) summary(event decision.Logged, epoch int64) decision.Detail {
 	e := h.entryOf(event)
-	d := decision.Detail{ID: event.ID, Entry: e.ID, Type: event.Type, Epoch: event.Epoch, State: decision.StateOf(h, event, epoch), Moves: []decision.Move{}, Invalidated: []decision.Move{}, Legal: []decision.Type{}}
+	d := decision.Detail{ID: event.ID, Entry: e.ID, Type: event.Type, Epoch: event.Epoch, State: decision.StateOf(h, event, epoch)}
 	d.Said, d.Shadow = h.said(event)
-	if d.Claimed = d.Imported; event.Decides() {
-		d.Legal = decision.Moves().From(d.Status)
+	if e.Record != nil && e.Record.Grounds != nil {
+		d.Grounds = e.Record.Grounds
+		d.Mandate, _ = mandateOf(h.Reader, *d.Grounds) // it passed the gate
 	}
 	h.weigh(&d, event, epoch)
+	return d
+}
+
+func (h history) detail(event decision.Logged, epoch int64) decision.Detail {
+	d := h.summary(event, epoch)
+	d.Claimed, d.Moves, d.Invalidated, d.Legal = d.Imported, []decision.Move{}, []decision.Move{}, []decision.Type{}
+	if event.Decides() {
+		d.Legal = decision.Moves().From(d.Status)
+	}
 	if d.Status == decision.Ratified && d.Lapsed {
 		d.Legal = append(d.Legal, decision.Ratification)
 	}
-	if e.Record != nil && e.Record.Grounds != nil {
-		d.Grounds = e.Record.Grounds
-		d.Mandate, _ = mandateOf(h.r, *d.Grounds) // it passed the gate
-	}
-	for _, marker := range decision.Until(epoch, h.Markers(event.ID)) {
-		overturned := decision.StatusOf(h, marker, epoch).Overturned()
+	for _, marker := range h.until(epoch, h.marking(event.ID)) {
+		overturned := h.overturned(marker, epoch)
 		if marker.Type == decision.Vote && overturned {
 			continue
 		}
@@ -153,11 +152,7 @@ func (h signed) detail(event decision.Logged, epoch int64) decision.Detail {
 		if h.Withheld(ref) {
 			d.Withheld = append(d.Withheld, ref)
 		}
-		for _, invalidation := range decision.Until(epoch, h.Invalidations(ref)) {
-			if !decision.StatusOf(h, invalidation, epoch).Overturned() {
-				d.Invalidated = append(d.Invalidated, h.move(invalidation))
-			}
-		}
+		d.Invalidated = append(d.Invalidated, index.Map(h.voids(ref, epoch), h.move)...)
 	}
 	return d
 }
@@ -175,6 +170,5 @@ func Copies(r *index.Reader) []decision.Copy {
 
 // Voided reports whether an invalidation of some evidence stands.
 func Voided(r *index.Reader, ref envelope.Hash) bool {
-	h := historyOf(r)
-	return slices.ContainsFunc(h.Invalidations(ref), func(e decision.Logged) bool { return !decision.StatusOf(h, e, decision.Now).Overturned() })
+	return len(historyOf(r).voids(ref, index.End)) > 0
 }

@@ -10,11 +10,11 @@ import (
 
 // weigh adds to a decision's state what its status does not tell: who still disputes it, and whether
 // the signatures behind that status count. The status itself stays, as the moves are judged by it.
-func (h signed) weigh(d *decision.Detail, event decision.Logged, epoch int64) {
+func (h history) weigh(d *decision.Detail, event decision.Logged, epoch int64) {
 	if !event.Decides() {
 		return
 	}
-	markers := decision.Until(epoch, h.Markers(event.ID))
+	markers := h.until(epoch, h.marking(event.ID))
 	d.DisputedBy = h.disputers(event, markers, epoch)
 	d.SetAside = h.SetAside(h.entryOf(event), h.endOf(epoch))
 	d.Lapsed, d.SelfRatified = h.backing(event, markers)
@@ -25,7 +25,7 @@ func (h signed) weigh(d *decision.Detail, event decision.Logged, epoch int64) {
 }
 
 // backing judges the verifications or the ratifications that gave a decision its status.
-func (h signed) backing(event decision.Logged, markers []decision.Logged) (lapsed, selfRatified bool) {
+func (h history) backing(event decision.Logged, markers []decision.Logged) (lapsed, selfRatified bool) {
 	moves := slices.DeleteFunc(slices.Clone(markers), func(m decision.Logged) bool { return m.Type == decision.Vote })
 	if len(moves) == 0 {
 		return false, false
@@ -50,20 +50,17 @@ func (h signed) backing(event decision.Logged, markers []decision.Logged) (lapse
 }
 
 // sameParty is false for an event of another system, which has no seat here.
-func (h signed) sameParty(a, b string) bool {
-	return a != "" && b != "" && standing.SameParty(h.r, a, b)
+func (h history) sameParty(a, b string) bool {
+	return a != "" && b != "" && standing.SameParty(h.Reader, a, b)
 }
 
 // disputers names the seats whose contradictions and disputes of a decision are open. Another seat's
 // verification answers none of them. An imported Stratum log has no seats, and keeps Stratum's rules.
-func (h signed) disputers(event decision.Logged, markers []decision.Logged, epoch int64) []string {
-	var open []standing.Edge
-	for _, link := range h.openLinks(event, markers, epoch) {
-		if !h.verifiedSince(link.Seat, link.Position, markers) {
-			open = append(open, link)
-		}
-	}
-	names := standing.Disputers(h.r, open)
+func (h history) disputers(event decision.Logged, markers []decision.Logged, epoch int64) []string {
+	open := slices.DeleteFunc(h.openLinks(event, markers, epoch), func(link standing.Edge) bool {
+		return h.verifiedSince(link.Seat, link.Position, markers)
+	})
+	names := standing.Disputers(h.Reader, open)
 	for _, marker := range markers {
 		if marker.Author != "" && h.objects(event, marker, epoch) &&
 			!h.verifiedSince(marker.Author, h.signedAs(marker).Position, markers) {
@@ -84,7 +81,7 @@ func (h history) endOf(epoch int64) int64 {
 }
 
 // verifiedSince reports whether a seat has changed its mind since a position.
-func (h signed) verifiedSince(seat string, position int64, markers []decision.Logged) bool {
+func (h history) verifiedSince(seat string, position int64, markers []decision.Logged) bool {
 	return slices.ContainsFunc(markers, func(m decision.Logged) bool {
 		later := h.signedAs(m).Position > position
 		return m.Type == decision.Verification && m.Author == seat && later && !h.revoked(m)
@@ -92,10 +89,10 @@ func (h signed) verifiedSince(seat string, position int64, markers []decision.Lo
 }
 
 // objects reports whether a marker is a dispute or a contradiction that was neither taken back nor invalidated.
-func (h signed) objects(event, marker decision.Logged, epoch int64) bool {
+func (h history) objects(event, marker decision.Logged, epoch int64) bool {
 	switch marker.Type {
 	case decision.Dispute:
-		return !h.sameParty(marker.Author, event.Author) && !decision.StatusOf(h, marker, epoch).Overturned()
+		return !h.sameParty(marker.Author, event.Author) && !h.overturned(marker, epoch)
 	case decision.Contradiction:
 		return !h.linkWithdrawn(marker, epoch) && !h.invalidated(event, marker, epoch)
 	}
@@ -103,7 +100,7 @@ func (h signed) objects(event, marker decision.Logged, epoch int64) bool {
 }
 
 // linkWithdrawn reports whether the author of a contradiction has since withdrawn the link that it checked.
-func (h signed) linkWithdrawn(contradiction decision.Logged, epoch int64) bool {
+func (h history) linkWithdrawn(contradiction decision.Logged, epoch int64) bool {
 	check := h.signedAs(contradiction)
 	if check.Verdict == nil { // an import
 		return false
@@ -115,18 +112,15 @@ func (h signed) linkWithdrawn(contradiction decision.Logged, epoch int64) bool {
 }
 
 // invalidated reports whether a contradiction's evidence was set aside by its author, or by an independent approver.
-func (h signed) invalidated(event, contradiction decision.Logged, epoch int64) bool {
+func (h history) invalidated(event, contradiction decision.Logged, epoch int64) bool {
 	entitled := func(act decision.Logged) bool {
-		impartial := h.r.Approver(act.Author) && !h.sameParty(act.Author, event.Author)
+		impartial := h.Approver(act.Author) && !h.sameParty(act.Author, event.Author)
 		return (act.Author == contradiction.Author || impartial) && !h.revoked(act)
 	}
 	ratifies := func(act decision.Logged) bool { return act.Type == decision.Ratification && entitled(act) }
 	for _, ref := range contradiction.Refs {
-		for _, invalidation := range decision.Until(epoch, h.Invalidations(ref)) {
-			if decision.StatusOf(h, invalidation, epoch).Overturned() {
-				continue
-			}
-			if entitled(invalidation) || slices.ContainsFunc(decision.Until(epoch, h.Markers(invalidation.ID)), ratifies) {
+		for _, invalidation := range h.voids(ref, epoch) {
+			if entitled(invalidation) || slices.ContainsFunc(h.until(epoch, h.marking(invalidation.ID)), ratifies) {
 				return true
 			}
 		}

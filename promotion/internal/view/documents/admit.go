@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
@@ -33,17 +32,6 @@ func Admit(in index.Gate) (*index.Entry, error) {
 		return nil, g.verdict()
 	}
 	return nil, nil
-}
-
-// Stale returns the refusal of a change that was queued as it came.
-func Stale(in index.Space, id envelope.Hash) error {
-	s := space{in}
-	e, _ := s.ByID(id)
-	if f := s.fate(e); f.born == document.Conflict {
-		return refusal.StaleWrite.New("%s is at revision %d, and this write names %d; it is queued as the conflict %s", e.Record.Name, f.revision, e.Record.Base, id.Short()).
-			WithHint("See it with `saipost doc diff %s`, and settle it with `saipost doc resolve %[1]s --base %d`, or `--drop`.", id.Short(), f.revision)
-	}
-	return nil
 }
 
 func (g gate) rule() error {

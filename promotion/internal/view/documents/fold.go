@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/document"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/shape"
 )
 
 type space struct{ index.Space }
@@ -23,7 +24,7 @@ func (s space) lineage(r *promotion.Record) index.Lineage { return s.Lineage(r.C
 
 // ruling returns the rule that governs a name, which is the zero one if none does.
 func (s space) ruling(name string) document.Ruling {
-	for _, pattern := range document.Patterns(name) {
+	for _, pattern := range shape.Patterns(name) {
 		if rules := s.Lineage(promotion.Rule, pattern); rules.Head() > 0 {
 			r := rules.Current().Record
 			return document.Ruling{Pattern: r.Name, Revision: rules.Head(), Rule: *r.Rule}
@@ -43,10 +44,11 @@ type fate struct {
 func (s space) fate(change index.Entry) fate {
 	fields, _ := s.Fields(s.fateKey(change.ID))
 	f := fate{document.State(fields.Text()), document.State(fields.Text()), fields.Int(), fields.Text(), fields.Int()}
-	if lineage := s.lineage(change.Record); f.state != document.Applied {
-		if f.revision = lineage.Head(); f.state == document.Pending && lineage.CheckBase(change.Record.Base) != nil {
-			f.state, f.collidedWith = document.Conflict, change.Record.Base+1
-		}
+	if f.state != document.Applied {
+		f.revision = s.lineage(change.Record).Head()
+	}
+	if f.state == document.Pending && f.revision != change.Record.Base {
+		f.state, f.collidedWith = document.Conflict, change.Record.Base+1
 	}
 	return f
 }
@@ -57,7 +59,8 @@ func (s space) settle(b *derived.Batch, change index.Entry, f fate) {
 	if f.state == document.Applied {
 		f.revision = s.advance(b, change)
 	}
-	if b.Delete(s.open().Int(change.Position)); f.isOpen() {
+	b.Delete(s.open().Int(change.Position))
+	if f.isOpen() {
 		b.Put(s.open().Int(change.Position), nil)
 	}
 	states := derived.Record(nil).Text(string(f.born)).Text(string(f.state))
@@ -66,7 +69,8 @@ func (s space) settle(b *derived.Batch, change index.Entry, f fate) {
 
 func (s space) advance(b *derived.Batch, e index.Entry) (revision int64) {
 	lineage := s.lineage(e.Record)
-	if lineage.Advance(b, e); lineage.Head() == 1 {
+	lineage.Advance(b, e)
+	if lineage.Head() == 1 {
 		b.Put(s.firsts(e.Record.Class).Int(e.Position), nil)
 	}
 	return lineage.Head()

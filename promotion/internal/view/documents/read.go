@@ -2,7 +2,6 @@ package documents
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -13,8 +12,8 @@ import (
 	"github.com/saipost/saipost/promotion/internal/index"
 )
 
-// Describe returns a change without reading its text.
-func Describe(r *index.Reader, e index.Entry) document.Change {
+// describe returns a change without reading its text.
+func describe(r *index.Reader, e index.Entry) document.Change {
 	s := space{r.Space}
 	f := s.fate(e)
 	return document.Change{
@@ -28,7 +27,7 @@ func Describe(r *index.Reader, e index.Entry) document.Change {
 // Read returns a change with its patch, its run and its text.
 func Read(r *index.Reader, e index.Entry) document.Document {
 	prose, _ := r.Prose(e)
-	d := document.Document{Change: Describe(r, e), Text: prose.Text}
+	d := document.Document{Change: describe(r, e), Text: prose.Text}
 	d.Patch, d.Run = prose.Patch, prose.Run
 	if rejection, found := r.First(r.Verdicts(promotion.Reject, e.ID)); found {
 		d.Rejection = r.Words(rejection).Reason
@@ -41,13 +40,10 @@ func Read(r *index.Reader, e index.Entry) document.Document {
 }
 
 func unknown(r *index.Reader, name string) error {
-	var names []string
-	for e := range r.Entries(space{r.Space}.firsts(promotion.Document)) {
-		names = append(names, e.Record.Name)
-	}
 	if r.Has(space{r.Space}.changes(name)) {
 		return refusal.UnknownDocument.New("%s has no revision yet", name).WithHint("`saipost doc conflicts` lists the changes that wait.")
 	}
+	names := index.Map(r.All(space{r.Space}.firsts(promotion.Document)), index.Entry.Name)
 	return refusal.UnknownDocument.New("the space %s has no document %s", r.Name, name).Suggesting(name, names)
 }
 
@@ -68,13 +64,13 @@ func Get(r *index.Reader, typed string, revision int64) (document.Document, erro
 
 // Change returns the change that a typed id stands for.
 func Change(r *index.Reader, typed string) (document.Document, error) {
-	found, err := r.Find(typed)
-	if errors.Is(err, refusal.AmbiguousID) {
+	unknown := refusal.UnknownEntry.New("the space %s has no change %s", r.Name, refusal.Quote(typed)).
+		WithHint("`saipost doc conflicts` and `saipost doc log` list them.")
+	change, err := r.FindThat(typed, func(e index.Entry) bool { return e.Is(promotion.Document) }, unknown)
+	if err != nil {
 		return document.Document{}, err
-	} else if err != nil || !found[0].Is(promotion.Document) {
-		return document.Document{}, refusal.UnknownEntry.New("the space %s has no change %s", r.Name, refusal.Quote(typed)).WithHint("`saipost doc conflicts` and `saipost doc log` list them.")
 	}
-	return Read(r, found[0]), nil
+	return Read(r, change), nil
 }
 
 // Log returns the list of one document's changes, or with no name of every document's.
@@ -83,7 +79,8 @@ func Log(r *index.Reader, typed string) (list derived.Key, err error) {
 	if typed != "" {
 		name, err = document.ParseName(typed)
 	}
-	if list = (space{r.Space}).changes(name); err == nil && name != "" && !r.Has(list) {
+	list = space{r.Space}.changes(name)
+	if err == nil && name != "" && !r.Has(list) {
 		err = unknown(r, name)
 	}
 	return list, err
@@ -96,7 +93,7 @@ func Open(r *index.Reader) (derived.Key, error) { return space{r.Space}.open(), 
 func Index(r *index.Reader) document.Index {
 	s, out := space{r.Space}, document.Index{Documents: []document.Change{}, Rules: []document.Ruling{}}
 	for e := range r.Entries(s.firsts(promotion.Document)) {
-		out.Documents = append(out.Documents, Describe(r, s.lineage(e.Record).Current()))
+		out.Documents = append(out.Documents, describe(r, s.lineage(e.Record).Current()))
 	}
 	for e := range r.Entries(s.firsts(promotion.Rule)) {
 		out.Rules = append(out.Rules, s.ruling(e.Record.Name))

@@ -65,7 +65,8 @@ func (s space) unapproved(first index.Entry) bool {
 func Fold(b *derived.Batch, e, target index.Entry) {
 	switch s := (space{index.In(b.View, e.Space)}); {
 	case e.Is(promotion.Memory):
-		if s.Lineage(promotion.Memory, e.Name()).Advance(b, e); e.Import != nil {
+		s.Lineage(promotion.Memory, e.Name()).Advance(b, e)
+		if e.Import != nil {
 			b.Put(s.origin(e.Import.Hash).Int(e.Position), nil)
 		}
 	case e.Does(promotion.Ratify) && target.Is(promotion.Memory):

@@ -2,7 +2,6 @@ package memories
 
 import (
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -26,15 +25,11 @@ func readerOf(r *index.Reader) reader { return reader{r, space{r.Space}} }
 
 func senderOf(e index.Entry) string { return cmp.Or(e.Record.Promotion, &promotion.Promotion{}).Sender }
 
-// links yields the links of a list that are not withdrawn, and not under a revoked key.
-func (m reader) links(list derived.Key, relations ...standing.Relation) iter.Seq[index.Entry] {
-	return func(yield func(index.Entry) bool) {
-		for e := range m.s.Entries(list) {
-			if slices.Contains(relations, e.Link.Relation) && !m.s.Withdrawn(e) && !m.r.Revoked(e) && !yield(e) {
-				return
-			}
-		}
-	}
+// links returns the links of a list that have one of the relations, and are neither withdrawn nor under a revoked key.
+func (m reader) links(list derived.Key, relations ...standing.Relation) []index.Entry {
+	return slices.DeleteFunc(m.s.All(list), func(e index.Entry) bool {
+		return !slices.Contains(relations, e.Link.Relation) || m.s.Withdrawn(e) || m.r.Revoked(e)
+	})
 }
 
 // successors returns what has taken the place of a memory.
@@ -44,7 +39,7 @@ func (m reader) successors(first index.Entry) (names []string) {
 			names = append(names, merge.Name())
 		}
 	}
-	for link := range m.links(m.s.Into(first.Name()), standing.Supersedes) {
+	for _, link := range m.links(m.s.Into(first.Name()), standing.Supersedes) {
 		if Supersedes(m.r, link, first) {
 			names = append(names, link.Link.Source)
 		}
@@ -88,23 +83,26 @@ func (m reader) denial(first index.Entry) recall.Denial {
 	return ended
 }
 
-// opponents returns what a memory or a decision is in open conflict with, and the weight of that. A seat counts once for each.
+func otherEnd(link index.Entry, name string) string {
+	if link.Link.Source == name {
+		return link.Link.Target
+	}
+	return link.Link.Source
+}
+
+// opponents returns what a memory or a decision is in open conflict with, once for each seat that says so, and the weight of that.
 func (m reader) opponents(first index.Entry) (names []string, weight float64) {
 	counted := map[[2]string]bool{}
-	for _, list := range []derived.Key{m.s.Into(first.Name()), m.s.OutOf(first.Name())} {
-		for link := range m.links(list, standing.Contradicts) {
-			name := link.Link.Source
-			if name == first.Name() {
-				name = link.Link.Target
-			}
-			other, found := m.s.named(name)
-			if found && m.ended(other) != "" || !found && !m.s.Has(m.s.Named(promotion.Evidence, name)) || counted[[2]string{name, link.Seat}] {
-				continue
-			}
-			if counted[[2]string{name, link.Seat}], weight = true, weight+cmp.Or(link.Link.Weight, 1); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+	into := m.links(m.s.Into(first.Name()), standing.Contradicts)
+	for _, link := range append(into, m.links(m.s.OutOf(first.Name()), standing.Contradicts)...) {
+		name := otherEnd(link, first.Name())
+		other, found := m.s.named(name)
+		if found && m.ended(other) != "" || !found && !m.s.Has(m.s.Named(promotion.Evidence, name)) || counted[[2]string{name, link.Seat}] {
+			continue
 		}
+		counted[[2]string{name, link.Seat}] = true
+		weight += cmp.Or(link.Link.Weight, 1)
+		names = append(names, name)
 	}
 	return names, weight
 }
@@ -112,7 +110,7 @@ func (m reader) opponents(first index.Entry) (names []string, weight float64) {
 // reinforcement counts each seat once, so that repeating adds nothing.
 func (m reader) reinforcement(first index.Entry) (weight float64) {
 	bySeat := map[string]float64{}
-	for link := range m.links(m.s.Into(first.Name()), standing.Supports) {
+	for _, link := range m.links(m.s.Into(first.Name()), standing.Supports) {
 		if source, found := m.s.named(link.Link.Source); link.Link.Source == "" || found && m.ended(source) == "" {
 			bySeat[link.Seat] = max(bySeat[link.Seat], cmp.Or(link.Link.Weight, 1))
 		}
@@ -126,7 +124,8 @@ func (m reader) reinforcement(first index.Entry) (weight float64) {
 func (m reader) attestations(current index.Entry) []recall.Attestation {
 	all := []recall.Attestation{}
 	for e := range m.s.Entries(m.s.Verdicts(promotion.Attest, current.ID)) {
-		if all = slices.DeleteFunc(all, func(a recall.Attestation) bool { return a.Seat == e.Seat }); !m.s.Withdrawn(e) && !m.r.Revoked(e) {
+		all = slices.DeleteFunc(all, func(a recall.Attestation) bool { return a.Seat == e.Seat })
+		if !m.s.Withdrawn(e) && !m.r.Revoked(e) {
 			all = append(all, recall.Attestation{Seat: e.Seat, Level: e.Verdict.Level})
 		}
 	}
@@ -136,7 +135,7 @@ func (m reader) attestations(current index.Entry) []recall.Attestation {
 // evidence is the best state among what supports a name. judge says whether a link is checked, and whether it is invalidated.
 func (m reader) evidence(name string, judge func(link, source index.Entry) (checked, invalidated bool)) recall.Evidence {
 	best, order := recall.None, recall.EvidenceStates()
-	for link := range m.links(m.s.Into(name), standing.Supports) {
+	for _, link := range m.links(m.s.Into(name), standing.Supports) {
 		source, found := m.s.First(m.s.Named(promotion.Evidence, link.Link.Source))
 		if !found {
 			continue
@@ -157,7 +156,7 @@ func (m reader) evidence(name string, judge func(link, source index.Entry) (chec
 
 // withheld lists the evidence for or against a name of which the space has only a redacted copy.
 func (m reader) withheld(name string) (digests []envelope.Hash) {
-	for link := range m.links(m.s.Into(name), standing.Supports, standing.Contradicts) {
+	for _, link := range m.links(m.s.Into(name), standing.Supports, standing.Contradicts) {
 		hex, _, isEvidence := strings.Cut(link.Link.Source, "/")
 		digest, _ := envelope.ParseHash(hex)
 		if isEvidence && !slices.Contains(digests, digest) && m.s.Withheld(digest) {
@@ -192,9 +191,7 @@ func Text(r *index.Reader, e index.Entry) (text string, vector []float32) {
 		fields, _ := r.SAIL(e)
 		return fields.Claim, nil
 	case e.From(promotion.FromStratum):
-		line, _ := r.Content(e.Import.Line)
-		event, _ := decision.ParseStratum(line) // it passed the gate, or was erased
-		narrative, _ := event.Words()
+		narrative, _ := r.StratumEvent(e).Words()
 		return *cmp.Or(narrative, new("")), nil
 	}
 	prose, _ := r.Prose(e)
@@ -250,7 +247,7 @@ func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 	if first.Record.Memory.Merge && !m.s.unapproved(first) {
 		item.Supersedes = item.Sources
 	}
-	for link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
+	for _, link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
 		if earlier, found := m.s.named(link.Link.Target); found && slices.Contains(m.successors(earlier), item.ID) {
 			item.Supersedes = append(slices.Clip(item.Supersedes), earlier.Name())
 		}
@@ -259,35 +256,34 @@ func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 
 func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 	d := decisions.Of(m.r, first)
-	state, said := d.State, d.Said
-	item.KeyRevoked = d.UnderRevokedKey()
-	if item.Mandate = d.Mandate; d.Shadow != nil {
+	item.KeyRevoked, item.Mandate = d.UnderRevokedKey(), d.Mandate
+	if d.Shadow != nil {
 		item.Alternatives = d.Shadow.Alternatives
 	}
-	item.Kind, item.Author, item.Status, item.UnderReview = recall.Kind(first.Record.Event.Type), said.Author, string(state.Status), state.UnderReview
+	item.Kind, item.Author, item.Status, item.UnderReview = recall.Kind(first.Record.Event.Type), d.Author, string(d.Status), d.UnderReview
 	item.DisputedBy, item.Lapsed = d.DisputedBy, d.Lapsed
 	item.Evidence = m.evidence(item.ID, func(link, source index.Entry) (checked, invalidated bool) {
 		checked, invalidated = m.plainly(first)(link, source)
 		return checked && len(d.DisputedBy) == 0, invalidated // or a search for what is checked would find it
 	})
-	if item.Evidence == recall.None && len(state.Evidence) > 0 {
+	if item.Evidence == recall.None && len(d.Evidence) > 0 {
 		item.Evidence = recall.Cited
 	}
 	item.ContradictedBy, item.Conflict = m.opponents(first)
 	if len(d.DisputedBy) > 0 {
 		item.Conflict = max(item.Conflict, 1)
 	}
-	for link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
+	for _, link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
 		if m.s.Has(m.s.Named(promotion.Decision, link.Link.Target)) {
 			item.Supersedes = append(item.Supersedes, link.Link.Target)
 		}
 	}
-	switch state.Status {
+	switch d.Status {
 	case decision.Rejected:
 		item.Denial = cmp.Or(item.Denial, recall.Rejected)
 	case decision.Superseded:
 		item.Denial = cmp.Or(item.Denial, recall.Superseded)
-		for link := range m.links(m.s.Into(item.ID), standing.Supersedes) {
+		for _, link := range m.links(m.s.Into(item.ID), standing.Supersedes) {
 			item.SupersededBy = append(item.SupersededBy, link.Link.Source)
 		}
 	case decision.Disputed, decision.Contradicted:
@@ -297,18 +293,20 @@ func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 
 func (m reader) describeClaim(item *recall.Item, first index.Entry) {
 	outcome, edges := standing.Resolve(m.r, standing.Default, item.ID), map[string]standing.EdgeOutcome{}
-	if item.Kind, item.Status = recall.Claim, string(*cmp.Or(outcome.Standing, new(standing.Status))); first.Record.Kind != "" {
+	item.Kind, item.Status = recall.Claim, string(*cmp.Or(outcome.Standing, new(standing.Status)))
+	if first.Record.Kind != "" {
 		item.Class = first.Record.Kind.Word()
 	}
 	item.DisputedBy = outcome.DisputedBy
 	for _, edge := range outcome.Edges {
-		if edges[edge.ID] = edge; slices.Contains(outcome.Contradictions, edge.ID) {
+		edges[edge.ID] = edge
+		if slices.Contains(outcome.Contradictions, edge.ID) {
 			item.ContradictedBy, item.Conflict = append(item.ContradictedBy, edge.Source), item.Conflict+1
 		} else if edge.Relation == standing.Supersedes && edge.Counts {
 			item.SupersededBy = append(item.SupersededBy, edge.Source)
 		}
 	}
-	for link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
+	for _, link := range m.links(m.s.OutOf(item.ID), standing.Supersedes) {
 		if slices.ContainsFunc(standing.Resolve(m.r, standing.Default, link.Link.Target).Edges, func(e standing.EdgeOutcome) bool { return e.ID == link.EdgeID() && e.Counts }) {
 			item.Supersedes = append(item.Supersedes, link.Link.Target)
 		}
@@ -334,4 +332,11 @@ func (m reader) sealedUnderRevokedKey(assertion index.Entry) bool {
 	proof, _ := m.r.Content(assertion.Record.Promotion.Proof)
 	parsed, err := envelope.Parse(proof[min(len(proof), len(envelope.Secret{})):])
 	return err != nil || sender.CheckUnrevoked(parsed.Header().FromKey) != nil
+}
+
+// Supersedes reports whether a supersedes link to a memory takes effect.
+func Supersedes(r *index.Reader, link, first index.Entry) bool {
+	_, found := space{r.Space}.named(link.Link.Source)
+	entitled := link.Seat == first.Seat || r.Approver(link.Seat)
+	return found && entitled && !r.Withdrawn(link) && !r.Revoked(link)
 }

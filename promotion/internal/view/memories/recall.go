@@ -2,7 +2,6 @@ package memories
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/words"
 	"github.com/saipost/saipost/promotion/recall"
@@ -58,10 +56,16 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 	case a.gated():
 		return a.result, nil
 	case q.ID != "":
-		err := a.one()
-		return a.result, err
+		first, err := a.firstNamed(q.ID)
+		if err != nil {
+			return a.result, err
+		}
+		if item, served := a.judge(first); served {
+			a.result.Items = append(a.result.Items, item)
+		}
+		return a.result, nil
 	}
-	err := x.use(r, func(p postings) error {
+	err := x.use(r, func(p postings) {
 		a = newAsking(r, q, now)
 		for position := range p.newest(damageTable.Name(r.Name), 0) {
 			a.result.Damaged = append(a.result.Damaged, r.At(position).ID)
@@ -74,7 +78,6 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 		default:
 			a.newest(p)
 		}
-		return nil
 	})
 	return a.result, err
 }
@@ -88,15 +91,18 @@ func (a *asking) judge(first index.Entry) (item recall.Item, served bool) {
 	}
 	a.judged[first.ID], item = true, a.item(first)
 	if a.r.Err != nil && a.q.ID == "" { // it hides no other
-		if a.r.Err = nil; !slices.Contains(a.result.Damaged, item.Entry) {
+		a.r.Err = nil
+		if !slices.Contains(a.result.Damaged, item.Entry) {
 			a.result.Damaged = append(a.result.Damaged, item.Entry)
 		}
 		return item, false
 	}
-	if item.Denial = a.q.Deny(item, a.now); !a.q.Fits(item) || a.q.Denial != "" && a.q.Denial != item.Denial {
+	item.Denial = a.q.Deny(item, a.now)
+	if !a.q.Fits(item) || a.q.Denial != "" && a.q.Denial != item.Denial {
 		return item, false
 	}
-	if a.result.Considered++; item.Denial != "" {
+	a.result.Considered++
+	if item.Denial != "" {
 		a.result.Denied[item.Denial]++
 	}
 	shown := item.Denial == "" || a.overrides() || item.Denial == recall.Unapproved && (a.q.ID != "" || a.q.Denial != "") // whoever approves a merge must read it
@@ -109,23 +115,22 @@ func (a *asking) judge(first index.Entry) (item recall.Item, served bool) {
 	return item, shown || a.q.ID != "" || a.q.Denial != ""
 }
 
-func (a *asking) one() error {
-	found, err := a.r.Find(a.q.ID)
-	if errors.Is(err, refusal.AmbiguousID) {
-		return err
-	} else if err != nil || !recallable(found[0]) {
-		return refusal.UnknownEntry.New("the space %s has no memory, claim or decision %s", a.r.Name, refusal.Quote(a.q.ID)).WithHint("`saipost recall` lists the newest; --space chooses another space.")
+// firstNamed returns the first entry of what a typed id stands for.
+func (m reader) firstNamed(typed string) (index.Entry, error) {
+	unknown := refusal.UnknownEntry.New("the space %s has no memory, claim or decision %s", m.r.Name, refusal.Quote(typed)).
+		WithHint("`saipost recall` lists the newest; --space chooses another space.")
+	e, err := m.r.FindThat(typed, recallable, unknown)
+	if err != nil {
+		return e, err
 	}
-	if item, served := a.judge(a.s.firstOf(found[0])); served {
-		a.result.Items = append(a.result.Items, item)
-	}
-	return nil
+	return m.s.firstOf(e), nil
 }
 
 func (a *asking) newest(p postings) {
 	last, read, skip := a.q.Before, a.r.BytesRead, a.q.Offset
 	for position := range p.newest(itemTable.Name(a.r.Name), a.q.Before) {
-		if a.result.Partial = len(a.judged) == a.q.Budget+a.q.Offset; a.result.Partial || len(a.result.Items) == a.q.Limit || a.r.BytesRead-read > pageBytes {
+		a.result.Partial = len(a.judged) == a.q.Budget+a.q.Offset
+		if a.result.Partial || len(a.result.Items) == a.q.Limit || a.r.BytesRead-read > pageBytes {
 			a.result.Next, a.result.More = last, len(a.result.Items) > 0
 			return
 		}
@@ -163,7 +168,8 @@ func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
 		if bonus > 0 && strings.Contains(words.Fold(item.Text), phrase) {
 			c.match += bonus
 		}
-		if item.Score = item.Rank(c.match, a.now); served {
+		item.Score = item.Rank(c.match, a.now)
+		if served {
 			place, _ := slices.BinarySearchFunc(hits, item, bestFirst)
 			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, wanted)]
 		}
@@ -190,11 +196,8 @@ func (a *asking) neighbours(hits []recall.Item) (found []recall.Item) {
 	best := map[string]path{}
 	for _, hit := range hits {
 		for _, list := range []derived.Key{a.s.OutOf(hit.ID), a.s.Into(hit.ID)} {
-			for link := range a.links(list, slices.Collect(maps.Keys(hopBonus))...) {
-				name, match := link.Link.Target, hopShare*hit.Score+hopBonus[link.Link.Relation]
-				if name == hit.ID {
-					name = link.Link.Source
-				}
+			for _, link := range a.links(list, slices.Collect(maps.Keys(hopBonus))...) {
+				name, match := otherEnd(link, hit.ID), hopShare*hit.Score+hopBonus[link.Link.Relation]
 				if have, known := best[name]; (!known || match > have.match) && (a.q.HopConflicts || link.Link.Relation != standing.Contradicts) {
 					best[name] = path{match, hit.ID}
 				}
@@ -214,17 +217,12 @@ func (a *asking) neighbours(hits []recall.Item) (found []recall.Item) {
 
 // History returns the entries that bear on what a typed id stands for, oldest first.
 func History(r *index.Reader, typed string) ([]index.Entry, error) {
-	a := asking{reader: readerOf(r), q: recall.Query{ID: typed}, judged: map[envelope.Hash]bool{}, result: recall.Result{Denied: map[recall.Denial]int{}}}
-	if err := a.one(); err != nil {
+	m := readerOf(r)
+	first, err := m.firstNamed(typed)
+	if err != nil {
 		return nil, err
 	}
-	first, _ := r.ByID(a.result.Items[0].First)
-	entries := slices.Collect(r.Entries(r.Named(first.Record.Class, first.Name())))
-	entries = slices.AppendSeq(append(entries, r.LinksOf(entries)...), r.Entries(a.s.mergedInto(first.Name())))
-	for _, e := range index.ByPosition(slices.Clone(entries)) {
-		for _, act := range promotion.Acts() {
-			entries = slices.AppendSeq(entries, r.Entries(r.Verdicts(act, e.ID)))
-		}
-	}
-	return index.ByPosition(entries), nil
+	entries := r.All(r.Named(first.Record.Class, first.Name()))
+	entries = slices.Concat(entries, r.LinksOf(entries), r.All(m.s.mergedInto(first.Name())))
+	return index.ByPosition(append(entries, r.VerdictsOn(entries)...)), nil
 }

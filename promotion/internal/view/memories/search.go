@@ -3,7 +3,6 @@ package memories
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"iter"
 	"math"
 
@@ -15,11 +14,12 @@ import (
 )
 
 // Layout must change whenever the tables or the terms do.
-const Layout = "search-3"
+const Layout = "search-4"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
-	coverTable  derived.Key = "c" // space -> the position to go on from, the count of items, and the id of the last entry taken in
+	coverTable  derived.Key = "c" // space -> how far it is taken in
+	countTable  derived.Key = "n" // space -> items
 	termTable   derived.Key = "t" // block, a hash of space and term -> offsets
 	blockTable  derived.Key = "b" // space, block
 	itemTable   derived.Key = "a" // space, position -> when it was written, and a hash of space and name
@@ -34,9 +34,10 @@ const (
 type Search struct{ *index.ContentFile }
 
 // use calls read with tables that cover r's snapshot of its space.
-func (x *Search) use(r *index.Reader, read func(postings) error) error {
-	take := func(b *derived.Batch) (int, error) { return postings{b.View, r.Name}.take(b, r) }
-	return x.Use(r.View, take, func(v *derived.View) error { return read(postings{v, r.Name}) })
+func (x *Search) use(r *index.Reader, read func(postings)) error {
+	take := func(b *derived.Batch, entries []index.Entry) { postings{b.View, r.Name}.take(b, r, entries) }
+	feed := index.Feed{List: r.Everything(), Cover: coverTable.Name(r.Name), Take: take}
+	return x.Use(r, feed, func(v *derived.View) { read(postings{v, r.Name}) })
 }
 
 // postings is the tables of one space.
@@ -49,10 +50,7 @@ func (p postings) vectors(dimensions int) derived.Key {
 	return vectorTable.Name(p.space).Int(int64(dimensions))
 }
 
-func (p postings) cover() (next, items int64, last string) {
-	f, _ := p.Fields(coverTable.Name(p.space))
-	return f.Int(), f.Int(), f.Text()
-}
+func (p postings) items() int64 { return index.Number(p.View, countTable.Name(p.space)) }
 
 // newest yields the positions of a list that are before one, or with 0 all.
 func (p postings) newest(list derived.Key, before int64) iter.Seq2[int64, []byte] {
@@ -65,18 +63,10 @@ func (p postings) newest(list derived.Key, before int64) iter.Seq2[int64, []byte
 	}
 }
 
-// take enters the next entries of the space, and says how many.
-func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
-	next, items, last := p.cover()
-	if next > index.TreeOf(r.View).Size() || next > 0 && r.At(next-1).ID.Hex() != last {
-		return 0, fmt.Errorf("%w: it was made from another log", derived.ErrDamaged)
-	}
-	body := r.Body
-	defer func() { r.Body = body }()
-	r.Body = r.InOrder()
-	s, terms := space{r.Space}, termChanges{p, map[termInBlock]*offsets{}}
-	for position := range index.Positions(r.View, r.Everything(), next) {
-		e := r.At(position)
+// take enters the next entries of the space.
+func (p postings) take(b *derived.Batch, r *index.Reader, entries []index.Entry) {
+	s, terms, items := space{r.Space}, termChanges{p, map[termInBlock]*offsets{}}, p.items()
+	for _, e := range entries {
 		p.lift(b, s, e)
 		switch replaced, searched := s.searched(e); {
 		case replaced != nil:
@@ -86,13 +76,9 @@ func (p postings) take(b *derived.Batch, r *index.Reader) (taken int, _ error) {
 			terms.file(b, r, e, true)
 			items++
 		}
-		if next, last, taken = position+1, e.ID.Hex(), taken+1; taken == index.BatchSize {
-			break
-		}
 	}
 	terms.write(b)
-	b.Put(coverTable.Name(p.space), derived.Record(nil).Int(next).Int(items).Text(last))
-	return taken, r.Unreached
+	b.Put(countTable.Name(p.space), derived.Record(nil).Int(items))
 }
 
 // searched reports whether search finds an entry, and the version that it then no longer finds.

@@ -30,7 +30,8 @@ func (s *shortlist) offer(c candidate) {
 	if s.full && c.compare(s.kept[s.most-1]) > 0 {
 		return
 	}
-	if s.kept = append(s.kept, c); len(s.kept) == 2*s.most {
+	s.kept = append(s.kept, c)
+	if len(s.kept) == 2*s.most {
 		s.kept, s.full = s.sorted(), true
 	}
 }

@@ -82,7 +82,7 @@ func (p postings) byWords(text string, before int64, most int) []candidate {
 	for block := range p.newest(p.blocks(), 0) {
 		blocks = append(blocks, block)
 	}
-	_, items, _ := p.cover()
+	items := p.items()
 	var weights []float64
 	var total float64
 	lists := make([][]offsets, len(blocks)) // by block, then by term

@@ -64,7 +64,7 @@ func TestTheShortlistIsTheStartOfAllMatchesInOrder(t *testing.T) {
 				}
 			}
 			changes.write(b)
-			b.Put(coverTable.Name("main"), derived.Record(nil).Int(0).Int(int64(len(texts))).Text(""))
+			b.Put(countTable.Name("main"), derived.Record(nil).Int(int64(len(texts))))
 			for i := range 30 {
 				query, before, most := draw(1+i%5), []int64{0, anywhere(), anywhere(), -1, math.MaxInt64}[random.IntN(5)], 1<<random.IntN(12)
 				want := everyMatch(texts, query, before)

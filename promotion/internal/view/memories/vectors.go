@@ -78,7 +78,7 @@ func (p postings) byCosine(vector []float32, before int64, most int) []candidate
 // byCosine lets the database choose the candidates, and one more to show that the budget was reached.
 // They are scored here, so that a score does not depend on how the database rounds.
 func (x Ranked) byCosine(r *index.Reader, q recall.Query) ([]candidate, error) {
-	query, size, best := unit(q.Vector), index.TreeOf(r.View).Size(), shortlist{most: q.Budget + 1}
+	query, size, best := unit(q.Vector), r.Size(), shortlist{most: q.Budget + 1}
 	before := min(size, cmp.Or(q.Before, size))
 	found, err := x.Nearest(embedding.Near{Space: r.Name, To: query, AsOf: size, Before: before, Limit: q.Budget + 1})
 	for _, v := range found {
