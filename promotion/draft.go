@@ -85,25 +85,6 @@ func (d *Draft) add(e Entry, reason string) (id envelope.Hash) {
 	return signed.ID()
 }
 
-// Exhibit is a piece of evidence: its bytes, or only their digest.
-type Exhibit struct {
-	digest envelope.Hash
-	bytes  []byte
-	here   bool
-}
-
-// ExhibitOf returns the exhibit with these bytes.
-func ExhibitOf(data []byte) Exhibit { return Exhibit{envelope.HashOf(data), data, true} }
-
-// Cite returns an exhibit whose bytes are elsewhere.
-func Cite(digest envelope.Hash) Exhibit { return Exhibit{digest: digest} }
-
-// Digest is the hash of the exhibit's bytes.
-func (x Exhibit) Digest() envelope.Hash { return x.digest }
-
-// Bytes reports false for an exhibit that is only cited.
-func (x Exhibit) Bytes() ([]byte, bool) { return x.bytes, x.here }
-
 // Filed is what a draft would make permanent about a claim.
 type Filed struct {
 	Space string `json:"space"`
@@ -250,4 +231,26 @@ func (d *Draft) Anchor(anchor standing.Anchor, bundle []byte, reason string) {
 
 func (d *Draft) bundle(anchor standing.Anchor, data []byte) {
 	d.add(Entry{Record: &Record{Class: Bundle, Anchor: &anchor, Content: d.attach(data), Size: len(data)}}, "")
+}
+
+// Erasing says how far the erasures of a submission reach. It is for the office alone, and is not stored.
+// With the zero value, the office refuses to erase a text that other entries of the space would still hold.
+type Erasing struct {
+	// Only, if set, is the words that must go, in place of all the text of the entries.
+	Only string `json:"only,omitempty"`
+	// Copies are those of the targets that are erased just because they hold the text of the others.
+	Copies []envelope.Hash `json:"copies,omitempty"`
+	// KeepCopies erases the entries alone. Their text may then stand elsewhere, and be entered again.
+	KeepCopies bool `json:"keep_copies,omitempty"`
+}
+
+// Erasing returns what the submission said.
+func (s Screened) Erasing() Erasing { return s.erasing }
+
+// Erase adds an erasure of each target, and of each copy of their text.
+func (d *Draft) Erase(targets []envelope.Hash, how Erasing, reason string) {
+	d.submission.Erasing = how
+	for _, target := range slices.Concat(how.Copies, targets) {
+		d.Verdict(Judgment{Act: Erase, Target: target}, reason)
+	}
 }

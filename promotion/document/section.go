@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -233,4 +234,96 @@ func (o outline) replaceText(find, replace string) (splice, error) {
 		}
 	}
 	return s, nil
+}
+
+var (
+	linkDefinition = regexp.MustCompile(`(?m)^ {0,3}\[([^\[\]\n]+)\]:[ \t]*\S`)
+	linkLabel      = regexp.MustCompile(`\[([^\[\]\n]+)\]`)
+)
+
+// ownEnd returns where a section's own text ends. Link definitions at its foot belong to the whole
+// document, and stay, if another section uses one that content does not define again.
+func (o outline) ownEnd(p place, end int, content string) int {
+	foot := o.definitionsStart(p.end, end)
+	if foot == end {
+		return end
+	}
+	used := labelsIn(o.text[:p.start]+o.text[end:], linkLabel)
+	redefined := labelsIn(content, linkDefinition)
+	for label := range labelsIn(o.text[foot:end], linkDefinition) {
+		if used[label] && !redefined[label] {
+			return foot
+		}
+	}
+	return end
+}
+
+// definitionsStart returns where the link definitions that close a span start, after a blank line, or else end.
+func (o outline) definitionsStart(from, end int) int {
+	foot := end
+	for at := end; at > from; {
+		start := o.lineStart(at - 1)
+		line := o.text[start:at]
+		at = start
+		switch {
+		case strings.TrimSpace(line) == "":
+		case start < from || !linkDefinition.MatchString(line) || o.isLiteral(start):
+			return foot
+		case o.followsGap(start):
+			foot = start
+		}
+	}
+	return foot
+}
+
+func labelsIn(text string, form *regexp.Regexp) map[string]bool {
+	labels := map[string]bool{}
+	for _, match := range form.FindAllStringSubmatch(text, -1) {
+		labels[strings.ToLower(match[1])] = true
+	}
+	return labels
+}
+
+var (
+	listItem     = regexp.MustCompile(`^ *([-*+]|\d{1,9}[.)]) `)
+	delimiterRow = regexp.MustCompile(`^\|[-:| ]*-[-:| ]*$`)
+)
+
+func isRow(line string) bool { return strings.HasPrefix(line, "|") }
+
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+func (o outline) lineAt(at int) string { return o.text[o.lineStart(at):o.lineEnd(at)] }
+
+// afterLine returns the first place after the line at an offset where content splits no table and no list item.
+func (o outline) afterLine(at int, content string) int {
+	line := o.lineAt(at)
+	next := o.nextLine(at)
+	switch {
+	case isRow(line):
+		for next < len(o.text) && isRow(o.lineAt(next)) {
+			if isRow(content) && !delimiterRow.MatchString(o.lineAt(next)) {
+				break
+			}
+			next = o.nextLine(next)
+		}
+	case listItem.MatchString(line) && indentOf(content) <= indentOf(line):
+		next = o.itemEnd(next, indentOf(line))
+	}
+	return next
+}
+
+// itemEnd steps over the lines that are indented under a list item, but not over the gap after them.
+func (o outline) itemEnd(from, indent int) int {
+	end := from
+	for at := from; at < len(o.text); at = o.nextLine(at) {
+		if o.isGap(at) {
+			continue
+		}
+		if indentOf(o.lineAt(at)) <= indent {
+			break
+		}
+		end = o.nextLine(at)
+	}
+	return end
 }

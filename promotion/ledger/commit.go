@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -229,4 +230,54 @@ func (c commit) appendEntry(screened promotion.Screened, i int) (Written, error)
 	}
 	written := Written{Entry: verified.ID(), Position: r.Size(), Type: e.Type(), Added: true}
 	return written, emit(c.tx, index.Leaf{At: c.Now, Number: r.Count() + 1, Entry: &signed, Restores: restores}, bodies)
+}
+
+// possibleRepeats does the reading that need not keep other writers waiting.
+func (l *Ledger) possibleRepeats(screened promotion.Screened) (*repeats.Submission, error) {
+	submission := repeats.In(screened)
+	for _, space := range submission.Spaces() {
+		l.gists.Lock()
+		_, err := read(l, space, func(r *reader) (struct{}, error) {
+			return struct{}{}, submission.Consult(&l.gists, &r.Reader)
+		})
+		l.gists.Unlock()
+		if err != nil {
+			return nil, err
+		}
+	}
+	return submission, nil
+}
+
+// noteRepeats adds the entries that stand for some repeats. A repeat must pass the gate as a new record would.
+func noteRepeats(r *index.Reader, screened promotion.Screened, found []repeats.Repeat, standIns map[int]index.Entry) error {
+	for _, repeat := range found {
+		record := inspect(screened.Entries()[repeat.At], screened.Contents())
+		record.needs = nil // the earlier record has those links
+		if _, err := admit(r, record); err != nil {
+			return err
+		}
+		maps.Copy(standIns, repeat.Earlier)
+	}
+	return nil
+}
+
+// checkRevision judges what the entry at an index adds to its base, and to any open change whose place it takes.
+func (c commit) checkRevision(screened promotion.Screened, at int) error {
+	return screened.CheckRevision(at, func() (texts []string) {
+		entries := screened.Entries()
+		e := entries[at].Entry()
+		r := c.log.In(e.Space)
+		lineage := r.Lineage(e.Record.Class, e.Record.Name)
+		sources := []index.Entry{lineage.Revision(min(e.Record.Base, lineage.Head()))}
+		if at+1 < len(entries) && entries[at+1].Entry().Does(promotion.Resolve) {
+			sources = append(sources, r.TargetOf(entries[at+1].Entry()))
+		}
+		for _, source := range sources {
+			if source.Is(e.Record.Class) {
+				prose, _ := r.Prose(source) // what was erased allows nothing
+				texts = append(texts, prose.Text)
+			}
+		}
+		return texts
+	})
 }

@@ -2,6 +2,7 @@ package standing
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/saipost/saipost/envelope"
 )
@@ -129,3 +130,15 @@ func setOf[T ~string](values ...T) []T {
 	slices.Sort(set)
 	return slices.Compact(set)
 }
+
+// SetAside is why a seat keeps a claim or a decision out of recall. No policy reads it. Empty means that none does.
+type SetAside string
+
+// The reasons, in recall's words.
+const (
+	Held    SetAside = "held"
+	Expired SetAside = "expired"
+)
+
+// Mark is how it is shown beside a standing.
+func (s SetAside) Mark() string { return strings.ToUpper(string(s)) }

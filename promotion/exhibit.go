@@ -13,6 +13,25 @@ const (
 	partSize   = envelope.MaxPayload - 128
 )
 
+// Exhibit is a piece of evidence: its bytes, or only their digest.
+type Exhibit struct {
+	digest envelope.Hash
+	bytes  []byte
+	here   bool
+}
+
+// ExhibitOf returns the exhibit with these bytes.
+func ExhibitOf(data []byte) Exhibit { return Exhibit{envelope.HashOf(data), data, true} }
+
+// Cite returns an exhibit whose bytes are elsewhere.
+func Cite(digest envelope.Hash) Exhibit { return Exhibit{digest: digest} }
+
+// Digest is the hash of the exhibit's bytes.
+func (x Exhibit) Digest() envelope.Hash { return x.digest }
+
+// Bytes reports false for an exhibit that is only cited.
+func (x Exhibit) Bytes() ([]byte, bool) { return x.bytes, x.here }
+
 // Parts cuts an exhibit into payloads. One that is only cited has none.
 func (x Exhibit) Parts() (payloads [][]byte) {
 	for offset := 0; x.here && (offset == 0 || offset < len(x.bytes)); offset += partSize {
