@@ -4,6 +4,6 @@ import "testing"
 
 func BenchmarkStretch(b *testing.B) {
 	for b.Loop() {
-		newStretch().derive(phrase)
+		newKDF().derive(phrase)
 	}
 }

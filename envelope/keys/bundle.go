@@ -94,7 +94,7 @@ func (b Bundle) Seal(passphrase string) ([]byte, error) {
 	if err := errors.Join(err, CheckPassphrase(passphrase)); err != nil {
 		return nil, err
 	}
-	how := newStretch()
+	how := newKDF()
 	sealed, err := json.Marshal(newVault(how, how.derive(norm.NFKC.String(passphrase)), plain, bundleLabel))
 	if len(sealed) > MaxBundle {
 		return nil, refusal.BadKeyFile.New("the key files come to over %d MiB", MaxBundle>>20).WithHint("Leave the keys out, and copy keys/ by other means.")

@@ -68,11 +68,11 @@ func (d Dir) extend(seat string, custody Custody, more func(have secrets) secret
 		}
 		all := have.with(more(have))
 		if all.count() > have.count() {
-			stretched := choose
+			chosenKDF := choose
 			if old.Vault != nil {
-				stretched = func() (stretch, error) { return old.Vault.stretch, nil }
+				chosenKDF = func() (kdf, error) { return old.Vault.kdf, nil }
 			}
-			err = d.put(old, in, all, stretched)
+			err = d.put(old, in, all, chosenKDF)
 		} else if old.exists() {
 			err = d.syncNames()
 		}
@@ -114,12 +114,12 @@ func (d Dir) Move(seat string, to Custody) error {
 }
 
 // choosing asks for a new passphrase when it is first needed, however often a change starts again.
-func (d Dir) choosing(seat string) func() (stretch, error) {
-	return sync.OnceValues(func() (stretch, error) { return d.choosePassphrase(seat) })
+func (d Dir) choosing(seat string) func() (kdf, error) {
+	return sync.OnceValues(func() (kdf, error) { return d.choosePassphrase(seat) })
 }
 
 // put replaces old with a file that has these keys, which begin with old's, in a custody.
-func (d Dir) put(old keyFile, in Custody, keys secrets, stretched func() (stretch, error)) (err error) {
+func (d Dir) put(old keyFile, in Custody, keys secrets, chosenKDF func() (kdf, error)) (err error) {
 	next := stored{Custody: in, Leftover: old.Leftover}
 	if in != Keyring {
 		next.Leftover = slices.Concat(old.Leftover, old.Entries)
@@ -130,7 +130,7 @@ func (d Dir) put(old keyFile, in Custody, keys secrets, stretched func() (stretc
 		next.secrets = keys
 	case Passphrase:
 		next.Public = keys.public()
-		next.Vault, err = d.sealVault(keys, stretched)
+		next.Vault, err = d.sealVault(keys, chosenKDF)
 	case Keyring:
 		fresh := keys
 		if old.Custody == Keyring {

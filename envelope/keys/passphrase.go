@@ -21,8 +21,8 @@ const (
 	maxPassphrase = 1024
 )
 
-// stretch is how a passphrase becomes a key.
-type stretch struct {
+// kdf is how a passphrase becomes a key.
+type kdf struct {
 	Scheme    string `json:"scheme"`
 	Passes    uint32 `json:"passes"`
 	MemoryKiB uint32 `json:"memory_kib"`
@@ -30,18 +30,18 @@ type stretch struct {
 	Salt      string `json:"salt"`
 }
 
-// newStretch takes the second recommended setting of RFC 9106.
-func newStretch() stretch {
-	return stretch{Scheme: vaultScheme, Passes: 3, MemoryKiB: 64 << 10, Lanes: 4, Salt: rand.Text()}
+// newKDF takes the second recommended setting of RFC 9106.
+func newKDF() kdf {
+	return kdf{Scheme: vaultScheme, Passes: 3, MemoryKiB: 64 << 10, Lanes: 4, Salt: rand.Text()}
 }
 
-func (s stretch) derive(passphrase string) envelope.Secret {
+func (s kdf) derive(passphrase string) envelope.Secret {
 	return envelope.Secret(argon2.IDKey([]byte(passphrase), []byte(s.Salt), s.Passes, s.MemoryKiB, s.Lanes, chacha20poly1305.KeySize))
 }
 
 // vault is a seat's private keys, encrypted.
 type vault struct {
-	stretch
+	kdf
 	Nonce  []byte `json:"nonce"`
 	Sealed []byte `json:"sealed"`
 }
@@ -62,8 +62,8 @@ func vaultCipher(key envelope.Secret) cipher.AEAD {
 }
 
 // sealVault encrypts keys under a passphrase that d has already been told.
-func (d Dir) sealVault(keys secrets, stretched func() (stretch, error)) (*vault, error) {
-	how, err := stretched()
+func (d Dir) sealVault(keys secrets, chosenKDF func() (kdf, error)) (*vault, error) {
+	how, err := chosenKDF()
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (d Dir) sealVault(keys secrets, stretched func() (stretch, error)) (*vault,
 	return newVault(how, key, plain, vaultLabel), nil
 }
 
-func newVault(how stretch, key envelope.Secret, plain []byte, label string) *vault {
+func newVault(how kdf, key envelope.Secret, plain []byte, label string) *vault {
 	nonce := make([]byte, chacha20poly1305.NonceSizeX)
 	_, _ = rand.Read(nonce) // never fails
 	return &vault{how, nonce, vaultCipher(key).Seal(nil, nonce, plain, []byte(label))}
@@ -89,7 +89,7 @@ func newVault(how stretch, key envelope.Secret, plain []byte, label string) *vau
 // openVault needs the lock of d's memory.
 func (d Dir) openVault(f keyFile) (keys secrets, err error) {
 	v := f.Vault
-	key, ok := d.memory.derived[v.stretch]
+	key, ok := d.memory.derived[v.kdf]
 	if !ok {
 		passphrase, err := d.passphrase(f.seat, "Passphrase for "+f.seat+": ")
 		if err != nil {
@@ -101,25 +101,25 @@ func (d Dir) openVault(f keyFile) (keys secrets, err error) {
 	if err != nil {
 		return secrets{}, refusal.WrongPassphrase.New("that is not the passphrase of %s, or %s is damaged", f.seat, f.path)
 	}
-	d.memory.derived[v.stretch] = key
+	d.memory.derived[v.kdf] = key
 	err = decode(plain, &keys)
 	return keys, err
 }
 
 // choosePassphrase asks twice for a new passphrase, and remembers its key.
-func (d Dir) choosePassphrase(seat string) (stretch, error) {
+func (d Dir) choosePassphrase(seat string) (kdf, error) {
 	first, err := d.passphrase(seat, "New passphrase for "+seat+": ")
 	if err := cmp.Or(err, CheckPassphrase(first)); err != nil {
-		return stretch{}, err
+		return kdf{}, err
 	}
 	second, err := d.passphrase(seat, "The same passphrase again: ")
 	if err != nil {
-		return stretch{}, err
+		return kdf{}, err
 	}
 	if first != second {
-		return stretch{}, refusal.BadPassphrase.New("the two passphrases differ")
+		return kdf{}, refusal.BadPassphrase.New("the two passphrases differ")
 	}
-	how := newStretch()
+	how := newKDF()
 	key := how.derive(first)
 	d.memory.Lock()
 	defer d.memory.Unlock()

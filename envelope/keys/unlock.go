@@ -13,11 +13,11 @@ import (
 type memory struct {
 	sync.Mutex
 	keys    map[string]secrets // by the text of their file
-	derived map[stretch]envelope.Secret
+	derived map[kdf]envelope.Secret
 }
 
 func newMemory() *memory {
-	return &memory{keys: map[string]secrets{}, derived: map[stretch]envelope.Secret{}}
+	return &memory{keys: map[string]secrets{}, derived: map[kdf]envelope.Secret{}}
 }
 
 // unlock fetches a file's private keys from its custody, and demands that they are the ones that it notes.

@@ -107,13 +107,13 @@ func (v *decoded) relate(letter byte, alias string, names *definitions) {
 	}
 }
 
-func (d decoded) view() view {
-	v := view{frame: d.frame, about: d.about, atoms: d.atoms, contradicts: d.refutes || d.conflict}
-	v.unknownWire, v.unresolved = len(d.unknownWires) > 0, len(d.unresolved) > 0
-	for _, r := range d.relations {
-		v.targets = append(v.targets, r.target)
+func (v *decoded) view() view {
+	seen := view{frame: v.frame, about: v.about, atoms: v.atoms, contradicts: v.refutes || v.conflict}
+	seen.unknownWire, seen.unresolved = len(v.unknownWires) > 0, len(v.unresolved) > 0
+	for _, r := range v.relations {
+		seen.targets = append(seen.targets, r.target)
 	}
-	return v
+	return seen
 }
 
 func isDigits(text string) bool { return text != "" && strings.TrimLeft(text, digitChars) == "" }

@@ -36,8 +36,8 @@ func (l Ledger) askFilings(ctx context.Context, ids []string) (filings, error) {
 	return found, err
 }
 
-// siftFilings reads those of every claim, so that the office cannot tell which were wanted.
-func (l Ledger) siftFilings(ctx context.Context, ids []string) (filings, error) {
+// scanFilings reads those of every claim, so that the office cannot tell which were wanted.
+func (l Ledger) scanFilings(ctx context.Context, ids []string) (filings, error) {
 	const pageSize = 10_000
 	found := filings{}
 	for from := int64(0); ; {
@@ -79,7 +79,7 @@ func (l Ledger) draftPromotion(
 	var known filings
 	var errKnown error
 	if dryRun || a.Filing != (promotion.Filing{}) { // which the claim's first filing could refuse
-		known, errKnown = l.siftFilings(ctx, bearingOn(record))
+		known, errKnown = l.scanFilings(ctx, bearingOn(record))
 	}
 	if err := cmp.Or(refused, errKnown, g.me.CheckActive()); err != nil {
 		return nil, Promoted{}, err

@@ -239,7 +239,9 @@ func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record)
 	for i, id := range listed.Parts {
 		parts[i].ID = id
 	}
-	payloads, err := within(ctx, c, func(s session) ([][]byte, error) { return s.openParts(ctx, directory{}, me, parts) })
+	payloads, err := within(ctx, c, func(s session) ([][]byte, error) {
+		return s.openParts(ctx, directory{}, me, parts)
+	})
 	if err != nil {
 		return nil, err
 	}

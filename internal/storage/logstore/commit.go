@@ -90,7 +90,7 @@ func (s *folded[E]) commitQueued(commit func(fill func(*Tx[E]) error) error) {
 		return
 	}
 	taken := len(group)
-	fill := func(tx *Tx[E]) error {
+	fill := func(tx *Tx[E]) error { //nolint:unparam // each update has its own error
 		for taken = 0; taken < len(group) && len(tx.bodies) < maxGroupBytes; {
 			r := group[taken]
 			taken++ // first, so that an update which is unwound every time still gets an answer

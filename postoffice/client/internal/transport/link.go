@@ -43,9 +43,9 @@ type Config struct {
 
 // Link is the way to one office. It is safe for concurrent use.
 type Link struct {
-	config Config
-	socket Session // unless remote
-	fleet  fleet   // if remote
+	config  Config
+	socket  Session // unless remote
+	daemons daemons // if remote
 
 	login  atomic.Pointer[login]
 	damage atomic.Pointer[refusal.Error]
@@ -67,7 +67,7 @@ func New(config Config) (*Link, error) {
 func (l *Link) Remote() bool { return l.config.URLs != "" }
 
 // URLs lists those of a remote office, each in its one spelling.
-func (l *Link) URLs() []string { return l.fleet.urls }
+func (l *Link) URLs() []string { return l.daemons.urls }
 
 // Reach runs f against the office. A daemon may start or stop at any moment,
 // and then f runs again, so whatever it asks must be safe to ask twice.
@@ -97,7 +97,7 @@ func (l *Link) Close() {
 	l.due.mu.Lock()
 	l.due.cancel()
 	l.due.mu.Unlock()
-	sessions := l.fleet.sessions
+	sessions := l.daemons.sessions
 	if !l.Remote() {
 		sessions = []Session{l.socket}
 	}

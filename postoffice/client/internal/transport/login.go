@@ -92,7 +92,7 @@ func (s Session) checkOffice(id envelope.Hash) error {
 	if !s.link.Remote() {
 		return nil
 	}
-	return s.link.Pins().CheckOffice(s.link.fleet.urls, s.base, id)
+	return s.link.Pins().CheckOffice(s.link.daemons.urls, s.base, id)
 }
 
 // Pins returns what this machine has pinned of remote offices.
