@@ -1,6 +1,7 @@
 package mail
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -56,4 +57,17 @@ func (r Rules) OpensSpent(ctx context.Context, seat string) (opens store.Meter, 
 		return nil
 	})
 	return opens, err
+}
+
+// Adopt keeps a legacy entry for good. A repeat changes nothing, unless replace asks for new bytes under the first entry.
+func (r Rules) Adopt(ctx context.Context, entry store.Legacy, sealed []byte, replace bool) (repeat bool, err error) {
+	err = r.store.Update(ctx, store.Scope{Seats: []string{entry.Seat}}, func(tx store.Tx) error {
+		var first store.Legacy
+		first, repeat = tx.Legacy(entry.Seat, entry.ID)
+		if repeat && !replace {
+			return nil
+		}
+		return tx.PutLegacy(cmp.Or(first, entry), sealed)
+	})
+	return repeat, err
 }

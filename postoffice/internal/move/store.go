@@ -1,13 +1,13 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/progress"
 	"github.com/saipost/saipost/internal/storage/repair"
@@ -42,12 +42,18 @@ func copyStore(ctx context.Context, from, to store.Store, now time.Time) error {
 			return err
 		}
 	}
-	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.clock, m.sweeping} {
-		if err := step(); err != nil {
-			return err
+	err = store.EachAccount(ctx, from, seats.Seats(), func(entry store.Legacy, sealed []byte, err error) error {
+		if err == nil { // a damaged one would get a digest of its own, and pass for sound
+			_, err = mail.Over(to).Adopt(ctx, entry, sealed, false)
+		}
+		return err
+	})
+	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.sweeps} {
+		if err == nil {
+			err = step()
 		}
 	}
-	return nil
+	return err
 }
 
 type storeCopy struct {
@@ -55,9 +61,11 @@ type storeCopy struct {
 	from, to store.Store
 }
 
-func (m storeCopy) note(what store.Activity) {
-	if last := m.from.LastNoted(m.ctx, what); !last.IsZero() {
-		m.to.Note(m.ctx, what, last)
+func (m storeCopy) note(activities ...store.Activity) {
+	for _, what := range activities {
+		if last := m.from.LastNoted(m.ctx, what); !last.IsZero() {
+			m.to.Note(m.ctx, what, last)
+		}
 	}
 }
 
@@ -71,33 +79,19 @@ func (m storeCopy) seat(name string, now time.Time) error {
 	for err = errors.Join(err, errOpens); err == nil && opens.Count > 0; opens.Count-- {
 		_, err = mail.Over(m.to).SpendOpen(m.ctx, name, math.MaxInt64, opens.Start)
 	}
-	entries, errEntries := m.from.Adopted(m.ctx, name, envelope.Hash{})
-	if err = errors.Join(err, errEntries); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		_, sealed, err := m.from.Account(m.ctx, name, entry.ID)
-		if err == nil {
-			_, _, err = m.to.Adopt(m.ctx, entry, sealed, false)
-		}
-		if err != nil { // a damaged one would get a digest of its own, and pass for sound
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 func (m storeCopy) mail() error {
 	keys, err := m.from.SendKeys(m.ctx)
+	if err != nil {
+		return err
+	}
 	defer progress.Report(m.ctx, progress.Step{})
-	for span := (store.Span{Inbox: store.Everyone, State: postoffice.AnyState, Limit: loadRows}); err == nil; {
-		var rows store.Rows
-		if rows, err = m.from.Inbox(m.ctx, span); err != nil || len(rows.Rows) == 0 {
-			break
-		}
+	return store.EachPage(m.ctx, m.from, loadRows, func(page store.Rows) (err error) {
 		var load []store.Carried
-		for size := 0; len(load) < len(rows.Rows) && size < loadBytes; size += len(load[len(load)-1].Container) {
-			row := rows.Rows[len(load)]
+		size := 0
+		for i, row := range page.Rows {
 			c := store.Carried{Message: row.Message}
 			if key, keyed := keys[c.ID]; keyed {
 				c.Key = &key
@@ -105,12 +99,17 @@ func (m storeCopy) mail() error {
 			if c.Container, err = m.body(c.Message); err != nil {
 				return err
 			}
-			span.After, load = row.Ordinal, append(load, c)
+			load, size = append(load, c), size+len(c.Container)
+			if size >= loadBytes || i == len(page.Rows)-1 {
+				if _, err := mail.Over(m.to).Load(m.ctx, load); err != nil {
+					return err
+				}
+				load, size = nil, 0
+				progress.Report(m.ctx, progress.Step{Doing: "moving mail", Done: row.Ordinal, Total: page.Last.Ordinal})
+			}
 		}
-		_, err = mail.Over(m.to).Load(m.ctx, load)
-		progress.Report(m.ctx, progress.Step{Doing: "moving mail", Done: span.After, Total: rows.Last.Ordinal})
-	}
-	return err
+		return nil
+	})
 }
 
 func (m storeCopy) body(of store.Message) ([]byte, error) {
@@ -137,31 +136,23 @@ func (m storeCopy) audits() error {
 }
 
 func (m storeCopy) quarantine() error {
-	ids, _, err := m.from.Held(m.ctx)
-	for i := 0; i < len(ids) && err == nil; i++ {
-		entry, raw, errEntry := m.from.Entry(m.ctx, ids[i])
-		if err = errEntry; err == nil {
-			err = m.to.Hold(m.ctx, entry, raw, math.MaxInt64)
+	return store.EachHeld(m.ctx, m.from, func(entry postoffice.QuarantineEntry, raw []byte, err error) error {
+		if err != nil {
+			return err
 		}
-	}
-	return err
+		return m.to.Hold(m.ctx, entry, raw, math.MaxInt64)
+	})
 }
 
-func (m storeCopy) sweeping() error {
-	m.note(store.SweepHeld)
-	m.note(store.SweepTried)
-	sweeps, err := m.from.SweepsItself(m.ctx)
-	if !sweeps {
+func (m storeCopy) sweeps() error {
+	m.note(store.Swept, store.SweepHeld, store.SweepTried)
+	reading, err := m.from.TrustedClock(m.ctx)
+	if err == nil && !reading.At.IsZero() {
+		err = m.to.TrustClock(m.ctx, reading)
+	}
+	sweeps, errSweeps := m.from.SweepsItself(m.ctx)
+	if err := cmp.Or(err, errSweeps); err != nil || !sweeps {
 		return err
 	}
 	return m.to.StartSweeping(m.ctx)
-}
-
-func (m storeCopy) clock() error {
-	m.note(store.Swept)
-	reading, err := m.from.TrustedClock(m.ctx)
-	if err != nil || reading.At.IsZero() {
-		return err
-	}
-	return m.to.TrustClock(m.ctx, reading)
 }

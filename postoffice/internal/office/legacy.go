@@ -40,8 +40,7 @@ func (o *Office) Adopt(ctx context.Context, c Caller, entry store.Legacy, sealed
 		return false, err
 	}
 	entry.Seat, entry.ReceivedAt = c.seat, m.ReceivedAt
-	_, repeat, err = o.store.Adopt(ctx, entry, sealed, replace)
-	return repeat, err
+	return o.mail.Adopt(ctx, entry, sealed, replace)
 }
 
 // Adopted lists the caller's entries of one subject, or with a zero hash of all.

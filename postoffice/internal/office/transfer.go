@@ -68,8 +68,7 @@ func (o *Office) importLegacy(ctx context.Context, l mail.MovedLegacy) (repeat b
 		return false, err
 	}
 	l.ReceivedAt = source.ReceivedAt
-	_, repeat, err = o.store.Adopt(ctx, l.Legacy, l.Sealed, false)
-	return repeat, err
+	return o.mail.Adopt(ctx, l.Legacy, l.Sealed, false)
 }
 
 // ExportMail returns the sealed mail past a place in the office's order. Its last page has the quarantine and the legacy entries too.

@@ -21,11 +21,9 @@ const (
 
 // Head takes a part from each table, so that it matches no index if they disagree.
 func (t tables) Head() (head logstore.Mark, err error) {
-	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `
-			SELECT (SELECT coalesce(max(number), 0) FROM saipost_ledger_commits), chain
-			FROM saipost_ledger_head`).Scan(&head.Commit, &head.Chain)
-	})
+	err = t.db.Scan(context.Background(), `
+		SELECT (SELECT coalesce(max(number), 0) FROM saipost_ledger_commits), chain
+		FROM saipost_ledger_head`, &head.Commit, &head.Chain)
 	return head, err
 }
 
@@ -49,12 +47,9 @@ func queuePage(batch *pgx.Batch, after int64, page *logstore.Page) {
 			FROM (SELECT * FROM saipost_ledger_commits WHERE number > $1 ORDER BY number LIMIT $2) AS following
 		) AS sized WHERE before < $3`, after, pageCommits, pageBytes).Query(func(rows pgx.Rows) error {
 		*page = logstore.Page{}
-		for rows.Next() {
-			var kind string
-			var c logstore.Commit
-			if err := rows.Scan(&kind, &c.Commit, &c.Chain, &c.Events); err != nil {
-				return err
-			}
+		var kind string
+		var c logstore.Commit
+		_, err := pgx.ForEachRow(rows, []any{&kind, &c.Commit, &c.Chain, &c.Events}, func() error {
 			switch kind {
 			case "head":
 				page.Head = c.Mark
@@ -63,18 +58,15 @@ func queuePage(batch *pgx.Batch, after int64, page *logstore.Page) {
 			default:
 				page.Commits = append(page.Commits, c)
 			}
-		}
+			return nil
+		})
 		slices.SortFunc(page.Commits, func(a, b logstore.Commit) int { return cmp.Compare(a.Commit, b.Commit) })
-		return rows.Err()
+		return err
 	})
 }
 
 func (t tables) Body(owner derived.Key, asOf logstore.Mark) (found logstore.Fetched, err error) {
-	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
-		var batch pgx.Batch
-		queueBody(&batch, owner, asOf, &found)
-		return conn.SendBatch(ctx, &batch).Close()
-	})
+	err = t.db.Read(context.Background(), func(b *pgx.Batch) { queueBody(b, owner, asOf, &found) })
 	return found, err
 }
 

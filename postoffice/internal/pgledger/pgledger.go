@@ -6,7 +6,9 @@ package pgledger
 import (
 	"context"
 	"log/slog"
+	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/promotion/ledger"
 )
@@ -32,3 +34,25 @@ func Clear(ctx context.Context, db *postgres.DB) error {
 
 // tables implements ledger.Database. Its calls take no context, as one serves several requests; db bounds each.
 type tables struct{ db *postgres.DB }
+
+func (t tables) Intend(names []string) error {
+	return t.db.Exec(context.Background(), `
+		INSERT INTO saipost_ledger_intents (name) SELECT DISTINCT unnest($1::text[])
+		ON CONFLICT (name) DO UPDATE SET noted_at = now()`, names)
+}
+
+// Intents goes by the database's clock, which all daemons share.
+func (t tables) Intents(age time.Duration) (names []string, err error) {
+	err = t.db.Use(context.Background(), func(ctx context.Context, conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `
+			SELECT array_agg(name) FROM saipost_ledger_intents
+			WHERE $1::float8 = 0 OR noted_at <= now() - make_interval(secs => $1)`, age.Seconds()).Scan(&names)
+	})
+	return names, err
+}
+
+func (t tables) Fulfil(name string) error {
+	return t.db.Read(context.Background(), func(b *pgx.Batch) { // if this is lost, the erasure is only repeated
+		b.Queue("DELETE FROM saipost_ledger_intents WHERE name = $1", name)
+	})
+}

@@ -20,9 +20,7 @@ type Tenancy struct {
 // Tenancy returns it as it is now.
 func (db *DB) Tenancy(ctx context.Context) (t Tenancy, err error) {
 	var id []byte
-	err = db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT state, id, folder FROM saipost_office").Scan(&t.State, &id, &t.Folder)
-	})
+	err = db.Scan(ctx, "SELECT state, id, folder FROM saipost_office", &t.State, &id, &t.Folder)
 	copy(t.Office[:], id)
 	return t, err
 }
@@ -44,16 +42,11 @@ func (db *DB) Transfer(ctx context.Context, from, to Tenancy) error {
 
 // Config returns the database's copy of config.toml, which is empty if there is none.
 func (db *DB) Config(ctx context.Context) (text []byte, err error) {
-	err = db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, "SELECT config FROM saipost_office").Scan(&text)
-	})
+	err = db.Scan(ctx, "SELECT config FROM saipost_office", &text)
 	return text, err
 }
 
 // SetConfig replaces it, durably.
 func (db *DB) SetConfig(ctx context.Context, text []byte) error {
-	return db.Write(ctx, func(tx *Tx) error {
-		tx.Queue("UPDATE saipost_office SET config = $1", text)
-		return nil
-	})
+	return db.Exec(ctx, "UPDATE saipost_office SET config = $1", text)
 }

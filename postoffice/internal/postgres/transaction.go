@@ -35,6 +35,20 @@ func (db *DB) Use(ctx context.Context, use func(context.Context, *pgx.Conn) erro
 	return db.failure(ctx, conn.Conn(), use(ctx, conn.Conn()))
 }
 
+// Read is Use for the queries that ask queues, in one round trip.
+func (db *DB) Read(ctx context.Context, ask func(*pgx.Batch)) error {
+	return db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
+		var b pgx.Batch
+		ask(&b)
+		return conn.SendBatch(ctx, &b).Close()
+	})
+}
+
+// Scan is Use for a query that has no parameters, and exactly one row.
+func (db *DB) Scan(ctx context.Context, query string, into ...any) error {
+	return db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query).Scan(into...) })
+}
+
 // failure is refuse, for what was done on a connection of the pool.
 func (db *DB) failure(ctx context.Context, conn *pgx.Conn, err error) error {
 	if conn.IsClosed() && ctx.Err() == nil {
@@ -145,6 +159,14 @@ func commit(tx *Tx, write func(*Tx) error) error {
 		return refusal.DatabaseUnavailable.New("the database committed with a warning, as when it stops waiting for its standby")
 	}
 	return nil
+}
+
+// Exec is Write for one statement.
+func (db *DB) Exec(ctx context.Context, statement string, args ...any) error {
+	return db.Write(ctx, func(tx *Tx) error {
+		tx.Queue(statement, args...)
+		return nil
+	})
 }
 
 // Barrier returns nil once all that could be read before the call is on the synchronous standbys.

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"iter"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -92,4 +94,29 @@ func (m Message) Referent() (envelope.Hash, bool) { return envelope.ParseHash(st
 // No journal records the answer, so a replay asks again.
 func (m Message) Follows(parent Message) bool {
 	return !m.IsPart() && !parent.IsPart() && (m.From == parent.To || m.From == parent.From)
+}
+
+const containerStart = "SENV2\nFROM:"
+
+// StartsAsContainer reports whether data is sealed mail, or a part of some.
+func StartsAsContainer(data []byte) bool { return bytes.HasPrefix(data, []byte(containerStart)) }
+
+// ContainersIn yields the containers that lie anywhere in data, by their offsets.
+func ContainersIn(data []byte) iter.Seq2[int, envelope.Parsed] {
+	return func(yield func(int, envelope.Parsed) bool) {
+		for at := 0; ; at++ {
+			skipped := bytes.Index(data[at:], []byte(containerStart))
+			if skipped < 0 {
+				return
+			}
+			at += skipped
+			near := data[at:min(len(data), at+envelope.MaxContainer)]
+			_, body, _ := bytes.Cut(near, []byte("\n\n"))
+			_, rest, _ := bytes.Cut(body, []byte("\n"))
+			parsed, err := envelope.Parse(near[:len(near)-len(rest)])
+			if err == nil && !yield(at, parsed) {
+				return
+			}
+		}
+	}
 }

@@ -63,3 +63,11 @@ const HeldBlock = 4096
 
 // HeldCost is what an entry of this size counts against the cap.
 func HeldCost(size int64) int64 { return (size/HeldBlock + 1) * HeldBlock }
+
+// Evict returns how many of the oldest entries must go to free excess bytes. It is never offered the one just added.
+func Evict[Entry any](oldest []Entry, cost func(Entry) int64, excess int64) (count int) {
+	for ; count < len(oldest) && excess > 0; count++ {
+		excess -= cost(oldest[count])
+	}
+	return count
+}

@@ -98,10 +98,8 @@ type Reading struct {
 	Mail int64     `json:"n"` // the last ordinal in the inbox of Everyone
 }
 
-// Legacies keeps the accounts that seats adopted, sealed, for good.
+// Legacies reads the accounts that seats adopted, which are kept sealed, for good.
 type Legacies interface {
-	// Adopt stores an entry. A repeat returns the first, and changes nothing unless replace asks for new bytes.
-	Adopt(ctx context.Context, entry Legacy, sealed []byte, replace bool) (first Legacy, repeat bool, err error)
 	// Adopted lists a seat's entries of one subject, or with a zero hash of all.
 	Adopted(ctx context.Context, seat string, subject envelope.Hash) ([]Legacy, error)
 	// Account returns an entry and its bytes: else LEGACY_UNKNOWN_ENTRY or LEGACY_ENTRY_CORRUPT.
@@ -119,7 +117,7 @@ type Legacy struct {
 
 // Quarantine keeps refused bytes, named by their hash.
 type Quarantine interface {
-	// Hold adds an entry unless it has one, then drops the oldest others until all fit in limit bytes.
+	// Hold adds an entry unless it has one, then drops those that Evict says.
 	Hold(ctx context.Context, entry postoffice.QuarantineEntry, raw []byte, limit int64) error
 	// Held lists the ids, oldest first.
 	Held(ctx context.Context) ([]envelope.Hash, postoffice.Held, error)

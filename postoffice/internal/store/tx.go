@@ -34,7 +34,7 @@ type Scope struct {
 	Arriving []Carried
 	// Message is one that may change, with its parts.
 	Message envelope.Hash
-	// Seats are those whose settings and opens may change.
+	// Seats are those whose settings, opens and legacy entries may change.
 	Seats    []string
 	Priority Priority
 }
@@ -94,4 +94,8 @@ type Tx interface {
 	ChangeSettings(seat string, change postoffice.SettingsChange, now time.Time) error
 	// CountOpen adds one to Opens, in the UTC day of now.
 	CountOpen(seat string, now time.Time) error
+	// Legacy returns one of a seat's legacy entries. Any that this transaction has put may be left out.
+	Legacy(seat string, id envelope.Hash) (entry Legacy, found bool)
+	// PutLegacy stores an entry, or new bytes for one.
+	PutLegacy(entry Legacy, sealed []byte) error
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -24,9 +25,6 @@ type activity struct {
 func (a *activity) Note(_ context.Context, what store.Activity, now time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.written == nil {
-		a.written = map[store.Activity]time.Time{}
-	}
 	last, wrote := a.written[what]
 	if wrote && last.Equal(now) || disk.EnsureDir(a.fs, a.dir) != nil {
 		return
@@ -44,4 +42,18 @@ func (a *activity) LastNoted(_ context.Context, what store.Activity) time.Time {
 	stamp, _ := disk.ReadFile(a.fs, filepath.Join(a.dir, string(what)), int64(len(when.Stamp(time.Time{}))))
 	last, _ := time.Parse(time.RFC3339, string(stamp)) // missing or corrupt reads as never
 	return last
+}
+
+// sweepsPath names the empty file whose presence says that the office in dir was founded to sweep by itself.
+func sweepsPath(dir string) string { return filepath.Join(dir, "mail", "sweeps") }
+
+func (a *activity) sweepsPath() string { return sweepsPath(filepath.Dir(a.dir)) }
+
+func (a *activity) StartSweeping(context.Context) error {
+	return disk.Replace(a.fs, a.sweepsPath(), strings.NewReader(""))
+}
+
+func (a *activity) SweepsItself(context.Context) (bool, error) {
+	_, err := a.fs.Size(a.sweepsPath())
+	return err == nil, disk.IgnoreMissing(err)
 }

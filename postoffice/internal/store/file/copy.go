@@ -43,7 +43,5 @@ func Copy(ctx context.Context, fsys disk.FS, dir string, put logstore.Put) (logs
 			return logstore.Copied{}, err
 		}
 	}
-	return logstore.Copy(ctx, logstore.Config[event]{
-		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
-	}, put)
+	return logstore.Copy(ctx, logIn(fsys, dir), put)
 }

@@ -73,6 +73,17 @@ type tombstone struct {
 	Reason     store.Cause   `json:"reason"`
 }
 
+// deliveryOf gives the delivery no place in an inbox or a bag.
+func deliveryOf(m store.Message) *delivered {
+	place := logstore.Place{Size: int64(m.Size)}
+	return &delivered{ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Place: place, Imported: m.Imported}
+}
+
+// placeLast puts the delivery at the end of the office's mail, and of its inbox.
+func (d *delivered) placeLast(v *derived.View) {
+	d.Number, d.Ordinal = inboxOf(v, store.Everyone).size()+1, inboxOf(v, d.To).size()+1
+}
+
 func expiryOf(m store.Message, why store.Cause) event {
 	return event{Expired: &tombstone{
 		ID: m.ID, From: m.From, To: m.To, Kind: m.Kind,

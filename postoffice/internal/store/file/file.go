@@ -14,7 +14,9 @@ package file
 import (
 	"log/slog"
 	"path/filepath"
+	"time"
 
+	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -41,20 +43,33 @@ func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.j
 // Create makes an empty store in dir, unless there is one.
 func Create(fsys disk.FS, dir string) error { return logstore.Create(fsys, JournalPath(dir)) }
 
+func logIn(fsys disk.FS, dir string) logstore.Config[event] {
+	index := filepath.Join(dir, "derived", "mail.db")
+	return logstore.Config[event]{FS: fsys, Journal: JournalPath(dir), Index: index, Layout: layout, Fold: fold}
+}
+
 // Open opens the store in dir.
 func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
-	log, err := logstore.Open(logstore.Config[event]{
-		FS: fsys, Journal: JournalPath(dir), Index: filepath.Join(dir, "derived", "mail.db"), Layout: layout, Fold: fold,
-		Routine: routine, Salvager: spares.salvager, Begun: spares.Founded, Log: logger,
-	})
+	config := logIn(fsys, dir)
+	config.Routine, config.Salvager, config.Begun, config.Log = routine, spares.salvager, spares.Founded, logger
+	log, err := logstore.Open(config)
 	if err != nil {
 		return nil, err
 	}
 	return &fileStore{
 		log:        log,
 		quarantine: &quarantine{fs: fsys, dir: filepath.Join(dir, "quarantine")},
-		activity:   &activity{fs: fsys, dir: filepath.Join(dir, "activity")},
+		activity:   &activity{fs: fsys, dir: filepath.Join(dir, "activity"), written: map[store.Activity]time.Time{}},
 	}, nil
 }
 
 func (s *fileStore) Close() error { return s.log.Close() }
+
+// query answers from one snapshot of the index. It asks again if the index had to be rebuilt.
+func query[T any](s *fileStore, ask func(*derived.View) T) (answer T, err error) {
+	err = s.log.Read(func(v *view) error {
+		answer = ask(v.View)
+		return nil
+	})
+	return answer, err
+}

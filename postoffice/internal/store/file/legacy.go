@@ -40,39 +40,32 @@ func legacyAt(v *derived.View, seat string, id envelope.Hash) (entry store.Legac
 	return entry, hashFrom(&f), true
 }
 
-func (s *fileStore) Adopt(
-	_ context.Context, entry store.Legacy, sealed []byte, replace bool,
-) (first store.Legacy, repeat bool, err error) {
-	err = s.log.Update(func(tx *tx) error {
-		first, _, repeat = legacyAt(tx.View.View, entry.Seat, entry.ID)
-		if !repeat {
-			first = entry
-		} else if !replace {
-			return nil
-		}
-		place, err := tx.Put(sealed)
-		if err != nil {
-			return err
-		}
-		return tx.Emit(event{Adopted: &adopted{first, envelope.HashOf(sealed), place}})
-	})
-	return first, repeat, err
+func (w *writer) Legacy(seat string, id envelope.Hash) (store.Legacy, bool) {
+	entry, _, found := legacyAt(w.v, seat, id)
+	return entry, found
 }
 
-func (s *fileStore) Adopted(_ context.Context, seat string, subject envelope.Hash) (entries []store.Legacy, err error) {
+func (w *writer) PutLegacy(entry store.Legacy, sealed []byte) error {
+	place, err := w.tx.Put(sealed)
+	if err != nil {
+		return err
+	}
+	return w.tx.Emit(event{Adopted: &adopted{entry, envelope.HashOf(sealed), place}})
+}
+
+func (s *fileStore) Adopted(_ context.Context, seat string, subject envelope.Hash) ([]store.Legacy, error) {
 	table := subjectTable.Name(seat)
 	if subject != (envelope.Hash{}) {
 		table += derived.Key(subject[:])
 	}
-	err = s.log.Read(func(v *view) error {
-		entries = []store.Legacy{}
+	return query(s, func(v *derived.View) []store.Legacy {
+		entries := []store.Legacy{}
 		for key := range v.Range(table, "") {
-			entry, _, _ := legacyAt(v.View, seat, envelope.Hash([]byte(key[len(key)-len(subject):])))
+			entry, _, _ := legacyAt(v, seat, envelope.Hash([]byte(key[len(key)-len(subject):])))
 			entries = append(entries, entry)
 		}
-		return nil
+		return entries
 	})
-	return entries, err
 }
 
 func (s *fileStore) Account(

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -65,7 +64,8 @@ func (q *quarantine) load() error {
 		digits, digest, _ := strings.Cut(name, "-")
 		f := heldFile{size: size}
 		f.number, _ = strconv.ParseInt(digits, 10, 64)
-		if f.id, _ = envelope.ParseHash("sha256:" + digest); f.name() == name {
+		f.id, _ = envelope.ParseHash("sha256:" + digest)
+		if f.name() == name {
 			q.files = append(q.files, f)
 		}
 	}
@@ -91,23 +91,23 @@ func (q *quarantine) Hold(_ context.Context, entry postoffice.QuarantineEntry, r
 	if err != nil {
 		return err
 	}
-	line = append(line, '\n')
+	data := slices.Concat(line, []byte("\n"), raw)
 	return q.locked(func() error {
 		if q.find(entry.ID) >= 0 {
 			return q.syncNames()
 		}
-		f := heldFile{number: 1, id: entry.ID, size: int64(len(line) + len(raw))}
+		f := heldFile{number: 1, id: entry.ID, size: int64(len(data))}
 		if len(q.files) > 0 {
 			f.number += q.files[len(q.files)-1].number
 		}
 		if err := disk.EnsureDir(q.fs, q.dir); err != nil {
 			return err
 		}
-		if err := disk.Replace(q.fs, filepath.Join(q.dir, f.name()), io.MultiReader(bytes.NewReader(line), bytes.NewReader(raw))); err != nil {
+		if err := disk.Replace(q.fs, filepath.Join(q.dir, f.name()), bytes.NewReader(data)); err != nil {
 			return err
 		}
 		q.files = append(q.files, f)
-		return q.shrink(limit)
+		return q.evict(limit)
 	})
 }
 
@@ -119,17 +119,17 @@ func (q *quarantine) syncNames() error {
 	return q.fs.SyncDir(q.dir)
 }
 
-func (q *quarantine) shrink(limit int64) error {
-	before := q.dropped
-	for total := q.cost(); total > limit && len(q.files) > 1; q.files = q.files[1:] {
-		if err := q.remove(q.files[0]); err != nil {
-			return err
-		}
-		total, q.dropped = total-q.files[0].cost(), q.dropped+1
-	}
-	if q.dropped == before {
+func (q *quarantine) evict(limit int64) error {
+	count := store.Evict(q.files[:len(q.files)-1], heldFile.cost, q.cost()-limit)
+	if count == 0 {
 		return nil
 	}
+	for _, f := range q.files[:count] {
+		if err := q.remove(f); err != nil {
+			return err
+		}
+	}
+	q.files, q.dropped = q.files[count:], q.dropped+int64(count)
 	return disk.Replace(q.fs, filepath.Join(q.dir, droppedFile), strings.NewReader(fmt.Sprintln(q.dropped)))
 }
 

@@ -3,7 +3,6 @@ package file
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"maps"
 	"slices"
 	"time"
@@ -43,8 +42,6 @@ type salvager struct {
 func (s Spares) salvager() logstore.Salvager[event] {
 	return &salvager{spares: s, stated: map[envelope.Hash]bool{}, waiting: map[envelope.Hash][]event{}}
 }
-
-func (*salvager) EventsOf(v *view) iter.Seq[event] { return eventsOf(v) }
 
 func (*salvager) Subject(e event) (what, id string) {
 	switch doing, about := e.about(); {
@@ -156,7 +153,7 @@ func (x *salvager) found(r *salvageTx) error {
 
 // deliver gives a delivery the next place in its inbox, and then what had happened to it.
 func (x *salvager) deliver(r *salvageTx, d delivered) {
-	d.Number, d.Ordinal = inboxOf(r.View.View, store.Everyone).size()+1, inboxOf(r.View.View, d.To).size()+1
+	d.placeLast(r.View.View)
 	r.Fits(event{Delivered: &d})
 	for _, e := range x.waiting[d.ID] {
 		r.Fits(e)

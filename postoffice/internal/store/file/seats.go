@@ -11,12 +11,8 @@ import (
 
 func statementCount(v *derived.View) int64 { return numberAt(v, statementCountKey) }
 
-func (s *fileStore) Statements(_ context.Context, count int64) (statements []roster.Statement, err error) {
-	err = s.log.Read(func(v *view) error {
-		statements = statementsAfter(v.View, count)
-		return nil
-	})
-	return statements, err
+func (s *fileStore) Statements(_ context.Context, count int64) ([]roster.Statement, error) {
+	return query(s, func(v *derived.View) []roster.Statement { return statementsAfter(v, count) })
 }
 
 func statementsAfter(v *derived.View, count int64) (statements []roster.Statement) {

@@ -95,3 +95,14 @@ func (s *fileStore) expire(sweep store.Sweep, numbers []int64, tally *store.Tall
 }
 
 func (s *fileStore) Erase(ctx context.Context) []error { return s.log.Erase(ctx) }
+
+func (s *fileStore) TrustClock(_ context.Context, reading store.Reading) error {
+	return s.log.Update(func(tx *tx) error { return tx.Emit(event{Clock: &reading}) })
+}
+
+func (s *fileStore) TrustedClock(context.Context) (store.Reading, error) { return query(s, readingOf) }
+
+func readingOf(v *derived.View) store.Reading {
+	f, _ := v.Fields(clockKey)
+	return store.Reading{At: f.Time(), Mail: f.Int()}
+}

@@ -86,33 +86,21 @@ func (r reader) SentUnder(from string, key envelope.Hash) (sent []store.Sent) {
 	return sent
 }
 
-func (s *fileStore) SentUnder(_ context.Context, from string, key envelope.Hash) (sent []store.Sent, err error) {
-	err = s.log.Read(func(v *view) error {
-		sent = reader{v.View}.SentUnder(from, key)
-		return nil
-	})
-	return sent, err
+func (s *fileStore) SentUnder(_ context.Context, from string, key envelope.Hash) ([]store.Sent, error) {
+	return query(s, func(v *derived.View) []store.Sent { return reader{v}.SentUnder(from, key) })
 }
 
-// sendKeys returns the keys by the numbers of their messages.
-func sendKeys(v *derived.View) map[int64]*store.SendKey {
-	keys := map[int64]*store.SendKey{}
+func sendKeys(v *derived.View) map[envelope.Hash]store.SendKey {
+	keys := map[envelope.Hash]store.SendKey{}
 	for key, value := range v.Range(sendKeyTable, "") {
 		_, rest := nameIn(key)
 		f := derived.Fields(value)
-		number := f.Int()
-		keys[number] = &store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
+		id := rowAt(v, f.Int()).ID
+		keys[id] = store.SendKey{Key: envelope.Hash([]byte(rest)), Content: hashFrom(&f)}
 	}
 	return keys
 }
 
-func (s *fileStore) SendKeys(context.Context) (keys map[envelope.Hash]store.SendKey, err error) {
-	err = s.log.Read(func(v *view) error {
-		keys = map[envelope.Hash]store.SendKey{}
-		for number, key := range sendKeys(v.View) {
-			keys[rowAt(v.View, number).ID] = *key
-		}
-		return nil
-	})
-	return keys, err
+func (s *fileStore) SendKeys(context.Context) (map[envelope.Hash]store.SendKey, error) {
+	return query(s, sendKeys)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
-	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -100,12 +99,9 @@ func (w *writer) Message(id envelope.Hash) (store.Message, bool) {
 }
 
 func (w *writer) Add(m store.Carried) (err error) {
-	d := &delivered{
-		ID: m.ID, Header: m.Header, ReceivedAt: m.ReceivedAt, Key: m.Key, Imported: m.Imported,
-		Number:  inboxOf(w.v, store.Everyone).size() + 1,
-		Ordinal: inboxOf(w.v, m.To).size() + 1,
-		Place:   logstore.Place{Size: int64(m.Size)},
-	}
+	d := deliveryOf(m.Message)
+	d.Key = m.Key
+	d.placeLast(w.v)
 	if m.Container != nil {
 		if d.Place, err = w.tx.Put(m.Container); err != nil {
 			return err

@@ -72,13 +72,9 @@ func (w *writer) askArrivals(messages []*store.Carried) {
 
 	var name string
 	var pair store.Pair
-	var from int64
 	names := column(messages, func(m *store.Carried) string { return pairOf(m.Header) })
 	query := b.Queue("SELECT pair, writer, replies_from, replies FROM saipost_pairs WHERE pair = ANY($1)", names)
-	each(query, func() {
-		pair.Replies.Start = timeOf(from)
-		w.pairs[name] = pair
-	}, &name, &pair.Writer, &from, &pair.Replies.Count)
+	each(query, func() { w.pairs[name] = pair }, &name, &pair.Writer, &pair.Replies.Start, &pair.Replies.Count)
 }
 
 // mayArrive fails the transaction unless it has locked and read the traffic of m.
@@ -214,7 +210,7 @@ func (w *writer) placeInThreads() {
 	}
 	threads := slices.Collect(maps.Keys(replies))
 	added := column(threads, func(t envelope.Hash) int64 { return int64(len(replies[t])) })
-	var id []byte
+	var id envelope.Hash
 	var size int64
 	w.fetch(func(b *pgx.Batch) {
 		query := b.Queue(`INSERT INTO saipost_threads AS t
@@ -222,7 +218,7 @@ func (w *writer) placeInThreads() {
 			ON CONFLICT (id) DO UPDATE SET size = t.size + excluded.size - 1 RETURNING id, size`,
 			column(threads, bytesOf), added)
 		each(query, func() {
-			for _, r := range slices.Backward(replies[hashOf(id)]) {
+			for _, r := range slices.Backward(replies[id]) {
 				r.place = size
 				size--
 			}

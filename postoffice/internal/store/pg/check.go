@@ -15,7 +15,7 @@ import (
 func (s *pgStore) Check(ctx context.Context, _ bool) (checked store.Checked, err error) {
 	var names []string
 	var name string
-	err = s.read(ctx, func(b *pgx.Batch) {
+	err = s.db.Read(ctx, func(b *pgx.Batch) {
 		each(b.Queue("SELECT name FROM saipost_seats ORDER BY name"), func() { names = append(names, name) }, &name)
 	})
 	for i := 0; i < len(names) && err == nil; i++ {

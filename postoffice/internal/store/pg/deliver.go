@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -39,14 +38,6 @@ type delivery struct {
 
 func (d *delivery) carried() *store.Carried { return d.Carried }
 
-// post is the deliveries that wait for the next commit.
-type post struct {
-	mu     sync.Mutex
-	queue  []*delivery
-	closed bool
-	wake   chan struct{}
-}
-
 var errClosed = refusal.OfficeBusy.New("the office is closing")
 
 func (s *pgStore) UpdateEach(_ context.Context, arriving []store.Carried, change func(store.Tx, int) error) []error {
@@ -59,7 +50,9 @@ func (s *pgStore) UpdateEach(_ context.Context, arriving []store.Carried, change
 			done:    make(chan struct{}),
 		}
 	}
-	if !s.post.add(queued) {
+	select {
+	case s.post <- queued:
+	case <-s.closing:
 		end(queued, errClosed)
 	}
 	return column(queued, (*delivery).wait)
@@ -68,31 +61,6 @@ func (s *pgStore) UpdateEach(_ context.Context, arriving []store.Carried, change
 func (d *delivery) wait() error {
 	<-d.done
 	return d.err
-}
-
-// add reports false if the post is closed.
-func (p *post) add(mail []*delivery) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.closed {
-		p.queue = append(p.queue, mail...)
-		nudge(p.wake)
-	}
-	return !p.closed
-}
-
-func (p *post) take() (mail []*delivery) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	mail, p.queue = p.queue, nil
-	return mail
-}
-
-func (p *post) close() []*delivery {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.closed = true
-	return p.queue
 }
 
 func end(group []*delivery, err error) {
@@ -170,7 +138,7 @@ func (s *pgStore) makeHeld(ctx context.Context, held []string) error {
 	if len(held) == 0 {
 		return nil
 	}
-	err := s.read(ctx, func(b *pgx.Batch) {
+	err := s.db.Read(ctx, func(b *pgx.Batch) {
 		// The commit of its first mail makes the row durable.
 		b.Queue(hasty + ", set_config('lock_timeout', '1ms', true)")
 		makeSeats(b, held)

@@ -26,11 +26,7 @@ func queue(s store.Store, since time.Time, size int, to ...string) (group []*del
 		add := func(tx store.Tx) error { return tx.Add(carried) }
 		group = append(group, &delivery{Carried: &carried, change: add, queued: since, done: make(chan struct{})})
 	}
-	p := &s.(*pgStore).post
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.queue = append(p.queue, group...)
-	nudge(p.wake)
+	s.(*pgStore).post <- group
 	return group
 }
 

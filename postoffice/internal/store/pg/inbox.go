@@ -50,14 +50,10 @@ func (s *pgStore) Inbox(ctx context.Context, span store.Span) (rows store.Rows, 
 	if end := after + int64(span.Limit) + 1; span.State == postoffice.AnyState && end > after { // there are no gaps
 		before = min(before, end)
 	}
-	mark := func(q *pgx.QueuedQuery, m *store.Mark) {
-		var id []byte
-		each(q, func() { m.ID = hashOf(id) }, &m.Ordinal, &id)
-	}
-	err = s.read(ctx, func(b *pgx.Batch) {
+	err = s.db.Read(ctx, func(b *pgx.Batch) {
 		b.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-		mark(b.Queue(x.at(x.place+", id", x.size), span.Inbox), &rows.Last)
-		mark(b.Queue(x.at(x.place+", id", "$2"), span.Inbox, span.After), &rows.From)
+		one(b.Queue(x.at(x.place+", id", x.size), span.Inbox), &rows.Last.Ordinal, &rows.Last.ID)
+		one(b.Queue(x.at(x.place+", id", "$2"), span.Inbox, span.After), &rows.From.Ordinal, &rows.From.ID)
 		eachRow(b.Queue("SELECT "+rowColumns+" FROM unnest($2::int8[]) wanted, LATERAL (SELECT * FROM saipost_messages WHERE "+x.rows+
 			" AND state = wanted AND "+x.place+" > $3 AND "+x.place+" < $4 ORDER BY "+x.place+" LIMIT $5) m ORDER BY m."+x.place+" LIMIT $5",
 			span.Inbox, statesOf[span.State], after, before, span.Limit), func(r *row) {
@@ -96,7 +92,7 @@ const unnumbered = `SELECT m.* FROM unnest('{1,2,3,4,5}'::int8[]) wanted,
 // later gets a later place, however early it arrived, so a cursor over all inboxes misses nothing.
 func (s *pgStore) number(ctx context.Context) error {
 	var waiting bool
-	err := s.read(ctx, func(b *pgx.Batch) { one(b.Queue("SELECT EXISTS ("+unnumbered+")", 1), &waiting) })
+	err := s.db.Read(ctx, func(b *pgx.Batch) { one(b.Queue("SELECT EXISTS ("+unnumbered+")", 1), &waiting) })
 	for waiting && err == nil {
 		err = s.db.Write(ctx, func(tx *postgres.Tx) error {
 			// Places that a failover loses are given again, and a cursor from before is then checked as any other.
@@ -116,7 +112,7 @@ func (s *pgStore) number(ctx context.Context) error {
 }
 
 func (s *pgStore) Counts(ctx context.Context, name string) (counts store.Counts, err error) {
-	err = s.read(ctx, func(b *pgx.Batch) {
+	err = s.db.Read(ctx, func(b *pgx.Batch) {
 		one(b.Queue("SELECT coalesce(sum(unread), 0)::int8, coalesce(sum(read), 0)::int8, coalesce(sum(expired), 0)::int8 FROM saipost_seats WHERE "+
 			whose(name, "name"), name), &counts.Unread, &counts.Read, &counts.Expired)
 	})

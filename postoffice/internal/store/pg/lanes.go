@@ -47,11 +47,11 @@ func (s *pgStore) carry(running context.Context) {
 	outcomes := make(chan outcome, maxLanes)
 	var again <-chan time.Time
 	for {
-		wake := s.post.wake
+		post := s.post
 		if l.running == maxLanes || len(l.waiting) > manyWaiting {
-			wake = nil
+			post = nil
 		}
-		if again == nil && (len(l.waiting) > 0 || wake == nil) {
+		if again == nil && (len(l.waiting) > 0 || post == nil) {
 			again = time.After(lookAgain)
 		}
 		select {
@@ -59,16 +59,24 @@ func (s *pgStore) carry(running context.Context) {
 			for l.running > 0 {
 				l.finish(<-outcomes)
 			}
-			end(append(l.waiting, s.post.close()...), errClosed)
+			end(l.waiting, errClosed)
 			return
-		case <-wake:
+		case mail := <-post:
+			l.waiting = append(l.waiting, mail...)
 		case <-again:
 			again, l.retry = nil, true
 		case o := <-outcomes:
 			l.finish(o)
 		}
+		for more := true; more; {
+			select {
+			case mail := <-s.post:
+				l.waiting = append(l.waiting, mail...)
+			default:
+				more = false
+			}
+		}
 		now := time.Now()
-		l.waiting = append(l.waiting, s.post.take()...)
 		l.waiting = slices.DeleteFunc(l.waiting, func(d *delivery) bool { return d.endIfLate(now) })
 		for g := l.next(now); len(g.mail) > 0; g = l.next(now) {
 			go func() {

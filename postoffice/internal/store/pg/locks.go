@@ -40,15 +40,12 @@ const (
 // lock takes those of the seats that have a row. What is queued after it sees all that their last holders committed.
 func (l locked) lock(tx *postgres.Tx, names []string, how string) {
 	var s seat
-	var sendsFrom, opensFrom int64
 	query := tx.Queue(`SELECT ctid, name, size, unread, read, expired, bytes, high_water,
 		sends_from, sends, opens_from, opens
 		FROM saipost_seats WHERE name = ANY($1) ORDER BY name FOR UPDATE`+how, names)
-	each(query, func() {
-		s.sends.Start, s.opens.Start = timeOf(sendsFrom), timeOf(opensFrom)
-		l[s.name] = new(s)
-	}, &s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater,
-		&sendsFrom, &s.sends.Count, &opensFrom, &s.opens.Count)
+	each(query, func() { l[s.name] = new(s) },
+		&s.place, &s.name, &s.size, &s.Unread, &s.Read, &s.Expired, &s.Bytes, &s.highWater,
+		&s.sends.Start, &s.sends.Count, &s.opens.Start, &s.opens.Count)
 }
 
 // makeSeats gives a row to each seat that has none. It does not wait for one that is locked.

@@ -76,7 +76,10 @@ func (s *pgStore) spread(sizes map[string]int64) {
 	for name, size := range sizes {
 		s.news.untold[name] = max(size, s.news.untold[name])
 	}
-	nudge(s.news.wake)
+	select {
+	case s.news.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (s *pgStore) tell(running context.Context) {
@@ -93,7 +96,7 @@ func (s *pgStore) tell(running context.Context) {
 		if len(untold) == 0 {
 			continue
 		}
-		_ = s.read(running, func(b *pgx.Batch) { // the others catch up by asking
+		_ = s.db.Read(running, func(b *pgx.Batch) { // the others catch up by asking
 			b.Queue(hasty)
 			for names := range slices.Chunk(slices.Collect(maps.Keys(untold)), sizesPerNotice) {
 				b.Queue("SELECT pg_notify("+channel+", $1)", strings.Join(column(names, func(name string) string { return fmt.Sprint(name, "=", untold[name]) }), " "))

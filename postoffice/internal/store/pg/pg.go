@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -28,7 +30,8 @@ type pgStore struct {
 	log *slog.Logger
 	store.Arrivals
 
-	post    post
+	post    chan []*delivery // unbuffered, so that carry ends all that has been sent
+	closing <-chan struct{}
 	news    news
 	roster  lastRead
 	noted   sync.Map // store.Activity -> time.Time
@@ -40,7 +43,7 @@ type pgStore struct {
 func Open(ctx context.Context, db *postgres.DB, log *slog.Logger) (store.Store, error) {
 	s := &pgStore{
 		db: db, log: log,
-		post: post{wake: make(chan struct{}, 1)},
+		post: make(chan []*delivery),
 		news: news{untold: map[string]int64{}, wake: make(chan struct{}, 1)},
 	}
 	listener, err := s.listen(ctx)
@@ -48,7 +51,7 @@ func Open(ctx context.Context, db *postgres.DB, log *slog.Logger) (store.Store, 
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
-	s.stop = stop
+	s.stop, s.closing = stop, running.Done()
 	s.workers.Go(func() { s.carry(running) })
 	s.workers.Go(func() { s.tell(running) })
 	s.workers.Go(func() { s.hear(running, listener) })
@@ -72,19 +75,10 @@ func Clear(ctx context.Context, db *postgres.DB) error {
 	})
 }
 
-// read runs the queries that ask queues, in one round trip.
-func (s *pgStore) read(ctx context.Context, ask func(*pgx.Batch)) error {
-	return s.db.Use(ctx, func(ctx context.Context, conn *pgx.Conn) error {
-		var b pgx.Batch
-		ask(&b)
-		return conn.SendBatch(ctx, &b).Close()
-	})
-}
-
 // readReplicated is read, but if that finds anything it asks again in a transaction that waits for the standbys.
 // A barrier after the read would not do: a failover between the two may have lost the rows.
 func (s *pgStore) readReplicated(ctx context.Context, ask func(*pgx.Batch), found func() bool) error {
-	if err := s.read(ctx, ask); err != nil || !found() {
+	if err := s.db.Read(ctx, ask); err != nil || !found() {
 		return err
 	}
 	return s.db.Write(ctx, func(tx *postgres.Tx) error {
@@ -93,12 +87,35 @@ func (s *pgStore) readReplicated(ctx context.Context, ask func(*pgx.Batch), foun
 	})
 }
 
-// each calls found after it has scanned each row of a query.
+// each calls found after it has scanned each row of a query. It also scans into hashes and times.
 func each(q *pgx.QueuedQuery, found func(), into ...any) {
+	for i, target := range into {
+		switch target := target.(type) {
+		case *envelope.Hash:
+			into[i] = (*hashColumn)(target)
+		case *time.Time:
+			into[i] = (*timeColumn)(target)
+		}
+	}
 	q.Query(func(rows pgx.Rows) error {
 		_, err := pgx.ForEachRow(rows, into, func() error { found(); return nil })
 		return err
 	})
+}
+
+type (
+	hashColumn envelope.Hash
+	timeColumn time.Time
+)
+
+func (h *hashColumn) ScanBytes(b []byte) error {
+	clear(h[copy(h[:], b):])
+	return nil
+}
+
+func (t *timeColumn) ScanInt64(seconds pgtype.Int8) error {
+	*t = timeColumn(timeOf(seconds.Int64))
+	return nil
 }
 
 // one scans the row of a query that has at most one.
@@ -138,9 +155,20 @@ func zipped(types string) string {
 	return "(SELECT " + strings.Join(columns, ", ") + ")"
 }
 
-func nudge(wake chan<- struct{}) {
-	select {
-	case wake <- struct{}{}:
-	default:
+// pageRows bounds one query over rows that grow with the office, as each has only so long.
+const pageRows = 4096
+
+// pages asks for one page after another, until one is not full. ask's query starts after
+// the last row that it has read, and has pageRows as its limit. It adds the rows that it reads to count.
+func pages(send postgres.Send, ask func(b *pgx.Batch, count *int)) (err error) {
+	for count := pageRows; count >= pageRows && err == nil; {
+		count = 0
+		err = send(func(b *pgx.Batch) { ask(b, &count) })
 	}
+	return err
+}
+
+// readPages is pages, in a snapshot of its own.
+func (s *pgStore) readPages(ctx context.Context, ask func(b *pgx.Batch, count *int)) error {
+	return s.db.Snapshot(ctx, func(send postgres.Send) error { return pages(send, ask) })
 }

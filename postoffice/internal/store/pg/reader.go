@@ -36,7 +36,7 @@ func readerOf(send postgres.Send) reader {
 
 // reader reads outside any transaction.
 func (s *pgStore) reader(ctx context.Context) *reader {
-	return new(readerOf(func(ask func(*pgx.Batch)) error { return s.read(ctx, ask) }))
+	return new(readerOf(func(ask func(*pgx.Batch)) error { return s.db.Read(ctx, ask) }))
 }
 
 func (s *pgStore) View(ctx context.Context, read func(store.Reader) error) error {
@@ -150,10 +150,8 @@ func (r *reader) Settings(seat string) (store.Settings, error) {
 }
 
 func (r *reader) Opens(seat string) (opens store.Meter) {
-	var from int64
 	r.fetch(func(b *pgx.Batch) {
-		one(b.Queue("SELECT opens_from, opens FROM saipost_seats WHERE name = $1", seat), &from, &opens.Count)
+		one(b.Queue("SELECT opens_from, opens FROM saipost_seats WHERE name = $1", seat), &opens.Start, &opens.Count)
 	})
-	opens.Start = timeOf(from)
 	return opens
 }

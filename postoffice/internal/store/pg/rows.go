@@ -55,33 +55,22 @@ const rowColumns = `m.n, m.ordinal, m.high_water, m.thread, m.place, m.id, m.fro
 	m.seat, m.sender, m.kind, m.topic, m.ttl, m.ref, m.size, m.imported, m.life,
 	m.created, m.received_at, m.opened_at, m.kept_until, m.expired_at, m.audited_at`
 
-func hashOf(b []byte) (h envelope.Hash) {
-	copy(h[:], b)
-	return h
-}
-
 func bytesOf(h envelope.Hash) []byte { return h[:] }
 
 // eachRow reads a query that starts with rowColumns. Any further columns go into more.
 func eachRow(q *pgx.QueuedQuery, found func(*row), more ...any) {
 	var r row
-	var thread, id, fromKey, toKey []byte
-	var kind, ttl, ref string
-	var created, received, opened, kept, gone, audited int64
+	var created int64
 	each(q, func() {
-		r.ID, r.FromKey, r.ToKey = hashOf(id), hashOf(fromKey), hashOf(toKey)
-		r.Kind, r.TTL, r.Ref = envelope.Kind(kind), envelope.TTL(ttl), envelope.Ref(ref)
-		r.Created, r.ReceivedAt = time.Unix(created, 0).UTC(), timeOf(received)
-		r.OpenedAt, r.KeptUntil, r.ExpiredAt, r.AuditedAt = timeOf(opened), timeOf(kept), timeOf(gone), timeOf(audited)
-		r.thread = hashOf(thread)
+		r.Created = time.Unix(created, 0).UTC()
 		if r.place == 0 {
 			r.thread = r.ID
 		}
 		found(new(r))
 	}, append([]any{
-		&r.number, &r.ordinal, &r.highWater, &thread, &r.place, &id, &fromKey, &toKey,
-		&r.To, &r.From, &kind, &r.Topic, &ttl, &ref, &r.Size, &r.Imported, &r.Life,
-		&created, &received, &opened, &kept, &gone, &audited,
+		&r.number, &r.ordinal, &r.highWater, &r.thread, &r.place, &r.ID, &r.FromKey, &r.ToKey,
+		&r.To, &r.From, (*string)(&r.Kind), &r.Topic, (*string)(&r.TTL), (*string)(&r.Ref), &r.Size, &r.Imported, &r.Life,
+		&created, &r.ReceivedAt, &r.OpenedAt, &r.KeptUntil, &r.ExpiredAt, &r.AuditedAt,
 	}, more...)...)
 }
 

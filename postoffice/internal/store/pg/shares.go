@@ -25,12 +25,15 @@ func (s shares) count(of shareOf, m store.Message, sign int64) {
 func (s shares) lookUp(b *pgx.Batch, messages []*store.Carried) {
 	senders := column(messages, func(m *store.Carried) string { return m.From })
 	inboxes := column(messages, func(m *store.Carried) string { return m.To })
-	var of shareOf
-	var share store.Share
-	query := b.Queue(`SELECT sender, seat, unread, bytes, evidence FROM saipost_shares
+	s.read(b.Queue(`SELECT sender, seat, unread, bytes, evidence FROM saipost_shares
 			WHERE (sender, seat) IN (SELECT * FROM unnest($1::text[], $2::text[]))
 		UNION ALL SELECT sender, '', sum(unread)::int8, sum(bytes)::int8, sum(evidence)::int8 FROM saipost_shares
-			WHERE sender = ANY($1) GROUP BY sender`, senders, inboxes)
+			WHERE sender = ANY($1) GROUP BY sender`, senders, inboxes))
+}
+
+func (s shares) read(query *pgx.QueuedQuery) {
+	var of shareOf
+	var share store.Share
 	each(query, func() { s[of] = share }, &of.sender, &of.inbox, &share.Unread, &share.Bytes, &share.Evidence)
 }
 
@@ -54,12 +57,8 @@ func (s shares) add(tx *postgres.Tx) {
 // recountShares returns what the shares of an inbox lack, by a count of its live rows.
 func recountShares(send postgres.Send, inbox string, size int64) (shares, error) {
 	lacking := shares{}
-	var sender string
-	var stored store.Share
 	err := send(func(b *pgx.Batch) {
-		query := b.Queue("SELECT sender, -unread, -bytes, -evidence FROM saipost_shares WHERE seat = $1", inbox)
-		each(query, func() { lacking[shareOf{sender, inbox}] = stored },
-			&sender, &stored.Unread, &stored.Bytes, &stored.Evidence)
+		lacking.read(b.Queue("SELECT sender, seat, -unread, -bytes, -evidence FROM saipost_shares WHERE seat = $1", inbox))
 	})
 	for after := int64(0); after < size && err == nil; after += pageRows {
 		err = send(func(b *pgx.Batch) {

@@ -3,7 +3,6 @@ package pg
 import (
 	"context"
 	"errors"
-	"iter"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -34,7 +33,7 @@ func (w *sweep) since(name string) int64 { return w.At.Add(-w.TTLs[name]).Unix()
 // seats returns them in a random order, so that sweeps which run together start at different ones.
 func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 	var name string
-	err = w.pg.read(ctx, func(b *pgx.Batch) {
+	err = w.pg.db.Read(ctx, func(b *pgx.Batch) {
 		all := slices.Collect(maps.Keys(w.TTLs))
 		each(b.Queue(`SELECT name FROM unnest($1::text[], $2::int8[]) s (name, since)
 			WHERE (SELECT min(received_at) FROM saipost_messages WHERE seat = name AND `+underTTL+`) <= since
@@ -49,50 +48,14 @@ func (w *sweep) seats(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// candidates gives each of a seat's messages that may be due once, a commit's worth at a time. The indexes
-// only say where to look.
-func (w *sweep) candidates(ctx context.Context, name string) iter.Seq2[[]envelope.Hash, error] {
-	// A page takes all that share its last time, so that the next can start after that.
-	const page = " FETCH FIRST ($4::int8) ROWS WITH TIES"
-	since := w.since(name)
-	return func(yield func([]envelope.Hash, error) bool) {
-		for _, ask := range []func(b *pgx.Batch, after int64) *pgx.QueuedQuery{
-			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
-				return b.Queue("SELECT id, received_at, false FROM saipost_messages WHERE seat = $1 AND "+underTTL+
-					" AND received_at > $2 AND received_at <= $3 ORDER BY received_at"+page,
-					name, after, since, pageRows)
-			},
-			func(b *pgx.Batch, after int64) *pgx.QueuedQuery {
-				return b.Queue("SELECT id, deadline, "+underTTL+" AND received_at <= $5 FROM saipost_messages"+
-					" WHERE seat = $1 AND deadline <> 0 AND deadline > $2 AND deadline <= $3 ORDER BY deadline"+page,
-					name, after, w.At.Unix(), pageRows, since)
-			},
-		} {
-			for after, count := int64(math.MinInt64), pageRows; count >= pageRows; {
-				var ids []envelope.Hash
-				var id []byte
-				var given bool
-				count = 0
-				if err := w.pg.read(ctx, func(b *pgx.Batch) {
-					each(ask(b, after), func() {
-						count++
-						if !given {
-							ids = append(ids, hashOf(id))
-						}
-					}, &id, &after, &given)
-				}); err != nil {
-					yield(nil, err)
-					return
-				}
-				for turn := range slices.Chunk(ids, store.TombstonesPerCommit) {
-					if !yield(turn, nil) {
-						return
-					}
-				}
-			}
-		}
-	}
-}
+// The queries for the mail of a seat that may be due, by its receiver's TTL and by its own deadline. Their last column
+// says that the other has given the row. A page takes all that share its last time, so that the next can start after that.
+const (
+	pastTTL = `SELECT id, received_at, false FROM saipost_messages WHERE seat = $1 AND ` + underTTL + `
+		AND received_at > $2 AND received_at <= $3 ORDER BY received_at FETCH FIRST ($4::int8) ROWS WITH TIES`
+	pastDeadline = `SELECT id, deadline, ` + underTTL + ` AND received_at <= $5 FROM saipost_messages WHERE seat = $1
+		AND deadline <> 0 AND deadline > $2 AND deadline <= $3 ORDER BY deadline FETCH FIRST ($4::int8) ROWS WITH TIES`
+)
 
 // Sweep first passes over the seats that another transaction holds, which may be another sweep's,
 // and then waits for them.
@@ -105,7 +68,10 @@ func (s *pgStore) Sweep(ctx context.Context, asked store.Sweep) (store.Tally, er
 	for _, how := range []string{skipping, waiting} {
 		var held []string
 		for _, name := range names {
-			err := w.seat(ctx, name, how)
+			err := w.seat(ctx, name, how, pastTTL, w.since(name), pageRows)
+			if err == nil {
+				err = w.seat(ctx, name, how, pastDeadline, w.At.Unix(), pageRows, w.since(name))
+			}
 			if errors.Is(err, errHeld) {
 				held = append(held, name)
 			} else if err != nil {
@@ -119,29 +85,42 @@ func (s *pgStore) Sweep(ctx context.Context, asked store.Sweep) (store.Tally, er
 
 var errHeld = errors.New("another transaction holds the seat")
 
-func (w *sweep) seat(ctx context.Context, name, how string) error {
-	for turn, err := range w.candidates(ctx, name) {
+// seat has each message judged that a query offers, a commit's worth at a time. The indexes only say where to look.
+func (w *sweep) seat(ctx context.Context, name, how, query string, bounds ...any) error {
+	for after, count := int64(math.MinInt64), pageRows; count >= pageRows; {
+		var ids []envelope.Hash
+		var id envelope.Hash
+		var given bool
+		count = 0
+		err := w.pg.db.Read(ctx, func(b *pgx.Batch) {
+			each(b.Queue(query, append([]any{name, after}, bounds...)...), func() {
+				count++
+				if !given {
+					ids = append(ids, id)
+				}
+			}, &id, &after, &given)
+		})
 		if err != nil {
 			return err
 		}
-		var due []store.Row
-		if w.DryRun {
-			due, err = w.judge(w.pg.reader(ctx), turn)
-		} else {
-			due, err = w.expire(ctx, name, how, turn)
-		}
-		if err != nil {
-			return err
-		}
-		for _, r := range due {
-			w.tally.Add(r)
+		for turn := range slices.Chunk(ids, store.TombstonesPerCommit) {
+			due, err := w.expire(ctx, name, how, turn)
+			if err != nil {
+				return err
+			}
+			for _, r := range due {
+				w.tally.Add(r)
+			}
 		}
 	}
 	return nil
 }
 
-// expire makes one commit.
+// expire makes one commit, unless this is a dry run.
 func (w *sweep) expire(ctx context.Context, name, how string, ids []envelope.Hash) (due []store.Row, err error) {
+	if w.DryRun {
+		return w.judge(w.pg.reader(ctx), ids)
+	}
 	var held bool
 	err = w.pg.db.Write(ctx, func(tx *postgres.Tx) (err error) {
 		rows := writerOf(tx)
@@ -193,4 +172,26 @@ func (w *sweep) judge(r *reader, ids []envelope.Hash) (due []store.Row, err erro
 		due = append(due, store.Row{Ordinal: number, Message: m})
 	}
 	return due, r.err
+}
+
+func (s *pgStore) TrustClock(ctx context.Context, reading store.Reading) error {
+	return s.db.Exec(ctx, "UPDATE saipost_counters SET count = $1, at = $2 WHERE name = 'clock'",
+		reading.Mail, seconds(reading.At))
+}
+
+func (s *pgStore) TrustedClock(ctx context.Context) (reading store.Reading, err error) {
+	err = s.db.Read(ctx, func(b *pgx.Batch) {
+		one(b.Queue("SELECT count, at FROM saipost_counters WHERE name = 'clock'"), &reading.Mail, &reading.At)
+	})
+	return reading, err
+}
+
+func (s *pgStore) StartSweeping(ctx context.Context) error {
+	return s.db.Exec(ctx, `INSERT INTO saipost_counters (name, count) VALUES ('sweeps', 1)
+		ON CONFLICT (name) DO UPDATE SET count = 1`)
+}
+
+func (s *pgStore) SweepsItself(ctx context.Context) (sweeps bool, err error) {
+	err = s.db.Scan(ctx, "SELECT EXISTS (SELECT FROM saipost_counters WHERE name = 'sweeps' AND count > 0)", &sweeps)
+	return sweeps, err
 }

@@ -155,7 +155,7 @@ func legacies(r *rig) {
 		replace bool
 		want    string
 	}{{"first", false, "first"}, {"second", false, "first"}, {"third", true, "third"}} {
-		_, repeat, err := r.Adopt(ctx, entry, []byte(c.sealed), c.replace)
+		repeat, err := r.Adopt(ctx, entry, []byte(c.sealed), c.replace)
 		testrig.Must(t, err)
 		testrig.Equal(t, "repeat", repeat, i > 0)
 		sure(r.Expire(ctx, store.TTLs{"bob": ttl}, start.Add(ttl)))
