@@ -72,7 +72,7 @@ func (p monitorPort) admits(r *http.Request) bool {
 }
 
 // monitor answers /metrics and /healthz.
-func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.Requests) http.Handler {
+func (d daemon) monitor(port monitorPort, served *api.API) http.Handler {
 	started, mux := time.Now(), http.NewServeMux()
 	var oneScrape sync.Mutex
 	mux.Handle("GET /healthz", served.HealthHandler())
@@ -91,11 +91,7 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 		head, errLedger := d.office.Head(r.Context(), 0)
 		unlock()
 		health := served.Health(r.Context())
-		page.Parts(
-			metrics.Part{Name: "store", Err: health.Store},
-			metrics.Part{Name: "status", Err: cmp.Or(errMail, health.Config)},
-			metrics.Part{Name: "ledger", Err: errLedger},
-		)
+		page.Parts(health.Store, cmp.Or(errMail, health.Config), errLedger)
 		page.Faults(health.Config != nil, health.Sweep != nil)
 		if errMail == nil {
 			page.Status(status)
@@ -103,7 +99,7 @@ func (d daemon) monitor(port monitorPort, served *api.Served, requests *metrics.
 		if errLedger == nil {
 			page.Ledger(head.Checkpoint.Size())
 		}
-		page.Requests(requests)
+		page.Requests(served.Requests)
 		page.Process(started)
 		conn.Answering(page.Len())
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(scrapeWriteTimeout))

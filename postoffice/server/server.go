@@ -161,11 +161,10 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	d.office.SweepEvery(d.options.SweepEvery)
-	var requests *metrics.Requests
+	served := api.Handler(running, d.office, d.log)
 	if scrapers.Listener != nil {
-		requests = new(metrics.Requests)
+		served.Requests = new(metrics.Requests)
 	}
-	served := api.Serve(running, d.office, d.log, requests)
 	var chores sync.WaitGroup
 	failures := make(chan error, 3)
 	accept := func(listener net.Listener, handler http.Handler) {
@@ -192,8 +191,9 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 		log = log.With("listen", address.String())
 	}
 	if scrapers.Listener != nil {
-		accept(scrapers, d.monitor(scrapers, served, requests))
-		if log = log.With("metrics", scrapers.Addr().String()); d.options.MetricsReady != nil {
+		accept(scrapers, d.monitor(scrapers, served))
+		log = log.With("metrics", scrapers.Addr().String())
+		if d.options.MetricsReady != nil {
 			d.options.MetricsReady(scrapers.Addr())
 		}
 	}

@@ -1,5 +1,5 @@
 // Package api is the one HTTP handler behind the socket, TCP and in-process use. It gives each operation of package
-// op a handler that calls the office. Start at handle, in router.go, which does all that the handlers share.
+// op a handler that calls the office. Start at routes.go; handle, in router.go, does all that they share.
 package api
 
 import (
@@ -22,29 +22,21 @@ import (
 // writeTimeout starts with the answer, so it cuts off neither a wait nor a long check.
 const writeTimeout = 30 * time.Second
 
-type api struct {
-	office  *office.Office
-	log     *slog.Logger
-	running context.Context
+// API is an office behind its handler.
+type API struct {
+	http.Handler
+	// Requests, if it is set before the first request, counts them.
+	Requests *metrics.Requests
 
-	requests   *metrics.Requests // nil if nobody counts
+	office     *office.Office
+	log        *slog.Logger
+	running    context.Context
 	lastHealth lastHealth
 }
 
-// Served is an office behind its handler.
-type Served struct {
-	http.Handler
-	api *api
-}
-
 // Handler serves an office. Waits end early when running does.
-func Handler(running context.Context, o *office.Office, log *slog.Logger) http.Handler {
-	return Serve(running, o, log, nil)
-}
-
-// Serve is Handler for a daemon, which may have its requests counted.
-func Serve(running context.Context, o *office.Office, log *slog.Logger, requests *metrics.Requests) *Served {
-	a := &api{office: o, log: log, running: running, requests: requests}
+func Handler(running context.Context, o *office.Office, log *slog.Logger) *API {
+	a := &API{office: o, log: log, running: running}
 	mux := http.NewServeMux()
 	for _, route := range a.routes() {
 		mux.Handle(route.Route, a.serve(route))
@@ -54,15 +46,16 @@ func Serve(running context.Context, o *office.Office, log *slog.Logger, requests
 	guard := http.NewCrossOriginProtection()
 	fromPage := refusal.Forbidden.New("the request came from a web page").WithHint("Call the API from a program.")
 	guard.SetDenyHandler(a.refusing(fromPage))
-	return &Served{guard.Handler(mux), a}
+	a.Handler = guard.Handler(mux)
+	return a
 }
 
-func (a *api) refusing(err error) http.Handler {
+func (a *API) refusing(err error) http.Handler {
 	none := &op.Info{Route: "none", Who: op.Anyone}
 	return a.serve(route{none, func(*request) ([]byte, error) { return nil, err }})
 }
 
-func (a *api) serve(route route) http.Handler {
+func (a *API) serve(route route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {
 		start := time.Now()
 		r := &request{Request: incoming, op: route.Info, office: a.office}
@@ -95,7 +88,7 @@ func (a *api) serve(route route) http.Handler {
 }
 
 // record logs and counts a request that has its answer.
-func (a *api) record(r *request, took time.Duration) {
+func (a *API) record(r *request, took time.Duration) {
 	status, level := r.status(), slog.LevelDebug
 	facts := []slog.Attr{slog.String("route", r.op.Route), slog.Duration("took", took)}
 	if r.refused != nil {
@@ -108,8 +101,8 @@ func (a *api) record(r *request, took time.Duration) {
 		facts = append(facts, slog.String("error", r.refused.Message))
 	}
 	a.log.LogAttrs(r.Context(), level, "request", append(facts, slog.Int("status", status))...)
-	if a.requests != nil {
-		a.requests.Count(r.op.Route, status, r.deliveries, took)
+	if a.Requests != nil {
+		a.Requests.Count(r.op.Route, status, r.deliveries, took)
 	}
 }
 

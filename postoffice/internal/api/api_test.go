@@ -112,7 +112,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 	r.endKeys()
 
 	var served, described []string
-	for _, route := range new(api).routes() {
+	for _, route := range new(API).routes() {
 		served = append(served, fmt.Sprint(route.Route, " public:", !route.Who.NeedsLogin(), " tested:", r.succeeded[route.Route]))
 	}
 	for path, item := range r.spec.Paths.Map() {

@@ -24,7 +24,7 @@ func FuzzRequests(f *testing.F) {
 	claim, submission := r.claim("bob", "main")
 	r.call("", "POST /v1/envelopes", container, "")
 	r.call("bob", "POST /v1/ledger/entries", submission, "")
-	spelled, routes := strings.NewReplacer("ID", id, "CLAIM", claim), (&api{}).routes()
+	spelled, routes := strings.NewReplacer("ID", id, "CLAIM", claim), (&API{}).routes()
 
 	const at, keys = `"2030-01-01T00:00:00Z"`, `"ed25519":["ID"],"x25519":["ID"]`
 	samples := map[string]string{

@@ -28,20 +28,16 @@ type lastHealth struct {
 // those, so they have only the fault's code; the words, which name files, are in the log or the status.
 type Health struct{ Store, Config, Sweep error }
 
-// Health checks each part.
-func (s *Served) Health(ctx context.Context) Health { return s.api.checkHealth(ctx) }
-
 // HealthHandler answers as [op.CheckHealth] does.
-func (s *Served) HealthHandler() http.Handler {
-	return s.api.serve(handle(op.CheckHealth, s.api.health))
-}
+func (a *API) HealthHandler() http.Handler { return a.serve(handle(op.CheckHealth, a.health)) }
 
-func (a *api) health(r *request, _ op.None) (op.Health, error) {
-	health := a.checkHealth(r.ctx)
+func (a *API) health(r *request, _ op.None) (op.Health, error) {
+	health := a.Health(r.ctx)
 	return op.Health{OK: true}, cmp.Or(health.Store, health.Config, health.Sweep)
 }
 
-func (a *api) checkHealth(ctx context.Context) Health {
+// Health checks each part.
+func (a *API) Health(ctx context.Context) Health {
 	last := &a.lastHealth
 	last.Lock()
 	defer last.Unlock()

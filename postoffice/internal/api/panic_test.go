@@ -14,7 +14,7 @@ import (
 
 func TestAPanicIsAnsweredAsAnInternalError(t *testing.T) {
 	logged := testrig.DefaultLog(t)
-	a := &api{office: newRig(t).handler.(*Served).api.office, log: slog.Default()}
+	a := &API{office: newRig(t).handler.(*API).office, log: slog.Default()}
 	handler := a.serve(handle(op.NameOffice, func(*request, op.None) (op.Office, error) { panic("a payload") }))
 	w := httptest.NewRecorder()
 	handler.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/", nil))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -13,13 +12,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion/ledger"
 )
-
-func (a *api) routes() []route {
-	return slices.Concat(
-		a.loginRoutes(), a.seatRoutes(), a.deliveryRoutes(), a.mailRoutes(),
-		a.legacyRoutes(), a.operatingRoutes(), a.ledgerRoutes(), a.viewRoutes(),
-	)
-}
 
 // route is an operation with what answers it.
 type route struct {
@@ -64,6 +56,9 @@ func handle[In, Out any](o op.Op[In, Out], handler func(*request, In) (Out, erro
 			typed := any(in).(interface{ SpaceName() string }).SpaceName()
 			r.space, err = r.office.Space(r.ctx, r.caller, typed)
 		}
+		if checked, ok := any(in).(interface{ Validate() error }); ok && err == nil {
+			err = checked.Validate()
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -73,6 +68,16 @@ func handle[In, Out any](o op.Op[In, Out], handler func(*request, In) (Out, erro
 		}
 		return marshal(out)
 	}}
+}
+
+// direct is handle for a method of the office that takes the operation's input, and returns its output.
+func direct[In, Out any](o op.Op[In, Out], method func(context.Context, office.Caller, In) (Out, error)) route {
+	return handle(o, func(r *request, in In) (Out, error) { return method(r.ctx, r.caller, in) })
+}
+
+// bare is direct for an operation without an input.
+func bare[Out any](o op.Op[op.None, Out], method func(context.Context, office.Caller) (Out, error)) route {
+	return handle(o, func(r *request, _ op.None) (Out, error) { return method(r.ctx, r.caller) })
 }
 
 // answer logs the caller in before anything of the body is read.

@@ -187,7 +187,7 @@ func verify(ctx context.Context, staged home.Home, dir keys.Dir, restored *posto
 		return refusal.BackupDamaged.New("the backup's journal is not that of the office %s, which its label names", restored.Office.Short())
 	}
 	o.PutOffSweep(ctx)
-	_ = o.RecallAgain(ctx) // the check names a damaged ledger, and the next opening does what needs the keys
+	_ = o.RedoErasures(ctx) // the check names a damaged ledger, and the next opening does what needs the keys
 	report, err := o.Check(ctx, office.Operator(), false)
 	if err != nil {
 		return err

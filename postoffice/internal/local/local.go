@@ -43,7 +43,7 @@ func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office,
 	config := parts.Config(h, log)
 	config.DaemonPID = daemonPID
 	o = office.New(config)
-	if err := o.FinishRecalls(context.Background()); err != nil { // mail does not suffer the ledger's faults
+	if err := o.ResumeErasures(context.Background()); err != nil { // mail does not suffer the ledger's faults
 		log.Warn("could not finish an interrupted erasure", "error", err)
 	}
 	return o, parts.Close, nil

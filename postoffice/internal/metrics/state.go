@@ -15,29 +15,20 @@ const (
 	otherSeats = "(others)"
 )
 
-// Part is something that a scrape reads, and may fail to.
-type Part struct {
-	Name string
-	Err  error
-}
+var oneIf = map[bool]float64{true: 1}
 
 // Parts adds which parts of the office answered.
-func (p *Page) Parts(parts ...Part) {
+func (p *Page) Parts(store, status, ledger error) {
 	p.family("healthy", gauge, "1 if this part of the office answered, and otherwise 0.")
-	for _, part := range parts {
-		healthy := 0.0
-		if part.Err == nil {
-			healthy = 1
-		}
-		p.sample("healthy", healthy, label{"part", part.Name})
-	}
+	p.sample("healthy", oneIf[store == nil], label{"part", "store"})
+	p.sample("healthy", oneIf[status == nil], label{"part", "status"})
+	p.sample("healthy", oneIf[ledger == nil], label{"part", "ledger"})
 }
 
 // Faults adds what fails the health check while mail still flows.
 func (p *Page) Faults(config, sweep bool) {
-	number := map[bool]float64{true: 1}
-	p.single("config_error", gauge, "1 while config.toml has a mistake, and the last good settings hold.", number[config])
-	p.single("sweep_refused", gauge, "1 while mail is overdue, and sweeps are refused as CLOCK_LEAPT.", number[sweep])
+	p.single("config_error", gauge, "1 while config.toml has a mistake, and the last good settings hold.", oneIf[config])
+	p.single("sweep_refused", gauge, "1 while mail is overdue, and sweeps are refused as CLOCK_LEAPT.", oneIf[sweep])
 }
 
 // Status adds the operator's view of the mail.

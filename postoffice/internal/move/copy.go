@@ -41,7 +41,7 @@ func (m *mover) survey(ctx context.Context, parts local.Parts) (c census, report
 	} else if key.ID() != m.Office {
 		return c, report, refusal.OfficeKeyMissing.New("the office key here is not the one that founded this office")
 	}
-	if err := o.FinishRecalls(ctx); err != nil {
+	if err := o.ResumeErasures(ctx); err != nil {
 		return c, report, err
 	}
 	if report, err = o.Check(ctx, office.Operator(), false); err != nil || !report.OK {

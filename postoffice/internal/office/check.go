@@ -25,11 +25,7 @@ func (o *Office) Check(ctx context.Context, c Caller, rebuild bool) (postoffice.
 	if err != nil {
 		return report, err
 	}
-	records, err := o.config.Damaged.Records()
-	report.Problems, report.Known = sortOut(faults, records)
-	report.OK = len(report.Problems) == 0
-	o.noteCheck(ctx, report.Problems)
-	return report, err
+	return o.conclude(ctx, report, faults)
 }
 
 // findFaults returns the counts of a report, and all that is wrong.
@@ -55,49 +51,44 @@ func (o *Office) findFaults(ctx context.Context, rebuild bool) (report postoffic
 	for _, err := range append(stored.Problems, badStatement, badPolicy) {
 		found(envelope.Hash{}, err)
 	}
-	key, err := o.PublicKey(ctx)
-	if err := cmp.Or(err, o.checkMail(ctx, &report, found), o.checkLegacies(ctx, found)); err != nil {
+	seats, err := o.seats(ctx)
+	errMail := store.EachPage(ctx, o.store, 1024, func(page store.Rows) error { return o.checkMail(ctx, page, &report, found) })
+	errLegacies := store.EachAccount(ctx, o.store, seats.Seats(), func(entry store.Legacy, _ []byte, err error) error {
+		found(entry.ID, err)
+		return nil
+	})
+	if err := cmp.Or(err, errMail, errLegacies); err != nil {
 		return report, nil, err
 	}
-	checked, err := o.config.Ledger.Check(ctx, key, rebuild)
+	checked, err := o.config.Ledger.Check(ctx, seats.OfficeKey(), rebuild)
 	for _, err := range append(checked.Problems, err) {
 		found(envelope.Hash{}, err)
 	}
 	report.Commits, report.Rebuilt, report.Unerased, report.Ledger = stored.Commits, stored.Rebuilt || checked.Rebuilt, stored.Unerased, checked.Entries
-	held, _, err := o.store.Held(ctx)
-	for _, id := range held {
-		if _, _, err := o.store.Entry(ctx, id); !errors.Is(err, refusal.UnknownEnvelope) {
-			found(id, err)
-		}
-	}
+	err = store.EachHeld(ctx, o.store, func(entry postoffice.QuarantineEntry, _ []byte, err error) error {
+		found(entry.ID, err)
+		return nil
+	})
 	return report, faults, err
 }
 
-func (o *Office) checkMail(ctx context.Context, report *postoffice.CheckReport, found func(envelope.Hash, error)) error {
-	span := store.Span{Inbox: store.Everyone, State: postoffice.AnyState, Limit: 1024}
-	for ctx.Err() == nil {
-		rows, err := o.store.Inbox(ctx, span)
-		if err != nil {
-			return err
-		}
-		seats, err := o.seats(ctx) // after the rows, so that it has every key that they needed
-		if err != nil {
-			return err
-		}
-		for _, row := range rows.Rows {
-			span.After, report.Messages = row.Ordinal, report.Messages+1
-			progress.Report(ctx, progress.Step{Doing: "verifying mail", Done: row.Ordinal, Total: rows.Last.Ordinal})
-			if err := o.verifyStored(ctx, row.Message, seats); err == nil {
-				report.Verified++
-			} else if !errors.Is(err, refusal.AlreadyExpired) {
-				found(row.ID, err)
-			}
-		}
-		if len(rows.Rows) < span.Limit {
-			return nil
+func (o *Office) checkMail(
+	ctx context.Context, page store.Rows, report *postoffice.CheckReport, found func(envelope.Hash, error),
+) error {
+	seats, err := o.seats(ctx) // after the rows, so that it has every key that they needed
+	if err != nil {
+		return err
+	}
+	for _, row := range page.Rows {
+		report.Messages++
+		progress.Report(ctx, progress.Step{Doing: "verifying mail", Done: row.Ordinal, Total: page.Last.Ordinal})
+		if err := o.verifyStored(ctx, row.Message, seats); err == nil {
+			report.Verified++
+		} else if !errors.Is(err, refusal.AlreadyExpired) {
+			found(row.ID, err)
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 func (o *Office) verifyStored(ctx context.Context, m store.Message, seats roster.Roster) error {
@@ -105,18 +96,11 @@ func (o *Office) verifyStored(ctx context.Context, m store.Message, seats roster
 	if err != nil {
 		return err
 	}
-	parsed, err := envelope.Parse(body)
-	if err != nil {
-		return err
-	}
-	verified, err := parsed.Verify(seats)
-	if err != nil {
-		return err
-	}
-	if verified.Header() != m.Header {
+	_, verified, err := examine(body, seats)
+	if err == nil && verified.Header() != m.Header {
 		return refusal.JournalDamaged.New("the journal's header for %s is not the one that its sender signed", m.ID.Short())
 	}
-	return verified.CheckRecipient(seats)
+	return err
 }
 
 // statementsAndCopies returns the roster's statements, and those that the ledger has copied and it no longer has.

@@ -51,7 +51,8 @@ func (t *trail) follows(reading time.Time) bool {
 		}
 		return false
 	}
-	if t.beyond = (time.Time{}); reading.Before(t.reached) {
+	t.beyond = time.Time{}
+	if reading.Before(t.reached) {
 		t.reached = reading
 	}
 	return true
@@ -116,7 +117,8 @@ func (o *Office) followTrail(ctx context.Context, last, now store.Reading, silen
 			if row.Ordinal == last.Mail && t.follows(last.At) {
 				return nil
 			}
-			switch unjudged = unjudged || row.State() != postoffice.Expired; {
+			unjudged = unjudged || row.State() != postoffice.Expired
+			switch {
 			case row.Imported:
 			case t.follows(row.ReceivedAt):
 				unjudged = false

@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -66,7 +67,7 @@ func TestSweepsUnderAClockThatJumps(t *testing.T) {
 			r.scan(bob, postoffice.Query{})
 			r.enrol("carol", signingKey("carol").Public(), sealingKey("carol"))
 			r.importOld(day)
-			testrig.Must(r.t, errOf(r.MarkRead(r.t.Context(), bob, id)))
+			testrig.Must(r.t, errOf(r.MarkRead(r.t.Context(), bob, op.Message{ID: op.ID(id)})))
 			testrig.Must(r.t, errOf(r.Check(r.t.Context(), Operator(), true)))
 			r.Office = New(r.config)
 			for range 30 {
@@ -90,7 +91,7 @@ func TestSweepsUnderAClockThatJumps(t *testing.T) {
 		"an office that was off needs one command, from the operator": func(r *rig) {
 			r.post("")
 			kept := r.post("")
-			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, kept, start.Add(year))))
+			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, op.Keep{ID: op.ID(kept), Until: start.Add(year)})))
 			r.pass(90 * day)
 			said := r.refusesSweeps()
 			for _, want := range []string{"the 90d from 2026-03-01T09:00:00Z to 2026-05-30T09:00:00Z", "saipost sweep --clock-is-right"} {
@@ -131,7 +132,7 @@ func TestSweepsUnderAClockThatJumps(t *testing.T) {
 			r.expires(1)
 		},
 		"weekly sweeps of an idle office go on": func(r *rig) {
-			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, r.post(""), start.Add(year))))
+			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, op.Keep{ID: op.ID(r.post("")), Until: start.Add(year)})))
 			for week := 1; week <= 120; week++ {
 				r.pass(7*day + time.Hour)
 				r.expires(map[int]int64{52: 1}[week])
@@ -156,7 +157,7 @@ func TestSweepsUnderAClockThatJumps(t *testing.T) {
 		},
 		"a missed weekly sweep needs one command, even under the shortest TTL": func(r *rig) {
 			r.change(bob, postoffice.SettingsChange{TTLSeconds: new(int64(7 * day / time.Second))})
-			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, r.post(""), start.Add(year))))
+			testrig.Must(r.t, errOf(r.Keep(r.t.Context(), bob, op.Keep{ID: op.ID(r.post("")), Until: start.Add(year)})))
 			r.pass(14 * day)
 			r.refusesSweeps()
 			testrig.Must(r.t, errOf(r.Sweep(r.t.Context(), Operator(), postoffice.Sweep{ClockIsRight: true})))

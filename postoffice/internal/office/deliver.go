@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -36,13 +37,13 @@ func (o *Office) DeliverOnce(ctx context.Context, c Caller, raw []byte, key stor
 }
 
 // Sent returns what the caller has sent under an idempotency key.
-func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) ([]postoffice.Delivery, error) {
+func (o *Office) Sent(ctx context.Context, c Caller, key store.SendKey) (op.Deliveries, error) {
 	sent, err := o.mail.Sent(ctx, c.seat, key)
 	deliveries := []postoffice.Delivery{}
 	for _, m := range sent {
 		deliveries = append(deliveries, postoffice.Delivery{ID: m.ID, To: m.To, Status: postoffice.Duplicate, ReceivedAt: m.ReceivedAt})
 	}
-	return deliveries, err
+	return op.Deliveries{Deliveries: deliveries}, err
 }
 
 func (o *Office) deliver(ctx context.Context, key *store.SendKey, containers ...[]byte) []postoffice.Delivery {

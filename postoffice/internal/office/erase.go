@@ -14,8 +14,8 @@ import (
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
-// FinishRecalls finishes the erasures that were cut short. It is for when the office has just been opened.
-func (o *Office) FinishRecalls(ctx context.Context) error {
+// ResumeErasures finishes the erasures that were cut short. It is for when the office has just been opened.
+func (o *Office) ResumeErasures(ctx context.Context) error {
 	intents, err := o.config.Ledger.Intents()
 	if err != nil {
 		return err
@@ -27,13 +27,13 @@ func (o *Office) FinishRecalls(ctx context.Context) error {
 	return nil
 }
 
-// RecallAgain is FinishRecalls for every erasure. It is for a restored office, as its backup may have come between
+// RedoErasures is ResumeErasures for every erasure. It is for a restored office, as its backup may have come between
 // an erasure and the expiry of its mail. What fails is tried again at each opening.
-func (o *Office) RecallAgain(ctx context.Context) error {
+func (o *Office) RedoErasures(ctx context.Context) error {
 	if err := o.config.Ledger.IntendAgain(); err != nil {
 		return err
 	}
-	return o.FinishRecalls(ctx)
+	return o.ResumeErasures(ctx)
 }
 
 func (o *Office) fulfil(intents []ledger.Intent) {
@@ -48,18 +48,18 @@ func (o *Office) eraseElsewhere(ctx context.Context, intents []ledger.Intent) er
 		return nil
 	}
 	var failures []error
-	recalled := false
+	expired := false
 	for _, intent := range intents {
 		ids, err := o.erasedMail(ctx, intent)
 		failures = append(failures, err)
 		for _, id := range ids {
-			recalled = true
+			expired = true
 			if err := o.mail.ForceExpire(ctx, id, o.now()); !errors.Is(err, refusal.UnknownEnvelope) {
 				failures = append(failures, err)
 			}
 		}
 	}
-	if recalled {
+	if expired {
 		failures = append(failures, o.store.Erase(ctx)...)
 	}
 	return errors.Join(append(failures, o.discardExpired(ctx), o.discardErased(ctx))...)
@@ -73,13 +73,11 @@ func (o *Office) erasedMail(ctx context.Context, intent ledger.Intent) ([]envelo
 	}
 	ids := mail.Claims
 	for _, id := range mail.Evidence {
-		parts, err := o.mail.Parts(ctx, id) // all of them, as which has that evidence is sealed
+		parts, err := o.partsOf(ctx, id) // all of them, as which has that evidence is sealed
 		if err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
 			return nil, err
 		}
-		for _, part := range parts {
-			ids = append(ids, part.ID)
-		}
+		ids = append(ids, parts...)
 	}
 	return ids, nil
 }

@@ -1,6 +1,7 @@
 package office
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -16,6 +17,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 const (
@@ -118,47 +120,42 @@ func Answer(challenge string, key envelope.SigningKey) []byte {
 var errStaleChallenge = refusal.LoginRequired.New("the challenge has expired, or is not one that this daemon gave")
 
 // Login trades a signed challenge for a token, once.
-func (o *Office) Login(ctx context.Context, challenge string, key envelope.VerifyingKey, signature []byte) (token string, expires time.Time, err error) {
+func (o *Office) Login(ctx context.Context, in op.Login) (out op.Token, err error) {
 	seats, err := o.seats(ctx)
 	if err != nil {
-		return "", expires, err
+		return out, err
 	}
 	challengeKey, err := o.challengeKey(seats)
 	if err != nil {
-		return "", expires, err
+		return out, err
 	}
 	now := o.now()
-	p, fresh := readPass(challenge, challengeKey, now, challengeLife)
+	p, fresh := readPass(in.Challenge, challengeKey, now, challengeLife)
 	switch {
 	case !fresh:
-		return "", expires, errStaleChallenge
-	case !slices.Contains(seats.Signers(p.seat), key) || !key.Verifies(loginDomain, []byte(challenge), signature):
-		who := p.seat
-		if who == "" {
-			who = "the operator"
-		}
-		return "", expires, refusal.LoginRefused.New("the challenge is not signed by a key that this office has enrolled for %s", who)
-	case seats.Seat(p.seat).CheckSigner(key.ID()) != nil:
-		return "", expires, seats.Seat(p.seat).CheckSigner(key.ID())
+		return out, errStaleChallenge
+	case !slices.Contains(seats.Signers(p.seat), in.Key) || !in.Key.Verifies(loginDomain, []byte(in.Challenge), in.Signature):
+		who := cmp.Or(p.seat, "the operator")
+		return out, refusal.LoginRefused.New("the challenge is not signed by a key that this office has enrolled for %s", who)
+	}
+	if err := seats.Seat(p.seat).CheckSigner(in.Key.ID()); err != nil {
+		return out, err
 	}
 	if err := o.useChallenge(ctx, p, now); err != nil {
-		return "", expires, err
+		return out, err
 	}
 	tokenKey, err := o.tokenKey(seats)
 	if err != nil {
-		return "", expires, err
+		return out, err
 	}
-	p.expires, p.detail = now.Add(tokenLife), key.ID().Hex()
-	return p.sealed(tokenKey), p.expires, nil
+	p.expires, p.detail = now.Add(tokenLife), in.Key.ID().Hex()
+	return op.Token{Token: p.sealed(tokenKey), ExpiresAt: p.expires}, nil
 }
 
 // use spends a challenge, and refuses one that may have been spent.
 func (l *logins) use(challenge pass, now time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.used == nil {
-		l.used = map[uint64]time.Time{}
-	}
 	if now.Sub(l.prunedAt).Abs() > challengeLife {
 		l.prunedAt = now
 		for number, expires := range l.used {

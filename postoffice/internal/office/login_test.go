@@ -1,6 +1,7 @@
 package office
 
 import (
+	"context"
 	"strings"
 	"testing"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 func TestLogin(t *testing.T) {
@@ -18,7 +20,7 @@ func TestLogin(t *testing.T) {
 		return text
 	}
 	login := func(text string, key envelope.SigningKey) (string, error) {
-		token, _, err := r.Login(ctx, text, key.Public(), Answer(text, key))
+		token, err := r.login(ctx, text, key.Public(), Answer(text, key))
 		return token, err
 	}
 	used, stale := challenge("bob"), challenge("bob")
@@ -29,7 +31,7 @@ func TestLogin(t *testing.T) {
 	testrig.Refused(t, errOf(login(challenge(""), signingKey("bob"))), refusal.LoginRefused)
 	testrig.Refused(t, errOf(login(challenge("nobody"), signingKey("nobody"))), refusal.LoginRefused)
 	testrig.Refused(t, errOf(login(strings.Replace(challenge("bob"), "bob", "alice", 1), signingKey("alice"))), refusal.LoginRequired)
-	_, _, err = r.Login(ctx, stale, signingKey("bob").Public(), Answer(used, signingKey("bob")))
+	_, err = r.login(ctx, stale, signingKey("bob").Public(), Answer(used, signingKey("bob")))
 	testrig.Refused(t, err, refusal.LoginRefused)
 
 	for _, forged := range []string{"", used, strings.Replace(token, "~bob~", "~~", 1), token + "0"} {
@@ -57,7 +59,7 @@ func TestAChallengeStaysUsedWhenTheClockStepsBack(t *testing.T) {
 		return text
 	}
 	login := func(text string) error {
-		_, _, err := r.Login(t.Context(), text, key.Public(), Answer(text, key))
+		_, err := r.login(t.Context(), text, key.Public(), Answer(text, key))
 		return err
 	}
 	used := challenge()
@@ -73,8 +75,13 @@ func TestOnlyItsTwoEndsAndTheOperatorKnowOfAMessage(t *testing.T) {
 	r := newRig(t, "alice", "bob", "carol")
 	id := r.send("alice", "bob", envelope.Warning, "ci", "")
 	for caller, known := range map[Caller]bool{alice: true, bob: true, Operator(): true, carol: false, {}: false} {
-		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, id)) == nil, known)
-		_, _, err := r.Fetch(t.Context(), caller, id, false)
+		testrig.Equal(t, "known to "+caller.seat, errOf(r.Trace(t.Context(), caller, op.Message{ID: op.ID(id)})) == nil, known)
+		_, err := r.Fetch(t.Context(), caller, op.Fetch{ID: op.ID(id)})
 		testrig.Equal(t, "fetched by "+caller.seat, err == nil, caller == bob)
 	}
+}
+
+func (r *rig) login(ctx context.Context, challenge string, key envelope.VerifyingKey, signature []byte) (string, error) {
+	out, err := r.Login(ctx, op.Login{Challenge: challenge, Key: key, Signature: signature})
+	return out.Token, err
 }

@@ -5,13 +5,16 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/secrets"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -28,8 +31,8 @@ func theOne[T any](prefix envelope.Prefix, found []T, none error) (one T, err er
 }
 
 // visible finds a message that the caller sent or received. Any other is unknown to it.
-func (o *Office) visible(ctx context.Context, c Caller, typed string) (store.Message, error) {
-	prefix, err := envelope.ParsePrefix(typed)
+func (o *Office) visible(ctx context.Context, c Caller, typed op.ID) (store.Message, error) {
+	prefix, err := envelope.ParsePrefix(string(typed))
 	if err != nil {
 		return store.Message{}, err
 	}
@@ -46,7 +49,7 @@ func (o *Office) visible(ctx context.Context, c Caller, typed string) (store.Mes
 }
 
 // received is visible, without what the caller only sent.
-func (o *Office) received(ctx context.Context, c Caller, typed string) (store.Message, error) {
+func (o *Office) received(ctx context.Context, c Caller, typed op.ID) (store.Message, error) {
 	m, err := o.visible(ctx, c, typed)
 	if err == nil && !c.owns(m.To) {
 		err = refusal.UnknownEnvelope.New("%s is in the inbox of %s, not of %s", m.ID.Short(), m.To, c.seat).
@@ -56,7 +59,7 @@ func (o *Office) received(ctx context.Context, c Caller, typed string) (store.Me
 }
 
 // sealedTo is received, for what not even the operator may do.
-func (o *Office) sealedTo(ctx context.Context, c Caller, typed string) (store.Message, error) {
+func (o *Office) sealedTo(ctx context.Context, c Caller, typed op.ID) (store.Message, error) {
 	if c.operator {
 		return store.Message{}, refusal.SeatRequired.New("only its recipient opens a message")
 	}
@@ -64,51 +67,52 @@ func (o *Office) sealedTo(ctx context.Context, c Caller, typed string) (store.Me
 }
 
 // Trace shows a message to its sender, its recipient or the operator.
-func (o *Office) Trace(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
-	m, err := o.visible(ctx, c, typed)
+func (o *Office) Trace(ctx context.Context, c Caller, in op.Message) (postoffice.Item, error) {
+	m, err := o.visible(ctx, c, in.ID)
 	if err != nil {
 		return postoffice.Item{}, err
 	}
 	return o.viewer(c).item(ctx, m)
 }
 
-// Fetch hands a container to its recipient. Unless it only peeks, it spends one open if the seat has a budget. The mail stays unread.
-func (o *Office) Fetch(ctx context.Context, c Caller, typed string, peek bool) (item postoffice.Item, container []byte, err error) {
-	m, err := o.sealedTo(ctx, c, typed)
+// Fetch hands a container to its recipient. Unless it only peeks, it spends one open if the seat has a budget.
+// The mail stays unread.
+func (o *Office) Fetch(ctx context.Context, c Caller, in op.Fetch) (out op.Fetched, err error) {
+	m, err := o.sealedTo(ctx, c, in.ID)
 	if err != nil {
-		return item, nil, err
+		return out, err
 	}
 	viewer := o.viewer(c)
-	prefs, err := viewer.preferences(ctx, m.To)
-	if err != nil {
-		return item, nil, err
+	if out.Item, err = viewer.item(ctx, m); err != nil {
+		return out, err
 	}
-	if container, err = o.store.Body(ctx, m.ID); err != nil {
-		return item, nil, err
+	out.Container, err = o.store.Body(ctx, m.ID)
+	budget := viewer.seats[m.To].OpenBudget
+	if err != nil || budget == nil || m.IsPart() || in.Peek || o.store.Damage() != nil { // which could count nothing
+		return out, err
 	}
-	if prefs.OpenBudget != nil && !m.IsPart() && !peek && o.store.Damage() == nil { // which could count nothing
-		if err := o.spend(c, eventCost); err != nil {
-			return item, nil, err
-		}
-		allowed, err := o.mail.SpendOpen(ctx, m.To, *prefs.OpenBudget, o.now())
-		if err == nil && !allowed {
-			err = refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *prefs.OpenBudget)
-		}
-		if err != nil {
-			return item, nil, err
-		}
+	if err := o.spend(c, eventCost); err != nil {
+		return op.Fetched{}, err
 	}
-	item, err = viewer.item(ctx, m)
-	return item, container, err
+	allowed, err := o.mail.SpendOpen(ctx, m.To, *budget, o.now())
+	if err != nil || !allowed {
+		spent := refusal.OpenBudgetExhausted.New("%s has spent its open budget of %d a day", m.To, *budget)
+		return op.Fetched{}, cmp.Or[error](err, spent)
+	}
+	return out, nil
 }
 
 // Parts lists the envelopes that carry a message's evidence, for its recipient.
-func (o *Office) Parts(ctx context.Context, c Caller, typed string) ([]envelope.Hash, error) {
-	m, err := o.sealedTo(ctx, c, typed)
-	if err != nil {
-		return nil, err
+func (o *Office) Parts(ctx context.Context, c Caller, in op.Message) (out op.Parts, err error) {
+	m, err := o.sealedTo(ctx, c, in.ID)
+	if err == nil {
+		out.Parts, err = o.partsOf(ctx, m.ID)
 	}
-	parts, err := o.mail.Parts(ctx, m.ID)
+	return out, err
+}
+
+func (o *Office) partsOf(ctx context.Context, id envelope.Hash) ([]envelope.Hash, error) {
+	parts, err := o.mail.Parts(ctx, id)
 	ids := []envelope.Hash{}
 	for _, part := range parts {
 		ids = append(ids, part.ID)
@@ -117,24 +121,25 @@ func (o *Office) Parts(ctx context.Context, c Caller, typed string) ([]envelope.
 }
 
 // Thread lists, oldest first, the messages of a thread that the caller sent or received.
-func (o *Office) Thread(ctx context.Context, c Caller, typed, cursor string, limit int) (postoffice.Page, error) {
-	pageSize := cmp.Or(limit, postoffice.DefaultLimit)
+func (o *Office) Thread(ctx context.Context, c Caller, in op.Thread) (postoffice.Page, error) {
+	pageSize := cmp.Or(in.Limit, postoffice.DefaultLimit)
 	if pageSize < 1 || pageSize > postoffice.MaxRows {
 		return postoffice.Page{}, refusal.BadBudget.New("a limit is from 1 to %d", postoffice.MaxRows)
 	}
-	page, viewer := postoffice.Page{Items: []postoffice.Item{}, Cursor: cmp.Or(cursor, "0")}, o.viewer(c)
+	page, viewer := postoffice.Page{Items: []postoffice.Item{}, Cursor: cmp.Or(in.Cursor, "0")}, o.viewer(c)
 	after, err := strconv.ParseInt(page.Cursor, 10, 64)
 	if err != nil || after < 0 {
-		return page, refusal.BadCursor.New("%s is not a cursor of a thread", refusal.Quote(cursor))
+		return page, refusal.BadCursor.New("%s is not a cursor of a thread", refusal.Quote(in.Cursor))
 	}
-	m, err := o.visible(ctx, c, typed)
+	m, err := o.visible(ctx, c, in.ID)
 	if err != nil {
 		return page, err
 	}
 	rows, err := o.store.Thread(ctx, m.ID, after, pageSize+1)
 	page.More = len(rows) > pageSize
 	for _, row := range rows[:min(len(rows), pageSize)] {
-		if page.Cursor = strconv.FormatInt(row.Ordinal, 10); c.owns(row.To) || c.owns(row.From) {
+		page.Cursor = strconv.FormatInt(row.Ordinal, 10)
+		if c.owns(row.To) || c.owns(row.From) {
 			item, err := viewer.item(ctx, row.Message)
 			if err != nil {
 				return page, err
@@ -146,8 +151,8 @@ func (o *Office) Thread(ctx context.Context, c Caller, typed, cursor string, lim
 }
 
 // MarkRead records that the recipient has the payload.
-func (o *Office) MarkRead(ctx context.Context, c Caller, typed string) (postoffice.Item, error) {
-	m, err := o.sealedTo(ctx, c, typed)
+func (o *Office) MarkRead(ctx context.Context, c Caller, in op.Message) (postoffice.Item, error) {
+	m, err := o.sealedTo(ctx, c, in.ID)
 	if err == nil {
 		m, err = o.mail.MarkOpened(ctx, m.ID, o.now())
 	}
@@ -158,12 +163,12 @@ func (o *Office) MarkRead(ctx context.Context, c Caller, typed string) (postoffi
 }
 
 // Keep holds a message at least until then. A zero time means one more TTL than it has left.
-func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Time) (item postoffice.Item, err error) {
-	m, err := o.received(ctx, c, typed)
+func (o *Office) Keep(ctx context.Context, c Caller, in op.Keep) (item postoffice.Item, err error) {
+	m, err := o.received(ctx, c, in.ID)
 	if err != nil {
 		return item, err
 	}
-	viewer, now := o.viewer(c), o.now()
+	viewer, now, until := o.viewer(c), o.now(), in.Until
 	prefs, err := viewer.preferences(ctx, m.To)
 	if err != nil {
 		return item, err
@@ -171,7 +176,8 @@ func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Ti
 	if until.IsZero() {
 		until = now.Add(min(max(mail.Expiry(m, prefs.ttl).Sub(now), 0)+prefs.ttl, maxKeep))
 	}
-	if until = until.UTC().Truncate(time.Second); !until.After(now) || until.Sub(now) > maxKeep {
+	until = until.UTC().Truncate(time.Second)
+	if !until.After(now) || until.Sub(now) > maxKeep {
 		return item, refusal.BadTime.New("%s is not within the next %s", when.Stamp(until), when.Rough(maxKeep)).
 			WithHint("Give a time in that range. A message can be kept again later.")
 	}
@@ -186,4 +192,41 @@ func (o *Office) Keep(ctx context.Context, c Caller, typed string, until time.Ti
 		return item, err
 	}
 	return viewer.item(ctx, m)
+}
+
+const maxAuditReason = 1000
+
+// Audit hands over a container without marking it read, once it has recorded that for the recipient to see.
+func (o *Office) Audit(ctx context.Context, c Caller, in op.Audit) (out op.Fetched, err error) {
+	m, err := o.received(ctx, c, in.ID)
+	if err != nil {
+		return out, err
+	}
+	if strings.TrimSpace(in.Reason) == "" || len(in.Reason) > maxAuditReason {
+		return out, refusal.BadAuditReason.New("an audit needs a reason, of at most %d bytes", maxAuditReason)
+	}
+	if found := secrets.Scan([]byte(in.Reason)); len(found) > 0 {
+		return out, refusal.BadAuditReason.New("the reason, which is kept for good, has %s", secrets.Describe(found))
+	}
+	if err := o.spend(c, eventCost+len(in.Reason)); err != nil {
+		return out, err
+	}
+	container, err := o.store.Body(ctx, m.ID)
+	if err == nil {
+		m, err = o.mail.MarkAudited(ctx, m.ID, in.Reason, o.now())
+	}
+	if err != nil {
+		return out, err
+	}
+	item, err := o.viewer(c).item(ctx, m)
+	return op.Fetched{Item: item, Container: container}, err
+}
+
+// Audits lists the latest audits of the caller's mail, or for the operator of everyone's, and says how many there ever were.
+func (o *Office) Audits(ctx context.Context, c Caller) (out op.Audits, err error) {
+	if !c.owns(c.seat) {
+		return out, c.mustBeOperator("list audits without a seat")
+	}
+	out.Items, out.Total, err = o.store.Audits(ctx, c.seat, postoffice.MaxRows)
+	return out, err
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -68,7 +69,8 @@ func New(config Config) *Office {
 		config: config,
 		store:  config.Store,
 		mail:   mail.Over(config.Store),
-		logins: logins{challengeKey: envelope.NewSecret()},
+		logins: logins{challengeKey: envelope.NewSecret(), used: map[uint64]time.Time{}},
+		upkeep: upkeep{spent: map[string]store.Meter{}},
 	}
 }
 
@@ -160,12 +162,15 @@ func (o *Office) ownSeat(ctx context.Context, c Caller, name string) (string, er
 }
 
 // ownSeats lists the seats that the caller owns.
-func (o *Office) ownSeats(ctx context.Context, c Caller) (own []roster.Seat, err error) {
+func (o *Office) ownSeats(ctx context.Context, c Caller) ([]roster.Seat, error) {
 	seats, err := o.Seats(ctx)
-	for _, seat := range seats {
-		if c.owns(seat.Name) {
-			own = append(own, seat)
-		}
+	return slices.DeleteFunc(slices.Clone(seats), func(seat roster.Seat) bool { return !c.owns(seat.Name) }), err
+}
+
+// Told returns a refusal as the caller is given it.
+func (c Caller) Told(refused *refusal.Error) *refusal.Error {
+	if c.seat == "" {
+		return refused
 	}
-	return own, err
+	return refused.ForSeat()
 }

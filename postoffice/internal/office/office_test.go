@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store/file"
 	"github.com/saipost/saipost/promotion/ledger"
 )
@@ -99,7 +100,7 @@ func (r *rig) sweep(c Caller) postoffice.SweepReport {
 
 func (r *rig) change(c Caller, change postoffice.SettingsChange) {
 	r.t.Helper()
-	_, err := r.ChangeSettings(r.t.Context(), c, c.seat, change)
+	_, err := r.ChangeSettings(r.t.Context(), c, op.SettingsChange{Seat: op.SeatName(c.seat), SettingsChange: change})
 	testrig.Must(r.t, err)
 }
 

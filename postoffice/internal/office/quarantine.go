@@ -8,6 +8,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 // held resolves typed ids among the quarantine's. None typed means all.
@@ -65,10 +66,10 @@ func (o *Office) QuarantineEntry(ctx context.Context, c Caller, typed string) (p
 }
 
 // Retry delivers entries again under today's keys, and removes those that reach an inbox.
-func (o *Office) Retry(ctx context.Context, c Caller, typed []string) ([]postoffice.Delivery, error) {
-	ids, _, err := o.held(ctx, c, typed...)
+func (o *Office) Retry(ctx context.Context, c Caller, in op.Entries) (op.Deliveries, error) {
+	ids, _, err := o.held(ctx, c, in.IDs...)
 	if err != nil {
-		return nil, err
+		return op.Deliveries{}, err
 	}
 	deliveries := []postoffice.Delivery{}
 	var delivered []envelope.Hash
@@ -81,14 +82,14 @@ func (o *Office) Retry(ctx context.Context, c Caller, typed []string) ([]postoff
 		}
 		deliveries = append(deliveries, d)
 	}
-	return deliveries, o.store.Discard(ctx, delivered...)
+	return op.Deliveries{Deliveries: deliveries}, o.store.Discard(ctx, delivered...)
 }
 
 // Purge removes entries, and returns how many.
-func (o *Office) Purge(ctx context.Context, c Caller, typed []string) (int, error) {
-	ids, _, err := o.held(ctx, c, typed...)
+func (o *Office) Purge(ctx context.Context, c Caller, in op.Entries) (op.Purged, error) {
+	ids, _, err := o.held(ctx, c, in.IDs...)
 	if err != nil {
-		return 0, err
+		return op.Purged{}, err
 	}
-	return len(ids), o.store.Discard(ctx, ids...)
+	return op.Purged{Purged: len(ids)}, o.store.Discard(ctx, ids...)
 }

@@ -36,24 +36,30 @@ func lasting(records []repair.Record) map[repair.Key]bool {
 	return keys
 }
 
-// sortOut tells new problems from known damage. That is what repairs have ended, and what they set aside and is still as it was.
-func sortOut(faults []fault, records []repair.Record) (problems []postoffice.Problem, known []postoffice.KnownDamage) {
-	problems, known = []postoffice.Problem{}, []postoffice.KnownDamage{}
+// conclude tells new problems from known damage, and notes them. Known is what repairs have ended, and what they
+// set aside and is still as it was.
+func (o *Office) conclude(ctx context.Context, report postoffice.CheckReport, faults []fault) (postoffice.CheckReport, error) {
+	records, err := o.config.Damaged.Records()
+	report.Problems, report.Known = []postoffice.Problem{}, []postoffice.KnownDamage{}
 	setAside, still := lasting(records), map[repair.Key]bool{}
 	for _, f := range faults {
 		if f.finding != nil && setAside[f.finding.Key()] {
 			still[f.finding.Key()] = true
 		} else {
-			problems = append(problems, f.Problem)
+			report.Problems = append(report.Problems, f.Problem)
 		}
 	}
 	for _, r := range records {
 		if r.Past || still[r.Key()] {
-			id, _ := envelope.ParseHash(r.ID)
-			known = append(known, postoffice.KnownDamage{Problem: postoffice.Problem{ID: id, Error: r.Error}, SetAsideAt: r.At, File: r.File, Repaired: r.Past})
+			known := postoffice.KnownDamage{SetAsideAt: r.At, File: r.File, Repaired: r.Past}
+			known.ID, _ = envelope.ParseHash(r.ID)
+			known.Error = r.Error
+			report.Known = append(report.Known, known)
 		}
 	}
-	return problems, known
+	report.OK = len(report.Problems) == 0
+	o.noteCheck(ctx, report.Problems)
+	return report, err
 }
 
 // Repair makes damaged journals sound, sets a copy of everything damaged aside, and then checks. It discards nothing.
@@ -73,11 +79,7 @@ func (o *Office) Repair(ctx context.Context, c Caller) (report postoffice.CheckR
 	if faults, err = o.setAside(ctx, faults); err != nil {
 		return report, err
 	}
-	records, err := o.config.Damaged.Records()
-	report.Problems, report.Known = sortOut(faults, records)
-	report.OK = len(report.Problems) == 0
-	o.noteCheck(ctx, report.Problems)
-	return report, err
+	return o.conclude(ctx, report, faults)
 }
 
 func (o *Office) repairJournals(ctx context.Context) error {

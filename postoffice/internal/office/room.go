@@ -92,9 +92,6 @@ func (o *Office) spend(c Caller, cost int) error {
 		refused.RetryAfter = int(next.Sub(now) / time.Second)
 		return refused
 	}
-	if o.upkeep.spent == nil {
-		o.upkeep.spent = map[string]store.Meter{}
-	}
 	o.upkeep.spent[c.seat] = meter
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 func (r *rig) onDisk(size, free int64) {
@@ -45,7 +46,7 @@ func TestASeatCannotFillALowDiskWithItsSettings(t *testing.T) {
 	for range 5 {
 		r.change(alice, change)
 	}
-	testrig.Refused(t, errOf(r.ChangeSettings(t.Context(), alice, "alice", change)), refusal.RateLimited)
+	testrig.Refused(t, errOf(r.ChangeSettings(t.Context(), alice, op.SettingsChange{Seat: op.SeatName("alice"), SettingsChange: change})), refusal.RateLimited)
 	r.change(bob, change)
 	r.pass(time.Hour)
 	r.change(alice, change)

@@ -44,6 +44,7 @@ func (o *Office) parseQuery(ctx context.Context, c Caller, q postoffice.Query) (
 	if min(q.Limit, q.Budget) < 1 || max(q.Limit, q.Budget) > postoffice.MaxRows {
 		return s, refusal.BadBudget.New("a limit or a row budget is from 1 to %d", postoffice.MaxRows)
 	}
+	q.Cursor = strings.ToLower(strings.TrimSpace(q.Cursor))
 	s.Query = q
 	s.raises, err = parseRaises(q.Raise)
 	return s, err
@@ -68,10 +69,6 @@ func cursorOrdinal(text string) int64 {
 	return int64(min(ordinal, math.MaxInt64))
 }
 
-func (s scan) badCursor() error {
-	return refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(s.Cursor))
-}
-
 // Scan reads headers only, and changes no message.
 func (o *Office) Scan(ctx context.Context, c Caller, q postoffice.Query) (postoffice.Page, error) {
 	return o.Wait(ctx, c, q, nil)
@@ -83,13 +80,15 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	if err != nil {
 		return postoffice.Page{}, err
 	}
-	read := o.page
+	read := (*pager).forward
 	if s.Backward {
-		read, giveUp = o.pageBackward, nil
+		read, giveUp = (*pager).backward, nil
 	}
 	for {
 		arrival := o.store.Arrival(s.To) // before the scan, or mail could slip between the two
-		page, err := read(ctx, c, s)
+		p := pager{scan: s, store: o.store, viewer: o.viewer(c), items: []postoffice.Item{}}
+		err := read(&p, ctx)
+		page := postoffice.Page{Items: p.items, Cursor: cursor(s.To, p.at), More: p.more}
 		if err := cmp.Or(err, o.stillGood(ctx, c)); err != nil {
 			return postoffice.Page{}, err
 		}
@@ -108,78 +107,83 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	}
 }
 
-func (o *Office) page(ctx context.Context, c Caller, s scan) (postoffice.Page, error) {
-	page, viewer := postoffice.Page{Items: []postoffice.Item{}}, o.viewer(c)
-	typed := strings.ToLower(strings.TrimSpace(s.Cursor))
-	span := store.Span{Inbox: s.To, State: s.State, After: cursorOrdinal(typed), Since: s.Since, Limit: min(s.Limit, s.Budget) + 1}
-	for examined := 0; ; span.Limit = min(4*span.Limit, s.Budget-examined+1) {
-		rows, err := o.store.Inbox(ctx, span)
-		if err != nil {
-			return page, err
+// pager fills one page.
+type pager struct {
+	scan
+	store    store.Mail
+	viewer   *viewer
+	items    []postoffice.Item
+	at       store.Mark // the last row that it has examined
+	examined int
+	more     bool // the limit or the budget has ended the page
+}
+
+// start refuses a cursor that is not that of the row which it names.
+func (p *pager) start(at store.Mark) error {
+	p.at = at
+	if p.Cursor != "" && p.Cursor != cursor(p.To, at) {
+		return refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(p.Cursor))
+	}
+	return nil
+}
+
+// take examines rows until the page is full.
+func (p *pager) take(ctx context.Context, rows []store.Row) error {
+	for _, row := range rows {
+		wanted := p.matches(row.Message)
+		p.more = p.examined == p.Budget || wanted && len(p.items) == p.Limit
+		if p.more {
+			break
 		}
-		at := rows.From
-		if examined == 0 && typed != "" && typed != cursor(s.To, at) {
-			return page, s.badCursor()
+		p.examined, p.at = p.examined+1, row.Mark()
+		if wanted {
+			item, err := p.viewer.item(ctx, row.Message)
+			if err != nil {
+				return err
+			}
+			p.raises.apply(&item)
+			p.items = append(p.items, item)
 		}
-		for _, row := range rows.Rows {
-			wanted := s.matches(row.Message)
-			if examined == s.Budget || wanted && len(page.Items) == s.Limit {
-				page.Cursor, page.More = cursor(s.To, at), true
-				return page, nil
-			}
-			if examined, at = examined+1, row.Mark(); wanted {
-				item, err := viewer.item(ctx, row.Message)
-				if err != nil {
-					return page, err
-				}
-				s.raises.apply(&item)
-				page.Items = append(page.Items, item)
-			}
+	}
+	return nil
+}
+
+func (p *pager) forward(ctx context.Context) error {
+	span := store.Span{Inbox: p.To, State: p.State, After: cursorOrdinal(p.Cursor), Since: p.Since}
+	for span.Limit = min(p.Limit, p.Budget) + 1; ; span.Limit = min(4*span.Limit, p.Budget-p.examined+1) {
+		rows, err := p.store.Inbox(ctx, span)
+		if err == nil && p.examined == 0 {
+			err = p.start(rows.From)
+		}
+		if err := cmp.Or(err, p.take(ctx, rows.Rows)); err != nil || p.more {
+			return err
 		}
 		if len(rows.Rows) < span.Limit {
-			page.Cursor = cursor(s.To, rows.Last)
-			return page, nil
+			p.at = rows.Last
+			return nil
 		}
-		span.After = at.Ordinal
+		span.After = p.at.Ordinal
 	}
 }
 
-// pageBackward reads ever wider stretches of ordinals, each before the last.
-func (o *Office) pageBackward(ctx context.Context, c Caller, s scan) (postoffice.Page, error) {
-	page, viewer := postoffice.Page{Items: []postoffice.Item{}}, o.viewer(c)
-	typed := strings.ToLower(strings.TrimSpace(s.Cursor))
-	ends, err := o.store.Inbox(ctx, store.Span{Inbox: s.To, State: s.State, After: cursorOrdinal(typed), Limit: 1})
-	if err != nil {
-		return page, err
+// backward reads ever wider stretches of ordinals, each before the last.
+func (p *pager) backward(ctx context.Context) error {
+	ends, err := p.store.Inbox(ctx, store.Span{Inbox: p.To, State: p.State, After: cursorOrdinal(p.Cursor), Limit: 1})
+	if err := cmp.Or(err, p.start(ends.From)); err != nil {
+		return err
 	}
-	at, before := ends.From, ends.From.Ordinal
-	if typed == "" {
-		before = ends.Last.Ordinal + 1
-	} else if typed != cursor(s.To, at) {
-		return page, s.badCursor()
+	span := store.Span{Inbox: p.To, State: p.State, Before: ends.From.Ordinal, Since: p.Since, Limit: min(p.Limit, p.Budget) + 1}
+	if p.Cursor == "" {
+		span.Before = ends.Last.Ordinal + 1
 	}
-	for examined, width := 0, min(s.Limit, s.Budget)+1; before > 1 && !page.More; width = min(2*width, postoffice.MaxRows/4) {
-		span := store.Span{Inbox: s.To, State: s.State, After: max(0, before-1-int64(width)), Before: before, Since: s.Since, Limit: width}
-		rows, err := o.store.Inbox(ctx, span)
-		if err != nil {
-			return page, err
+	for span.Before > 1 && !p.more {
+		span.After = max(0, span.Before-1-int64(span.Limit))
+		rows, err := p.store.Inbox(ctx, span)
+		slices.Reverse(rows.Rows)
+		if err := cmp.Or(err, p.take(ctx, rows.Rows)); err != nil {
+			return err
 		}
-		for _, row := range slices.Backward(rows.Rows) {
-			wanted := s.matches(row.Message)
-			if page.More = examined == s.Budget || wanted && len(page.Items) == s.Limit; page.More {
-				break
-			}
-			if examined, at = examined+1, row.Mark(); wanted {
-				item, err := viewer.item(ctx, row.Message)
-				if err != nil {
-					return page, err
-				}
-				s.raises.apply(&item)
-				page.Items = append(page.Items, item)
-			}
-		}
-		before = span.After + 1
+		span.Before, span.Limit = span.After+1, min(2*span.Limit, postoffice.MaxRows/4)
 	}
-	page.Cursor = cursor(s.To, at)
-	return page, nil
+	return nil
 }

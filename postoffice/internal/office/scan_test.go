@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 	"pgregory.net/rapid"
 )
@@ -33,7 +34,7 @@ func mixedInbox(t *testing.T) *rig {
 		r.clock = start.Add(time.Duration(i) * time.Hour)
 		id := r.send([]string{"alice", "carol"}[i%2], []string{"bob", "bob", "carol"}[i%3], envelope.Kinds()[i%4], fmt.Sprint("t", i%5), envelope.TTL(fmt.Sprint(i%7, "D")))
 		if i%3 == 0 {
-			testrig.Must(t, errOf(r.MarkRead(t.Context(), bob, id)))
+			testrig.Must(t, errOf(r.MarkRead(t.Context(), bob, op.Message{ID: op.ID(id)})))
 		}
 	}
 	r.sweep(Operator())
@@ -150,7 +151,7 @@ func TestVerdicts(t *testing.T) {
 		items := r.scan(bob, postoffice.Query{Raise: map[string]postoffice.Verdict{id[:20]: c.raise}}).Items
 		last := items[len(items)-1]
 		testrig.Equal(t, fmt.Sprint(c), string(last.Verdict)+" "+last.Rule, c.want+" "+c.wantBy)
-		traced, err := r.Trace(t.Context(), Caller{seat: c.from}, id)
+		traced, err := r.Trace(t.Context(), Caller{seat: c.from}, op.Message{ID: op.ID(id)})
 		testrig.Must(t, err)
 		testrig.Equal(t, "what the sender sees", traced.Rule, "HEADER-DEFAULT")
 	}

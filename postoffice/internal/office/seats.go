@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -53,19 +54,21 @@ func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.
 }
 
 // Place changes a seat's origin group, its project, its membership of a space, or whether it is retired. A repeat changes nothing.
-func (o *Office) Place(ctx context.Context, c Caller, name string, change roster.Placing) (roster.Seat, error) {
+func (o *Office) Place(ctx context.Context, c Caller, in op.Placing) (roster.Seat, error) {
+	name := string(in.Seat)
 	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
-		return seats.Place(name, change, key, o.now())
+		return seats.Place(name, in.Placing, key, o.now())
 	})
 }
 
 // Rotate gives a seat new keys. A seat that is not retired may do this itself, as its private keys may be on its machine alone.
-func (o *Office) Rotate(ctx context.Context, c Caller, name string, next roster.Rotation) (roster.Seat, error) {
+func (o *Office) Rotate(ctx context.Context, c Caller, in op.Rotation) (roster.Seat, error) {
+	name := string(in.Seat)
 	if _, err := o.ownSeat(ctx, c, name); err != nil {
 		return roster.Seat{}, err
 	}
 	return o.state(ctx, Operator(), name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
-		statement, needed, err := seats.Rotate(name, next, key, o.now())
+		statement, needed, err := seats.Rotate(name, in.Rotation, key, o.now())
 		if needed { // judged by the roster that it would follow, or a thief could race a revocation
 			err = cmp.Or(seats.Seat(c.seat).CheckSigner(c.key), seats.Seat(c.seat).CheckActive())
 		}
@@ -73,10 +76,11 @@ func (o *Office) Rotate(ctx context.Context, c Caller, name string, next roster.
 	})
 }
 
-// Revoke ends the keys of a seat whose ids start with these prefixes, or with none all of them.
-func (o *Office) Revoke(ctx context.Context, c Caller, name string, prefixes []string) (roster.Seat, error) {
+// Revoke ends the keys of a seat whose ids start with these prefixes, or all of them.
+func (o *Office) Revoke(ctx context.Context, c Caller, in op.Revocation) (roster.Seat, error) {
+	name := string(in.Seat)
 	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
-		return seats.Revoke(name, prefixes, key, o.now())
+		return seats.Revoke(name, in.IDs, key, o.now())
 	})
 }
 

@@ -10,12 +10,13 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 // Settings returns a seat's settings, to that seat or the operator.
-func (o *Office) Settings(ctx context.Context, c Caller, name string) (postoffice.Settings, error) {
-	seat, err := o.ownSeat(ctx, c, name)
+func (o *Office) Settings(ctx context.Context, c Caller, in op.Seat) (postoffice.Settings, error) {
+	seat, err := o.ownSeat(ctx, c, string(in.Seat))
 	if err != nil {
 		return postoffice.Settings{}, err
 	}
@@ -27,8 +28,9 @@ func (o *Office) Settings(ctx context.Context, c Caller, name string) (postoffic
 }
 
 // ChangeSettings applies the whole change or none of it.
-func (o *Office) ChangeSettings(ctx context.Context, c Caller, name string, change postoffice.SettingsChange) (postoffice.Settings, error) {
-	seat, err := o.ownSeat(ctx, c, name)
+func (o *Office) ChangeSettings(ctx context.Context, c Caller, in op.SettingsChange) (postoffice.Settings, error) {
+	change := in.SettingsChange
+	seat, err := o.ownSeat(ctx, c, string(in.Seat))
 	if err == nil {
 		change, err = o.checkChange(ctx, change)
 	}
@@ -41,7 +43,7 @@ func (o *Office) ChangeSettings(ctx context.Context, c Caller, name string, chan
 	if err != nil {
 		return postoffice.Settings{}, err
 	}
-	return o.Settings(ctx, c, seat)
+	return o.Settings(ctx, c, op.Seat{Seat: in.Seat})
 }
 
 // checkChange returns the change with each typed value in its one spelling.

@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/document"
@@ -38,7 +39,7 @@ func TestAClockThatStepsBackReordersNoMail(t *testing.T) {
 		page := r.scan(bob, postoffice.Query{Cursor: cursor})
 		followed, cursor = append(followed, idsOf(page)...), page.Cursor
 	}
-	thread, err := r.Thread(ctx, bob, sent[3].Hex(), "", 0)
+	thread, err := r.Thread(ctx, bob, op.Thread{ID: op.ID(sent[3].Hex())})
 	testrig.Must(t, err)
 	testrig.Equal(t, "by cursor", fmt.Sprint(followed), fmt.Sprint(sent))
 	testrig.Equal(t, "inbox", fmt.Sprint(idsOf(r.scan(bob, postoffice.Query{}))), fmt.Sprint(sent))
@@ -101,7 +102,7 @@ func TestATokenOfAJumpedClockEndsWhenThatIsPutRight(t *testing.T) {
 	r.pass(year)
 	challenge, err := r.Challenge(ctx, "bob")
 	testrig.Must(t, err)
-	token, _, err := r.Login(ctx, challenge, key.Public(), Answer(challenge, key))
+	token, err := r.login(ctx, challenge, key.Public(), Answer(challenge, key))
 	testrig.Must(t, err)
 	r.pass(-5 * time.Minute) // as another daemon's clock may be
 	testrig.Must(t, errOf(r.Authenticate(ctx, token)))

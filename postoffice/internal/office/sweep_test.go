@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 func TestMailIsDueToTheSecond(t *testing.T) {
@@ -34,7 +35,7 @@ func TestMailIsDueToTheSecond(t *testing.T) {
 				r.change(bob, postoffice.SettingsChange{TTLSeconds: new(int64(c.seatTTL / time.Second))})
 			}
 			if c.keep != nil {
-				testrig.Must(t, errOf(r.Keep(t.Context(), bob, id, *c.keep)))
+				testrig.Must(t, errOf(r.Keep(t.Context(), bob, op.Keep{ID: op.ID(id), Until: *c.keep})))
 			}
 			due := start.Add(c.lives)
 			testrig.Equal(t, "expires at", r.scan(bob, postoffice.Query{}).Items[0].ExpiresAt, due)

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -60,7 +61,7 @@ func (o *Office) Import(ctx context.Context, c Caller, in mail.Transfer) (added 
 }
 
 func (o *Office) importLegacy(ctx context.Context, l mail.MovedLegacy) (repeat bool, err error) {
-	source, err := o.visible(ctx, Operator(), l.Source.Hex())
+	source, err := o.visible(ctx, Operator(), op.ID(l.Source.Hex()))
 	if err == nil && (source.To != l.Seat || len(l.Sealed) == 0 || len(l.Sealed) > 2*legacy.MaxPacket) {
 		err = refusal.BadRequest.New("an entry is sealed to the seat that received its mail")
 	}
@@ -72,11 +73,11 @@ func (o *Office) importLegacy(ctx context.Context, l mail.MovedLegacy) (repeat b
 }
 
 // ExportMail returns the sealed mail past a place in the office's order. Its last page has the quarantine and the legacy entries too.
-func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out mail.Transfer, err error) {
+func (o *Office) ExportMail(ctx context.Context, c Caller, in op.Export) (out mail.Transfer, err error) {
 	if err := c.mustBeOperator("export mail"); err != nil {
 		return out, err
 	}
-	rows, err := o.store.Inbox(ctx, store.Span{Inbox: store.Everyone, State: postoffice.AnyState, After: after, Limit: exportRows})
+	rows, err := o.store.Inbox(ctx, store.Span{Inbox: store.Everyone, State: postoffice.AnyState, After: in.After, Limit: exportRows})
 	if err != nil {
 		return out, err
 	} else if len(rows.Rows) == 0 {
@@ -86,7 +87,7 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out mai
 	for _, row := range rows.Rows {
 		container, err := o.store.Body(ctx, row.ID)
 		if errors.Is(err, refusal.AlreadyExpired) { // perhaps since the row was read
-			row.Message, err = o.visible(ctx, c, row.ID.Hex())
+			row.Message, err = o.visible(ctx, c, op.ID(row.ID.Hex()))
 		}
 		if err != nil {
 			return out, err
@@ -94,7 +95,8 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out mai
 		out.Next, out.Messages = row.Ordinal, append(out.Messages, mail.Moved{
 			ID: row.ID, Header: row.Header, ReceivedAt: row.ReceivedAt, Read: row.State() == postoffice.Read, ExpiredAt: row.ExpiredAt, Life: row.Life, Container: container,
 		})
-		if size += len(container); size > exportBytes {
+		size += len(container)
+		if size > exportBytes {
 			break
 		}
 	}
@@ -102,28 +104,14 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, after int64) (out mai
 }
 
 func (o *Office) exportRest(ctx context.Context) (out mail.Transfer, err error) {
-	held, _, errHeld := o.store.Held(ctx)
-	seats, err := o.Seats(ctx)
-	if err := cmp.Or(errHeld, err); err != nil {
-		return out, err
-	}
-	for _, id := range held {
-		if entry, raw, err := o.store.Entry(ctx, id); err == nil {
-			out.Held = append(out.Held, mail.MovedHeld{Code: entry.Code, Bytes: raw})
-		} else if !errors.Is(err, refusal.UnknownEnvelope) {
-			return out, err
-		}
-	}
-	for _, seat := range seats {
-		entries, err := o.store.Adopted(ctx, seat.Name, envelope.Hash{})
-		for i := 0; i < len(entries) && err == nil; i++ {
-			var l mail.MovedLegacy
-			l.Legacy, l.Sealed, err = o.store.Account(ctx, seat.Name, entries[i].ID)
-			out.Legacies = append(out.Legacies, l)
-		}
-		if err != nil {
-			return out, err
-		}
-	}
-	return out, nil
+	errHeld := store.EachHeld(ctx, o.store, func(entry postoffice.QuarantineEntry, raw []byte, err error) error {
+		out.Held = append(out.Held, mail.MovedHeld{Code: entry.Code, Bytes: raw})
+		return err
+	})
+	seats, errSeats := o.Seats(ctx)
+	err = store.EachAccount(ctx, o.store, seats, func(entry store.Legacy, sealed []byte, err error) error {
+		out.Legacies = append(out.Legacies, mail.MovedLegacy{Legacy: entry, Sealed: sealed})
+		return err
+	})
+	return out, cmp.Or(errHeld, errSeats, err)
 }

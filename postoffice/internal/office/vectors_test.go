@@ -8,6 +8,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
 )
 
 type saimailKeys struct {
@@ -50,12 +51,12 @@ func TestSAIMAILsHistoryGivesTheSameAnswers(t *testing.T) {
 			testrig.Equal(t, e.Note, postoffice.Delivery{Status: d.Status, ReceivedAt: d.ReceivedAt, Error: refusal.Error{Code: d.Code}},
 				postoffice.Delivery{Status: e.Status, ReceivedAt: e.ReceivedAt, Error: refusal.Error{Code: e.Reason}})
 		case e.Op == "open" && e.Code != "" && e.Code != "ALREADY_READ":
-			_, _, err := r.Fetch(ctx, caller, e.ID, false)
+			_, err := r.Fetch(ctx, caller, op.Fetch{ID: op.ID(e.ID)})
 			testrig.Refused(t, err, e.Code)
 		case e.Op == "open":
-			_, _, err := r.Fetch(ctx, caller, e.ID, false)
+			_, err := r.Fetch(ctx, caller, op.Fetch{ID: op.ID(e.ID)})
 			testrig.Must(t, err)
-			testrig.Must(t, errOf(r.MarkRead(ctx, caller, e.ID)))
+			testrig.Must(t, errOf(r.MarkRead(ctx, caller, op.Message{ID: op.ID(e.ID)})))
 		case e.Op == "sweep":
 			// The history has silences of over a week. Its times are right, and a sweep would doubt them.
 			reading, err := r.checkClock(ctx, r.now(), maxSilence, true)
@@ -71,7 +72,7 @@ func TestSAIMAILsHistoryGivesTheSameAnswers(t *testing.T) {
 		State      postoffice.State
 		ReceivedAt time.Time `json:"received_at"`
 	}](t, testrig.Vector(t, "postoffice/expected.jsonl")) {
-		item, err := r.Trace(ctx, Operator(), want.ID)
+		item, err := r.Trace(ctx, Operator(), op.Message{ID: op.ID(want.ID)})
 		testrig.Must(t, err)
 		testrig.Equal(t, "state", item.State, want.State)
 		testrig.Equal(t, "received at", item.ReceivedAt, want.ReceivedAt)

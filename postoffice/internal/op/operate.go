@@ -1,6 +1,7 @@
 package op
 
 import (
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 )
@@ -53,6 +54,14 @@ type Check struct {
 type Entries struct {
 	IDs []string `json:"ids,omitempty"`
 	All bool     `json:"all,omitempty"`
+}
+
+// Validate refuses a selection of both, or of neither. The router calls it for any input that has it.
+func (in Entries) Validate() error {
+	if in.All == (len(in.IDs) > 0) {
+		return refusal.BadRequest.New("give either ids or all")
+	}
+	return nil
 }
 
 // Entry is a quarantine entry with its bytes.

@@ -21,6 +21,7 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/promotion"
@@ -70,7 +71,8 @@ func newCounter(t *testing.T, dsn string) *counter {
 	for seat, key := range map[string]envelope.SigningKey{"": key, "bob": bobSigns} {
 		challenge, err := o.Challenge(ctx, seat)
 		testrig.Must(t, err)
-		c.tokens[seat], _, err = o.Login(ctx, challenge, key.Public(), key.Sign("SAIPOST-LOGIN-1", []byte(challenge)))
+		out, err := o.Login(ctx, op.Login{Challenge: challenge, Key: key.Public(), Signature: key.Sign("SAIPOST-LOGIN-1", []byte(challenge))})
+		c.tokens[seat] = out.Token
 		testrig.Must(t, err)
 	}
 	return c

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
+)
+
+// routes gives each operation its handler.
+func (a *API) routes() []route {
+	o := a.office
+	return append(a.ledgerRoutes(),
+		handle(op.NameOffice, func(r *request, _ op.None) (op.Office, error) {
+			key, err := o.PublicKey(r.ctx)
+			return op.Office{Office: key.ID(), Key: key}, err
+		}),
+		handle(op.CheckHealth, a.health),
+		handle(op.GetChallenge, func(r *request, in op.ChallengeRequest) (op.Challenge, error) {
+			text, err := o.Challenge(r.ctx, in.Seat)
+			return op.Challenge{Challenge: text}, err
+		}),
+		handle(op.GetToken, func(r *request, in op.Login) (op.Token, error) { return o.Login(r.ctx, in) }),
+
+		handle(op.ListSeats, func(r *request, in op.SeatFilter) (op.Seats, error) {
+			seats, err := o.Seats(r.ctx, in.Names...)
+			return op.Seats{Seats: seats}, err
+		}),
+		handle(op.GetSeat, func(r *request, in op.Seat) (roster.Seat, error) { return o.Seat(r.ctx, string(in.Seat)) }),
+		direct(op.EnrolSeat, o.Enrol),
+		direct(op.PlaceSeat, o.Place),
+		direct(op.RotateKeys, o.Rotate),
+		direct(op.RevokeKeys, o.Revoke),
+		direct(op.GetSettings, o.Settings),
+		direct(op.ChangeSettings, o.ChangeSettings),
+
+		handle(op.Deliver, func(r *request, container op.Raw) (postoffice.Delivery, error) {
+			return r.delivered(o.Deliver(r.ctx, container)), nil
+		}),
+		handle(op.DeliverBatch, a.deliverBatch),
+		handle(op.DeliverOnce, func(r *request, in op.Send) (postoffice.Delivery, error) {
+			d, err := o.DeliverOnce(r.ctx, r.caller, in.Container, in.SendKey)
+			if err != nil {
+				return d, err
+			}
+			return r.delivered(d), nil
+		}),
+		direct(op.ListSends, o.Sent),
+
+		handle(op.ScanMail, a.scan),
+		direct(op.TraceMail, o.Trace),
+		direct(op.FetchMail, o.Fetch),
+		direct(op.ListThread, o.Thread),
+		direct(op.AuditMail, o.Audit),
+		direct(op.ListParts, o.Parts),
+		direct(op.MarkRead, o.MarkRead),
+		direct(op.KeepMail, o.Keep),
+		bare(op.ListAudits, o.Audits),
+
+		direct(op.AdoptLegacy, o.Adopt),
+		direct(op.ListLegacies, o.Adopted),
+		direct(op.GetLegacy, o.Account),
+
+		bare(op.GetStatus, o.Status),
+		handle(op.LookForDamage, func(r *request, _ op.None) (postoffice.DamageReport, error) { return o.Damage(r.ctx), nil }),
+		direct(op.SweepMail, o.Sweep),
+		direct(op.ImportMail, o.Import),
+		direct(op.ExportMail, o.ExportMail),
+		handle(op.FinishErasing, func(r *request, _ op.None) (op.None, error) {
+			return op.None{}, o.FinishErasing(r.ctx, r.caller)
+		}),
+		handle(op.CheckOffice, func(r *request, in op.Check) (postoffice.CheckReport, error) {
+			if in.Repair {
+				return o.Repair(r.ctx, r.caller)
+			}
+			return o.Check(r.ctx, r.caller, in.Rebuild)
+		}),
+
+		bare(op.ListQuarantine, o.Quarantine),
+		handle(op.GetQuarantined, func(r *request, in op.Message) (op.Entry, error) {
+			entry, raw, err := o.QuarantineEntry(r.ctx, r.caller, string(in.ID))
+			return op.Entry{QuarantineEntry: entry, Bytes: raw}, err
+		}),
+		direct(op.RetryQuarantined, o.Retry),
+		direct(op.PurgeQuarantined, o.Purge),
+	)
+}
+
+func (a *API) scan(r *request, in op.Scan) (postoffice.Page, error) {
+	if in.WaitMillis == 0 {
+		return a.office.Scan(r.ctx, r.caller, in.Query)
+	}
+	millis := min(int64(in.WaitMillis), op.MaxWait.Milliseconds())
+	waiting, giveUp := context.WithTimeout(r.ctx, time.Duration(millis)*time.Millisecond)
+	defer giveUp()
+	defer context.AfterFunc(a.running, giveUp)()
+	return a.office.Wait(r.ctx, r.caller, in.Query, waiting.Done())
+}
+
+// delivered has a delivery counted, and gives the answer its status.
+func (r *request) delivered(d postoffice.Delivery) postoffice.Delivery {
+	r.deliveries = []postoffice.Delivery{d}
+	if d.Err() != nil {
+		r.refused = &r.deliveries[0].Error
+	}
+	return d
+}
+
+// deliverBatch succeeds whatever became of the containers, so it logs the office's own fault itself.
+func (a *API) deliverBatch(r *request, batch op.Raw) (op.Deliveries, error) {
+	containers, err := op.SplitBatch(batch)
+	if err != nil {
+		return op.Deliveries{}, err
+	}
+	r.deliveries = a.office.DeliverEach(r.ctx, containers)
+	for _, d := range r.deliveries {
+		if d.Err() != nil && d.Code.Status() >= http.StatusInternalServerError {
+			a.log.Error("could not store mail of a batch", "code", string(d.Code), "error", d.Message)
+			break
+		}
+	}
+	return op.Deliveries{Deliveries: r.deliveries}, nil
+}
