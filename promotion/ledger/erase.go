@@ -209,12 +209,7 @@ func (l *Ledger) checkOldCopies(o Office, s index.Space, targets []index.Entry) 
 	if o.OldCopies == nil {
 		return nil
 	}
-	erased := map[envelope.Hash]bool{}
-	for _, target := range targets {
-		for _, digest := range s.Erasure(target) {
-			erased[digest] = true
-		}
-	}
+	erased := s.ErasureOfAll(targets)
 	for _, dir := range o.OldCopies() {
 		stores, err := storesAny(l.fs, journalIn(dir), erased)
 		if err != nil {

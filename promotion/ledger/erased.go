@@ -94,7 +94,8 @@ func (l *Ledger) Blank(key envelope.SigningKey, data []byte) (found bool, err er
 // taken between an erasure and the expiry of its mail.
 func (l *Ledger) IntendAgain() error {
 	intents, err := read(l, "", func(r *reader) ([]Intent, error) {
-		return index.Map(r.All(index.Erasures(r.View)), func(e index.Entry) Intent { return intentOf(e.Entry, e.ID) }), nil
+		intent := func(e index.Entry) Intent { return intentOf(e.Entry, e.ID) }
+		return index.Map(r.All(index.Erasures(r.View)), intent), nil
 	})
 	if err != nil {
 		return err

@@ -42,12 +42,7 @@ func (t Text) Copies(r *index.Reader, positions iter.Seq[int64], targets []index
 	if len(t.sought) == 0 {
 		return nil
 	}
-	done := map[envelope.Hash]bool{}
-	for _, target := range targets {
-		for _, digest := range r.Erasure(target) {
-			done[digest] = true
-		}
-	}
+	done := r.ErasureOfAll(targets)
 	unseen := func(digest envelope.Hash) ([]byte, bool) {
 		if done[digest] {
 			return nil, false
@@ -101,10 +96,7 @@ func Refuse(r *index.Reader, seat string, target index.Entry, copies []index.Ent
 	if err != nil || len(copies) == 0 {
 		return err
 	}
-	var names []string
-	for _, e := range copies[:min(len(copies), maxNamed)] {
-		names = append(names, describe(r, e))
-	}
+	names := index.Map(copies[:min(len(copies), maxNamed)], func(e index.Entry) string { return describe(r, e) })
 	if len(copies) > maxNamed {
 		names = append(names, fmt.Sprint(len(copies)-maxNamed, " more"))
 	}

@@ -51,10 +51,7 @@ func Fold(b *derived.Batch, text []byte, hash tlog.Hash, e *Entry) (erases []env
 
 // listsOf returns the lists that a new entry joins.
 func (s Space) listsOf(e Entry) []derived.Key {
-	lists := []derived.Key{s.Everything(), s.idKey(e.ID[:])}
-	for _, digest := range e.Contents() {
-		lists = append(lists, s.Naming(digest))
-	}
+	lists := append(Map(e.Contents(), s.Naming), s.Everything(), s.idKey(e.ID[:]))
 	if e.From(promotion.FromMagpie) {
 		lists = append(lists, s.Event(e.Import.Seq))
 	}
@@ -121,4 +118,13 @@ func (s Space) Erasure(target Entry) (digests []envelope.Hash) {
 	}
 	slices.SortFunc(digests, func(a, b envelope.Hash) int { return slices.Compare(a[:], b[:]) })
 	return slices.DeleteFunc(slices.Compact(digests), s.Erased)
+}
+
+// ErasureOfAll returns the content that erasing all the targets removes.
+func (s Space) ErasureOfAll(targets []Entry) map[envelope.Hash]bool {
+	erased := map[envelope.Hash]bool{}
+	for _, digest := range slices.Concat(Map(targets, s.Erasure)...) {
+		erased[digest] = true
+	}
+	return erased
 }

@@ -80,3 +80,6 @@ func (g Gate) CheckChanged(before Entry) error {
 	}
 	return nil
 }
+
+// Stands reports whether an entry is neither withdrawn nor under a revoked key.
+func (r *Reader) Stands(e Entry) bool { return !r.Withdrawn(e) && !r.Revoked(e) }

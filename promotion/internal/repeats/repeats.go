@@ -92,10 +92,7 @@ func namesIn(e promotion.Entry) (names []string) {
 	case e.Is(promotion.Memory):
 		names, ids = []string{e.Record.Name}, e.Record.Memory.Sources
 	}
-	for _, id := range ids {
-		names = append(names, id.String())
-	}
-	return names
+	return append(names, index.Map(ids, envelope.Hash.String)...)
 }
 
 // Spaces lists those that Consult must be called for.
@@ -177,7 +174,7 @@ type judge struct {
 // repeats reports whether the earlier record still stands, and does all that the new one would.
 func (j judge) repeats(earlier index.Entry) bool {
 	switch {
-	case j.log.Withdrawn(earlier) || j.log.Revoked(earlier):
+	case !j.log.Stands(earlier):
 		return false
 	case earlier.Is(promotion.Document):
 		return documents.Waits(j.log.Space, earlier)
@@ -259,7 +256,7 @@ func (j judge) standIn(e promotion.Entry, earlier index.Entry) (index.Entry, boo
 		alike = j.own(e, e.Verdict.Target)
 	}
 	for _, had := range alike {
-		if !j.log.Withdrawn(had) && !j.log.Rejected(had) && !j.log.Revoked(had) {
+		if j.log.Stands(had) && !j.log.Rejected(had) {
 			return had, true
 		}
 	}

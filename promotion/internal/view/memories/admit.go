@@ -147,7 +147,7 @@ func (g gate) attests(first index.Entry) (*index.Entry, error) {
 	}
 	var last *index.Entry
 	for e := range g.Entries(g.Verdicts(promotion.Attest, g.Target.ID)) {
-		if e.Seat == g.E.Seat && !g.Withdrawn(e) && !g.Revoked(e) {
+		if e.Seat == g.E.Seat && g.Stands(e) {
 			last = &e
 		}
 	}

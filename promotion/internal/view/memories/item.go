@@ -25,10 +25,10 @@ func readerOf(r *index.Reader) reader { return reader{r, space{r.Space}} }
 
 func senderOf(e index.Entry) string { return cmp.Or(e.Record.Promotion, &promotion.Promotion{}).Sender }
 
-// links returns the links of a list that have one of the relations, and are neither withdrawn nor under a revoked key.
+// links returns the links of a list that have one of the relations, and still stand.
 func (m reader) links(list derived.Key, relations ...standing.Relation) []index.Entry {
 	return slices.DeleteFunc(m.s.All(list), func(e index.Entry) bool {
-		return !slices.Contains(relations, e.Link.Relation) || m.s.Withdrawn(e) || m.r.Revoked(e)
+		return !slices.Contains(relations, e.Link.Relation) || !m.r.Stands(e)
 	})
 }
 
@@ -90,7 +90,8 @@ func otherEnd(link index.Entry, name string) string {
 	return link.Link.Source
 }
 
-// opponents returns what a memory or a decision is in open conflict with, once for each seat that says so, and the weight of that.
+// opponents returns what a memory or a decision is in open conflict with, and the weight of that.
+// Each is listed and weighed once for every seat that says so.
 func (m reader) opponents(first index.Entry) (names []string, weight float64) {
 	counted := map[[2]string]bool{}
 	into := m.links(m.s.Into(first.Name()), standing.Contradicts)
@@ -125,7 +126,7 @@ func (m reader) attestations(current index.Entry) []recall.Attestation {
 	all := []recall.Attestation{}
 	for e := range m.s.Entries(m.s.Verdicts(promotion.Attest, current.ID)) {
 		all = slices.DeleteFunc(all, func(a recall.Attestation) bool { return a.Seat == e.Seat })
-		if !m.s.Withdrawn(e) && !m.r.Revoked(e) {
+		if m.r.Stands(e) {
 			all = append(all, recall.Attestation{Seat: e.Seat, Level: e.Verdict.Level})
 		}
 	}
@@ -169,7 +170,7 @@ func (m reader) withheld(name string) (digests []envelope.Hash) {
 // CheckCounts reports whether a check of a link to a memory or a decision stands. No author vouches for its own.
 func CheckCounts(r *index.Reader, check, link, target index.Entry) bool {
 	own := link.Link.Relation == standing.Supports && target.Import == nil && standing.SameParty(r, check.Seat, target.Seat)
-	return !own && !r.Withdrawn(check) && !r.Revoked(check)
+	return !own && r.Stands(check)
 }
 
 // plainly judges the evidence of a memory or a decision.
@@ -317,7 +318,7 @@ func (m reader) describeClaim(item *recall.Item, first index.Entry) {
 	})
 	item.Denial = cmp.Or(item.Denial, map[standing.Currentness]recall.Denial{standing.Withdrawn: recall.Forgotten, standing.Superseded: recall.Superseded}[outcome.Currentness])
 	for assertion := range m.s.Entries(m.s.Named(promotion.Claim, item.ID)) {
-		if !m.s.Withdrawn(assertion) && !m.r.Revoked(assertion) && !m.sealedUnderRevokedKey(assertion) {
+		if m.r.Stands(assertion) && !m.sealedUnderRevokedKey(assertion) {
 			return
 		}
 	}
@@ -338,5 +339,5 @@ func (m reader) sealedUnderRevokedKey(assertion index.Entry) bool {
 func Supersedes(r *index.Reader, link, first index.Entry) bool {
 	_, found := space{r.Space}.named(link.Link.Source)
 	entitled := link.Seat == first.Seat || r.Approver(link.Seat)
-	return found && entitled && !r.Withdrawn(link) && !r.Revoked(link)
+	return found && entitled && r.Stands(link)
 }
