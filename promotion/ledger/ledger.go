@@ -191,7 +191,7 @@ func read[T any](l *Ledger, name string, answer func(*reader) (T, error)) (value
 	}
 	err = store.Read(func(v *logstore.View) (err error) {
 		r := &reader{index.Reader{Space: index.In(v.View, name).Remembering()}}
-		l.backend.contentIn(v, &r.Reader)
+		l.contentIn(v, &r.Reader)
 		if r.Seats, err = l.seatsOf(v.View); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (l *Ledger) CheckLog(ctx context.Context, rebuild bool) (broken *Report, re
 	if !errors.Is(err, refusal.JournalDamaged) {
 		return nil, rebuilt, err
 	}
-	report, err := l.backend.reportBreak(ctx, err)
+	report, err := l.reportBreak(ctx, err)
 	return &report, false, err
 }
 

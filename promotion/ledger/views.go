@@ -87,7 +87,7 @@ func (l *Ledger) Recall(space, seat string, q recall.Query, now time.Time) (reca
 	if err != nil {
 		return recall.Result{}, err
 	}
-	if err := l.backend.reach(); err != nil { // so that recalls do not queue up for a database that is gone
+	if err := l.reach(); err != nil { // so that recalls do not queue up for a database that is gone
 		return recall.Result{}, err
 	}
 	l.search.Lock()
