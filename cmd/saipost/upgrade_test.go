@@ -160,7 +160,7 @@ func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
 		{mail, "envelope/roster", []string{"act", "Role"}},
 		{ledger, "promotion/ledger", []string{"event"}},
 		{ledger, "promotion/internal/index", []string{"Leaf"}},
-		{ledger, "promotion/entry", []string{"Entry", "Record", "Class", "Remembered", "Promotion", "Link", "Verdict", "Act", "Note", "Import"}},
+		{ledger, "promotion", []string{"Entry", "Record", "Class", "Remembered", "Promotion", "Link", "Judgment", "Act", "Note", "Import"}},
 		{ledger, "promotion/standing", []string{"Relation"}},
 	} {
 		for _, name := range list.types {
