@@ -47,16 +47,17 @@ func (d *daemon) openDatabase(ctx context.Context) (closeOffice func() error, er
 		db.Close()
 		return unlock()
 	}
+	var closeParts func() error
 	weaknesses, err := db.Weaknesses(ctx)
+	if err == nil {
+		d.office, closeParts, err = pgoffice.Open(ctx, db, d.home, d.log, pgledger.Vectors(d.options.Vectors), os.Getpid())
+	}
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
-	var closeParts func() error
-	if d.office, closeParts, err = pgoffice.Open(ctx, db, d.home, d.log, pgledger.Vectors(d.options.Vectors), os.Getpid()); err != nil {
-		return nil, errors.Join(err, release())
-	}
 	for _, weakness := range weaknesses {
-		if d.log.Warn("the database may not keep what is acknowledged", "setting", weakness); d.options.Warn != nil {
+		d.log.Warn("the database may not keep what is acknowledged", "setting", weakness)
+		if d.options.Warn != nil {
 			d.options.Warn(weakness)
 		}
 	}

@@ -17,12 +17,8 @@ const (
 // in each linesWindow, and the next line that passes says how many were left out.
 type thinned struct {
 	slog.Handler
-	tally *tally
-}
-
-type tally struct {
-	sync.Mutex
-	kinds map[lineKind]lineCount
+	mu    *sync.Mutex
+	kinds map[lineKind]lineCount // shared with the handlers that come from this one
 }
 
 type lineKind struct{ words, code string }
@@ -37,19 +33,19 @@ func thin(ctx context.Context, log *slog.Logger) *slog.Logger {
 	if log.Enabled(ctx, slog.LevelDebug) {
 		return log
 	}
-	return slog.New(thinned{log.Handler(), &tally{kinds: map[lineKind]lineCount{}}})
+	return slog.New(thinned{log.Handler(), new(sync.Mutex), map[lineKind]lineCount{}})
 }
 
 func (h thinned) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return thinned{h.Handler.WithAttrs(attrs), h.tally}
+	return thinned{h.Handler.WithAttrs(attrs), h.mu, h.kinds}
 }
 
 func (h thinned) WithGroup(name string) slog.Handler {
-	return thinned{h.Handler.WithGroup(name), h.tally}
+	return thinned{h.Handler.WithGroup(name), h.mu, h.kinds}
 }
 
 func (h thinned) Handle(ctx context.Context, line slog.Record) error {
-	nth, omitted := h.tally.add(kindOf(line), line.Time)
+	nth, omitted := h.count(kindOf(line), line.Time)
 	if nth > linesOfAKind {
 		return nil
 	}
@@ -63,15 +59,15 @@ func (h thinned) Handle(ctx context.Context, line slog.Record) error {
 	return h.Handler.Handle(ctx, line)
 }
 
-func (t *tally) add(kind lineKind, now time.Time) (nth, omitted int) {
-	t.Lock()
-	defer t.Unlock()
-	count := t.kinds[kind]
+func (h thinned) count(kind lineKind, now time.Time) (nth, omitted int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	count := h.kinds[kind]
 	if now.Sub(count.since) >= linesWindow {
 		omitted, count = count.lines-linesOfAKind, lineCount{since: now}
 	}
 	count.lines++
-	t.kinds[kind] = count
+	h.kinds[kind] = count
 	return count.lines, omitted
 }
 

@@ -44,7 +44,8 @@ type digests struct {
 
 // add lists a member with the digest of all that use reads from content.
 func (d *digests) add(name string, content io.Reader, use func(io.Reader) error) error {
-	if d.members++; d.members > maxMembers {
+	d.members++
+	if d.members > maxMembers {
 		return refusal.BackupUnsafe.New("a backup holds at most %d files", maxMembers)
 	}
 	sum := sha256.New()

@@ -20,8 +20,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
-	"github.com/saipost/saipost/postoffice/internal/store/file"
-	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Restore makes an office of the backup at path, in a folder that is new, empty or
@@ -32,11 +30,20 @@ func Restore(
 	if err := checkVacant(target); err != nil {
 		return restored, err
 	}
-	archive, closeFile, err := open(ctx, path)
+	f, err := os.Open(path)
+	if err != nil {
+		return restored, refusal.FileUnreadable.New("%v", err)
+	}
+	defer f.Close()
+	info, err := f.Stat()
 	if err != nil {
 		return restored, err
 	}
-	defer closeFile()
+	metered := progress.NewMeter(ctx, "unpacking", info.Size()).Reader(f)
+	archive, err := newReader(path, bufio.NewReaderSize(metered, bufferSize), home.Format)
+	if err != nil {
+		return restored, err
+	}
 	restored = postoffice.Restored{Home: target.Dir(), Office: archive.label.Office, TakenAt: archive.label.TakenAt, Problems: []postoffice.Problem{}}
 	staged, err := stage(target)
 	if err != nil {
@@ -49,7 +56,7 @@ func Restore(
 	}
 	progress.Report(ctx, progress.Step{})
 	// This adds what an archive leaves out: the room that lets a full disk be swept.
-	if err := errors.Join(file.Create(staged.FS(), staged.Dir()), ledger.In(staged.FS(), staged.Dir(), quiet).Create()); err != nil {
+	if err := local.CreateParts(staged, staged.Dir(), quiet); err != nil {
 		return restored, err
 	}
 	if restored.Keys, err = placeKeys(target, staged, sealedKeys, options); err != nil {
@@ -76,22 +83,6 @@ func isSetting(p postoffice.Problem) bool {
 	return p.Code == refusal.BadConfig || p.Code == refusal.ReceiverTTLRange
 }
 
-func open(ctx context.Context, path string) (archive *reader, closeFile func(), err error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, nil, refusal.FileUnreadable.New("%v", err)
-	}
-	closeFile = func() { _ = f.Close() } // it was only read
-	info, err := f.Stat()
-	if err == nil {
-		archive, err = newReader(path, bufio.NewReaderSize(progress.NewMeter(ctx, "unpacking", info.Size()).Reader(f), bufferSize), home.Format)
-	}
-	if err != nil {
-		closeFile()
-	}
-	return archive, closeFile, err
-}
-
 // unpack writes the archive's files durably, and returns its encrypted keys, if it has any.
 func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
 	dirs := map[string]bool{}
@@ -105,7 +96,8 @@ func unpack(archive *reader, staged home.Home) (sealedKeys []byte, err error) {
 		}
 		path := filepath.Join(staged.Dir(), filepath.FromSlash(name))
 		if dir := filepath.Dir(path); !dirs[dir] {
-			if dirs[dir], err = true, disk.EnsureDir(staged.FS(), dir); err != nil {
+			dirs[dir] = true
+			if err := disk.EnsureDir(staged.FS(), dir); err != nil {
 				return err
 			}
 		}

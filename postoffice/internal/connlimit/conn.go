@@ -84,7 +84,8 @@ func (c *Conn) Waiting() { c.change(func() { c.become(waiting) }) }
 // already and cannot wait for room, so the oldest unread answers give theirs up.
 func (c *Conn) Answering(size int) {
 	c.change(func() {
-		if c.become(stalling); size > smallMessage {
+		c.become(stalling)
+		if size > smallMessage {
 			// However large they are, eight can be read at once.
 			c.listener.answers.seize(c, min(int64(size), answerRoom/8), func(*Conn, time.Time) bool { return true })
 		}
@@ -93,7 +94,8 @@ func (c *Conn) Answering(size int) {
 
 func (c *Conn) become(next state) {
 	conns := &c.listener.conns
-	if c.since = time.Now(); next == c.state {
+	c.since = time.Now()
+	if next == c.state {
 		conns[next].MoveToBack(c.place)
 		return
 	}

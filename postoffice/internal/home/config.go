@@ -118,7 +118,8 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		}
 		policy.SweepEvery = &every
 	}
-	if policy.NoteRecalls = file.NoteRecalls; file.RecallMaxAge != nil {
+	policy.NoteRecalls = file.NoteRecalls
+	if file.RecallMaxAge != nil {
 		if policy.RecallMaxAge, err = when.Span(*file.RecallMaxAge); err != nil {
 			return refuse("line %d: recall_max_age: %s", lineOf("recall_max_age"), refusal.From(err).Message)
 		}

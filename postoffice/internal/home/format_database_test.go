@@ -1,9 +1,13 @@
 package home
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/saipost/saipost/internal/storage/disk"
+)
 
 func TestAHomeWhoseOfficeIsInADatabasePassesItsCheck(t *testing.T) {
-	h := Home{t.TempDir()}
+	h := On(disk.OS{}, t.TempDir())
 	if err := h.PublishDatabase(); err != nil {
 		t.Fatal(err)
 	}

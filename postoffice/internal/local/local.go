@@ -9,12 +9,17 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk"
+	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/office"
+	"github.com/saipost/saipost/postoffice/internal/store"
 	"github.com/saipost/saipost/postoffice/internal/store/file"
+	"github.com/saipost/saipost/promotion/ledger"
 )
 
 // Open takes the home's lock and opens its office, or refuses at once as OFFICE_BUSY.
@@ -36,17 +41,16 @@ func openLocked(h home.Home, log *slog.Logger, daemonPID int) (o *office.Office,
 		return nil, nil, refusal.OfficeUnreachable.New("the office of %s lives in PostgreSQL, and no daemon answers for it here", h.Dir()).
 			WithHint("Start `saipost serve --database DSN` in this home, or name another daemon with --office, and try again.")
 	}
-	parts, err := OpenParts(h, h.Dir(), log)
+	config, err := OpenParts(h, h.Dir(), log)
 	if err != nil {
 		return nil, nil, err
 	}
-	config := parts.Config(h, log)
 	config.DaemonPID = daemonPID
 	o = office.New(config)
 	if err := o.ResumeErasures(context.Background()); err != nil { // mail does not suffer the ledger's faults
 		log.Warn("could not finish an interrupted erasure", "error", err)
 	}
-	return o, parts.Close, nil
+	return o, config.Close, nil
 }
 
 // Init makes the office, unless there is one. It finishes an interrupted Init, and replaces no key.
@@ -124,4 +128,36 @@ func VersionOf(h home.Home) Version {
 		return Version{}
 	}
 	return Version{info.Size(), info.ModTime().UnixNano()}
+}
+
+// CreateParts makes empty files in dir, unless there are some.
+func CreateParts(h home.Home, dir string, log *slog.Logger) error {
+	return errors.Join(file.Create(h.FS(), dir), ledger.In(h.FS(), dir, log).Create())
+}
+
+// OpenParts opens the files in dir, which is the home or a folder in it. The caller has the home's lock.
+func OpenParts(h home.Home, dir string, log *slog.Logger) (office.Config, error) {
+	l := ledger.In(h.FS(), dir, log)
+	s, err := file.Open(h.FS(), dir, log, file.Spares{Founded: dir == h.Dir() && h.Check() == nil, Key: h.Keys().Office, Statements: l.SpareStatements, Clock: time.Now})
+	if err != nil {
+		return office.Config{}, err
+	}
+	l.Statements = func() []roster.Statement {
+		statements, _ := s.Statements(context.Background(), 0) // spares: as many as can be read will do
+		return statements
+	}
+	err = l.Mirror()
+	if err != nil && !disk.Full(err) { // mail does not suffer the ledger's faults, and status reports them
+		log.Warn("could not mirror the ledger", "error", err)
+	}
+	return Configure(h, log, s, l), nil
+}
+
+// Configure describes the office that a store and a ledger make with a home's key and settings.
+func Configure(h home.Home, log *slog.Logger, s store.Store, l *ledger.Ledger) office.Config {
+	damaged := repair.Folder{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
+	return office.Config{
+		Store: s, Ledger: l, Damaged: damaged, OldCopies: h.OldCopies, Key: h.Keys().Office,
+		Policy: h.Policy, Space: h.Space, LogRecall: h.LogRecall, Clock: time.Now, Log: log,
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/disk"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
@@ -77,7 +78,7 @@ func (m *mover) unload(ctx context.Context) error {
 	if err := cmp.Or(err, os.RemoveAll(built), disk.EnsureDir(m.home.FS(), built), local.CreateParts(m.home, built, m.log)); err != nil {
 		return err
 	}
-	from, err := pgoffice.OpenParts(ctx, m.db, m.home.Dir(), m.log, pgledger.Local)
+	from, err := pgoffice.OpenParts(ctx, m.db, m.home, m.home.Dir(), m.log, pgledger.Local)
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (m *mover) unload(ctx context.Context) error {
 	return rename(m.home.FS(), built, m.home.Dir(), files...)
 }
 
-func (m *mover) build(ctx context.Context, from local.Parts, dir string) error {
+func (m *mover) build(ctx context.Context, from office.Config, dir string) error {
 	census, err := m.count(ctx, from)
 	if err != nil {
 		return err

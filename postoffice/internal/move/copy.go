@@ -10,7 +10,6 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
-	"github.com/saipost/saipost/postoffice/internal/local"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -23,7 +22,7 @@ type census struct {
 }
 
 // count checks the original, and refuses one that a copy would hide the damage of.
-func (m *mover) count(ctx context.Context, parts local.Parts) (census, error) {
+func (m *mover) count(ctx context.Context, parts office.Config) (census, error) {
 	found, report, err := m.survey(ctx, parts)
 	if err == nil && !report.OK {
 		first := report.Problems[0]
@@ -32,10 +31,9 @@ func (m *mover) count(ctx context.Context, parts local.Parts) (census, error) {
 	return found, err
 }
 
-func (m *mover) survey(ctx context.Context, parts local.Parts) (c census, report postoffice.CheckReport, err error) {
-	config := parts.Config(m.home, m.log)
-	config.Policy = func() (office.Policy, error) { return office.DefaultPolicy(), nil } // the settings move as text
-	o := office.New(config)
+func (m *mover) survey(ctx context.Context, parts office.Config) (c census, report postoffice.CheckReport, err error) {
+	parts.Policy = func() (office.Policy, error) { return office.DefaultPolicy(), nil } // the settings move as text
+	o := office.New(parts)
 	if key, err := o.PublicKey(ctx); err != nil {
 		return c, report, err
 	} else if key.ID() != m.Office {
@@ -71,7 +69,7 @@ func (m *mover) survey(ctx context.Context, parts local.Parts) (c census, report
 }
 
 // copy fills empty parts, and proves that they pass the check and have all that the original has.
-func (m *mover) copy(ctx context.Context, from, to local.Parts, want census) error {
+func (m *mover) copy(ctx context.Context, from, to office.Config, want census) error {
 	if err := copyStore(ctx, from.Store, to.Store, time.Now().UTC().Truncate(time.Second)); err != nil {
 		return err
 	}

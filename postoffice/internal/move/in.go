@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/home"
 	"github.com/saipost/saipost/postoffice/internal/local"
+	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/pgledger"
 	"github.com/saipost/saipost/postoffice/internal/pgoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
@@ -51,7 +52,7 @@ func (m *mover) notHolding() error {
 	case m.was.State == postgres.Left:
 		return refusal.MoveUnfinished.New("the office has left the database").WithHint("It is in the home where `saipost migrate --back` ran.")
 	default:
-		return pgoffice.CheckTenant(m.db, m.was, m.Office)
+		return pgoffice.NoOffice(m.db)
 	}
 }
 
@@ -92,12 +93,12 @@ func (m *mover) load(ctx context.Context) (err error) {
 	return m.home.PublishDatabase()
 }
 
-func (m *mover) fill(ctx context.Context, from local.Parts, census census, config []byte) (err error) {
+func (m *mover) fill(ctx context.Context, from office.Config, census census, config []byte) (err error) {
 	scratch := m.path(m.was.Folder, "scratch") // for the copy's indexes, as derived/ has the original's
 	if err := errors.Join(os.RemoveAll(scratch), pg.Clear(ctx, m.db), pgledger.Clear(ctx, m.db), m.db.SetConfig(ctx, config)); err != nil {
 		return err
 	}
-	to, err := pgoffice.OpenParts(ctx, m.db, scratch, m.log, pgledger.Local)
+	to, err := pgoffice.OpenParts(ctx, m.db, m.home, scratch, m.log, pgledger.Local)
 	if err != nil {
 		return err
 	}

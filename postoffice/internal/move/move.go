@@ -37,11 +37,11 @@ type mover struct {
 
 // Run takes the home's locks, and moves its office into the database or, with back, out of it.
 func Run(ctx context.Context, h home.Home, dsn string, back bool, log *slog.Logger) (moved postoffice.Moved, err error) {
-	check, move := home.Home.Check, (*mover).in
-	if back {
-		check, move = pgoffice.CheckHome, (*mover).back
+	move, unformatted := (*mover).in, h.Check()
+	if back { // it needs only the key
+		move, unformatted = (*mover).back, nil
 	}
-	if err := check(h); err != nil {
+	if err := cmp.Or(unformatted, pgoffice.CheckHome(h)); err != nil {
 		return moved, err
 	}
 	release, err := h.ClaimDaemon()
@@ -64,17 +64,12 @@ func run(
 	ctx context.Context, h home.Home, dsn string, log *slog.Logger, move func(*mover, context.Context) error,
 ) (_ postoffice.Moved, err error) {
 	m := &mover{home: h, log: log, Moved: postoffice.Moved{Home: h.Dir()}}
-	if m.Office, err = pgoffice.ID(h); err != nil {
-		return m.Moved, err
-	}
 	if m.db, err = postgres.Open(ctx, dsn, postgres.Moving); err != nil {
 		return m.Moved, err
 	}
 	defer m.db.Close()
 	m.Database = m.db.Name()
-	if m.was, err = m.db.Tenancy(ctx); err == nil && m.was.State != postgres.Empty {
-		err = pgoffice.CheckTenant(m.db, m.was, m.Office)
-	}
+	m.Office, m.was, err = pgoffice.Tenancy(ctx, m.db, h)
 	if err == nil {
 		err = move(m, ctx)
 	}

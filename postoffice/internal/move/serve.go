@@ -49,9 +49,8 @@ func checkBare(h home.Home) error {
 }
 
 func finishAside(ctx context.Context, h home.Home, db *postgres.DB, log *slog.Logger) error {
-	id, errKey := pgoffice.ID(h)
-	t, err := db.Tenancy(ctx)
-	if err := errors.Join(errKey, err); err != nil || t.Office != id { // opening the office refuses another's database
+	id, t, err := pgoffice.Tenancy(ctx, db, h)
+	if err != nil || t.Office != id {
 		return err
 	}
 	dir, err := setAside(h, t)
@@ -88,10 +87,6 @@ func moveInIfNew(ctx context.Context, h home.Home, dsn string, log *slog.Logger)
 
 // checkUnoccupied asks as a daemon would, as a move is not let in beside other daemons and so could not say what is wrong.
 func checkUnoccupied(ctx context.Context, h home.Home, dsn string) error {
-	id, err := pgoffice.ID(h)
-	if err != nil {
-		return err
-	}
 	db, err := postgres.Open(ctx, dsn, postgres.Serving)
 	if errors.Is(err, refusal.DatabaseUnavailable) { // as it is after a move that was cut short
 		return nil
@@ -99,11 +94,8 @@ func checkUnoccupied(ctx context.Context, h home.Home, dsn string) error {
 		return err
 	}
 	defer db.Close()
-	t, err := db.Tenancy(ctx)
+	_, t, err := pgoffice.Tenancy(ctx, db, h)
 	if err != nil || t.State == postgres.Empty {
-		return err
-	}
-	if err := pgoffice.CheckTenant(db, t, id); err != nil {
 		return err
 	}
 	return occupied(db)

@@ -47,6 +47,9 @@ type Config struct {
 	Database  string // the name of the one that holds the office, if any does
 }
 
+// Close closes the ledger and the store.
+func (c Config) Close() error { return errors.Join(c.Ledger.Close(), c.Store.Close()) }
+
 // Office is safe for concurrent use.
 type Office struct {
 	config Config

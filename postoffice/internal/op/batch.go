@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	// MaxBatchBytes is that of one container, so a batch lets a stranger take no more memory than a delivery does.
-	MaxBatchBytes = envelope.MaxContainer
-	// MaxBatch is more containers than fit in MaxBatchBytes.
-	MaxBatch = 1024
+	// maxBatchBytes is that of one container, so a batch lets a stranger take no more memory than a delivery does.
+	maxBatchBytes = envelope.MaxContainer
+	// maxBatch is more containers than fit in maxBatchBytes.
+	maxBatch = 1024
 
 	lastLine = "\nCIPHERTEXT:"
 )
@@ -32,12 +32,12 @@ func SplitBatch(batch []byte) (containers [][]byte, err error) {
 	switch {
 	case len(batch) == 0:
 		return nil, refusal.BadRequest.New("the batch is empty")
-	case len(batch) > MaxBatchBytes:
-		return nil, refusal.RequestTooBig.New("the batch is over %d bytes", MaxBatchBytes)
+	case len(batch) > maxBatchBytes:
+		return nil, refusal.RequestTooBig.New("the batch is over %d bytes", maxBatchBytes)
 	}
 	for len(batch) > 0 {
-		if len(containers) == MaxBatch {
-			return nil, refusal.RequestTooBig.New("the batch has over %d containers", MaxBatch)
+		if len(containers) == maxBatch {
+			return nil, refusal.RequestTooBig.New("the batch has over %d containers", maxBatch)
 		}
 		size := cmp.Or(firstSize(batch), len(batch))
 		containers, batch = append(containers, batch[:size]), batch[size:]
@@ -47,8 +47,8 @@ func SplitBatch(batch []byte) (containers [][]byte, err error) {
 
 // JoinBatch joins as many of the first containers as SplitBatch would give back unchanged, which may be none.
 func JoinBatch(containers [][]byte) (batch []byte, count int) {
-	for _, next := range containers[:min(len(containers), MaxBatch)] {
-		if len(next) == 0 || len(batch)+len(next) > MaxBatchBytes || firstSize(next) != len(next) {
+	for _, next := range containers[:min(len(containers), maxBatch)] {
+		if len(next) == 0 || len(batch)+len(next) > maxBatchBytes || firstSize(next) != len(next) {
 			break
 		}
 		batch, count = append(batch, next...), count+1

@@ -17,15 +17,15 @@ func TestABatchIsBounded(t *testing.T) {
 		code  refusal.Code
 	}{
 		{nil, refusal.BadRequest},
-		{bytes.Repeat([]byte(shaped), MaxBatch+1), refusal.RequestTooBig},
-		{make([]byte, MaxBatchBytes+1), refusal.RequestTooBig},
+		{bytes.Repeat([]byte(shaped), maxBatch+1), refusal.RequestTooBig},
+		{make([]byte, maxBatchBytes+1), refusal.RequestTooBig},
 	} {
 		_, err := SplitBatch(c.batch)
 		testrig.Refused(t, err, c.code)
 	}
-	_, count := JoinBatch(slices.Repeat([][]byte{[]byte(shaped)}, MaxBatch+1))
-	testrig.Equal(t, "small containers", count, MaxBatch)
-	_, count = JoinBatch(slices.Repeat([][]byte{append(make([]byte, MaxBatchBytes/2-len(shaped)), shaped...)}, 3))
+	_, count := JoinBatch(slices.Repeat([][]byte{[]byte(shaped)}, maxBatch+1))
+	testrig.Equal(t, "small containers", count, maxBatch)
+	_, count = JoinBatch(slices.Repeat([][]byte{append(make([]byte, maxBatchBytes/2-len(shaped)), shaped...)}, 3))
 	testrig.Equal(t, "large containers", count, 2)
 }
 

@@ -13,7 +13,7 @@ var (
 	Deliver = declare[Raw, postoffice.Delivery](
 		"deliver a container", "POST /v1/envelopes", Signer, upTo(envelope.MaxContainer))
 	DeliverBatch = declare[Raw, Deliveries](
-		"deliver several containers", "POST /v1/batches", Signer, upTo(MaxBatchBytes))
+		"deliver several containers", "POST /v1/batches", Signer, upTo(maxBatchBytes))
 	DeliverOnce = declare[Send, postoffice.Delivery](
 		"deliver under an idempotency key", "POST /v1/sends", Author, upTo(2*envelope.MaxContainer))
 	ListSends = declare[store.SendKey, Deliveries](

@@ -118,7 +118,7 @@ func (o Op[In, Out]) ParseTarget(in *In, pathValue func(name string) string, raw
 	}
 	for name, given := range query {
 		i := slices.IndexFunc(parameters, func(p Parameter) bool { return p.Name == name && !p.InPath })
-		if i < 0 || len(given) > 1 && !parameters[i].Repeats() {
+		if i < 0 || len(given) > 1 && !parameters[i].repeats() {
 			return refusal.BadRequest.New("%s is not a parameter of this route, or is repeated", refusal.Quote(name))
 		}
 	}
@@ -137,8 +137,8 @@ func (o Op[In, Out]) ParseTarget(in *In, pathValue func(name string) string, raw
 	return nil
 }
 
-// Repeats reports whether a query may give the parameter several times.
-func (p Parameter) Repeats() bool {
+// repeats reports whether a query may give the parameter several times.
+func (p Parameter) repeats() bool {
 	return p.Field.Type.Kind() == reflect.Slice || p.Field.Type.Kind() == reflect.Map
 }
 

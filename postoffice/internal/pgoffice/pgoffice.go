@@ -2,6 +2,7 @@
 package pgoffice
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -17,14 +18,18 @@ import (
 )
 
 // OpenParts opens the mail and the ledger in db, and keeps what it derives under dir. Closing them leaves db open.
-func OpenParts(ctx context.Context, db *postgres.DB, dir string, log *slog.Logger, vectors pgledger.Vectors) (p local.Parts, err error) {
-	if p.Store, err = pg.Open(ctx, db, log); err != nil {
-		return p, err
+func OpenParts(
+	ctx context.Context, db *postgres.DB, h home.Home, dir string, log *slog.Logger, vectors pgledger.Vectors,
+) (office.Config, error) {
+	s, err := pg.Open(ctx, db, log)
+	if err != nil {
+		return office.Config{}, err
 	}
-	if p.Ledger, err = pgledger.Open(ctx, db, dir, log, vectors); err != nil {
-		return p, errors.Join(err, p.Store.Close())
+	l, err := pgledger.Open(ctx, db, dir, log, vectors)
+	if err != nil {
+		return office.Config{}, errors.Join(err, s.Close())
 	}
-	return p, nil
+	return local.Configure(h, log, s, l), nil
 }
 
 // ID returns the id of the office whose key is in the home.
@@ -48,12 +53,20 @@ func CheckHome(h home.Home) error {
 	return err
 }
 
-// CheckTenant refuses a database that is not that of the office with this id.
-func CheckTenant(db *postgres.DB, t postgres.Tenancy, id envelope.Hash) error {
-	if t.State == postgres.Empty {
-		return refusal.NoOffice.New("the database %s holds no office", refusal.Quote(db.Name())).WithHint("Check the DSN's database and search_path. Nothing was changed.")
+// Tenancy returns the id of the home's office, and what db holds. It refuses a database that is another office's.
+func Tenancy(ctx context.Context, db *postgres.DB, h home.Home) (id envelope.Hash, t postgres.Tenancy, err error) {
+	id, errKey := ID(h)
+	t, err = db.Tenancy(ctx)
+	if err := cmp.Or(errKey, err); err != nil || t.State == postgres.Empty {
+		return id, t, err
 	}
-	return checkID(db, t.Office, id)
+	return id, t, checkID(db, t.Office, id)
+}
+
+// NoOffice refuses a database that is empty.
+func NoOffice(db *postgres.DB) error {
+	return refusal.NoOffice.New("the database %s holds no office", refusal.Quote(db.Name())).
+		WithHint("Check the DSN's database and search_path. Nothing was changed.")
 }
 
 func checkID(db *postgres.DB, tenant, id envelope.Hash) error {
@@ -66,23 +79,18 @@ func checkID(db *postgres.DB, tenant, id envelope.Hash) error {
 // Open opens the office in db, or for a home that has only a key founds one in an empty db.
 // The caller has the home's lock, and the home has no office in files.
 func Open(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Logger, vectors pgledger.Vectors, daemonPID int) (_ *office.Office, release func() error, err error) {
-	id, err := ID(h)
-	if err != nil {
-		return nil, nil, err
-	}
-	t, err := db.Tenancy(ctx)
+	id, t, err := Tenancy(ctx, db, h)
 	// A home that has served before must not find its office quietly replaced by an empty one.
-	if err == nil && (t.State != postgres.Empty || h.InDatabase()) {
-		err = CheckTenant(db, t, id)
+	if err == nil && t.State == postgres.Empty && h.InDatabase() {
+		err = NoOffice(db)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	parts, err := OpenParts(ctx, db, h.Dir(), log, vectors)
+	config, err := OpenParts(ctx, db, h, h.Dir(), log, vectors)
 	if err != nil {
 		return nil, nil, err
 	}
-	config := parts.Config(h, log)
 	config.Policy, config.Challenges = settingsOf(ctx, db, h, log).policy, pg.Challenges(db)
 	config.DaemonPID, config.Database = daemonPID, db.Name()
 	o := office.New(config)
@@ -93,9 +101,9 @@ func Open(ctx context.Context, db *postgres.DB, h home.Home, log *slog.Logger, v
 		err = h.PublishDatabase()
 	}
 	if err != nil {
-		return nil, nil, errors.Join(err, parts.Close())
+		return nil, nil, errors.Join(err, config.Close())
 	}
-	return o, parts.Close, nil
+	return o, config.Close, nil
 }
 
 // found lets the first statement decide between daemons that start together.

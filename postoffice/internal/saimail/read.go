@@ -188,7 +188,8 @@ func (f *Folder) readTombstone(file string, places map[envelope.Hash]int) error 
 		return refusal.TombstoneUnbound.New("the index has no row for it")
 	}
 	m := &f.Messages[place]
-	if m.ExpiredAt, m.Life = t.ExpiredAt, t.Life; !bytes.Equal(line(tombstoneOf(*m)), line(t)) {
+	m.ExpiredAt, m.Life = t.ExpiredAt, t.Life
+	if !bytes.Equal(line(tombstoneOf(*m)), line(t)) {
 		return refusal.TombstoneUnbound.New("it does not say what its row of the index does")
 	}
 	return nil
@@ -225,11 +226,13 @@ func (f *Folder) Whole(m mail.Moved) (_ mail.Moved, err error) {
 // Object returns one of Held.
 func (f *Folder) Object(dir string) (held mail.MovedHeld, err error) {
 	text, errReason := f.file(dir, reasonFile, maxLine)
-	if held.Bytes, err = f.file(dir, objectFile, envelope.MaxContainer); cmp.Or(errReason, err) != nil {
-		return held, cmp.Or(errReason, err)
+	held.Bytes, err = f.file(dir, objectFile, envelope.MaxContainer)
+	if err := cmp.Or(errReason, err); err != nil {
+		return held, err
 	}
 	r, ok := parse[reason](text)
-	if held.Code = r.Code; !ok || r.Schema != 1 || r.ID != quarantineID(held.Bytes) || r.ID.Hex() != path.Base(dir) {
+	held.Code = r.Code
+	if !ok || r.Schema != 1 || r.ID != quarantineID(held.Bytes) || r.ID.Hex() != path.Base(dir) {
 		return held, refusal.QuarantineMisfit.New("its bytes, its reason and its name do not agree")
 	}
 	return held, held.Check()

@@ -58,7 +58,8 @@ func (w *Writer) Message(m mail.Moved) {
 	if w.err != nil {
 		return
 	}
-	if _, w.err = w.index.Write(line(rowOf(m))); !w.seats[m.To] {
+	_, w.err = w.index.Write(line(rowOf(m)))
+	if !w.seats[m.To] {
 		w.seats[m.To] = true
 		w.folder(path.Join("inbox", m.To))
 		w.folder(path.Join("read", m.To))

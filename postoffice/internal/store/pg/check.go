@@ -2,11 +2,13 @@ package pg
 
 import (
 	"context"
+	"maps"
 	"math"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/repair"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/postgres"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -14,10 +16,7 @@ import (
 // Check counts each seat's rows and the quarantine's again, and rebuilds the counts, which are all that is derived here.
 func (s *pgStore) Check(ctx context.Context, _ bool) (checked store.Checked, err error) {
 	var names []string
-	var name string
-	err = s.db.Read(ctx, func(b *pgx.Batch) {
-		each(b.Queue("SELECT name FROM saipost_seats ORDER BY name"), func() { names = append(names, name) }, &name)
-	})
+	err = s.db.Scan(ctx, "SELECT ARRAY(SELECT name FROM saipost_seats ORDER BY name)", &names)
 	for i := 0; i < len(names) && err == nil; i++ {
 		err = s.checkSeat(ctx, names[i], &checked)
 	}
@@ -67,13 +66,22 @@ func (s *pgStore) recount(
 	}
 }
 
+const (
+	onPage     = "seat = $1 AND ordinal > $2 AND ordinal <= $3"
+	rowsOfPage = "SELECT " + rowColumns + ` FROM unnest('{1,2,3,4,5}'::int8[]) wanted,
+		LATERAL (SELECT * FROM saipost_messages WHERE state = wanted AND ` + onPage + " ORDER BY ordinal) m"
+)
+
 func (s *pgStore) checkSeat(ctx context.Context, name string, checked *store.Checked) error {
 	var size, rows, strays int64
 	err := s.recount(ctx, checked, func(send postgres.Send) (correction, error) {
-		var off store.Totals
+		// These start as minus the stored counts, and so end as what those lack.
+		off, lacking := store.Totals{}, shares{}
 		rows, strays = 0, 0
 		err := send(func(b *pgx.Batch) {
-			one(b.Queue("SELECT size, -unread, -read, -expired, -bytes FROM saipost_seats WHERE name = $1", name), &size, &off.Unread, &off.Read, &off.Expired, &off.Bytes)
+			one(b.Queue("SELECT size, -unread, -read, -expired, -bytes FROM saipost_seats WHERE name = $1", name),
+				&size, &off.Unread, &off.Read, &off.Expired, &off.Bytes)
+			lacking.read(b.Queue("SELECT sender, seat, -unread, -bytes, -evidence FROM saipost_shares WHERE seat = $1", name))
 		})
 		// The first and the last page have no outer end, so that they find a row that is out of place.
 		for after, last := int64(math.MinInt64), int64(0); after < math.MaxInt64 && err == nil; after = last {
@@ -81,20 +89,23 @@ func (s *pgStore) checkSeat(ctx context.Context, name string, checked *store.Che
 			if last >= size {
 				last = math.MaxInt64
 			}
+			var body int64
+			live := map[int64]bool{} // by ordinal
 			err = send(func(b *pgx.Batch) {
-				one(b.Queue(`WITH m AS (SELECT page.* FROM unnest('{1,2,3,4,5}'::int8[]) wanted, LATERAL (SELECT ordinal, state, size, expired_at FROM saipost_messages
-						WHERE seat = $1 AND state = wanted AND ordinal > $2 AND ordinal <= $3 ORDER BY ordinal) page)
-					SELECT $4 + count(DISTINCT ordinal), $5 + count(*) FILTER (WHERE state = 1), $6 + count(*) FILTER (WHERE state = 2), $7 + count(*) FILTER (WHERE state = 3),
-						$8 + coalesce(sum(size) FILTER (WHERE expired_at = 0), 0)::int8,
-						$9 + (SELECT count(*) FROM (SELECT ordinal FROM saipost_bodies WHERE seat = $1 AND ordinal > $2 AND ordinal <= $3
-							EXCEPT SELECT ordinal FROM m WHERE state = ANY('{1,2,4}')) stray)
-					FROM m`, name, after, last, rows, off.Unread, off.Read, off.Expired, off.Bytes, strays), &rows, &off.Unread, &off.Read, &off.Expired, &off.Bytes, &strays)
+				eachRow(b.Queue(rowsOfPage, name, after, last), func(r *row) {
+					off.Count(r.Message, +1)
+					lacking.count(shareOf{r.From, name}, r.Message, +1)
+					live[r.ordinal] = r.State() != postoffice.Expired
+				})
+				each(b.Queue("SELECT ordinal FROM saipost_bodies WHERE "+onPage, name, after, last), func() {
+					if !live[body] {
+						strays++
+					}
+				}, &body)
 			})
+			rows += int64(len(live))
 		}
-		if err != nil {
-			return nil, err
-		}
-		lacking, err := recountShares(send, name, size)
+		maps.DeleteFunc(lacking, func(_ shareOf, share store.Share) bool { return share == store.Share{} })
 		if off == (store.Totals{}) && len(lacking) == 0 {
 			return nil, err
 		}

@@ -81,11 +81,11 @@ type group struct {
 
 // commit ends every delivery whose seats it can lock. It does not wait for seats that were held,
 // and returns what is left and what is held now.
-func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held []string) {
+func (s *pgStore) commit(ctx context.Context, g group) group {
 	messages := column(g.mail, (*delivery).carried)
 	free := slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return slices.Contains(g.held, name) })
 	var w *writer
-	var ended []*delivery
+	var ended, left []*delivery
 	err := s.db.Write(ctx, func(tx *postgres.Tx) error {
 		w = writerOf(tx)
 		s.roster.demand(&tx.Batch)
@@ -117,19 +117,19 @@ func (s *pgStore) commit(ctx context.Context, g group) (left []*delivery, held [
 	})
 	switch {
 	case postgres.LockTimedOut(err):
-		return g.mail, g.parties
+		return group{mail: g.mail, parties: g.parties, held: g.parties}
 	case err != nil:
 		end(g.mail, err)
-		return nil, nil
+		return group{parties: g.parties}
 	}
 	s.spread(w.grown())
 	end(ended, nil)
-	held = slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return w.seats[name] != nil })
+	held := slices.DeleteFunc(slices.Clone(g.parties), func(name string) bool { return w.seats[name] != nil })
 	if err := s.makeHeld(ctx, held); err != nil {
 		end(left, err)
-		return nil, nil
+		return group{parties: g.parties}
 	}
-	return left, held
+	return group{mail: left, parties: g.parties, held: held}
 }
 
 // makeHeld gives a row to any seat that only looked held because it has had no mail. It waits for nobody who

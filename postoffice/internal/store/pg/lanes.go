@@ -34,17 +34,11 @@ type lanes struct {
 	retry     bool // what was left for them may start a group again
 }
 
-// outcome is what commit returned for a group.
-type outcome struct {
-	parties, held []string
-	left          []*delivery
-}
-
 // carry commits deliveries until running ends. Those that arrive during one commit share a later one, and a
 // lone one waits for no timer.
 func (s *pgStore) carry(running context.Context) {
 	l := lanes{busy: map[string]bool{}, held: map[string]bool{}}
-	outcomes := make(chan outcome, maxLanes)
+	outcomes := make(chan group, maxLanes)
 	var again <-chan time.Time
 	for {
 		post := s.post
@@ -79,10 +73,7 @@ func (s *pgStore) carry(running context.Context) {
 		now := time.Now()
 		l.waiting = slices.DeleteFunc(l.waiting, func(d *delivery) bool { return d.endIfLate(now) })
 		for g := l.next(now); len(g.mail) > 0; g = l.next(now) {
-			go func() {
-				left, held := s.commit(running, g)
-				outcomes <- outcome{g.parties, held, left}
-			}()
+			go func() { outcomes <- s.commit(running, g) }()
 		}
 	}
 }
@@ -128,7 +119,8 @@ func (l *lanes) next(now time.Time) (g group) {
 	return g
 }
 
-func (l *lanes) finish(o outcome) {
+// finish takes what commit has left of a group.
+func (l *lanes) finish(o group) {
 	for _, name := range o.parties {
 		delete(l.busy, name)
 		delete(l.held, name)
@@ -136,10 +128,10 @@ func (l *lanes) finish(o outcome) {
 	for _, name := range o.held {
 		l.held[name] = true
 	}
-	for _, d := range o.left {
+	for _, d := range o.mail {
 		d.tried = true
 	}
-	l.waiting, l.running = slices.Concat(o.left, l.waiting), l.running-1
+	l.waiting, l.running = slices.Concat(o.mail, l.waiting), l.running-1
 }
 
 func (d *delivery) endIfLate(now time.Time) bool {

@@ -45,12 +45,6 @@ func (s *pgStore) learn(sizes map[string]int64) {
 	s.announce(sizes, func(size, known int64) bool { return size > known })
 }
 
-// correct is learn for sizes that were just read. They replace any that are too large, such as those of
-// commits that a failover has lost.
-func (s *pgStore) correct(sizes map[string]int64) {
-	s.announce(sizes, func(size, known int64) bool { return size != known })
-}
-
 func (s *pgStore) announce(sizes map[string]int64, isNews func(size, known int64) bool) {
 	s.news.mu.Lock()
 	defer s.news.mu.Unlock()
@@ -170,7 +164,8 @@ func (s *pgStore) follow(running context.Context, conn *pgx.Conn) error {
 		if err != nil {
 			return err
 		}
-		s.correct(sizes)
+		// What was just read replaces a size that is too large, such as that of a commit which a failover has lost.
+		s.announce(sizes, func(size, known int64) bool { return size != known })
 	}
 }
 
