@@ -10,9 +10,11 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/textfile"
 	"github.com/saipost/saipost/internal/text/when"
+	"github.com/spf13/cobra"
 )
 
 // Reading opens a file, or for "-" standard input.
@@ -107,4 +109,21 @@ func (a *App) Content(args []string, file string, limit int64) ([]byte, error) {
 		return nil, refusal.EmptyInput.New("standard input is empty")
 	}
 	return text, err
+}
+
+// DictionaryFlag adds the flag whose value Profile takes.
+func DictionaryFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("dictionary", "", "triage: a dictionary `file` to use instead of the built-in one")
+}
+
+// Profile loads a dictionary file, or for no name the built-in one.
+func (a *App) Profile(dictionary string) (sailang.Profile, error) {
+	if dictionary == "" {
+		return sailang.DefaultProfile(), nil
+	}
+	file, err := a.ReadFile(dictionary, sailang.MaxDictionary)
+	if err != nil {
+		return sailang.Profile{}, err
+	}
+	return sailang.LoadProfile(file)
 }

@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -184,4 +188,92 @@ func (a *app) decisionGroup() *cobra.Command {
 			Use: "revoke ID", Short: "As one of two approvers, end a ratification", Example: "  saipost decision revoke --as lead 5b1e07a2c9d3",
 		}),
 		a.decisionSupersede(), a.decisionInvalidate(), a.decisionSource(), a.decisionShow(), a.decisionHandoff())
+}
+
+func (a *app) decisionInvalidate() *cobra.Command {
+	cmd := front.Command("invalidate EVIDENCE", "Put every decision that rests on some evidence under review")
+	cmd.Long = `Put every decision that rests on some evidence under review, until this is rejected.
+EVIDENCE is its id, or with --ref what an imported log calls it. Against a decision
+that was ratified it counts only if an approver signs or ratifies it.`
+	cmd.Example = "  saipost decision invalidate --as bob 0c4f9e6d21aa --reason \"from the wrong build\"\n  saipost decision invalidate --as lead --space old --ref run-17"
+	reason, isRef := reasonFlag(cmd), cmd.Flags().Bool("ref", false, "EVIDENCE is a ref of an imported log")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) (err error) {
+		digest := decision.RefOf(args[0])
+		if !*isRef {
+			if digest, err = l.Digest(ctx, args[0]); err != nil {
+				return err
+			}
+		}
+		return a.showDecision(l.Invalidate(ctx, digest, *reason))
+	})
+}
+
+var segmentForm = regexp.MustCompile(`^([0-9]{1,9})(?:-([0-9]{1,9}))?[:=]([A-Za-z_-]+)$`)
+
+// segmentsOf turns ranges of lines, or of bytes, each counted from 1, into offsets.
+func segmentsOf(source []byte, typed []string, inBytes bool) (segments []decision.Segment, err error) {
+	ends := []int{0}
+	for line := range bytes.Lines(source) {
+		ends = append(ends, ends[len(ends)-1]+len(line))
+	}
+	for _, text := range typed {
+		match := segmentForm.FindStringSubmatch(strings.TrimSpace(text))
+		if match == nil {
+			return nil, refusal.Usage.New("%s is not of the form FIRST-LAST:CLASS", refusal.Quote(text))
+		}
+		first, _ := strconv.Atoi(match[1]) // the form has only digits there
+		last, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
+		s := decision.Segment{Start: first - 1, End: last, Voice: decision.Voice(strings.ToUpper(strings.ReplaceAll(match[3], "-", "_")))}
+		if !inBytes {
+			if first < 1 || max(first, last) >= len(ends) {
+				return nil, refusal.BadAuthorship.New("the source has the lines 1 to %d", len(ends)-1)
+			}
+			s.Start, s.End = ends[first-1], ends[last]
+		}
+		segments = append(segments, s)
+	}
+	return segments, nil
+}
+
+func (a *app) decisionSource() *cobra.Command {
+	cmd := front.Command("source FILE --segment FIRST-LAST:CLASS...", "Capture a text, and declare who wrote each part")
+	cmd.Long = `Capture a text, and declare who wrote each part, so that a decision can cite it with --source.
+The segments are ranges of lines, in order, and cover all of it. Only an approver declares the first two classes:
+
+  ` + strings.ToLower(strings.Join(front.Words(decision.Voices()), "\n  "))
+	cmd.Example = `  saipost decision source --as lead chat.txt --segment 1-2:user_intent --segment 3-9:assistant_proposal --segment 10:user_acceptance
+  saipost decision add --as alice "Use one queue" --source 9c1d44e07a52#2 --accepted-in 9c1d44e07a52#3`
+	typed := cmd.Flags().StringSlice("segment", nil, "lines and their class, as `FIRST-LAST:CLASS`; may be repeated")
+	inBytes := cmd.Flags().Bool("bytes", false, "the ranges count bytes from 1, not lines")
+	hostFile := cmd.Flags().String("cut-from", "", "the `file` that it was cut from, which is checked and kept")
+	hostName := cmd.Flags().String("cut-from-name", "", "only the `name` of that, if it is not here; an acceptance then counts as observed")
+	cmd.MarkFlagsMutuallyExclusive("cut-from", "cut-from-name")
+	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
+		var m decision.Map
+		var host []byte
+		source, err := a.readContent(args[0])
+		if err == nil {
+			m.Segments, err = segmentsOf(source, *typed, *inBytes)
+		}
+		if _, absent := os.Stat(*hostName); err == nil && absent == nil {
+			err = refusal.BadAuthorship.New("%s is here, so it must be checked and not only named", refusal.Quote(*hostName)).WithHint("Give it with --cut-from.")
+		} else if err == nil && *hostName != "" {
+			m.Host = &decision.Host{Name: *hostName}
+		} else if err == nil && *hostFile != "" {
+			m.Host = &decision.Host{Name: filepath.Base(*hostFile)}
+			host, err = a.readContent(*hostFile)
+		}
+		if err != nil {
+			return err
+		}
+		r, err := l.DeclareSource(ctx, source, m, host)
+		return front.Answer(a.App, r, err, func(p *front.Page) {
+			for i, s := range m.Segments {
+				p.Linef("%s#%d  %-18s  %q", r.Entry.Short(), i+1, s.Voice, excerpt(string(source[s.Start:s.End])))
+			}
+			if len(r.Withheld) > 0 {
+				p.Linef("The source %s.", sainote.Withheld(r.Withheld))
+			}
+		})
+	})
 }

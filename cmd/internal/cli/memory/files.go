@@ -1,8 +1,10 @@
 package memory
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -119,4 +121,189 @@ func adoptEdit(ctx context.Context, folder *rendered.Folder, r *fileResult, reas
 	}
 	r.File = now
 	return folder.Write(&r.File)
+}
+
+// fileResult is what was found and done about one file. Its failure stops no other.
+type fileResult struct {
+	rendered.File
+	Change *document.Change `json:"change,omitempty"` // that adopting it made
+	Diff   string           `json:"diff,omitempty"`
+	front.Failure
+}
+
+// leftOut is a document whose file is taken only by name.
+type leftOut struct {
+	Name    string `json:"name"`
+	Why     string `json:"why"`
+	Command string `json:"command"` // that renders it
+}
+
+type surveyResult struct {
+	Files   []fileResult `json:"files"`
+	LeftOut []leftOut    `json:"left_out,omitempty"`
+	front.Failure
+}
+
+// survey is one pass of render or drift over the files of a folder.
+type survey struct {
+	dir    string
+	writes bool // it may change files or documents
+	work   func(context.Context, *rendered.Folder, *fileResult) error
+
+	space  string
+	folder *rendered.Folder
+	record *rendered.Record
+	result surveyResult
+}
+
+// runSurvey works on the named documents' files. With no names it takes only the project's own,
+// as any writer can name a document after a file that something runs.
+func (a *app) runSurvey(ctx context.Context, l client.Ledger, s survey, names []string) (err error) {
+	if s.space, err = l.Space(ctx); err != nil {
+		return err
+	}
+	if s.folder, err = rendered.Open(s.dir, l.Documents()); err != nil {
+		return err
+	}
+	defer s.folder.Close()
+	if s.record, err = s.folder.Record(s.space); err != nil {
+		return err
+	}
+	s.result.Files = []fileResult{}
+	for _, name := range names {
+		f, err := s.folder.Compare(ctx, name)
+		s.take(ctx, f, err)
+	}
+	if len(names) == 0 {
+		if err := s.takeOwn(ctx); err != nil {
+			return err
+		}
+	}
+	for _, r := range s.result.Files {
+		if s.writes && r.Error == nil && r.SharedWith == "" {
+			a.recordFile(s.record, r.Name)
+		}
+	}
+	for _, left := range s.result.LeftOut {
+		a.Remark(left.Name + " " + left.Why + ", so it is left out. To render it: " + left.Command)
+	}
+	err = front.Show(a.App, s.result, func(p *front.Page) { describeFiles(p, s.result) })
+	return cmp.Or(err, s.result.Err())
+}
+
+// recordFile fails no command, as its work is done, and a file with a header needs no record.
+func (a *app) recordFile(record *rendered.Record, name string) {
+	if err := record.Add(name); err != nil {
+		a.Remark("cannot note that " + name + " belongs here, so `doc render` may need its name: " + err.Error())
+	}
+}
+
+func (s *survey) take(ctx context.Context, f rendered.File, err error) {
+	r := fileResult{File: f}
+	if err == nil {
+		s.folder.Take(f)
+		err = s.work(ctx, s.folder, &r)
+	}
+	s.report(r, err)
+}
+
+func (s *survey) report(r fileResult, err error) {
+	r.Failure = front.Failed(err)
+	s.result.Files = append(s.result.Files, r)
+	s.result.Error = cmp.Or(s.result.Error, r.Error)
+}
+
+func (s *survey) takeOwn(ctx context.Context) error {
+	const foreign = "was not added or rendered in this folder"
+	index, err := s.folder.Documents.List(ctx)
+	if err != nil {
+		return err
+	}
+	// In a fresh clone nothing says which files are the project's, and a check must not pass for that.
+	checksAll := !s.writes && s.record.IsEmpty()
+	for _, doc := range index.Documents {
+		if strings.Contains("/"+doc.Name, "/.") { // it may be a host's settings
+			s.leaveOut(doc.Name, "is hidden")
+			continue
+		}
+		f, err := s.folder.Compare(ctx, doc.Name)
+		switch {
+		case s.record.Has(f), err != nil && !isAboutFile(err), checksAll && f.State == rendered.Current:
+			s.take(ctx, f, err)
+		case err == nil && (checksAll || f.IsBehind()):
+			drifted := refusal.Drifted.New("%s is %s, but %s", f.Path, f.State, foreign).
+				WithHint("If it belongs here, run: %s", s.command(f.Name))
+			s.report(fileResult{File: f}, drifted)
+		default:
+			s.leaveOut(doc.Name, foreign)
+		}
+	}
+	return nil
+}
+
+// isAboutFile tells what is wrong with one file or document from a failure to reach the office.
+func isAboutFile(err error) bool {
+	code := refusal.From(err).Code
+	return code == refusal.FileUnreadable || code == refusal.BadDocumentName || code == refusal.ContentErased
+}
+
+func (s *survey) leaveOut(name, why string) {
+	s.result.LeftOut = append(s.result.LeftOut, leftOut{name, why, s.command(name)})
+}
+
+// command renders one document. A seat chose its name, so that is quoted for a shell.
+func (s *survey) command(name string) string {
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	line := "saipost doc render " + shellWord(name) + " --space " + s.space
+	if s.dir != "." {
+		line += " --dir " + shellWord(s.dir)
+	}
+	return line
+}
+
+func shellWord(word string) string {
+	if regexp.MustCompile(`^[\w./-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// isOwnFile reports whether a write makes a document's file the project's: its text came from that
+// very file, or it adds Markdown, which no tool runs. A Makefile that is given as text does not.
+func isOwnFile(name, source string, isNew bool) bool {
+	from, errFrom := os.Stat(source)
+	own, errOwn := os.Stat(name)
+	if errFrom == nil && errOwn == nil && os.SameFile(from, own) {
+		return true
+	}
+	return isNew && strings.HasSuffix(strings.ToLower(name), ".md")
+}
+
+// writeOwnFile is Write for a document whose file in the working folder becomes the project's.
+func (a *app) writeOwnFile(ctx context.Context, l client.Ledger, e client.Edit) (document.Document, error) {
+	space, errSpace := l.Space(ctx)
+	folder, err := rendered.Open(".", l.Documents())
+	if err != nil {
+		return l.Documents().Write(ctx, e) // a text can be added from a folder that cannot be read
+	}
+	defer folder.Close()
+	record, err := folder.Record(space)
+	if err = cmp.Or(errSpace, err); err == nil && e.Base == 0 {
+		err = folder.CheckUnshared(ctx, e.Name)
+	}
+	if err != nil {
+		return document.Document{}, err
+	}
+	written, err := folder.Documents.Write(ctx, e)
+	if err != nil {
+		return written, err
+	}
+	if err := folder.CheckInside(written.Name); err != nil {
+		a.Remark(refusal.From(err).Message + ", so it is not rendered here")
+	} else {
+		a.recordFile(record, written.Name)
+	}
+	return written, nil
 }

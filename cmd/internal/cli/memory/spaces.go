@@ -1,19 +1,14 @@
 package memory
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion"
 	"github.com/spf13/cobra"
 )
 
@@ -75,71 +70,18 @@ func (a *app) showSpaces(ctx context.Context, c *client.Client, _ []string) erro
 	})
 }
 
-func (a *app) importMagpie() *cobra.Command {
-	cmd := front.Command("magpie FILE --key HEX", "Verify a Magpie history, and import it whole or not at all")
-	cmd.Long = `Verify a Magpie history, and import it whole or not at all. Its entries are marked as
-imported, and its ids can be used in its space. A space takes one history; importing it
-again, or a longer version of it, adds only what is new.`
-	cmd.Example = "  saipost import magpie history.jsonl --key \"$(cat history.pub)\" --space old\n  saipost ledger why claim-7 --space old --policy v4"
-	keyText := cmd.Flags().String("key", "", "the history's public key, as 64 lower-case `hex` digits, from a source that you trust")
-	closureFile := cmd.Flags().String("closure", "", "a `file` with the artifacts and bundles that policy v3 needs")
-	dryRun := cmd.Flags().Bool("dry-run", false, "only verify; this needs no office")
-	_ = cmd.MarkFlagRequired("key") // declared above
-	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		history, err := a.ReadFile(args[0], promotion.MaxSubmission)
-		if len(history) > promotion.MaxSubmission {
-			err = refusal.ContentOversize.New("the history is over %d MiB", promotion.MaxSubmission>>20).WithHint("Import its first lines instead: any start of a history is one.")
-		}
-		if err != nil {
-			return err
-		}
-		var result struct {
-			promotion.MagpieResult
-			Added int `json:"added"`
-			front.Failure
-		}
-		var events []promotion.MagpieEvent
-		var closure promotion.Closure
-		result.MagpieResult, events = promotion.VerifyMagpie(history, *keyText)
-		if err = result.MagpieResult.Err(); err == nil && *closureFile != "" {
-			closure, err = front.Reading(a.App, *closureFile, promotion.ReadClosure)
-		}
-		if misfits := misfits(closure); misfits > 0 {
-			a.Remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", front.Count(misfits, "item of the closure has", "items of the closure each have")))
-		}
-		if err == nil && !*dryRun {
-			var key envelope.VerifyingKey
-			_ = key.UnmarshalText([]byte(*keyText)) // the verifier took it
-			result.Added, err = front.Working(ctx, a.App, "importing "+front.Count(len(events), "event", "events"), func(ctx context.Context) (int, error) {
-				return l.Import(ctx, key, events, closure)
-			})
-		}
-		result.Failure = front.Failed(err)
-		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
-			if result.Verdict != promotion.MagpieAccept {
-				p.Line("REJECT: nothing was imported.")
-				return
-			}
-			p.Linef("ACCEPT: %s, ending in %s.", front.Count(len(events), "event", "events"), *result.Tip)
-			if result.Error != nil {
-				p.Line("But nothing was imported.")
-			} else if !*dryRun {
-				p.Linef("Imported %s.", front.Count(result.Added, "new entry", "new entries"))
-			}
-		}), result.Failure.Err())
+func (a *app) spaceFork() *cobra.Command {
+	cmd := front.Command("fork SPACE SCRATCH", "Copy a space's decisions into a new one, to try moves in")
+	cmd.Long = `Copy a space's decisions into a new one, with the same ids, epochs and members, to try moves in.
+Nothing done there comes back. The copies are marked as claimed, and are erased with their originals.`
+	cmd.Example = "  saipost space fork main trial\n  saipost decision reject --as lead --space trial 5b1e07a2c9d3"
+	allow := cmd.Flags().String("allow-secret", "", "let in again what looks like a credential, and record this `reason` why it is none")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		l := c.Ledger(args[0])
+		l.AllowSecret = *allow
+		added, err := l.Fork(ctx, args[1])
+		return front.Answer(a.App, imported{added}, err, func(p *front.Page) {
+			p.Linef("Copied %s. Use them with --space %s.", front.Count(added, "decision event", "decision events"), args[1])
+		})
 	})
-}
-
-func misfits(closure promotion.Closure) (count int) {
-	for _, artifact := range closure.Artifacts {
-		if envelope.HashOf(artifact.Bytes) != artifact.Digest {
-			count++
-		}
-	}
-	for _, bundle := range closure.Bundles {
-		if envelope.HashOf(bundle.Bytes).Hex() != bundle.Anchor.Root {
-			count++
-		}
-	}
-	return count
 }
