@@ -152,7 +152,8 @@ func (f *findings) hooks(seats []client.Pinned) {
 	var names []string
 	for _, in := range found {
 		who, again := fmt.Sprintf("%s in %s", in.Seat, in.Host.Title()), fmt.Sprintf("Run `saipost setup %s --as %s%s` again.", in.Host, in.Seat, map[bool]string{true: " --user"}[in.User])
-		switch _, gone := os.Stat(in.Program); {
+		_, gone := os.Stat(in.Program)
+		switch {
 		case gone != nil:
 			f.fault("hooks", again, "%s runs %s, which is not there", who, in.Program)
 		case !in.Hooked:
@@ -192,10 +193,10 @@ func (f *findings) config(status postoffice.Status) {
 }
 
 func (f *findings) disk(status postoffice.Status) {
-	if disk := status.Disk; disk != nil && disk.FreeBytes < disk.FloorBytes {
+	if space := status.Disk; space != nil && space.FreeBytes < space.FloorBytes {
 		f.fault("disk", "Free some space, or lower min_free_mib in config.toml.",
 			"%d MiB are free, under the floor of %d MiB, so ledger writes and evidence are refused",
-			disk.FreeBytes>>20, disk.FloorBytes>>20)
+			space.FreeBytes>>20, space.FloorBytes>>20)
 	}
 }
 

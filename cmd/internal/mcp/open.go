@@ -139,7 +139,8 @@ func (s *server) fetch(ctx context.Context, in openArgs) (client.Opened, error) 
 		return s.pay(ctx, in.ID)
 	}
 	opened, err := s.client.Peek(ctx, in.ID)
-	if _, paid := s.paid.Load(opened.ID); err != nil || paid || opened.State == postoffice.Read {
+	_, paid := s.paid.Load(opened.ID)
+	if err != nil || paid || opened.State == postoffice.Read {
 		return opened, err
 	}
 	return s.pay(ctx, in.ID)

@@ -26,7 +26,8 @@ func (j *job) editServers(d *document) error {
 	}
 
 	name, have, want := j.name, j.runs, j.server()
-	switch place := servers + "/" + name; {
+	place := servers + "/" + name
+	switch {
 	case j.Undo && name == "":
 	case j.Undo:
 		d.remove(place)
@@ -85,7 +86,8 @@ func (j *job) editTables(f *file) error {
 		}
 	}
 
-	switch name := j.name; {
+	name := j.name
+	switch {
 	case j.Undo && name == "":
 		return nil
 	case t.find(serverTables) != nil:

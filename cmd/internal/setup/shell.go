@@ -77,7 +77,8 @@ func (j *job) editShellPolicy(f *file) error {
 	t.setString([]string{"shell_environment_policy", "set"}, seatVariable, have, want)
 
 	const place = "shell_environment_policy.set." + seatVariable
-	if edited, err := parseTOML(f); err != nil || edited.shellSeats != want {
+	edited, _ := parseTOML(f) // nil if the edit left no valid TOML
+	if edited == nil || edited.shellSeats != want {
 		f.text = before
 		j.warnings = append(j.warnings, fmt.Sprintf("In %s, make %s %s by hand: setup cannot edit that table.", f.path, place, encode(want)))
 		return nil

@@ -23,7 +23,8 @@ type decided struct {
 func (v *visit) decisions(l client.Ledger) (p decisionsPage, err error) {
 	h, err := l.Handoff(v.ctx, nil)
 	p.Newest = h.Epoch
-	if epoch := v.number("epoch"); err == nil && v.Param("epoch") != "" && epoch != h.Epoch {
+	epoch := v.number("epoch")
+	if err == nil && v.Param("epoch") != "" && epoch != h.Epoch {
 		h, err = l.Handoff(v.ctx, &epoch)
 	}
 	if err != nil {

@@ -59,7 +59,8 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 	}
 	history := slices.Concat(p.Entries, p.Links, p.Verdicts)
 	for _, item := range history {
-		if what := "the " + item.Type + " by " + item.Seat; item.KeyRevoked && !item.Withdrawn && !slices.Contains(p.Revoked, what) {
+		what := "the " + item.Type + " by " + item.Seat
+		if item.KeyRevoked && !item.Withdrawn && !slices.Contains(p.Revoked, what) {
 			p.Revoked = append(p.Revoked, what)
 		}
 	}

@@ -138,7 +138,8 @@ func volumeOf(sightings []sighting, now time.Time) (v volume) {
 	var step time.Duration
 	var bars int
 	for _, step = range []time.Duration{2 * s, 5 * s, 15 * s, 30 * s, m, 2 * m, 5 * m, 15 * m, h, 3 * h, 12 * h, d, 3 * d, 7 * d, 28 * d, 91 * d} {
-		if bars = int(now.Truncate(step).Sub(sightings[len(sightings)-1].at.Truncate(step))/step) + 1; bars <= mostBars {
+		bars = int(now.Truncate(step).Sub(sightings[len(sightings)-1].at.Truncate(step))/step) + 1
+		if bars <= mostBars {
 			break
 		}
 	}

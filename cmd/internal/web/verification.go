@@ -105,7 +105,8 @@ type logPage struct {
 func (v *visit) log(l client.Ledger) (p logPage, err error) {
 	before := v.number("before")
 	head, err := v.Client.Checkpoint(v.ctx)
-	if size := max(0, head.Checkpoint.Size()); before == 0 || before > size {
+	size := max(0, head.Checkpoint.Size())
+	if before == 0 || before > size {
 		before = size
 	}
 	from := max(0, before-pageSize)

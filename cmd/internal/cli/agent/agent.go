@@ -39,7 +39,7 @@ func (a *app) serves(cmd *cobra.Command, run func(context.Context, *client.Clien
 		if a.Seat == "" {
 			return refusal.SeatRequired.New("%s acts for one seat", cmd.Name())
 		}
-		c, err := a.ClientOf(cmd, nil)
+		c, err := a.Client(cmd, nil)
 		if err := cmp.Or(err, envelope.CheckSeat(a.Seat)); err != nil {
 			return err
 		}

@@ -41,13 +41,13 @@ seats in a project, start it with SAIPOST_ONLY=SEAT, and Codex with --no-daemon 
 			return refusal.SeatRequired.New("a host is set up for one seat")
 		}
 		r.Seat = a.Seat
-		seat, err := a.Client(nil)
+		seat, err := a.Client(nil, nil)
 		if err != nil {
 			return err
 		}
 		defer seat.Close()
 		a.Seat = "" // only the operator makes a seat
-		operator, err := a.Client(nil)
+		operator, err := a.Client(nil, nil)
 		if err != nil {
 			return err
 		}

@@ -106,7 +106,7 @@ func guarded(cmd *cobra.Command, run func(ctx context.Context, args []string) er
 // Calls gives cmd work that needs the office. With no daemon, its calls share one opening of the store.
 func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.Client, args []string) error) *cobra.Command {
 	return guarded(cmd, func(ctx context.Context, args []string) error {
-		c, err := a.ClientOf(cmd, keys.AskAtTerminal)
+		c, err := a.Client(cmd, keys.AskAtTerminal)
 		if err != nil {
 			return err
 		}

@@ -29,7 +29,7 @@ func (a *App) Offering(list func(context.Context, *client.Client) []string) cobr
 		ctx, cancel := context.WithTimeout(cmd.Context(), time.Second)
 		defer cancel()
 		if a.readEnvironment(cmd.Root()) == nil {
-			if c, err := a.Client(nil); err == nil {
+			if c, err := a.Client(nil, nil); err == nil {
 				words = list(ctx, c)
 			}
 		}

@@ -85,20 +85,13 @@ func (u *urls) Set(value string) error {
 }
 
 // Client returns the client that the global flags describe. It asks for a passphrase only through ask, which may be nil.
-// It never sweeps.
-func (a *App) Client(ask keys.Asker) (*client.Client, error) { return a.client(ask, false) }
-
-// ClientOf is Client for the work of cmd, and does the office's own sweeps if that command may.
-func (a *App) ClientOf(cmd *cobra.Command, ask keys.Asker) (*client.Client, error) {
-	return a.client(ask, maySweep(cmd))
-}
-
-func (a *App) client(ask keys.Asker, sweeps bool) (*client.Client, error) {
+// It does the office's own sweeps only for the work of a command that may; cmd is nil for any other use.
+func (a *App) Client(cmd *cobra.Command, ask keys.Asker) (*client.Client, error) {
 	if err := a.checkOneSeat(); err != nil {
 		return nil, err
 	}
 	options := client.Options{Home: a.Home, Seat: a.Seat, Office: a.Office, Ask: ask, Log: slog.New(slog.NewTextHandler(a.Stderr, nil))}
-	options.NoSweep = !sweeps
+	options.NoSweep = cmd == nil || !maySweep(cmd)
 	if a.TLSCA != "" {
 		pem, err := Reading(a, a.TLSCA, pemfile.Read)
 		if err != nil {

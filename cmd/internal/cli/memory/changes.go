@@ -29,7 +29,8 @@ type diffResult struct {
 // difference returns the diff of a change by its id, or between two revisions of a document.
 func difference(ctx context.Context, d client.Documents, args []string) (diffResult, error) {
 	to, err := d.Get(ctx, args[0], 0)
-	if _, noID := envelope.ParsePrefix(args[0]); err != nil && noID == nil && len(args) == 1 {
+	_, noID := envelope.ParsePrefix(args[0])
+	if err != nil && noID == nil && len(args) == 1 {
 		to, err = d.Change(ctx, args[0])
 	}
 	if err != nil {
@@ -40,7 +41,8 @@ func difference(ctx context.Context, d client.Documents, args []string) (diffRes
 		return diffResult{Diff: diff}, err
 	}
 	result := diffResult{CollidedWith: to.CollidedWith}
-	if result.Diff, err = d.Diff(ctx, to); err == nil && to.Base < to.CollidedWith {
+	result.Diff, err = d.Diff(ctx, to)
+	if err == nil && to.Base < to.CollidedWith {
 		result.Meanwhile, err = diffRevisions(ctx, d, to, []string{fmt.Sprint(to.Base), fmt.Sprint(to.CollidedWith)})
 	}
 	return result, err

@@ -255,7 +255,8 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 		if err == nil {
 			m.Segments, err = segmentsOf(source, *typed, *inBytes)
 		}
-		if _, absent := os.Stat(*hostName); err == nil && absent == nil {
+		_, absent := os.Stat(*hostName)
+		if err == nil && absent == nil {
 			err = refusal.BadAuthorship.New("%s is here, so it must be checked and not only named", refusal.Quote(*hostName)).WithHint("Give it with --cut-from.")
 		} else if err == nil && *hostName != "" {
 			m.Host = &decision.Host{Name: *hostName}

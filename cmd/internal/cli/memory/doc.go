@@ -111,7 +111,8 @@ as "## Client > ### Commands" or "### Commands (2 of 3)".`
 			content, err = a.Content(args[1:], *file, 2*document.MaxText)
 			e.Content = string(content)
 		}
-		if op, _ := document.ParseOp(string(e.Op)); err == nil && op != "" && op != document.DeleteSection && len(args) == 1 && !slices.ContainsFunc([]string{"file", "content", "replace"}, flags.Changed) {
+		op, _ := document.ParseOp(string(e.Op))
+		if err == nil && op != "" && op != document.DeleteSection && len(args) == 1 && !slices.ContainsFunc([]string{"file", "content", "replace"}, flags.Changed) {
 			err = refusal.BadPatch.New("%s has nothing to put in", op).WithHint(`Give the content, or for replace_text --replace. To mean nothing, give "".`)
 		}
 		if err != nil {
@@ -130,7 +131,8 @@ func (a *app) docGet() *cobra.Command {
 	return a.readsDocs(cmd, func(ctx context.Context, d client.Documents, args []string) error {
 		doc, err := d.Get(ctx, args[0], *revision)
 		about := fmt.Sprintf("%s, revision %d, by %s", doc.Name, doc.Revision, doc.Signer())
-		if _, noID := envelope.ParsePrefix(args[0]); err != nil && noID == nil {
+		_, noID := envelope.ParsePrefix(args[0])
+		if err != nil && noID == nil {
 			doc, err = d.Change(ctx, args[0])
 			about = fmt.Sprintf("%s as the change %s has it, by %s", doc.Name, doc.Entry.Short(), doc.Signer())
 		}

@@ -164,11 +164,12 @@ again, or a longer version of it, adds only what is new.`
 		var events []promotion.MagpieEvent
 		var closure promotion.Closure
 		result.MagpieResult, events = promotion.VerifyMagpie(history, *keyText)
-		if err = result.MagpieResult.Err(); err == nil && *closureFile != "" {
+		err = result.MagpieResult.Err()
+		if err == nil && *closureFile != "" {
 			closure, err = front.Reading(a.App, *closureFile, promotion.ReadClosure)
 		}
-		if misfits := misfits(closure); misfits > 0 {
-			a.Remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", front.Count(misfits, "item of the closure has", "items of the closure each have")))
+		if wrong := misfits(closure); wrong > 0 {
+			a.Remark(fmt.Sprintf("%s not the bytes that its key names, and will not count; import the right closure to replace it", front.Count(wrong, "item of the closure has", "items of the closure each have")))
 		}
 		if err == nil && !*dryRun {
 			var key envelope.VerifyingKey

@@ -290,7 +290,8 @@ func (a *app) writeOwnFile(ctx context.Context, l client.Ledger, e client.Edit) 
 	}
 	defer folder.Close()
 	record, err := folder.Record(space)
-	if err = cmp.Or(errSpace, err); err == nil && e.Base == 0 {
+	err = cmp.Or(errSpace, err)
+	if err == nil && e.Base == 0 {
 		err = folder.CheckUnshared(ctx, e.Name)
 	}
 	if err != nil {

@@ -54,7 +54,8 @@ func (a *app) exhibits(typed []string) (exhibits []promotion.Exhibit, err error)
 			return nil, err
 		}
 		data, _ := x.Bytes()
-		if total += len(data); total > promotion.MaxSubmission {
+		total += len(data)
+		if total > promotion.MaxSubmission {
 			return nil, refusal.ContentOversize.New("the evidence is over %d MiB together", promotion.MaxSubmission>>20)
 		}
 		exhibits = append(exhibits, x)

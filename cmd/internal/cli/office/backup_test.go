@@ -15,7 +15,7 @@ import (
 func TestAStoppedBackupSaysSoAndLeavesNoFile(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	a, dir := &app{&front.App{Home: t.TempDir(), Stdout: io.Discard, Stderr: io.Discard}}, t.TempDir()
-	c, err := a.Client(nil)
+	c, err := a.Client(nil, nil)
 	testrig.Must(t, err)
 	_, err = c.Init(t.Context())
 	testrig.Must(t, err)
