@@ -25,7 +25,7 @@ func Command(use, short string) *cobra.Command { return &cobra.Command{Use: use,
 // TEXT is any number of words, and none if a file gives it. The value of a flag is no argument.
 func argsOf(use string) cobra.PositionalArgs {
 	least, most, repeats := 0, 0, false
-	words := strings.Fields(use)
+	words := strings.Split(use, " ")
 	for i, word := range words[1:] {
 		if strings.HasPrefix(word, "--") || strings.HasPrefix(words[i], "--") || word == "|" {
 			continue
