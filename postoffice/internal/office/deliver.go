@@ -50,7 +50,8 @@ func (o *Office) deliver(ctx context.Context, key *store.SendKey, containers ...
 	deliveries := o.admit(ctx, key, containers...)
 	start := time.Now()
 	for i := range deliveries {
-		if d := &deliveries[i]; d.Status == postoffice.Quarantined && (time.Since(start) > maxBatchHolding || !o.hold(ctx, *d, containers[i])) {
+		d := &deliveries[i]
+		if d.Status == postoffice.Quarantined && (time.Since(start) > maxBatchHolding || !o.hold(ctx, *d, containers[i])) {
 			d.Status = postoffice.Refused
 		}
 	}
@@ -151,7 +152,8 @@ func (o *Office) admitBy(ctx context.Context, seats roster.Roster, key *store.Se
 		postings[i].Terms.Disk = disk
 	}
 	for i, filed := range o.mail.Post(ctx, o.now(), postings...) {
-		switch a := posted[i]; {
+		a := posted[i]
+		switch {
 		case filed.Err != nil && errors.Is(filed.Err, postings[i].Terms.Closed):
 			a.fail(postoffice.Quarantined, filed.Err)
 		case filed.Err != nil:

@@ -78,7 +78,7 @@ func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
 	if err := envelope.CheckSeat(seat); seat != "" && err != nil {
 		return "", err
 	}
-	seats, err := o.seats(ctx)
+	seats, key, err := o.challengeKey(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -86,17 +86,17 @@ func (o *Office) Challenge(ctx context.Context, seat string) (string, error) {
 	if o.config.Challenges != nil {
 		detail = rand.Text()
 	}
-	key, err := o.challengeKey(seats)
-	return pass{seats.OfficeKey().ID().Hex(), seat, o.now().Add(challengeLife), detail}.sealed(key), err
+	return pass{seats.OfficeKey().ID().Hex(), seat, o.now().Add(challengeLife), detail}.sealed(key), nil
 }
 
 // challengeKey is shared by just those who share the list of used challenges. It is never the key of tokens.
-func (o *Office) challengeKey(seats roster.Roster) ([]byte, error) {
-	if o.config.Challenges == nil {
-		return o.logins.challengeKey[:], nil
+func (o *Office) challengeKey(ctx context.Context) (roster.Roster, []byte, error) {
+	seats, err := o.seats(ctx)
+	if err != nil || o.config.Challenges == nil {
+		return seats, o.logins.challengeKey[:], err
 	}
 	tokenKey, err := o.tokenKey(seats)
-	return []byte(mac(tokenKey, loginDomain)), err
+	return seats, []byte(mac(tokenKey, loginDomain)), err
 }
 
 var errUsedChallenge = refusal.LoginRefused.New("the challenge has been used")
@@ -121,11 +121,7 @@ var errStaleChallenge = refusal.LoginRequired.New("the challenge has expired, or
 
 // Login trades a signed challenge for a token, once.
 func (o *Office) Login(ctx context.Context, in op.Login) (out op.Token, err error) {
-	seats, err := o.seats(ctx)
-	if err != nil {
-		return out, err
-	}
-	challengeKey, err := o.challengeKey(seats)
+	seats, challengeKey, err := o.challengeKey(ctx)
 	if err != nil {
 		return out, err
 	}

@@ -22,7 +22,8 @@ type scan struct {
 }
 
 func (o *Office) parseQuery(ctx context.Context, c Caller, q postoffice.Query) (s scan, err error) {
-	if q.To = cmp.Or(q.To, c.seat); q.To != store.Everyone || !c.operator {
+	q.To = cmp.Or(q.To, c.seat)
+	if q.To != store.Everyone || !c.operator {
 		if q.To, err = o.ownSeat(ctx, c, q.To); err != nil {
 			return s, err
 		}

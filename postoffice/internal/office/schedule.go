@@ -118,12 +118,6 @@ func (o *Office) holdSweeps(ctx context.Context, now time.Time, ttl, silence tim
 	return seenTo
 }
 
-func (o *Office) endHold(ctx context.Context) {
-	if !o.store.LastNoted(ctx, store.SweepHeld).IsZero() {
-		o.store.Note(ctx, store.SweepHeld, time.Time{})
-	}
-}
-
 // sweeping says whether the office sweeps by itself, and what would refuse a sweep now.
 func (o *Office) sweeping(ctx context.Context, policy Policy) (state postoffice.Sweeping, err error) {
 	period, err := o.sweepPeriod(ctx, policy)

@@ -163,8 +163,8 @@ func (o *Office) expire(
 	if !c.operator {
 		return nil
 	}
-	if asOf.Equal(report.At) {
-		o.endHold(ctx)
+	if asOf.Equal(report.At) && !o.store.LastNoted(ctx, store.SweepHeld).IsZero() {
+		o.store.Note(ctx, store.SweepHeld, time.Time{}) // the hold has ended
 	}
 	o.noteSweep(ctx, report, !moreToExpire && !moreToErase)
 	return nil

@@ -9,8 +9,6 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-func statementCount(v *derived.View) int64 { return numberAt(v, statementCountKey) }
-
 func (s *fileStore) Statements(_ context.Context, count int64) ([]roster.Statement, error) {
 	return query(s, func(v *derived.View) []roster.Statement { return statementsAfter(v, count) })
 }
@@ -27,7 +25,7 @@ func (s *fileStore) AppendStatement(_ context.Context, count int64, statement ro
 	defer s.AnnounceAll() // a waiter's key may have been revoked
 	// A full disk must not keep a key from being revoked.
 	return s.log.UpdateForReader(func(tx *tx) error {
-		if statementCount(tx.View.View) != count {
+		if numberAt(tx.View.View, statementCountKey) != count {
 			return store.ErrStale
 		}
 		return tx.Emit(event{Statement: &statement})

@@ -75,7 +75,7 @@ func (r reader) Message(id envelope.Hash) (store.Message, bool) {
 	return row.Message, found
 }
 
-func (r reader) StatementCount() int64 { return statementCount(r.v) }
+func (r reader) StatementCount() int64 { return numberAt(r.v, statementCountKey) }
 
 func (r reader) Parts(m store.Message) (parts []store.Message) {
 	for key := range r.v.Range(partKey(envelope.Ref(m.ID.String()), m.Header), "") {

@@ -16,24 +16,13 @@ type arrivals struct {
 	shares shares
 
 	added        []*row
-	bodies       []body
-	keys         []sendKey
+	bodies, keys []*row // those of added that have a container, and an idempotency key
 	changedPairs map[string]bool
 }
 
 type keyOf struct {
 	sender string
 	key    envelope.Hash
-}
-
-type sendKey struct {
-	*row
-	key store.SendKey
-}
-
-type body struct {
-	*row
-	container []byte
 }
 
 func pairOf(h envelope.Header) string { return min(h.From, h.To) + " " + max(h.From, h.To) }
@@ -107,7 +96,7 @@ func (w *writer) Add(m store.Carried) error {
 	to := w.seats[m.To]
 	to.size++
 	to.highWater = max(to.highWater, seconds(m.ReceivedAt))
-	r := &row{Message: m.Message, ordinal: to.size, highWater: to.highWater, thread: m.ID}
+	r := &row{Carried: m, ordinal: to.size, highWater: to.highWater, thread: m.ID}
 	if id, refers := m.Referent(); refers {
 		parent := w.row(id)
 		if parent != nil && m.Follows(parent.Message) {
@@ -122,12 +111,12 @@ func (w *writer) Add(m store.Carried) error {
 	w.count(m.Message, +1)
 	w.charge(m.Message)
 	if m.Container != nil {
-		w.bodies = append(w.bodies, body{r, m.Container})
+		w.bodies = append(w.bodies, r)
 	}
 	if m.Key != nil {
 		sent := store.Sent{Message: m.Message, Content: m.Key.Content}
 		w.sent[keyOf{m.From, m.Key.Key}] = append(w.SentUnder(m.From, m.Key.Key), sent)
-		w.keys = append(w.keys, sendKey{r, *m.Key})
+		w.keys = append(w.keys, r)
 	}
 	return nil
 }
@@ -155,7 +144,7 @@ func (w *writer) charge(m store.Message) {
 
 func (w *writer) RestoreBody(id envelope.Hash, container []byte) error {
 	r, err := w.lockedRow(id)
-	if err != nil || slices.ContainsFunc(w.bodies, func(b body) bool { return b.row == r }) {
+	if err != nil || slices.Contains(w.bodies, r) {
 		return err
 	}
 	w.writes++
@@ -173,17 +162,17 @@ func (w *writer) insertArrivals() {
 	w.tx.Queue("SELECT saipost_hold_roster($1)", w.StatementCount())
 	insert(w.tx, w.added)
 	w.tx.Queue("INSERT INTO saipost_bodies SELECT unnest($1::text[]), unnest($2::int8[]), unnest($3::bytea[])",
-		column(w.bodies, func(b body) string { return b.To }),
-		column(w.bodies, func(b body) int64 { return b.ordinal }),
-		column(w.bodies, func(b body) []byte { return b.container }))
+		column(w.bodies, func(b *row) string { return b.To }),
+		column(w.bodies, func(b *row) int64 { return b.ordinal }),
+		column(w.bodies, func(b *row) []byte { return b.Container }))
 	if len(w.keys) > 0 {
 		w.tx.Queue(`INSERT INTO saipost_send_keys
 			SELECT * FROM unnest($1::text[], $2::bytea[], $3::text[], $4::bytea[], $5::bytea[])`,
-			column(w.keys, func(k sendKey) string { return k.From }),
-			column(w.keys, func(k sendKey) []byte { return k.key.Key[:] }),
-			column(w.keys, func(k sendKey) string { return k.To }),
-			column(w.keys, func(k sendKey) []byte { return k.key.Content[:] }),
-			column(w.keys, func(k sendKey) []byte { return k.ID[:] }))
+			column(w.keys, func(k *row) string { return k.From }),
+			column(w.keys, func(k *row) []byte { return k.Key.Key[:] }),
+			column(w.keys, func(k *row) string { return k.To }),
+			column(w.keys, func(k *row) []byte { return k.Key.Content[:] }),
+			column(w.keys, func(k *row) []byte { return k.ID[:] }))
 	}
 	if len(w.changedPairs) > 0 {
 		names := slices.Collect(maps.Keys(w.changedPairs))

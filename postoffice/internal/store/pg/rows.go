@@ -26,7 +26,7 @@ var statesOf = map[postoffice.State][]int64{
 }
 
 type row struct {
-	store.Message
+	store.Carried   // with its container and key only if this transaction has added it
 	number, ordinal int64
 	highWater       int64
 	thread          envelope.Hash // its thread's first message
