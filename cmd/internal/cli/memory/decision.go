@@ -256,11 +256,13 @@ The segments are ranges of lines, in order, and cover all of it. Only an approve
 			m.Segments, err = segmentsOf(source, *typed, *inBytes)
 		}
 		_, absent := os.Stat(*hostName)
-		if err == nil && absent == nil {
+		switch {
+		case err != nil:
+		case absent == nil:
 			err = refusal.BadAuthorship.New("%s is here, so it must be checked and not only named", refusal.Quote(*hostName)).WithHint("Give it with --cut-from.")
-		} else if err == nil && *hostName != "" {
+		case *hostName != "":
 			m.Host = &decision.Host{Name: *hostName}
-		} else if err == nil && *hostFile != "" {
+		case *hostFile != "":
 			m.Host = &decision.Host{Name: filepath.Base(*hostFile)}
 			host, err = a.readContent(*hostFile)
 		}
