@@ -25,7 +25,7 @@ func Explain(o Outcome) Explanation {
 		x.Edges = append(x.Edges, tellEdge(e))
 	}
 	for _, layer := range o.layers() {
-		for _, b := range cmp.Or(layer.Origins, &OriginReport{}).Bindings {
+		for _, b := range cmp.Or(layer.Audit, &Audit{}).Bindings {
 			x.Edges = append(x.Edges, tellBinding(b))
 		}
 	}

@@ -19,7 +19,7 @@ const (
 func (s subject) byOrigins() Outcome {
 	o := s.extend(v3, s.byCandidates(v2))
 	report, admitted := s.originReport()
-	o.Origins = &report
+	o.Audit = &report
 	var groups []string
 	for _, edge := range s.edges {
 		e, evidence := s.candidate(edge)
@@ -46,9 +46,9 @@ func (s subject) byOrigins() Outcome {
 }
 
 // originReport reads every anchored binding, and returns the group of each of the claim's admitted contributions.
-func (s subject) originReport() (OriginReport, map[contribution]string) {
+func (s subject) originReport() (Audit, map[contribution]string) {
 	c := closureOf(s.h)
-	report := OriginReport{Complete: true, Bindings: []BindingOutcome{}}
+	report := Audit{Complete: true, Bindings: []BindingOutcome{}}
 	rivals := map[contribution][]int{} // places in report.Bindings
 	for _, anchor := range bindingAnchors(s.h) {
 		b, fault := c.bundle(anchor)
@@ -89,7 +89,7 @@ func bindingAnchors(h History) []Anchor {
 }
 
 // admissionFault weighs the bindings of one contribution together.
-func (a OriginReport) admissionFault(places []int) Reason {
+func (a Audit) admissionFault(places []int) Reason {
 	var groups []string
 	pending := false
 	for _, i := range places {

@@ -151,11 +151,11 @@ func TestWhatAThirdBindingCanDo(t *testing.T) {
 
 func TestTheClosureDigestCoversOnlyWhatWasConsulted(t *testing.T) {
 	w := twoBound()
-	before := Resolve(w, v3, "c").Origins.Closure
+	before := Resolve(w, v3, "c").Audit.Closure
 	w.acquire("unrelated")
-	testrig.Equal(t, "digest", Resolve(w, v3, "c").Origins.Closure, before)
+	testrig.Equal(t, "digest", Resolve(w, v3, "c").Audit.Closure, before)
 	w.artifacts[digestOf([]byte("two"))] = "2"
-	testrig.Equal(t, "same digest over other bytes", Resolve(w, v3, "c").Origins.Closure == before, false)
+	testrig.Equal(t, "same digest over other bytes", Resolve(w, v3, "c").Audit.Closure == before, false)
 }
 
 func TestABadBundleIsRefusedWithItsCause(t *testing.T) {

@@ -24,8 +24,8 @@ type Outcome struct {
 	Contradictions []string      `json:"open_contradictions"`   // edge ids, from v5 on
 	DisputedBy     []string      `json:"disputed_by,omitempty"` // the seats behind those, in v6
 
-	Origins   *OriginReport `json:"audit,omitempty"`     // in v3
-	Inherited *Outcome      `json:"inherited,omitempty"` // v2's in v3, and v3's in v4
+	Audit     *Audit   `json:"audit,omitempty"`     // in v3
+	Inherited *Outcome `json:"inherited,omitempty"` // v2's in v3, and v3's in v4
 }
 
 // Currentness is whether a claim still applies. It never changes the standing.
@@ -66,8 +66,8 @@ type ActOutcome struct {
 	Reason Reason `json:"reason,omitempty"` // why not
 }
 
-// OriginReport is v3's account of the origin bindings in a history.
-type OriginReport struct {
+// Audit is v3's account of the origin bindings in a history. Receipts fix its name; it has nothing to do with mail.
+type Audit struct {
 	Complete bool `json:"complete"` // the bytes of every binding were there
 	// Closure is a digest of what was asked of the content closure, and what it answered.
 	Closure envelope.Hash `json:"closure"`

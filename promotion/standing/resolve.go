@@ -180,7 +180,7 @@ func (s subject) byOwnBytes() Outcome {
 	o := s.extend(v4, s.byOrigins())
 	var held Reason
 	switch {
-	case !o.Inherited.Origins.Complete:
+	case !o.Inherited.Audit.Complete:
 		held = unsafeToExtend
 		o.block(held)
 	case o.stands(Supported), o.stands(Settled):
