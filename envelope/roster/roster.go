@@ -63,7 +63,12 @@ func (r Roster) OfficeID() envelope.Hash { return r.id }
 func (r Roster) OfficeKey() envelope.VerifyingKey { return r.officeKey }
 
 // Keys implements envelope.Directory, with ended keys too. A signed name must match exactly.
-func (r Roster) Keys(seat string) envelope.PublicKeys { return r.Seat(seat).PublicKeys }
+func (r Roster) Keys(seat string) envelope.PublicKeys {
+	if found := r.Seat(seat); found.Name != "" {
+		return found.PublicKeys
+	}
+	return r.builtIn(seat).PublicKeys
+}
 
 // Seat returns the seat with exactly this name, or the zero Seat.
 func (r Roster) Seat(name string) Seat {
@@ -81,7 +86,7 @@ func (r Roster) Signers(seat string) []envelope.VerifyingKey {
 	if seat == "" {
 		return []envelope.VerifyingKey{r.officeKey}
 	}
-	return r.Keys(seat).Verifying
+	return r.Seat(seat).Verifying
 }
 
 // CheckNew refuses a verified header that the office no longer takes: one with an ended key or a retired seat.
@@ -150,6 +155,9 @@ func (r Roster) Enrol(want Seat, key envelope.SigningKey, now time.Time) (s Stat
 	switch err := envelope.CheckSeat(want.Name); {
 	case err != nil:
 		return s, false, err
+	case !known && r.builtIn(strings.ToLower(want.Name)).Name != "":
+		return s, false, refusal.SeatNameConflict.New("the office keeps the name %s for itself", want.Name).
+			WithHint("Choose another name.")
 	case known && have.Name != want.Name:
 		return s, false, refusal.SeatNameConflict.New("%s differs from the seat %s only in letter case", want.Name, have.Name)
 	case role != Agent && role != Approver:

@@ -43,7 +43,7 @@ func (r Rules) Post(ctx context.Context, now time.Time, postings ...Posting) []F
 	arriving := make([]store.Carried, 0, len(postings))
 	places := make([]int, 0, len(postings)) // of each that arrives, in postings
 	for i := range postings {
-		m := postings[i].arriving(now)
+		m := postings[i].Arriving(now)
 		if m.To == "" {
 			filed[i].Err = refusal.EmptyInput.New("the envelope was never verified")
 			continue
@@ -64,8 +64,13 @@ func (r Rules) Post(ctx context.Context, now time.Time, postings ...Posting) []F
 	return filed
 }
 
-// arriving is the message that a posting becomes.
-func (p *Posting) arriving(now time.Time) store.Carried {
+// Deliver is Post inside a transaction of the caller's, which has m, from Posting.Arriving, in its scope.
+func Deliver(tx store.Tx, m store.Carried, terms Terms) (filed store.Message, repeat bool, err error) {
+	return deliver(tx, &m, &terms)
+}
+
+// Arriving is the message that a posting becomes.
+func (p *Posting) Arriving(now time.Time) store.Carried {
 	container := p.Envelope.Bytes()
 	m := store.Message{ID: p.Envelope.ID(), Header: p.Envelope.Header(), Size: len(container), ReceivedAt: now}
 	return store.Carried{Message: m, Container: container, Key: p.Terms.Key}

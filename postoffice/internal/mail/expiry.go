@@ -25,18 +25,21 @@ func Expiry(m store.Message, receiverTTL time.Duration) time.Time {
 	return m.KeptUntil
 }
 
-// isOrphan reports whether m is a part whose message has not come.
-func isOrphan(rows store.Reader, m store.Message) bool {
+// wholeOf returns m, or if that is a part the message that it belongs to. It reports false if that has not come.
+func wholeOf(rows store.Reader, m store.Message) (whole store.Message, found bool) {
 	if !m.IsPart() {
-		return false
+		return m, true
 	}
 	id, refers := m.Referent()
 	if !refers {
-		return true
+		return whole, false
 	}
-	whole, found := rows.Message(id)
-	return !found || whole.IsPart() || whole.From != m.From || whole.To != m.To
+	whole, found = rows.Message(id)
+	return whole, found && !whole.IsPart() && whole.From == m.From && whole.To == m.To
 }
+
+// Outlives reports whether m is a job that has not ended, which no sweep expires.
+func Outlives(m store.Message) bool { return m.IsJob() && m.State() == postoffice.Unread }
 
 // dueAt returns when m became due, if it is live and has by that time.
 func dueAt(rows store.Reader, m store.Message, ttls store.TTLs, at time.Time) (since time.Time, due bool) {
@@ -44,8 +47,11 @@ func dueAt(rows store.Reader, m store.Message, ttls store.TTLs, at time.Time) (s
 		return since, false
 	}
 	ttl := ttls[m.To]
-	if isOrphan(rows, m) {
+	whole, found := wholeOf(rows, m)
+	if !found {
 		ttl = store.OrphanLife
+	} else if Outlives(whole) {
+		return since, false
 	}
 	since = Expiry(m, ttl)
 	return since, !since.After(at)

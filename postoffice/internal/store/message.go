@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
@@ -57,6 +58,9 @@ const OrphanLife = time.Hour
 // IsPart reports whether m only carries evidence for the message that it refers to.
 func (m Message) IsPart() bool { return m.Topic == postoffice.EvidenceTopic && m.Ref != "" }
 
+// IsJob reports whether m is the text of a job. It is unread until the job has ended.
+func (m Message) IsJob() bool { return m.To == roster.JobsInbox && !m.IsPart() }
+
 // Deadlines are the times at which live mail may be due, whatever its receiver's TTL. A store indexes them.
 func (m Message) Deadlines() (deadlines []time.Time) {
 	switch {
@@ -93,7 +97,13 @@ func (m Message) Referent() (envelope.Hash, bool) { return envelope.ParseHash(st
 // Follows reports whether m joins the thread of the message that it refers to. An outsider cannot attach to one.
 // No journal records the answer, so a replay asks again.
 func (m Message) Follows(parent Message) bool {
-	return !m.IsPart() && !parent.IsPart() && (m.From == parent.To || m.From == parent.From)
+	switch {
+	case m.IsPart() || parent.IsPart():
+		return false
+	case parent.IsJob() && (m.To == parent.From || m.From == roster.OfficeSender): // a job's header names no worker
+		return true
+	}
+	return m.From == parent.To || m.From == parent.From
 }
 
 const containerStart = "SENV2\nFROM:"

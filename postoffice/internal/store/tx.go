@@ -36,6 +36,7 @@ type Scope struct {
 	Message envelope.Hash
 	// Seats are those whose settings, opens and legacy entries may change.
 	Seats    []string
+	Team     TeamScope // any but NoTeam also lets the messages of jobs change
 	Priority Priority
 }
 
@@ -72,6 +73,8 @@ type Reader interface {
 	Settings(seat string) (Settings, error)
 	// Opens returns the opens that were counted on a seat's last day with any.
 	Opens(seat string) Meter
+	// Team answers each of the lookups, all in one round trip.
+	Team(lookups ...Lookup) [][]Found
 }
 
 // Tx reads and writes rows, and sees its own writes. A write asks no questions, and keeps the counts of Traffic.
@@ -98,4 +101,8 @@ type Tx interface {
 	Legacy(seat string, id envelope.Hash) (entry Legacy, found bool)
 	// PutLegacy stores an entry, or new bytes for one.
 	PutLegacy(entry Legacy, sealed []byte) error
+	// PutTeam replaces the team row that has the same key.
+	PutTeam(row TeamRow) error
+	// WakeWorkers has the commit close the channels that Arrival gave for roster.JobsInbox.
+	WakeWorkers()
 }

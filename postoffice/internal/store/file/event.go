@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,6 +28,8 @@ type event struct {
 	Audited   *audited          `json:"audited,omitempty"`
 	Adopted   *adopted          `json:"adopted,omitempty"`
 	Clock     *store.Reading    `json:"clock,omitempty"`
+	Team      *store.TeamRow    `json:"team,omitempty"`
+	Work      *store.TeamRow    `json:"work,omitempty"` // as Team, but routine
 }
 
 type settingsChanged struct {
@@ -123,6 +126,8 @@ func fold(b *logstore.Batch, e event) error {
 	case e.Spent != nil:
 		key := spentTable.Name(e.Spent.Seat)
 		b.Put(key, meterRecord(meterAt(b.View, key).With(e.Spent.At, when.Day)))
+	case e.Team != nil || e.Work != nil:
+		foldTeamRow(b, cmp.Or(e.Team, e.Work))
 	case e.Clock != nil:
 		b.Put(clockKey, derived.Record(nil).Time(e.Clock.At).Int(e.Clock.Mail))
 	default:

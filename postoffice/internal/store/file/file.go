@@ -39,8 +39,8 @@ type fileStore struct {
 	store.Arrivals
 }
 
-// routine are the events of sending and reading, which wait for no mirror. Any other may ban something.
-var routine = []string{"delivered", "opened", "spent"}
+// routine are the events of sending, reading and working, which wait for no mirror. Any other may ban something.
+var routine = []string{"delivered", "opened", "spent", "work"}
 
 // JournalPath is the file that grows whenever the office in dir changes.
 func JournalPath(dir string) string { return filepath.Join(dir, "mail", "index.jsonl") }

@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-8"
+const layout = "mail-9"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -39,6 +39,8 @@ const (
 	legacyTable       derived.Key = "l" // seat, entry -> subject, source, receipt time, digest of the body
 	subjectTable      derived.Key = "m" // seat, subject, entry
 	shareTable        derived.Key = "j" // sender, inbox -> its live mail there
+	teamRowTable      derived.Key = "T" // key -> value, other names
+	teamNameTable     derived.Key = "N" // a key, or another name -> key
 	clockKey          derived.Key = "z" // the last trusted reading: time, number
 )
 

@@ -17,6 +17,7 @@ func (*salvager) EventsOf(v *view) iter.Seq[event] {
 		emit := func(e event) { wanted = wanted && yield(e) }
 		seatEvents(v, emit)
 		mailEvents(v, emit)
+		teamEvents(v, emit)
 		for key := range v.Range(legacyTable, "") {
 			seat, id := nameIn(key)
 			entry, digest, _ := legacyAt(v.View, seat, envelope.Hash([]byte(id)))

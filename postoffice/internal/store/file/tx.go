@@ -19,7 +19,8 @@ type reader struct{ v *derived.View }
 type writer struct {
 	reader
 	tx    *tx
-	added bool // any mail
+	team  store.TeamScope
+	woken []string // the inboxes whose waiters the commit wakes
 	// The message that was looked up last, which spares a repeat a second search.
 	lastID     envelope.Hash
 	lastNumber int64
@@ -36,6 +37,7 @@ func (s *fileStore) Update(_ context.Context, scope store.Scope, change func(sto
 	var w writer
 	update := func(tx *tx) error {
 		w = writerOf(tx)
+		w.team = scope.Team
 		return change(&w)
 	}
 	switch scope.Priority {
@@ -46,8 +48,8 @@ func (s *fileStore) Update(_ context.Context, scope store.Scope, change func(sto
 	default:
 		err = s.log.Update(update)
 	}
-	if err == nil && w.added {
-		s.AnnounceAll()
+	if err == nil {
+		s.Announce(w.woken...)
 	}
 	return err
 }
@@ -63,8 +65,8 @@ func (s *fileStore) UpdateEach(_ context.Context, arriving []store.Carried, chan
 	}
 	errs := s.log.UpdateEach(updates...)
 	for i, err := range errs {
-		if err == nil && writers[i].added {
-			s.Announce(arriving[i].To, store.Everyone)
+		if err == nil {
+			s.Announce(writers[i].woken...)
 		}
 	}
 	return errs
@@ -107,7 +109,7 @@ func (w *writer) Add(m store.Carried) (err error) {
 			return err
 		}
 	}
-	w.added = true
+	w.woken = append(w.woken, m.To, store.Everyone)
 	err = w.tx.Emit(event{Delivered: d})
 	for _, e := range sinceDelivery(m.Message) {
 		err = errors.Join(err, w.tx.Emit(e))

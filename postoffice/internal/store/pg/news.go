@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
@@ -20,6 +21,8 @@ import (
 const (
 	// rosterNews is the name under which the count of statements is told. No seat has it.
 	rosterNews = "*"
+	// workerNews is the same for the count of times that workers were woken.
+	workerNews = "+"
 	// channel differs for each schema of a database.
 	channel = "'saipost_' || 'saipost_seats'::regclass::oid"
 	// catchUpEvery bounds how late a waiter is if a daemon dies between its commit and its notice. It also finds a
@@ -53,9 +56,12 @@ func (s *pgStore) announce(sizes map[string]int64, isNews func(size, known int64
 			continue
 		}
 		s.news.known[name] = size
-		if name == rosterNews {
+		switch name {
+		case rosterNews:
 			s.AnnounceAll() // a waiter's key may have been revoked
-		} else {
+		case workerNews:
+			s.Announce(roster.JobsInbox)
+		default:
 			s.Announce(name, store.Everyone)
 		}
 	}
@@ -130,7 +136,10 @@ func sizesOf(ctx context.Context, conn *pgx.Conn) (map[string]int64, error) {
 	var name string
 	var size int64
 	sizes := map[string]int64{}
-	each(b.Queue("SELECT name, size FROM saipost_seats UNION ALL SELECT $1, coalesce(max(n), 0) FROM saipost_statements", rosterNews), func() { sizes[name] = size }, &name, &size)
+	query := b.Queue(`SELECT name, size FROM saipost_seats
+		UNION ALL SELECT $1, coalesce(max(n), 0) FROM saipost_statements
+		UNION ALL SELECT $2, count FROM saipost_counters WHERE name = 'wakes'`, rosterNews, workerNews)
+	each(query, func() { sizes[name] = size }, &name, &size)
 	return sizes, conn.SendBatch(ctx, &b).Close()
 }
 

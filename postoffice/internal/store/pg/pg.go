@@ -69,7 +69,7 @@ func Clear(ctx context.Context, db *postgres.DB) error {
 	return db.Write(ctx, func(tx *postgres.Tx) error {
 		tx.Queue(`TRUNCATE saipost_statements, saipost_seats, saipost_settings, saipost_pairs, saipost_shares,
 			saipost_messages, saipost_bodies, saipost_threads, saipost_send_keys, saipost_audits, saipost_legacies,
-			saipost_quarantine, saipost_activity, saipost_challenges`)
+			saipost_quarantine, saipost_activity, saipost_challenges, saipost_team_rows, saipost_team_names`)
 		tx.Queue("UPDATE saipost_counters SET count = 0, at = 0")
 		return nil
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
@@ -25,6 +26,8 @@ type writer struct {
 	seats   locked
 	writes  int // so far
 	changed map[*row]bool
+	team    store.TeamScope
+	wakes   int64 // the count of them, if it has woken the workers
 	arrivals
 }
 
@@ -59,6 +62,9 @@ func (s *pgStore) Update(ctx context.Context, scope store.Scope, change func(sto
 	if err == nil && len(w.added) > 0 {
 		s.spread(w.grown())
 	}
+	if err == nil && w.wakes > 0 {
+		s.spread(map[string]int64{workerNews: w.wakes})
+	}
 	return err
 }
 
@@ -67,6 +73,10 @@ func (w *writer) enter(scope store.Scope, subject *row) error {
 	b := &w.tx.Batch
 	arriving := column(scope.Arriving, func(m store.Carried) *store.Carried { return &m })
 	names := append(partiesOf(arriving), scope.Seats...)
+	w.team = scope.Team
+	if w.team != store.NoTeam {
+		names = append(names, roster.JobsInbox)
+	}
 	if len(names) > 0 {
 		makeSeats(b, names)
 	}

@@ -1,0 +1,80 @@
+package file
+
+import (
+	"encoding/json"
+
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func teamRowAt(v *derived.View, key string) (row store.TeamRow, found bool) {
+	f, found := v.Fields(teamRowTable + derived.Key(key))
+	if !found {
+		return row, false
+	}
+	row = store.TeamRow{Key: key, Value: json.RawMessage(f.Text())}
+	for len(f) > 0 {
+		row.Names = append(row.Names, f.Text())
+	}
+	return row, true
+}
+
+// foldTeamRow replaces the row that has the same key.
+func foldTeamRow(b *logstore.Batch, row *store.TeamRow) {
+	if old, found := teamRowAt(b.View, row.Key); found {
+		for _, name := range old.Names {
+			b.Delete(teamNameTable + derived.Key(name))
+		}
+	}
+	if row.Value == nil {
+		b.Delete(teamRowTable + derived.Key(row.Key))
+		b.Delete(teamNameTable + derived.Key(row.Key))
+		return
+	}
+	record := derived.Record(nil).Text(string(row.Value))
+	for _, name := range row.Names {
+		record = record.Text(name)
+		b.Put(teamNameTable+derived.Key(name), []byte(row.Key))
+	}
+	b.Put(teamRowTable+derived.Key(row.Key), record)
+	b.Put(teamNameTable+derived.Key(row.Key), []byte(row.Key))
+}
+
+func (r reader) Team(lookups ...store.Lookup) [][]store.Found {
+	answers := make([][]store.Found, len(lookups))
+	for i, lookup := range lookups {
+		prefix := teamNameTable + derived.Key(lookup.Prefix)
+		after := teamNameTable + derived.Key(lookup.After)
+		for name, key := range r.v.Range(prefix, max(prefix, after.After())) {
+			row, _ := teamRowAt(r.v, string(key))
+			answers[i] = append(answers[i], store.Found{Name: string(name[len(teamNameTable):]), TeamRow: row})
+			if len(answers[i]) == lookup.Limit {
+				break
+			}
+		}
+	}
+	return answers
+}
+
+func (w *writer) PutTeam(row store.TeamRow) error {
+	switch w.team {
+	case store.TeamWork:
+		return w.tx.Emit(event{Work: &row})
+	case store.TeamBans:
+		return w.tx.Emit(event{Team: &row})
+	default:
+		return refusal.Internal.New("a transaction has reached past its scope")
+	}
+}
+
+func (w *writer) WakeWorkers() { w.woken = append(w.woken, roster.JobsInbox) }
+
+func teamEvents(v *view, emit func(event)) {
+	for key := range v.Range(teamRowTable, "") {
+		row, _ := teamRowAt(v.View, string(key[len(teamRowTable):]))
+		emit(event{Team: &row})
+	}
+}
