@@ -80,6 +80,7 @@ type Blocker struct {
 type JobQuery struct {
 	State      JobState // in any letter case; empty means all
 	Unfinished bool     // leaves out those that have ended
+	Takeable   bool     // only those that the seat could take now, in the order that it would, and no further page
 	To         string   // a seat, or @ and a list
 	From       string
 	Worker     string
@@ -92,11 +93,4 @@ type JobPage struct {
 	Items  []Job  `json:"items"`
 	Cursor string `json:"cursor,omitempty"` // where to go on, if there is More
 	More   bool   `json:"more"`
-}
-
-// OpenJobs counts the jobs that a seat could take now.
-type OpenJobs struct {
-	Count  int   `json:"count"` // at most DefaultLimit
-	Urgent int   `json:"urgent"`
-	Newest int64 `json:"newest"` // rises when another job opens for the seat
 }

@@ -24,6 +24,7 @@ type Backend func(t *testing.T) (open func() store.Store)
 func Run(t *testing.T, backend Backend) {
 	for name, test := range map[string]func(*rig){
 		"a transaction sees and commits all or none":  ownWrites,
+		"team rows are found under each name":         teamRows,
 		"a tally lists the oldest of all seats":       tallyListsOldest,
 		"a repeat changes nothing in any state":       repeatChangesNothing,
 		"racing deliveries land once, in order":       racingDeliveries,
