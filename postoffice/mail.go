@@ -66,7 +66,8 @@ const EvidenceTopic = "saipost.evidence"
 type Item struct {
 	ID envelope.Hash `json:"id"`
 	envelope.Header
-	Size       int       `json:"size"` // of the container, in bytes
+	Urgent     bool      `json:"urgent,omitempty"` // as its sender marked it
+	Size       int       `json:"size"`             // of the container, in bytes
 	ReceivedAt time.Time `json:"received_at"`
 	State      State     `json:"state"`
 	Verdict    Verdict   `json:"verdict"`

@@ -1192,6 +1192,76 @@ paths:
       x-operation: {name: "find how some claims are filed", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       parameters: [{name: space, in: query, required: false, schema: {type: string}}, {name: id, in: query, required: false, schema: {type: array, items: {type: string}}}]
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {id: {type: string}, domain: {type: string}, scope: {type: string}, evidence_kind: {type: string}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/job-keys:
+    get:
+      summary: "List the job keys that members lack."
+      x-operation: {name: "list the job keys that members lack", who: "any login", max_body_bytes: 262144, runs: quick}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {key: {$ref: "#/components/schemas/Hash"}, list: {type: string}, lacking: {type: array, items: {$ref: "#/components/schemas/Seat"}}, shares_b64: {type: array, items: {type: string, format: byte}}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+    post:
+      summary: "Share a job key."
+      x-operation: {name: "share a job key", who: "any login", max_body_bytes: 786432, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {key: {$ref: "#/components/schemas/Hash"}, shares_b64: {type: array, items: {type: string, format: byte}}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs:
+    post:
+      summary: "Add a job."
+      x-operation: {name: "add a job", who: "the seat that signed the body", max_body_bytes: 1572864, runs: quick}
+      requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {to: {type: string}, after: {type: array, items: {type: string}}, container_b64: {type: string, format: byte}, stamp: {$ref: "#/components/schemas/Hash"}, shares_b64: {type: array, items: {type: string, format: byte}}, idempotency: {type: object, properties: {key: {$ref: "#/components/schemas/Hash"}, content: {$ref: "#/components/schemas/Hash"}}}}}]}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+    get:
+      summary: "List jobs."
+      x-operation: {name: "list jobs", who: "any login", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: state, in: query, required: false, schema: {type: string}}, {name: unfinished, in: query, required: false, schema: {type: boolean}}, {name: takeable, in: query, required: false, schema: {type: boolean}}, {name: to, in: query, required: false, schema: {type: string}}, {name: from, in: query, required: false, schema: {type: string}}, {name: worker, in: query, required: false, schema: {type: string}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: limit, in: query, required: false, schema: {type: integer}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, cursor: {type: string}, more: {type: boolean}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: "Show a job."
+      x-operation: {name: "show a job", who: "the job's author, its worker, those that it is for, and the operator", max_body_bytes: 262144, runs: quick}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs/{id}/cancel:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Cancel a job."
+      x-operation: {name: "cancel a job", who: "the job's author and the operator", max_body_bytes: 262144, runs: quick}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs/{id}/finish:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Finish a job."
+      x-operation: {name: "finish a job", who: "the seat that has the job's lease", max_body_bytes: 786432, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {lease: {type: integer}, state: {type: string}, container_b64: {type: string, format: byte}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs/{id}/renew:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Renew a lease."
+      x-operation: {name: "renew a lease", who: "the seat that has the job's lease", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {lease: {type: integer}, lease_ms: {type: integer}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/leases:
+    post:
+      summary: "Take a job."
+      x-operation: {name: "take a job", who: "the seat that has it", max_body_bytes: 262144, runs: waits}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {attempt: {type: string}, lease_ms: {type: integer}, wait_ms: {type: integer}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}, container_b64: {type: string, format: byte}, share_b64: {type: string, format: byte}, author: {$ref: "#/components/schemas/Seat"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/list:
+    get:
+      summary: "Show a list."
+      x-operation: {name: "show a list", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: space, in: query, required: false, schema: {type: string}}, {name: name, in: query, required: false, schema: {type: string}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {allOf: [{type: object, properties: {name: {type: string}, space: {type: string}, owner: {type: string}, members: {type: array, items: {type: string}}, skipped: {type: array, items: {type: string}}}}, {type: object, properties: {seats: {type: array, items: {$ref: "#/components/schemas/Seat"}}, stamp: {$ref: "#/components/schemas/Hash"}, keys: {type: array, items: {$ref: "#/components/schemas/Hash"}}}}]}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/lists:
+    get:
+      summary: "List the lists."
+      x-operation: {name: "list the lists", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: space, in: query, required: false, schema: {type: string}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {name: {type: string}, space: {type: string}, owner: {type: string}, members: {type: array, items: {type: string}}, skipped: {type: array, items: {type: string}}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+    post:
+      summary: "Change a list."
+      x-operation: {name: "change a list", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {allOf: [{allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {name: {type: string}}}]}, {type: object, properties: {add: {type: array, items: {type: string}}, remove: {type: array, items: {type: string}}, delete: {type: boolean}}}]}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {name: {type: string}, space: {type: string}, owner: {type: string}, members: {type: array, items: {type: string}}, skipped: {type: array, items: {type: string}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -1345,6 +1415,7 @@ components:
         created: {$ref: "#/components/schemas/Time"}
         ttl: {type: string, description: "The sender's, as signed."}
         ref: {$ref: "#/components/schemas/Hash"}
+        urgent: {type: boolean, description: "As its sender marked it. The container's topic then starts with saipost.urgent."}
         size: {type: integer, description: "Of the container, in bytes."}
         received_at: {$ref: "#/components/schemas/Time"}
         state: {type: string, enum: [UNREAD, READ, EXPIRED]}

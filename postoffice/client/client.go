@@ -46,6 +46,8 @@ type Client struct {
 	state string
 	log   *slog.Logger
 	link  *transport.Link
+
+	jobKeys jobKeys
 }
 
 // New makes a client. It touches neither the office nor the network.

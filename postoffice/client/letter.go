@@ -36,6 +36,7 @@ type Letter struct {
 	To      []string
 	Kind    envelope.Kind // in any letter case
 	Topic   string
+	Urgent  bool // asks to be read before other mail
 	TTL     envelope.TTL
 	Ref     envelope.Ref
 	Payload []byte // nil for a message that is only its header
@@ -118,6 +119,9 @@ func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
 	to := slices.Compact(slices.Sorted(strings.SplitSeq(strings.ToLower(strings.Join(l.To, ",")), ",")))
 	content := fmt.Appendf(nil, "%q %q %q %q %q %q %s",
 		l.Key, to, l.Kind, l.Topic, l.TTL, l.Ref, envelope.HashOf(l.Payload))
+	if l.Urgent {
+		content = append(content, " urgent"...)
+	}
 	return &store.SendKey{
 		Key:     me.Tag("SAIPOST-SEND-KEY-1", []byte(l.Key)),
 		Content: me.Tag("SAIPOST-SEND-CONTENT-1", content),
@@ -147,6 +151,11 @@ func (c *Client) seal(l Letter, seats ...roster.Seat) (sealed []envelope.Parsed,
 	me, key, err := c.signer()
 	if err != nil {
 		return nil, err
+	}
+	if l.Urgent {
+		if l.Topic, err = envelope.UrgentTopic(l.Topic); err != nil {
+			return nil, err
+		}
 	}
 	for _, seat := range seats {
 		header := envelope.Header{

@@ -64,7 +64,7 @@ func (c *Client) Peek(ctx context.Context, id string) (Opened, error) {
 }
 
 func withPayload(item postoffice.Item, opened envelope.Opened, err error) (Opened, error) {
-	item.Header = opened.Header()
+	item.Header, item.Urgent = opened.Header().Unmarked()
 	return Opened{item, append([]byte{}, opened.Payload()...)}, err
 }
 

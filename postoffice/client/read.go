@@ -29,20 +29,14 @@ func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page,
 func (c *Client) Wait(
 	ctx context.Context, q postoffice.Query, timeout time.Duration,
 ) (page postoffice.Page, err error) {
-	deadline := time.Now().Add(timeout)
-	left := func() time.Duration {
-		if timeout < 0 {
-			return op.MaxWait
-		}
-		return max(0, min(time.Until(deadline), op.MaxWait))
-	}
+	left := timeLeft(timeout)
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) (err error) {
 			scan := op.Scan{Query: q}
 			polling = s.InProcess()
 			if !polling { // in process, a wait would hold the lock
-				scan.WaitMillis = int((left() + time.Millisecond - 1).Milliseconds())
+				scan.WaitMillis = int(millis(left()))
 			}
 			page, err = ask(ctx, s, op.ScanMail, scan)
 			return err
@@ -62,6 +56,20 @@ func (c *Client) Wait(
 		}
 	}
 }
+
+// timeLeft returns what says how long the next request may wait, until timeout is over. A negative one never is.
+func timeLeft(timeout time.Duration) func() time.Duration {
+	deadline := time.Now().Add(timeout)
+	return func() time.Duration {
+		if timeout < 0 {
+			return op.MaxWait
+		}
+		return max(0, min(time.Until(deadline), op.MaxWait))
+	}
+}
+
+// millis rounds up, so that a span that is not zero stays so.
+func millis(span time.Duration) int64 { return (span + time.Millisecond - 1).Milliseconds() }
 
 // awaitChange returns once the office's mail is not as it was seen, or after timeout. It takes no lock.
 func (c *Client) awaitChange(ctx context.Context, seen local.Version, timeout time.Duration) error {

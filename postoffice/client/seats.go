@@ -94,7 +94,13 @@ func (l Ledger) AddSeat(
 		return seat, false, err
 	}
 	want.PublicKeys = id.Public()
-	seat, err = call(ctx, c, op.EnrolSeat, want)
+	seat, err = within(ctx, c, func(s session) (roster.Seat, error) {
+		seat, err := ask(ctx, s, op.EnrolSeat, want)
+		if err == nil {
+			_, _ = s.shareJobKeys(ctx) // of the jobs for its project's @all; the next take of any member tries again
+		}
+		return seat, err
+	})
 	return seat, err == nil, err
 }
 

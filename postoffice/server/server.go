@@ -198,6 +198,7 @@ func (d daemon) serve(ctx context.Context, socket, tcp net.Listener, scrapers mo
 		}
 	}
 	chores.Go(func() { d.sweep(running) })
+	chores.Go(func() { d.freeJobs(running) })
 	if d.options.Database != "" {
 		chores.Go(func() { d.catchUp(running) })
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/cmd/internal/cli/mail"
 	"github.com/saipost/saipost/cmd/internal/cli/memory"
 	"github.com/saipost/saipost/cmd/internal/cli/office"
+	"github.com/saipost/saipost/cmd/internal/cli/team"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/spf13/cobra"
 )
@@ -143,6 +144,7 @@ func addCommands(root *cobra.Command, a *front.App) {
 		commands []*cobra.Command
 	}{
 		{"More about mail:", mail.Commands(a)},
+		{"Working as a team:", team.Commands(a)},
 		{"More about memory:", memory.Commands(a)},
 		{"Run by an agent's host:", agent.Commands(a)},
 		{"Running the office:", office.Commands(a)},

@@ -58,6 +58,7 @@ var (
 	seatOnly      = anyLogin.and(refusal.Forbidden, otherSeat, otherSpace, sender) // and the operator, as for the next three
 	membersOnly   = anyLogin.and(refusal.NotAMember, otherSpace, sender)
 	bothEnds      = anyLogin.and(refusal.UnknownEnvelope, otherSeat, otherSpace)
+	jobParties    = anyLogin.and(refusal.UnknownJob, otherSeat, otherSpace, sender)
 	inboxOnly     = bothEnds.and(refusal.UnknownEnvelope, sender)
 	recipientOnly = inboxOnly.and(refusal.SeatRequired, operator)
 	signerOnly    = anyone.and(refusal.SenderKeyNotAccepted, nobody, otherOffice, challenged, edited, operator, otherSeat, otherSpace, sender).
@@ -92,12 +93,16 @@ var refusedBy = map[op.Who]refusals{
 	op.BothEnds:  bothEnds,
 	op.Inbox:     inboxOnly,
 	op.Recipient: recipientOnly,
+
+	op.JobParties: jobParties,
+	op.JobAuthor:  jobParties.and(refusal.SeatRetired, retired),
+	op.Worker:     jobParties.and(refusal.SeatRetired, retired).and(refusal.SeatRequired, operator),
 }
 
 // table has a row or more for each operation, and takes its refusals from the declaration.
 // An operation that has no example is asked about erin, her mail and her space.
 func (w *world) table() (rows []access) {
-	examples, declared := w.examples(), map[string]op.Who{}
+	examples, declared := append(w.jobExamples(), w.examples()...), map[string]op.Who{}
 	for _, o := range op.All() {
 		declared[o.Route] = o.Who
 		if !slices.ContainsFunc(examples, func(row access) bool { return w.routeOf(row.request) == o.Route }) {

@@ -3,11 +3,11 @@ package api
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/op"
+	"github.com/saipost/saipost/postoffice/internal/team"
 )
 
 // routes gives each operation its handler.
@@ -60,6 +60,29 @@ func (a *API) routes() []route {
 		direct(op.KeepMail, o.Keep),
 		bare(op.ListAudits, o.Audits),
 
+		handle(op.ListLists, func(r *request, _ op.InSpace) (op.List[postoffice.List], error) {
+			return list(o.Lists(r.ctx, r.caller, r.space))
+		}),
+		handle(op.GetList, func(r *request, in op.ListName) (team.Members, error) {
+			return o.List(r.ctx, r.caller, r.space, in.Name)
+		}),
+		handle(op.ChangeList, func(r *request, in op.ListChange) (postoffice.List, error) {
+			return o.ChangeList(r.ctx, r.caller, r.space, in)
+		}),
+		direct(op.AddJob, o.AddJob),
+		direct(op.ListJobs, o.Jobs),
+		direct(op.GetJob, o.Job),
+		handle(op.TakeJob, func(r *request, in op.Take) (op.Taken, error) {
+			giveUp, stop := a.waiting(r, in.WaitMillis)
+			defer stop()
+			return o.TakeJob(r.ctx, r.caller, in, giveUp)
+		}),
+		direct(op.RenewJob, o.RenewJob),
+		direct(op.FinishJob, o.FinishJob),
+		direct(op.CancelJob, o.CancelJob),
+		bare(op.ListUnshared, o.Unshared),
+		direct(op.ShareKey, o.ShareKey),
+
 		direct(op.AdoptLegacy, o.Adopt),
 		direct(op.ListLegacies, o.Adopted),
 		direct(op.GetLegacy, o.Account),
@@ -90,14 +113,22 @@ func (a *API) routes() []route {
 }
 
 func (a *API) scan(r *request, in op.Scan) (postoffice.Page, error) {
-	if in.WaitMillis == 0 {
-		return a.office.Scan(r.ctx, r.caller, in.Query)
+	giveUp, stop := a.waiting(r, in.WaitMillis)
+	defer stop()
+	return a.office.Wait(r.ctx, r.caller, in.Query, giveUp)
+}
+
+// waiting returns what is closed when a request is to wait no longer. It is nil for one that is not to wait.
+func (a *API) waiting(r *request, millis int) (giveUp <-chan struct{}, stop func()) {
+	if millis == 0 {
+		return nil, func() {}
 	}
-	millis := min(int64(in.WaitMillis), op.MaxWait.Milliseconds())
-	waiting, giveUp := context.WithTimeout(r.ctx, time.Duration(millis)*time.Millisecond)
-	defer giveUp()
-	defer context.AfterFunc(a.running, giveUp)()
-	return a.office.Wait(r.ctx, r.caller, in.Query, waiting.Done())
+	waiting, cancel := context.WithTimeout(r.ctx, min(op.Millis(int64(millis)), op.MaxWait))
+	forget := context.AfterFunc(a.running, cancel)
+	return waiting.Done(), func() {
+		forget()
+		cancel()
+	}
 }
 
 // delivered has a delivery counted, and gives the answer its status.

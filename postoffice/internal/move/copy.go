@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/office"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/team"
 )
 
 // census is what two copies of an office must agree on.
@@ -19,6 +20,7 @@ type census struct {
 	postoffice.Copied
 	bodies  int64
 	inboxes envelope.Hash // of each one's counts, and of its last row, which is what a cursor names
+	teams   envelope.Hash // of every row of lists, jobs and reservations
 }
 
 // count checks the original, and refuses one that a copy would hide the damage of.
@@ -65,7 +67,13 @@ func (m *mover) survey(ctx context.Context, parts office.Config) (c census, repo
 		fmt.Fprintln(&inboxes, seat.Name, counts, rows.Last)
 	}
 	c.inboxes = envelope.HashOf([]byte(inboxes.String()))
-	return c, report, nil
+	err = team.Over(parts.Store).Rows(ctx, func(rows []store.TeamRow) error {
+		for _, row := range rows {
+			c.teams = envelope.HashOf(fmt.Appendf(nil, "%s %q %q %s", c.teams, row.Key, row.Names, row.Value))
+		}
+		return nil
+	})
+	return c, report, err
 }
 
 // copy fills empty parts, and proves that they pass the check and have all that the original has.
@@ -90,6 +98,8 @@ func (m *mover) copy(ctx context.Context, from, to office.Config, want census) e
 }
 
 func (c census) describe() string {
-	return fmt.Sprintf("%d seats, %d messages, %d bodies, %d legacies, %d in quarantine, %d ledger entries, inboxes %s and checkpoint %s",
-		c.Seats, c.Messages, c.bodies, c.Legacies, c.Quarantined, c.Entries, c.inboxes.Short(), envelope.HashOf([]byte(c.Checkpoint)).Short())
+	return fmt.Sprintf("%d seats, %d messages, %d bodies, %d legacies, %d in quarantine, %d ledger entries, "+
+		"inboxes %s, teams %s and checkpoint %s",
+		c.Seats, c.Messages, c.bodies, c.Legacies, c.Quarantined, c.Entries,
+		c.inboxes.Short(), c.teams.Short(), envelope.HashOf([]byte(c.Checkpoint)).Short())
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/team"
 )
 
 // A load has at most this many messages, and ends once it has this many bytes.
@@ -48,7 +49,7 @@ func copyStore(ctx context.Context, from, to store.Store, now time.Time) error {
 		}
 		return err
 	})
-	for _, step := range []func() error{m.mail, m.audits, m.quarantine, m.sweeps} {
+	for _, step := range []func() error{m.mail, m.teams, m.audits, m.quarantine, m.sweeps} {
 		if err == nil {
 			err = step()
 		}
@@ -80,6 +81,10 @@ func (m storeCopy) seat(name string, now time.Time) error {
 		_, err = mail.Over(m.to).SpendOpen(m.ctx, name, math.MaxInt64, opens.Start)
 	}
 	return err
+}
+
+func (m storeCopy) teams() error {
+	return team.Over(m.from).Rows(m.ctx, func(rows []store.TeamRow) error { return team.Over(m.to).Load(m.ctx, rows) })
 }
 
 func (m storeCopy) mail() error {

@@ -48,7 +48,7 @@ func (o *Office) findFaults(ctx context.Context, rebuild bool) (report postoffic
 	}
 	_, badStatement := roster.Verify(statements)
 	badPolicy := o.ConfigFault()
-	for _, err := range append(stored.Problems, badStatement, badPolicy) {
+	for _, err := range append(stored.Problems, badStatement, o.checkLists(ctx), badPolicy) {
 		found(envelope.Hash{}, err)
 	}
 	seats, err := o.seats(ctx)
@@ -96,11 +96,19 @@ func (o *Office) verifyStored(ctx context.Context, m store.Message, seats roster
 	if err != nil {
 		return err
 	}
-	_, verified, err := examine(body, seats)
+	verified, err := verify(body, seats)
 	if err == nil && verified.Header() != m.Header {
 		return refusal.JournalDamaged.New("the journal's header for %s is not the one that its sender signed", m.ID.Short())
 	}
 	return err
+}
+
+func (o *Office) checkLists(ctx context.Context) error {
+	call, err := o.teamCall(ctx, Operator())
+	if err != nil {
+		return err
+	}
+	return o.team.Check(ctx, call)
 }
 
 // statementsAndCopies returns the roster's statements, and those that the ledger has copied and it no longer has.

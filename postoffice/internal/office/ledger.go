@@ -98,17 +98,22 @@ func (o *Office) Space(ctx context.Context, c Caller, typed string) (Space, erro
 	if err != nil {
 		return Space{}, err
 	}
-	name, err := roster.ParseSpace(cmp.Or(typed, seats.Seat(c.seat).DefaultSpace()))
-	if err == nil && c.seat == "" {
-		err = c.mustBeOperator("read the ledger without a seat")
-	}
-	if err := cmp.Or(err, ledger.CheckMember(seats, c.seat, name)); err != nil {
+	name, err := spaceOf(c, seats, typed)
+	if err != nil {
 		return Space{}, err
 	}
 	if err := closedToSeats(c, o.config.Ledger.UnknownLoss()); err != nil {
 		return Space{}, err
 	}
 	return Space{o.config.Ledger, name}, nil
+}
+
+func spaceOf(c Caller, seats roster.Roster, typed string) (string, error) {
+	name, err := roster.ParseSpace(cmp.Or(typed, seats.Seat(c.seat).DefaultSpace()))
+	if err == nil && c.seat == "" {
+		err = c.mustBeOperator("read the ledger without a seat")
+	}
+	return name, cmp.Or(err, ledger.CheckMember(seats, c.seat, name))
 }
 
 // Receipt signs a claim's standing.

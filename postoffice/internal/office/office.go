@@ -19,6 +19,7 @@ import (
 	"github.com/saipost/saipost/internal/storage/repair"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/store"
+	"github.com/saipost/saipost/postoffice/internal/team"
 	"github.com/saipost/saipost/promotion/ledger"
 )
 
@@ -55,6 +56,7 @@ type Office struct {
 	config Config
 	store  store.Store
 	mail   mail.Rules
+	team   team.Rules
 	logins logins
 	intake intake
 	upkeep upkeep
@@ -72,12 +74,16 @@ func New(config Config) *Office {
 		config: config,
 		store:  config.Store,
 		mail:   mail.Over(config.Store),
+		team:   team.Over(config.Store),
 		logins: logins{challengeKey: envelope.NewSecret(), used: map[uint64]time.Time{}},
 		upkeep: upkeep{spent: map[string]store.Meter{}},
 	}
 }
 
-func (o *Office) now() time.Time { return o.config.Clock().UTC().Truncate(time.Second) }
+func (o *Office) now() time.Time { return o.instant().Truncate(time.Second) }
+
+// instant is now, as finely as a lease is timed.
+func (o *Office) instant() time.Time { return o.config.Clock().UTC().Truncate(time.Millisecond) }
 
 // seats returns the roster as the store has it now.
 func (o *Office) seats(ctx context.Context) (roster.Roster, error) {

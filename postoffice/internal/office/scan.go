@@ -81,6 +81,9 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	if err != nil {
 		return postoffice.Page{}, err
 	}
+	if o.config.DaemonPID == 0 { // so that the author of a job hears that it has failed
+		o.freeInPassing(ctx)
+	}
 	read := (*pager).forward
 	if s.Backward {
 		read, giveUp = (*pager).backward, nil

@@ -25,7 +25,7 @@ func (o *Office) Seats(ctx context.Context, names ...string) ([]roster.Seat, err
 	}
 	found := map[string]roster.Seat{}
 	for _, name := range names {
-		seat, err := seats.Find(name)
+		seat, err := seats.Party(name)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (o *Office) Seat(ctx context.Context, name string) (roster.Seat, error) {
 	if err != nil {
 		return roster.Seat{}, err
 	}
-	return seats.Find(name)
+	return seats.Party(name)
 }
 
 // Enrol adds a seat, or whichever of its keys are new. A repeat changes nothing.

@@ -146,8 +146,9 @@ func (v *viewer) item(ctx context.Context, m store.Message) (postoffice.Item, er
 		ReceivedAt: m.ReceivedAt, OpenedAt: m.OpenedAt, KeptUntil: m.KeptUntil, ExpiredAt: m.ExpiredAt, AuditedAt: m.AuditedAt,
 		KeyRevoked: v.roster.Seat(m.From).CheckUnrevoked(m.FromKey) != nil, Unverified: m.Unverified(),
 	}
-	item.Verdict, item.Rule = prefs.rules.judge(m.Header)
-	if item.State != postoffice.Expired {
+	item.Header, item.Urgent = m.Unmarked()
+	item.Verdict, item.Rule = prefs.rules.judge(item.Header)
+	if item.State != postoffice.Expired && !mail.Outlives(m) {
 		item.ExpiresAt = mail.Expiry(m, prefs.ttl)
 	}
 	return item, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
@@ -105,6 +106,9 @@ func (o *Office) sweepTTLs(ctx context.Context, c Caller, policy Policy) (store.
 		return nil, err
 	}
 	ttls := store.TTLs{}
+	if c.operator {
+		ttls[roster.JobsInbox] = policy.sweepTTL()
+	}
 	for _, seat := range seats {
 		settings, err := o.mail.Settings(ctx, seat.Name)
 		if err != nil {

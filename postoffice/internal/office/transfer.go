@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
@@ -85,6 +86,10 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, in op.Export) (out ma
 	}
 	size := 0
 	for _, row := range rows.Rows {
+		out.Next = row.Ordinal
+		if row.To == roster.JobsInbox || row.From == roster.OfficeSender { // another kind of office has no such seats
+			continue
+		}
 		container, err := o.store.Body(ctx, row.ID)
 		if errors.Is(err, refusal.AlreadyExpired) { // perhaps since the row was read
 			row.Message, err = o.visible(ctx, c, op.ID(row.ID.Hex()))
@@ -92,7 +97,7 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, in op.Export) (out ma
 		if err != nil {
 			return out, err
 		}
-		out.Next, out.Messages = row.Ordinal, append(out.Messages, mail.Moved{
+		out.Messages = append(out.Messages, mail.Moved{
 			ID: row.ID, Header: row.Header, ReceivedAt: row.ReceivedAt, Read: row.State() == postoffice.Read, ExpiredAt: row.ExpiredAt, Life: row.Life, Container: container,
 		})
 		size += len(container)

@@ -53,6 +53,10 @@ const (
 	BothEnds  Who = "the sender, the recipient and the operator"
 	Inbox     Who = "the recipient and the operator"
 	Recipient Who = "the recipient"
+
+	JobParties Who = "the job's author, its worker, those that it is for, and the operator"
+	JobAuthor  Who = "the job's author and the operator"
+	Worker     Who = "the seat that has the job's lease"
 )
 
 // NeedsLogin reports whether a request must have a token.

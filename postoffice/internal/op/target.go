@@ -27,6 +27,9 @@ func (id ID) MarshalText() ([]byte, error) {
 	return []byte(prefix.String()), err
 }
 
+// Prefix reads the id.
+func (id ID) Prefix() (envelope.Prefix, error) { return envelope.ParsePrefix(string(id)) }
+
 // SeatName is a seat's name in a URL, in any letter case.
 type SeatName string
 

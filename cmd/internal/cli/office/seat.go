@@ -277,7 +277,8 @@ func parseChange(ttl, budget string) (change postoffice.SettingsChange, err erro
 
 func (a *app) seatOrigin() *cobra.Command {
 	cmd := front.Command("group NAME GROUP", "Put a seat in an origin group, or with none take it out")
-	cmd.Long = `Put a seat in an origin group, or with none take it out. For standing, the seats of
+	cmd.Long = `Put a seat in an origin group, or with none take it out. This is not a list that mail
+or jobs can be sent to: for that, see saipost list add. For standing, the seats of
 one group count as one, and cannot check each other's claims. Group the agents that
 share a model, a vendor or a source, as far as you distrust their agreeing.`
 	cmd.Example = "  saipost seat group reviewer-1 vendor-a\n  saipost seat group reviewer-1 none"

@@ -1,0 +1,176 @@
+package team
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
+)
+
+const fileUsage = "read the text from this `file`"
+
+func (a *app) jobAdd() *cobra.Command {
+	cmd := front.Command("add --to @LIST|SEAT TEXT", "Queue a job for one member of a list, or for a seat")
+	cmd.Args = cobra.ArbitraryArgs
+	cmd.Long = `Queue a job for one member of a list, or for a seat. Its result comes back as mail.
+The text is TEXT, a file, or with - standard input. It is sealed, and waits until a worker has finished it.`
+	cmd.Example = `  saipost job add --as lead --to @workers "Make the retry test pass"
+  saipost job add --as lead --to @workers --after 3f2a91c07be4 --key release-notes "Write the release notes"`
+	var n client.NewJob
+	cmd.Flags().StringVar(&n.To, "to", "", "the `seat`, or @ and the list, that it is for")
+	cmd.Flags().StringSliceVar(&n.After, "after", nil, "the `jobs` that must be done first, with commas between")
+	cmd.Flags().StringVar(&n.Topic, "topic", "", "a `word` that lists of jobs show; it is not secret (default: general)")
+	cmd.Flags().BoolVar(&n.Urgent, "urgent", false, "have it taken before jobs that are not")
+	cmd.Flags().StringVar(&n.Key, "key", "", "any `text`, as an idempotency key: repeating the command adds no second job")
+	file := cmd.Flags().String("file", "", fileUsage)
+	_ = cmd.MarkFlagRequired("to") // declared above
+	a.CompleteSeats(cmd, "to")
+	space := a.SpaceFlag(cmd, spaceUsage)
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		if cmd.Flags().Changed("key") && n.Key == "" { // an unset variable would silently lose the promise
+			return refusal.BadIdempotencyKey.New("--key is empty")
+		}
+		if cmd.Flags().Changed("after") && len(n.After) == 0 { // and here, the order
+			return refusal.Usage.New("--after is empty").WithHint("Give the id that `saipost job add` printed.")
+		}
+		if n.Text, err = a.TextOrFile(args, *file, envelope.MaxPayload); err != nil {
+			return err
+		}
+		job, err := c.Team(*space).AddJob(ctx, n)
+		return front.Answer(a.App, job, err, func(p *front.Page) {
+			p.Linef("Job %s for %s is %s.", job.ID.Short(), job.To, strings.TrimSpace(string(job.State)+" "+detail(job)))
+		})
+	})
+}
+
+func (a *app) jobCancel() *cobra.Command {
+	cmd := front.Command("cancel JOB", "End a job that you added, and tell its worker")
+	cmd.Long = `End a job that you added, and tell its worker. The operator may cancel any job.
+Jobs that come after it stay blocked until they are cancelled too.`
+	cmd.Example = "  saipost job cancel --as lead 3f2a91c07be4"
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		job, err := c.CancelJob(ctx, args[0])
+		return front.Answer(a.App, job, err, func(p *front.Page) { p.Linef("Job %s is %s.", job.ID.Short(), job.State) })
+	})
+}
+
+func (a *app) jobShow() *cobra.Command {
+	cmd := front.Command("show JOB", "Show a job's state, its worker and what it waits for")
+	cmd.Example = "  saipost job show --as lead 3f2a91c07be4"
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		job, err := c.Job(ctx, args[0])
+		return front.Answer(a.App, job, err, func(p *front.Page) { describe(p, job) })
+	})
+}
+
+func describe(p *front.Page, job postoffice.Job) {
+	var after []string
+	for _, id := range job.After {
+		after = append(after, id.Short())
+	}
+	p.Field("Job", job.ID.Short())
+	p.Field("State", strings.TrimSpace(string(job.State)+" "+detail(job)))
+	p.Field("From", job.From)
+	p.Field("For", job.To)
+	p.Field("Topic", topicOf(job))
+	p.Field("Added", when.Stamp(job.AddedAt))
+	p.Field("After", strings.Join(after, ", "))
+	if job.Lease > 0 {
+		p.Field("Lease", strconv.FormatInt(job.Lease, 10))
+	}
+	if job.State.Ended() {
+		p.Field("Ended", when.Stamp(job.EndedAt))
+	}
+	if job.Result != (envelope.Hash{}) {
+		p.Field("Result", fmt.Sprintf("saipost open --as %s %s", job.From, job.Result.Short()))
+	}
+}
+
+func topicOf(job postoffice.Job) string {
+	if job.Urgent {
+		return job.Topic + " (urgent)"
+	}
+	return job.Topic
+}
+
+// detail follows a job's state, and says who has it or what holds it up.
+func detail(job postoffice.Job) string {
+	switch {
+	case job.State == postoffice.Blocked:
+		return "by " + blockers(job.BlockedBy)
+	case job.State == postoffice.Taken:
+		return fmt.Sprintf("by %s, for %s more", job.Worker, when.Rough(time.Until(job.LeaseUntil)+time.Second/2))
+	case job.Deaths == postoffice.MaxDeaths, job.State == postoffice.Open && job.Deaths > 0:
+		return "after " + front.Count(job.Deaths, "lease", "leases") + " ran out"
+	case job.State == postoffice.Done, job.State == postoffice.Failed:
+		return "by " + job.Worker
+	}
+	return ""
+}
+
+// blockers names first those that will never be done.
+func blockers(all []postoffice.Blocker) string {
+	const most = 3
+	var ended, unfinished []string
+	for _, b := range all {
+		if b.State.Ended() {
+			ended = append(ended, fmt.Sprintf("%s (%s)", b.ID.Short(), b.State))
+		} else {
+			unfinished = append(unfinished, b.ID.Short())
+		}
+	}
+	named := strings.Join(append(ended, unfinished...)[:min(most, len(all))], ", ")
+	if len(all) > most {
+		return fmt.Sprintf("%s and %d more", named, len(all)-most)
+	}
+	return named
+}
+
+// jsonLimit is the length of a page for programs, which pay nothing for rows that they skip.
+const jsonLimit = 1000
+
+func (a *app) jobList() *cobra.Command {
+	cmd := front.Command("list", "List the jobs that you added, took or may take")
+	cmd.Long = `List the jobs that you added, took or may take; the operator sees all of them.
+Unfinished jobs come first, oldest first, and then those that have ended, the latest first.`
+	cmd.Example = "  saipost job list --as lead\n  saipost job list --to @workers --state blocked"
+	var q postoffice.JobQuery
+	cmd.Flags().StringVar((*string)(&q.State), "state", "", "only jobs in this `state`: blocked, open, taken, done, failed or cancelled")
+	cmd.Flags().BoolVar(&q.Unfinished, "unfinished", false, "only jobs that have not ended")
+	cmd.Flags().StringVar(&q.To, "to", "", "only jobs for this `seat`, or @ and a list")
+	cmd.Flags().StringVar(&q.From, "from", "", "only jobs that this `seat` added")
+	cmd.Flags().StringVar(&q.Worker, "worker", "", "only jobs that this `seat` took last")
+	cmd.Flags().StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
+	cmd.Flags().IntVar(&q.Limit, "limit", 0, "list at most this `many` (default: 100, or 1000 with --json)")
+	front.CompleteWords(cmd, "state", front.Words(postoffice.JobStates())...)
+	a.CompleteSeats(cmd, "to", "from", "worker")
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
+		if a.JSON {
+			q.Limit = cmp.Or(q.Limit, jsonLimit)
+		}
+		page, err := c.Jobs(ctx, q)
+		return front.Answer(a.App, page, err, func(p *front.Page) {
+			p.Table("JOB", "FROM", "FOR", "TOPIC", "ADDED", "STATE")
+			for _, job := range page.Items {
+				state := strings.TrimSpace(string(job.State) + " " + detail(job))
+				p.Row(job.ID.Short(), job.From, job.To, topicOf(job), front.Ago(job.AddedAt, time.Now(), ""), state)
+			}
+			switch {
+			case page.More:
+				p.Linef("There may be more: add --cursor %s.", page.Cursor)
+			case len(page.Items) == 0:
+				p.Line("No such jobs.")
+			}
+		})
+	})
+}
