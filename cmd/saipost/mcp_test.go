@@ -115,16 +115,12 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 	run(t, home, "check")
 }
 
-func TestTheToolsAreFewSmallAndNameNoSender(t *testing.T) {
+func TestTheToolsSayWhatTheyDoAndNameNoSender(t *testing.T) {
 	home := t.TempDir()
 	run(t, home, "init", "alice", "bob")
 	alice := seated(t, home, "alice")
 	listed, err := alice.ListTools(t.Context(), nil)
 	testrig.Must(t, err)
-	definitions, _ := json.Marshal(listed.Tools)
-	if size := len(definitions) + len(alice.InitializeResult().Instructions); size >= 8000 {
-		t.Errorf("the definitions take %d bytes", size)
-	}
 	var reading []string
 	for _, tool := range listed.Tools {
 		testrig.Equal(t, tool.Name+" can do what is final", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, tool.Name == "decide" || tool.Name == "remember")

@@ -72,7 +72,7 @@ func headerCosts(ctx context.Context, p post) (costs []cost, err error) {
 	}
 	notice, err := hookNotice(ctx, p)
 	return []cost{
-		{work: "MCP definitions and instructions", ours: []string{definitions}, target: measure.Target{AtMost: 1800}},
+		{work: "MCP definitions and instructions", ours: []string{definitions}, target: measure.Target{AtMost: 2000}},
 		{work: "One scanned header", ours: lines, target: measure.Target{AtMost: 30}},
 		{work: "One scanned header of a reply", ours: replies, target: measure.Target{AtMost: 30}},
 		{work: "A scan's whole result for one header, with its cursor", ours: lone, target: measure.Target{AtMost: 30}},

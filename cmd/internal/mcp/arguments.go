@@ -30,6 +30,20 @@ func schemaFor[In any]() *jsonschema.Schema {
 	return schema
 }
 
+// unlisted, as a field's description, keeps it out of the definition. It is for what no task needs, or what a result
+// names when it applies. The field is taken like any other, and a refusal lists it.
+const unlisted = "-"
+
+// offered is schema as a model is given it.
+func offered(schema *jsonschema.Schema) *jsonschema.Schema {
+	shown := schema.CloneSchemas()
+	maps.DeleteFunc(shown.Properties, func(_ string, field *jsonschema.Schema) bool { return field.Description == unlisted })
+	shown.PropertyOrder = slices.DeleteFunc(slices.Clone(schema.PropertyOrder), func(name string) bool {
+		return shown.Properties[name] == nil
+	})
+	return shown
+}
+
 // parseArguments reads what a model plainly meant, by the tool's schema. It never
 // passes over an unknown field, which might have been meant to name another sender.
 func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.RawMessage) (in In, err error) {

@@ -12,10 +12,10 @@ import (
 )
 
 type checkArgs struct {
-	ID       string `json:"id" jsonschema:"the claim"`
+	ID       string `json:"id"`
 	Verdict  string `json:"verdict" jsonschema:"confirms or disputes"`
 	Reason   string `json:"reason,omitempty"`
-	Evidence string `json:"evidence,omitempty" jsonschema:"against it: text or file path"`
+	Evidence string `json:"evidence,omitempty" jsonschema:"against it"`
 	Space    string `json:"space,omitempty"`
 }
 

@@ -18,10 +18,10 @@ import (
 type decideArgs struct {
 	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, supersede, verify, contradict, dispute, reject, ratify, revoke or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
-	Text         string   `json:"text,omitempty" jsonschema:"the decision, or a move's reason"`
-	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
+	Text         string   `json:"text,omitempty" jsonschema:"the decision, or a reason"`
+	Evidence     string   `json:"evidence,omitempty"`
 	Alternatives []string `json:"alternatives,omitempty"`
-	By           string   `json:"by,omitempty" jsonschema:"supersede by this id"`
+	By           string   `json:"by,omitempty" jsonschema:"superseding id"`
 	Space        string   `json:"space,omitempty"`
 }
 

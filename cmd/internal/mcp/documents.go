@@ -89,9 +89,9 @@ func (s *server) listDocuments(ctx context.Context, d client.Documents, offset i
 type docWriteArgs struct {
 	Name     string  `json:"name"`
 	Base     int64   `json:"base" jsonschema:"the revision you read; 0 if new"`
-	Op       string  `json:"op" jsonschema:"full, append, insert_after, replace_section, delete_section, replace_text or drop (only resolves)"`
+	Op       string  `json:"op" jsonschema:"full, append, insert_after, replace_section, delete_section, replace_text or drop (a conflict)"`
 	Content  *string `json:"content,omitempty"`
-	Marker   string  `json:"marker,omitempty" jsonschema:"a heading; for replace_text, the text to replace"`
+	Marker   string  `json:"marker,omitempty" jsonschema:"a heading, or the text to replace"`
 	Resolves string  `json:"resolves,omitempty" jsonschema:"a conflict's id"`
 	Space    string  `json:"space,omitempty"`
 }

@@ -19,7 +19,7 @@ import (
 type promoteArgs struct {
 	ID      string `json:"id"`
 	Reason  string `json:"reason"`
-	Restate string `json:"restate,omitempty" jsonschema:"for prose: what it shows, as your own claim"`
+	Restate string `json:"restate,omitempty" jsonschema:"for prose: your own claim from it"`
 	Space   string `json:"space,omitempty"`
 }
 
@@ -64,7 +64,7 @@ func citationRows(all []ledger.Citation) string {
 
 type ledgerArgs struct {
 	ID     string `json:"id,omitempty"`
-	Links  bool   `json:"links,omitempty"`
+	Links  bool   `json:"links,omitempty" jsonschema:"-"`
 	Offset int    `json:"offset,omitempty"`
 	Space  string `json:"space,omitempty"`
 }

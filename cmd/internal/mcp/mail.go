@@ -26,16 +26,16 @@ const (
 )
 
 type sendArgs struct {
-	To        string `json:"to,omitempty" jsonschema:"seats, comma-separated; omit with reply_to"`
+	To        string `json:"to,omitempty" jsonschema:"seats or @list; omit with reply_to"`
 	Text      string `json:"text"`
-	Kind      string `json:"kind,omitempty" jsonschema:"question, warning, discovery, experience or hypothesis"`
-	Topic     string `json:"topic,omitempty" jsonschema:"one word, not secret"`
+	Kind      string `json:"kind,omitempty" jsonschema:"question, warning or discovery"`
+	Topic     string `json:"topic,omitempty" jsonschema:"not secret"`
 	ReplyTo   string `json:"reply_to,omitempty"`
 	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
-	Evidence  string `json:"evidence,omitempty" jsonschema:"output that shows the claim, or a file's path"`
+	Evidence  string `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
-	ClaimKind string `json:"claim_kind,omitempty" jsonschema:"fact, observation, hypothesis, goal or value"`
-	Subject   string `json:"subject,omitempty" jsonschema:"of the claim, one word"`
+	ClaimKind string `json:"claim_kind,omitempty" jsonschema:"-"`
+	Subject   string `json:"subject,omitempty"`
 }
 
 func (s *server) send(ctx context.Context, in sendArgs) (text string, err error) {
@@ -85,9 +85,9 @@ type scanArgs struct {
 	State  string `json:"state,omitempty" jsonschema:"unread (default), read, expired or all"`
 	From   string `json:"from,omitempty"`
 	Topic  string `json:"topic,omitempty"`
-	Thread string `json:"thread,omitempty" jsonschema:"a message id: list its conversation instead"`
+	Thread string `json:"thread,omitempty" jsonschema:"a message id"`
 	Cursor string `json:"cursor,omitempty"`
-	Limit  int    `json:"limit,omitempty"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
 }
 
 func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
@@ -119,7 +119,7 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 }
 
 type waitArgs struct {
-	Cursor  string `json:"cursor,omitempty" jsonschema:"only mail past an earlier list"`
+	Cursor  string `json:"cursor,omitempty" jsonschema:"only newer mail"`
 	From    string `json:"from,omitempty"`
 	Seconds *int   `json:"timeout_seconds,omitempty"`
 }
@@ -173,6 +173,9 @@ type seatsArgs struct {
 
 func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err error) {
 	seats, err := s.client.Seats(ctx)
+	if err != nil {
+		return "", err
+	}
 	last := in.After
 	own, _ := project.FindSeat(seats, s.seat)
 	for _, seat := range seats {
@@ -188,5 +191,6 @@ func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err erro
 			only(strings.EqualFold(seat.Name, s.seat), "(you)"), only(seat.Project != own.Project, "(not of your project)"),
 		}.String() + "\n"
 	}
-	return text, err
+	lists, err := s.lists(ctx)
+	return text + lists, err
 }

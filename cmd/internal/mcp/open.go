@@ -15,7 +15,7 @@ import (
 type openArgs struct {
 	ID       string `json:"id"`
 	Offset   int    `json:"offset,omitempty"`
-	Evidence int    `json:"evidence,omitempty" jsonschema:"read its claim's Nth evidence instead"`
+	Evidence int    `json:"evidence,omitempty" jsonschema:"read its Nth evidence"`
 	Skip     bool   `json:"skip,omitempty" jsonschema:"only mark it read"`
 }
 

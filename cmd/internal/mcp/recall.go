@@ -19,10 +19,10 @@ import (
 type recallArgs struct {
 	Query  string `json:"query,omitempty"`
 	ID     string `json:"id,omitempty"`
-	Kind   string `json:"kind,omitempty" jsonschema:"claim, decision or memory"`
-	Hop    bool   `json:"hop,omitempty" jsonschema:"also linked items"`
-	Limit  int    `json:"limit,omitempty"`
-	Offset int    `json:"offset,omitempty" jsonschema:"hits to skip; with id, bytes"`
+	Kind   string `json:"kind,omitempty" jsonschema:"-"`
+	Hop    bool   `json:"hop,omitempty" jsonschema:"-"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
+	Offset int    `json:"offset,omitempty"`
 	Space  string `json:"space,omitempty"`
 }
 
@@ -85,11 +85,11 @@ func hits(items []recall.Item) (rows string, listed int) {
 }
 
 type rememberArgs struct {
-	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, attest, hold, release, forget, reinforce, relate or conflict (two ids), merge, approve (a merge) or consolidate"`
+	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, attest, hold, release, forget, reinforce, relate, conflict, merge, approve (a merge) or consolidate"`
 	IDs      []string `json:"ids,omitempty"`
-	Text     string   `json:"text,omitempty" jsonschema:"the memory, or an action's reason"`
-	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
-	Version  int64    `json:"version,omitempty" jsonschema:"for update: the one you read"`
+	Text     string   `json:"text,omitempty" jsonschema:"the memory, or a reason"`
+	Evidence string   `json:"evidence,omitempty"`
+	Version  int64    `json:"version,omitempty" jsonschema:"that you update"`
 	Space    string   `json:"space,omitempty"`
 }
 

@@ -24,9 +24,9 @@ const (
 )
 
 type triageArgs struct {
-	Subjects string `json:"subjects,omitempty" jsonschema:"of claims that matter, comma-separated"`
-	Atoms    string `json:"atoms,omitempty" jsonschema:"terms in such claims; ? lists them"`
-	Watch    string `json:"watch,omitempty" jsonschema:"ids of claims: open what bears on one"`
+	Subjects string `json:"subjects,omitempty" jsonschema:"of claims that matter"`
+	Atoms    string `json:"atoms,omitempty" jsonschema:"their terms; ? lists them"`
+	Watch    string `json:"watch,omitempty" jsonschema:"claim ids"`
 	Cursor   string `json:"cursor,omitempty"`
 }
 

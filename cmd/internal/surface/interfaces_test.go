@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"io"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/saipost/saipost/cmd/internal/mcp"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -100,7 +102,11 @@ func (f facts) addTools(t *testing.T) {
 	fromHost, toServer := io.Pipe()
 	fromServer, toHost := io.Pipe()
 	served := make(chan error, 1)
-	go func() { served <- mcp.Serve(t.Context(), mcp.Options{Seat: "anyone", In: fromHost, Out: toHost}) }()
+	c, err := client.New(client.Options{Home: t.TempDir()})
+	testrig.Must(t, err)
+	go func() {
+		served <- mcp.Serve(t.Context(), mcp.Options{Client: c, Seat: "anyone", In: fromHost, Out: toHost})
+	}()
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.IOTransport{Reader: fromServer, Writer: toServer}, nil)
 	testrig.Must(t, err)
 	for tool, err := range session.Tools(t.Context(), nil) {
@@ -108,7 +114,19 @@ func (f facts) addTools(t *testing.T) {
 		schema, err := json.Marshal(tool.InputSchema)
 		testrig.Must(t, err)
 		f.addSchema("tool "+tool.Name+" ", testrig.Decode[*openapi3.SchemaRef](t, schema))
+		f.addArguments(t, session, tool.Name)
 	}
 	testrig.Must(t, session.Close())
 	testrig.Must(t, <-served)
+}
+
+var optionalArgument = regexp.MustCompile(`(\w+) \((\w+)\)`)
+
+// addArguments adds those that a tool takes although its definition leaves them out. A refusal lists them all.
+func (f facts) addArguments(t *testing.T, session *sdk.ClientSession, tool string) {
+	refused, err := session.CallTool(t.Context(), &sdk.CallToolParams{Name: tool, Arguments: map[string]int{"?": 1}})
+	testrig.Must(t, err)
+	for _, argument := range optionalArgument.FindAllStringSubmatch(refused.Content[0].(*sdk.TextContent).Text, -1) {
+		f.add("tool %s .%s %s", tool, argument[1], argument[2])
+	}
 }
