@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -29,7 +30,7 @@ const (
 type jobKeys struct {
 	mu       sync.Mutex
 	opened   map[envelope.Hash]envelope.OpeningKey
-	sharedAt time.Time
+	sharedAt atomic.Pointer[time.Time]
 }
 
 func (k *jobKeys) get(id envelope.Hash) (key envelope.OpeningKey, found bool) {
@@ -46,17 +47,6 @@ func (k *jobKeys) add(key envelope.OpeningKey) {
 		k.opened = map[envelope.Hash]envelope.OpeningKey{}
 	}
 	k.opened[key.Public().ID()] = key
-}
-
-// sharingIsDue reports true once in each shareEvery.
-func (k *jobKeys) sharingIsDue() bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if time.Since(k.sharedAt) < shareEvery {
-		return false
-	}
-	k.sharedAt = time.Now()
-	return true
 }
 
 // jobSecret is the private key that an author's jobs for these members are sealed to. It depends on their keys
@@ -218,10 +208,13 @@ func (s session) holderOf(ctx context.Context, share []byte) (holder keys.Identi
 
 // shareInPassing lets members that joined later start, without failing the caller's own work.
 func (s session) shareInPassing(ctx context.Context) {
-	if !s.client.jobKeys.sharingIsDue() {
+	sharedAt := &s.client.jobKeys.sharedAt
+	if last := sharedAt.Load(); last != nil && time.Since(*last) < shareEvery {
 		return
 	}
 	if _, err := s.shareJobKeys(ctx); err != nil {
 		s.client.log.Debug("could not share job keys", "code", refusal.From(err).Code)
+		return
 	}
+	sharedAt.Store(new(time.Now()))
 }

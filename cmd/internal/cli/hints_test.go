@@ -53,7 +53,7 @@ func TestNoTextSaysHowToBecomeTheOperator(t *testing.T) {
 // either listed here as one that a seat may run, or in the package refusal as the operator's.
 func TestTheCatalogueHandsASeatOnlyItsOwnCommands(t *testing.T) {
 	command := regexp.MustCompile("`saipost ([^`]+)`")
-	seatsOwn := regexp.MustCompile(`^(init|send|scan|open|wait|keep|dismiss|reply|thread|status|outbox|interest|promote|` +
+	seatsOwn := regexp.MustCompile(`^(job|list|init|send|scan|open|wait|keep|dismiss|reply|thread|status|outbox|interest|promote|` +
 		`recall|remember|memory|record|legacy|ledger|decision|pin|serve|deliver|audit|trace|sweep( --dry-run)?$|space list|` +
 		`doc (get|list|log|add|write|patch|show|render|resolve|conflicts|pending|approve|reject|drift)|` +
 		`seat (list|card|rotate|keygen|keys|custody|set))`)
