@@ -39,11 +39,31 @@ func isAccent(r rune) bool {
 	return r == '\u0640' || unicode.Is(unicode.Mn, r) && (r < 0x0700 || 0x1AB0 <= r && r <= 0x1AFF || 0x1DC0 <= r && r <= 0x20FF)
 }
 
-// foldCase goes by way of the capital, so that ς meets σ and ı meets i.
+// foldCase also spells out the Latin letters that have no decomposition.
 func foldCase(text string) string {
-	lower := strings.Map(func(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }, text)
-	return spellOut.Replace(lower)
+	var folded strings.Builder
+	folded.Grow(len(text))
+	for _, r := range text {
+		// By way of the capital, ς meets σ and ı meets i.
+		r = unicode.ToLower(unicode.ToUpper(r))
+		switch r {
+		case 'ß':
+			folded.WriteString("ss")
+		case 'æ':
+			folded.WriteString("ae")
+		case 'œ':
+			folded.WriteString("oe")
+		case 'ø':
+			folded.WriteByte('o')
+		case 'ł':
+			folded.WriteByte('l')
+		case 'đ':
+			folded.WriteByte('d')
+		case 'ħ':
+			folded.WriteByte('h')
+		default:
+			folded.WriteRune(r)
+		}
+	}
+	return folded.String()
 }
-
-// spellOut is for the Latin letters that have no decomposition.
-var spellOut = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ħ", "h")
