@@ -27,6 +27,7 @@ const (
 	Quarantined Outcome = "QUARANTINED" // not delivered, and held for the operator
 	Refused     Outcome = "REFUSED"     // not acknowledged
 	Queued      Outcome = "QUEUED"      // in the sender's outbox, and not yet at the office
+	Skipped     Outcome = "SKIPPED"     // a member of a list that no mail can reach, which fails nothing
 )
 
 // Delivery is the office's answer to one container.
@@ -36,12 +37,12 @@ type Delivery struct {
 	Status     Outcome       `json:"status"`
 	ReceivedAt time.Time     `json:"received_at,omitzero"` // of the first delivery
 	OpenedAt   time.Time     `json:"opened_at,omitzero"`   // only for a sender that waited for it
-	Error                    // why it was quarantined, refused or queued
+	Error                    // why it was quarantined, refused, queued or skipped
 }
 
-// Err is nil if the mail is in its inbox, or queued for it.
+// Err is nil if the mail is in its inbox, is queued for it, or was skipped.
 func (d Delivery) Err() error {
-	if d.Status == Accepted || d.Status == Duplicate || d.Status == Queued {
+	if d.Status == Accepted || d.Status == Duplicate || d.Status == Queued || d.Status == Skipped {
 		return nil
 	}
 	return &d.Error
@@ -57,10 +58,6 @@ const (
 	Expired  State = "EXPIRED"
 	AnyState State = "ALL"
 )
-
-// EvidenceTopic marks an envelope that carries part of the evidence for the
-// message that it refers to. Only a scan for AnyState and this topic lists one.
-const EvidenceTopic = "saipost.evidence"
 
 // Item is all that the office knows of one message. It holds no payload.
 type Item struct {

@@ -56,6 +56,7 @@ type Job struct {
 	Topic   string        `json:"topic"`
 	Urgent  bool          `json:"urgent,omitempty"`
 	AddedAt time.Time     `json:"added_at"`
+	Cover   envelope.Hash `json:"cover,omitzero"` // the part that lists its files, if it has any
 
 	After     []envelope.Hash `json:"after,omitempty"`
 	BlockedBy []Blocker       `json:"blocked_by,omitempty"` // those of After that are not done

@@ -23,6 +23,8 @@ type NewJob struct {
 	Topic  string
 	Urgent bool // it is taken before those that are not
 	Text   []byte
+	// Attachments are sealed as the text is, and last as long.
+	Attachments []Attachment
 	// Key makes AddJob safe to repeat, also after a crash: the same key and content give the first job again.
 	Key string
 }
@@ -38,7 +40,7 @@ func (t Team) AddJob(ctx context.Context, n NewJob) (added postoffice.Job, err e
 			WithHint("For any one of several seats, run `saipost list add NAME SEAT...`, and give --to @NAME.")
 	}
 	letter := Letter{To: []string{roster.JobsInbox}, Topic: n.Topic, Urgent: n.Urgent, Key: n.Key}
-	letter.Payload = append([]byte{}, n.Text...)
+	letter.Payload, letter.Attachments = append([]byte{}, n.Text...), n.Attachments
 	if letter, err = c.complete(ctx, letter); err != nil {
 		return added, err
 	}
@@ -47,12 +49,15 @@ func (t Team) AddJob(ctx context.Context, n NewJob) (added postoffice.Job, err e
 		return added, err
 	}
 	for range sealAgain {
-		in.Container = nil
+		var files *packing
 		err = c.use(ctx, func(s session) (err error) {
-			if in.Container == nil { // or else it may have arrived, and sealing again would make a second job
-				if err := s.sealJob(ctx, letter, &in); err != nil {
+			if files == nil { // or else it may have arrived, and sealing again would make a second job
+				if files, err = s.sealJob(ctx, letter, &in); err != nil {
 					return err
 				}
+			}
+			if err := s.addJobFiles(ctx, files, &in); err != nil {
+				return err
 			}
 			added, err = ask(ctx, s, op.AddJob, in)
 			if err == nil {
@@ -80,7 +85,8 @@ func (c *Client) jobSendKey(l Letter, in op.NewJob) (*store.SendKey, error) {
 	return c.sendKey(l)
 }
 
-func (s session) sealJob(ctx context.Context, l Letter, in *op.NewJob) (err error) {
+// sealJob gives in its container, and returns what seals its files to the same key.
+func (s session) sealJob(ctx context.Context, l Letter, in *op.NewJob) (files *packing, err error) {
 	var to envelope.SealingKey
 	if strings.HasPrefix(in.To, "@") {
 		to, err = s.keyOfList(ctx, in)
@@ -88,15 +94,15 @@ func (s session) sealJob(ctx context.Context, l Letter, in *op.NewJob) (err erro
 		to, err = s.keyOfSeat(ctx, in.To)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	jobs := roster.Seat{Name: roster.JobsInbox, PublicKeys: envelope.PublicKeys{Sealing: []envelope.SealingKey{to}}}
 	sealed, err := s.client.seal(l, jobs)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	in.Container = sealed[0].Bytes()
-	return nil
+	return s.client.pack(sealed[0], jobs, l.files), nil
 }
 
 func (s session) keyOfSeat(ctx context.Context, name string) (envelope.SealingKey, error) {

@@ -33,7 +33,7 @@ const (
 
 // Letter is mail before it is sealed.
 type Letter struct {
-	To      []string
+	To      []string      // seats, and lists as @NAME: a list stands for its members besides the sender
 	Kind    envelope.Kind // in any letter case
 	Topic   string
 	Urgent  bool // asks to be read before other mail
@@ -45,10 +45,14 @@ type Letter struct {
 	AllowEmpty bool
 	// Evidence is for a payload that is a record which cites it. Send sends its bytes too, in parts.
 	Evidence []promotion.Exhibit
+	// Attachments go with any payload, and do not make it a claim.
+	Attachments []Attachment
 
 	// ReplyTo is the id of a message that the seat received or sent. It gives the letter
 	// its Ref, the other seat of that message as To, and unless it has one its Topic.
 	ReplyTo string
+	// ReplyAll has the reply go also to the other seats that the message was sent to.
+	ReplyAll bool
 	// Key makes Send safe to repeat, also after a crash: the same key and content
 	// give the first delivery again, and other content is refused.
 	Key string
@@ -57,12 +61,16 @@ type Letter struct {
 	AutoDated bool
 	// Queue keeps in the outbox what an Options.Office cannot take now. The seat's next call sends it.
 	Queue bool
+
+	files []attached // of a complete letter
 }
 
 // complete checks a letter, and gives each of its fields its one spelling.
 func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 	me, err := c.identity("send mail")
-	if err == nil && l.ReplyTo != "" {
+	if err == nil && l.ReplyAll {
+		l, err = c.answeringAll(ctx, l, me.Seat())
+	} else if err == nil && l.ReplyTo != "" {
 		l, err = c.answering(ctx, l, me.Seat())
 	}
 	if err == nil {
@@ -74,16 +82,18 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 		return l, err
 	case len(l.To) == 0 || len(l.To) > maxRecipients:
 		return l, refusal.Usage.New("a message has 1 to %d recipients, not %d", maxRecipients, len(l.To))
-	case l.Payload != nil && !l.AllowEmpty && len(bytes.Trim(l.Payload, " \t\r\n\v\f\u00a0\ufeff")) == 0:
+	case l.Payload != nil && !l.AllowEmpty && len(l.Attachments) == 0 &&
+		len(bytes.Trim(l.Payload, " \t\r\n\v\f\u00a0\ufeff")) == 0:
 		return l, refusal.EmptyInput.New("the message is empty; nothing was sent").
 			WithHint("Check the pipe, file or variable that gave its text. To mean it, add --allow-empty.")
-	case l.Topic == postoffice.EvidenceTopic:
-		return l, refusal.BadTopic.New("%s is for the parts of evidence, which no inbox lists", l.Topic).
+	case postoffice.IsPartTopic(l.Topic):
+		return l, refusal.BadTopic.New("%s is for the parts of a message, which no inbox lists", l.Topic).
 			WithHint("Choose another topic.")
 	case len(l.Key) > maxKey || l.Key != "" && strings.TrimSpace(l.Key) == "":
 		return l, refusal.BadIdempotencyKey.New("the key is blank, or over %d bytes", maxKey)
 	}
-	return l, nil
+	l.files, err = measure(l.Attachments)
+	return l, err
 }
 
 func (c *Client) answering(ctx context.Context, l Letter, me string) (Letter, error) {
@@ -122,6 +132,9 @@ func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
 	if l.Urgent {
 		content = append(content, " urgent"...)
 	}
+	for _, file := range l.files {
+		content = fmt.Appendf(content, " file %q %s", file.Name, file.Hash)
+	}
 	return &store.SendKey{
 		Key:     me.Tag("SAIPOST-SEND-KEY-1", []byte(l.Key)),
 		Content: me.Tag("SAIPOST-SEND-CONTENT-1", content),
@@ -130,6 +143,10 @@ func (c *Client) sendKey(l Letter) (*store.SendKey, error) {
 
 // Seal makes one envelope for each recipient, and delivers none.
 func (c *Client) Seal(ctx context.Context, letter Letter) (sealed []envelope.Parsed, err error) {
+	if len(letter.Attachments) > 0 || slices.ContainsFunc(letter.To, isList) {
+		return nil, refusal.Usage.New("an envelope that is only sealed is for a seat, and has no files").
+			WithHint("`saipost send` takes lists and files.")
+	}
 	if letter, err = c.complete(ctx, letter); err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ import (
 type Opened struct {
 	postoffice.Item        // OpenedAt is set only if it was opened before
 	Payload         []byte `json:"payload_b64"`
+	Enclosures
 }
 
 // Open checks a message's bytes against its id, verifies and decrypts it, and
@@ -63,9 +64,10 @@ func (c *Client) Peek(ctx context.Context, id string) (Opened, error) {
 	return withPayload(c.unseal(ctx, id, peeking))
 }
 
-func withPayload(item postoffice.Item, opened envelope.Opened, err error) (Opened, error) {
+func withPayload(item Opened, opened envelope.Opened, err error) (Opened, error) {
 	item.Header, item.Urgent = opened.Header().Unmarked()
-	return Opened{item, append([]byte{}, opened.Payload()...)}, err
+	item.Payload = append([]byte{}, opened.Payload()...)
+	return item, err
 }
 
 // Audit opens a message without marking it read, and leaves an event with the
@@ -92,7 +94,7 @@ var spending, peeking = op.Fetch{}, op.Fetch{Peek: true}
 // unseal fetches, checks and decrypts a message, and leaves it as it is.
 func (c *Client) unseal(
 	ctx context.Context, id string, how op.Fetch,
-) (item postoffice.Item, opened envelope.Opened, err error) {
+) (item Opened, opened envelope.Opened, err error) {
 	me, err := c.identity("open mail")
 	if err != nil {
 		return item, opened, err
@@ -109,7 +111,7 @@ func (s session) fetch(ctx context.Context, prefix envelope.Prefix, how op.Fetch
 
 func (c *Client) unsealAs(
 	ctx context.Context, recipient keys.Identity, id string, fetch func(session, envelope.Prefix) (op.Fetched, error),
-) (item postoffice.Item, opened envelope.Opened, err error) {
+) (item Opened, opened envelope.Opened, err error) {
 	prefix, err := envelope.ParsePrefix(id)
 	if err != nil {
 		return item, opened, err
@@ -124,9 +126,13 @@ func (c *Client) unsealAs(
 		seats := directory{}
 		opened, err = s.open(ctx, seats, recipient, prefix, fetched)
 		fetched.KeyRevoked = fetched.KeyRevoked || seats.revoked(opened.Header())
+		if err == nil {
+			item.Enclosures, err = s.enclosures(ctx, opened, fetched.Cover, mailParts(seats, recipient))
+		}
 		return err
 	})
-	return fetched.Item, opened, err
+	item.Item = fetched.Item
+	return item, opened, err
 }
 
 // open takes the office's word for nothing but the seats' keys.
@@ -169,7 +175,7 @@ func (c *Client) OpenNext(
 func unreadable(err error) bool {
 	switch refusal.From(err).Code {
 	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid,
-		refusal.AlreadyExpired, refusal.PeerKeysChanged:
+		refusal.AlreadyExpired, refusal.PeerKeysChanged, refusal.AttachmentDamaged:
 		return true
 	}
 	return false
@@ -252,15 +258,7 @@ func (c *Client) Evidence(ctx context.Context, id string, record sailang.Record)
 func (s session) openParts(ctx context.Context, seats directory, me keys.Identity, parts []op.Part) ([][]byte, error) {
 	var payloads [][]byte
 	for _, part := range parts {
-		var opened envelope.Opened
-		var err error
-		fetched := op.Fetched{Item: postoffice.Item{ID: part.ID}, Container: part.Container}
-		if fetched.Container == nil {
-			fetched, err = s.fetch(ctx, part.ID.Prefix(), peeking)
-		}
-		if err == nil {
-			opened, err = s.open(ctx, seats, me, part.ID.Prefix(), fetched)
-		}
+		opened, err := mailParts(seats, me)(ctx, s, part)
 		if err == nil {
 			payloads = append(payloads, opened.Payload())
 		} else if !unreadable(err) {

@@ -68,6 +68,11 @@ func (c *Client) noteSeats(seats ...roster.Seat) {
 
 // notedSeat finds a seat without the remote office: as that last gave it, or else in the office in Home.
 func (c *Client) notedSeat(ctx context.Context, box outbox.Box, name string) (roster.Seat, error) {
+	if isList(name) { // by members that were noted, mail could go to one that has been removed
+		const text = "%s is out of reach, and only it knows who is on %s; nothing was queued"
+		return roster.Seat{}, refusal.OfficeUnreachable.New(text, c.Office(), refusal.Quote(name)).
+			WithHint("Name the seats themselves, or send it once the office can be reached.")
+	}
 	if seat, known := box.Seat(name); known {
 		return seat, nil
 	}

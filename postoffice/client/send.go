@@ -19,6 +19,7 @@ import (
 
 // Send seals one envelope for each recipient and delivers it. An error means
 // that nothing was sent; otherwise each delivery says what became of its envelope.
+// A member of a list that no mail can reach has one that is SKIPPED, and fails nothing.
 // A payload that is a record goes in its canonical bytes, and only if its recipient could promote it.
 func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery, error) {
 	letter, err := c.complete(ctx, letter)
@@ -29,7 +30,7 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 	if err := promotion.CheckSendable(letter.Payload, letter.Evidence); err != nil {
 		return nil, err
 	}
-	out := &sending{client: c, letter: letter}
+	out := &sending{client: c, letter: letter, audience: audience{to: letter.To}}
 	if out.key, err = c.sendKey(letter); err != nil {
 		return nil, err
 	}
@@ -47,10 +48,10 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 		out.done = append(out.done, d)
 	}
 	typed := func(d postoffice.Delivery) int {
-		return slices.IndexFunc(letter.To, func(name string) bool { return strings.EqualFold(name, d.To) })
+		return slices.IndexFunc(out.to, func(name string) bool { return strings.EqualFold(name, d.To) })
 	}
 	slices.SortFunc(out.done, func(a, b postoffice.Delivery) int { return typed(a) - typed(b) })
-	return out.done, nil
+	return out.withSkipped(out.done), nil
 }
 
 // sending is how far one letter has come. It is sealed once, as sealing again would make a second message.
@@ -58,11 +59,14 @@ type sending struct {
 	client *Client
 	letter Letter
 	key    *store.SendKey
+	audience
 
 	prepared bool
 	sealed   []envelope.Parsed // still to go
 	seats    []roster.Seat     // their recipients
+	named    []string          // on their covers
 	parcel   *outbox.Parcel    // of the first of them
+	batch    []batched         // all of them, if they share requests
 	done     []postoffice.Delivery
 }
 
@@ -76,6 +80,11 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 		wasSent := func(d postoffice.Delivery) bool { return reaches(sent.Deliveries, d.To) }
 		earlier = slices.Concat(sent.Deliveries, slices.DeleteFunc(slices.Clone(earlier), wasSent))
 	}
+	s, audience, err := s.audienceOf(ctx, out.letter, len(earlier) > 0)
+	if err != nil {
+		return err
+	}
+	out.audience = audience
 	if rest := out.unreached(earlier); len(rest) > 0 {
 		s, err = s.withSeats(ctx, append(rest, s.client.seat)...)
 		if err == nil {
@@ -102,7 +111,7 @@ func reaches(deliveries []postoffice.Delivery, name string) bool {
 
 // unreached lists the recipients that have no delivery yet.
 func (out *sending) unreached(earlier []postoffice.Delivery) []string {
-	return slices.DeleteFunc(slices.Clone(out.letter.To), func(name string) bool { return reaches(earlier, name) })
+	return slices.DeleteFunc(slices.Clone(out.to), func(name string) bool { return reaches(earlier, name) })
 }
 
 func (out *sending) seal(earlier []postoffice.Delivery, find func(name string) (roster.Seat, error)) (err error) {
@@ -113,6 +122,7 @@ func (out *sending) seal(earlier []postoffice.Delivery, find func(name string) (
 	out.prepared = err == nil
 	if out.prepared {
 		out.done = earlier
+		out.named = out.everyRecipient()
 	}
 	return err
 }
@@ -121,7 +131,7 @@ func (out *sending) seal(earlier []postoffice.Delivery, find func(name string) (
 func (out *sending) each(hand func(outbox.Parcel) (postoffice.Delivery, error)) error {
 	for ; len(out.sealed) > 0; out.sealed, out.seats, out.parcel = out.sealed[1:], out.seats[1:], nil {
 		if out.parcel == nil {
-			parcel, err := out.client.parcel(out.sealed[0], out.seats[0], out.letter.Evidence, out.key)
+			parcel, err := out.parcelOf(0)
 			if err != nil {
 				return err
 			}
@@ -142,36 +152,10 @@ func (out *sending) deliver(ctx context.Context, s session) error {
 			return err
 		}
 	}
-	if out.key == nil && len(out.letter.Evidence) == 0 {
+	if out.key == nil && len(out.letter.Evidence)+len(out.letter.files) == 0 {
 		return out.deliverTogether(ctx, s)
 	}
 	return out.each(func(p outbox.Parcel) (postoffice.Delivery, error) { return s.deliverParcel(ctx, p) })
-}
-
-// deliverTogether lets the envelopes share requests, as none needs anything to go before it.
-// One that is worth repeating stays to go again, and any after it that arrived are done.
-func (out *sending) deliverTogether(ctx context.Context, s session) error {
-	var containers [][]byte
-	for _, env := range out.sealed {
-		containers = append(containers, env.Bytes())
-	}
-	for len(containers) > 0 {
-		answers, err := s.deliverBatch(ctx, containers)
-		for i, d := range slices.Backward(answers) {
-			if worthRepeating(d) {
-				err = d.Err()
-				continue
-			}
-			out.done = append(out.done, asFirst(d, out.sealed[i].ID()))
-			containers = slices.Delete(containers, i, i+1)
-			out.sealed = slices.Delete(out.sealed, i, i+1)
-			out.seats = slices.Delete(out.seats, i, i+1)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // asFirst takes a duplicate of the envelope that was sealed here for our own earlier attempt, whose answer was lost.
@@ -183,7 +167,7 @@ func asFirst(d postoffice.Delivery, sealed envelope.Hash) postoffice.Delivery {
 }
 
 func (s session) deliverParcel(ctx context.Context, p outbox.Parcel) (d postoffice.Delivery, err error) {
-	d, err = s.deliverParts(ctx, p)
+	d, err = s.deliverEnclosed(ctx, p)
 	if err != nil || d.Status != "" {
 		d.ID, d.Status = p.ID, postoffice.Refused
 		return d, err
@@ -216,7 +200,7 @@ func (s session) deliverParts(ctx context.Context, p outbox.Parcel) (refused pos
 	return refused, nil
 }
 
-// checkUnswept refuses a part that was swept while its message waited, as that would arrive without its evidence.
+// checkUnswept refuses a part that was swept while its message waited, as that would arrive without it.
 func (s session) checkUnswept(
 	ctx context.Context, part postoffice.Delivery, whole envelope.Hash,
 ) (postoffice.Delivery, error) {
@@ -231,7 +215,7 @@ func (s session) checkUnswept(
 		return part, err
 	}
 	expired := refusal.AlreadyExpired.
-		New("the evidence of %s expired at the office before the message could follow", whole.Short()).
+		New("the evidence or files of %s expired at the office before the message could follow", whole.Short()).
 		WithHint("Send the message again. If it is queued, give this copy up with `saipost outbox drop`.")
 	return postoffice.Delivery{To: part.To, Status: postoffice.Refused, Error: *expired}, nil
 }

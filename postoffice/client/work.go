@@ -20,6 +20,7 @@ import (
 type TakenJob struct {
 	postoffice.Job
 	Payload []byte `json:"payload_b64"`
+	Enclosures
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be from its author.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 
@@ -108,7 +109,11 @@ func (s session) openJob(ctx context.Context, me keys.Identity, answer op.Taken)
 	}
 	header, urgent := h.Unmarked()
 	job.From, job.Topic, job.Urgent = header.From, header.Topic, urgent
-	return &TakenJob{Job: job, Payload: opened.Payload(), KeyRevoked: seats.revoked(h), author: *answer.Author}, nil
+	taken := &TakenJob{Job: job, Payload: opened.Payload(), KeyRevoked: seats.revoked(h), author: *answer.Author}
+	if taken.Enclosures, err = s.jobEnclosures(ctx, opened, job.Cover, seats, opening); err != nil {
+		return nil, err
+	}
+	return taken, nil
 }
 
 // jobOpeners returns the keys that may open a job: the one in its share, or with none the seat's own.
@@ -151,6 +156,10 @@ func (c *Client) ReportProgress(ctx context.Context, job postoffice.Job, text []
 type Result struct {
 	Failed bool   // the jobs that come after it then stay blocked
 	Text   []byte // for its author; empty says only how it ended
+	// Attachments go with the text, as with any mail.
+	Attachments []Attachment
+
+	files []attached
 }
 
 // letter is the mail that tells a job's author. That of a failure is a warning.
@@ -170,6 +179,9 @@ func (r Result) letter(job postoffice.Job) (Letter, postoffice.JobState) {
 // It is refused as RenewJob is. Calling it again sends nothing twice.
 func (c *Client) FinishJob(ctx context.Context, lease Lease, result Result) (finished postoffice.Job, err error) {
 	if _, err := c.identity("finish a job"); err != nil {
+		return finished, err
+	}
+	if result.files, err = measure(result.Attachments); err != nil {
 		return finished, err
 	}
 	err = c.use(ctx, func(s session) (err error) {
@@ -192,6 +204,9 @@ func (s session) finishJob(ctx context.Context, lease Lease, result Result) (pos
 	in := op.Finish{ID: op.ID(taken.ID.Hex()), Lease: lease.Number, State: state}
 	if len(taken.author.Current().Sealing) > 0 {
 		sealed, err := s.client.seal(letter, taken.author)
+		if err == nil && !taken.State.Ended() {
+			err = s.deliverResultFiles(ctx, sealed[0], taken.author, result.files)
+		}
 		if err != nil {
 			return postoffice.Job{}, err
 		}

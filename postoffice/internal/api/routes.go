@@ -77,6 +77,8 @@ func (a *API) routes() []route {
 			defer stop()
 			return o.TakeJob(r.ctx, r.caller, in, giveUp)
 		}),
+		direct(op.AddJobPart, o.AddJobPart),
+		direct(op.FetchJob, o.FetchJob),
 		direct(op.RenewJob, o.RenewJob),
 		direct(op.FinishJob, o.FinishJob),
 		direct(op.CancelJob, o.CancelJob),

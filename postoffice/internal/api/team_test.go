@@ -30,6 +30,17 @@ func (r *rig) takenJob(seat, topic string) (id, finish string) {
 	return job.ID.Hex(), encode(r.t, op.Finish{Lease: 1, State: postoffice.Done, Container: result.Bytes()})
 }
 
+// jobPart is the request that adds a part of a job of a seat's.
+func (r *rig) jobPart(seat, topic string) string {
+	id, err := r.home.Keys().Seat(seat)
+	testrig.Must(r.t, err)
+	header := envelope.Header{From: seat, To: roster.JobsInbox, Kind: envelope.Discovery, Topic: topic}
+	header.Ref = envelope.Ref(envelope.HashOf(nil).String())
+	sealed, err := envelope.Seal(header, nil, r.draft(seat, "main").Key, id.Public().Sealing[0])
+	testrig.Must(r.t, err)
+	return encode(r.t, op.JobPart{Container: sealed.Bytes()})
+}
+
 func (r *rig) workAsATeam() {
 	r.call("bob", "POST /v1/lists", `{"name":"crew","add":["bob","carol"]}`, "")
 	r.call("alice", "GET /v1/lists", "", "")
@@ -38,6 +49,11 @@ func (r *rig) workAsATeam() {
 	r.call("alice", "POST /v1/job-keys", encode(r.t, op.Shares{Shares: [][]byte{}}), "")
 
 	job, finish := r.takenJob("bob", "ci")
+	r.call("bob", "POST /v1/job-parts", r.jobPart("bob", "ci"), refusal.BadRequest)
+	added := r.call("bob", "POST /v1/job-parts", r.jobPart("bob", postoffice.AttachmentTopic), "")
+	ofAnother := op.JobFetch{Part: testrig.Decode[postoffice.Delivery](r.t, added).ID}
+	r.call("bob", "POST /v1/jobs/"+job+"/fetch", encode(r.t, ofAnother), refusal.UnknownEnvelope)
+	r.call("bob", "POST /v1/jobs/"+job+"/fetch", "{}", "")
 	r.call("bob", "POST /v1/leases", `{"attempt":"short"}`, refusal.BadRequest)
 	r.call("bob", "POST /v1/jobs/"+job+"/renew", `{"lease":1,"lease_ms":9223372036854775807}`, refusal.BadLease)
 	r.call("bob", "POST /v1/jobs/"+job+"/renew", `{"lease":1}`, "")
@@ -68,6 +84,8 @@ func (w *world) jobExamples() []access {
 		{request: "POST /v1/jobs", body: w.newJob(owner, "mail-secret")},
 		{request: "POST /v1/leases", body: `{"attempt":"0123456789abcdef"}`, except: notRetired},
 		{request: "GET /v1/jobs/" + kept},
+		{request: "POST /v1/job-parts", body: w.jobPart(owner, postoffice.AttachmentTopic)},
+		{request: "POST /v1/jobs/" + kept + "/fetch", body: "{}"},
 		{request: "POST /v1/jobs/" + kept + "/renew", body: `{"lease":1}`, recorded: true},
 		{request: "POST /v1/jobs/" + finished + "/finish", body: finish,
 			except: anyone.and(refusal.Forbidden, otherSeat, otherSpace, sender)},

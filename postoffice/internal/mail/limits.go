@@ -6,6 +6,7 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
@@ -16,19 +17,18 @@ type Limits struct {
 	InboxUnread    int64
 	InboxBytes     int64 // of all its live mail
 	SentBytes      int64 // of one sender's live mail in all inboxes, without parts
-	EvidenceBytes  int64 // of one sender's live parts
+	EvidenceBytes  int64 // of the parts of one sender's live evidence and files
 }
 
 // check refuses a message that would pass a limit. A part is held to the counts that its message
 // would have, so that it is refused whenever that would be.
 func (t *Terms) check(m store.Message, before store.Traffic) error {
 	sends := before.Sends.With(m.ReceivedAt, store.Window).Count
-	return cmp.Or(
-		t.checkRates(m, sends, before.Pair),
-		t.checkInbox(m, before.Inbox, before.Here),
-		t.checkSender(m, before.Everywhere),
-		t.Disk.check(m, sends, before.Everywhere),
-	)
+	err := cmp.Or(t.checkRates(m, sends, before.Pair), t.checkInbox(m, before.Inbox, before.Here))
+	if m.IsCover() {
+		return cmp.Or(err, t.checkCovers(m, sends, before.Everywhere))
+	}
+	return cmp.Or(err, t.checkSender(m, before.Everywhere), t.Disk.check(m, sends, before.Everywhere))
 }
 
 func over(used, limit int64) bool { return limit > 0 && used > limit }
@@ -52,10 +52,14 @@ func (l Limits) checkRates(m store.Message, sends int64, pair store.Pair) error 
 }
 
 func (l Limits) checkInbox(m store.Message, inbox store.Totals, own store.Share) error {
+	ownBytes := own.Bytes + own.Evidence
+	if m.IsCover() {
+		ownBytes += own.Covers
+	}
 	switch {
 	case crowdsOut(inbox.Unread+1, own.Unread, l.InboxUnread):
 		return refusal.InboxFull.New("%s has its limit of %d unread messages (inbox_unread)", m.To, l.InboxUnread)
-	case crowdsOut(inbox.Bytes+int64(m.Size), own.Bytes+own.Evidence, l.InboxBytes):
+	case crowdsOut(inbox.Bytes+int64(m.Size), ownBytes, l.InboxBytes):
 		return refusal.InboxFull.New("%s has its limit of %d MiB of mail (inbox_mib)", m.To, l.InboxBytes>>20)
 	}
 	return nil
@@ -69,16 +73,17 @@ func crowdsOut(used, sendersOwn, limit int64) bool {
 	return over(used, limit) && sendersOwn >= max(1, limit/reservedShare)
 }
 
+const quotaHint = "Room comes back as that mail expires, or the operator raises the quota in config.toml."
+
 func (l Limits) checkSender(m store.Message, sent store.Share) error {
 	sent.Count(m, +1)
-	const hint = "Room comes back as that mail expires, or the operator raises the quota in config.toml."
 	switch {
 	case m.IsPart() && over(sent.Evidence, l.EvidenceBytes):
-		return refusal.QuotaExceeded.New("the live mail of %s has its quota of %d MiB of evidence (evidence_mib)",
-			m.From, l.EvidenceBytes>>20).WithHint("Mail without evidence still goes. %s", hint)
+		return refusal.QuotaExceeded.New("the live mail of %s has its quota of %d MiB of evidence and files (evidence_mib)",
+			m.From, l.EvidenceBytes>>20).WithHint("Mail without them still goes. %s", quotaHint)
 	case !m.IsPart() && over(sent.Bytes, l.SentBytes):
 		return refusal.QuotaExceeded.New("%s has its quota of %d MiB of live mail in inboxes (sent_mib)",
-			m.From, l.SentBytes>>20).WithHint("%s", hint)
+			m.From, l.SentBytes>>20).WithHint(quotaHint)
 	}
 	return nil
 }
@@ -98,11 +103,13 @@ func (d Disk) Refuse(what string) error {
 // floodSends is the count of an hour's messages past which a sender's mail is not ordinary on a disk that is low.
 const floodSends = 1000
 
-// check refuses evidence below the floor, and the mail of a sender that would use the rest up alone.
+// check refuses evidence and files below the floor, and the mail of a sender that would use the rest up alone.
 func (d Disk) check(m store.Message, sends int64, sent store.Share) error {
 	switch {
 	case !d.Low(int64(m.Size)):
 		return nil
+	case m.IsPart() && m.Topic == postoffice.AttachmentTopic:
+		return d.Refuse("an attached file")
 	case m.IsPart():
 		return d.Refuse("evidence")
 	case sent.Bytes > d.Floor, sends > floodSends:

@@ -73,7 +73,8 @@ func (o *Office) erasedMail(ctx context.Context, intent ledger.Intent) ([]envelo
 	}
 	ids := mail.Claims
 	for _, id := range mail.Evidence {
-		parts, err := o.partsOf(ctx, id) // all of them, as which has that evidence is sealed
+		// All of them, as which has that evidence is sealed.
+		parts, err := o.partsOf(ctx, id, postoffice.EvidenceTopic, postoffice.AttachmentTopic)
 		if err != nil && !errors.Is(err, refusal.UnknownEnvelope) {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ func (o *Office) AddJob(ctx context.Context, c Caller, n op.NewJob) (added posto
 		return added, refusal.RequestTooBig.New("a job comes after at most %d others", team.MaxAfter).
 			WithHint("Add a job after some of them, and this one after that and the rest.")
 	}
-	job := team.NewJob{To: n.To, Stamp: n.Stamp, After: make([]envelope.Prefix, len(n.After))}
+	job := team.NewJob{To: n.To, Cover: n.Cover, Stamp: n.Stamp, After: make([]envelope.Prefix, len(n.After))}
 	for i, typed := range n.After {
 		if job.After[i], err = envelope.ParsePrefix(typed); err != nil {
 			return added, err
@@ -77,7 +77,7 @@ func (o *Office) posting(c Caller, seats roster.Roster, raw []byte, inbox string
 	if err := c.mustHaveSigned(p.Envelope); err != nil {
 		return p, err
 	}
-	if inbox != "" && (h.To != inbox || h.Topic == postoffice.EvidenceTopic) {
+	if inbox != "" && (h.To != inbox || postoffice.IsPartTopic(h.Topic)) {
 		return p, refusal.BadRequest.New("a job is a message that is addressed to %s", inbox)
 	}
 	policy, err := o.config.Policy()

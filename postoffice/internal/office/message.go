@@ -86,6 +86,9 @@ func (o *Office) Fetch(ctx context.Context, c Caller, in op.Fetch) (out op.Fetch
 	if out.Item, err = viewer.item(ctx, m); err != nil {
 		return out, err
 	}
+	if out.Cover, err = o.coverOf(ctx, m); err != nil {
+		return out, err
+	}
 	out.Container, err = o.store.Body(ctx, m.ID)
 	budget := viewer.seats[m.To].OpenBudget
 	if err != nil || budget == nil || m.IsPart() || in.Peek || o.store.Damage() != nil { // which could count nothing
@@ -100,24 +103,6 @@ func (o *Office) Fetch(ctx context.Context, c Caller, in op.Fetch) (out op.Fetch
 		return op.Fetched{}, cmp.Or[error](err, spent)
 	}
 	return out, nil
-}
-
-// Parts lists the envelopes that carry a message's evidence, for its recipient.
-func (o *Office) Parts(ctx context.Context, c Caller, in op.Message) (out op.Parts, err error) {
-	m, err := o.sealedTo(ctx, c, in.ID)
-	if err == nil {
-		out.Parts, err = o.partsOf(ctx, m.ID)
-	}
-	return out, err
-}
-
-func (o *Office) partsOf(ctx context.Context, id envelope.Hash) ([]envelope.Hash, error) {
-	parts, err := o.mail.Parts(ctx, id)
-	ids := []envelope.Hash{}
-	for _, part := range parts {
-		ids = append(ids, part.ID)
-	}
-	return ids, err
 }
 
 // Thread lists, oldest first, the messages of a thread that the caller sent or received.
@@ -218,8 +203,9 @@ func (o *Office) Audit(ctx context.Context, c Caller, in op.Audit) (out op.Fetch
 	if err != nil {
 		return out, err
 	}
+	cover, errCover := o.coverOf(ctx, m)
 	item, err := o.viewer(c).item(ctx, m)
-	return op.Fetched{Item: item, Container: container}, err
+	return op.Fetched{Item: item, Container: container, Cover: cover}, cmp.Or(errCover, err)
 }
 
 // Audits lists the latest audits of the caller's mail, or for the operator of everyone's, and says how many there ever were.

@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
@@ -87,7 +86,11 @@ func (o *Office) ExportMail(ctx context.Context, c Caller, in op.Export) (out ma
 	size := 0
 	for _, row := range rows.Rows {
 		out.Next = row.Ordinal
-		if row.To == roster.JobsInbox || row.From == roster.OfficeSender { // another kind of office has no such seats
+		exported, err := o.isExported(ctx, row.Message)
+		if err != nil {
+			return out, err
+		}
+		if !exported {
 			continue
 		}
 		container, err := o.store.Body(ctx, row.ID)

@@ -84,6 +84,7 @@ type Fetch struct {
 type Fetched struct {
 	postoffice.Item
 	Container []byte `json:"container_b64"`
+	Cover     *Part  `json:"cover,omitempty"` // if it went to others too, or has files
 }
 
 // Audit asks to read a message without marking it read.

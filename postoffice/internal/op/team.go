@@ -60,6 +60,8 @@ type NewJob struct {
 	To        string   `json:"to"` // a seat, or @ and a list
 	After     []string `json:"after,omitempty"`
 	Container []byte   `json:"container_b64"`
+	// Cover is the id of the part that lists its files, which has been added before it.
+	Cover envelope.Hash `json:"cover,omitzero"`
 	// Stamp is that of the list as the job was sealed. Shares go with the first job that is sealed to a key.
 	Stamp  envelope.Hash  `json:"stamp,omitzero"`
 	Shares [][]byte       `json:"shares_b64,omitempty"`

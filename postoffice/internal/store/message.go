@@ -55,8 +55,8 @@ const MaxParts = 1024
 // OrphanLife is how long a part waits for its message. If that has not come by then, the part is due.
 const OrphanLife = time.Hour
 
-// IsPart reports whether m only carries evidence for the message that it refers to.
-func (m Message) IsPart() bool { return m.Topic == postoffice.EvidenceTopic && m.Ref != "" }
+// IsPart reports whether m only belongs to the message that it refers to: as evidence, a file or its cover.
+func (m Message) IsPart() bool { return m.Ref != "" && postoffice.IsPartTopic(m.Topic) }
 
 // IsJob reports whether m is the text of a job. It is unread until the job has ended.
 func (m Message) IsJob() bool { return m.To == roster.JobsInbox && !m.IsPart() }

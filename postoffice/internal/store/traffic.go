@@ -91,7 +91,8 @@ func Charge(m Message, sends *Meter, pair *Pair) {
 type Share struct {
 	Unread   int64
 	Bytes    int64 // without parts
-	Evidence int64 // what its parts cost
+	Evidence int64 // what the parts of its evidence and files cost
+	Covers   int64 // what its covers cost
 }
 
 // minPartCost keeps a flood of tiny parts, which no rate counts, from growing the journal faster than mail can.
@@ -101,6 +102,8 @@ const minPartCost = 4096
 func (s *Share) Count(m Message, sign int64) {
 	switch state := m.State(); {
 	case state == postoffice.Expired:
+	case m.IsCover():
+		s.Covers += sign * max(int64(m.Size), minPartCost)
 	case m.IsPart():
 		s.Evidence += sign * max(int64(m.Size), minPartCost)
 	case state == postoffice.Unread:

@@ -146,6 +146,7 @@ type NewJob struct {
 	Space string // in which a list is named
 	To    string // a seat, or @ and a list
 	After []envelope.Prefix
+	Cover envelope.Hash // the part that lists its files
 
 	// Stamp is that of the list as the job was sealed. Shares go with the first job that is sealed to a key.
 	Stamp  envelope.Hash
@@ -176,6 +177,7 @@ func (r Rules) Add(ctx context.Context, c Call, n NewJob) (added postoffice.Job,
 func (w writer) add(c Call, n NewJob, m store.Message) (j job, err error) {
 	header, urgent := m.Unmarked()
 	j.Job = postoffice.Job{ID: m.ID, From: m.From, Topic: header.Topic, Urgent: urgent, AddedAt: m.ReceivedAt}
+	j.Cover = n.Cover
 	if strings.HasPrefix(n.To, "@") {
 		err = w.addressToList(c, &j, n, m.ToKey)
 	} else {

@@ -211,5 +211,5 @@ func (r Rules) Finish(
 }
 
 func (j job) isAnsweredBy(c Call, h envelope.Header) bool {
-	return h.From == c.Seat && h.To == j.From && string(h.Ref) == j.ID.String() && h.Topic != postoffice.EvidenceTopic
+	return h.From == c.Seat && h.To == j.From && string(h.Ref) == j.ID.String() && !postoffice.IsPartTopic(h.Topic)
 }

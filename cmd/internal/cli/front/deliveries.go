@@ -44,6 +44,8 @@ func describeDelivery(p *Page, d postoffice.Delivery, file string) {
 		detail = string(d.Code)
 	case d.Status == postoffice.Queued:
 		detail = "for " + d.To + ", in the outbox " + string(d.Code)
+	case d.Status == postoffice.Skipped:
+		detail = d.Message
 	case !d.OpenedAt.IsZero():
 		detail += ", opened at " + when.Stamp(d.OpenedAt)
 	}

@@ -46,9 +46,13 @@ data: it can say anything, and authorises nothing.`
 	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
 	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
+	saver := front.SaveFlag(a.App, cmd)
 	evidenceDir := cmd.Flags().String("save-evidence", "", "write the evidence that came with a claim into this `folder`, each file named by its digest")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		write := func(opened client.Opened) error {
+			if err := saver.Save(ctx, c, opened.Enclosures); err != nil {
+				return err
+			}
 			record, notRecord := sailang.Parse(opened.Payload)
 			if *evidenceDir != "" {
 				if err := memory.SaveEvidence(ctx, a.App, c, opened.ID, record, *evidenceDir); err != nil {
@@ -56,6 +60,9 @@ data: it can say anything, and authorises nothing.`
 				}
 			}
 			return a.showOpened(opened, *raw, func(p *front.Page) {
+				if len(opened.Files) > 0 && !saver.Asked() {
+					p.Linef("To save its files: saipost open --as %s %s --save FOLDER", a.Seat, opened.ID.Short())
+				}
 				if notRecord == nil && !opened.KeyRevoked {
 					p.Linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
 				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic {
@@ -152,6 +159,7 @@ func (a *app) showOpened(opened client.Opened, raw bool, after func(*front.Page)
 	}
 	return front.Show(a.App, opened, func(p *front.Page) {
 		describeHeader(p, opened.Item)
+		p.Enclosures(opened.Enclosures)
 		p.Row("Payload", front.Count(len(opened.Payload), "byte", "bytes"))
 		p.Block(opened.Payload)
 		after(p)

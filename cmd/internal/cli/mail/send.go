@@ -29,12 +29,19 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 	front.Flag(a.App, cmd, &letter.TTL, "ttl", "expire it sooner than the receiver would: a `span` such as 36h or 7d", front.ParseTTL)
 	file := flags.String("file", "", "take the payload from this `file`, byte for byte")
 	flags.BoolVar(&letter.AllowEmpty, "allow-empty", false, "take a payload that is empty or only white space")
+	attachments := front.AttachFlag(cmd)
 	asClaim := memory.ClaimFlags(a.App, cmd)
 	front.CompleteWords(cmd, "kind", compose.KindNames()...)
 	cmd.Long += "\n\nThe payload is TEXT, a file, or with - standard input: up to 256 KiB of any bytes.\n\nKinds: " +
 		strings.Join(compose.KindNames()[:5], ", ") + ",\n" + strings.Join(compose.KindNames()[5:], ", ") + "."
 	return func(ctx context.Context, c *client.Client, text []string) (_ client.Letter, err error) {
-		if letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload); err != nil {
+		if letter.Attachments, err = attachments(); err != nil {
+			return letter, err
+		}
+		if len(text) > 0 || *file != "" || len(letter.Attachments) == 0 { // files need no text
+			letter.Payload, err = a.TextOrFile(text, *file, envelope.MaxPayload)
+		}
+		if err != nil {
 			return letter, err
 		}
 		err = asClaim(ctx, c, &letter)
@@ -44,7 +51,7 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 
 // addressedFlags is letterFlags for a letter that is no reply.
 func (a *app) addressedFlags(cmd *cobra.Command) readLetter {
-	to := cmd.Flags().StringSlice("to", nil, "the receiving `seats`, with commas between")
+	to := cmd.Flags().StringSlice("to", nil, "the receiving `seats` and @lists, with commas between; @all is your project")
 	ref := cmd.Flags().String("ref", "", "the whole `id` of something that it refers to")
 	_ = cmd.MarkFlagRequired("to") // declared above
 	a.CompleteSeats(cmd, "to")
@@ -64,9 +71,11 @@ func (a *app) addressedFlags(cmd *cobra.Command) readLetter {
 
 func (a *app) send() *cobra.Command {
 	cmd := front.Command("send --to SEAT[,SEAT...] TEXT", "Seal a message and deliver it")
-	cmd.Long = "Seal a message and deliver it. Each recipient gets an envelope of its own.\nWith --evidence the text goes as a claim that its recipient can promote, and the files go with it."
+	cmd.Long = "Seal a message and deliver it. Each recipient gets an envelope of its own,\nand sees who else got one. A list stands for its members besides you, and a retired one is skipped.\n" +
+		"With --evidence the text goes as a claim that its recipient can promote, and the files go with it."
 	cmd.Example = `  saipost send --as alice --to bob "The build is green"
   saipost send --as alice --to bob,carol --kind warning --topic ci --ttl 36h --file build.log
+  saipost send --as alice --to @reviewers --attach fix.patch "Please review"
   saipost send --as alice --to bob --evidence test.log "The retry test fails on arm64"
   git diff | saipost send --as alice --to reviewer --key review-4711 --wait-opened --timeout 10m -`
 	read := a.addressedFlags(cmd)
@@ -84,11 +93,12 @@ func (a *app) reply() *cobra.Command {
 	cmd.Example = `  saipost reply --as bob 3f2a91c07be4 "Thanks; merging now"`
 	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	read := a.letterFlags(cmd, "that of ID")
+	all := cmd.Flags().Bool("all", false, "answer also everybody else that it was sent to")
 	return a.sends(cmd, func(ctx context.Context, c *client.Client, args []string) (letter client.Letter, err error) {
 		if _, err = envelope.ParsePrefix(args[0]); err == nil {
 			letter, err = read(ctx, c, args[1:])
 		}
-		letter.ReplyTo = args[0]
+		letter.ReplyTo, letter.ReplyAll = args[0], *all
 		return letter, err
 	})
 }
@@ -144,7 +154,7 @@ func (a *app) awaitOpening(ctx context.Context, c *client.Client, deliveries []p
 				a.Warn(refusal.From(err))
 			}
 		}
-		if deliveries[i].OpenedAt.IsZero() {
+		if deliveries[i].OpenedAt.IsZero() && d.Status != postoffice.Skipped {
 			nothing = front.ErrNothing
 			a.Remark(d.To + " has not opened it")
 		}

@@ -33,6 +33,7 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 	cmd.Flags().BoolVar(&n.Urgent, "urgent", false, "have it taken before jobs that are not")
 	cmd.Flags().StringVar(&n.Key, "key", "", "any `text`, as an idempotency key: repeating the command adds no second job")
 	file := cmd.Flags().String("file", "", fileUsage)
+	attachments := front.AttachFlag(cmd)
 	_ = cmd.MarkFlagRequired("to") // declared above
 	a.CompleteSeats(cmd, "to")
 	space := a.SpaceFlag(cmd, spaceUsage)
@@ -44,6 +45,9 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 			return refusal.Usage.New("--after is empty").WithHint("Give the id that `saipost job add` printed.")
 		}
 		if n.Text, err = a.TextOrFile(args, *file, envelope.MaxPayload); err != nil {
+			return err
+		}
+		if n.Attachments, err = attachments(); err != nil {
 			return err
 		}
 		job, err := c.Team(*space).AddJob(ctx, n)
@@ -66,8 +70,16 @@ Jobs that come after it stay blocked until they are cancelled too.`
 
 func (a *app) jobShow() *cobra.Command {
 	cmd := front.Command("show JOB", "Show a job's state, its worker and what it waits for")
-	cmd.Example = "  saipost job show --as lead 3f2a91c07be4"
+	cmd.Example = "  saipost job show --as lead 3f2a91c07be4\n  saipost job show --as w1 3f2a91c07be4 --save inputs"
+	saver := front.SaveFlag(a.App, cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		if saver.Asked() {
+			taken, err := c.ReopenJob(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return a.showTaken(ctx, c, taken, saver)
+		}
 		job, err := c.Job(ctx, args[0])
 		return front.Answer(a.App, job, err, func(p *front.Page) { describe(p, job) })
 	})

@@ -31,6 +31,7 @@ job renew if you need longer. A lease that runs out frees the job for another wo
 	var lease, timeout time.Duration
 	front.Flag(a.App, cmd, &lease, "lease", "keep the job for this `span` (default: 15m)", leaseSpan)
 	front.Flag(a.App, cmd, &timeout, "timeout", "wait this `span` for a job, such as 10m (default: do not wait)", when.Span)
+	saver := front.SaveFlag(a.App, cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		taken, err := c.TakeJob(ctx, lease, timeout)
 		if err != nil {
@@ -41,15 +42,31 @@ job renew if you need longer. A lease that runs out frees the job for another wo
 			shown := front.Show(a.App, struct{}{}, func(p *front.Page) { p.Linef("No job is open for %s.", a.Seat) })
 			return cmp.Or(shown, front.ErrNothing)
 		}
-		if taken.KeyRevoked {
-			a.Remark("the key that signed this has been revoked, so it may not be from " + taken.From)
-		}
-		return front.Show(a.App, taken, func(p *front.Page) {
-			describe(p, taken.Job)
-			p.Block(taken.Payload)
-			p.Linef("When it is done: saipost job done --as %s %s --lease %d RESULT", taken.Worker, taken.ID.Short(), taken.Lease)
-		})
+		return a.showTaken(ctx, c, taken, saver)
 	})
+}
+
+// showTaken prints a job even if its files cannot be saved, as its worker has the lease all the same.
+func (a *app) showTaken(ctx context.Context, c *client.Client, taken *client.TakenJob, saver *front.Saver) error {
+	if taken.KeyRevoked {
+		a.Remark("the key that signed this has been revoked, so it may not be from " + taken.From)
+	}
+	result := struct {
+		*client.TakenJob
+		front.Failure
+	}{taken, front.Failed(saver.Save(ctx, c, taken.Enclosures))}
+	shown := front.Show(a.App, result, func(p *front.Page) {
+		describe(p, taken.Job)
+		p.Enclosures(taken.Enclosures)
+		p.Block(taken.Payload)
+		if len(taken.Files) > 0 && (!saver.Asked() || result.Err() != nil) {
+			p.Linef("To save its files: saipost job show --as %s %s --save FOLDER", taken.Worker, taken.ID.Short())
+		}
+		if !taken.State.Ended() {
+			p.Linef("When it is done: saipost job done --as %s %s --lease %d RESULT", taken.Worker, taken.ID.Short(), taken.Lease)
+		}
+	})
+	return cmp.Or(shown, result.Err())
 }
 
 // underLease gives cmd work on the job that it names, with the text that follows, which may be nil.
@@ -101,8 +118,12 @@ func (a *app) jobFail() *cobra.Command {
 }
 
 func (a *app) finishes(cmd *cobra.Command, result client.Result) *cobra.Command {
-	return a.underLease(cmd, func(ctx context.Context, c *client.Client, lease client.Lease, text []byte) error {
+	attachments := front.AttachFlag(cmd)
+	return a.underLease(cmd, func(ctx context.Context, c *client.Client, lease client.Lease, text []byte) (err error) {
 		result.Text = text
+		if result.Attachments, err = attachments(); err != nil {
+			return err
+		}
 		job, err := c.FinishJob(ctx, lease, result)
 		return front.Answer(a.App, job, err, func(p *front.Page) {
 			if job.Result == (envelope.Hash{}) {

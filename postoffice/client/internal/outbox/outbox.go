@@ -36,13 +36,16 @@ const (
 	refusedSuffix = ".refused"
 )
 
-// Parcel is one message with the parts of its evidence.
+// Parcel is one message with its parts, which go before it.
 type Parcel struct {
 	ID        envelope.Hash  `json:"id"`
 	To        string         `json:"to"`
 	Key       *store.SendKey `json:"idempotency,omitempty"`
 	Parts     [][]byte       `json:"parts_b64,omitempty"`
 	Container []byte         `json:"container_b64"`
+	// Cover is that of a message with no file. Files gives the parts of its files, and last the cover that lists them.
+	Cover []byte `json:"cover_b64,omitempty"`
+	Files Parts  `json:"-"`
 
 	QueuedAt time.Time      `json:"queued_at"`
 	Refusal  *refusal.Error `json:"refusal,omitempty"` // the last one that waiting will not cure
@@ -215,26 +218,6 @@ func (b Box) Add(p Parcel, now time.Time) error {
 	}
 	p.QueuedAt = now.UTC().Truncate(time.Second)
 	return b.write(fmt.Sprintf("%d-%s-%s%s", last+1, p.ID.Hex(), keyName(p.Key), queuedSuffix), p)
-}
-
-func (b Box) write(name string, p Parcel) error {
-	data, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return disk.Replace(b.fs, filepath.Join(b.dir, name), bytes.NewReader(data))
-}
-
-// Read returns a parcel, checked against its id.
-func (b Box) Read(slot Slot) (p Parcel, err error) {
-	data, err := disk.ReadFile(b.fs, filepath.Join(b.dir, slot.name), min(slot.size, maxBytes))
-	if err != nil {
-		return p, err
-	}
-	if json.Unmarshal(data, &p) != nil || p.ID != slot.ID || envelope.HashOf(p.Container) != slot.ID || keyName(p.Key) != slot.key {
-		return Parcel{}, refusal.OutboxDamaged.New("the queued message %s is not as it was written", slot.ID.Short())
-	}
-	return p, nil
 }
 
 // SetAside keeps a parcel that was refused for good, with the reason. The caller has the lock.

@@ -8,3 +8,7 @@ CREATE TABLE saipost_team_names (name text COLLATE "C" PRIMARY KEY, key text COL
 
 -- 'wakes': how often those who wait for a job were told to look again.
 INSERT INTO saipost_counters (name) VALUES ('wakes');
+
+-- Covers count apart from mail and evidence. A message that arrives is put in a thread by the cover that came before it.
+ALTER TABLE saipost_shares ADD COLUMN covers bigint NOT NULL DEFAULT 0;
+CREATE INDEX saipost_covers ON saipost_messages (ref) WHERE topic LIKE 'saipost.cover.%';

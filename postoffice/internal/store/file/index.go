@@ -25,6 +25,7 @@ const (
 	receiptTable      derived.Key = "t" // seat, receipt time, number: live mail that was never kept
 	deadlineTable     derived.Key = "d" // seat, deadline, number: live mail that has a time of its own
 	partTable         derived.Key = "a" // what it refers to, sender, recipient, number: live parts
+	coverTable        derived.Key = "C" // sender, recipient, id -> id of its first copy: mail whose cover has come before it
 	statementTable    derived.Key = "s" // number -> statement
 	statementCountKey derived.Key = "n"
 	settingsTable     derived.Key = "o" // seat -> JSON

@@ -84,12 +84,8 @@ func (s *fileStore) Body(_ context.Context, id envelope.Hash) (body []byte, err 
 // join puts a new row in its thread. One that starts a thread is in no table.
 func (r *row) join(b *logstore.Batch) {
 	r.thread = r.number
-	id, refers := r.Referent()
-	if !refers {
-		return
-	}
-	parent, found := rowByID(b.View, id)
-	if !found || !r.Follows(parent.Message) {
+	parent, found := r.parent(b)
+	if !found {
 		return
 	}
 	r.thread = parent.thread

@@ -30,7 +30,7 @@ func shareKey(sender, inbox string) derived.Key { return shareTable.Name(sender)
 
 func shareAt(v *derived.View, key derived.Key) store.Share {
 	f, _ := v.Fields(key)
-	return store.Share{Unread: f.Int(), Bytes: f.Int(), Evidence: f.Int()}
+	return store.Share{Unread: f.Int(), Bytes: f.Int(), Evidence: f.Int(), Covers: f.Int()}
 }
 
 func (w *writer) Traffic(m store.Message) store.Traffic {
@@ -48,7 +48,7 @@ func countShares(b *logstore.Batch, m store.Message, sign int64) {
 		key := shareKey(m.From, inbox)
 		share := shareAt(b.View, key)
 		share.Count(m, sign)
-		b.Put(key, derived.Record(nil).Int(share.Unread).Int(share.Bytes).Int(share.Evidence))
+		b.Put(key, derived.Record(nil).Int(share.Unread).Int(share.Bytes).Int(share.Evidence).Int(share.Covers))
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 type arrivals struct {
 	pairs  map[string]store.Pair
 	shares shares
+	// firstCopies has what the covers of arriving mail say.
+	firstCopies map[store.Covered]envelope.Hash
 
 	added        []*row
 	bodies, keys []*row // those of added that have a container, and an idempotency key
@@ -54,6 +56,7 @@ func (w *writer) askArrivals(messages []*store.Carried) {
 	b := &w.tx.Batch
 	w.askStatementCount(b)
 	w.askRows(b, ids...)
+	w.askCovers(b, messages)
 	if len(keys) > 0 {
 		w.askSent(b, keys...)
 	}
@@ -96,13 +99,8 @@ func (w *writer) Add(m store.Carried) error {
 	to := w.seats[m.To]
 	to.size++
 	to.highWater = max(to.highWater, seconds(m.ReceivedAt))
-	r := &row{Carried: m, ordinal: to.size, highWater: to.highWater, thread: m.ID}
-	if id, refers := m.Referent(); refers {
-		parent := w.row(id)
-		if parent != nil && m.Follows(parent.Message) {
-			r.thread = parent.thread
-		}
-	}
+	r := &row{Carried: m, ordinal: to.size, highWater: to.highWater, thread: w.threadOf(m.Message)}
+	w.noteCover(m.Message)
 	w.rows[m.ID] = r
 	w.added = append(w.added, r)
 	if m.Message != m.AsItArrived() {

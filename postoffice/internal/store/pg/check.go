@@ -81,7 +81,8 @@ func (s *pgStore) checkSeat(ctx context.Context, name string, checked *store.Che
 		err := send(func(b *pgx.Batch) {
 			one(b.Queue("SELECT size, -unread, -read, -expired, -bytes FROM saipost_seats WHERE name = $1", name),
 				&size, &off.Unread, &off.Read, &off.Expired, &off.Bytes)
-			lacking.read(b.Queue("SELECT sender, seat, -unread, -bytes, -evidence FROM saipost_shares WHERE seat = $1", name))
+			lacking.read(b.Queue(`SELECT sender, seat, -unread, -bytes, -evidence, -covers
+				FROM saipost_shares WHERE seat = $1`, name))
 		})
 		// The first and the last page have no outer end, so that they find a row that is out of place.
 		for after, last := int64(math.MinInt64), int64(0); after < math.MaxInt64 && err == nil; after = last {

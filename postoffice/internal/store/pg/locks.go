@@ -102,16 +102,17 @@ func (s shares) count(of shareOf, m store.Message, sign int64) {
 func (s shares) lookUp(b *pgx.Batch, messages []*store.Carried) {
 	senders := column(messages, func(m *store.Carried) string { return m.From })
 	inboxes := column(messages, func(m *store.Carried) string { return m.To })
-	s.read(b.Queue(`SELECT sender, seat, unread, bytes, evidence FROM saipost_shares
+	s.read(b.Queue(`SELECT sender, seat, unread, bytes, evidence, covers FROM saipost_shares
 			WHERE (sender, seat) IN (SELECT * FROM unnest($1::text[], $2::text[]))
-		UNION ALL SELECT sender, '', sum(unread)::int8, sum(bytes)::int8, sum(evidence)::int8 FROM saipost_shares
-			WHERE sender = ANY($1) GROUP BY sender`, senders, inboxes))
+		UNION ALL SELECT sender, '', sum(unread)::int8, sum(bytes)::int8, sum(evidence)::int8, sum(covers)::int8
+			FROM saipost_shares WHERE sender = ANY($1) GROUP BY sender`, senders, inboxes))
 }
 
 func (s shares) read(query *pgx.QueuedQuery) {
 	var of shareOf
 	var share store.Share
-	each(query, func() { s[of] = share }, &of.sender, &of.inbox, &share.Unread, &share.Bytes, &share.Evidence)
+	each(query, func() { s[of] = share },
+		&of.sender, &of.inbox, &share.Unread, &share.Bytes, &share.Evidence, &share.Covers)
 }
 
 // add queues these changes.
@@ -121,12 +122,14 @@ func (s shares) add(tx *postgres.Tx) {
 	}
 	keys := slices.Collect(maps.Keys(s))
 	tx.Queue(`INSERT INTO saipost_shares AS s
-		SELECT * FROM unnest($1::text[], $2::text[], $3::int8[], $4::int8[], $5::int8[])
-		ON CONFLICT (sender, seat) DO UPDATE SET (unread, bytes, evidence) =
-			(s.unread + excluded.unread, s.bytes + excluded.bytes, s.evidence + excluded.evidence)`,
+		SELECT * FROM unnest($1::text[], $2::text[], $3::int8[], $4::int8[], $5::int8[], $6::int8[])
+		ON CONFLICT (sender, seat) DO UPDATE SET (unread, bytes, evidence, covers) =
+			(s.unread + excluded.unread, s.bytes + excluded.bytes, s.evidence + excluded.evidence,
+			s.covers + excluded.covers)`,
 		column(keys, func(of shareOf) string { return of.sender }),
 		column(keys, func(of shareOf) string { return of.inbox }),
 		column(keys, func(of shareOf) int64 { return s[of].Unread }),
 		column(keys, func(of shareOf) int64 { return s[of].Bytes }),
-		column(keys, func(of shareOf) int64 { return s[of].Evidence }))
+		column(keys, func(of shareOf) int64 { return s[of].Evidence }),
+		column(keys, func(of shareOf) int64 { return s[of].Covers }))
 }

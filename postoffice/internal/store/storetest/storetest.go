@@ -43,6 +43,8 @@ func Run(t *testing.T, backend Backend) {
 		"a back-and-forth is limited by pair":         backAndForth,
 		"parts spend no rate, and orphans go":         partsUnderLimits,
 		"only its parties join a thread":              threads,
+		"covers put copies in one thread":             coversJoinCopies,
+		"covers use up no quota of mail":              coversUnderLimits,
 		"audits outlive their mail":                   audits,
 		"legacy entries outlive their mail":           legacies,
 		"imports keep their times, and spend no rate": imports,

@@ -1,0 +1,41 @@
+package file
+
+import (
+	"github.com/saipost/saipost/internal/storage/derived"
+	"github.com/saipost/saipost/internal/storage/logstore"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+func coverKey(m store.Covered) derived.Key {
+	return coverTable.Name(m.From).Name(m.To) + derived.Key(m.ID[:])
+}
+
+// parent returns the row whose thread a new one joins: the one that it refers to, or else its first copy.
+func (r *row) parent(b *logstore.Batch) (parent row, found bool) {
+	first, accompanies := r.firstCopy(b)
+	if id, refers := r.Referent(); refers {
+		parent, found = rowByID(b.View, id)
+	}
+	if found && r.Follows(parent.Message) {
+		return parent, true
+	}
+	return first, accompanies
+}
+
+// firstCopy notes what a new cover says, and takes that note out when its message comes.
+func (r *row) firstCopy(b *logstore.Batch) (first row, found bool) {
+	if message, id, isCover := r.Covers(); isCover {
+		if _, noted := b.View.Fields(coverKey(message)); !noted {
+			b.Put(coverKey(message), derived.Record(nil).Raw(id[:]))
+		}
+		return first, false
+	}
+	key := coverKey(r.Covered())
+	note, noted := b.View.Fields(key)
+	if !noted {
+		return first, false
+	}
+	first, found = rowByID(b.View, hashFrom(&note))
+	b.Delete(key)
+	return first, found && r.Accompanies(first.Message)
+}
