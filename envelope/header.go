@@ -50,15 +50,6 @@ func Kinds() []Kind {
 	return []Kind{Discovery, Experience, Warning, Question, Hypothesis, MemoryFragment, PersonalMessage, ProtocolProposal, FutureLetter}
 }
 
-// ParseKind reads a kind as people type it: "warning", "memory-fragment".
-func ParseKind(typed string) (Kind, error) {
-	kind := Kind(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToUpper(strings.TrimSpace(typed))))
-	if kind.check() != nil {
-		return "", Kind(typed).check()
-	}
-	return kind, nil
-}
-
 // check refuses anything but one of Kinds, exactly spelled.
 func (k Kind) check() error {
 	if !slices.Contains(Kinds(), k) {

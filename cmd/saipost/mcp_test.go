@@ -165,11 +165,11 @@ func TestMistakesAreForgivenOrExplained(t *testing.T) {
 	id := alice.must(acceptedID, "send", "to", `=["bob","carol"]`, "text", "hello", "topic", "=null")
 	bob.must("^"+id, "scan", "limit", "5")
 	bob.must("^"+id, "wait", "timeout_seconds", "=0.5")
-	bob.refused(`"message" is not a field.*send takes: to \(string\), text \(string, required\)`, "send", "message", "hello")
+	bob.refused(`"letter" is not a field.*send takes: to \(string\), text \(string, required\)`, "send", "letter", "hello")
 	bob.refused("limit must be a number from 0 up", "scan", "limit", "=-1")
 	bob.refused("offset must be a number from 0 up", "ledger", "offset", "=-1")
 	bob.refused("Leave offset out", "open", "id", id, "offset", "=99")
-	bob.refused("The kinds are .*question", "send", "to", "alice", "text", "hello", "kind", "task")
+	bob.refused("The kinds are .*question", "send", "to", "alice", "text", "hello", "kind", "gossip")
 	bob.must(` \d+[sm]$`, "scan", "thread", id)
 
 	cursor := bob.must(`Other mail is still unread.*cursor (\w+) \(only for the same filter`, "wait", "from", "carol", "timeout_seconds", "=0")

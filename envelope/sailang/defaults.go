@@ -15,6 +15,8 @@ func (f Fields) WithDefaults(seat string, now time.Time) Fields {
 	for _, text := range []*string{&f.Source, &f.Subject, &f.Claim, &f.Falsify} {
 		*text = trim(*text)
 	}
+	f.Claim, f.Falsify = oneLine(f.Claim), oneLine(f.Falsify)
+	f.Subject = strings.Join(strings.FieldsFunc(f.Subject, isSpace), "-")
 	for _, word := range []*string{&f.Type, &f.Rung, &f.Directness, &f.Independence, &f.Integrity, &f.Freshness} {
 		*word = strings.ToUpper(trim(*word))
 	}
@@ -36,6 +38,12 @@ func (f Fields) WithDefaults(seat string, now time.Time) Fields {
 	}
 	return f
 }
+
+// lineBreaks writes what a value cannot hold as what it can.
+var lineBreaks = strings.NewReplacer("\r\n", " ¶ ", "\n", " ¶ ", "\r", " ¶ ", "\u2028", " ¶ ", "\u2029", " ¶ ", "\t", " ")
+
+// oneLine keeps every line of a report in the claim, so that what is promoted is all that was said.
+func oneLine(text string) string { return lineBreaks.Replace(text) }
 
 // usualKind reads a kind as people type it: its letter or its word, in any case.
 func (f Fields) usualKind() Kind {

@@ -33,6 +33,15 @@ func TestAClaimAloneIsEnough(t *testing.T) {
 	}
 }
 
+func TestAReportOfSeveralLinesLosesNone(t *testing.T) {
+	typed := Fields{Claim: "It fails:\r\n\n\t- on arm64\nSTATUS:U4\n", Falsify: "a\nb", Subject: " retry  policy"}
+	record, err := Build(typed.WithDefaults("ann", now))
+	testrig.Must(t, err)
+	f := record.Fields()
+	testrig.Equal(t, "claim", f.Claim, "It fails: ¶  ¶  - on arm64 ¶ STATUS:U4")
+	testrig.Equal(t, "the rest", f.Falsify+", "+f.Subject+", "+f.Rung, "a ¶ b, retry-policy, U1")
+}
+
 func TestBuildRepairsNothing(t *testing.T) {
 	for _, c := range []struct {
 		spoil func(*Fields)

@@ -225,7 +225,7 @@ func (l Ledger) Restate(
 	fields := sailang.Fields{Claim: claim, Evidence: []envelope.Hash{item.ID}}
 	record, err = sailang.Build(fields.WithDefaults(me.Seat(), item.ReceivedAt))
 	if err != nil {
-		return record, r, refusal.From(err).WithHint("Restate it in one line.")
+		return record, r, refusal.From(err).WithHint("Restate it in plain text.")
 	}
 	r, err = l.Claim(ctx, record, a)
 	return record, r, err

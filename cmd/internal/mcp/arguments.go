@@ -217,6 +217,7 @@ func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[st
 	if !ok {
 		return nil, refusal.Usage.New("%s must be an object", name)
 	}
+	renameGuesses(schema, members)
 	for _, field := range slices.Sorted(maps.Keys(members)) {
 		switch property, member := schema.Properties[field], members[field]; {
 		case property == nil:

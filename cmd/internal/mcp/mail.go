@@ -85,6 +85,7 @@ type scanArgs struct {
 	State  string `json:"state,omitempty" jsonschema:"unread (default), read, expired or all"`
 	From   string `json:"from,omitempty"`
 	Topic  string `json:"topic,omitempty"`
+	Kind   string `json:"kind,omitempty" jsonschema:"-"`
 	Thread string `json:"thread,omitempty" jsonschema:"a message id"`
 	Cursor string `json:"cursor,omitempty"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
@@ -92,11 +93,12 @@ type scanArgs struct {
 
 func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	limit := min(cmp.Or(in.Limit, usualRows), maxRows)
-	err := cmp.Or(takeOne("from", &in.From), takeOne("topic", &in.Topic))
+	err := cmp.Or(takeOne("from", &in.From), takeTopic(&in.Topic))
 	if err != nil {
 		return "", err
 	}
 	q := postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit}
+	q.Kind = envelope.Kind(in.Kind)
 	if strings.EqualFold(in.State, "all") && in.Thread != "" { // as a thread is listed anyway
 		in.State = ""
 	}
@@ -121,15 +123,17 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 type waitArgs struct {
 	Cursor  string `json:"cursor,omitempty" jsonschema:"only newer mail"`
 	From    string `json:"from,omitempty"`
+	Topic   string `json:"topic,omitempty" jsonschema:"-"`
+	Kind    string `json:"kind,omitempty" jsonschema:"-"`
 	Seconds *int   `json:"timeout_seconds,omitempty"`
 }
 
 func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
-	if err := takeOne("from", &in.From); err != nil {
+	if err := cmp.Or(takeOne("from", &in.From), takeTopic(&in.Topic)); err != nil {
 		return "", err
 	}
 	seconds := min(*cmp.Or(in.Seconds, new(maxWait)), maxWait)
-	q := postoffice.Query{From: in.From, Cursor: in.Cursor, Limit: usualRows}
+	q := postoffice.Query{From: in.From, Topic: in.Topic, Kind: envelope.Kind(in.Kind), Cursor: in.Cursor, Limit: usualRows}
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
 	if err != nil {
 		return "", err
@@ -155,7 +159,7 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 		return text
 	}
 	state := postoffice.State(strings.ToUpper(string(q.State)))
-	filtered := q.From+q.Topic != "" || state == postoffice.Read || state == postoffice.Expired
+	filtered := q.From+q.Topic+string(q.Kind) != "" || state == postoffice.Read || state == postoffice.Expired
 	if text == "" {
 		text = none + "\n"
 		if filtered || q.Cursor != "" {

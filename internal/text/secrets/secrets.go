@@ -102,8 +102,17 @@ func uncoloured(text []byte) []byte {
 	return plain
 }
 
+// unfolded gives a claim its line breaks again, in as many bytes, so that a key of several lines is found in one.
+func unfolded(text []byte) []byte {
+	const folded, unfolded = " ¶ ", "   \n"
+	if !bytes.Contains(text, []byte(folded)) {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte(folded), []byte(unfolded))
+}
+
 func detect(text []byte) []match {
-	text = uncoloured(text)
+	text = unfolded(uncoloured(text))
 	var matches []match
 	var rank int
 	add := func(category string, start, end int) { matches = append(matches, match{category, rank, start, end}) }

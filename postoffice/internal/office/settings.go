@@ -81,7 +81,8 @@ func (o *Office) checkChange(ctx context.Context, change postoffice.SettingsChan
 func (o *Office) parseMatch(ctx context.Context, typed postoffice.Match) (postoffice.Match, error) {
 	switch typed.Field {
 	case postoffice.ByTopic:
-		return typed, envelope.CheckTopic(typed.Value)
+		topic, err := envelope.ParseTopic(typed.Value)
+		return postoffice.Match{Field: typed.Field, Value: topic}, err
 	case postoffice.ByKind:
 		kind, err := envelope.ParseKind(typed.Value)
 		return postoffice.Match{Field: typed.Field, Value: string(kind)}, err

@@ -2,9 +2,11 @@ package mail
 
 import (
 	"context"
+	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
 	"github.com/saipost/saipost/cmd/internal/compose"
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
@@ -26,6 +28,7 @@ that match it, or DEFER if none does. A verdict hides nothing.`
 		a.onInterests(&cobra.Command{Use: "list", Short: "List the rules", Example: "  saipost interest list --as bob"}, nil),
 		a.onInterests(add, func(args []string) (change postoffice.SettingsChange) {
 			for _, match := range added() {
+				a.remarkOnKind(match)
 				change.Add = append(change.Add, postoffice.Interest{Match: match, Verdict: postoffice.Verdict(args[0])})
 			}
 			return change
@@ -39,7 +42,7 @@ that match it, or DEFER if none does. A verdict hides nothing.`
 func (a *app) matchFlags(cmd *cobra.Command) func() []postoffice.Match {
 	fields := []postoffice.Field{postoffice.ByTopic, postoffice.ByKind, postoffice.BySender}
 	values := []*[]string{
-		cmd.Flags().StringSlice("topic", nil, "`topics`, exactly as spelled"),
+		cmd.Flags().StringSlice("topic", nil, "`topics`, as send takes them; letter case matters"),
 		cmd.Flags().StringSlice("kind", nil, "`kinds` of message"),
 		cmd.Flags().StringSlice("from", nil, "sending `seats`"),
 	}
@@ -48,11 +51,23 @@ func (a *app) matchFlags(cmd *cobra.Command) func() []postoffice.Match {
 	a.CompleteSeats(cmd, "from")
 	return func() (matches []postoffice.Match) {
 		for i, field := range fields {
-			for _, value := range front.Names(*values[i]) {
+			typed := *values[i]
+			if field != postoffice.ByTopic { // which may have spaces
+				typed = front.Names(typed)
+			}
+			for _, value := range typed {
 				matches = append(matches, postoffice.Match{Field: field, Value: value})
 			}
 		}
 		return matches
+	}
+}
+
+// remarkOnKind warns of a rule that covers more than the word that was typed for it.
+func (a *app) remarkOnKind(match postoffice.Match) {
+	kind, err := envelope.ParseKind(match.Value)
+	if match.Field == postoffice.ByKind && err == nil && !strings.EqualFold(string(kind), match.Value) {
+		a.Remark(match.Value + " is sent as the kind " + string(kind) + ", so the rule covers all mail of that kind")
 	}
 }
 
