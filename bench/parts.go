@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/bench/internal/jobs"
 	"github.com/saipost/saipost/bench/internal/ledgers"
 	"github.com/saipost/saipost/bench/internal/mail"
 	"github.com/saipost/saipost/bench/internal/rig"
@@ -24,6 +25,8 @@ var parts = []part{
 	{"commands", mail.Commands},
 	{"scale", mail.Scale},
 	{"sweep", mail.FullSweep},
+	{"jobs", jobs.OnFiles},
+	{"jobs-postgres", jobs.OnPostgreSQL},
 	{"ledger", ledgers.Measure},
 	{"tokens", tokens.Measure},
 }

@@ -94,9 +94,22 @@ func create(settings ...string) (*Server, error) {
 	return s, s.start(settings)
 }
 
+// Installed reports whether a server can be started here.
+func Installed() bool { return programs() != "" && supported }
+
+// Run starts a server on default settings, for a program that is no test. The caller removes it.
+func Run() (*Server, error) {
+	s, err := create()
+	if err != nil && s != nil {
+		s.Remove()
+		return nil, err
+	}
+	return s, err
+}
+
 func need(t testing.TB) {
 	t.Helper()
-	if programs() == "" || !supported {
+	if !Installed() {
 		testrig.Missing(t, "PostgreSQL's initdb, on Linux: on the path, from Debian's package, or in the folder SAIPOST_TEST_POSTGRES")
 	}
 }
@@ -104,7 +117,7 @@ func need(t testing.TB) {
 func (s *Server) until(t testing.TB, err error) *Server {
 	t.Helper()
 	if s != nil {
-		t.Cleanup(s.remove)
+		t.Cleanup(s.Remove)
 	}
 	testrig.Must(t, err)
 	return s
@@ -181,7 +194,8 @@ func (s *Server) Kill() {
 	}
 }
 
-func (s *Server) remove() {
+// Remove ends the server, and deletes its files.
+func (s *Server) Remove() {
 	s.Kill()
 	_ = os.RemoveAll(s.dir) // it is scratch
 }
@@ -241,6 +255,6 @@ func Shared(t testing.TB) *Server {
 // StopShared removes the shared server, if a test has started it.
 func StopShared() {
 	if shared.server != nil {
-		shared.server.remove()
+		shared.server.Remove()
 	}
 }
