@@ -22,12 +22,13 @@ func Run(ctx context.Context, transcript io.Writer) error {
 	if err != nil {
 		return err
 	}
-	s.say("An office with four seats, in a temporary folder, and its daemon.")
-	s.run(0, "mallory", "init", "alice", "bob", "carol", "mallory")
+	s.say("An office with eight seats, in a temporary folder, and its daemon.")
+	s.run(0, "mallory", "init", "alice", "bob", "carol", "mallory", "lead", "w1", "w2", "w3")
 	s.startDaemon()
 	prose := s.mail()
 	s.forgery()
 	s.expiry()
+	s.team()
 	s.memory(prose)
 	s.say("The office audits itself.")
 	s.run(0, "pid", "status")

@@ -16,7 +16,10 @@ import (
 	"syscall"
 )
 
-const officeDir = "office"
+const (
+	scratchPrefix = "saipost-demo-"
+	officeDir     = "office"
+)
 
 // shell runs this program in a scratch folder. After the first failure it does nothing more.
 type shell struct {
@@ -31,7 +34,7 @@ type shell struct {
 func newShell(ctx context.Context, transcript io.Writer) (s *shell, err error) {
 	s = &shell{ctx: ctx, transcript: transcript}
 	if s.program, err = os.Executable(); err == nil {
-		s.dir, err = os.MkdirTemp("", "saipost-demo-")
+		s.dir, err = os.MkdirTemp("", scratchPrefix)
 	}
 	return s, err
 }
@@ -56,7 +59,7 @@ func (s *shell) say(text string) {
 	s.print("\n" + text)
 }
 
-// command shows a command line, and prepares it with none of the user's settings.
+// command shows a command line, and prepares it.
 func (s *shell) command(suffix string, args ...string) *exec.Cmd {
 	shown := slices.Clone(args)
 	for i, arg := range shown {
@@ -65,6 +68,11 @@ func (s *shell) command(suffix string, args ...string) *exec.Cmd {
 		}
 	}
 	s.print("$ saipost " + strings.Join(shown, " ") + suffix + "\n")
+	return s.prepare(args...)
+}
+
+// prepare returns this program with none of the user's settings.
+func (s *shell) prepare(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.ctx, s.program, args...)
 	cmd.Dir = s.dir
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SAIPOST_") }),

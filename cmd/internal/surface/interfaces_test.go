@@ -28,6 +28,9 @@ func (f facts) addCommands() {
 			f.add("command %s, also as %s", cmd.CommandPath(), alias)
 		}
 		cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Hidden {
+				return
+			}
 			f.add("flag %s --%s %s %s", cmd.CommandPath(), flag.Name, flag.Value.Type(), flag.DefValue)
 			if flag.Shorthand != "" {
 				f.add("flag %s -%s is --%s", cmd.CommandPath(), flag.Shorthand, flag.Name)

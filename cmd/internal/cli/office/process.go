@@ -89,12 +89,18 @@ func (a *app) announce(tcp net.Addr, metrics string, warnings []string) {
 
 func (a *app) demo() *cobra.Command {
 	cmd := front.Command("demo", "Carry real mail through a real daemon, in a scratch office")
-	cmd.Long = "Carry real mail through a real daemon, showing each command and checking its result.\nIt works in a temporary folder, which it removes, and touches no office of yours."
+	cmd.Long = `Carry real mail and jobs through a real daemon, showing each command and checking its result.
+It works in a temporary folder, which it removes, and touches no office of yours.`
 	cmd.Example = "  saipost demo\n  saipost demo --web"
 	inBrowser := cmd.Flags().Bool("web", false, "fill a scratch office instead, serve its reading room until Ctrl-C, and leave it to explore")
+	workIn := cmd.Flags().String(demo.WorkFlag, "", "be a worker of the demo in this `folder`")
+	_ = cmd.Flags().MarkHidden(demo.WorkFlag) // declared above
 	return a.Runs(cmd, func(ctx context.Context, _ []string) error {
 		ctx, stop := front.UntilStopped(ctx)
 		defer stop()
+		if *workIn != "" {
+			return demo.Work(ctx, *workIn, a.Seat, a.Stdin, a.Stdout)
+		}
 		if *inBrowser {
 			return a.demoWeb(ctx)
 		}
