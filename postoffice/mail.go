@@ -97,6 +97,15 @@ type Query struct {
 	// Peek keeps this from counting as the seat's last scan, as when a person looks at an agent's inbox.
 	Peek bool
 
+	// Sent lists the mail that the seat sent, and Owed the live questions that lack their recipient's reply: those
+	// that it asked, and without Sent also those that it was asked. With either, an empty State means AnyState, and
+	// To only filters. The operator names the seat as From, or without Sent as To.
+	Sent, Owed bool
+
+	// SkipHeld leaves out unread mail that another reader under the seat is opening, or awaits as an answer.
+	// If that reader leaves it unread, a later page has it. A wait always does so.
+	SkipHeld bool
+
 	Cursor string // from an earlier Page of the same inbox
 	Limit  int    // the most items; zero means DefaultLimit
 	Budget int    // the most rows to look at; zero means MaxRows
@@ -114,8 +123,9 @@ const (
 // Page is the answer to a Query.
 type Page struct {
 	Items  []Item `json:"items"`
-	Cursor string `json:"cursor"` // always set: where to go on, now or later
-	More   bool   `json:"more"`   // the limit or the budget ended the page early
+	Cursor string `json:"cursor"`         // always set: where to go on, now or later
+	More   bool   `json:"more"`           // the limit or the budget ended the page early
+	Held   int    `json:"held,omitempty"` // how much mail before the cursor is left to other readers, for now
 }
 
 // Audit is the record that a message was read without being marked read.

@@ -305,6 +305,9 @@ paths:
         - {name: budget, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}, description: The most rows to look at.}
         - {name: backward, in: query, schema: {type: boolean}, description: "Newest first, and from a cursor what is older. It never waits."}
         - {name: peek, in: query, schema: {type: boolean}, description: "Do not count this as the seat's last scan."}
+        - {name: sent, in: query, schema: {type: boolean}, description: "What the caller sent, in all states by default. `to` then filters, and the operator names the seat as `from`. It never waits."}
+        - {name: owed, in: query, schema: {type: boolean}, description: "The live questions that lack an answer, from the caller and, without `sent`, to it. It never waits."}
+        - {name: skipheld, in: query, schema: {type: boolean}, description: "Leave out unread mail that a reader holds. If it stays unread, a later page has it. `wait_ms` implies this."}
         - {name: raise, in: query, schema: {type: array, maxItems: 1000, items: {type: string}}, description: "`ID=VERDICT`. It never lowers a verdict, and is not stored."}
         - {name: wait_ms, in: query, schema: {type: integer, minimum: 1}, description: "Hold an empty last page back for this long, at most 50 s."}
       responses:
@@ -321,7 +324,7 @@ paths:
   /v1/messages/{id}/fetch:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
-      summary: Get the container. Recipient only. It marks nothing read.
+      summary: Get the container, as its recipient or its sender. It marks nothing read.
       x-operation: {name: "fetch a container", who: "the recipient", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
@@ -1206,7 +1209,7 @@ paths:
     post:
       summary: "Add a job."
       x-operation: {name: "add a job", who: "the seat that signed the body", max_body_bytes: 1572864, runs: quick}
-      requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {to: {type: string}, after: {type: array, items: {type: string}}, container_b64: {type: string, format: byte}, stamp: {$ref: "#/components/schemas/Hash"}, shares_b64: {type: array, items: {type: string, format: byte}}, idempotency: {type: object, properties: {key: {$ref: "#/components/schemas/Hash"}, content: {$ref: "#/components/schemas/Hash"}}}}}]}}}}
+      requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {to: {type: string}, after: {type: array, items: {type: string}}, container_b64: {type: string, format: byte}, stamp: {$ref: "#/components/schemas/Hash"}, shares_b64: {type: array, items: {type: string, format: byte}}, sealed_to: {type: string}, idempotency: {type: object, properties: {key: {$ref: "#/components/schemas/Hash"}, content: {$ref: "#/components/schemas/Hash"}}}}}]}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
     get:
       summary: "List jobs."
@@ -1315,6 +1318,7 @@ components:
               items: {$ref: "#/components/schemas/Items"}
               cursor: {type: string, description: "Where to go on, now or later."}
               more: {type: boolean, description: The limit or the budget ended the page early.}
+              held: {type: integer, description: "How much mail before the cursor is left to other readers, for now."}
     Fetched:
       description: The item, and the sealed bytes.
       content:
@@ -1322,6 +1326,7 @@ components:
           schema:
             allOf:
               - $ref: "#/components/schemas/Item"
+              - {type: object, properties: {sealed_to: {type: string, description: "Of a job, the key that it is sealed to."}}}
               - {type: object, required: [container_b64], properties: {container_b64: {type: string, format: byte}}}
     Item:
       description: The message as it is now.

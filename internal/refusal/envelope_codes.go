@@ -56,6 +56,7 @@ var (
 	RecipientKeyNotAccepted = badEnvelope("RECIPIENT_KEY_NOT_ACCEPTED", "Ask the sender to seal it to the recipient's current card.")
 	RecipientKeyMismatch    = badEnvelope("RECIPIENT_KEY_MISMATCH", "Open it where that key lives, or add the key with `saipost seat import`.")
 	DecryptionFailed        = badEnvelope("DECRYPTION_FAILED", "The sender signed bytes that it did not seal for you. Ask it to send the message again.")
+	NotRereadable           = badEnvelope("NOT_REREADABLE", "Ask its recipient for a copy. `saipost trace ID` still shows what became of it.")
 
 	PayloadOversize = define("PAYLOAD_OVERSIZE", http.StatusRequestEntityTooLarge, "Split it, or send a path or digest in its place.")
 )

@@ -101,7 +101,7 @@ func (s session) sealJob(ctx context.Context, l Letter, in *op.NewJob) (files *p
 	if err != nil {
 		return nil, err
 	}
-	in.Container = sealed[0].Bytes()
+	in.Container, in.SealedTo = sealed[0].Bytes(), to
 	return s.client.pack(sealed[0], jobs, l.files), nil
 }
 

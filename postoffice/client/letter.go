@@ -179,7 +179,7 @@ func (c *Client) seal(l Letter, seats ...roster.Seat) (sealed []envelope.Parsed,
 			From: me, To: seat.Name, Kind: l.Kind, Topic: l.Topic, Created: time.Now(), TTL: l.TTL, Ref: l.Ref,
 		}
 		sealing := seat.Current().Sealing
-		env, err := envelope.Seal(header, l.Payload, key, sealing[len(sealing)-1])
+		env, err := envelope.SealRereadable(header, l.Payload, key, sealing[len(sealing)-1])
 		if err != nil {
 			return nil, err
 		}

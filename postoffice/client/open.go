@@ -27,6 +27,7 @@ type Opened struct {
 // Open checks a message's bytes against its id, verifies and decrypts it, and
 // hands it to use. The message is marked read only after use has returned nil.
 // It can be opened again until it expires. While the journal is damaged it stays unread.
+// Its sender can open it too, which marks nothing and spends no open.
 func (c *Client) Open(ctx context.Context, id string, use func(Opened) error) error {
 	used := false
 	err := c.open(ctx, id, func(opened Opened) error {
@@ -44,6 +45,9 @@ func (c *Client) open(ctx context.Context, id string, use func(Opened) error) er
 	opened, err := c.Fetch(ctx, id)
 	if err != nil {
 		return err
+	}
+	if !strings.EqualFold(opened.To, c.seat) {
+		return use(opened)
 	}
 	wasRead := opened.State == postoffice.Read
 	opened.State = postoffice.Read
@@ -135,47 +139,18 @@ func (c *Client) unsealAs(
 	return item, opened, err
 }
 
-// open takes the office's word for nothing but the seats' keys.
+// open is read, for one message.
 func (s session) open(
 	ctx context.Context, seats directory, recipient keys.Identity, prefix envelope.Prefix, fetched op.Fetched,
 ) (envelope.Opened, error) {
-	if envelope.HashOf(fetched.Container) != fetched.ID || !prefix.Matches(fetched.ID) {
-		return envelope.Opened{}, refusal.BundleInvalid.New("the office sent other bytes than those of %s", prefix)
-	}
-	verified, err := s.verify(ctx, seats, fetched.Container)
-	if err != nil {
-		return envelope.Opened{}, err
-	}
-	return verified.Open(seats, recipient.Opening()...)
-}
-
-// OpenNext opens the oldest unread message that can be opened, and reports
-// false if there is none. Each that cannot is passed to skipped, and stays unread.
-func (c *Client) OpenNext(
-	ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error),
-) (bool, error) {
-	if _, err := c.identity("open mail"); err != nil {
-		return false, err
-	}
-	for q := (postoffice.Query{Limit: 1}); ; {
-		page, err := c.Scan(ctx, q)
-		if err != nil || len(page.Items) == 0 {
-			return false, err
-		}
-		err = c.open(ctx, page.Items[0].ID.Hex(), use)
-		if err == nil || !unreadable(err) {
-			return err == nil, err
-		}
-		skipped(page.Items[0], err)
-		q.Cursor = page.Cursor
-	}
+	return s.read(ctx, seats, readerOf(recipient), prefix, fetched)
 }
 
 // unreadable reports whether a refusal is about one message, and would not stop the next.
 func unreadable(err error) bool {
 	switch refusal.From(err).Code {
 	case refusal.DecryptionFailed, refusal.RecipientKeyMismatch, refusal.BundleInvalid,
-		refusal.AlreadyExpired, refusal.PeerKeysChanged, refusal.AttachmentDamaged:
+		refusal.AlreadyExpired, refusal.PeerKeysChanged, refusal.AttachmentDamaged, refusal.NotRereadable:
 		return true
 	}
 	return false

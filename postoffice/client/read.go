@@ -26,10 +26,12 @@ func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page,
 
 // Wait returns the first page of q that has an item, blocking until there is
 // one. After timeout it returns an empty page; a negative timeout never ends.
+// It leaves out what other readers under the seat hold, as Query.SkipHeld does.
 func (c *Client) Wait(
 	ctx context.Context, q postoffice.Query, timeout time.Duration,
 ) (page postoffice.Page, err error) {
 	left := timeLeft(timeout)
+	q.SkipHeld = true
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) (err error) {
@@ -47,7 +49,11 @@ func (c *Client) Wait(
 		c.link.LetGo()
 		q.Cursor = page.Cursor
 		if polling && !page.More {
-			if err := c.awaitChange(ctx, seen, left()); err != nil {
+			pause := left()
+			if page.Held > 0 { // the end of a hold changes no mail
+				pause = min(pause, 10*pollEvery)
+			}
+			if err := c.awaitChange(ctx, seen, pause); err != nil {
 				return page, err
 			}
 		}
@@ -177,6 +183,7 @@ func (c *Client) Triage(
 	if err != nil {
 		return t, err
 	}
+	q.SkipHeld = true
 	page, err := c.Scan(ctx, q)
 	if err != nil {
 		return t, err

@@ -22,6 +22,13 @@ import (
 // A member of a list that no mail can reach has one that is SKIPPED, and fails nothing.
 // A payload that is a record goes in its canonical bytes, and only if its recipient could promote it.
 func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery, error) {
+	return c.send(ctx, letter, func(session, []envelope.Parsed) error { return nil })
+}
+
+// beforeDelivery sees a letter's envelopes before any leaves, perhaps more than once. Its error stops them.
+type beforeDelivery func(s session, sealed []envelope.Parsed) error
+
+func (c *Client) send(ctx context.Context, letter Letter, before beforeDelivery) ([]postoffice.Delivery, error) {
 	letter, err := c.complete(ctx, letter)
 	if err != nil {
 		return nil, err
@@ -30,7 +37,7 @@ func (c *Client) Send(ctx context.Context, letter Letter) ([]postoffice.Delivery
 	if err := promotion.CheckSendable(letter.Payload, letter.Evidence); err != nil {
 		return nil, err
 	}
-	out := &sending{client: c, letter: letter, audience: audience{to: letter.To}}
+	out := &sending{client: c, before: before, letter: letter, audience: audience{to: letter.To}}
 	if out.key, err = c.sendKey(letter); err != nil {
 		return nil, err
 	}
@@ -59,6 +66,7 @@ type sending struct {
 	client *Client
 	letter Letter
 	key    *store.SendKey
+	before beforeDelivery
 	audience
 
 	prepared bool
@@ -151,6 +159,9 @@ func (out *sending) deliver(ctx context.Context, s session) error {
 		if err := out.prepare(ctx, s, nil); err != nil {
 			return err
 		}
+	}
+	if err := out.before(s, out.sealed); err != nil {
+		return err
 	}
 	if out.key == nil && len(out.letter.Evidence)+len(out.letter.files) == 0 {
 		return out.deliverTogether(ctx, s)

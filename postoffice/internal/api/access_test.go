@@ -91,6 +91,7 @@ var refusedBy = map[op.Who]refusals{
 	op.Owner:     anyLogin.and(refusal.SeatRequired, operator),
 	op.OwnSeat:   seatOnly,
 	op.BothEnds:  bothEnds,
+	op.Readers:   bothEnds.and(refusal.SeatRequired, operator),
 	op.Inbox:     inboxOnly,
 	op.Recipient: recipientOnly,
 
@@ -103,6 +104,7 @@ var refusedBy = map[op.Who]refusals{
 // An operation that has no example is asked about erin, her mail and her space.
 func (w *world) table() (rows []access) {
 	examples, declared := append(w.jobExamples(), w.examples()...), map[string]op.Who{}
+	examples = append(w.askingExamples(), examples...)
 	for _, o := range op.All() {
 		declared[o.Route] = o.Who
 		if !slices.ContainsFunc(examples, func(row access) bool { return w.routeOf(row.request) == o.Route }) {

@@ -107,6 +107,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 
 	r.useViews()
 	r.converse()
+	r.askAndReread()
 	r.workAsATeam()
 	r.call("operator", "POST /v1/imports", string(r.call("operator", "POST /v1/exports", "{}", "")), "")
 	r.call("operator", "POST /v1/exports", `{"after":1000}`, "")

@@ -52,13 +52,21 @@ func (a *API) routes() []route {
 
 		handle(op.ScanMail, a.scan),
 		direct(op.TraceMail, o.Trace),
-		direct(op.FetchMail, o.Fetch),
+		direct(op.FetchMail, o.FetchOwn),
 		direct(op.ListThread, o.Thread),
 		direct(op.AuditMail, o.Audit),
 		direct(op.ListParts, o.Parts),
 		direct(op.MarkRead, o.MarkRead),
 		direct(op.KeepMail, o.Keep),
 		bare(op.ListAudits, o.Audits),
+		direct(op.HoldNext, o.HoldNext),
+		direct(op.SetHolds, o.SetHolds),
+		direct(op.FetchLive, o.FetchLive),
+		handle(op.ListAnswers, func(r *request, in op.Questions) (op.List[op.Answered], error) {
+			giveUp, stop := a.waiting(r, in.WaitMillis)
+			defer stop()
+			return list(o.Answers(r.ctx, r.caller, in.IDs, giveUp))
+		}),
 
 		handle(op.ListLists, func(r *request, _ op.InSpace) (op.List[postoffice.List], error) {
 			return list(o.Lists(r.ctx, r.caller, r.space))
@@ -117,7 +125,7 @@ func (a *API) routes() []route {
 func (a *API) scan(r *request, in op.Scan) (postoffice.Page, error) {
 	giveUp, stop := a.waiting(r, in.WaitMillis)
 	defer stop()
-	return a.office.Wait(r.ctx, r.caller, in.Query, giveUp)
+	return a.office.ListMail(r.ctx, r.caller, in.Query, giveUp)
 }
 
 // waiting returns what is closed when a request is to wait no longer. It is nil for one that is not to wait.

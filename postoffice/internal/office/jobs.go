@@ -25,6 +25,7 @@ func (o *Office) AddJob(ctx context.Context, c Caller, n op.NewJob) (added posto
 			WithHint("Add a job after some of them, and this one after that and the rest.")
 	}
 	job := team.NewJob{To: n.To, Cover: n.Cover, Stamp: n.Stamp, After: make([]envelope.Prefix, len(n.After))}
+	job.SealedTo = n.SealedTo
 	for i, typed := range n.After {
 		if job.After[i], err = envelope.ParsePrefix(typed); err != nil {
 			return added, err

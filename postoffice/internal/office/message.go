@@ -53,7 +53,7 @@ func (o *Office) received(ctx context.Context, c Caller, typed op.ID) (store.Mes
 	m, err := o.visible(ctx, c, typed)
 	if err == nil && !c.owns(m.To) {
 		err = refusal.UnknownEnvelope.New("%s is in the inbox of %s, not of %s", m.ID.Short(), m.To, c.seat).
-			WithHint("A sender can follow its mail with `saipost trace`, but cannot open or keep it.")
+			WithHint("A sender can follow its mail with `saipost trace`, and reread it with `saipost open`, but does no more with it.")
 	}
 	return m, err
 }
@@ -82,6 +82,10 @@ func (o *Office) Fetch(ctx context.Context, c Caller, in op.Fetch) (out op.Fetch
 	if err != nil {
 		return out, err
 	}
+	return o.fetch(ctx, c, m, in.Peek)
+}
+
+func (o *Office) fetch(ctx context.Context, c Caller, m store.Message, peek bool) (out op.Fetched, err error) {
 	viewer := o.viewer(c)
 	if out.Item, err = viewer.item(ctx, m); err != nil {
 		return out, err
@@ -91,7 +95,7 @@ func (o *Office) Fetch(ctx context.Context, c Caller, in op.Fetch) (out op.Fetch
 	}
 	out.Container, err = o.store.Body(ctx, m.ID)
 	budget := viewer.seats[m.To].OpenBudget
-	if err != nil || budget == nil || m.IsPart() || in.Peek || o.store.Damage() != nil { // which could count nothing
+	if err != nil || budget == nil || m.IsPart() || peek || o.store.Damage() != nil { // which could count nothing
 		return out, err
 	}
 	if err := o.spend(c, eventCost); err != nil {

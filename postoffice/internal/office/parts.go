@@ -14,9 +14,9 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/team"
 )
 
-// Parts lists the envelopes that carry a message's evidence, for its recipient.
+// Parts lists the envelopes that carry a message's evidence, for its recipient or its sender.
 func (o *Office) Parts(ctx context.Context, c Caller, in op.Message) (out op.Parts, err error) {
-	m, err := o.sealedTo(ctx, c, in.ID)
+	m, err := o.readable(ctx, c, in.ID)
 	if err == nil {
 		out.Parts, err = o.partsOf(ctx, m.ID, postoffice.EvidenceTopic)
 	}

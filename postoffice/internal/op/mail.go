@@ -27,13 +27,13 @@ var (
 	TraceMail = declare[Message, postoffice.Item](
 		"trace a message", "GET /v1/messages/{id}", BothEnds)
 	FetchMail = declare[Fetch, Fetched](
-		"fetch a container", "POST /v1/messages/{id}/fetch", Recipient)
+		"fetch a container", "POST /v1/messages/{id}/fetch", Readers)
 	ListThread = declare[Thread, postoffice.Page](
 		"list a thread", "GET /v1/messages/{id}/thread", BothEnds)
 	AuditMail = declare[Audit, Fetched](
 		"audit a message", "POST /v1/messages/{id}/audit", Inbox)
 	ListParts = declare[Message, Parts](
-		"list the parts of evidence", "GET /v1/messages/{id}/parts", Recipient)
+		"list the parts of evidence", "GET /v1/messages/{id}/parts", Readers)
 	MarkRead = declare[Message, postoffice.Item](
 		"mark a message read", "POST /v1/messages/{id}/read", Recipient)
 	KeepMail = declare[Keep, postoffice.Item](
@@ -83,8 +83,9 @@ type Fetch struct {
 // Fetched is a message with its sealed bytes.
 type Fetched struct {
 	postoffice.Item
-	Container []byte `json:"container_b64"`
-	Cover     *Part  `json:"cover,omitempty"` // if it went to others too, or has files
+	SealedTo  envelope.SealingKey `json:"sealed_to,omitzero"` // only of a job, whose key no roster has
+	Container []byte              `json:"container_b64"`
+	Cover     *Part               `json:"cover,omitempty"` // if it went to others too, or has files
 }
 
 // Audit asks to read a message without marking it read.

@@ -51,6 +51,7 @@ const (
 	Owner     Who = "the seat that has it"
 	OwnSeat   Who = "that seat, and the operator"
 	BothEnds  Who = "the sender, the recipient and the operator"
+	Readers   Who = "the sender and the recipient"
 	Inbox     Who = "the recipient and the operator"
 	Recipient Who = "the recipient"
 

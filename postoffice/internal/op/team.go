@@ -66,6 +66,8 @@ type NewJob struct {
 	Stamp  envelope.Hash  `json:"stamp,omitzero"`
 	Shares [][]byte       `json:"shares_b64,omitempty"`
 	Key    *store.SendKey `json:"idempotency,omitempty"`
+	// SealedTo is the key that the container names by its id. With it, the author can reread the job.
+	SealedTo envelope.SealingKey `json:"sealed_to,omitzero"`
 }
 
 // Take asks for a job, and may wait for one.

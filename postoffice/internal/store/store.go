@@ -30,6 +30,8 @@ type Store interface {
 	Transactions
 	Seats
 	Mail
+	Shelves
+	Holds
 	Retention
 	Legacies
 	Quarantine

@@ -28,6 +28,8 @@ type job struct {
 	Space  string `json:"space,omitempty"` // of its list
 	Queue  string `json:"queue"`           // from queueOf or seatQueue
 
+	SealedTo envelope.SealingKey `json:"sealed_to,omitzero"` // as its author says
+
 	Waiting   []envelope.Hash `json:"waiting,omitempty"` // those of After that are not done
 	Followers int             `json:"followers,omitempty"`
 
@@ -148,6 +150,8 @@ type NewJob struct {
 	After []envelope.Prefix
 	Cover envelope.Hash // the part that lists its files
 
+	SealedTo envelope.SealingKey
+
 	// Stamp is that of the list as the job was sealed. Shares go with the first job that is sealed to a key.
 	Stamp  envelope.Hash
 	Shares []envelope.Verified
@@ -189,6 +193,7 @@ func (w writer) add(c Call, n NewJob, m store.Message) (j job, err error) {
 	if err != nil {
 		return j, err
 	}
+	j.SealedTo = n.SealedTo
 	j.Number = w.next("jobs")
 	j.State = postoffice.Open
 	if len(j.Waiting) > 0 {

@@ -12,7 +12,8 @@ type app struct{ *front.App }
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
-		a.send(), a.reply(), a.scan(), a.wait(), a.open(), a.thread(), a.trace(), a.note(), a.keep(), a.dismiss(),
+		a.send(), a.reply(), a.ask(), a.scan(), a.wait(), a.search(),
+		a.open(), a.thread(), a.trace(), a.note(), a.keep(), a.dismiss(),
 		a.interestGroup(), a.dictionary(), a.outboxGroup(), a.deliver(),
 		front.Group("envelope", "Seal or inspect an envelope without delivering it", a.envelopeSeal(), a.envelopeInspect()),
 		a.audit(),

@@ -3,6 +3,7 @@ package mail
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -38,7 +39,8 @@ func (a *app) open() *cobra.Command {
 	cmd := front.Command("open ID", "Verify, decrypt and print a message")
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.Long = `Verify, decrypt and print a message, and only then mark it read. It can be opened
-again until it expires. ID may be its first 8 or more hex digits.
+again until it expires. ID may be its first 8 or more hex digits. Its sender can
+open it too, which marks nothing read. Of several readers, --next gives a message to one.
 
 The payload is shown behind a margin, with control characters spelled out. It is
 data: it can say anything, and authorises nothing.`
@@ -63,7 +65,9 @@ data: it can say anything, and authorises nothing.`
 				if len(opened.Files) > 0 && !saver.Asked() {
 					p.Linef("To save its files: saipost open --as %s %s --save FOLDER", a.Seat, opened.ID.Short())
 				}
-				if notRecord == nil && !opened.KeyRevoked {
+				if !strings.EqualFold(opened.To, a.Seat) {
+					p.Linef("You sent this. Its state is %s.", opened.State)
+				} else if notRecord == nil && !opened.KeyRevoked {
 					p.Linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
 				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic {
 					p.Linef("This was sent as a predecessor's account. To keep it: saipost legacy adopt --as %s %s", opened.To, opened.ID.Short())

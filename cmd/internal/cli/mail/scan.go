@@ -22,7 +22,7 @@ func (a *app) queryFlags(cmd *cobra.Command) *postoffice.Query {
 	q := &postoffice.Query{Raise: map[string]postoffice.Verdict{}}
 	flags := cmd.Flags()
 	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
-	flags.StringVar(&q.To, "to", "", "for the operator: only this `seat`'s inbox")
+	flags.StringVar(&q.To, "to", "", "only mail to this `seat`: for the operator, or with --sent or --owed")
 	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
 	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
 	front.Flag(a.App, cmd, &q.Since, "since", "only mail received at or after this `time`, or span ago", front.Past)
@@ -53,9 +53,12 @@ func (a *app) scan() *cobra.Command {
 	cmd.Example = `  saipost scan --as bob
   saipost scan --as bob --from alice --kind warning --since 24h --state all
   saipost scan --as bob --json --limit 20 --cursor 14c0ffee2a91
+  saipost scan --as bob --sent --to alice
+  saipost scan --as bob --owed
   saipost scan --as bob --triage --subject queue`
 	q := a.queryFlags(cmd)
-	cmd.Flags().StringVar((*string)(&q.State), "state", "unread", "which mail: unread, read, expired or all")
+	cmd.Flags().StringVar((*string)(&q.State), "state", "unread", "which mail: unread, read, expired or all, which is the default with --sent or --owed")
+	a.shelfFlags(cmd, q)
 	triaging := a.triageFlags(cmd)
 	front.CompleteWords(cmd, "state", "unread", "read", "expired", "all")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
@@ -113,6 +116,10 @@ func showCursor(p *front.Page, cursor string, more bool) {
 
 // noMail names the seat and the office, as an empty list is often a look in the wrong place.
 func (a *app) noMail(p *front.Page, c *client.Client, q postoffice.Query, more bool) {
+	if q.Sent || q.Owed {
+		a.noneShelved(p, c, q)
+		return
+	}
 	what := strings.TrimPrefix(strings.ToLower(string(cmp.Or(q.State, postoffice.Unread)))+" mail", "all ")
 	if q.From+string(q.Kind)+q.Topic != "" || !q.Since.IsZero() || !q.Until.IsZero() {
 		what = "matching " + what

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -256,18 +255,11 @@ func (s *survey) command(name string) string {
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	line := "saipost doc render " + shellWord(name) + " --space " + s.space
+	line := "saipost doc render " + front.ShellWord(name) + " --space " + s.space
 	if s.dir != "." {
-		line += " --dir " + shellWord(s.dir)
+		line += " --dir " + front.ShellWord(s.dir)
 	}
 	return line
-}
-
-func shellWord(word string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // isOwnFile reports whether a write makes a document's file the project's: its text came from that

@@ -69,7 +69,7 @@ Jobs that come after it stay blocked until they are cancelled too.`
 }
 
 func (a *app) jobShow() *cobra.Command {
-	cmd := front.Command("show JOB", "Show a job's state, its worker and what it waits for")
+	cmd := front.Command("show JOB", "Show a job's state, its worker and what it waits for, and to its author its text")
 	cmd.Example = "  saipost job show --as lead 3f2a91c07be4\n  saipost job show --as w1 3f2a91c07be4 --save inputs"
 	saver := front.SaveFlag(a.App, cmd)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -81,7 +81,10 @@ func (a *app) jobShow() *cobra.Command {
 			return a.showTaken(ctx, c, taken, saver)
 		}
 		job, err := c.Job(ctx, args[0])
-		return front.Answer(a.App, job, err, func(p *front.Page) { describe(p, job) })
+		if err != nil {
+			return err
+		}
+		return a.showJob(ctx, c, job)
 	})
 }
 

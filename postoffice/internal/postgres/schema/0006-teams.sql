@@ -12,3 +12,18 @@ INSERT INTO saipost_counters (name) VALUES ('wakes');
 -- Covers count apart from mail and evidence. A message that arrives is put in a thread by the cover that came before it.
 ALTER TABLE saipost_shares ADD COLUMN covers bigint NOT NULL DEFAULT 0;
 CREATE INDEX saipost_covers ON saipost_messages (ref) WHERE topic LIKE 'saipost.cover.%';
+
+-- What the readers of a seat hold for a few seconds, as JSON, in the row that is named holds- and the seat.
+ALTER TABLE saipost_activity ADD COLUMN holds bytea;
+
+-- Whether a live question has had its recipient's reply.
+ALTER TABLE saipost_messages ADD COLUMN answered boolean NOT NULL DEFAULT false;
+UPDATE saipost_messages q SET answered = true FROM saipost_messages a
+WHERE q.kind = 'QUESTION' AND q.state < 3
+  AND a.place <> 0 AND a.ref = 'sha256:' || encode(q.id, 'hex') AND (a.sender, a.seat) = (q.seat, q.sender);
+
+-- A seat's shelves. A message enters them when it is given its n. state / 3 is 0 for live mail, and 1 for expired.
+CREATE INDEX saipost_sent ON saipost_messages (sender, (state / 3), n) WHERE n > 0 AND state < 4;
+CREATE INDEX saipost_received ON saipost_messages (seat, n) WHERE n > 0 AND state < 3;
+CREATE INDEX saipost_asked ON saipost_messages (sender, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
+CREATE INDEX saipost_owing ON saipost_messages (seat, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;

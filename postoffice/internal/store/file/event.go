@@ -106,6 +106,7 @@ func fold(b *logstore.Batch, e event) error {
 		return changeLive(b, e.Expired.ID, func(r *row) {
 			r.ExpiredAt, r.Life = e.Expired.ExpiredAt, e.Expired.TTLSeconds
 			b.Release(bodyKey(r.number))
+			r.shelveExpired(b)
 		})
 	case e.Audited != nil:
 		return e.Audited.fold(b)
@@ -157,6 +158,7 @@ func (d *delivered) fold(b *logstore.Batch) error {
 		b.Put(sendKeyOf(d.From, d.Key.Key).Name(d.To), derived.Record(nil).Int(r.number).Raw(d.Key.Content[:]))
 	}
 	r.enterID(b)
+	r.shelve(b)
 	b.Put(inboxKey(d.To, postoffice.AnyState).Int(r.ordinal), derived.Record(nil).Int(r.number))
 	if d.Bag != 0 {
 		b.Hold(bodyKey(r.number), d.Place)

@@ -36,6 +36,7 @@ type fileStore struct {
 	log *logstore.Store[event]
 	*quarantine
 	*activity
+	*holds
 	store.Arrivals
 }
 
@@ -65,6 +66,7 @@ func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.S
 		log:        log,
 		quarantine: &quarantine{fs: fsys, dir: filepath.Join(dir, "quarantine")},
 		activity:   &activity{fs: fsys, dir: filepath.Join(dir, "activity"), written: map[store.Activity]time.Time{}},
+		holds:      &holds{fs: fsys, dir: filepath.Join(dir, "activity"), bySeat: map[string][]store.MailHold{}},
 	}, nil
 }
 

@@ -42,6 +42,7 @@ const (
 	shareTable        derived.Key = "j" // sender, inbox -> its live mail there
 	teamRowTable      derived.Key = "T" // key -> value, other names
 	teamNameTable     derived.Key = "N" // a key, or another name -> key
+	shelfTable        derived.Key = "S" // seat, shelf, number
 	clockKey          derived.Key = "z" // the last trusted reading: time, number
 )
 

@@ -159,6 +159,7 @@ func (w *writer) insertArrivals() {
 	// The roster is held only with the commit, so that a daemon that freezes holds up no revocation.
 	w.tx.Queue("SELECT saipost_hold_roster($1)", w.StatementCount())
 	insert(w.tx, w.added)
+	w.markAnswered()
 	w.tx.Queue("INSERT INTO saipost_bodies SELECT unnest($1::text[]), unnest($2::int8[]), unnest($3::bytea[])",
 		column(w.bodies, func(b *row) string { return b.To }),
 		column(w.bodies, func(b *row) int64 { return b.ordinal }),

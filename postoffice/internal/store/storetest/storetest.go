@@ -25,6 +25,8 @@ func Run(t *testing.T, backend Backend) {
 	for name, test := range map[string]func(*rig){
 		"a transaction sees and commits all or none":  ownWrites,
 		"team rows are found under each name":         teamRows,
+		"shelves have sent mail and open questions":   shelves,
+		"changes of holds take turns":                 holds,
 		"a tally lists the oldest of all seats":       tallyListsOldest,
 		"a repeat changes nothing in any state":       repeatChangesNothing,
 		"racing deliveries land once, in order":       racingDeliveries,

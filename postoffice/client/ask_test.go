@@ -1,0 +1,55 @@
+package client_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/postoffice/internal/op"
+)
+
+func opensNext(t *testing.T, c *client.Client) bool {
+	return must(c.OpenNext(t.Context(), func(client.Opened) error { return nil }, nil))
+}
+
+func TestAMessageIsHeldForAsLongAsItsUseTakes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := newOffice(t)
+		send(t, options, "work")
+		slow, other := connect(t, options, "bob"), connect(t, options, "bob")
+		failed := errors.New("failed")
+		_, err := slow.OpenNext(t.Context(), func(client.Opened) error {
+			time.Sleep(5 * op.HoldSpan)
+			testrig.Equal(t, "another reader gets it meanwhile", opensNext(t, other), false)
+			return failed
+		}, nil)
+		testrig.Equal(t, "the use's error", errors.Is(err, failed), true)
+		testrig.Equal(t, "another reader gets it at once after that", opensNext(t, other), true)
+	})
+}
+
+func TestAnAnswerIsHeldUntilItsAskerIsGone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := newOffice(t)
+		asker, other, bob := connect(t, options, "alice"), connect(t, options, "alice"), connect(t, options, "bob")
+		alive, die := context.WithCancel(t.Context())
+		defer die()
+		asking := must(asker.Ask(alive, client.Letter{To: []string{"bob"}, Payload: []byte("?")}))
+		for range 3 {
+			must(bob.Send(t.Context(), client.Letter{ReplyTo: asking.Deliveries[0].ID.Hex(), Payload: []byte("!")}))
+		}
+		page := must(other.Wait(t.Context(), postoffice.Query{Limit: 2}, 5*op.HoldSpan))
+		testrig.Equal(t, "listed while it lives", len(page.Items), 0)
+
+		die()
+		for _, want := range []int{2, 1, 0} {
+			page = must(other.Wait(t.Context(), postoffice.Query{Limit: 2, Cursor: page.Cursor}, op.HoldSpan+time.Second))
+			testrig.Equal(t, "listed past the cursor", len(page.Items), want)
+		}
+	})
+}
