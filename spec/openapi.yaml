@@ -325,7 +325,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     post:
       summary: Get the container, as its recipient or its sender. It marks nothing read.
-      x-operation: {name: "fetch a container", who: "the recipient", max_body_bytes: 262144, runs: quick}
+      x-operation: {name: "fetch a container", who: "the sender and the recipient", max_body_bytes: 262144, runs: quick}
       requestBody:
         content:
           application/json:
@@ -361,7 +361,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ID"}]
     get:
       summary: List the envelopes that carry its evidence (ledger.md). Recipient only; fetching one spends no open.
-      x-operation: {name: "list the parts of evidence", who: "the recipient", max_body_bytes: 262144, runs: quick}
+      x-operation: {name: "list the parts of evidence", who: "the sender and the recipient", max_body_bytes: 262144, runs: quick}
       responses:
         "200":
           description: Their ids, oldest first.
@@ -1265,6 +1265,43 @@ paths:
       x-operation: {name: "change a list", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
       requestBody: {content: {application/json: {schema: {allOf: [{allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {name: {type: string}}}]}, {type: object, properties: {add: {type: array, items: {type: string}}, remove: {type: array, items: {type: string}}, delete: {type: boolean}}}]}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {name: {type: string}, space: {type: string}, owner: {type: string}, members: {type: array, items: {type: string}}, skipped: {type: array, items: {type: string}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/answers:
+    get:
+      summary: "Find the answers to messages."
+      x-operation: {name: "find the answers to messages", who: "the seat that has it", max_body_bytes: 262144, runs: waits}
+      parameters: [{name: id, in: query, required: false, schema: {type: array, items: {type: string}}}, {name: wait_ms, in: query, required: false, schema: {type: integer}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {type: object, properties: {question: {$ref: "#/components/schemas/Item"}, answer: {$ref: "#/components/schemas/Item"}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/containers:
+    get:
+      summary: "Fetch live mail, newest first."
+      x-operation: {name: "fetch live mail, newest first", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: to, in: query, required: false, schema: {type: string}}, {name: from, in: query, required: false, schema: {type: string}}, {name: kind, in: query, required: false, schema: {type: string}}, {name: topic, in: query, required: false, schema: {type: string}}, {name: state, in: query, required: false, schema: {type: string}}, {name: since, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: until, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: backward, in: query, required: false, schema: {type: boolean}}, {name: peek, in: query, required: false, schema: {type: boolean}}, {name: sent, in: query, required: false, schema: {type: boolean}}, {name: owed, in: query, required: false, schema: {type: boolean}}, {name: skipheld, in: query, required: false, schema: {type: boolean}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: limit, in: query, required: false, schema: {type: integer}}, {name: budget, in: query, required: false, schema: {type: integer}}, {name: raise, in: query, required: false, schema: {type: object, additionalProperties: true}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {allOf: [{$ref: "#/components/schemas/Item"}, {type: object, properties: {sealed_to: {type: string}, container_b64: {type: string, format: byte}, cover: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, container_b64: {type: string, format: byte}}}}}]}}, cursor: {type: string}, more: {type: boolean}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/holds:
+    post:
+      summary: "Set a reader's holds."
+      x-operation: {name: "set a reader's holds", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reader: {type: string}, holds: {type: array, items: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, answer_from: {type: string}}}}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/holds/next:
+    post:
+      summary: "Hold the next unread message."
+      x-operation: {name: "hold the next unread message", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reader: {type: string}, cursor: {type: string}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Item"}}, cursor: {type: string}, more: {type: boolean}, held: {type: integer}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/job-parts:
+    post:
+      summary: "Add a part of a job."
+      x-operation: {name: "add a part of a job", who: "the seat that signed the body", max_body_bytes: 786432, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {container_b64: {type: string, format: byte}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {$ref: "#/components/schemas/Delivery"}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/jobs/{id}/fetch:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Fetch a job or its part."
+      x-operation: {name: "fetch a job or its part", who: "the seat that has the job's lease", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {part: {$ref: "#/components/schemas/Hash"}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {job: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}, container_b64: {type: string, format: byte}, share_b64: {type: string, format: byte}, author: {$ref: "#/components/schemas/Seat"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
