@@ -156,11 +156,14 @@ func (c *Client) ExportSaimail(ctx context.Context, dir string, withLegacy bool)
 		page, err = call(ctx, c, op.ExportMail, op.Export{After: max(0, page.Next)})
 		for _, m := range page.Messages {
 			w.Message(m)
+			if !postoffice.IsPartTopic(m.Topic) {
+				wrote.Messages++
+			}
 		}
 		for _, held := range page.Held {
 			w.Held(held)
 		}
-		wrote.Messages, wrote.Quarantined = wrote.Messages+len(page.Messages), wrote.Quarantined+len(page.Held)
+		wrote.Quarantined += len(page.Held)
 		for i := 0; withLegacy && i < len(page.Legacies) && err == nil; i++ {
 			wrote.Legacies, err = wrote.Legacies+1, c.exportLegacy(ctx, w, page.Legacies[i])
 		}

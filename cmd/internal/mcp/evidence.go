@@ -147,10 +147,12 @@ func checkNotPath(field, text string) error {
 		WithHint("Give the text itself. To mean the name, put it in a sentence.")
 }
 
-func readProjectFile(path, office string, limit int) ([]byte, error) {
-	refuse := func(why string) error {
-		return refusal.FileUnreadable.New("the evidence %s %s", refusal.Quote(path), why).WithHint(pasteInstead)
-	}
+func isHidden(name string) bool { return strings.Contains("/"+filepath.ToSlash(name), "/.") }
+
+func holdsCredential(data []byte) bool { return len(secrets.Scan(data)) > 0 || seatKeys.Match(data) }
+
+// openProjectFile opens a plain file that a tool may read, or has refuse say why not.
+func openProjectFile(path, office string, refuse func(why string) error) (*os.File, error) {
 	here, err := project.Find("")
 	if err != nil {
 		return nil, err
@@ -159,7 +161,7 @@ func readProjectFile(path, office string, limit int) ([]byte, error) {
 	switch {
 	case !inside || filepath.Dir(here.Root) == here.Root:
 		return nil, refuse("reads as a path, and names no file inside the project")
-	case strings.Contains("/"+filepath.ToSlash(name), "/."):
+	case isHidden(name):
 		return nil, refuse("is hidden, or in a hidden folder")
 	case isUnder(filepath.Join(here.Root, name), office):
 		return nil, refuse("is in the office's folder")
@@ -172,6 +174,17 @@ func readProjectFile(path, office string, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, refuse("cannot be opened")
 	}
+	return file, nil
+}
+
+func readProjectFile(path, office string, limit int) ([]byte, error) {
+	refuse := func(why string) error {
+		return refusal.FileUnreadable.New("the evidence %s %s", refusal.Quote(path), why).WithHint(pasteInstead)
+	}
+	file, err := openProjectFile(path, office, refuse)
+	if err != nil {
+		return nil, err
+	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	switch {
@@ -182,7 +195,7 @@ func readProjectFile(path, office string, limit int) ([]byte, error) {
 	case len(data) > limit:
 		return nil, refusal.ContentOversize.New("the evidence is over %d MiB", promotion.MaxContent>>20).
 			WithHint("Give only the part that matters.")
-	case len(secrets.Scan(data)) > 0 || seatKeys.Match(data):
+	case holdsCredential(data):
 		return nil, refuse("holds what looks like a credential")
 	}
 	return data, nil

@@ -18,6 +18,9 @@ var guessedFields = map[string]string{
 	"recipient": "to", "recipients": "to", "list": "to", "members": "seats", "sender": "from", "type": "kind",
 	"inreplyto": "reply_to", "idempotencykey": "key", "dependson": "after", "status": "state",
 
+	"attachment": "attach file", "attachments": "attach", "files": "attach", "file": "attach", "replyall": "all",
+	"filename": "file", "saveto": "save",
+
 	"messageid": "id thread reply_to", "jobid": "id", "job": "id", "claimid": "id", "threadid": "thread",
 	"id": "ids thread", "ids": "id",
 

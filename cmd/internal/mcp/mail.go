@@ -31,6 +31,8 @@ type sendArgs struct {
 	Kind      string `json:"kind,omitempty" jsonschema:"question, warning or discovery"`
 	Topic     string `json:"topic,omitempty" jsonschema:"not secret"`
 	ReplyTo   string `json:"reply_to,omitempty"`
+	All       bool   `json:"all,omitempty" jsonschema:"reply to all"`
+	Attach    string `json:"attach,omitempty" jsonschema:"file paths"`
 	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
 	Evidence  string `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
@@ -42,10 +44,14 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	letter := client.Letter{
 		To: listOf(in.To), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
 	}
+	letter.ReplyAll = in.All
+	if letter.Attachments, err = s.attachmentsOf(ctx, in.Attach); err != nil {
+		return "", err
+	}
 	if len(letter.To) == 0 && in.ReplyTo == "" {
 		return "", refusal.Usage.New("the message has no recipient").WithHint("Give to, or reply_to. The seats tool lists who can be written to.")
 	}
-	if strings.TrimSpace(in.Text) == "" {
+	if strings.TrimSpace(in.Text) == "" && in.Attach == "" {
 		return "", refusal.EmptyInput.New("the message is empty; nothing was sent")
 	}
 	if in.Evidence+in.Falsify+in.ClaimKind != "" {
@@ -60,7 +66,8 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		return "", err
 	}
 	for _, d := range slices.Backward(deliveries) {
-		text = strings.TrimSpace(fmt.Sprintf("%s %s to %s %s", d.Status, d.ID.Short(), d.To, d.Code)) + "\n" + text
+		id := only(d.Status != postoffice.Skipped, d.ID.Short())
+		text = line{string(d.Status), id, "to", d.To, string(d.Code)}.String() + "\n" + text
 		err = cmp.Or(d.Err(), err)
 	}
 	return text, err

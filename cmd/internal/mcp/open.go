@@ -16,6 +16,8 @@ type openArgs struct {
 	ID       string `json:"id"`
 	Offset   int    `json:"offset,omitempty"`
 	Evidence int    `json:"evidence,omitempty" jsonschema:"read its Nth evidence"`
+	File     string `json:"file,omitempty" jsonschema:"read this attachment"`
+	Save     string `json:"save,omitempty" jsonschema:"folder to save attachments in"`
 	Skip     bool   `json:"skip,omitempty" jsonschema:"only mark it read"`
 }
 
@@ -29,6 +31,9 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 			return "", err
 		}
 		return s.header(item), nil
+	}
+	if in.File+in.Save != "" {
+		return s.openFiles(ctx, in)
 	}
 	opened, err := s.fetch(ctx, in)
 	if err != nil {
@@ -54,6 +59,7 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	text += only(in.Offset == 0, f.enclosed(opened.ID, opened.Enclosures))
 	if notRecord == nil {
 		cites := len(record.Fields().Evidence)
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
@@ -138,12 +144,17 @@ func (s *server) fetch(ctx context.Context, in openArgs) (client.Opened, error) 
 	if in.Offset == 0 && in.Evidence == 0 {
 		return s.pay(ctx, in.ID)
 	}
-	opened, err := s.client.Peek(ctx, in.ID)
+	return s.goOn(ctx, in.ID)
+}
+
+// goOn spends an open only on unread mail that has not had one.
+func (s *server) goOn(ctx context.Context, id string) (client.Opened, error) {
+	opened, err := s.client.Peek(ctx, id)
 	_, paid := s.paid.Load(opened.ID)
 	if err != nil || paid || opened.State == postoffice.Read {
 		return opened, err
 	}
-	return s.pay(ctx, in.ID)
+	return s.pay(ctx, id)
 }
 
 func (s *server) pay(ctx context.Context, id string) (client.Opened, error) {

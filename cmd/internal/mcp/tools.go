@@ -82,6 +82,7 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	defer s.client.KeepOpen()()
+	ctx, images := withImages(ctx)
 	var text string
 	err := crash.Guard(func() (err error) {
 		text, err = work(ctx)
@@ -97,5 +98,5 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 		text = "Tell your user: " + damage.Message + ".\n" + text
 	}
 	content := &sdk.TextContent{Text: strings.TrimSuffix(text, "\n")}
-	return &sdk.CallToolResult{IsError: err != nil, Content: []sdk.Content{content}}
+	return &sdk.CallToolResult{IsError: err != nil, Content: append([]sdk.Content{content}, *images...)}
 }

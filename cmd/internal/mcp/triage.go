@@ -110,7 +110,7 @@ func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, er
 			page.left++
 			continue
 		}
-		var whole, short string
+		var whole, short, others string
 		if item.Error != nil {
 			short = "cannot be opened: " + string(item.Error.Code)
 		} else if peeked, err := s.client.Peek(ctx, item.ID.Hex()); err != nil {
@@ -118,8 +118,12 @@ func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, er
 		} else {
 			whole, short = s.forms(peeked.Payload, item.From)
 			item.KeyRevoked = peeked.KeyRevoked
+			others = only(len(peeked.AlsoTo) > 0, "(to others too)")
+			if len(peeked.Files) > 0 { // it stays unread, as only open lists them
+				whole, short = "", "(with files) "+short
+			}
 		}
-		important, lead := item.Verdict == postoffice.OpenR3, line{item.ID.Short(), s.unusual(item.Item)}.String()
+		important, lead := item.Verdict == postoffice.OpenR3, line{item.ID.Short(), s.unusual(item.Item), others}.String()
 		page.shown = append(page.shown, message{
 			id: item.ID, from: item.From,
 			whole: only(important && whole != "", inert.Line(lead)+" "+whole),

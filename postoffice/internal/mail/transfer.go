@@ -103,7 +103,8 @@ type Imported struct {
 	Envelope envelope.Verified
 }
 
-// Load files, in order and as they are, those of the messages that the store lacks, and returns how many.
+// Load files, in order and as they are, those of the messages that the store lacks, and returns how many
+// that are no parts.
 // It heals a damaged body, and is held to no terms.
 func (r Rules) Load(ctx context.Context, messages []store.Carried) (added int, err error) {
 	err = r.store.Update(ctx, store.Scope{Arriving: messages}, func(tx store.Tx) (err error) {
@@ -112,8 +113,10 @@ func (r Rules) Load(ctx context.Context, messages []store.Carried) (added int, e
 			if first, found := tx.Message(m.ID); found {
 				err = heal(tx, first, m.Container)
 			} else {
-				added++
 				err = tx.Add(m)
+				if !m.IsPart() {
+					added++
+				}
 			}
 			if err != nil {
 				return err
