@@ -33,6 +33,7 @@ type sendArgs struct {
 	ReplyTo   string `json:"reply_to,omitempty"`
 	All       bool   `json:"all,omitempty" jsonschema:"reply to all"`
 	Attach    string `json:"attach,omitempty" jsonschema:"file paths"`
+	Wait      bool   `json:"wait,omitempty" jsonschema:"up to 50 s for the answers"`
 	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
 	Evidence  string `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
@@ -60,6 +61,10 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		}
 	} else if in.Subject != "" {
 		return "", refusal.Usage.New("only a claim has a subject").WithHint("For plain mail use topic instead. For a claim add evidence, falsify or claim_kind.")
+	}
+	if in.Wait {
+		answers, err := s.ask(ctx, letter)
+		return text + answers, err
 	}
 	deliveries, err := s.client.Send(ctx, letter)
 	if err != nil {
@@ -93,6 +98,10 @@ type scanArgs struct {
 	From   string `json:"from,omitempty"`
 	Topic  string `json:"topic,omitempty"`
 	Kind   string `json:"kind,omitempty" jsonschema:"-"`
+	To     string `json:"to,omitempty" jsonschema:"-"`
+	Sent   bool   `json:"sent,omitempty"`
+	Owed   bool   `json:"owed,omitempty" jsonschema:"unanswered questions, to or from you"`
+	Words  string `json:"words,omitempty" jsonschema:"search the text of your mail"`
 	Thread string `json:"thread,omitempty" jsonschema:"a message id"`
 	Cursor string `json:"cursor,omitempty"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
@@ -106,6 +115,10 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	}
 	q := postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit}
 	q.Kind = envelope.Kind(in.Kind)
+	q.To, q.Sent, q.Owed, q.SkipHeld = in.To, in.Sent, in.Owed, true
+	if in.Words != "" && in.Thread == "" {
+		return s.search(ctx, in.Words, q)
+	}
 	if strings.EqualFold(in.State, "all") && in.Thread != "" { // as a thread is listed anyway
 		in.State = ""
 	}
@@ -121,6 +134,8 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	case len(page.Items) > 1 && wireSize(s.listed(page)) > smallPage:
 		in.Limit = len(page.Items) / 2
 		return s.scan(ctx, in)
+	case q.Sent || q.Owed:
+		return s.shelved(q, page), nil
 	case in.Thread != "":
 		return cmp.Or(s.listed(page), "No more of this thread."), nil
 	}
@@ -128,11 +143,12 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 }
 
 type waitArgs struct {
-	Cursor  string `json:"cursor,omitempty" jsonschema:"only newer mail"`
-	From    string `json:"from,omitempty"`
-	Topic   string `json:"topic,omitempty" jsonschema:"-"`
-	Kind    string `json:"kind,omitempty" jsonschema:"-"`
-	Seconds *int   `json:"timeout_seconds,omitempty"`
+	Cursor    string `json:"cursor,omitempty" jsonschema:"only newer mail"`
+	From      string `json:"from,omitempty"`
+	Topic     string `json:"topic,omitempty" jsonschema:"-"`
+	Kind      string `json:"kind,omitempty" jsonschema:"-"`
+	AnswersTo string `json:"answers_to,omitempty" jsonschema:"ids you sent: only their answers"`
+	Seconds   *int   `json:"timeout_seconds,omitempty"`
 }
 
 func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
@@ -140,6 +156,9 @@ func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
 		return "", err
 	}
 	seconds := min(*cmp.Or(in.Seconds, new(maxWait)), maxWait)
+	if in.AnswersTo != "" {
+		return s.resume(ctx, in, time.Duration(seconds)*time.Second)
+	}
 	q := postoffice.Query{From: in.From, Topic: in.Topic, Kind: envelope.Kind(in.Kind), Cursor: in.Cursor, Limit: usualRows}
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
 	if err != nil {
@@ -170,7 +189,7 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 	if text == "" {
 		text = none + "\n"
 		if filtered || q.Cursor != "" {
-			if unread, err := s.client.Scan(ctx, postoffice.Query{Limit: 1}); err == nil && len(unread.Items) > 0 {
+			if unread, err := s.client.Scan(ctx, postoffice.Query{Limit: 1, SkipHeld: true}); err == nil && len(unread.Items) > 0 {
 				text += "Other mail is still unread: scan with no arguments lists it.\n"
 			}
 		}
