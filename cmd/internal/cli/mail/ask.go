@@ -91,6 +91,10 @@ func (a *app) awaitAnswers(ctx context.Context, cmd *cobra.Command, asking *clie
 		if d.Err() != nil {
 			result.Error = cmp.Or(result.Error, &d.Error)
 		}
+		if d.Status == postoffice.Skipped {
+			a.Remark("SKIPPED: " + d.Message)
+			continue
+		}
 		a.Remark(strings.TrimSpace(fmt.Sprintf("%s %s to %s %s", d.Status, d.ID.Short(), d.To, d.Code)))
 	}
 	var err error
