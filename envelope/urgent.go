@@ -19,11 +19,13 @@ func UrgentTopic(topic string) (string, error) {
 }
 
 // Unmarked returns the header with its topic as the sender typed it, and reports whether it was marked urgent.
+// It takes off a mark that is repeated too, or a reply would be urgent without being asked to.
 func (h Header) Unmarked() (unmarked Header, urgent bool) {
-	topic, urgent := strings.CutPrefix(h.Topic, urgentMark)
-	if !urgent || !isToken(topic) {
-		return h, false
+	for {
+		topic, marked := strings.CutPrefix(h.Topic, urgentMark)
+		if !marked || !isToken(topic) {
+			return h, urgent
+		}
+		h.Topic, urgent = topic, true
 	}
-	h.Topic = topic
-	return h, true
 }

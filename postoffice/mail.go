@@ -94,6 +94,10 @@ type Query struct {
 	// With a Budget of 1 and AnyState, its Cursor is where a forward scan finds only later mail.
 	Backward bool
 
+	// UrgentFirst lists unread mail by its Tier, however much other mail is older. It does nothing for any other
+	// State. The page's cursor is good for a query with or without it.
+	UrgentFirst bool `url:"urgent_first"`
+
 	// Peek keeps this from counting as the seat's last scan, as when a person looks at an agent's inbox.
 	Peek bool
 

@@ -86,6 +86,7 @@ type SeatStatus struct {
 	Seat         string      `json:"seat"`
 	Role         roster.Role `json:"role"`
 	Unread       int64       `json:"unread"`
+	Urgent       int64       `json:"urgent"` // of the unread, counted up to 1,000
 	Read         int64       `json:"read"`
 	Expired      int64       `json:"expired"`
 	Overdue      int64       `json:"overdue"` // due, and waiting for a sweep

@@ -23,10 +23,12 @@ type Digest struct {
 	Read          int       `json:"read"`
 	Expired       int       `json:"expired"`
 	ExpiredUnread int       `json:"expired_unread"`
+	Urgent        int       `json:"urgent"`
 	KeyRevoked    int       `json:"key_revoked"` // signed by a key that has since been revoked
 
-	routes, kinds, topics, backlogs, suspects tally
-	latest                                    []postoffice.Item
+	routes, kinds, topics, backlogs, urgentBacklogs, suspects tally
+
+	latest []postoffice.Item
 }
 
 // Add counts one message. Messages come oldest first.
@@ -36,6 +38,9 @@ func (d *Digest) Add(item postoffice.Item) {
 	case postoffice.Unread:
 		d.Unread++
 		d.backlogs.add(item.To)
+		if item.Urgent {
+			d.urgentBacklogs.add(item.To)
+		}
 	case postoffice.Read:
 		d.Read++
 	default:
@@ -43,6 +48,9 @@ func (d *Digest) Add(item postoffice.Item) {
 		if item.OpenedAt.IsZero() {
 			d.ExpiredUnread++
 		}
+	}
+	if item.Urgent {
+		d.Urgent++
 	}
 	if item.KeyRevoked {
 		d.KeyRevoked++
@@ -73,6 +81,7 @@ func (d *Digest) Render(o Options) string {
 	}
 	counted := func(name string, t tally) { section(name, t.top(o), len(t)-listed) }
 	counted("Signed by a revoked key, and so perhaps not from", d.suspects)
+	counted("Urgent, and still unread by", d.urgentBacklogs)
 	counted("Who wrote to whom", d.routes)
 	counted("Kinds", d.kinds)
 	counted("Topics", d.topics)
@@ -80,6 +89,9 @@ func (d *Digest) Render(o Options) string {
 	var latest []string
 	for _, item := range slices.Backward(d.latest) {
 		state := strings.ToLower(string(item.State))
+		if item.Urgent {
+			state += ", urgent"
+		}
 		if item.KeyRevoked {
 			state += ", signed by a revoked key"
 		}

@@ -32,6 +32,7 @@ func (n Notice) Render() string {
 	fmt.Fprintf(&b, "Saipost: the seat %s has %d unread, %s new.\n", n.Seat, max(n.Unread, int64(len(n.New))), fresh)
 	items := slices.Clone(n.New)
 	slices.SortStableFunc(items, func(a, b postoffice.Item) int { return b.Verdict.Rank() - a.Verdict.Rank() })
+	postoffice.SortByTier(items)
 	var others tally
 	for i, item := range items {
 		if i >= noticed {
@@ -56,6 +57,9 @@ func VerdictWord(v postoffice.Verdict) string {
 
 func (n Notice) line(item postoffice.Item) string {
 	line := fmt.Sprintf("- %s from %s", item.ID.Short(), item.From)
+	if item.Urgent {
+		line += ", urgent"
+	}
 	if item.Kind != envelope.PersonalMessage {
 		line += ", " + strings.ToLower(string(item.Kind))
 	}

@@ -43,13 +43,20 @@ var kindInWords = map[envelope.Kind]string{
 
 // Note renders the SAINOTE of one message: its clear header, a blank line, then prose.
 func Note(item postoffice.Item, o Options) string {
-	header := "SAINOTE\n" + Header(item.Header, o.WithTTL)
+	signed := item.Header
+	if item.Urgent {
+		signed.Topic, _ = envelope.UrgentTopic(item.Topic) // it had room for the mark when it was signed
+	}
+	header := "SAINOTE\n" + Header(signed, o.WithTTL)
 	if o.Markdown {
 		header = "```\n" + header + "```\n"
 	}
 	sentences := []string{
 		fmt.Sprintf("%s sent %s %s on the topic %s, dated %s by the sender.",
 			o.name(item.From), o.name(item.To), kindInWords[item.Kind], o.name(item.Topic), when.Stamp(item.Created)),
+	}
+	if item.Urgent {
+		sentences = append(sentences, "The sender marked it urgent.")
 	}
 	if item.KeyRevoked {
 		sentences = append(sentences, fmt.Sprintf("The key that signed it has since been revoked, so it may not be from %s.", o.name(item.From)))

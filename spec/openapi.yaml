@@ -304,6 +304,7 @@ paths:
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 100}}
         - {name: budget, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}, description: The most rows to look at.}
         - {name: backward, in: query, schema: {type: boolean}, description: "Newest first, and from a cursor what is older. It never waits."}
+        - {name: urgent_first, in: query, schema: {type: boolean}, description: "List unread urgent mail first, and then warnings, however much other mail is older."}
         - {name: peek, in: query, schema: {type: boolean}, description: "Do not count this as the seat's last scan."}
         - {name: sent, in: query, schema: {type: boolean}, description: "What the caller sent, in all states by default. `to` then filters, and the operator names the seat as `from`. It never waits."}
         - {name: owed, in: query, schema: {type: boolean}, description: "The live questions that lack an answer, from the caller and, without `sent`, to it. It never waits."}
@@ -519,6 +520,7 @@ paths:
                         read: {type: integer}
                         expired: {type: integer}
                         overdue: {type: integer, description: "Due, and waiting for a sweep."}
+                        urgent: {type: integer, description: "Of the unread, counted up to 1,000."}
                         audits: {type: integer}
                         oldest_unread: {$ref: "#/components/schemas/Time"}
                         last_scan: {$ref: "#/components/schemas/Time"}

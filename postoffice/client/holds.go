@@ -50,7 +50,7 @@ func (c *Client) tryHolds(ctx context.Context, holds op.Holds) {
 	}
 }
 
-// OpenNext opens the oldest unread message that can be opened, and reports
+// OpenNext opens the first unread message that can be opened, in the order of Wait, and reports
 // false if there is none. Each that cannot is passed to skipped, and stays unread.
 //
 // Of several readers under one seat, only one is given a message, for as long as its use takes. If use fails,

@@ -76,7 +76,8 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 	if err == nil {
 		l.Kind, err = envelope.ParseKind(string(cmp.Or(l.Kind, DefaultKind)))
 	}
-	l.Topic = cmp.Or(l.Topic, DefaultTopic)
+	typed, marked := envelope.Header{Topic: cmp.Or(l.Topic, DefaultTopic)}.Unmarked()
+	l.Topic, l.Urgent = typed.Topic, l.Urgent || marked
 	switch {
 	case err != nil:
 		return l, err

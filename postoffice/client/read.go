@@ -26,12 +26,13 @@ func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page,
 
 // Wait returns the first page of q that has an item, blocking until there is
 // one. After timeout it returns an empty page; a negative timeout never ends.
+// Urgent mail and warnings lead, as with UrgentFirst.
 // It leaves out what other readers under the seat hold, as Query.SkipHeld does.
 func (c *Client) Wait(
 	ctx context.Context, q postoffice.Query, timeout time.Duration,
 ) (page postoffice.Page, err error) {
 	left := timeLeft(timeout)
-	q.SkipHeld = true
+	q.SkipHeld, q.UrgentFirst = true, true
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) (err error) {
@@ -172,7 +173,7 @@ type Framed struct {
 }
 
 // Triage is Scan that also decrypts each message and has the selector judge it. It marks nothing read
-// and spends no open.
+// and spends no open. As in Wait, urgent mail and warnings lead.
 func (c *Client) Triage(
 	ctx context.Context, q postoffice.Query, profile sailang.Profile, interest sailang.Interest,
 ) (t Triaged, err error) {
@@ -184,6 +185,7 @@ func (c *Client) Triage(
 		return t, err
 	}
 	q.SkipHeld = true
+	q.UrgentFirst = true
 	page, err := c.Scan(ctx, q)
 	if err != nil {
 		return t, err

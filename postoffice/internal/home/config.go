@@ -76,6 +76,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		QuarantineMiB *int64  `toml:"quarantine_mib"`
 		Sends         *int64  `toml:"sends_per_hour"`
 		Replies       *int64  `toml:"replies_per_hour"`
+		Urgent        *int64  `toml:"urgent_per_hour"`
 		InboxUnread   *int64  `toml:"inbox_unread"`
 		InboxMiB      *int64  `toml:"inbox_mib"`
 		SentMiB       *int64  `toml:"sent_mib"`
@@ -133,6 +134,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		{"quarantine_mib", file.QuarantineMiB, maxQuarantineMiB, 1 << 20, &policy.QuarantineBytes},
 		{"sends_per_hour", file.Sends, maxLimit, 1, &policy.SendsPerHour},
 		{"replies_per_hour", file.Replies, maxLimit, 1, &policy.RepliesPerHour},
+		{"urgent_per_hour", file.Urgent, maxLimit, 1, &policy.UrgentPerHour},
 		{"inbox_unread", file.InboxUnread, maxLimit, 1, &policy.InboxUnread},
 		{"inbox_mib", file.InboxMiB, maxLimit, 1 << 20, &policy.InboxBytes},
 		{"sent_mib", file.SentMiB, maxLimit, 1 << 20, &policy.SentBytes},

@@ -14,6 +14,7 @@ import (
 type Limits struct {
 	SendsPerHour   int64 // of one sender
 	RepliesPerHour int64 // between two seats: messages that go the other way than the last one between them
+	UrgentPerHour  int64 // from one seat to another, so that a message fits whatever the number of its recipients
 	InboxUnread    int64
 	InboxBytes     int64 // of all its live mail
 	SentBytes      int64 // of one sender's live mail in all inboxes, without parts
@@ -34,19 +35,23 @@ func (t *Terms) check(m store.Message, before store.Traffic) error {
 func over(used, limit int64) bool { return limit > 0 && used > limit }
 
 func (l Limits) checkRates(m store.Message, sends int64, pair store.Pair) error {
-	limited := func(format string, who string, limit int64) error {
+	limited := func(format string, who string, limit int64) *refusal.Error {
 		next := m.ReceivedAt.Truncate(store.Window).Add(store.Window)
 		refused := refusal.RateLimited.New(format+"; more can go from %s", who, limit, when.Stamp(next))
 		refused.RetryAfter = int(next.Sub(m.ReceivedAt) / time.Second)
 		return refused
 	}
 	replies := pair.Replies.With(m.ReceivedAt, store.Window).Count
+	urgent := pair.UrgentMeter(m)
 	switch {
 	case over(sends, l.SendsPerHour):
 		return limited("%s has sent its %d messages of this hour (sends_per_hour)", m.From, l.SendsPerHour)
 	case pair.TurnedBy(m) && over(replies, l.RepliesPerHour):
 		return limited("the back-and-forth with %s has had its %d turns of this hour (replies_per_hour)",
 			m.To, l.RepliesPerHour)
+	case urgent != nil && over(urgent.With(m.ReceivedAt, store.Window).Count, l.UrgentPerHour):
+		return limited("%s has had this sender's %d urgent messages of this hour (urgent_per_hour)", m.To, l.UrgentPerHour).
+			WithHint("Mail that is not urgent still goes.")
 	}
 	return nil
 }

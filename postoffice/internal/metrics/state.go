@@ -41,6 +41,10 @@ func (p *Page) Status(status postoffice.Status) {
 		p.sample("messages", float64(s.Read), label{"seat", s.Seat}, label{"state", "read"})
 		p.sample("messages", float64(s.Expired), label{"seat", s.Seat}, label{"state", "expired"})
 	}
+	p.family("urgent_messages", gauge, "Unread messages that are urgent, counted up to 1,000.")
+	for _, s := range seats {
+		p.sample("urgent_messages", float64(s.Urgent), label{"seat", s.Seat})
+	}
 	p.family("overdue_messages", gauge, "Messages that are due, and wait for a sweep.")
 	for _, s := range seats {
 		p.sample("overdue_messages", float64(s.Overdue), label{"seat", s.Seat})
@@ -73,6 +77,7 @@ func capped(seats []postoffice.SeatStatus) []postoffice.SeatStatus {
 	rest := postoffice.SeatStatus{Seat: otherSeats}
 	for _, s := range seats[maxSeats:] {
 		rest.Unread, rest.Read, rest.Expired, rest.Overdue = rest.Unread+s.Unread, rest.Read+s.Read, rest.Expired+s.Expired, rest.Overdue+s.Overdue
+		rest.Urgent += s.Urgent
 		if rest.OldestUnread.IsZero() || !s.OldestUnread.IsZero() && s.OldestUnread.Before(rest.OldestUnread) {
 			rest.OldestUnread = s.OldestUnread
 		}

@@ -23,12 +23,23 @@ func above(a, b postoffice.Verdict) bool { return a.Rank() > b.Rank() }
 // interests are a seat's rules, ready for use.
 type interests map[postoffice.Match]postoffice.Verdict
 
+// topicsOf returns what a filter or a rule can name a signed header's topic by: as it was typed,
+// and as it was signed, which for urgent mail has the mark and so selects no other.
+func topicsOf(signed envelope.Header) []string {
+	typed, _ := signed.Unmarked()
+	return []string{typed.Topic, signed.Topic}
+}
+
 // judge gives the highest verdict of the rules that match; among equals, topic
 // comes before kind, and kind before sender.
 func (rules interests) judge(h envelope.Header) (verdict postoffice.Verdict, rule string) {
 	var by postoffice.Field
+	topics := topicsOf(h)
 	for _, match := range []postoffice.Match{
-		{Field: postoffice.ByTopic, Value: h.Topic}, {Field: postoffice.ByKind, Value: string(h.Kind)}, {Field: postoffice.BySender, Value: h.From},
+		{Field: postoffice.ByTopic, Value: topics[0]},
+		{Field: postoffice.ByTopic, Value: topics[1]},
+		{Field: postoffice.ByKind, Value: string(h.Kind)},
+		{Field: postoffice.BySender, Value: h.From},
 	} {
 		if above(rules[match], verdict) {
 			verdict, by = rules[match], match.Field
@@ -79,7 +90,11 @@ func (r raises) apply(item *postoffice.Item) {
 }
 
 // Sifted gives an item the selector's verdict, unless a rule about its header or a caller has given it a higher one.
+// Urgent mail is not put off for being about something else.
 func Sifted(item postoffice.Item, verdict postoffice.Verdict, rule string) postoffice.Item {
+	if verdict == postoffice.Defer && item.Tier() == postoffice.UrgentTier {
+		verdict, rule = postoffice.OpenR2, "URGENT"
+	}
 	if item.Rule == defaultRule || !above(item.Verdict, verdict) {
 		item.Verdict, item.Rule = verdict, rule
 	}

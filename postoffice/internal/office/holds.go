@@ -7,7 +7,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/mail"
 	"github.com/saipost/saipost/postoffice/internal/op"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -63,63 +62,4 @@ func (o *Office) SetHolds(ctx context.Context, c Caller, in op.Holds) (op.None, 
 			WithHint("Let some of its asks end, or send the question with `saipost send --kind question`.")
 	}
 	return op.None{}, err
-}
-
-// candidates is how many unread messages HoldNext reads at once.
-const candidates = 16
-
-// HoldNext gives one reader the oldest unread message that no other holds, in place of whatever it held.
-// The page has that message, or none.
-func (o *Office) HoldNext(ctx context.Context, c Caller, in op.Next) (postoffice.Page, error) {
-	if err := c.mayHoldAs(in.Reader); err != nil {
-		return postoffice.Page{}, err
-	}
-	if o.config.DaemonPID == 0 { // so that the author of a job hears that it has failed
-		o.freeInPassing(ctx)
-	}
-	o.store.Note(ctx, store.Scanned(c.seat), o.now())
-	span := store.Span{Inbox: c.seat, State: postoffice.Unread, After: cursorOrdinal(in.Cursor), Limit: candidates}
-	for {
-		unread, err := o.store.Inbox(ctx, span)
-		if err != nil {
-			return postoffice.Page{}, err
-		}
-		row, err := o.holdFirst(ctx, in.Reader, span, unread)
-		switch {
-		case err != nil:
-			return postoffice.Page{}, err
-		case row == nil && len(unread.Rows) < span.Limit:
-			return postoffice.Page{Items: []postoffice.Item{}, Cursor: cursor(c.seat, unread.Last)}, nil
-		case row == nil:
-			span.After = unread.Rows[len(unread.Rows)-1].Ordinal
-			continue
-		}
-		// Another reader may have finished with it between the reading of the rows and the hold.
-		item, err := o.Trace(ctx, c, op.Message{ID: op.ID(row.ID.Hex())})
-		if err != nil || item.State == postoffice.Unread {
-			return postoffice.Page{Items: []postoffice.Item{item}, Cursor: cursor(c.seat, row.Mark())}, err
-		}
-	}
-}
-
-// holdFirst holds the first of a span's rows that is free, if any is.
-func (o *Office) holdFirst(
-	ctx context.Context, reader string, span store.Span, unread store.Rows,
-) (held *store.Row, err error) {
-	if len(unread.Rows) == 0 {
-		return nil, nil
-	}
-	upTo := unread.Rows[len(unread.Rows)-1].Ordinal
-	err = o.changeHolds(ctx, span.Inbox, func(all mail.Holds) mail.Holds {
-		held = nil
-		all = all.Without(reader).WithoutRead(unread.Rows, span.After, upTo)
-		i := slices.IndexFunc(unread.Rows, func(row store.Row) bool { return !all.Keep(row.ID, row.Header) })
-		if i < 0 {
-			return all
-		}
-		held = &unread.Rows[i]
-		until := o.instant().Add(op.HoldSpan)
-		return append(all, store.MailHold{ID: held.ID, Ordinal: held.Ordinal, Reader: reader, Until: until})
-	})
-	return held, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -78,7 +79,7 @@ func (o *Office) posting(c Caller, seats roster.Roster, raw []byte, inbox string
 	if err := c.mustHaveSigned(p.Envelope); err != nil {
 		return p, err
 	}
-	if inbox != "" && (h.To != inbox || postoffice.IsPartTopic(h.Topic)) {
+	if inbox != "" && (h.To != inbox || slices.ContainsFunc(topicsOf(h), postoffice.IsPartTopic)) {
 		return p, refusal.BadRequest.New("a job is a message that is addressed to %s", inbox)
 	}
 	policy, err := o.config.Policy()

@@ -107,6 +107,9 @@ func (l *listing) next(ctx context.Context, giveUp <-chan struct{}) (postoffice.
 		free, err = l.withoutTaken(ctx, free)
 	}
 	page.Items = append(freed, free...)
+	if q.UrgentFirst && q.SkipHeld {
+		postoffice.SortByTier(page.Items)
+	}
 	return page, err
 }
 

@@ -43,6 +43,7 @@ func DefaultPolicy() Policy {
 		Limits: mail.Limits{
 			SendsPerHour:   200_000,
 			RepliesPerHour: 1000,
+			UrgentPerHour:  20,
 			InboxUnread:    250_000,
 			InboxBytes:     4 << 30,
 			SentBytes:      8 << 30,

@@ -52,15 +52,18 @@ func (o *Office) parseQuery(ctx context.Context, c Caller, q postoffice.Query) (
 }
 
 func (s scan) matches(m store.Message) bool {
-	return (s.From == "" || s.From == m.From) && (s.Kind == "" || s.Kind == m.Kind) && (s.Topic == "" || s.Topic == m.Topic) && (s.Topic != "" || !m.IsPart()) &&
+	return (s.From == "" || s.From == m.From) && (s.Kind == "" || s.Kind == m.Kind) && (s.Topic == "" || slices.Contains(topicsOf(m.Header), s.Topic)) && (s.Topic != "" || !m.IsPart()) &&
 		!m.ReceivedAt.Before(s.Since) && (s.Until.IsZero() || m.ReceivedAt.Before(s.Until))
 }
+
+// cursorCheckSize is in bytes.
+const cursorCheckSize = 5
 
 // cursor is a row's ordinal and a check on its inbox and id. It stops being
 // good in another inbox, or if a restored backup has put other mail in that place.
 func cursor(inbox string, at store.Mark) string {
 	check := envelope.HashOf(append(at.ID[:], inbox...))
-	return hex.EncodeToString(append(binary.AppendUvarint(nil, uint64(at.Ordinal)), check[:5]...))
+	return hex.EncodeToString(append(binary.AppendUvarint(nil, uint64(at.Ordinal)), check[:cursorCheckSize]...))
 }
 
 // cursorOrdinal makes no check: the cursor is made again from the row that it names, and compared.
@@ -84,15 +87,13 @@ func (o *Office) Wait(ctx context.Context, c Caller, q postoffice.Query, giveUp 
 	if o.config.DaemonPID == 0 { // so that the author of a job hears that it has failed
 		o.freeInPassing(ctx)
 	}
-	read := (*pager).forward
 	if s.Backward {
-		read, giveUp = (*pager).backward, nil
+		giveUp = nil
 	}
 	for {
 		arrival := o.store.Arrival(s.To) // before the scan, or mail could slip between the two
-		p := pager{scan: s, store: o.store, viewer: o.viewer(c), items: []postoffice.Item{}}
-		err := read(&p, ctx)
-		page := postoffice.Page{Items: p.items, Cursor: cursor(s.To, p.at), More: p.more}
+		p, err := o.fillPage(ctx, c, s)
+		page := p.page()
 		if err := cmp.Or(err, o.stillGood(ctx, c)); err != nil {
 			return postoffice.Page{}, err
 		}
@@ -117,39 +118,68 @@ type pager struct {
 	store    store.Mail
 	viewer   *viewer
 	items    []postoffice.Item
-	at       store.Mark // the last row that it has examined
+	from     store.Mark // the cursor's row
+	at       store.Mark // the last row that it has examined in its turn
+	newest   store.Mark // the inbox's last row, when it began
+	ahead    ahead
+	prefs    preferences // set by readRules
 	examined int
 	more     bool // the limit or the budget has ended the page
 }
 
+func (o *Office) fillPage(ctx context.Context, c Caller, s scan) (*pager, error) {
+	p := &pager{scan: s, store: o.store, viewer: o.viewer(c), items: []postoffice.Item{}}
+	err := p.resume(ctx)
+	switch {
+	case err != nil:
+		return p, err
+	case s.Backward:
+		return p, p.backward(ctx)
+	case s.UrgentFirst && s.State == postoffice.Unread:
+		return p, p.urgentFirst(ctx)
+	}
+	return p, p.forward(ctx)
+}
+
 // start refuses a cursor that is not that of the row which it names.
 func (p *pager) start(at store.Mark) error {
-	p.at = at
+	p.from, p.at = at, at
 	if p.Cursor != "" && p.Cursor != cursor(p.To, at) {
-		return refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(p.Cursor))
+		return p.badCursor()
 	}
 	return nil
+}
+
+func (p *pager) badCursor() error {
+	return refusal.BadCursor.New("%s is not a cursor of this inbox as it is now", refusal.Quote(p.Cursor))
 }
 
 // take examines rows until the page is full.
 func (p *pager) take(ctx context.Context, rows []store.Row) error {
 	for _, row := range rows {
-		wanted := p.matches(row.Message)
-		p.more = p.examined == p.Budget || wanted && len(p.items) == p.Limit
-		if p.more {
-			break
+		wanted := p.matches(row.Message) && !p.wentAhead(row)
+		if err := p.examine(ctx, row, wanted); err != nil || p.more {
+			return err
 		}
-		p.examined, p.at = p.examined+1, row.Mark()
-		if wanted {
-			item, err := p.viewer.item(ctx, row.Message)
-			if err != nil {
-				return err
-			}
-			p.raises.apply(&item)
-			p.items = append(p.items, item)
-		}
+		p.at = row.Mark()
 	}
 	return nil
+}
+
+// examine counts a row, and lists it if it is wanted. If the page has no room for that, it only sets more.
+func (p *pager) examine(ctx context.Context, row store.Row, wanted bool) error {
+	p.more = p.examined == p.Budget || wanted && len(p.items) == p.Limit
+	if p.more {
+		return nil
+	}
+	p.examined++
+	if !wanted {
+		return nil
+	}
+	item, err := p.viewer.item(ctx, row.Message)
+	p.raises.apply(&item)
+	p.items = append(p.items, item)
+	return err
 }
 
 func (p *pager) forward(ctx context.Context) error {
@@ -157,6 +187,7 @@ func (p *pager) forward(ctx context.Context) error {
 	for span.Limit = min(p.Limit, p.Budget) + 1; ; span.Limit = min(4*span.Limit, p.Budget-p.examined+1) {
 		rows, err := p.store.Inbox(ctx, span)
 		if err == nil && p.examined == 0 {
+			p.newest = rows.Last
 			err = p.start(rows.From)
 		}
 		if err := cmp.Or(err, p.take(ctx, rows.Rows)); err != nil || p.more {

@@ -148,7 +148,7 @@ func (v *viewer) item(ctx context.Context, m store.Message) (postoffice.Item, er
 		KeyRevoked: v.roster.Seat(m.From).CheckUnrevoked(m.FromKey) != nil, Unverified: m.Unverified(),
 	}
 	item.Header, item.Urgent = m.Unmarked()
-	item.Verdict, item.Rule = prefs.rules.judge(item.Header)
+	item.Verdict, item.Rule = prefs.rules.judge(m.Header)
 	if item.State != postoffice.Expired && !mail.Outlives(m) {
 		item.ExpiresAt = mail.Expiry(m, prefs.ttl)
 	}

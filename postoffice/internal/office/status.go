@@ -73,6 +73,12 @@ func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Sea
 	if _, line.Audits, err = o.store.Audits(ctx, seat.Name, 0); err != nil {
 		return line, err
 	}
+	if counts.Unread == 0 {
+		return line, nil
+	}
+	if line.Urgent, err = o.countUrgent(ctx, seat.Name); err != nil {
+		return line, err
+	}
 	oldest, err := o.store.Inbox(ctx, store.Span{Inbox: seat.Name, State: postoffice.Unread, Limit: 1})
 	if len(oldest.Rows) > 0 {
 		line.OldestUnread = oldest.Rows[0].ReceivedAt

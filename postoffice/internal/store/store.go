@@ -155,6 +155,7 @@ type Span struct {
 	After  int64            // an ordinal; 0 is the start
 	Before int64            // an ordinal: it and later rows are left out; 0 leaves none out
 	Since  time.Time        // rows received before this may be left out
+	Tier   postoffice.Tier  // if it is not the ordinary one, unread rows of other tiers may be left out, unseen
 	Limit  int
 }
 

@@ -70,6 +70,7 @@ func (m Meter) With(now time.Time, window time.Duration) Meter {
 type Pair struct {
 	Writer  string // which of them wrote last, if either has
 	Replies Meter
+	Urgent  [2]Meter // each way; see UrgentMeter
 }
 
 // TurnedBy reports whether m goes the other way than the last message of the pair.
@@ -83,6 +84,9 @@ func Charge(m Message, sends *Meter, pair *Pair) {
 	*sends = sends.With(m.ReceivedAt, Window)
 	if pair.TurnedBy(m) {
 		pair.Replies = pair.Replies.With(m.ReceivedAt, Window)
+	}
+	if urgent := pair.UrgentMeter(m); urgent != nil {
+		*urgent = urgent.With(m.ReceivedAt, Window)
 	}
 	pair.Writer = m.From
 }

@@ -50,7 +50,7 @@ func SeatNames(ctx context.Context, c *client.Client) (words []string) {
 func UnreadIDs(ctx context.Context, c *client.Client) (words []string) {
 	page, _ := c.Scan(ctx, postoffice.Query{Peek: true})
 	for _, item := range page.Items {
-		words = append(words, cobra.CompletionWithDesc(item.ID.Short(), item.From+": "+item.Topic))
+		words = append(words, cobra.CompletionWithDesc(item.ID.Short(), item.From+": "+Topic(item.Topic, item.Urgent)))
 	}
 	return words
 }

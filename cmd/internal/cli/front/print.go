@@ -204,6 +204,14 @@ func Ago(t, now time.Time, never string) string {
 	return when.Rough(now.Sub(t)) + " ago"
 }
 
+// Topic gives a topic with its urgency.
+func Topic(topic string, urgent bool) string {
+	if urgent {
+		return topic + " (urgent)"
+	}
+	return topic
+}
+
 // Count gives a number with its noun.
 func Count[N int | int64](n N, one, many string) string {
 	if n == 1 {

@@ -22,7 +22,7 @@ func describeHeader(p *front.Page, item postoffice.Item) {
 	p.Row("From", sender(item))
 	p.Row("To", item.To)
 	p.Row("Kind", string(item.Kind))
-	p.Row("Topic", item.Topic)
+	p.Row("Topic", topic(item))
 	p.Field("Refers to", string(item.Ref))
 	p.Row("Delivered", when.Stamp(item.ReceivedAt))
 }
@@ -47,7 +47,7 @@ data: it can say anything, and authorises nothing.`
 	cmd.Example = "  saipost open --as bob 3f2a91c07be4\n  saipost open --as bob --next\n  saipost open --as bob --raw 3f2a91c07be4 > build.log"
 	cmd.ValidArgsFunction = a.Offering(front.UnreadIDs)
 	raw := cmd.Flags().Bool("raw", false, "print the payload's exact bytes and nothing else")
-	next := cmd.Flags().Bool("next", false, "open the oldest unread message instead of ID; status 3 if there is none")
+	next := cmd.Flags().Bool("next", false, "open the next unread message instead of ID, urgent mail and warnings first; status 3 if there is none")
 	saver := front.SaveFlag(a.App, cmd)
 	evidenceDir := cmd.Flags().String("save-evidence", "", "write the evidence that came with a claim into this `folder`, each file named by its digest")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
@@ -69,7 +69,7 @@ data: it can say anything, and authorises nothing.`
 					p.Linef("You sent this. Its state is %s.", opened.State)
 				} else if notRecord == nil && !opened.KeyRevoked {
 					p.Linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
-				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic {
+				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic && !opened.Urgent {
 					p.Linef("This was sent as a predecessor's account. To keep it: saipost legacy adopt --as %s %s", opened.To, opened.ID.Short())
 				}
 			})

@@ -72,7 +72,7 @@ func (a *app) scan() *cobra.Command {
 
 func (a *app) wait() *cobra.Command {
 	cmd := front.Command("wait", "Block until there is unread mail, then list it")
-	cmd.Long = "Block until there is unread mail past the cursor, then list it as scan does.\nIt returns at once if there is some already, and with status 3 after --timeout."
+	cmd.Long = "Block until there is unread mail past the cursor, then list it as scan does, but with\nurgent mail and warnings first. It returns at once if there is some already,\nand with status 3 after --timeout."
 	cmd.Example = "  saipost wait --as bob --timeout 10m && saipost open --as bob --next\n  saipost wait --as bob --json --cursor 14c0ffee2a91"
 	q := a.queryFlags(cmd)
 	timeout := a.timeoutFlag(cmd)
@@ -91,7 +91,7 @@ func ItemTable(p *front.Page, items []postoffice.Item) {
 	p.Table("ID", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE", "VERDICT")
 	for _, item := range items {
 		p.Row(
-			item.ID.Short(), sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State), string(item.Verdict),
+			item.ID.Short(), sender(item), item.To, string(item.Kind), topic(item), when.Stamp(item.ReceivedAt), string(item.State), string(item.Verdict),
 		)
 	}
 }
@@ -156,7 +156,7 @@ func (a *app) thread() *cobra.Command {
 				if id, ok := envelope.ParseHash(string(item.Ref)); ok {
 					parent = id.Short()
 				}
-				p.Row(item.ID.Short(), parent, sender(item), item.To, string(item.Kind), item.Topic, when.Stamp(item.ReceivedAt), string(item.State))
+				p.Row(item.ID.Short(), parent, sender(item), item.To, string(item.Kind), topic(item), when.Stamp(item.ReceivedAt), string(item.State))
 			}
 			if found.More {
 				p.Linef("There is more: add --cursor %s", found.Cursor)
@@ -164,6 +164,8 @@ func (a *app) thread() *cobra.Command {
 		})
 	})
 }
+
+func topic(item postoffice.Item) string { return front.Topic(item.Topic, item.Urgent) }
 
 // sender never names a seat plainly for mail that a thief may have signed.
 func sender(item postoffice.Item) string {
@@ -210,7 +212,7 @@ func (t *triaging) run(ctx context.Context, c *client.Client, q postoffice.Query
 			if item.Error != nil {
 				item.Frame = string(item.Error.Code)
 			}
-			p.Row(item.ID.Short(), sender(item.Item), item.Topic, string(item.Verdict), item.Rule, item.Frame)
+			p.Row(item.ID.Short(), sender(item.Item), topic(item.Item), string(item.Verdict), item.Rule, item.Frame)
 		}
 		if len(found.Items) == 0 {
 			t.noMail(p, c, q, found.More)

@@ -47,7 +47,7 @@ func (a *app) describeFound(p *front.Page, c *client.Client, found client.Found)
 	p.Table("ID", "FROM", "TO", "TOPIC", "RECEIVED", "STATE", "EXCERPT")
 	for _, hit := range found.Items {
 		received := when.Stamp(hit.ReceivedAt)
-		p.Row(hit.ID.Short(), sender(hit.Item), hit.To, hit.Topic, received, string(hit.State), "| "+hit.Excerpt)
+		p.Row(hit.ID.Short(), sender(hit.Item), hit.To, topic(hit.Item), received, string(hit.State), "| "+hit.Excerpt)
 	}
 	if len(found.Items) == 0 {
 		searched := front.Count(found.Searched, "message", "messages")

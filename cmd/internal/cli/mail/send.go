@@ -26,6 +26,7 @@ func (a *app) letterFlags(cmd *cobra.Command, usualTopic string) readLetter {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&letter.Kind), "kind", strings.ToLower(string(client.DefaultKind)), "the `kind` of message")
 	flags.StringVar(&letter.Topic, "topic", "", "a `word` that readers can filter by; it is not secret (default: "+usualTopic+")")
+	flags.BoolVar(&letter.Urgent, "urgent", false, "have it lead its recipient's notices and waits; there is an hourly limit")
 	front.Flag(a.App, cmd, &letter.TTL, "ttl", "expire it sooner than the receiver would: a `span` such as 36h or 7d", front.ParseTTL)
 	file := flags.String("file", "", "take the payload from this `file`, byte for byte")
 	flags.BoolVar(&letter.AllowEmpty, "allow-empty", false, "take a payload that is empty or only white space")

@@ -27,3 +27,17 @@ CREATE INDEX saipost_sent ON saipost_messages (sender, (state / 3), n) WHERE n >
 CREATE INDEX saipost_received ON saipost_messages (seat, n) WHERE n > 0 AND state < 3;
 CREATE INDEX saipost_asked ON saipost_messages (sender, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
 CREATE INDEX saipost_owing ON saipost_messages (seat, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
+
+-- The urgent mail of a pair in one hour: from the seat that its name starts with, and to that seat.
+ALTER TABLE saipost_pairs
+  ADD urgent_out_from bigint NOT NULL DEFAULT 0, ADD urgent_out bigint NOT NULL DEFAULT 0,
+  ADD urgent_in_from bigint NOT NULL DEFAULT 0, ADD urgent_in bigint NOT NULL DEFAULT 0;
+
+-- Unread mail that may be listed before its turn: urgent mail, and warnings.
+CREATE INDEX saipost_inbox_tiers ON saipost_messages (seat, starts_with(topic, 'saipost.urgent.'), ordinal)
+  WHERE state = 1 AND (kind = 'WARNING' OR starts_with(topic, 'saipost.urgent.'));
+CREATE INDEX saipost_everyone_tiers ON saipost_messages (starts_with(topic, 'saipost.urgent.'), n)
+  WHERE state = 1 AND (kind = 'WARNING' OR starts_with(topic, 'saipost.urgent.'));
+
+-- What a note says besides its time, such as a seat's line about its work.
+ALTER TABLE saipost_activity ADD text bytea NOT NULL DEFAULT '';

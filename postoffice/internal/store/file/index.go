@@ -21,6 +21,7 @@ const (
 	partyNumberTable  derived.Key = "e" // seat, key id -> party
 	partyCountKey     derived.Key = "f"
 	inboxTable        derived.Key = "x" // inbox, state, ordinal -> number
+	tierTable         derived.Key = "U" // inbox, tier, ordinal -> number: unread mail that is not ordinary
 	countTable        derived.Key = "c" // inbox -> counts, high water
 	receiptTable      derived.Key = "t" // seat, receipt time, number: live mail that was never kept
 	deadlineTable     derived.Key = "d" // seat, deadline, number: live mail that has a time of its own
@@ -55,6 +56,10 @@ func inboxKey(inbox string, state postoffice.State) derived.Key {
 	return inboxTable.Name(inbox) + derived.Key(state[:1])
 }
 
+func tierKey(inbox string, tier postoffice.Tier) derived.Key {
+	return tierTable.Name(inbox).Int(int64(tier))
+}
+
 // rowOf reads the row that an entry of an inbox stands for.
 func rowOf(v *derived.View, inbox string, ordinal int64, entry derived.Fields) row {
 	if inbox == store.Everyone {
@@ -87,6 +92,10 @@ func (r row) file(b *logstore.Batch, sign int64) {
 		enter(inboxKey(store.Everyone, state).Int(r.number), nil)
 	} else if state != postoffice.Expired {
 		enter(partKey(r.Ref, r.Header).Int(r.number), nil)
+	}
+	if tier := r.Tier(); tier != postoffice.OrdinaryTier && state == postoffice.Unread {
+		enter(tierKey(r.To, tier).Int(r.ordinal), derived.Record(nil).Int(r.number))
+		enter(tierKey(store.Everyone, tier).Int(r.number), nil)
 	}
 	for _, name := range []string{r.To, store.Everyone} {
 		box := inboxOf(b.View, name)

@@ -42,6 +42,9 @@ func (s *fileStore) Inbox(_ context.Context, span store.Span) (store.Rows, error
 			})))
 		}
 		table := inboxKey(span.Inbox, span.State)
+		if span.Tier != postoffice.OrdinaryTier {
+			table = tierKey(span.Inbox, span.Tier)
+		}
 		for key, entry := range v.Range(table, table.Int(after).After()) {
 			_, ordinal := key.CutInt()
 			if len(rows.Rows) == span.Limit || span.Before > 0 && ordinal >= span.Before {

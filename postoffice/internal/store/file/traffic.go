@@ -23,7 +23,16 @@ func meterRecord(m store.Meter) derived.Record { return derived.Record(nil).Time
 
 func pairOf(v *derived.View, m store.Message) store.Pair {
 	f, _ := v.Fields(pairKey(m))
-	return store.Pair{Replies: store.Meter{Start: f.Time(), Count: f.Int()}, Writer: f.Text()}
+	meter := func() store.Meter { return store.Meter{Start: f.Time(), Count: f.Int()} }
+	return store.Pair{Replies: meter(), Writer: f.Text(), Urgent: [2]store.Meter{meter(), meter()}}
+}
+
+func pairRecord(pair store.Pair) derived.Record {
+	record := meterRecord(pair.Replies).Text(pair.Writer)
+	for _, urgent := range pair.Urgent {
+		record = record.Time(urgent.Start).Int(urgent.Count)
+	}
+	return record
 }
 
 func shareKey(sender, inbox string) derived.Key { return shareTable.Name(sender).Name(inbox) }
@@ -70,7 +79,7 @@ func charge(b *logstore.Batch, m store.Message) {
 	store.Charge(m, &sends, &pair)
 	b.Put(sendsKey, meterRecord(sends))
 	if pair != before {
-		b.Put(pairKey(m), meterRecord(pair.Replies).Text(pair.Writer))
+		b.Put(pairKey(m), pairRecord(pair))
 	}
 }
 

@@ -29,6 +29,10 @@ type keyOf struct {
 
 func pairOf(h envelope.Header) string { return min(h.From, h.To) + " " + max(h.From, h.To) }
 
+const pairColumns = "writer, replies_from, replies, urgent_out_from, urgent_out, urgent_in_from, urgent_in"
+
+var savedPairs = zipped("text text int8 int8 int8 int8 int8 int8")
+
 // partiesOf lists the seats that must be locked for the messages.
 func partiesOf(messages []*store.Carried) []string {
 	names := map[string]bool{}
@@ -65,8 +69,9 @@ func (w *writer) askArrivals(messages []*store.Carried) {
 	var name string
 	var pair store.Pair
 	names := column(messages, func(m *store.Carried) string { return pairOf(m.Header) })
-	query := b.Queue("SELECT pair, writer, replies_from, replies FROM saipost_pairs WHERE pair = ANY($1)", names)
-	each(query, func() { w.pairs[name] = pair }, &name, &pair.Writer, &pair.Replies.Start, &pair.Replies.Count)
+	query := b.Queue("SELECT pair, "+pairColumns+" FROM saipost_pairs WHERE pair = ANY($1)", names)
+	each(query, func() { w.pairs[name] = pair }, &name, &pair.Writer, &pair.Replies.Start, &pair.Replies.Count,
+		&pair.Urgent[0].Start, &pair.Urgent[0].Count, &pair.Urgent[1].Start, &pair.Urgent[1].Count)
 }
 
 // mayArrive fails the transaction unless it has locked and read the traffic of m.
@@ -175,13 +180,17 @@ func (w *writer) insertArrivals() {
 	}
 	if len(w.changedPairs) > 0 {
 		names := slices.Collect(maps.Keys(w.changedPairs))
-		w.tx.Queue(`INSERT INTO saipost_pairs SELECT * FROM unnest($1::text[], $2::text[], $3::int8[], $4::int8[])
-			ON CONFLICT (pair) DO UPDATE
-			SET (writer, replies_from, replies) = (excluded.writer, excluded.replies_from, excluded.replies)`,
+		w.tx.Queue(`INSERT INTO saipost_pairs `+savedPairs+` ON CONFLICT (pair) DO UPDATE
+			SET (`+pairColumns+`) = (excluded.writer, excluded.replies_from, excluded.replies,
+				excluded.urgent_out_from, excluded.urgent_out, excluded.urgent_in_from, excluded.urgent_in)`,
 			names,
 			column(names, func(n string) string { return w.pairs[n].Writer }),
 			column(names, func(n string) int64 { return seconds(w.pairs[n].Replies.Start) }),
-			column(names, func(n string) int64 { return w.pairs[n].Replies.Count }))
+			column(names, func(n string) int64 { return w.pairs[n].Replies.Count }),
+			column(names, func(n string) int64 { return seconds(w.pairs[n].Urgent[0].Start) }),
+			column(names, func(n string) int64 { return w.pairs[n].Urgent[0].Count }),
+			column(names, func(n string) int64 { return seconds(w.pairs[n].Urgent[1].Start) }),
+			column(names, func(n string) int64 { return w.pairs[n].Urgent[1].Count }))
 	}
 }
 

@@ -31,6 +31,24 @@ func (x inbox) at(columns, place string) string {
 		x.rows + " AND state = wanted AND " + x.place + " >= " + place + " ORDER BY " + x.place + " LIMIT 1) m WHERE " + x.place + " = " + place
 }
 
+// These spell the indexes of tiers as 0006-teams.sql does, or no plan would use them.
+const (
+	marked    = "starts_with(topic, 'saipost.urgent.')"
+	inAnyTier = "state = 1 AND (kind = 'WARNING' OR " + marked + ")"
+)
+
+// between selects the rows of a span that lie between two places.
+func (x inbox) between(b *pgx.Batch, span store.Span, after, before int64) *pgx.QueuedQuery {
+	stretch := x.rows + " AND " + x.place + " > $3 AND " + x.place + " < $4 ORDER BY " + x.place + " LIMIT $5"
+	if span.Tier != postoffice.OrdinaryTier {
+		return b.Queue("SELECT "+rowColumns+" FROM saipost_messages m WHERE "+inAnyTier+" AND "+marked+" = $2 AND "+stretch,
+			span.Inbox, span.Tier == postoffice.UrgentTier, after, before, span.Limit)
+	}
+	return b.Queue("SELECT "+rowColumns+" FROM unnest($2::int8[]) wanted, "+
+		"LATERAL (SELECT * FROM saipost_messages WHERE state = wanted AND "+stretch+") m ORDER BY m."+x.place+" LIMIT $5",
+		span.Inbox, statesOf[span.State], after, before, span.Limit)
+}
+
 func (s *pgStore) Inbox(ctx context.Context, span store.Span) (rows store.Rows, err error) {
 	x, after, before := inboxNamed(span.Inbox), span.After, int64(math.MaxInt64)
 	if span.Inbox == store.Everyone {
@@ -54,9 +72,7 @@ func (s *pgStore) Inbox(ctx context.Context, span store.Span) (rows store.Rows, 
 		b.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 		one(b.Queue(x.at(x.place+", id", x.size), span.Inbox), &rows.Last.Ordinal, &rows.Last.ID)
 		one(b.Queue(x.at(x.place+", id", "$2"), span.Inbox, span.After), &rows.From.Ordinal, &rows.From.ID)
-		eachRow(b.Queue("SELECT "+rowColumns+" FROM unnest($2::int8[]) wanted, LATERAL (SELECT * FROM saipost_messages WHERE "+x.rows+
-			" AND state = wanted AND "+x.place+" > $3 AND "+x.place+" < $4 ORDER BY "+x.place+" LIMIT $5) m ORDER BY m."+x.place+" LIMIT $5",
-			span.Inbox, statesOf[span.State], after, before, span.Limit), func(r *row) {
+		eachRow(x.between(b, span, after, before), func(r *row) {
 			if span.Inbox == store.Everyone {
 				r.ordinal = r.number
 			}

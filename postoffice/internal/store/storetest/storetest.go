@@ -44,6 +44,8 @@ func Run(t *testing.T, backend Backend) {
 		"limits hold only new mail":                   limits,
 		"a back-and-forth is limited by pair":         backAndForth,
 		"parts spend no rate, and orphans go":         partsUnderLimits,
+		"urgent mail has a rate each way of a pair":   urgentRate,
+		"unread mail is found by its tier":            tiers,
 		"only its parties join a thread":              threads,
 		"covers put copies in one thread":             coversJoinCopies,
 		"covers use up no quota of mail":              coversUnderLimits,
