@@ -157,7 +157,7 @@ func (f *findings) hooks(seats []client.Pinned) {
 		case gone != nil:
 			f.fault("hooks", again, "%s runs %s, which is not there", who, in.Program)
 		case !in.Hooked:
-			f.fault("hooks", again, "%s lacks some of its hooks, so mail may go unnoticed", who)
+			f.fault("hooks", again, "%s lacks some of its hooks, so mail or a reserved file may go unnoticed", who)
 		case in.Unnamed:
 			f.fault("hooks", again, "%s is not named for the agent's shell, whose commands may act as the operator", who)
 		case seats != nil && !slices.ContainsFunc(seats, func(seat client.Pinned) bool { return strings.EqualFold(seat.Name, in.Seat) }):

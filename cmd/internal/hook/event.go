@@ -25,6 +25,8 @@ type event struct {
 
 	CursorVersion string  `json:"cursor_version"`
 	Dated         present `json:"timestamp,omitempty"` // by Copilot CLI and Gemini CLI
+
+	toolCall
 }
 
 // present notes that a member is there, whatever its type.

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -41,19 +42,23 @@ func (h Hook) Answer(ctx context.Context, in io.Reader, out io.Writer) error {
 
 func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 	e, err := readEvent(in)
+	if err == nil && e.comesBeforeTool() {
+		return h.guard(ctx, e, out)
+	}
 	if err != nil || e.Subagent != "" { // a notice there would never reach the main conversation
 		return err
 	}
 	m := h.memoryOf(e.Session)
 	switch {
 	case e.Name == "SessionEnd":
-		return m.end()
+		return cmp.Or(m.end(), h.endConversation(ctx, e))
 	case e.mayCompress():
 		m.watchTranscript(e.Transcript)
 		return nil
 	case !e.carriesNotice() && !e.forgets():
 		return nil
 	case e.Name == "SessionStart":
+		h.beginConversation(e)
 		defer m.prune()
 	}
 	return m.update(ctx, func(told string) (string, error) {

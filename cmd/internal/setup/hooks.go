@@ -11,9 +11,10 @@ import (
 // maxHandlers is the most that one seat may have in a file, copies included.
 const maxHandlers = 100
 
-// group has no matcher, which every host reads as "always".
+// group is the handlers of one matcher. Every host reads none as "always".
 type group struct {
-	Hooks []handler `json:"hooks"`
+	Matcher string    `json:"matcher,omitempty"`
+	Hooks   []handler `json:"hooks"`
 }
 
 type handler struct {
@@ -45,6 +46,9 @@ func (j *job) editHooks(d *document) error {
 	if err != nil {
 		return err
 	}
+	for _, h := range have {
+		j.hooks = append(j.hooks, h.trigger)
+	}
 	if j.Undo {
 		for _, h := range have {
 			d.removed = append(d.removed, h.line(h.command))
@@ -65,7 +69,7 @@ func (j *job) editHooks(d *document) error {
 		}
 	}
 	for _, want := range j.Host.triggers() {
-		if slices.ContainsFunc(have, func(h installed) bool { return h.trigger == want }) {
+		if slices.Contains(j.hooks, want) {
 			continue
 		}
 		if len(entries(d.root.Find("/hooks"))) == 0 {
@@ -73,7 +77,8 @@ func (j *job) editHooks(d *document) error {
 		}
 		command := j.hookLine(want.wake)
 		d.ensure("/hooks/"+want.event, "[]")
-		d.add("/hooks/"+want.event, "", encode(group{[]handler{{"command", command, j.Host.timeout(want.wake), want.wake}}}))
+		handlers := []handler{{"command", command, j.Host.timeout(want), want.wake}}
+		d.add("/hooks/"+want.event, "", encode(group{j.Host.matcher(want), handlers}))
 		d.added = append(d.added, want.line(command))
 	}
 	return nil

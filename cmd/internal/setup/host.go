@@ -27,13 +27,15 @@ var traits = map[Host]struct {
 }{
 	Claude: {"Claude Code", "claude-code", []trigger{
 		{"SessionStart", false}, {"SessionStart", true}, {"UserPromptSubmit", false}, {"PostToolUse", false},
-		{"Stop", false}, {"Stop", true}, {"SessionEnd", false},
+		{"Stop", false}, {"Stop", true}, {"SessionEnd", false}, {"PreToolUse", false},
 	}},
 	Codex: {"Codex", "codex-cli", []trigger{ // SessionStart fires again after compaction
 		{"SessionStart", false}, {"UserPromptSubmit", false}, {"PostToolUse", false}, {"Stop", false},
+		{"SessionEnd", false}, {"PreToolUse", false},
 	}},
 	Gemini: {"Gemini CLI", "gemini-cli", []trigger{
 		{"SessionStart", false}, {"BeforeAgent", false}, {"AfterTool", false}, {"AfterAgent", false}, {"PreCompress", false},
+		{"SessionEnd", false}, {"BeforeTool", false},
 	}},
 }
 
@@ -62,11 +64,27 @@ type trigger struct {
 	wake  bool
 }
 
+// matcher keeps the hook that runs before a tool to the tools that edit files. Any other hook has none.
+func (h Host) matcher(t trigger) string {
+	switch {
+	case t.event == "BeforeTool":
+		return "^(write_file|replace)$"
+	case t.event == "PreToolUse" && h == Codex:
+		return "apply_patch"
+	case t.event == "PreToolUse":
+		return "Edit|Write|MultiEdit|NotebookEdit"
+	}
+	return ""
+}
+
 // timeout is how long a hook may run, in the host's unit.
-func (h Host) timeout(wake bool) int64 {
+func (h Host) timeout(t trigger) int64 {
 	span := 5 * time.Second
-	if wake {
+	switch {
+	case t.wake:
 		span = 24 * time.Hour
+	case t.event == "SessionEnd" && h == Codex: // the most that it allows
+		span = 3 * time.Second
 	}
 	if h == Gemini {
 		return span.Milliseconds()

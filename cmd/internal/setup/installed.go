@@ -33,8 +33,8 @@ func Installed() (found []Installation, problems []error) {
 			for _, seat := range all.seats() {
 				j, removed, _ := survey(Request{Host: host, User: user, Undo: true, Seat: seat})
 				named := slices.ContainsFunc(removed, func(line string) bool { return strings.Contains(line, "."+seatVariable+" = ") })
-				hooks := slices.DeleteFunc(removed, func(line string) bool { return !strings.HasPrefix(line, "hooks.") })
-				found = append(found, Installation{host, seat, user, j.runs.Command, len(hooks) >= len(host.triggers()), !named && host != Gemini})
+				hooked := !slices.ContainsFunc(host.triggers(), func(want trigger) bool { return !slices.Contains(j.hooks, want) })
+				found = append(found, Installation{host, seat, user, j.runs.Command, hooked, !named && host != Gemini})
 			}
 		}
 	}

@@ -54,11 +54,12 @@ type Plan struct {
 type job struct {
 	Request
 	receipt  *receipt
-	programs []string // that saipost is known to be, or to have been
-	name     string   // of the seat's server, if it has one
-	runs     launch   // what that runs now
-	others   []string // seats
-	present  bool     // whether the seat had any entry before
+	programs []string  // that saipost is known to be, or to have been
+	name     string    // of the seat's server, if it has one
+	runs     launch    // what that runs now
+	others   []string  // seats
+	present  bool      // whether the seat had any entry before
+	hooks    []trigger // that the seat had before
 	warnings []string
 }
 

@@ -14,6 +14,15 @@ func HasOtherLinks(info fs.FileInfo) bool {
 	return ok && stat.Nlink > 1
 }
 
+// Inode is a file's number in its file system, or 0 where that is not known.
+func Inode(info fs.FileInfo) uint64 {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return 0
+	}
+	return stat.Ino
+}
+
 // keepOwner gives a replacement the old file's owner and group, as far as this user may.
 func keepOwner(replacement *os.File, old fs.FileInfo) {
 	stat, ok := old.Sys().(*syscall.Stat_t)

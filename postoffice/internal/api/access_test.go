@@ -105,6 +105,7 @@ var refusedBy = map[op.Who]refusals{
 func (w *world) table() (rows []access) {
 	examples, declared := append(w.jobExamples(), w.examples()...), map[string]op.Who{}
 	examples = append(w.askingExamples(), examples...)
+	examples = append(w.reservationExamples(), examples...)
 	for _, o := range op.All() {
 		declared[o.Route] = o.Who
 		if !slices.ContainsFunc(examples, func(row access) bool { return w.routeOf(row.request) == o.Route }) {

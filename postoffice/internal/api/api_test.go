@@ -109,6 +109,7 @@ func TestTheHandlersAreTheSpecification(t *testing.T) {
 	r.converse()
 	r.askAndReread()
 	r.workAsATeam()
+	r.reservePaths()
 	r.call("operator", "POST /v1/imports", string(r.call("operator", "POST /v1/exports", "{}", "")), "")
 	r.call("operator", "POST /v1/exports", `{"after":1000}`, "")
 	r.endKeys()

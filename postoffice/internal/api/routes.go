@@ -93,6 +93,11 @@ func (a *API) routes() []route {
 		bare(op.ListUnshared, o.Unshared),
 		direct(op.ShareKey, o.ShareKey),
 
+		direct(op.Reserve, o.Reserve),
+		direct(op.Release, o.Release),
+		direct(op.FindReservations, o.Reservations),
+		direct(op.FindConflicts, o.Conflicts),
+
 		direct(op.AdoptLegacy, o.Adopt),
 		direct(op.ListLegacies, o.Adopted),
 		direct(op.GetLegacy, o.Account),

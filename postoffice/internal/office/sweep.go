@@ -160,6 +160,7 @@ func (o *Office) expire(
 	addProblems(report, o.discardExpired(ctx))
 	if c.operator && !moreToExpire && !moreToErase {
 		addProblems(report, o.config.Ledger.FinishErasing(ctx))
+		addProblems(report, o.team.SweepReservations(ctx, asOf))
 	}
 	if reading != nil { // last, as on a full disk there is room only now
 		addProblems(report, o.store.TrustClock(ctx, *reading))

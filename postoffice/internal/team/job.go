@@ -36,6 +36,8 @@ type job struct {
 	// Attempt is the worker's own name for the request that took it, and Span how long it asked for.
 	Attempt string        `json:"attempt,omitempty"`
 	Span    time.Duration `json:"span_ns,omitempty"`
+	// Reserves says that reservations were made under its lease. Other jobs end without looking for any.
+	Reserves bool `json:"reserves,omitempty"`
 }
 
 // seatQueue names the queue of the jobs that are for one seat.
@@ -253,6 +255,7 @@ func (w writer) placeAfter(c Call, j *job, after []envelope.Prefix) error {
 func (w writer) end(c Call, j *job, state postoffice.JobState, result envelope.Hash) error {
 	j.State, j.EndedAt, j.Result = state, c.second(), result
 	j.Waiting, j.LeaseUntil, j.Attempt, j.Span = nil, time.Time{}, "", 0
+	w.endReservations(j)
 	w.put(j)
 	if state == postoffice.Done && j.Followers > 0 {
 		w.unblock(j.ID)

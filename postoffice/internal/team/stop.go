@@ -60,6 +60,7 @@ func (r Rules) free(ctx context.Context, c Call, seen job) (err error) {
 			return rows.end(c, j, postoffice.Failed, idOfMailTo(j.From, notices))
 		}
 		j.State, j.LeaseUntil, j.Attempt = postoffice.Open, time.Time{}, ""
+		rows.endReservations(j)
 		rows.put(j)
 		rows.tx.WakeWorkers()
 		return nil

@@ -1,4 +1,4 @@
-// Package team holds the rules of lists and jobs. They are the same whichever store has the rows.
+// Package team holds the rules of lists, jobs and reservations. They are the same whichever store has the rows.
 // As who may see a job depends on its row, they also decide who may ask.
 //
 // Start with [Rules.Take], in lease.go. rows.go says how a rule reads and writes, and spec/teams.md defines the rows.
@@ -8,6 +8,7 @@
 //   - A job ends in the same commit as the mail that says so.
 //   - A job's message is unread until the job ends, which keeps it from expiring.
 //   - A seat can take a list's job only while it has a share of the key that the job is sealed to.
+//   - No two seats hold reservations that overlap, and one that is for a job ends in the commit that ends its lease.
 package team
 
 import (

@@ -16,5 +16,6 @@ func Commands(shared *front.App) []*cobra.Command {
 			a.listAdd(), a.listRemove(), a.listShow(), a.listDelete()),
 		front.Group("job", "Hand work to exactly one worker, and get its result",
 			a.jobAdd(), a.jobTake(), a.jobRenew(), a.jobDone(), a.jobFail(), a.jobCancel(), a.jobShow(), a.jobList()),
+		a.reserve(),
 	}
 }
