@@ -62,9 +62,6 @@ func asMarkdown(cmd *cobra.Command) {
 	}
 	cmd.Long = long.String()
 	cmd.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden {
-			return
-		}
 		_, usage := pflag.UnquoteUsage(flag)
 		flag.Usage = markup.Replace(usage)
 	})
