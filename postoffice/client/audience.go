@@ -61,6 +61,11 @@ func (s session) audienceOf(ctx context.Context, l Letter, repeated bool) (_ ses
 // addList adds the members of a list, but for the sender.
 func (s session) addList(ctx context.Context, a *audience, name string) ([]roster.Seat, error) {
 	members, err := ask(ctx, s, op.GetList, op.ListName{Name: name})
+	if errors.Is(err, refusal.UnknownList) {
+		if seat, errSeat := s.seat(ctx, name[1:]); errSeat == nil {
+			err = refusal.From(err).WithHint("For the seat, write %s without the @.", seat.Name)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -78,6 +83,18 @@ func (s session) addList(ctx context.Context, a *audience, name string) ([]roste
 		return nil, refusal.NobodyToReach.New(text, members.Name)
 	}
 	return members.Seats, nil
+}
+
+// addressee is seat, and says so if the name is that of a list which lacks its @.
+func (s session) addressee(ctx context.Context, name string) (roster.Seat, error) {
+	seat, err := s.seat(ctx, name)
+	if !errors.Is(err, refusal.UnknownSeat) {
+		return seat, err
+	}
+	if list, errList := ask(ctx, s, op.GetList, op.ListName{Name: name}); errList == nil {
+		err = refusal.From(err).WithHint("For the list, write @%s.", list.Name)
+	}
+	return seat, err
 }
 
 // reachableOf treats the seats of a conversation as the members of a list.
@@ -118,9 +135,9 @@ func (a audience) withSkipped(done []postoffice.Delivery) []postoffice.Delivery 
 
 // answeringAll addresses a reply to the sender of a message, and to all that it says it was sent to.
 func (c *Client) answeringAll(ctx context.Context, l Letter, me string) (Letter, error) {
-	if l.ReplyTo == "" || l.Ref != "" || len(l.To) > 0 {
-		return l, refusal.Usage.New("a reply to all takes the id of a message, and goes to the seats of that message").
-			WithHint("Give the id, and leave the recipients out.")
+	if l.ReplyTo == "" || l.Ref != "" {
+		return l, refusal.Usage.New("a reply to all takes the id of a message, and refers to that").
+			WithHint("Give the id. To write to every seat of the project, send to @all.")
 	}
 	opened, err := c.Peek(ctx, l.ReplyTo)
 	if err != nil {
@@ -129,7 +146,13 @@ func (c *Client) answeringAll(ctx context.Context, l Letter, me string) (Letter,
 	if opened.CoverError != nil {
 		return l, opened.CoverError.WithHint("Reply to its sender alone, or send a new message to the seats that you mean.")
 	}
-	for _, name := range append([]string{opened.From, opened.To}, opened.AlsoTo...) {
+	parties := append([]string{opened.From, opened.To}, opened.AlsoTo...)
+	if slices.ContainsFunc(l.To, func(name string) bool { return !hasName(parties, name) }) {
+		return l, refusal.Usage.New("a reply to all goes only to the seats of %s", opened.ID.Short()).
+			WithHint("Leave the recipients out, or send a new message.")
+	}
+	l.To = nil
+	for _, name := range parties {
 		if !strings.EqualFold(name, me) {
 			l.To = withName(l.To, name)
 		}

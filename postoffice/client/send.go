@@ -102,7 +102,7 @@ func (out *sending) prepare(ctx context.Context, s session, earlier []postoffice
 			return err
 		}
 	}
-	err = out.seal(earlier, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
+	err = out.seal(earlier, func(name string) (roster.Seat, error) { return s.addressee(ctx, name) })
 	out.client.noteSeats(out.seats...)
 	return err
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"slices"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/keys"
@@ -31,7 +32,9 @@ func (s session) read(
 	}
 	if fetched.To == roster.JobsInbox { // the signed header names the key, so no other will pass
 		key := envelope.PublicKeys{Sealing: []envelope.SealingKey{fetched.SealedTo}}
-		seats[roster.JobsInbox] = roster.Seat{Name: roster.JobsInbox, PublicKeys: key}
+		if !slices.Equal(seats[roster.JobsInbox].Sealing, key.Sealing) { // a job's files may be read side by side
+			seats[roster.JobsInbox] = roster.Seat{Name: roster.JobsInbox, PublicKeys: key}
+		}
 		if fetched.SealedTo.ID() != fetched.ToKey {
 			return envelope.Opened{}, refusal.NotRereadable.New("the job %s came without the key that it is sealed to", prefix)
 		}
