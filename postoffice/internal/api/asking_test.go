@@ -25,7 +25,7 @@ func (r *rig) askAndReread() {
 	r.call("", "POST /v1/envelopes", string(answer.Bytes()), "")
 	r.call("alice", "GET /v1/messages?skipheld=true", "", "")
 	r.call("alice", "GET /v1/answers?id="+id, "", "")
-	r.call("alice", "POST /v1/messages/"+id+"/fetch", "", "")
+	r.call("alice", "POST /v1/messages/"+id+"/fetch", "{}", "")
 	r.call("alice", "GET /v1/containers", "", "")
 	r.call("carol", "POST /v1/holds/next", aReader, "")
 

@@ -23,14 +23,23 @@ var onShelf = map[store.Shelf]string{
 	store.ReceivedUnanswered: "seat = $1 AND " + unanswered,
 }
 
+// shelfQuery reads at most $3 rows that follow the number $2.
+func shelfQuery(shelf store.Shelf, backward bool) string {
+	order := "n > $2 ORDER BY n"
+	if backward {
+		order = "n < $2 ORDER BY n DESC"
+	}
+	return "SELECT " + rowColumns + " FROM saipost_messages m WHERE n > 0 AND " + onShelf[shelf] + " AND " + order + " LIMIT $3"
+}
+
 // Shelved first numbers the mail that has arrived, which is what puts it on its shelves. So a delivery pays for none.
 func (s *pgStore) Shelved(ctx context.Context, selection store.Selection) ([]store.Message, error) {
 	if err := s.number(ctx); err != nil {
 		return nil, err
 	}
-	past, order, sign := int64(0), " AND n > 0 AND n > $2 ORDER BY n LIMIT $3", int64(1)
+	past, sign := int64(0), int64(1)
 	if selection.Backward {
-		past, order, sign = math.MaxInt64, " AND n > 0 AND n < $2 ORDER BY n DESC LIMIT $3", -1
+		past, sign = math.MaxInt64, -1
 	}
 	if selection.Past != (envelope.Hash{}) {
 		r, err := s.row(ctx, selection.Past)
@@ -43,7 +52,7 @@ func (s *pgStore) Shelved(ctx context.Context, selection store.Selection) ([]sto
 	err := s.db.Read(ctx, func(b *pgx.Batch) {
 		b.Queue("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 		for _, shelf := range selection.Shelves {
-			query := "SELECT " + rowColumns + " FROM saipost_messages m WHERE " + onShelf[shelf] + order
+			query := shelfQuery(shelf, selection.Backward)
 			eachRow(b.Queue(query, selection.Seat, past, selection.Limit), func(r *row) { rows = append(rows, r) })
 		}
 		b.Queue("COMMIT")
