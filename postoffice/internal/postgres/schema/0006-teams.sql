@@ -25,8 +25,11 @@ WHERE q.kind = 'QUESTION' AND q.state < 3
 -- A seat's shelves. A message enters them when it is given its n. state / 3 is 0 for live mail, and 1 for expired.
 CREATE INDEX saipost_sent ON saipost_messages (sender, (state / 3), n) WHERE n > 0 AND state < 4;
 CREATE INDEX saipost_received ON saipost_messages (seat, n) WHERE n > 0 AND state < 3;
-CREATE INDEX saipost_asked ON saipost_messages (sender, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
-CREATE INDEX saipost_owing ON saipost_messages (seat, n) WHERE n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
+-- No name is empty. Saying so keeps a plan that is made while there are few questions from taking one index for the other.
+CREATE INDEX saipost_asked ON saipost_messages (sender, n)
+  WHERE sender <> '' AND n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
+CREATE INDEX saipost_owing ON saipost_messages (seat, n)
+  WHERE seat <> '' AND n > 0 AND state < 3 AND kind = 'QUESTION' AND NOT answered;
 
 -- The urgent mail of a pair in one hour: from the seat that its name starts with, and to that seat.
 ALTER TABLE saipost_pairs

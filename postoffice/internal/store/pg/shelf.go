@@ -19,8 +19,8 @@ var onShelf = map[store.Shelf]string{
 	store.SentLive:           "sender = $1 AND state < 4 AND state / 3 = 0",
 	store.SentExpired:        "sender = $1 AND state < 4 AND state / 3 = 1",
 	store.ReceivedLive:       "seat = $1 AND state < 3",
-	store.SentUnanswered:     "sender = $1 AND " + unanswered,
-	store.ReceivedUnanswered: "seat = $1 AND " + unanswered,
+	store.SentUnanswered:     "sender = $1 AND sender <> '' AND " + unanswered,
+	store.ReceivedUnanswered: "seat = $1 AND seat <> '' AND " + unanswered,
 }
 
 // shelfQuery reads at most $3 rows that follow the number $2.
