@@ -47,8 +47,10 @@ func (r Reservation) Holder() string {
 type Reserving struct {
 	Conversation
 	Paths []Path `json:"paths"`
-	// Jobs says which of the jobs that the seat has taken the paths are for. Empty means all of them.
-	Jobs []string `json:"jobs,omitempty"`
+	// Jobs says which of the jobs that the seat has taken the paths are for. Empty means all of them,
+	// or with NoJob none, as when those are another conversation's.
+	Jobs  []string `json:"jobs,omitempty"`
+	NoJob bool     `json:"no_job,omitempty"`
 }
 
 // PathQuery selects reservations, as one conversation sees them.

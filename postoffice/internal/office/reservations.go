@@ -28,9 +28,12 @@ func (o *Office) Reserve(ctx context.Context, c Caller, in op.Reserving) (out op
 	if c.operator {
 		return out, refusal.SeatRequired.New("only a seat reserves paths")
 	}
-	jobs := make([]envelope.Prefix, len(in.Jobs))
+	if len(in.Jobs) > team.MaxJobsReservedFor {
+		return out, refusal.RequestTooBig.New("a reservation is for at most %d jobs", team.MaxJobsReservedFor)
+	}
+	jobs := team.ForJobs{Named: make([]envelope.Prefix, len(in.Jobs)), None: in.NoJob}
 	for i, typed := range in.Jobs {
-		jobs[i], err = envelope.ParsePrefix(typed)
+		jobs.Named[i], err = envelope.ParsePrefix(typed)
 		if err != nil {
 			return out, err
 		}

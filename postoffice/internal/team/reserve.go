@@ -21,15 +21,21 @@ const (
 	defaultReservation = time.Hour
 	maxOfSeat          = 2000
 	maxOfProject       = 10_000
-	maxJobsOfOne       = 64 // jobs that one reservation is for
+	MaxJobsReservedFor = 64 // of one reservation
 )
+
+// ForJobs picks the jobs that a reservation is for, of those that its seat has taken. The zero value picks all.
+type ForJobs struct {
+	Named []envelope.Prefix
+	None  bool // unless some are named
+}
 
 // Reserve gives the caller all of the paths for span from now, or none if another holds any part of one.
 // A span of zero is an hour. Asking again never makes a reservation end sooner.
 //
-// A new reservation also ends with the jobs that the seat has taken, or with those of them that are named.
+// A new reservation also ends with the jobs that it is for.
 func (r Rules) Reserve(
-	ctx context.Context, c Call, p Paths, span time.Duration, jobs []envelope.Prefix,
+	ctx context.Context, c Call, p Paths, span time.Duration, jobs ForJobs,
 ) (shown []postoffice.Reservation, err error) {
 	if len(p.projects) == 0 {
 		return nil, refusal.BadPath.New("there is no path to reserve")
@@ -68,18 +74,22 @@ func (r Rules) Reserve(
 	return shown, err
 }
 
-// jobsFor returns the jobs that the caller has a lease on: all, or those of them that are named.
-func (r *reader) jobsFor(c Call, named []envelope.Prefix) ([]job, error) {
+// jobsFor returns those that are picked, of the jobs that the caller has a lease on.
+func (r *reader) jobsFor(c Call, picked ForJobs) ([]job, error) {
+	named := picked.Named
+	if picked.None && len(named) == 0 {
+		return nil, nil
+	}
 	taken := slices.DeleteFunc(all[job](r, every("taken/"+c.Seat+"/")), func(j job) bool {
-		isIt := func(id envelope.Prefix) bool { return strings.HasPrefix(j.ID.Hex(), id.String()) }
+		isIt := func(id envelope.Prefix) bool { return id.Matches(j.ID) }
 		return !c.Now.Before(j.LeaseUntil) || len(named) > 0 && !slices.ContainsFunc(named, isIt)
 	})
 	switch {
 	case len(named) > 0 && len(taken) == 0:
 		return nil, refusal.StaleLease.New("%s has no lease on job %s", c.Seat, named[0])
-	case len(taken) > maxJobsOfOne || len(named) > maxJobsOfOne:
-		return nil, refusal.RequestTooBig.New("a reservation is for at most %d jobs, and %s has more", maxJobsOfOne, c.Seat).
-			WithHint("Name the one that it is for with --job.")
+	case len(taken) > MaxJobsReservedFor:
+		return nil, refusal.RequestTooBig.New("%s has taken over %d jobs", c.Seat, MaxJobsReservedFor).
+			WithHint("Name the one that the paths are for with --job.")
 	}
 	return taken, nil
 }
@@ -126,7 +136,7 @@ func (r *reservation) extend(old reservation) {
 	}
 	jobs := slices.Clone(old.Jobs)
 	for _, id := range r.Jobs {
-		if len(jobs) > 0 && len(jobs) < maxJobsOfOne && !slices.Contains(jobs, id) {
+		if len(jobs) > 0 && len(jobs) < MaxJobsReservedFor && !slices.Contains(jobs, id) {
 			jobs = append(jobs, id)
 		}
 	}

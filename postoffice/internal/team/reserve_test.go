@@ -49,7 +49,7 @@ func (s *shop) paths(patterns ...string) Paths {
 }
 
 func (s *shop) reserve(seat string, patterns ...string) error {
-	_, err := s.Reserve(s.t.Context(), s.as(seat), s.paths(patterns...), 0, nil)
+	_, err := s.Reserve(s.t.Context(), s.as(seat), s.paths(patterns...), 0, ForJobs{})
 	return err
 }
 
@@ -115,12 +115,14 @@ func TestAReservationOutlastsAllButTheLastOfItsJobs(t *testing.T) {
 	s := newShop(t)
 	one, two := s.takeJob(), s.takeJob()
 	testrig.Must(t, s.reserve("w", "both"))
-	_, err := s.Reserve(t.Context(), s.as("w"), s.paths("one"), 0, []envelope.Prefix{one})
+	_, err := s.Reserve(t.Context(), s.as("w"), s.paths("one"), 0, ForJobs{Named: []envelope.Prefix{one}})
+	testrig.Must(t, err)
+	_, err = s.Reserve(t.Context(), s.as("w"), s.paths("neither"), 0, ForJobs{None: true})
 	testrig.Must(t, err)
 	testrig.Must(t, s.finish(one, postoffice.Done))
-	testrig.Equal(t, "after the first", s.stored(), "w:both")
+	testrig.Equal(t, "after the first", s.stored(), "w:both w:neither")
 	testrig.Must(t, s.finish(two, postoffice.Done))
-	testrig.Equal(t, "after the second", s.stored(), "")
+	testrig.Equal(t, "after the second", s.stored(), "w:neither")
 }
 
 func TestReservationsRunOutAndTheirRowsGo(t *testing.T) {
