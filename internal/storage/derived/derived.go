@@ -33,6 +33,7 @@ type Index struct {
 	mu      sync.Mutex
 	pending stack
 
+	gaps     gaps       // as the last batch left them
 	spare    *loose     // empty, for the next batch
 	flushing chan error // set while a flush has not been settled
 	failed   error      // of a flush that nobody has asked about yet
@@ -110,6 +111,7 @@ func (x *Index) Write(write func(*Batch) error) error {
 	var next stack
 	err := x.withLayers(func(l *layers) error {
 		l.loose, x.spare = x.spare, nil
+		l.gaps, x.gaps = x.gaps, nil // a batch that fails may have found one that is not there
 		if l.loose == nil {
 			l.loose = newLoose()
 		}
@@ -118,7 +120,7 @@ func (x *Index) Write(write func(*Batch) error) error {
 		}
 		used := l.loose
 		l.gather()
-		next, x.spare = l.pending, used.emptied()
+		next, x.spare, x.gaps = l.pending, used.emptied(), l.gaps
 		return nil
 	})
 	if err == nil { // outside the read, or a flush that must grow the file and a new reader could wait for each other

@@ -10,6 +10,7 @@ import (
 // layers are the Tables of an Index: the changes of a batch, over those that are not flushed, over the file.
 type layers struct {
 	loose   *loose // nil except in a Batch
+	gaps    gaps   // only in a Batch
 	pending stack
 	bucket  *bolt.Bucket // nil before the first flush
 }
@@ -41,28 +42,54 @@ func (l *layers) lookUp(key Key) (value []byte, found bool) {
 func (l *layers) Range(prefix, from Key) iter.Seq2[Key, []byte] {
 	return func(yield func(Key, []byte) bool) {
 		l.gather()
-		inside := func(key []byte) bool { return len(key) >= len(prefix) && Key(key[:len(prefix)]) == prefix }
-		stored, changed := seek(l.bucket, from), l.pending.walkFrom(from)
-		for stored.more || changed.more {
-			if !changed.more || stored.more && bytes.Compare(stored.key, changed.key) < 0 {
-				if !inside(stored.key) || !yield(Key(stored.key), stored.value) {
-					return
-				}
-				stored.next()
-				continue
+		if l.loose == nil || from != prefix {
+			l.changesOverFile(prefix, from, func(key, value []byte, deleted bool) bool {
+				return deleted || yield(Key(key), value)
+			})
+			return
+		}
+		// passed counts the deletions before the first key, and is negative once that has come.
+		passed := 0
+		l.changesOverFile(prefix, l.gaps.start(prefix), func(key, value []byte, deleted bool) bool {
+			if !deleted {
+				passed = -1
+				return yield(Key(key), value)
 			}
-			if !inside(changed.key) || !changed.deleted && !yield(Key(changed.key), changed.value) {
+			if passed >= 0 {
+				passed++
+			}
+			if passed > 0 && passed%minGap == 0 {
+				l.gaps = l.gaps.with(gap{prefix, Key(key)})
+			}
+			return true
+		})
+	}
+}
+
+// changesOverFile visits in order the keys with a prefix, and the deletions that are not flushed, until visit says no.
+func (l *layers) changesOverFile(prefix, from Key, visit func(key, value []byte, deleted bool) bool) {
+	inside := func(key []byte) bool { return len(key) >= len(prefix) && Key(key[:len(prefix)]) == prefix }
+	stored, changed := seek(l.bucket, from), l.pending.walkFrom(from)
+	for stored.more || changed.more {
+		if !changed.more || stored.more && bytes.Compare(stored.key, changed.key) < 0 {
+			if !inside(stored.key) || !visit(stored.key, stored.value, false) {
 				return
 			}
-			if stored.more && bytes.Equal(stored.key, changed.key) {
-				stored.next()
-			}
-			changed.next()
+			stored.next()
+			continue
 		}
+		if !inside(changed.key) || !visit(changed.key, changed.value, changed.deleted) {
+			return
+		}
+		if stored.more && bytes.Equal(stored.key, changed.key) {
+			stored.next()
+		}
+		changed.next()
 	}
 }
 
 func (l *layers) Put(key Key, value []byte) {
+	l.gaps.fill(key)
 	l.loose.add(note{key: key, value: value, found: true, written: true})
 }
 
@@ -72,7 +99,7 @@ func (l *layers) Try(f func() error) error {
 	pending, loose, before := l.pending, l.loose, *l.loose
 	err := f()
 	if err != nil && (l.loose != loose || loose.written != before.written) {
-		l.pending, l.loose = pending, newLoose()
+		l.pending, l.loose, l.gaps = pending, newLoose(), nil
 		for _, n := range before.notes {
 			l.loose.add(n)
 		}

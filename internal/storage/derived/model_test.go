@@ -41,6 +41,9 @@ func (m model) checkGet(t *rapid.T, v *View, key Key) {
 
 func (m model) checkRange(t *rapid.T, v *View) {
 	prefix, from := someKey.Draw(t, "prefix")[:1], someKey.Draw(t, "from")
+	if rapid.Bool().Draw(t, "from the start") {
+		from = ""
+	}
 	want := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(key Key) bool { return key[:1] != prefix || key < from })
 	var got []Key
 	for key, value := range v.Range(prefix, from) {
