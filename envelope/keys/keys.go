@@ -120,6 +120,12 @@ func (d Dir) find(name string) (keyFile, error) {
 	if err := envelope.CheckSeat(name); err != nil {
 		return keyFile{}, err
 	}
+	if spelled, known := d.memory.spellings.Load(name); known { // spares each call of a client the listing
+		f, err := d.read(d.fileOf(spelled.(string)))
+		if !errors.Is(err, fs.ErrNotExist) {
+			return f, err
+		}
+	}
 	names, err := d.Seats()
 	if err != nil {
 		return keyFile{}, err
@@ -128,6 +134,7 @@ func (d Dir) find(name string) (keyFile, error) {
 	if i < 0 {
 		return keyFile{}, refusal.PrivateKeyAbsent.New("there is no private key for %s in %s", name, d.path).Suggesting(name, names)
 	}
+	d.memory.spellings.Store(name, names[i])
 	return d.read(d.fileOf(names[i]))
 }
 

@@ -11,6 +11,8 @@ import (
 // memory is what a Dir has unlocked. Its lock is held while a person is asked,
 // so that goroutines which need the same passphrase share one question.
 type memory struct {
+	spellings sync.Map // of seats, by the names that they were asked for under
+
 	sync.Mutex
 	keys    map[string]secrets // by the text of their file
 	derived map[kdf]envelope.Secret
