@@ -24,7 +24,8 @@ type TakenJob struct {
 	// KeyRevoked says that the key that signed it has since been revoked, so it may not be from its author.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 
-	author roster.Seat
+	author  roster.Seat
+	attempt string
 }
 
 // Lease names a job and the number of a lease on it.
@@ -44,6 +45,7 @@ const lookForLeases = time.Second
 // TakeJob takes the first open job that is for the seat or its lists: urgent ones first, and then the oldest.
 // No other worker gets it until the lease has run out; zero asks for 15 minutes.
 // It waits up to timeout for one, and then returns nil. A negative timeout never ends.
+// If ctx ends first, no job is left taken.
 func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (taken *TakenJob, err error) {
 	me, err := c.identity("take a job")
 	if err != nil {
@@ -51,6 +53,13 @@ func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (tak
 	}
 	left := timeLeft(timeout)
 	in := op.Take{Attempt: rand.Text(), LeaseMillis: millis(lease)}
+	defer func() {
+		if taken != nil {
+			taken.attempt = in.Attempt
+		} else if err != nil && ctx.Err() != nil {
+			c.undoTake(ctx, in.Attempt)
+		}
+	}()
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) error {

@@ -38,7 +38,11 @@ func Measure(ctx context.Context, r *rig.Run) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := report(ctx, r, counter, costs); err != nil {
+	ofJobs, err := jobCosts(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := report(ctx, r, counter, append(costs, ofJobs...)); err != nil {
 		return err
 	}
 	c, err := readCorpus(filepath.Join(r.Source, corpusDir))

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/postoffice"
@@ -164,5 +165,8 @@ func (s *server) showFile(ctx context.Context, b bundle, offset int) (string, er
 }
 
 func sourceOf(sender string, keyRevoked bool) string {
+	if sender == roster.OfficeSender {
+		return "a notice from the post office itself"
+	}
 	return "written by " + only(keyRevoked, "whoever has a revoked key of ") + sender
 }

@@ -56,8 +56,9 @@ func (f frame) around(source, text string) string {
 
 // page frames as much of data from offset on as one result holds, and says how to go on.
 func (f frame) page(source string, data []byte, offset int) (string, error) {
-	if offset < 0 || offset > len(data) {
-		return "", refusal.Usage.New("the offset is not from 0 to %d", len(data)).WithHint("Leave offset out, to read from the start.")
+	err := checkOffset(data, offset)
+	if err != nil {
+		return "", err
 	}
 	text, used := f.size.fit(data, offset)
 	text = f.around(source, text)
@@ -65,6 +66,14 @@ func (f frame) page(source string, data []byte, offset int) (string, error) {
 		text += fmt.Sprintf("That was bytes %d to %d of %d. For more, repeat the call with offset %[2]d.\n", offset, end, len(data))
 	}
 	return text, nil
+}
+
+func checkOffset(data []byte, offset int) error {
+	if offset < 0 || offset > len(data) {
+		return refusal.Usage.New("the offset is not from 0 to %d", len(data)).
+			WithHint("Leave offset out, to read from the start.")
+	}
+	return nil
 }
 
 // pageOfVersion is page for a text that may change between calls, unless they name its version.

@@ -28,6 +28,10 @@ var hints = map[refusal.Code]string{
 	refusal.BadReason:          "Say in reason why it is worth remembering.",
 	refusal.SeatRetired:        "The seats tool lists who can be written to.",
 	refusal.PayloadOversize:    "Send it in several messages, or say where it can be found.",
+	refusal.UnknownJob:         "The job tool with no arguments lists the jobs that you added, took or may take.",
+	refusal.StaleLease:         "Stop working on it, as another worker may have it. No result was sent: if yours is of use, mail it to the job's author.",
+	refusal.JobEnded:           "Nothing was changed or sent. Any work on it can stop.",
+	refusal.UnknownList:        "The seats tool shows the lists, and the job tool's action join makes one.",
 }
 
 func (s *server) describeRefusal(refused *refusal.Error) string {

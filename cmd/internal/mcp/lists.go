@@ -1,11 +1,14 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -38,4 +41,28 @@ func describeList(list postoffice.List) string {
 	named := strings.Join(members[:min(len(members), usualRows)], ", ")
 	rest := only(len(members) > usualRows, fmt.Sprintf(" and %d more", len(members)-usualRows))
 	return "@" + list.Name + " has " + named + rest + "\n"
+}
+
+func (s *server) joinList(ctx context.Context, in jobArgs) (string, error) {
+	return s.changeList(ctx, in.To, postoffice.ListChange{Add: listOf(cmp.Or(in.Seats, s.seat))})
+}
+
+func (s *server) leaveList(ctx context.Context, in jobArgs) (string, error) {
+	return s.changeList(ctx, in.To, postoffice.ListChange{Remove: listOf(cmp.Or(in.Seats, s.seat))})
+}
+
+func (s *server) changeList(ctx context.Context, name string, change postoffice.ListChange) (string, error) {
+	names := listOf(name)
+	if len(names) != 1 {
+		return "", refusal.Usage.New("this changes one list").
+			WithHint("Give its name in to, as in @reviewers. Without seats, it is you that joins or leaves.")
+	}
+	list, err := s.client.Team("").ChangeList(ctx, names[0], change)
+	if errors.Is(err, refusal.Forbidden) {
+		return "", refusal.From(err).WithHint("A member may add seats, and leave. Ask one, or the list's maker, by mail.")
+	}
+	if err != nil {
+		return "", err
+	}
+	return describeList(list), nil
 }

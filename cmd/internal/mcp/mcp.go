@@ -3,6 +3,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,8 @@ type Options struct {
 	In      io.Reader
 	Out     io.Writer
 	Warn    func(*refusal.Error) // hears of what no tool result can tell
+
+	lease time.Duration // of each job; zero means usualLease
 }
 
 type server struct {
@@ -39,12 +42,13 @@ type server struct {
 	profile sailang.Profile
 	out     *output
 	warn    func(*refusal.Error)
+	leases  *leases
 	shown   progress    // of mail by its id, and of evidence by its digest
 	roomy   atomic.Bool // the host takes pages of the usual size
 	paid    sync.Map    // the ids of unread mail that an open was spent on, for its later pages
 }
 
-// Serve answers until In ends.
+// Serve answers until In or ctx ends. Then it frees the jobs that the agent still holds.
 func Serve(ctx context.Context, o Options) error {
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	if !o.Idle {
@@ -53,13 +57,18 @@ func Serve(ctx context.Context, o Options) error {
 	s := &server{
 		Server: sdk.NewServer(&sdk.Implementation{Name: "saipost", Version: o.Version}, options),
 		client: o.Client, seat: o.Seat, profile: o.Profile, out: newOutput(o.Out), warn: o.Warn,
-		shown: progress{upTo: map[envelope.Hash]int{}, done: map[envelope.Hash]bool{}},
+		shown:  progress{upTo: map[envelope.Hash]int{}, done: map[envelope.Hash]bool{}},
+		leases: &leases{client: o.Client, span: cmp.Or(o.lease, usualLease), warn: o.Warn},
 	}
 	if !o.Idle {
 		s.addTools()
 	}
-	err := s.Run(ctx, newConnection(o.In, s.out))
+	// Closing ends the calls that are waiting. The SDK, given ctx, would wait for them.
+	stop := context.AfterFunc(ctx, func() { _ = s.out.Close() })
+	defer stop()
+	err := s.Run(context.WithoutCancel(ctx), newConnection(o.In, s.out))
 	s.out.acting.Wait()
+	s.leases.end(ctx)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return refusal.BadRequest.New("the host broke off").WithHint("`saipost setup` tells a host how to run this.")
 	}

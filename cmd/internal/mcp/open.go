@@ -40,10 +40,7 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		return "", err
 	}
 	record, notRecord := sailang.Parse(opened.Payload)
-	f, source := s.newFrame(), "written by "+opened.From
-	if opened.KeyRevoked {
-		source = "written by whoever has a revoked key of " + opened.From
-	}
+	f, source := s.newFrame(), sourceOf(opened.From, opened.KeyRevoked)
 	if in.Evidence != 0 {
 		data, err := s.evidence(ctx, opened.ID, record, in.Evidence)
 		if err != nil {

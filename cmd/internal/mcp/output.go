@@ -21,30 +21,52 @@ type output struct {
 	acting  sync.WaitGroup
 
 	mu      sync.Mutex
-	pending map[frame][]func()
+	pending map[frame]acts
 }
 
+// acts wait for what becomes of a result.
+type acts struct{ ifSent, ifCancelled []func() }
+
 func newOutput(w io.Writer) *output {
-	return &output{w: w, closed: make(chan struct{}), pending: map[frame][]func(){}}
+	return &output{w: w, closed: make(chan struct{}), pending: map[frame]acts{}}
 }
 
 // once calls act when the result that holds f is out, and never if its call was cancelled.
 func (o *output) once(f frame, act func()) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.pending[f] = append(o.pending[f], act)
+	due := o.pending[f]
+	due.ifSent = append(due.ifSent, act)
+	o.pending[f] = due
 }
 
-func (o *output) takeActs(message []byte) (acts []func()) {
+// unless calls undo if the result that holds f is dropped, as its call was cancelled.
+func (o *output) unless(f frame, undo func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	due := o.pending[f]
+	due.ifCancelled = append(due.ifCancelled, undo)
+	o.pending[f] = due
+}
+
+// drop is writeLine for the answer to a call that was cancelled.
+func (o *output) drop(message []byte) {
+	for _, undo := range o.takeActs(message).ifCancelled {
+		o.acting.Go(undo)
+	}
+}
+
+func (o *output) takeActs(message []byte) (taken acts) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for f, due := range o.pending {
 		if bytes.Contains(message, []byte(f.marker)) {
-			acts = append(acts, due...)
+			taken.ifSent = append(taken.ifSent, due.ifSent...)
+			taken.ifCancelled = append(taken.ifCancelled, due.ifCancelled...)
 			delete(o.pending, f)
 		}
 	}
-	return acts
+	return taken
 }
 
 // writeLine holds a message's last bytes back while its acts run, so that a host which sees the result
@@ -52,24 +74,24 @@ func (o *output) takeActs(message []byte) (acts []func()) {
 func (o *output) writeLine(message []byte) error {
 	o.writing.Lock()
 	defer o.writing.Unlock()
-	acts, rest := o.takeActs(message), slices.Concat(message, []byte("\n"))
-	if acts != nil {
+	due, rest := o.takeActs(message).ifSent, slices.Concat(message, []byte("\n"))
+	if due != nil {
 		n, err := o.w.Write(rest[:len(rest)-len("}\n")])
 		if err != nil {
 			return err
 		}
 		rest = rest[n:]
-		o.start(acts)
+		o.start(due)
 	}
 	_, err := o.w.Write(rest)
 	return err
 }
 
-func (o *output) start(acts []func()) {
+func (o *output) start(due []func()) {
 	done := make(chan struct{})
 	o.acting.Go(func() {
 		defer close(done)
-		for _, act := range acts {
+		for _, act := range due {
 			act()
 		}
 	})

@@ -26,6 +26,8 @@ func (s *server) addTools() {
 	addTool(s, "wait", reads, s.wait, "Wait up to 50 s for unread mail.")
 	addTool(s, "open", writesOnce, s.open, "Read a message and mark it read.")
 	addTool(s, "seats", reads, s.seats, "List seats and @lists.")
+	addTool(s, "job", overturns, s.job,
+		"Work for exactly one seat. take waits up to 50 s and holds the job until done or fail mails its author.")
 
 	addTool(s, "promote", writesOnce, s.promote, "Put an opened message's claim in the ledger for good.")
 	addTool(s, "ledger", reads, s.ledger, "List claims, or by id show a claim or evidence.")
@@ -94,6 +96,7 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 	if err != nil {
 		text += s.describeRefusal(refusal.From(err))
 	}
+	text = s.leases.news(ctx) + text
 	if damage := s.client.Damage(); damage != nil {
 		text = "Tell your user: " + damage.Message + ".\n" + text
 	}

@@ -200,7 +200,7 @@ func (c *connection) answer(id jsonrpc.ID, data []byte) (finished *reply) {
 	delete(c.calls, id)
 	r := pending.reply
 	if pending.cancelled {
-		c.out.takeActs(data)
+		c.out.drop(data)
 	} else {
 		r.answers = append(r.answers, data)
 	}

@@ -56,6 +56,7 @@ func (r *rig) workAsATeam() {
 	r.call("bob", "POST /v1/jobs/"+job+"/fetch", "{}", "")
 	r.call("bob", "POST /v1/leases", `{"attempt":"short"}`, refusal.BadRequest)
 	r.call("bob", "POST /v1/jobs/"+job+"/renew", `{"lease":1,"lease_ms":9223372036854775807}`, refusal.BadLease)
+	r.call("carol", "POST /v1/leases/release", encode(r.t, op.Handback{Attempt: job}), "") // which is not hers
 	r.call("bob", "POST /v1/jobs/"+job+"/renew", `{"lease":1}`, "")
 	r.call("bob", "POST /v1/jobs/"+job+"/finish", `{"lease":1,"state":"DONE"}`, refusal.BadRequest)
 	r.call("bob", "POST /v1/jobs/"+job+"/finish", finish, "")
@@ -83,6 +84,7 @@ func (w *world) jobExamples() []access {
 		{request: "GET /v1/list?space=research&name=all"},
 		{request: "POST /v1/jobs", body: w.newJob(owner, "mail-secret")},
 		{request: "POST /v1/leases", body: `{"attempt":"0123456789abcdef"}`, except: notRetired},
+		{request: "POST /v1/leases/release", body: `{"attempt":"fedcba9876543210"}`},
 		{request: "GET /v1/jobs/" + kept},
 		{request: "POST /v1/job-parts", body: w.jobPart(owner, postoffice.AttachmentTopic)},
 		{request: "POST /v1/jobs/" + kept + "/fetch", body: "{}"},

@@ -30,6 +30,8 @@ var (
 		"show a job", "GET /v1/jobs/{id}", JobParties)
 	TakeJob = declare[Take, Taken](
 		"take a job", "POST /v1/leases", Owner, runs(Waits))
+	ReleaseJob = declare[Handback, None](
+		"free a job that was taken", "POST /v1/leases/release", Owner)
 	RenewJob = declare[Renewal, postoffice.Job](
 		"renew a lease", "POST /v1/jobs/{id}/renew", Worker)
 	FinishJob = declare[Finish, postoffice.Job](
@@ -91,6 +93,12 @@ type Renewal struct {
 	ID          ID    `json:"-"`
 	Lease       int64 `json:"lease"`
 	LeaseMillis int64 `json:"lease_ms,omitempty"`
+}
+
+// Handback ends the lease that an attempt to take a job was given, if it has one.
+type Handback struct {
+	Attempt string `json:"attempt"`
+	Begun   bool   `json:"begun,omitempty"` // work on it was, so this counts as a lease that ran out
 }
 
 // Finish ends a job, with the mail that is its result.

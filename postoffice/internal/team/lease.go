@@ -32,6 +32,13 @@ func checkSpan(span time.Duration) error {
 
 var attemptForm = regexp.MustCompile(`^[A-Za-z0-9_-]{16,64}$`)
 
+func checkAttempt(attempt string) error {
+	if !attemptForm.MatchString(attempt) {
+		return refusal.BadRequest.New("an attempt is 16 to 64 random letters and digits")
+	}
+	return nil
+}
+
 // Taken is a job under a lease of the caller's.
 type Taken struct {
 	Job   postoffice.Job
@@ -42,10 +49,7 @@ type Taken struct {
 // It returns nil if there is none. A repeat of the attempt returns the same job, under the same lease.
 // A span of zero is DefaultLease.
 func (r Rules) Take(ctx context.Context, c Call, attempt string, span time.Duration) (taken *Taken, err error) {
-	if !attemptForm.MatchString(attempt) {
-		return nil, refusal.BadRequest.New("an attempt is 16 to 64 random letters and digits")
-	}
-	if err := checkSpan(span); err != nil {
+	if err := cmp.Or(checkAttempt(attempt), checkSpan(span)); err != nil {
 		return nil, err
 	}
 	var overdue, freed bool

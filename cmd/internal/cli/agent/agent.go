@@ -62,7 +62,12 @@ func (a *app) mcp() *cobra.Command {
 			return err
 		}
 		defer c.SweepIfDue(ctx)
-		return mcp.Serve(ctx, mcp.Options{Client: c, Seat: a.Seat, Profile: profile, Version: front.Version(), Idle: a.standsAside(), In: a.Stdin, Out: a.Stdout, Warn: a.Warn})
+		serving, stop := front.UntilStopped(ctx) // as hosts end a server by a signal, and its jobs must be freed
+		defer stop()
+		return mcp.Serve(serving, mcp.Options{
+			Client: c, Seat: a.Seat, Profile: profile, Version: front.Version(), Idle: a.standsAside(),
+			In: a.Stdin, Out: a.Stdout, Warn: a.Warn,
+		})
 	})
 }
 

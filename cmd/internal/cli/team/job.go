@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
@@ -52,7 +53,7 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 		}
 		job, err := c.Team(*space).AddJob(ctx, n)
 		return front.Answer(a.App, job, err, func(p *front.Page) {
-			p.Linef("Job %s for %s is %s.", job.ID.Short(), job.To, strings.TrimSpace(string(job.State)+" "+detail(job)))
+			p.Linef("Job %s for %s is %s.", job.ID.Short(), job.To, strings.TrimSpace(string(job.State)+" "+compose.JobDetail(job)))
 		})
 	})
 }
@@ -94,7 +95,7 @@ func describe(p *front.Page, job postoffice.Job) {
 		after = append(after, id.Short())
 	}
 	p.Field("Job", job.ID.Short())
-	p.Field("State", strings.TrimSpace(string(job.State)+" "+detail(job)))
+	p.Field("State", strings.TrimSpace(string(job.State)+" "+compose.JobDetail(job)))
 	p.Field("From", job.From)
 	p.Field("For", job.To)
 	p.Field("Topic", topicOf(job))
@@ -116,39 +117,6 @@ func topicOf(job postoffice.Job) string {
 		return job.Topic + " (urgent)"
 	}
 	return job.Topic
-}
-
-// detail follows a job's state, and says who has it or what holds it up.
-func detail(job postoffice.Job) string {
-	switch {
-	case job.State == postoffice.Blocked:
-		return "by " + blockers(job.BlockedBy)
-	case job.State == postoffice.Taken:
-		return fmt.Sprintf("by %s, for %s more", job.Worker, when.Rough(time.Until(job.LeaseUntil)+time.Second/2))
-	case job.Deaths == postoffice.MaxDeaths, job.State == postoffice.Open && job.Deaths > 0:
-		return "after " + front.Count(job.Deaths, "lease", "leases") + " ran out"
-	case job.State == postoffice.Done, job.State == postoffice.Failed:
-		return "by " + job.Worker
-	}
-	return ""
-}
-
-// blockers names first those that will never be done.
-func blockers(all []postoffice.Blocker) string {
-	const most = 3
-	var ended, unfinished []string
-	for _, b := range all {
-		if b.State.Ended() {
-			ended = append(ended, fmt.Sprintf("%s (%s)", b.ID.Short(), b.State))
-		} else {
-			unfinished = append(unfinished, b.ID.Short())
-		}
-	}
-	named := strings.Join(append(ended, unfinished...)[:min(most, len(all))], ", ")
-	if len(all) > most {
-		return fmt.Sprintf("%s and %d more", named, len(all)-most)
-	}
-	return named
 }
 
 // jsonLimit is the length of a page for programs, which pay nothing for rows that they skip.
@@ -177,7 +145,7 @@ Unfinished jobs come first, oldest first, and then those that have ended, the la
 		return front.Answer(a.App, page, err, func(p *front.Page) {
 			p.Table("JOB", "FROM", "FOR", "TOPIC", "ADDED", "STATE")
 			for _, job := range page.Items {
-				state := strings.TrimSpace(string(job.State) + " " + detail(job))
+				state := strings.TrimSpace(string(job.State) + " " + compose.JobDetail(job))
 				p.Row(job.ID.Short(), job.From, job.To, topicOf(job), front.Ago(job.AddedAt, time.Now(), ""), state)
 			}
 			switch {
