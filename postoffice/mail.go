@@ -37,6 +37,8 @@ type Delivery struct {
 	Status     Outcome       `json:"status"`
 	ReceivedAt time.Time     `json:"received_at,omitzero"` // of the first delivery
 	OpenedAt   time.Time     `json:"opened_at,omitzero"`   // only for a sender that waited for it
+	Kind       envelope.Kind `json:"kind,omitempty"`       // only for a sender that typed another word for it
+	Topic      string        `json:"topic,omitempty"`      // the same
 	Error                    // why it was quarantined, refused, queued or skipped
 }
 
@@ -78,6 +80,8 @@ type Item struct {
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 	// Unverified says that it was imported without its container, so its header is the other office's word.
 	Unverified bool `json:"unverified,omitempty"`
+	// JobEnded is set if this is the mail that tells how the job in Ref ended: its result, or the office's notice.
+	JobEnded JobState `json:"job_ended,omitempty"`
 }
 
 // Query selects from an inbox, oldest first. Filters are ANDed, and a zero field does not filter.

@@ -153,7 +153,7 @@ func TestLimitsOfCountsAndShapes(t *testing.T) {
 	}{
 		{"seat name", "seat add " + letters(65), "", refusal.BadSeat, ""},
 		{"space name", "ledger log --space " + letters(65), "", refusal.BadName, ""},
-		{"topic", "send --as alice --to bob x --topic " + letters(65), "", refusal.BadTopic, ""},
+		{"topic", "send --as alice --to bob x --topic " + letters(257), "", refusal.BadTopic, ""},
 		{"recipients", "send --as alice x --to " + numbered(257, "s#", ","), "", refusal.Usage, "256"},
 		{"idempotency key", "send --as alice --to bob x --key " + letters(257), "", refusal.BadIdempotencyKey, "256"},
 		{"TTL", "send --as alice --to bob x --ttl 100000d", "", refusal.BadTTL, ""},

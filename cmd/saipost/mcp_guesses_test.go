@@ -16,3 +16,18 @@ func TestAGuessedArgumentIsTheFieldThatItMeans(t *testing.T) {
 	bob.must("The queue stalls", "recall", "q", "queue")
 	bob.must(memory, "remember", "action", "attest", "id", memory)
 }
+
+func TestPlainGuessesAtMailWork(t *testing.T) {
+	_, _, alice, bob := inProject(t)
+	task := alice.must(acceptedID+" to bob, as the kind question, on the topic Fix-login-12$", "send",
+		"to", "bob", "kind", "task", "topic", "Fix login, #12", "subject", "Login is broken", "text", "See the log")
+	bob.must("^"+task+" from alice question on Fix-login-12", "scan", "topic", "Fix login, #12")
+	bob.must("\nSubject: Login is broken\n\nSee the log\n", "open", "id", task)
+
+	report := bob.must(acceptedID, "send", "reply_to", task, "kind", "result", "subject", "login page",
+		"text", "## Findings\n- the cookie expires\n- only on Safari", "evidence", "FAIL TestLogin")
+	const whole = "## Findings ¶ - the cookie expires ¶ - only on Safari"
+	alice.must("about login-page: "+whole, "open", "id", report)
+	claim := alice.must(`^Recorded the fact (\w+)`, "promote", "id", report, "reason", "It blocks the release")
+	bob.must(whole, "ledger", "id", claim)
+}

@@ -34,9 +34,10 @@ const (
 // Letter is mail before it is sealed.
 type Letter struct {
 	To      []string      // seats, and lists as @NAME: a list stands for its members besides the sender
-	Kind    envelope.Kind // in any letter case
-	Topic   string
-	Urgent  bool // asks to be read before other mail
+	Kind    envelope.Kind // as envelope.ParseKind reads it
+	Topic   string        // as envelope.ParseTopic reads it
+	Subject string        // goes as the first line of a Payload of plain text
+	Urgent  bool          // asks to be read before other mail
 	TTL     envelope.TTL
 	Ref     envelope.Ref
 	Payload []byte // nil for a message that is only its header
@@ -50,6 +51,7 @@ type Letter struct {
 
 	// ReplyTo is the id of a message that the seat received or sent. It gives the letter
 	// its Ref, the other seat of that message as To, and unless it has one its Topic.
+	// A job counts as a message from its author to its worker.
 	ReplyTo string
 	// ReplyAll has the reply go also to the other seats that the message was sent to.
 	ReplyAll bool
@@ -62,7 +64,8 @@ type Letter struct {
 	// Queue keeps in the outbox what an Options.Office cannot take now. The seat's next call sends it.
 	Queue bool
 
-	files []attached // of a complete letter
+	files   []attached // of a complete letter
+	reading reading    // of the same
 }
 
 // complete checks a letter, and gives each of its fields its one spelling.
@@ -74,9 +77,9 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 		l, err = c.answering(ctx, l, me.Seat())
 	}
 	if err == nil {
-		l.Kind, err = envelope.ParseKind(string(cmp.Or(l.Kind, DefaultKind)))
+		l, err = l.withHeaderAsMeant()
 	}
-	typed, marked := envelope.Header{Topic: cmp.Or(l.Topic, DefaultTopic)}.Unmarked()
+	typed, marked := envelope.Header{Topic: l.Topic}.Unmarked()
 	l.Topic, l.Urgent = typed.Topic, l.Urgent || marked
 	switch {
 	case err != nil:
@@ -94,11 +97,14 @@ func (c *Client) complete(ctx context.Context, l Letter) (_ Letter, err error) {
 		return l, refusal.BadIdempotencyKey.New("the key is blank, or over %d bytes", maxKey)
 	}
 	l.files, err = measure(l.Attachments)
-	return l, err
+	if err != nil {
+		return l, err
+	}
+	return l.withSubjectInText()
 }
 
 func (c *Client) answering(ctx context.Context, l Letter, me string) (Letter, error) {
-	item, err := c.Trace(ctx, l.ReplyTo)
+	item, err := c.repliedTo(ctx, l.ReplyTo)
 	if err != nil {
 		return l, err
 	}

@@ -58,6 +58,7 @@ func (c *Client) send(ctx context.Context, letter Letter, before beforeDelivery)
 		return slices.IndexFunc(out.to, func(name string) bool { return strings.EqualFold(name, d.To) })
 	}
 	slices.SortFunc(out.done, func(a, b postoffice.Delivery) int { return typed(a) - typed(b) })
+	letter.reading.tell(out.done)
 	return out.withSkipped(out.done), nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 )
@@ -57,6 +58,17 @@ func (c Claim) Enclose(letter *client.Letter, seat string) error {
 	letter.Evidence = c.Evidence
 	letter.AutoDated = !c.finished() && c.Fields.Created.IsZero()
 	return nil
+}
+
+// Reading follows a delivery, and gives its kind and its topic if they are not the words that were typed.
+func Reading(d postoffice.Delivery) (text string) {
+	if d.Kind != "" {
+		text += ", as the kind " + strings.ToLower(string(d.Kind))
+	}
+	if d.Topic != "" {
+		text += ", on the topic " + d.Topic
+	}
+	return text
 }
 
 // KindNames lists the kinds of message as they are typed.

@@ -59,8 +59,8 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		if text, err = s.encloseClaim(&letter, in); err != nil {
 			return "", err
 		}
-	} else if in.Subject != "" {
-		return "", refusal.Usage.New("only a claim has a subject").WithHint("For plain mail use topic instead. For a claim add evidence, falsify or claim_kind.")
+	} else {
+		letter.Subject = in.Subject
 	}
 	if in.Wait {
 		answers, err := s.ask(ctx, letter)
@@ -72,10 +72,10 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	}
 	for _, d := range slices.Backward(deliveries) {
 		id := only(d.Status != postoffice.Skipped, d.ID.Short())
-		text = line{string(d.Status), id, "to", d.To, string(d.Code)}.String() + "\n" + text
+		text = line{string(d.Status), id, "to", d.To, string(d.Code)}.String() + compose.Reading(d) + "\n" + text
 		err = cmp.Or(d.Err(), err)
 	}
-	return text, err
+	return text + only(s.leases.find(in.ReplyTo) != nil, "The job is still yours: end it with the job tool.\n"), err
 }
 
 // encloseClaim makes the letter a claim, and says which files it took as evidence.
@@ -88,7 +88,7 @@ func (s *server) encloseClaim(letter *client.Letter, in sendArgs) (took string, 
 	err = claim.Enclose(letter, s.seat)
 	if err != nil && !errors.Is(err, refusal.Usage) {
 		return "", refusal.From(err).
-			WithHint("A claim is one line. A hypothesis needs falsify, and no other kind takes it. A subject is one word.")
+			WithHint("A claim is plain text. Its claim_kind is fact, observation, hypothesis, goal or value; only a hypothesis has falsify.")
 	}
 	return took, err
 }

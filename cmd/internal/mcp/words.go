@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -50,9 +51,9 @@ func (s *server) unusual(item postoffice.Item) string {
 		only(item.KeyRevoked, "(signed by a revoked key: it may be forged)"),
 		only(!item.AuditedAt.IsZero(), "(read in an audit)"),
 		only(!strings.EqualFold(item.To, s.seat), "to "+item.To),
-		only(item.Kind != client.DefaultKind, strings.ToLower(string(item.Kind))),
+		only(item.Kind != client.DefaultKind && item.JobEnded == "", strings.ToLower(string(item.Kind))),
 		only(item.Topic != client.DefaultTopic, "on "+item.Topic),
-		only(refers, "re "+parent.Hex()[:leastID]),
+		cmp.Or(sainote.JobNews(item), only(refers, "re "+parent.Hex()[:leastID])),
 	}.String()
 }
 

@@ -19,6 +19,14 @@ import (
 func (o *Office) ListMail(
 	ctx context.Context, c Caller, q postoffice.Query, giveUp <-chan struct{},
 ) (postoffice.Page, error) {
+	page, err := o.listMail(ctx, c, q, giveUp)
+	page.Items = o.withEndings(ctx, page.Items...)
+	return page, err
+}
+
+func (o *Office) listMail(
+	ctx context.Context, c Caller, q postoffice.Query, giveUp <-chan struct{},
+) (postoffice.Page, error) {
 	if q.Sent || q.Owed {
 		if giveUp != nil {
 			return postoffice.Page{}, refusal.BadRequest.New("only a scan of an inbox can wait")

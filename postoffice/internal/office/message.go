@@ -93,6 +93,7 @@ func (o *Office) fetch(ctx context.Context, c Caller, m store.Message, peek bool
 	if out.Cover, err = o.coverOf(ctx, m); err != nil {
 		return out, err
 	}
+	out.Item = o.withEndings(ctx, out.Item)[0]
 	out.Container, err = o.store.Body(ctx, m.ID)
 	budget := viewer.seats[m.To].OpenBudget
 	if err != nil || budget == nil || m.IsPart() || peek || o.store.Damage() != nil { // which could count nothing
@@ -136,6 +137,7 @@ func (o *Office) Thread(ctx context.Context, c Caller, in op.Thread) (postoffice
 			page.Items = append(page.Items, item)
 		}
 	}
+	page.Items = o.withEndings(ctx, page.Items...)
 	return page, err
 }
 

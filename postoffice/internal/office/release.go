@@ -15,5 +15,5 @@ func (o *Office) ReleaseJob(ctx context.Context, c Caller, in op.Handback) (op.N
 	if err != nil {
 		return op.None{}, err
 	}
-	return op.None{}, o.team.Release(ctx, call, in.Attempt, in.Begun)
+	return op.None{}, o.team.ReleaseJob(ctx, call, in.Attempt, in.Begun)
 }

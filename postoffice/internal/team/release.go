@@ -9,9 +9,9 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-// Release ends the lease that the caller's attempt was given, if it still has one, and so frees the job.
+// ReleaseJob ends the lease that the caller's attempt was given, if it still has one, and so frees the job.
 // If the work was begun, that counts as a lease that ran out: a job that ends its workers must not go round for ever.
-func (r Rules) Release(ctx context.Context, c Call, attempt string, begun bool) error {
+func (r Rules) ReleaseJob(ctx context.Context, c Call, attempt string, begun bool) error {
 	if err := checkAttempt(attempt); err != nil {
 		return err
 	}
@@ -42,6 +42,7 @@ func (r Rules) takenBy(ctx context.Context, c Call, attempt string) (j job, foun
 
 func (w writer) reopen(j *job) error {
 	j.State, j.LeaseUntil, j.Attempt = postoffice.Open, time.Time{}, ""
+	w.endReservations(j)
 	w.put(j)
 	w.tx.WakeWorkers()
 	return nil

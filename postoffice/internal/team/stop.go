@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
@@ -59,11 +58,7 @@ func (r Rules) free(ctx context.Context, c Call, seen job) (err error) {
 		if j.diedOut() {
 			return rows.end(c, j, postoffice.Failed, idOfMailTo(j.From, notices))
 		}
-		j.State, j.LeaseUntil, j.Attempt = postoffice.Open, time.Time{}, ""
-		rows.endReservations(j)
-		rows.put(j)
-		rows.tx.WakeWorkers()
-		return nil
+		return rows.reopen(j)
 	})
 	if errors.Is(err, errMoved) { // it was renewed, finished or freed meanwhile
 		return nil

@@ -3,6 +3,7 @@ package front
 import (
 	"cmp"
 
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
@@ -49,5 +50,5 @@ func describeDelivery(p *Page, d postoffice.Delivery, file string) {
 	case !d.OpenedAt.IsZero():
 		detail += ", opened at " + when.Stamp(d.OpenedAt)
 	}
-	p.Row(string(d.Status), id, detail, file)
+	p.Row(string(d.Status), id, detail+compose.Reading(d), file)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
@@ -24,6 +25,7 @@ func describeHeader(p *front.Page, item postoffice.Item) {
 	p.Row("Kind", string(item.Kind))
 	p.Row("Topic", topic(item))
 	p.Field("Refers to", string(item.Ref))
+	p.Field("Is a", sainote.JobNews(item))
 	p.Row("Delivered", when.Stamp(item.ReceivedAt))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
@@ -91,7 +92,8 @@ func ItemTable(p *front.Page, items []postoffice.Item) {
 	p.Table("ID", "FROM", "TO", "KIND", "TOPIC", "RECEIVED", "STATE", "VERDICT")
 	for _, item := range items {
 		p.Row(
-			item.ID.Short(), sender(item), item.To, string(item.Kind), topic(item), when.Stamp(item.ReceivedAt), string(item.State), string(item.Verdict),
+			item.ID.Short(), sender(item), item.To, string(item.Kind), topic(item), when.Stamp(item.ReceivedAt),
+			string(item.State), string(item.Verdict), sainote.JobNews(item),
 		)
 	}
 }

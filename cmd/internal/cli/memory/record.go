@@ -233,10 +233,14 @@ func SaveEvidence(ctx context.Context, a *front.App, c *client.Client, id envelo
 
 // ClaimFlags declares the flags that make a letter a claim, and returns what turns its text into one if any was given.
 func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *client.Client, *client.Letter) error {
-	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
+	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim but --subject implies it")
 	r := a.declareRecord(cmd, "claim-kind")
+	cmd.Flags().Lookup("subject").Usage = "what the message or the claim is about; this `text` is sealed with it"
 	return func(ctx context.Context, c *client.Client, letter *client.Letter) error {
-		if !*isClaim && !r.shaped() && len(r.evidence) == 0 {
+		rest := *r
+		rest.fields.Subject = ""
+		if !*isClaim && !rest.shaped() && len(r.evidence) == 0 {
+			letter.Subject = r.fields.Subject
 			return nil
 		}
 		claim, err := r.claimIn(ctx, a, c.Ledger(""), string(letter.Payload))

@@ -54,6 +54,9 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 		job, err := c.Team(*space).AddJob(ctx, n)
 		return front.Answer(a.App, job, err, func(p *front.Page) {
 			p.Linef("Job %s for %s is %s.", job.ID.Short(), job.To, strings.TrimSpace(string(job.State)+" "+compose.JobDetail(job)))
+			if n.Topic != "" && n.Topic != job.Topic {
+				p.Linef("It is on the topic %s.", job.Topic)
+			}
 		})
 	})
 }
