@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 
@@ -176,6 +177,10 @@ func (l Locator) pattern(here tree, text string) (postoffice.Path, error) {
 		}
 		text = glob.Escape(filepath.ToSlash(home)) + "/" + below
 	}
+	if l.looksLikeSeveral(text) {
+		return postoffice.Path{}, refusal.BadPath.New("%s does not exist, and looks like several paths", refusal.Quote(text)).
+			WithHint("Give each path by itself. If it is one, write ? for its comma or space.")
+	}
 	start, rest := l.split(text)
 	t, path, err := l.locate(start, rest)
 	typedWithin := strings.HasPrefix(start, here.top+string(filepath.Separator))
@@ -183,6 +188,18 @@ func (l Locator) pattern(here tree, text string) (postoffice.Path, error) {
 		return path, refusal.BadPath.New("%s is outside the project in %s, and in no other", refusal.Quote(text), here.top)
 	}
 	return path, err
+}
+
+// looksLikeSeveral reports a list in one argument, which would reserve none of its files.
+func (l Locator) looksLikeSeveral(text string) bool {
+	if !strings.ContainsAny(text, ", ") {
+		return false
+	}
+	missing := ""
+	for path := l.absolute(glob.Unescape(text)); isGone(path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		missing = "/" + filepath.Base(path) + missing
+	}
+	return regexp.MustCompile(`,|/ |\.[A-Za-z]+ `).MatchString(missing)
 }
 
 // split parts a pattern before its first name that is not plain. One with brackets is plain if it exists,

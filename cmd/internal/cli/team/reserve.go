@@ -3,6 +3,8 @@ package team
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -55,6 +57,9 @@ func (r *reserving) run(ctx context.Context, c *client.Client, args []string) er
 		return refusal.Usage.New("--for and --job go with paths to reserve").WithHint("To extend a reservation, name it again.")
 	case r.all && len(args) > 0:
 		return refusal.Usage.New("--all takes no path").WithHint("`saipost reserve .` reserves all of a folder.")
+	case reserves && isGuessedCommand(args[0]):
+		return refusal.Usage.New("reserve has no command %s, and there is no such file", args[0]).
+			WithHint("`saipost reserve` lists, and `saipost reserve --release` releases. For a new file, write ./%s.", args[0])
 	}
 	locator, err := project.NewLocator(c.Home(), "")
 	if err != nil {
@@ -80,6 +85,12 @@ func (r *reserving) run(ctx context.Context, c *client.Client, args []string) er
 	}
 	held, err := c.Reservations(ctx, postoffice.PathQuery{Conversation: r.in, Paths: r.paths})
 	return r.answer(held, err)
+}
+
+// isGuessedCommand keeps `reserve release a.go` from reserving both words.
+func isGuessedCommand(word string) bool {
+	_, err := os.Lstat(word)
+	return err != nil && slices.Contains([]string{"add", "list", "ls", "show", "status", "release", "renew"}, word)
 }
 
 func (r *reserving) reserve(ctx context.Context) error {
