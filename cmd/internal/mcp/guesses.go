@@ -18,8 +18,8 @@ var guessedFields = map[string]string{
 	"recipient": "to", "recipients": "to", "list": "to", "members": "seats", "sender": "from", "type": "kind",
 	"inreplyto": "reply_to", "idempotencykey": "key", "dependson": "after", "status": "state",
 
-	"attachment": "attach file", "attachments": "attach", "files": "attach", "file": "attach", "replyall": "all",
-	"filename": "file", "saveto": "save",
+	"attachment": "attach file", "attachments": "attach", "files": "attach paths", "file": "attach paths", "replyall": "all",
+	"filename": "file", "saveto": "save", "path": "paths", "filepath": "paths", "pattern": "paths", "patterns": "paths",
 
 	"messageid": "id thread reply_to", "jobid": "id", "job": "id", "claimid": "id", "threadid": "thread",
 	"id": "ids thread", "ids": "id",

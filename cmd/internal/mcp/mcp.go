@@ -43,12 +43,13 @@ type server struct {
 	out     *output
 	warn    func(*refusal.Error)
 	leases  *leases
+	holder  holder
 	shown   progress    // of mail by its id, and of evidence by its digest
 	roomy   atomic.Bool // the host takes pages of the usual size
 	paid    sync.Map    // the ids of unread mail that an open was spent on, for its later pages
 }
 
-// Serve answers until In or ctx ends. Then it frees the jobs that the agent still holds.
+// Serve answers until In or ctx ends. Then it frees the jobs and files that the agent still holds.
 func Serve(ctx context.Context, o Options) error {
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	if !o.Idle {
@@ -69,6 +70,7 @@ func Serve(ctx context.Context, o Options) error {
 	err := s.Run(context.WithoutCancel(ctx), newConnection(o.In, s.out))
 	s.out.acting.Wait()
 	s.leases.end(ctx)
+	s.endReservations(ctx)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return refusal.BadRequest.New("the host broke off").WithHint("`saipost setup` tells a host how to run this.")
 	}

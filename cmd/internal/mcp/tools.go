@@ -28,6 +28,8 @@ func (s *server) addTools() {
 	addTool(s, "seats", reads, s.seats, "List seats and @lists.")
 	addTool(s, "job", overturns, s.job,
 		"Work for exactly one seat. take waits up to 50 s and holds the job until done or fail mails its author.")
+	addTool(s, "reserve", writesOnce, s.reserve,
+		"Reserve files, folders or globs before you edit them. With no paths, list who holds what.")
 
 	addTool(s, "promote", writesOnce, s.promote, "Put an opened message's claim in the ledger for good.")
 	addTool(s, "ledger", reads, s.ledger, "List claims, or by id show a claim or evidence.")
@@ -69,6 +71,7 @@ func addTool[In any](s *server, name string, does effect, run handler[In], descr
 	tool := &sdk.Tool{Name: name, Description: description, InputSchema: offered(schema), Annotations: does.annotations()}
 	s.AddTool(tool, func(ctx context.Context, call *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		s.noteHost(call.ClientInfo())
+		s.holder.noteCall(call.Params.Meta)
 		return s.answer(ctx, func(ctx context.Context) (string, error) {
 			in, err := parseArguments[In](name, schema, call.Params.Arguments)
 			if err != nil {

@@ -75,7 +75,9 @@ func (a *app) hook() *cobra.Command {
 	cmd := front.Command("hook --as SEAT", "Tell an agent's host of new mail, as one of its hooks")
 	cmd.Long = `Read a host's hook JSON, and print one notice if the seat has mail that the conversation
 has not been told of. A notice has headers only, and a topic only if a rule of the seat's
-names it. It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`
+names it. Before a tool edits a file that another has reserved, stop that call once and say
+who holds it. When the conversation ends, release its reservations.
+It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`
 	cmd.Example = `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | saipost hook --as bob`
 	wake := cmd.Flags().Bool("wake", false, "instead wait for mail, then write the notice to standard error and end with status 2")
 	return a.serves(cmd, func(ctx context.Context, c *client.Client) error {
