@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
@@ -90,6 +91,11 @@ func (o *Office) readShelves(
 ) (postoffice.Page, error) {
 	page, viewer, selection := postoffice.Page{Items: []postoffice.Item{}}, o.viewer(c), s.selection
 	selection.Shelves, selection.Limit = s.shelves(), min(s.Limit, s.Budget)+1
+	page.Cursor = postoffice.CursorAt(selection.Past)
+	var err error
+	if selection.Past, err = o.startOf(ctx, s); err != nil {
+		return postoffice.Page{}, err
+	}
 	for examined := 0; ; selection.Limit = min(4*selection.Limit, s.Budget-examined+1) {
 		messages, err := o.store.Shelved(ctx, selection)
 		if err != nil {
@@ -102,6 +108,7 @@ func (o *Office) readShelves(
 				break
 			}
 			examined, selection.Past = examined+1, m.ID
+			page.Cursor = postoffice.CursorAt(m.ID)
 			if !wanted {
 				continue
 			}
@@ -113,10 +120,25 @@ func (o *Office) readShelves(
 			page.Items = append(page.Items, item)
 		}
 		if page.More || len(messages) < selection.Limit {
-			page.Cursor = postoffice.CursorAt(selection.Past)
 			return page, nil
 		}
 	}
+}
+
+// startOf returns the message that a listing starts past. With Since, that spares it the older mail.
+// It may then be anybody's, so it goes in no cursor.
+func (o *Office) startOf(ctx context.Context, s shelfScan) (envelope.Hash, error) {
+	if s.Since.IsZero() || s.selection.Backward || s.selection.Past != (envelope.Hash{}) {
+		return s.selection.Past, nil
+	}
+	span := store.Span{Inbox: store.Everyone, State: postoffice.AnyState, Since: s.Since, Limit: 1}
+	recent, err := o.store.Inbox(ctx, span)
+	if err != nil || len(recent.Rows) == 0 {
+		return recent.Last.ID, err
+	}
+	span.After, span.Since = recent.Rows[0].Ordinal-1, time.Time{}
+	older, err := o.store.Inbox(ctx, span)
+	return older.From.ID, err
 }
 
 // scanShelves lists what a seat sent, or the questions that lack an answer.

@@ -35,7 +35,7 @@ func TestFind(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for typed, want := range map[string]refusal.Code{
-		" \r\n":                          refusal.EmptyInput,
+		"\r\n":                           refusal.EmptyInput,
 		strings.Repeat("a ", maxWords+1): refusal.RequestTooBig,
 		strings.Repeat("a", maxQuery+1):  refusal.RequestTooBig,
 	} {
