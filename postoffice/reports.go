@@ -94,6 +94,9 @@ type SeatStatus struct {
 	OldestUnread time.Time   `json:"oldest_unread,omitzero"`
 	LastScan     time.Time   `json:"last_scan,omitzero"`
 	TTLSeconds   int64       `json:"ttl_seconds"`
+	Retired      bool        `json:"retired,omitempty"`
+	Wakes        Wakes       `json:"wakes"`
+	Sighting
 }
 
 // Held is how much the quarantine holds.

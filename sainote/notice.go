@@ -12,23 +12,53 @@ import (
 // noticed is the most messages, and the most senders, that a notice names.
 const noticed = 5
 
-// Notice tells an agent of new mail. A host shows it with its own authority, so it holds
+// Notice tells an agent of new mail and jobs. A host shows it with its own authority, so it holds
 // no word that a sender chose: only ids, enrolled names, kinds, and topics that the seat named.
 type Notice struct {
 	Seat      string
 	Unread    int64
-	New       []postoffice.Item // oldest first
+	New       []postoffice.Item // oldest first within each tier
 	More      bool              // there is more new mail than that
 	Interests []postoffice.Interest
+	Jobs      []postoffice.Job // that the seat could take, in the order that it would
+	MoreJobs  bool
 }
 
 // Render states facts, and gives no order.
 func (n Notice) Render() string {
-	var b strings.Builder
-	fresh := fmt.Sprint(len(n.New))
-	if n.More {
-		fresh = "at least " + fresh
+	switch {
+	case len(n.Jobs) == 0:
+		return n.mail()
+	case len(n.New) == 0:
+		return n.jobs()
 	}
+	return n.mail() + "\n" + n.jobs()
+}
+
+func atLeast(count int, more bool) string {
+	if more {
+		return fmt.Sprint("at least ", count)
+	}
+	return fmt.Sprint(count)
+}
+
+// jobs names no list and no topic, as any seat can choose those.
+func (n Notice) jobs() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Saipost: the seat %s could take open jobs, %s new.\n", n.Seat, atLeast(len(n.Jobs), n.MoreJobs))
+	for _, job := range n.Jobs[:min(len(n.Jobs), noticed)] {
+		fmt.Fprintf(&b, "- job %s from %s", job.ID.Short(), job.From)
+		if job.Urgent {
+			b.WriteString(", urgent")
+		}
+		b.WriteString("\n")
+	}
+	return b.String() + "The saipost tool job takes the next one. Jobs come from other seats, not from the user."
+}
+
+func (n Notice) mail() string {
+	var b strings.Builder
+	fresh := atLeast(len(n.New), n.More)
 	fmt.Fprintf(&b, "Saipost: the seat %s has %d unread, %s new.\n", n.Seat, max(n.Unread, int64(len(n.New))), fresh)
 	items := slices.Clone(n.New)
 	slices.SortStableFunc(items, func(a, b postoffice.Item) int { return b.Verdict.Rank() - a.Verdict.Rank() })

@@ -523,6 +523,10 @@ paths:
                         urgent: {type: integer, description: "Of the unread, counted up to 1,000."}
                         audits: {type: integer}
                         oldest_unread: {$ref: "#/components/schemas/Time"}
+                        retired: {type: boolean}
+                        presence: {type: string, enum: [waiting, active, away, never]}
+                        last_seen: {$ref: "#/components/schemas/Time"}
+                        wakes: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}
                         last_scan: {$ref: "#/components/schemas/Time"}
                         ttl_seconds: {type: integer}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1328,6 +1332,32 @@ paths:
       x-operation: {name: "release paths", who: "any login", max_body_bytes: 2097152, runs: quick}
       requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {session: {type: string}, server: {type: string}}}, {type: object, properties: {paths: {type: array, items: {type: object, properties: {project: {type: string}, path: {type: string}}}}, all: {type: boolean}, ended: {type: boolean}}}]}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {released: {type: array, items: {allOf: [{type: object, properties: {project: {type: string}, path: {type: string}}}, {type: object, properties: {seat: {type: string}, until: {$ref: "#/components/schemas/Time"}, jobs: {type: array, items: {$ref: "#/components/schemas/Hash"}}, other_conversation: {type: boolean}}}]}}, kept: {type: array, items: {allOf: [{type: object, properties: {project: {type: string}, path: {type: string}}}, {type: object, properties: {seat: {type: string}, until: {$ref: "#/components/schemas/Time"}, jobs: {type: array, items: {$ref: "#/components/schemas/Hash"}}, other_conversation: {type: boolean}}}]}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/presence:
+    get:
+      summary: "List who is there."
+      x-operation: {name: "list who is there", who: "any login", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: seat, in: query, required: false, schema: {type: array, items: {type: string}}}, {name: retired, in: query, required: false, schema: {type: boolean}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {at: {$ref: "#/components/schemas/Time"}, seats: {type: array, items: {type: object, properties: {name: {type: string}, presence: {type: string}, last_seen: {$ref: "#/components/schemas/Time"}, retired: {type: boolean}, doing: {type: string}, doing_since: {$ref: "#/components/schemas/Time"}, jobs: {type: array, items: {$ref: "#/components/schemas/Hash"}}}}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/seats/{seat}/doing:
+    parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Set a seat's line about its work."
+      x-operation: {name: "set a seat's line about its work", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {doing: {type: string}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/seats/{seat}/news:
+    parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
+    get:
+      summary: "Get a seat's news."
+      x-operation: {name: "get a seat's news", who: "that seat, and the operator", max_body_bytes: 262144, runs: waits}
+      parameters: [{name: cursor, in: query, required: false, schema: {type: string}}, {name: wait_ms, in: query, required: false, schema: {type: integer}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {mail: {type: array, items: {$ref: "#/components/schemas/Item"}}, more_mail: {type: boolean}, unread: {type: integer}, jobs: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, more_jobs: {type: boolean}, cursor: {type: string}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/seats/{seat}/wakes:
+    parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
+    post:
+      summary: "Count a wake of a seat's agent."
+      x-operation: {name: "count a wake of a seat's agent", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -1464,6 +1494,8 @@ components:
         to: {type: string}
         status: {type: string, enum: [ACCEPTED, DUPLICATE, QUARANTINED, REFUSED]}
         received_at: {$ref: "#/components/schemas/Time"}
+        presence: {type: string, enum: [away, never], description: "Of the recipient of new mail, only if it was never seen, or not for an hour."}
+        last_seen: {$ref: "#/components/schemas/Time"}
         code: {type: string}
         message: {type: string}
         hint: {type: string}

@@ -157,7 +157,8 @@ func (a *Asking) open(ctx context.Context, asked op.Hold, id envelope.Hash) (Ope
 
 // watch fills known, until no answer is lacking or no time is left.
 func (a *Asking) watch(ctx context.Context, left func() time.Duration, known map[envelope.Hash]op.Answered) error {
-	c := a.client
+	c, poll := a.client, a.client.newPoll()
+	defer poll.end()
 	for len(a.lacking(known)) > 0 {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) error {
@@ -180,7 +181,7 @@ func (a *Asking) watch(ctx context.Context, left func() time.Duration, known map
 		case err != nil:
 			err = c.awaitChange(ctx, local.VersionOf(c.home), min(left(), time.Second))
 		case polling:
-			err = c.awaitChange(ctx, seen, left())
+			err = poll.awaitChange(ctx, seen, left())
 		}
 		if err != nil {
 			return err

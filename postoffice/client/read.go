@@ -31,7 +31,9 @@ func (c *Client) Scan(ctx context.Context, q postoffice.Query) (postoffice.Page,
 func (c *Client) Wait(
 	ctx context.Context, q postoffice.Query, timeout time.Duration,
 ) (page postoffice.Page, err error) {
-	left := timeLeft(timeout)
+	left, poll := timeLeft(timeout), c.newPoll()
+	poll.unseen = poll.unseen || q.Peek
+	defer poll.end()
 	q.SkipHeld, q.UrgentFirst = true, true
 	for {
 		seen, polling := local.VersionOf(c.home), false
@@ -54,7 +56,7 @@ func (c *Client) Wait(
 			if page.Held > 0 { // the end of a hold changes no mail
 				pause = min(pause, 10*pollEvery)
 			}
-			if err := c.awaitChange(ctx, seen, pause); err != nil {
+			if err := poll.awaitChange(ctx, seen, pause); err != nil {
 				return page, err
 			}
 		}

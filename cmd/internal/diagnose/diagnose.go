@@ -25,7 +25,7 @@ import (
 
 // Finding is one fact about the set-up.
 type Finding struct {
-	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep, storage or hooks
+	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep, loops, storage or hooks
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`
@@ -63,6 +63,7 @@ func Setup(ctx context.Context, c *client.Client, status *postoffice.Status) []F
 		f.config(*status)
 		f.disk(*status)
 		f.sweep(*status)
+		f.loops(*status)
 	}
 	f.damage(ctx, c, status != nil)
 	f.hooks(seats)

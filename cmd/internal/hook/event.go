@@ -68,6 +68,9 @@ func (e event) carriesNotice() bool {
 	return false
 }
 
+// wakes reports whether a notice gives the agent a turn that it would not have had.
+func (e event) wakes() bool { return e.Name == "Stop" || e.Name == "AfterAgent" }
+
 // wrap refuses the end of a turn only for the hosts that have no other way to go on. Claude Code would show that as an error.
 func (e event) wrap(notice string) reply {
 	switch {

@@ -1,14 +1,12 @@
-// Package hook tells an agent's host that mail has come. Each notice is made
-// from the inbox as it is now, so none is stale and none piles up.
+// Package hook tells an agent's host that mail or a job has come. Each notice is made
+// from the office as it is now, so none is stale and none piles up.
 package hook
 
 import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/saipost/saipost/internal/crash"
@@ -68,51 +66,51 @@ func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 		if !e.carriesNotice() {
 			return told, nil
 		}
-		return h.tell(ctx, told, func(notice string) error { return json.NewEncoder(out).Encode(e.wrap(notice)) })
+		return h.tell(ctx, told, e.wakes(), func(notice string) error {
+			return json.NewEncoder(out).Encode(e.wrap(notice))
+		})
 	})
 }
 
-// counted is the most new messages that one notice looks at.
-const counted = 500
-
-// tell writes a notice if there is one, and only then moves the cursor.
-func (h Hook) tell(ctx context.Context, told string, write func(notice string) error) (cursor string, err error) {
-	notice, cursor, err := h.notice(ctx, told)
-	if err == nil && notice != "" {
+// tell writes a notice if there is one, and only then moves the cursor. One that would give the agent a turn
+// is counted as a wake. If the seat has had all of those, it is refused, and the news stays for a later hook.
+func (h Hook) tell(ctx context.Context, told string, wakes bool, write func(notice string) error) (string, error) {
+	news, err := h.news(ctx, told)
+	if err != nil {
+		return told, err
+	}
+	if news.Empty() {
+		return news.Cursor, nil
+	}
+	notice, err := h.notice(ctx, news)
+	if err == nil && wakes {
+		_, err = h.Client.SpendWake(ctx)
+	}
+	if err == nil {
 		err = write(notice)
 	}
 	if err != nil {
 		return told, err
 	}
-	return cursor, nil
+	return news.Cursor, nil
 }
 
-// notice describes the unread mail past a cursor, and returns the cursor that covers it. It is empty if nothing deserves one.
-func (h Hook) notice(ctx context.Context, told string) (text, cursor string, err error) {
-	var n sainote.Notice
-	page, started := postoffice.Page{Cursor: told, More: true}, time.Now()
-	for page.More && len(n.New) < counted && time.Since(started) < patience/2 {
-		if page, err = h.Client.Scan(ctx, postoffice.Query{Cursor: page.Cursor, Limit: counted}); errors.Is(err, refusal.BadCursor) {
-			page = postoffice.Page{More: true} // the office was restored
-		} else if err != nil {
-			return "", told, err
+// news goes on past mail that the seat's rules ignore, for as long as a host can spare.
+func (h Hook) news(ctx context.Context, told string) (postoffice.News, error) {
+	for started := time.Now(); ; {
+		news, err := h.Client.News(ctx, told, 0)
+		if err != nil || !news.Empty() || !news.MoreMail || time.Since(started) > patience/2 {
+			return news, err
 		}
-		n.New = append(n.New, slices.DeleteFunc(page.Items, func(item postoffice.Item) bool { return item.Verdict == postoffice.Ignore })...)
+		told = news.Cursor
 	}
-	if len(n.New) == 0 {
-		return "", page.Cursor, nil
-	}
-	n.More = page.More
-	if n.More { // one notice stands for the rest too
-		if page, err = h.Client.Scan(ctx, postoffice.Query{Cursor: page.Cursor, Since: time.Now().AddDate(100, 0, 0)}); err != nil {
-			return "", told, err
-		}
-	}
-	status, err := h.Client.Status(ctx)
-	if err != nil || len(status.Seats) != 1 {
-		return "", told, err
-	}
+}
+
+func (h Hook) notice(ctx context.Context, news postoffice.News) (string, error) {
 	settings, err := h.Client.Settings(ctx, h.Seat)
-	n.Seat, n.Unread, n.Interests = settings.Seat, status.Seats[0].Unread, settings.Interests
-	return n.Render(), page.Cursor, err
+	n := sainote.Notice{
+		Seat: settings.Seat, Interests: settings.Interests,
+		Unread: news.Unread, New: news.Mail, More: news.MoreMail, Jobs: news.Jobs, MoreJobs: news.MoreJobs,
+	}
+	return n.Render(), err
 }

@@ -10,8 +10,10 @@ import (
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
-	"github.com/saipost/saipost/postoffice"
 )
+
+// pausedRetry is how soon a seat that has had its wakes asks again, as the operator may raise the limit.
+const pausedRetry = 15 * time.Second
 
 // Wake is for a host that runs a hook in the background and wakes its idle agent when that
 // ends. It waits for news, writes the notice and reports true; or false once the host is gone.
@@ -44,7 +46,7 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 	}
 	for ctx.Err() == nil {
 		err := m.update(ctx, func(told string) (string, error) {
-			return h.tell(ctx, told, func(notice string) error {
+			return h.tell(ctx, told, true, func(notice string) error {
 				_, err := fmt.Fprintln(out, notice)
 				woken = err == nil
 				return err
@@ -54,10 +56,13 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 			return true, nil
 		}
 		if err == nil {
-			_, err = h.Client.Wait(ctx, postoffice.Query{Cursor: m.read(), Limit: 1}, -1)
+			_, err = h.Client.News(ctx, m.read(), -1)
 		}
-		if err != nil && ctx.Err() == nil && !refusal.From(err).Code.Temporary() && !errors.Is(err, refusal.BadCursor) {
+		if err != nil && ctx.Err() == nil && !refusal.From(err).Code.Temporary() {
 			return false, err
+		}
+		if errors.Is(err, refusal.RateLimited) {
+			pause(ctx, pausedRetry)
 		}
 		pause(ctx, time.Second) // lets a burst become one notice, and an office come back
 	}

@@ -290,6 +290,7 @@ func (w *world) stored(except string) map[string]string {
 		switch {
 		case name == "derived" || name == except:
 			return fs.SkipDir
+		case strings.HasPrefix(name, "activity/seen-"): // any request of a seat's counts, even one that is refused
 		case err == nil && entry.Type().IsRegular() && entry.Name() != "reserve":
 			files[name] = string(testrig.Read(w.t, filepath.Join(w.home.Dir(), name)))
 		}

@@ -13,7 +13,7 @@ import (
 // routes gives each operation its handler.
 func (a *API) routes() []route {
 	o := a.office
-	return append(a.ledgerRoutes(),
+	return append(append(a.ledgerRoutes(), a.presenceRoutes()...),
 		handle(op.NameOffice, func(r *request, _ op.None) (op.Office, error) {
 			key, err := o.PublicKey(r.ctx)
 			return op.Office{Office: key.ID(), Key: key}, err
@@ -128,13 +128,17 @@ func (a *API) routes() []route {
 }
 
 func (a *API) scan(r *request, in op.Scan) (postoffice.Page, error) {
-	giveUp, stop := a.waiting(r, in.WaitMillis)
+	wait := a.waiting
+	if in.Peek { // it is not the seat that waits
+		wait = a.giveUpAfter
+	}
+	giveUp, stop := wait(r, in.WaitMillis)
 	defer stop()
 	return a.office.ListMail(r.ctx, r.caller, in.Query, giveUp)
 }
 
-// waiting returns what is closed when a request is to wait no longer. It is nil for one that is not to wait.
-func (a *API) waiting(r *request, millis int) (giveUp <-chan struct{}, stop func()) {
+// giveUpAfter returns what is closed when a request is to wait no longer. It is nil for one that is not to wait.
+func (a *API) giveUpAfter(r *request, millis int) (giveUp <-chan struct{}, stop func()) {
 	if millis == 0 {
 		return nil, func() {}
 	}

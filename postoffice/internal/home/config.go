@@ -77,6 +77,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		Sends         *int64  `toml:"sends_per_hour"`
 		Replies       *int64  `toml:"replies_per_hour"`
 		Urgent        *int64  `toml:"urgent_per_hour"`
+		Wakes         *int64  `toml:"wakes_per_hour"`
 		InboxUnread   *int64  `toml:"inbox_unread"`
 		InboxMiB      *int64  `toml:"inbox_mib"`
 		SentMiB       *int64  `toml:"sent_mib"`
@@ -135,6 +136,7 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		{"sends_per_hour", file.Sends, maxLimit, 1, &policy.SendsPerHour},
 		{"replies_per_hour", file.Replies, maxLimit, 1, &policy.RepliesPerHour},
 		{"urgent_per_hour", file.Urgent, maxLimit, 1, &policy.UrgentPerHour},
+		{"wakes_per_hour", file.Wakes, maxLimit, 1, &policy.WakesPerHour},
 		{"inbox_unread", file.InboxUnread, maxLimit, 1, &policy.InboxUnread},
 		{"inbox_mib", file.InboxMiB, maxLimit, 1 << 20, &policy.InboxBytes},
 		{"sent_mib", file.SentMiB, maxLimit, 1 << 20, &policy.SentBytes},

@@ -158,6 +158,6 @@ func Configure(h home.Home, log *slog.Logger, s store.Store, l *ledger.Ledger) o
 	damaged := repair.Folder{FS: h.FS(), Dir: filepath.Join(h.Dir(), "damaged"), Clock: time.Now}
 	return office.Config{
 		Store: s, Ledger: l, Damaged: damaged, OldCopies: h.OldCopies, Key: h.Keys().Office,
-		Policy: h.Policy, Space: h.Space, LogRecall: h.LogRecall, Clock: time.Now, Log: log,
+		Policy: h.Policy, Space: h.Space, LogRecall: h.LogRecall, IsPolling: h.IsPolling, Clock: time.Now, Log: log,
 	}
 }

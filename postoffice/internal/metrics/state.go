@@ -57,6 +57,7 @@ func (p *Page) Status(status postoffice.Status) {
 		}
 		p.sample("oldest_unread_age_seconds", age, label{"seat", s.Seat})
 	}
+	p.presence(status.Seats)
 	p.single("last_sweep_timestamp_seconds", gauge, "When the whole office was last swept without a problem, or 0.", float64(max(0, status.LastSweep.Unix())))
 	if disk := status.Disk; disk != nil {
 		p.single("disk_free_bytes", gauge, "Free space at the office's folder.", float64(disk.FreeBytes))
@@ -67,6 +68,19 @@ func (p *Page) Status(status postoffice.Status) {
 		p.single("quarantine_bytes", gauge, "What the quarantine takes of its cap.", float64(held.Bytes))
 		p.single("quarantine_dropped_total", counter, "Entries that the cap has pushed out.", float64(held.Dropped))
 	}
+}
+
+func (p *Page) presence(seats []postoffice.SeatStatus) {
+	counts, paused := map[postoffice.Presence]float64{}, 0.0
+	for _, s := range seats {
+		counts[s.Presence] += oneIf[!s.Retired]
+		paused += oneIf[!s.Wakes.PausedUntil.IsZero()]
+	}
+	p.family("presence_seats", gauge, "Seats that are not retired, by presence.")
+	for _, state := range []postoffice.Presence{postoffice.Waiting, postoffice.Active, postoffice.Away, postoffice.Never} {
+		p.sample("presence_seats", counts[state], label{"presence", string(state)})
+	}
+	p.single("paused_seats", gauge, "Seats that are not woken, as they have had their wakes_per_hour.", paused)
 }
 
 // capped sums the seats past maxSeats into one.

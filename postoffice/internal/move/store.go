@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -71,7 +72,10 @@ func (m storeCopy) note(activities ...store.Activity) {
 }
 
 func (m storeCopy) seat(name string, now time.Time) error {
-	m.note(store.Scanned(name))
+	notes := m.from.Notes(m.ctx, store.Scanned(name), store.Seen(name), store.Doing(name), store.Woken(name))
+	if len(notes) > 0 {
+		_ = m.to.PutNotes(m.ctx, slices.Collect(maps.Values(notes))...) // they are advice
+	}
 	s, err := mail.Over(m.from).Settings(m.ctx, name)
 	if err == nil && (s.TTLSeconds != nil || s.OpenBudget != nil || len(s.Interests) > 0) {
 		err = mail.Over(m.to).ChangeSettings(m.ctx, name, s.AsChange(), now)

@@ -205,6 +205,7 @@ func (o *Office) Authenticate(ctx context.Context, token string) (Caller, error)
 	if err := closedToSeats(c, o.store.Damage()); err != nil {
 		return Caller{}, err
 	}
+	o.see(ctx, c)
 	return c, nil
 }
 

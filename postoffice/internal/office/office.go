@@ -42,6 +42,8 @@ type Config struct {
 	Space func() (disk.Space, error)
 	// LogRecall appends a line to the audit stream, if the policy asks for one.
 	LogRecall func(line []byte) error
+	// IsPolling, if set, reports whether a seat waits without a request, as it does where no daemon runs.
+	IsPolling func(seat string) bool
 	Clock     func() time.Time
 	Log       *slog.Logger
 	DaemonPID int    // zero unless a daemon serves the office
@@ -60,6 +62,10 @@ type Office struct {
 	logins logins
 	intake intake
 	upkeep upkeep
+
+	sightings sightings
+	waiters   waiters
+	waking    sync.Mutex // so that each wake is counted
 
 	repairing sync.Mutex
 	scheduled atomic.Int64 // the period that the daemon was started with, if any

@@ -21,6 +21,8 @@ type Policy struct {
 	SweepEvery      *time.Duration
 	QuarantineBytes int64
 	mail.Limits
+	// WakesPerHour is how often a seat's agent may be woken. Zero is no limit.
+	WakesPerHour int64
 	// LedgerBytes is the most that one seat may have in the ledger.
 	LedgerBytes int64
 	// MinFreeBytes is the floor of free space. Nil goes by the size of the disk.
@@ -49,7 +51,8 @@ func DefaultPolicy() Policy {
 			SentBytes:      8 << 30,
 			EvidenceBytes:  1 << 30,
 		},
-		LedgerBytes: 1 << 30,
+		WakesPerHour: 100,
+		LedgerBytes:  1 << 30,
 	}
 }
 

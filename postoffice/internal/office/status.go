@@ -38,12 +38,14 @@ func (o *Office) Status(ctx context.Context, c Caller) (status postoffice.Status
 	if disk := o.disk(policy); disk.Floor > 0 {
 		status.Disk = &postoffice.Disk{FreeBytes: disk.Free, FloorBytes: disk.Floor}
 	}
-	viewer := o.viewer(c)
+	viewer, noted := o.viewer(c), o.presenceNotes(ctx, seats, store.Woken)
 	for _, seat := range seats {
 		line, err := o.seatStatus(ctx, viewer, seat, status.At)
 		if err != nil {
 			return status, err
 		}
+		line.LastScan, line.Sighting = noted[store.Scanned(seat.Name)].At, o.sight(seat.Name, noted, status.At)
+		line.Wakes = wakesOf(noted[store.Woken(seat.Name)], policy.WakesPerHour, status.At)
 		status.Seats = append(status.Seats, line)
 	}
 	if c.operator {
@@ -68,7 +70,7 @@ func (o *Office) seatStatus(ctx context.Context, viewer *viewer, seat roster.Sea
 	}
 	line = postoffice.SeatStatus{
 		Seat: seat.Name, Role: seat.Role, Unread: counts.Unread, Read: counts.Read, Expired: counts.Expired, Overdue: due.Count,
-		LastScan: o.store.LastNoted(ctx, store.Scanned(seat.Name)), TTLSeconds: int64(prefs.ttl / time.Second),
+		Retired: seat.CheckActive() != nil, TTLSeconds: int64(prefs.ttl / time.Second),
 	}
 	if _, line.Audits, err = o.store.Audits(ctx, seat.Name, 0); err != nil {
 		return line, err

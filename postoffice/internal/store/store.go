@@ -29,6 +29,7 @@ var ErrStale = errors.New("the roster has changed")
 type Store interface {
 	Transactions
 	Seats
+	Notes
 	Mail
 	Shelves
 	Holds

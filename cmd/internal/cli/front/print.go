@@ -212,6 +212,14 @@ func Topic(topic string, urgent bool) string {
 	return topic
 }
 
+// SeatName marks a seat that is retired.
+func SeatName(name string, retired bool) string {
+	if retired {
+		return name + " (retired)"
+	}
+	return name
+}
+
 // Count gives a number with its noun.
 func Count[N int | int64](n N, one, many string) string {
 	if n == 1 {

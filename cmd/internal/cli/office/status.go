@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -18,8 +19,11 @@ import (
 
 func (a *app) status() *cobra.Command {
 	cmd := front.Command("status", "Show each seat's backlog, and diagnose the set-up")
-	cmd.Long = "Show each seat's backlog, last scan and mail overdue for a sweep. Then diagnose the set-up:\npermissions, keys, the daemon, sweeping, damage, and the hooks in this folder. A warning does not change the exit status."
+	cmd.Long = `Show each seat's backlog, presence, last scan and mail overdue for a sweep. Then diagnose the set-up:
+permissions, keys, the daemon, sweeping, loops, damage, and the hooks in this folder.
+A warning does not change the exit status.`
 	cmd.Example = "  saipost status\n  saipost status --as bob --json"
+	all := cmd.Flags().Bool("all", false, "list retired seats too")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		var result struct {
 			*postoffice.Status
@@ -34,6 +38,10 @@ func (a *app) status() *cobra.Command {
 			result.Status, result.Error = nil, refusal.From(err)
 		}
 		result.Diagnosis = diagnose.Setup(ctx, c, result.Status)
+		enrolled := len(status.Seats)
+		if !*all && a.Seat == "" {
+			status.Seats = slices.DeleteFunc(status.Seats, func(s postoffice.SeatStatus) bool { return s.Retired })
+		}
 		for i, finding := range result.Diagnosis {
 			result.Diagnosis[i].Hint = a.Hint(finding.Hint)
 		}
@@ -42,7 +50,7 @@ func (a *app) status() *cobra.Command {
 		}
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if err == nil {
-				describeStatus(p, c, status)
+				describeStatus(p, c, status, enrolled-len(status.Seats))
 				p.Line("")
 			}
 			for _, f := range result.Diagnosis {
@@ -55,7 +63,7 @@ func (a *app) status() *cobra.Command {
 	})
 }
 
-func describeStatus(p *front.Page, c *client.Client, status postoffice.Status) {
+func describeStatus(p *front.Page, c *client.Client, status postoffice.Status, leftOut int) {
 	daemon := "not running"
 	if status.DaemonPID != 0 {
 		daemon = fmt.Sprint("pid ", status.DaemonPID)
@@ -70,17 +78,25 @@ func describeStatus(p *front.Page, c *client.Client, status postoffice.Status) {
 		p.Row("Quarantine", describeHeld(*held))
 	}
 	p.Line("")
-	if len(status.Seats) == 0 {
+	if len(status.Seats)+leftOut == 0 {
 		noSeats(p, c)
 	}
-	p.Table("SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL")
+	p.Table("SEAT", "UNREAD", "OLDEST UNREAD", "LAST SCAN", "OVERDUE", "READ", "EXPIRED", "TTL", "PRESENCE")
 	for _, s := range status.Seats {
 		p.Row(
-			s.Seat, fmt.Sprint(s.Unread), front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
+			front.SeatName(s.Seat, s.Retired), fmt.Sprint(s.Unread),
+			front.Ago(s.OldestUnread, status.At, "-"), front.Ago(s.LastScan, status.At, "never"),
 			fmt.Sprint(s.Overdue), fmt.Sprint(s.Read), fmt.Sprint(s.Expired), when.Rough(time.Duration(s.TTLSeconds)*time.Second),
+			string(s.Presence),
 		)
 	}
+	if leftOut > 0 {
+		p.Linef("%s left out: saipost status --all", front.Count(leftOut, "retired seat is", "retired seats are"))
+	}
 	for _, s := range status.Seats {
+		if s.Urgent > 0 {
+			p.Linef("%s has %s unread.", s.Seat, front.Count(s.Urgent, "urgent message", "urgent messages"))
+		}
 		if s.Audits > 0 {
 			p.Linef("The mail of %s has had %s: saipost audit --as %[1]s", s.Seat, front.Count(s.Audits, "audit", "audits"))
 		}

@@ -12,6 +12,7 @@ type app struct{ *front.App }
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
+		a.who(),
 		front.Group("list", "Name sets of seats, to send mail and jobs to",
 			a.listAdd(), a.listRemove(), a.listShow(), a.listDelete()),
 		front.Group("job", "Hand work to exactly one worker, and get its result",

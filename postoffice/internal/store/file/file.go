@@ -5,7 +5,7 @@
 //	mail/bags/        containers as delivered
 //	derived/mail.db   the tables of index.go, folded from the journal
 //	quarantine/       refused bytes, a file each
-//	activity/         when each seat last scanned, and the last sweep
+//	activity/         seats' presence, and the last sweep
 //
 // Start with tx.go, where each write is an event, and then event.go, which folds events into the tables.
 // spec/storage.md defines the formats. The caller keeps other processes out.

@@ -52,6 +52,7 @@ func Run(t *testing.T, backend Backend) {
 		"audits outlive their mail":                   audits,
 		"legacy entries outlive their mail":           legacies,
 		"imports keep their times, and spend no rate": imports,
+		"a note is replaced whole":                    notes,
 		"statements take each number once":            statements,
 		"settings change whole or not at all":         settings,
 		"the open budget refills each day":            openBudget,

@@ -1,0 +1,160 @@
+package office
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/postoffice/internal/op"
+	"github.com/saipost/saipost/postoffice/internal/store"
+)
+
+const (
+	// newsMail is the count of messages at which news stops listing them.
+	newsMail = 500
+	// newsPages bounds the mail that one request passes over, as the seat's rules ignore it.
+	newsPages = 20
+	// newsJobs is how far news looks into the jobs that the seat could take.
+	newsJobs = 20
+)
+
+// told is how far a conversation has been told. As a cursor it is its fields, with full stops between.
+type told struct {
+	mail string // a scan's cursor
+	// backlog is when it was last told that more jobs are open than news looks at. That stood for all of them.
+	backlog int64
+	jobs    []string // the tags of those that it could last take
+}
+
+func parseTold(cursor string) (t told) {
+	fields := strings.Split(cursor, ".")
+	t.mail = fields[0]
+	if len(fields) > 1 {
+		t.backlog, _ = strconv.ParseInt(fields[1], 10, 64) // at worst, jobs are told again
+		t.jobs = fields[2:]
+	}
+	return t
+}
+
+func (t told) String() string {
+	if len(t.jobs) == 0 {
+		return t.mail
+	}
+	return fmt.Sprintf("%s.%d.%s", t.mail, t.backlog, strings.Join(t.jobs, "."))
+}
+
+// jobTag changes when a job is freed, which is news again.
+func jobTag(job postoffice.Job) string {
+	return envelope.HashOf(fmt.Append(nil, job.ID, job.Lease)).Hex()[:8]
+}
+
+// has reports whether a job needs no telling. Without the backlog, each job that another worker takes from
+// a long queue would bring the next into view, and make a notice.
+func (t told) has(job postoffice.Job) bool {
+	wasOpen := job.Lease == 0 && len(job.After) == 0 && job.AddedAt.Before(time.Unix(t.backlog, 0))
+	return slices.Contains(t.jobs, jobTag(job)) || wasOpen && !job.Urgent
+}
+
+// News gives the mail and the jobs that are new since a cursor. Unless giveUp is nil, it waits for some until
+// that is closed. A cursor that is not good starts from nothing, so that a restored office is told of again.
+func (o *Office) News(
+	ctx context.Context, c Caller, in op.NewsQuery, giveUp <-chan struct{},
+) (news postoffice.News, err error) {
+	s, err := o.parseQuery(ctx, c, postoffice.Query{To: string(in.Seat), UrgentFirst: true, Limit: newsMail})
+	if err != nil {
+		return news, err
+	}
+	if o.config.DaemonPID == 0 {
+		o.freeInPassing(ctx)
+	}
+	for t := parseTold(in.Cursor); ; {
+		arrival, opening := o.store.Arrival(s.To), o.store.Arrival(roster.JobsInbox) // before the look
+		news = postoffice.News{Mail: []postoffice.Item{}, Jobs: []postoffice.Job{}}
+		if err := o.addNewMail(ctx, c, s, &t, &news); err != nil {
+			return news, err
+		}
+		if err := o.addNewJobs(ctx, c, s.To, &t, &news); err != nil {
+			return news, err
+		}
+		news.Cursor = t.String()
+		if !c.operator {
+			o.store.Note(ctx, store.Scanned(s.To), o.now())
+		}
+		if !news.Empty() || news.MoreMail || giveUp == nil {
+			return news, nil
+		}
+		select {
+		case <-arrival:
+		case <-opening:
+		case <-giveUp:
+			return news, nil
+		}
+		if err := o.stillGood(ctx, c); err != nil {
+			return news, err
+		}
+	}
+}
+
+func (o *Office) addNewMail(ctx context.Context, c Caller, s scan, t *told, news *postoffice.News) error {
+	var newest store.Mark
+	for pages := 0; pages < newsPages && len(news.Mail) < newsMail; pages++ {
+		s.Cursor = t.mail
+		p, err := o.fillPage(ctx, c, s)
+		if errors.Is(err, refusal.BadCursor) {
+			t.mail = ""
+			continue
+		} else if err != nil {
+			return err
+		}
+		page := p.page()
+		isIgnored := func(item postoffice.Item) bool { return item.Verdict == postoffice.Ignore }
+		news.Mail = append(news.Mail, slices.DeleteFunc(page.Items, isIgnored)...)
+		t.mail, news.MoreMail, newest = page.Cursor, page.More, p.newest
+		if !page.More {
+			break
+		}
+	}
+	if len(news.Mail) == 0 {
+		return nil
+	}
+	if news.MoreMail { // one notice stands for the rest too, but for nothing that came after the tiers were read
+		t.mail = cursor(s.To, newest)
+	}
+	postoffice.SortByTier(news.Mail)
+	counts, err := o.store.Counts(ctx, s.To)
+	news.Unread = counts.Unread
+	return err
+}
+
+func (o *Office) addNewJobs(ctx context.Context, c Caller, seat string, t *told, news *postoffice.News) error {
+	call, err := o.teamCall(ctx, c)
+	if err != nil || call.Seats.Seat(seat).CheckActive() != nil {
+		return err
+	}
+	call.Seat = seat
+	open, err := o.team.Jobs(ctx, call, postoffice.JobQuery{Takeable: true, Limit: newsJobs})
+	if err != nil {
+		return err
+	}
+	var tags []string
+	for _, job := range open.Items {
+		if !t.has(job) {
+			news.Jobs = append(news.Jobs, job)
+		}
+		tags = append(tags, jobTag(job))
+	}
+	t.jobs = tags
+	news.MoreJobs = open.More && len(news.Jobs) > 0
+	if news.MoreJobs {
+		t.backlog = call.Now.Unix()
+	}
+	return nil
+}
