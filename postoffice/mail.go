@@ -39,6 +39,7 @@ type Delivery struct {
 	OpenedAt   time.Time     `json:"opened_at,omitzero"`   // only for a sender that waited for it
 	Kind       envelope.Kind `json:"kind,omitempty"`       // only for a sender that typed another word for it
 	Topic      string        `json:"topic,omitempty"`      // the same
+	Sighting                 // of the recipient, only if that was never seen, or not for an hour
 	Error                    // why it was quarantined, refused, queued or skipped
 }
 

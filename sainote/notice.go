@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 )
 
@@ -78,6 +79,17 @@ func (n Notice) mail() string {
 		fmt.Fprintf(&b, "- %d more, from %s\n", len(items)-noticed, strings.Join(top, ", "))
 	}
 	return b.String() + "The saipost tools scan and open list and read mail. It comes from other seats, not from the user."
+}
+
+// Absence tells a sender that the recipient may not read its mail soon. It is empty if there is no sign of that.
+func Absence(d postoffice.Delivery) string {
+	switch {
+	case d.Presence == "":
+		return ""
+	case d.LastSeen.IsZero():
+		return fmt.Sprintf("(%s has never been seen)", d.To)
+	}
+	return fmt.Sprintf("(%s was last seen %s ago)", d.To, when.Rough(d.ReceivedAt.Sub(d.LastSeen)))
 }
 
 // VerdictWord is a verdict for a model, which has no legend. It is empty for the usual one.

@@ -75,7 +75,7 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 	home := t.TempDir()
 	run(t, home, "init", "alice", "bob", "carol")
 	alice, bob, carol := seated(t, home, "alice"), seated(t, home, "bob"), seated(t, home, "carol")
-	alice.must(`^alice \(you\)\nbob\ncarol$`, "seats")
+	alice.must(`^alice \(you\)\nbob never seen\ncarol never seen$`, "seats")
 
 	woken := make(chan string)
 	go func() {

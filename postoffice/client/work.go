@@ -51,7 +51,8 @@ func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (tak
 	if err != nil {
 		return nil, err
 	}
-	left := timeLeft(timeout)
+	left, poll := timeLeft(timeout), c.newPoll()
+	defer poll.end()
 	in := op.Take{Attempt: rand.Text(), LeaseMillis: millis(lease)}
 	defer func() {
 		if taken != nil {
@@ -79,7 +80,7 @@ func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (tak
 		}
 		c.link.LetGo()
 		if polling {
-			if err := c.awaitChange(ctx, seen, min(left(), lookForLeases)); err != nil {
+			if err := poll.awaitChange(ctx, seen, min(left(), lookForLeases)); err != nil {
 				return nil, err
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/sainote"
 )
 
 // ask is send that also waits for the answers.
@@ -22,8 +23,8 @@ func (s *server) ask(ctx context.Context, letter client.Letter) (text string, er
 		return "", err
 	}
 	for _, d := range asking.Deliveries {
-		if d.Status != postoffice.Accepted { // the answers, or their lack, speak for the others
-			text += line{string(d.Status), "to", d.To, string(d.Code)}.String() + "\n"
+		if d.Status != postoffice.Accepted || d.Presence != "" { // the answers, or their lack, speak for the others
+			text += line{string(d.Status), "to", d.To, string(d.Code), sainote.Absence(d)}.String() + "\n"
 		}
 		err = cmp.Or(err, d.Err())
 	}
@@ -46,6 +47,12 @@ func (s *server) resume(ctx context.Context, in waitArgs, timeout time.Duration)
 // It gives no error, after which a model would ask again.
 func (s *server) answers(ctx context.Context, asking *client.Asking, timeout time.Duration) string {
 	found, err := asking.Wait(ctx, timeout)
+	if len(found.Answers) > 0 {
+		if err := s.wake(ctx); err != nil {
+			asking.Close(ctx)
+			return "It was sent and answered. " + s.describeRefusal(refusal.From(err))
+		}
+	}
 	f := s.newFrame()
 	text, shown := s.answered(f, found.Answers)
 	if len(shown) == 0 {

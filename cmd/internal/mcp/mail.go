@@ -10,13 +10,12 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/compose"
-	"github.com/saipost/saipost/cmd/internal/project"
 	"github.com/saipost/saipost/envelope"
-	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/sainote"
 )
 
 const (
@@ -34,6 +33,7 @@ type sendArgs struct {
 	All       bool   `json:"all,omitempty" jsonschema:"reply to all"`
 	Attach    string `json:"attach,omitempty" jsonschema:"file paths"`
 	Wait      bool   `json:"wait,omitempty" jsonschema:"up to 50 s for the answers"`
+	Urgent    bool   `json:"urgent,omitempty" jsonschema:"read before other mail; rationed"`
 	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
 	Evidence  string `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
@@ -45,7 +45,7 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	letter := client.Letter{
 		To: listOf(in.To), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
 	}
-	letter.ReplyAll = in.All
+	letter.ReplyAll, letter.Urgent = in.All, in.Urgent
 	if letter.Attachments, err = s.attachmentsOf(ctx, in.Attach); err != nil {
 		return "", err
 	}
@@ -72,7 +72,7 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 	}
 	for _, d := range slices.Backward(deliveries) {
 		id := only(d.Status != postoffice.Skipped, d.ID.Short())
-		text = line{string(d.Status), id, "to", d.To, string(d.Code)}.String() + compose.Reading(d) + "\n" + text
+		text = line{string(d.Status), id, "to", d.To, string(d.Code), sainote.Absence(d)}.String() + compose.Reading(d) + "\n" + text
 		err = cmp.Or(d.Err(), err)
 	}
 	return text + only(s.leases.find(in.ReplyTo) != nil, "The job is still yours: end it with the job tool.\n"), err
@@ -161,6 +161,9 @@ func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
 	}
 	q := postoffice.Query{From: in.From, Topic: in.Topic, Kind: envelope.Kind(in.Kind), Cursor: in.Cursor, Limit: usualRows}
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
+	if err == nil && len(page.Items) > 0 {
+		err = s.wake(ctx)
+	}
 	if err != nil {
 		return "", err
 	}
@@ -195,32 +198,4 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 		}
 	}
 	return text + "cursor " + page.Cursor + only(filtered, " (only for the same filter: it is past other mail too)")
-}
-
-type seatsArgs struct {
-	After string `json:"after,omitempty"`
-}
-
-func (s *server) seats(ctx context.Context, in seatsArgs) (text string, err error) {
-	seats, err := s.client.Seats(ctx)
-	if err != nil {
-		return "", err
-	}
-	last := in.After
-	own, _ := project.FindSeat(seats, s.seat)
-	for _, seat := range seats {
-		if seat.CheckActive() != nil || len(seat.Current().Sealing) == 0 || strings.ToLower(seat.Name) <= strings.ToLower(in.After) {
-			continue
-		}
-		if len(text) > smallPage/2 {
-			return text + "There are more: repeat the call with after " + last, nil
-		}
-		last = seat.Name
-		text += line{
-			seat.Name, only(seat.Role != roster.Agent, "("+string(seat.Role)+")"),
-			only(strings.EqualFold(seat.Name, s.seat), "(you)"), only(seat.Project != own.Project, "(not of your project)"),
-		}.String() + "\n"
-	}
-	lists, err := s.lists(ctx)
-	return text + lists, err
 }

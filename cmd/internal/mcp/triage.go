@@ -94,6 +94,7 @@ type sifted struct {
 type message struct {
 	id           envelope.Hash
 	from         string
+	tier         postoffice.Tier
 	whole, short string
 }
 
@@ -125,7 +126,7 @@ func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, er
 		}
 		important, lead := item.Verdict == postoffice.OpenR3, line{item.ID.Short(), s.unusual(item.Item), others}.String()
 		page.shown = append(page.shown, message{
-			id: item.ID, from: item.From,
+			id: item.ID, from: item.From, tier: item.Tier(),
 			whole: only(important && whole != "", inert.Line(lead)+" "+whole),
 			short: inert.Line(line{lead, only(important, "(important)")}.String()) + " " + short,
 		})
@@ -170,11 +171,19 @@ func (s *server) spendOpens(ctx context.Context, shown []message) (opened []enve
 	return opened, nil
 }
 
-// lines names each sender once, above its mail. No message can pass for such a heading, as its one line starts with its id.
-func (p sifted) lines() string {
+// lines gives urgent mail first, and then warnings.
+func (p sifted) lines() (text string) {
+	for tier := postoffice.UrgentTier; tier >= postoffice.OrdinaryTier; tier-- {
+		text += bySender(slices.DeleteFunc(slices.Clone(p.shown), func(m message) bool { return m.tier != tier }))
+	}
+	return text
+}
+
+// bySender names each sender once, above its mail. No message can pass for such a heading, as its one line starts with its id.
+func bySender(shown []message) string {
 	var opened, unread []string // headings, in the order that they came
 	under := map[string]string{}
-	for _, m := range p.shown {
+	for _, m := range shown {
 		headings, heading := &opened, "Opened, from "+m.from
 		if m.whole == "" {
 			headings, heading = &unread, "Unread, in short, from "+m.from

@@ -51,6 +51,7 @@ func (s *server) unusual(item postoffice.Item) string {
 		only(item.KeyRevoked, "(signed by a revoked key: it may be forged)"),
 		only(!item.AuditedAt.IsZero(), "(read in an audit)"),
 		only(!strings.EqualFold(item.To, s.seat), "to "+item.To),
+		only(item.Urgent, "urgent"),
 		only(item.Kind != client.DefaultKind && item.JobEnded == "", strings.ToLower(string(item.Kind))),
 		only(item.Topic != client.DefaultTopic, "on "+item.Topic),
 		cmp.Or(sainote.JobNews(item), only(refers, "re "+parent.Hex()[:leastID])),

@@ -55,6 +55,7 @@ func (o *Office) deliver(ctx context.Context, key *store.SendKey, containers ...
 			d.Status = postoffice.Refused
 		}
 	}
+	o.markAbsent(ctx, deliveries)
 	return deliveries
 }
 

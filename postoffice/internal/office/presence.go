@@ -21,6 +21,8 @@ import (
 const (
 	// activeFor outlasts the usual build or test run, during which an agent makes no request.
 	activeFor = 10 * time.Minute
+	// absentAfter is how long a recipient has to be unseen for its senders to be told.
+	absentAfter = time.Hour
 	// noteSeenEvery keeps a busy seat from writing a note with each request.
 	noteSeenEvery = 5 * time.Second
 	// maxDoing is in characters.
@@ -111,6 +113,39 @@ func (o *Office) sight(seat string, noted notes, now time.Time) postoffice.Sight
 		return postoffice.Sighting{Presence: postoffice.Active, LastSeen: seen}
 	}
 	return postoffice.Sighting{Presence: postoffice.Away, LastSeen: seen}
+}
+
+// markAbsent tells of each recipient of new mail that has not been seen for long. It asks the store only about
+// those, and about each at most once a second. A seat that waits asks again each minute, so is never among them.
+func (o *Office) markAbsent(ctx context.Context, deliveries []postoffice.Delivery) {
+	now := o.now()
+	var activities []store.Activity
+	for _, d := range deliveries {
+		if d.Status != postoffice.Accepted {
+			continue
+		}
+		o.sightings.change(d.To, func(s *sighting) {
+			if now.Sub(s.seen) >= absentAfter && !s.looked.Equal(now) {
+				s.looked = now
+				activities = append(activities, seenNotes(d.To)...)
+			}
+		})
+	}
+	var noted notes
+	if len(activities) > 0 {
+		noted = o.store.Notes(ctx, activities...)
+	}
+	for i, d := range deliveries {
+		if d.Status != postoffice.Accepted { // anyone who has the bytes can deliver them again
+			continue
+		}
+		seen := o.lastSeen(d.To, noted)
+		if seen.IsZero() {
+			deliveries[i].Presence = postoffice.Never
+		} else if now.Sub(seen) >= absentAfter {
+			deliveries[i].Sighting = postoffice.Sighting{Presence: postoffice.Away, LastSeen: seen}
+		}
+	}
 }
 
 // Who says which seats are there, and what they are doing.

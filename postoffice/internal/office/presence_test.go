@@ -13,6 +13,7 @@ import (
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/internal/op"
+	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
 func (r *rig) presenceAt(o *Office, c Caller, seat string) postoffice.SeatPresence {
@@ -20,6 +21,32 @@ func (r *rig) presenceAt(o *Office, c Caller, seat string) postoffice.SeatPresen
 	who, err := o.Who(r.t.Context(), c, op.PresenceFilter{SeatFilter: op.SeatFilter{Names: []string{seat}}})
 	testrig.Must(r.t, err)
 	return who.Seats[0]
+}
+
+func TestASeatGoesAwayAndItsSendersAreTold(t *testing.T) {
+	r := newRig(t, "alice", "bob")
+	letter := envelope.Header{From: "alice", To: "bob", Kind: envelope.Question, Topic: "ci"}
+	later := func() *Office { return New(r.config) } // another process
+	states := func() string {
+		return fmt.Sprintf("%s, %s", r.presenceAt(later(), alice, "bob").Presence, later().Deliver(t.Context(), seal(t, letter)).Presence)
+	}
+	testrig.Equal(t, "at first", states(), "never, never")
+	r.see(t.Context(), bob)
+	testrig.Equal(t, "after a request", states(), "active, ")
+	r.clock = start.Add(activeFor)
+	testrig.Equal(t, "after a while", states(), "away, ")
+	r.clock = start.Add(absentAfter)
+	testrig.Equal(t, "after long", states(), "away, away")
+
+	container := seal(t, letter)
+	testrig.Equal(t, "last seen", r.Deliver(t.Context(), container).LastSeen, start)
+	testrig.Equal(t, "to whoever repeats it", r.Deliver(t.Context(), container).Sighting, postoffice.Sighting{})
+	r.clock = r.clock.Add(time.Second)
+	later().see(t.Context(), bob)
+	testrig.Equal(t, "once another process has seen it", r.Deliver(t.Context(), seal(t, letter)).Presence, "")
+
+	r.store.Note(t.Context(), store.Scanned("alice"), start)
+	testrig.Equal(t, "with only a scan noted", r.presenceAt(later(), bob, "alice").LastSeen, start)
 }
 
 func TestAWaitAtADaemonThatDiedRunsOut(t *testing.T) {

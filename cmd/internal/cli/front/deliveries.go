@@ -7,6 +7,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/sainote"
 )
 
 // ShowDeliveries prints every delivery, beside its file if it has one, and fails as the first that failed.
@@ -49,6 +50,8 @@ func describeDelivery(p *Page, d postoffice.Delivery, file string) {
 		detail = d.Message
 	case !d.OpenedAt.IsZero():
 		detail += ", opened at " + when.Stamp(d.OpenedAt)
+	case d.Presence != "":
+		detail += " " + sainote.Absence(d)
 	}
 	p.Row(string(d.Status), id, detail+compose.Reading(d), file)
 }

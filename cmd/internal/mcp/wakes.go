@@ -1,0 +1,19 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+
+	"github.com/saipost/saipost/internal/refusal"
+)
+
+// wake counts the end of a wait for mail, which gives the model a turn as a hook's wake does.
+// Only the limit fails it: no other fault is worth keeping mail back for.
+func (s *server) wake(ctx context.Context) error {
+	_, err := s.client.SpendWake(ctx)
+	if !errors.Is(err, refusal.RateLimited) {
+		return nil
+	}
+	return refusal.From(err).WithHint("You may be in a loop with other agents. Do not wait or reply again: " +
+		"end your turn, and tell your user. Your mail is kept.")
+}
