@@ -46,13 +46,17 @@ func (s session) audienceOf(ctx context.Context, l Letter, repeated bool) (_ ses
 		}
 		members, err := s.addList(ctx, &a, name)
 		gone := errors.Is(err, refusal.UnknownList) || errors.Is(err, refusal.NobodyToReach)
-		if err != nil && !(gone && repeated) {
+		if gone && repeated {
+			continue
+		}
+		if err != nil {
 			return s, a, err
 		}
 		s.seats = slices.Concat(s.seats, members)
 	}
 	if len(a.to) > maxRecipients {
-		return s, a, refusal.Usage.New("a message has at most %d recipients, and its lists make %d", maxRecipients, len(a.to)).
+		const text = "a message has at most %d recipients, and its lists make %d"
+		return s, a, refusal.Usage.New(text, maxRecipients, len(a.to)).
 			WithHint("Send it to one list at a time, or make smaller ones with `saipost list add NAME SEAT...`.")
 	}
 	return s, a, nil

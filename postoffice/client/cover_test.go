@@ -86,9 +86,9 @@ func TestACoverIsHeldToItsRules(t *testing.T) {
 	}
 }
 
-// rewriting changes the answers to the requests whose path ends so.
-func rewriting[T any](suffix string, change func(*T)) func(*http.Response) error {
-	return func(r *http.Response) error {
+// rewriting is an office whose answers are changed, for the requests whose path ends so.
+func rewriting[T any](t *testing.T, suffix string, change func(*T)) client.Options {
+	return meddled(t, func(r *http.Response) error {
 		if !strings.HasSuffix(r.Request.URL.Path, suffix) {
 			return nil
 		}
@@ -101,16 +101,16 @@ func rewriting[T any](suffix string, change func(*T)) func(*http.Response) error
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		r.Header.Del("Content-Length")
 		return err
-	}
+	})
 }
 
 func TestAnOfficeCannotGiveAMessageAnothersCover(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	var first atomic.Pointer[op.Part]
-	options := meddled(t, rewriting("/fetch", func(fetched *op.Fetched) {
+	options := rewriting(t, "/fetch", func(fetched *op.Fetched) {
 		first.CompareAndSwap(nil, fetched.Cover)
 		fetched.Cover = first.Load()
-	}))
+	})
 	alice, bob, ctx := connect(t, options, "alice"), connect(t, options, "bob"), t.Context()
 	sent := must(alice.Send(ctx, withFile("a.txt", strings.NewReader("text"))))
 	testrig.Equal(t, "its own files", len(must(bob.Fetch(ctx, sent[0].ID.Hex())).Files), 1)
@@ -121,10 +121,10 @@ func TestAnOfficeCannotGiveAMessageAnothersCover(t *testing.T) {
 
 func TestTheMembersOfAListAreHeldToTheirPins(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
-	options := meddled(t, rewriting("/v1/list", func(members *team.Members) {
+	options := rewriting(t, "/v1/list", func(members *team.Members) {
 		bob := &members.Seats[1]
 		bob.Sealing = append(bob.Sealing, envelope.NewOpeningKey(envelope.NewSecret()).Public())
-	}))
+	})
 	send(t, options, "this pins bob")
 	_, err := connect(t, options, "alice").Send(t.Context(), client.Letter{To: []string{"@all"}})
 	testrig.Refused(t, err, refusal.PeerKeysChanged)

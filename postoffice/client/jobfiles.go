@@ -32,7 +32,8 @@ func (c *Client) ReopenJob(ctx context.Context, id string) (*TakenJob, error) {
 	})
 }
 
-// addJobFiles hands in the parts of a sealed job, and gives it their cover. A job that was added under its key has them.
+// addJobFiles hands in the parts of a sealed job, and gives it their cover.
+// A job that was added under its key has them already.
 func (s session) addJobFiles(ctx context.Context, files *packing, in *op.NewJob) error {
 	if len(files.files) == 0 {
 		return nil
@@ -77,7 +78,9 @@ func (s session) jobEnclosures(
 }
 
 // deliverResultFiles delivers the files of a sealed result, which nobody sees until that has followed.
-func (s session) deliverResultFiles(ctx context.Context, result envelope.Parsed, to roster.Seat, files []attached) error {
+func (s session) deliverResultFiles(
+	ctx context.Context, result envelope.Parsed, to roster.Seat, files []attached,
+) error {
 	if len(files) == 0 {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (s *server) save(ctx context.Context, b bundle, typed string) (string, erro
 	if err != nil {
 		return "", refusal.OutputFailed.New("%v", err)
 	}
-	defer top.Close()
+	defer func() { _ = top.Close() }() // it holds no data
 	if folder == "." || holdsOthers(top, folder, files) {
 		folder = filepath.Join(folder, b.id.Short())
 	}
@@ -109,6 +109,6 @@ func (s *server) saveUnder(ctx context.Context, top *os.Root, name string, files
 	if err != nil {
 		return refusal.OutputFailed.New("%v", err)
 	}
-	defer folder.Close()
+	defer func() { _ = folder.Close() }() // it holds no data
 	return s.client.SaveFiles(ctx, files, folder)
 }

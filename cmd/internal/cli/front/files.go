@@ -77,7 +77,7 @@ func (s *Saver) Save(ctx context.Context, c *client.Client, e client.Enclosures)
 	if err != nil {
 		return refusal.OutputFailed.New("%v", err)
 	}
-	defer folder.Close()
+	defer func() { _ = folder.Close() }() // it holds no data
 	if err := c.SaveFiles(ctx, e.Files, folder); err != nil {
 		return err
 	}

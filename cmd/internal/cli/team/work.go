@@ -63,7 +63,8 @@ func (a *app) showTaken(ctx context.Context, c *client.Client, taken *client.Tak
 			p.Linef("To save its files: saipost job show --as %s %s --save FOLDER", taken.Worker, taken.ID.Short())
 		}
 		if !taken.State.Ended() {
-			p.Linef("When it is done: saipost job done --as %s %s --lease %d RESULT", taken.Worker, taken.ID.Short(), taken.Lease)
+			const next = "When it is done: saipost job done --as %s %s --lease %d RESULT"
+			p.Linef(next, taken.Worker, taken.ID.Short(), taken.Lease)
 		}
 	})
 	return cmp.Or(shown, result.Err())

@@ -25,13 +25,13 @@ func (r *row) parent(b *logstore.Batch) (parent row, found bool) {
 // firstCopy notes what a new cover says, and takes that note out when its message comes.
 func (r *row) firstCopy(b *logstore.Batch) (first row, found bool) {
 	if message, id, isCover := r.Covers(); isCover {
-		if _, noted := b.View.Fields(coverKey(message)); !noted {
+		if _, noted := b.Fields(coverKey(message)); !noted {
 			b.Put(coverKey(message), derived.Record(nil).Raw(id[:]))
 		}
 		return first, false
 	}
 	key := coverKey(r.Covered())
-	note, noted := b.View.Fields(key)
+	note, noted := b.Fields(key)
 	if !noted {
 		return first, false
 	}
