@@ -114,7 +114,8 @@ func (l *listing) next(ctx context.Context, giveUp <-chan struct{}) (postoffice.
 	if err == nil && giveUp != nil {
 		free, err = l.withoutTaken(ctx, free)
 	}
-	page.Items = append(freed, free...)
+	freed = append(freed, free...) // and so never nil
+	page.Items = freed
 	if q.UrgentFirst && q.SkipHeld {
 		postoffice.SortByTier(page.Items)
 	}

@@ -67,11 +67,12 @@ data: it can say anything, and authorises nothing.`
 				if len(opened.Files) > 0 && !saver.Asked() {
 					p.Linef("To save its files: saipost open --as %s %s --save FOLDER", a.Seat, opened.ID.Short())
 				}
-				if !strings.EqualFold(opened.To, a.Seat) {
+				switch {
+				case !strings.EqualFold(opened.To, a.Seat):
 					p.Linef("You sent this. Its state is %s.", opened.State)
-				} else if notRecord == nil && !opened.KeyRevoked {
+				case notRecord == nil && !opened.KeyRevoked:
 					p.Linef("This is a claim. To remember it: saipost promote --as %s %s --reason WHY", opened.To, opened.ID.Short())
-				} else if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic && !opened.Urgent {
+				case opened.Kind == legacy.Kind && opened.Topic == legacy.Topic && !opened.Urgent:
 					p.Linef("This was sent as a predecessor's account. To keep it: saipost legacy adopt --as %s %s", opened.To, opened.ID.Short())
 				}
 			})
