@@ -35,6 +35,7 @@ type Journal struct {
 	file     disk.File
 	markFile disk.File
 	end      Position
+	copied   Position // where CopyToMirror left the mirror
 	appended bool
 	failed   error // once set, what the file holds past end is unknown
 	// clearTail, if set, has still to move a torn tail, for which the disk had no room.

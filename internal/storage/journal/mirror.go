@@ -163,6 +163,28 @@ func (j *Journal) Mirrored() Position {
 // It refuses as JOURNAL_DAMAGED if one of those that it reads is damaged.
 func (j *Journal) Mirror() error { return j.mirrorFrom(j.Mirrored()) }
 
+// CopyToMirror is Mirror without the sync: the copy outlives this process, but power loss may take it.
+// After an error, Mirror must follow.
+func (j *Journal) CopyToMirror() error {
+	return disk.UseSized(j.fs, MirrorPath(j.path), os.O_RDWR, func(f disk.File, size int64) error {
+		if j.copied.Offset != size {
+			j.copied = j.Mirrored()
+		}
+		if j.copied.Offset != size {
+			return errors.New("the mirror is not as it was left")
+		}
+		reached, err := copyCommits(f, j.file, j.copied, j.end)
+		if err != nil {
+			return err
+		}
+		if reached.end != j.end {
+			return j.damaged(reached, j.end.Commit)
+		}
+		j.copied = j.end
+		return nil
+	})
+}
+
 // Remirror is Mirror for a mirror that is damaged: it copies the whole journal again.
 func (j *Journal) Remirror() error { return j.mirrorFrom(Position{}) }
 

@@ -53,6 +53,9 @@ type Config[E any] struct {
 	// Routine names, by their first members, the events whose loss the owner can bear. A commit of those alone
 	// does not wait for the mirror. If it is empty, every commit does.
 	Routine []string
+	// Copied names those of Routine that are still written to the mirror before they are acknowledged, with no sync.
+	// So it takes both damage and power loss to undo one.
+	Copied []string
 	// Salvager is called only when the journal is damaged.
 	Salvager func() Salvager[E]
 	Log      *slog.Logger

@@ -29,14 +29,27 @@ func (c Config[E]) isRoutine(event []byte) bool {
 	if len(c.Routine) == 0 {
 		return false
 	}
+	return bytes.HasPrefix(event, []byte(bagEventPrefix)) || isAmong(event, c.Routine)
+}
+
+// mustCopy reports whether a commit has an event that is routine, and yet needs a second copy.
+func (c Config[E]) mustCopy(events [][]byte) bool {
+	return slices.ContainsFunc(events, func(event []byte) bool { return isAmong(event, c.Copied) })
+}
+
+func isAmong(event []byte, names []string) bool {
 	member, _, _ := bytes.Cut(bytes.TrimPrefix(event, []byte(`{"`)), []byte(`"`))
-	return bytes.HasPrefix(event, []byte(bagEventPrefix)) || slices.Contains(c.Routine, string(member))
+	return slices.Contains(names, string(member))
 }
 
 // mirrorCommit follows each commit, before it is acknowledged. The caller is the writer.
 func (s *Store[E]) mirrorCommit(events [][]byte) {
 	retry := s.behind.err != nil && time.Since(s.behind.at) >= mirrorRetry
-	if retry || s.config.mustMirror(events) {
+	switch {
+	case retry, s.config.mustMirror(events):
+		s.mirror()
+	case s.behind.err != nil, !s.config.mustCopy(events):
+	case s.bags.lending, s.journal.CopyToMirror() != nil:
 		s.mirror()
 	}
 }
@@ -61,7 +74,7 @@ func (s *Store[E]) mirror() {
 }
 
 // mirrorOnOpening copies what a crash, a lost mirror or a version that kept none has left out. The mirror must reach
-// needed, which is past what the index's file covers and past every later commit that is not routine.
+// needed, which is past what the index's file covers and past every later commit that is mirrored or copied.
 func (s *Store[E]) mirrorOnOpening(needed journal.Position) {
 	if s.Damage() == nil && s.journal.Mirrored().Offset < needed.Offset {
 		s.mirror()

@@ -34,6 +34,21 @@ func TestACommitThatIsNotRoutineIsSyncedTwice(t *testing.T) {
 		"write log.jsonl, sync log.jsonl, write log.mark, write log.mirror, sync log.mirror, write log.mirror.mark")
 }
 
+func TestACommitThatIsCopiedReachesTheMirrorWithNoSync(t *testing.T) {
+	r := newMirroringRig(t)
+	r.each(0, 3, putting)
+	r.config.Routine, r.config.Copied = []string{"name"}, []string{"name"}
+	ops := r.record()
+	r.each(0, 1, releasing)
+	testrig.Equal(t, "operations", strings.Join(*ops, ", "), "write log.jsonl, sync log.jsonl, write log.mark, write log.mirror")
+	r.each(1, 2, releasing)
+	r.mustBeMirrored()
+
+	testrig.Must(t, os.Truncate(r.path("log.mirror"), 10))
+	r.each(2, 3, releasing)
+	r.mustBeMirrored()
+}
+
 func TestAMirrorThatCannotBeWrittenIsReportedAndCatchesUp(t *testing.T) {
 	r := newMirroringRig(t)
 	r.each(0, 1, putting)

@@ -49,7 +49,7 @@ func (s *Store[E]) catchUp() (toMirror journal.Position, err error) {
 	toMirror = from
 	err = s.recoverFrom(from, func(events [][]byte, end journal.Position) error {
 		s.unflushed += len(events)
-		if s.config.mustMirror(events) {
+		if s.config.mustMirror(events) || s.config.mustCopy(events) {
 			toMirror = end
 		}
 		return s.fold(s.index, events, end)

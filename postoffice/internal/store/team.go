@@ -31,7 +31,7 @@ type TeamScope int
 // The scopes.
 const (
 	NoTeam TeamScope = iota
-	// TeamWork is for steps that damage may undo, such as taking a job.
+	// TeamWork is for steps such as taking a job, which damage may undo if it comes with power loss.
 	TeamWork
 	// TeamBans is for changes that may shut somebody out. A store guards them as it does a revocation.
 	TeamBans
