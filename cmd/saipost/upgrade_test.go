@@ -4,6 +4,7 @@ package main
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"go/ast"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion"
 )
 
@@ -105,6 +107,7 @@ func (f fixture) goesOn() {
 	f.says(f.run("hook", "--as", "alice"), "2 unread, 1 new")
 	f.says(f.run("send", "--as", "alice", "--to", "bob", "--topic", "ci", "--key", "first", "This body was moved."), "DUPLICATE")
 	f.says(f.run("deliver", "letter.senv"), "ACCEPTED")
+	f.jobsGoOn()
 
 	d, address := f.serve()
 	f.rekey("remote/outbox/*", address)
@@ -122,6 +125,18 @@ func (f fixture) goesOn() {
 	f.run("ledger", "verify", "--checkpoint", "checkpoint")
 }
 
+// jobsGoOn takes the open job with a share that was stored, and finishes it, if the fixture has jobs.
+func (f fixture) jobsGoOn() {
+	if !strings.Contains(string(testrig.Read(f.t, f.path("questions"))), "\njob list\n") {
+		return
+	}
+	f.says(f.run("job", "add", "--as", "lead", "--to", "@workers", "--key", "build", "--topic", "build", "Build it"), "DONE")
+	job := testrig.Decode[client.TakenJob](f.t, []byte(f.run("job", "take", "--as", "w2")))
+	testrig.Equal(f.t, "the job and its lease", fmt.Sprint(string(job.Payload), job.Lease), "Test it2")
+	f.run("job", "done", "--as", "w2", job.ID.Hex(), "--lease", "2")
+	f.says(f.run("job", "take", "--as", "w1"), base64.StdEncoding.EncodeToString([]byte("Ship it")))
+}
+
 func (f fixture) isRestored() {
 	testrig.Must(f.t, os.RemoveAll(f.path("office")))
 	f.run("restore", "backup.tar", "--passphrase-file", "passphrase")
@@ -133,6 +148,7 @@ func (f fixture) isRestored() {
 	f.run("check")
 	f.run("ledger", "verify", "--checkpoint", "checkpoint", "--exact")
 	f.says(f.run("legacy", "show", "--as", "bob", "flaky-ci"), "the next image")
+	f.jobsGoOn()
 }
 
 // lacking is what no fixture has, as the script cannot leave it behind yet. README.md beside the fixtures says so.

@@ -142,6 +142,7 @@ func (tr trial) retry(s *site, inJournal bool) error {
 var alike = []string{
 	"seat add bob", "deliver saved", "deliver sound", "deliver " + regretted, "deliver bulky", "open sound", "open " + regretted,
 	"send keyed-2", "send keyed-3", "send keyed-4", "promote " + regretted,
+	"add ship", "take build as carol", "take ship as bob", "reserve docs/", "reserve src/retry.go",
 }
 
 func TestAFailedOperationLosesNothingAcknowledged(t *testing.T) {

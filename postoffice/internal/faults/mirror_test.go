@@ -12,7 +12,7 @@ import (
 )
 
 // survivesLosingItsJournals demands that after power loss the mirrors alone have all that was acknowledged,
-// but for the delivery and opening of mail that is still live.
+// but for the delivery and opening of mail that is still live, steps of jobs and reservations.
 func (w *workload) survivesLosingItsJournals(ctx context.Context, image disktest.Image, h history) error {
 	if len(h.acknowledged) == 0 {
 		return nil
@@ -23,7 +23,7 @@ func (w *workload) survivesLosingItsJournals(ctx context.Context, image disktest
 	return boot(ctx, w.scratch, image, func(s *site) error {
 		got := facts{}
 		err := s.inOffice(func(o *office.Office) error {
-			return errors.Join(s.noteSeats(o, got), s.noteMail(o, got), s.noteLedger(o, got))
+			return errors.Join(s.noteSeats(o, got), s.noteTeam(o, got), s.noteMail(o, got), s.noteLedger(o, got))
 		})
 		if err = errors.Join(err, h.bansHold(got)); err != nil {
 			return fmt.Errorf("without the journals: %w", err)
@@ -45,7 +45,8 @@ func (h history) bansHold(got facts) (err error) {
 	}
 	begun := after(h.begun)
 	for name, want := range after(h.acknowledged) {
-		routine := name == "office" || name == "backup" || strings.HasPrefix(name, "mail ") && want != "EXPIRED"
+		routine := name == "office" || name == "backup" || strings.HasPrefix(name, "mail ") && want != "EXPIRED" ||
+			strings.HasPrefix(name, "job ") || strings.HasPrefix(name, "reserved ")
 		later, changing := begun[name]
 		if !routine && got[name] != want && (!changing || got[name] != later) {
 			err = errors.Join(err, fmt.Errorf("%s is %q, and should be %q", name, got[name], want))

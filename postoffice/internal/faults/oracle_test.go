@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/storage/disk/disktest"
 	"github.com/saipost/saipost/postoffice"
@@ -33,6 +34,19 @@ type history struct{ acknowledged, begun []*act }
 
 func (h history) finished() history {
 	return history{acknowledged: slices.Concat(h.acknowledged, h.begun)}
+}
+
+// settledAs is an act whose effect is all of got, and the lack of whatever the begun acts have ended or not made.
+func (h history) settledAs(got facts) *act {
+	seen := maps.Clone(got)
+	for _, a := range h.begun {
+		for _, effect := range a.effects {
+			for name := range effect {
+				seen[name] = got[name]
+			}
+		}
+	}
+	return &act{effects: []facts{seen}}
 }
 
 // allows returns an error unless got is every acknowledged effect, each other effect whole or absent, and nothing else.
@@ -85,7 +99,7 @@ func (w *workload) observe(s *site) (got facts, err error) {
 	got = facts{}
 	err = s.inOffice(func(o *office.Office) error {
 		got.note("office", "founded")
-		if err := errors.Join(s.noteSeats(o, got), s.noteMail(o, got), s.noteLedger(o, got)); err != nil {
+		if err := errors.Join(s.noteSeats(o, got), s.noteTeam(o, got), s.noteMail(o, got), s.noteLedger(o, got)); err != nil {
 			return err
 		}
 		report, err := o.Check(s.ctx, office.Operator(), false)
@@ -111,7 +125,10 @@ func (s *site) noteSeats(o *office.Office, got facts) error {
 func (s *site) noteMail(o *office.Office, got facts) error {
 	page, err := o.Scan(s.ctx, office.Operator(), postoffice.Query{State: postoffice.AnyState})
 	for _, item := range page.Items {
-		if got.note("mail "+item.Topic, string(item.State)); !item.KeptUntil.IsZero() {
+		if item.To == roster.JobsInbox { // noteTeam has it
+			continue
+		}
+		if got.note(mailName(item), string(item.State)); !item.KeptUntil.IsZero() {
 			got.note("kept "+item.Topic, "yes")
 		}
 	}

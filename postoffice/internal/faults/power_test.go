@@ -149,7 +149,7 @@ func (w *workload) recover(t *testing.T, c cut, random *rand.Rand) (again []cut,
 			return cmp.Or(err, r.err, w.checkErased(c.image, c.history))
 		}
 		if r.points > 0 { // what a reader has seen may not go away again
-			r.history = history{append(slices.Clip(c.acknowledged), &act{effects: []facts{got}}), nil}
+			r.history = history{append(slices.Clip(c.acknowledged), c.settledAs(got)), nil}
 			r.keeps = []float64{0}
 			r.cut("after recovery")
 		}

@@ -27,6 +27,7 @@ func restores(t *testing.T, w *workload, last disktest.Image) (machines []cut) {
 			maps.Copy(everything, effect)
 		}
 	}
+	maps.DeleteFunc(everything, func(_, value string) bool { return value == "" }) // what has ended is no sign of a restore
 	for _, keys := range []string{"keys", officeDir + "/keys"} {
 		image := disktest.Image{backupFile: last[backupFile]}
 		for name, data := range last {

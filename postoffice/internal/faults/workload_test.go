@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -269,10 +270,13 @@ func newWorkload(scratch string) (w *workload, err error) {
 		{w.erase(regretted, "2")},
 		{w.importSaimail()},
 		{importMemories("the cache is warm", "the queue is long")},
+	}
+	w.steps = slices.Concat(w.steps, teamwork(), []step{
 		{takeBackup()},
+		{cancelJob("ship", "bob", 1), releasePath("alice", "docs/")},
 		{w.deliver("bulky", atOnce, filler(24_000))},
 		{sweep("bulky")},
 		{writeDocument(1, "Ship on Friday.\n"), send("keyed-4")},
-	}
+	})
 	return w, err
 }

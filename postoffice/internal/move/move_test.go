@@ -89,7 +89,7 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 	testrig.Must(t, errors.Join(errInit, errSeat, err))
 	testrig.Write(t, filepath.Join(dir, "config.toml"), []byte(`ttl = "9d"`))
 
-	sent := 0
+	sent, jobs := 0, newChain(t, operator)
 	for _, crash := range []bool{true, false} {
 		stride := map[bool]int{true: 1, false: testrig.Scale(4, 1)}[crash]
 		for point, stopped := stride, true; stopped; point += stride {
@@ -104,6 +104,7 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 					testrig.Must(t, err)
 					testrig.Must(t, deliveries[0].Err())
 					sent++
+					jobs.turn()
 				}
 				if !back || !files {
 					_, err := server.Migrate(ctx, options)
@@ -116,6 +117,7 @@ func TestAMoveThatIsStoppedAnywhereLeavesOneOfficeAndCanBeFinished(t *testing.T)
 			_, err := alice.Checkpoint(ctx)
 			testrig.Must(t, errors.Join(errScan, err))
 			testrig.Equal(t, fmt.Sprint("messages, after point ", point), len(page.Items), sent)
+			jobs.check()
 			testrig.Equal(t, "there are points to stop at", stopped || point > 5, true)
 		}
 	}
