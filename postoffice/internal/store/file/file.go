@@ -58,6 +58,7 @@ func logIn(fsys disk.FS, dir string) logstore.Config[event] {
 func Open(fsys disk.FS, dir string, logger *slog.Logger, spares Spares) (store.Store, error) {
 	config := logIn(fsys, dir)
 	config.Routine, config.Salvager, config.Begun, config.Log = routine, spares.salvager, spares.Founded, logger
+	config.Copied = []string{"work"} // a job whose step is lost would be done twice, or never
 	log, err := logstore.Open(config)
 	if err != nil {
 		return nil, err
