@@ -46,7 +46,7 @@ func TestAnAgentAttachesReadsAndSavesFiles(t *testing.T) {
 		"out/test.log": log, "shot.png": picture.String(), "cut.png": picture.String()[:12], "a.bin": "\x00\x01",
 	})
 	paths := `=["out/test.log","shot.png","cut.png","a.bin"]`
-	id := alice.must(acceptedID+" to bob\nACCEPTED", "send", "to", "@all", "text", "See these", "attach", paths)
+	id := alice.must(acceptedID+" to bob.*\nACCEPTED", "send", "to", "@all", "text", "See these", "attach", paths)
 	run(t, filepath.Join(top, "office"), "interest", "add", "open_r3", "--as", "bob", "--from", "alice")
 	bob.must(`Unread.*to others too.*with files. "See these"`, "triage")
 	bob.must(`^<DATA.*the start.*bytes 0 to \d+ of 1000008.*itself is unread`, "open", "id", id, "file", "test.log")
@@ -65,7 +65,15 @@ func TestAnAgentAttachesReadsAndSavesFiles(t *testing.T) {
 	bob.must("^Saved in .*test.log", "open", "id", id, "save", "in/new")
 	bob.must("^Saved in .*new:", "open", "id", id, "save", "in/new")
 	mustHold(t, filepath.Join(top, "in/new/test.log"), log)
-	bob.must("to alice\nACCEPTED .* to carol", "send", "reply_to", id, "all", "=true", "attach", "a.bin", "text", "")
+	bob.must("to alice.*\nACCEPTED .* to carol", "send", "reply_to", id, "all", "=true", "attach", "a.bin", "text", "")
+
+	job := alice.must(`^Job (\w+)`, "job", "action", "add", "to", "bob", "text", "Read it", "attach", "out/test.log")
+	bob.must(`Read it.*1\. test.log.*id `+job, "job", "action", "take")
+	bob.must("the start", "open", "id", job, "file", "test.log")
+	bob.must("is done", "job", "action", "done", "text", "Here", "attach", "shot.png")
+	mail := alice.must(`result is the mail (\w+)`, "job", "id", job)
+	alice.must("^Saved", "open", "id", mail, "save", "result")
+	mustHold(t, filepath.Join(top, "result/shot.png"), picture.String())
 }
 
 func TestAnAgentsFilesStayInsideItsProject(t *testing.T) {

@@ -107,8 +107,8 @@ func TestASendReportsWhatWentAfterARecipientThatMustWait(t *testing.T) {
 		}
 		containers := must(op.SplitBatch(must(io.ReadAll(r.Body))))
 		held := postoffice.Delivery{Status: postoffice.Refused, Error: *refusal.DatabaseUnavailable.New("held")}
-		rest := must(connect(t, local, "alice").Deliver(ctx, containers[1:]...))
-		_ = json.NewEncoder(w).Encode(op.Deliveries{Deliveries: append([]postoffice.Delivery{held}, rest...)})
+		rest := must(connect(t, local, "alice").Deliver(ctx, containers[2:]...)) // past the first message and its cover
+		_ = json.NewEncoder(w).Encode(op.Deliveries{Deliveries: append([]postoffice.Delivery{held, held}, rest...)})
 	}))
 	defer holdsFirst.Close()
 

@@ -158,7 +158,7 @@ func (s *server) showFile(ctx context.Context, b bundle, offset int) (string, er
 	page, used := f.size.fit(data, 0)
 	text := f.around("a file "+b.source, page)
 	if end := offset + used; int64(end) < file.Size {
-		const more = "That was bytes %d to %d of %d. For more, repeat the call with offset %[2]d or any other, or give save.\n"
+		const more = "That was bytes %d to %d of %d. For more, repeat the call with offset %[2]d or another, or give save.\n"
 		text += fmt.Sprintf(more, offset, end, file.Size)
 	}
 	return text, nil
