@@ -33,7 +33,7 @@ func (h Hook) memoryOf(session string) memory {
 }
 
 func (m memory) read() string {
-	cursor, _ := disk.ReadFile(disk.OS{}, m.path, 1024)
+	cursor, _ := disk.ReadFile(disk.OS{}, m.path, 8<<10)
 	return string(cursor)
 }
 

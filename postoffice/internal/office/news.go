@@ -28,7 +28,8 @@ const (
 
 // told is how far a conversation has been told. As a cursor it is its fields, with full stops between.
 type told struct {
-	mail string // a scan's cursor
+	mail string   // a scan's cursor
+	held []string // the ids of mail that it is past, but that a reader held then
 	// backlog is when it was last told that more jobs are open than news looks at. That stood for all of them.
 	backlog int64
 	jobs    []string // the tags of those that it could last take
@@ -36,7 +37,8 @@ type told struct {
 
 func parseTold(cursor string) (t told) {
 	fields := strings.Split(cursor, ".")
-	t.mail = fields[0]
+	mail := strings.Split(fields[0], passedMark)
+	t.mail, t.held = mail[0], mail[1:min(len(mail), 1+maxPassed)]
 	if len(fields) > 1 {
 		t.backlog, _ = strconv.ParseInt(fields[1], 10, 64) // at worst, jobs are told again
 		t.jobs = fields[2:]
@@ -45,10 +47,11 @@ func parseTold(cursor string) (t told) {
 }
 
 func (t told) String() string {
+	mail := strings.Join(append([]string{t.mail}, t.held...), passedMark)
 	if len(t.jobs) == 0 {
-		return t.mail
+		return mail
 	}
-	return fmt.Sprintf("%s.%d.%s", t.mail, t.backlog, strings.Join(t.jobs, "."))
+	return fmt.Sprintf("%s.%d.%s", mail, t.backlog, strings.Join(t.jobs, "."))
 }
 
 // jobTag changes when a job is freed, which is news again.
@@ -103,31 +106,51 @@ func (o *Office) News(
 	}
 }
 
+// addNewMail leaves out what a reader holds, for as long as it does.
 func (o *Office) addNewMail(ctx context.Context, c Caller, s scan, t *told, news *postoffice.News) error {
+	holds := listing{office: o, caller: c, query: s.Query, passed: t.held}
+	holds.query.SkipHeld = !c.operator
+	add := func(items []postoffice.Item) {
+		isIgnored := func(item postoffice.Item) bool { return item.Verdict == postoffice.Ignore }
+		news.Mail = append(news.Mail, slices.DeleteFunc(items, isIgnored)...)
+	}
+	freed, err := holds.revisit(ctx)
+	if errors.Is(err, refusal.BadCursor) {
+		t.mail, holds.passed = "", nil
+	} else if err != nil {
+		return err
+	}
+	add(freed)
+
 	var newest store.Mark
 	for pages := 0; pages < newsPages && len(news.Mail) < newsMail; pages++ {
 		s.Cursor = t.mail
 		p, err := o.fillPage(ctx, c, s)
 		if errors.Is(err, refusal.BadCursor) {
-			t.mail = ""
+			t.mail, holds.passed, news.Mail = "", nil, news.Mail[:0]
 			continue
 		} else if err != nil {
 			return err
 		}
 		page := p.page()
-		isIgnored := func(item postoffice.Item) bool { return item.Verdict == postoffice.Ignore }
-		news.Mail = append(news.Mail, slices.DeleteFunc(page.Items, isIgnored)...)
+		free, err := holds.pass(ctx, page.Items)
+		if err != nil {
+			return err
+		}
+		add(free)
 		t.mail, news.MoreMail, newest = page.Cursor, page.More, p.newest
 		if !page.More {
 			break
 		}
 	}
+	t.held = holds.passed
 	if len(news.Mail) == 0 {
 		return nil
 	}
 	if news.MoreMail { // one notice stands for the rest too, but for nothing that came after the tiers were read
 		t.mail = cursor(s.To, newest)
 	}
+	news.Mail = o.withEndings(ctx, news.Mail...)
 	postoffice.SortByTier(news.Mail)
 	counts, err := o.store.Counts(ctx, s.To)
 	news.Unread = counts.Unread

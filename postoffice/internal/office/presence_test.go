@@ -161,3 +161,21 @@ func TestNewsHasTheStopBehindAFlood(t *testing.T) {
 	testrig.Must(t, err)
 	testrig.Equal(t, "that stood for the rest", news.Empty(), true)
 }
+
+func TestNewsHasHeldMailOnlyIfItIsLeftUnread(t *testing.T) {
+	r := newRig(t, "alice", "bob")
+	cursor := ""
+	told := func() string {
+		news, err := r.News(t.Context(), bob, op.NewsQuery{Seat: "bob", Cursor: cursor}, nil)
+		testrig.Must(t, err)
+		cursor = news.Cursor
+		return strings.Join(idTexts(news.Mail), " ")
+	}
+	plain := r.send("alice", "bob", envelope.Question, "ci", "")
+	stop := r.send("alice", "bob", envelope.Question, urgentCI, "")
+	testrig.Must(t, errOf(r.HoldNext(t.Context(), bob, op.Next{Reader: strings.Repeat("r", 16)})))
+	testrig.Equal(t, "while a reader holds the urgent one", told(), plain)
+	r.clock = start.Add(op.HoldSpan)
+	testrig.Equal(t, "once that reader has died", told(), stop)
+	testrig.Equal(t, "after that", told(), "")
+}
