@@ -79,7 +79,7 @@ names it. Before a tool edits a file that another has reserved, stop that call o
 who holds it. When the conversation ends, release its reservations.
 It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`
 	cmd.Example = `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | saipost hook --as bob`
-	wake := cmd.Flags().Bool("wake", false, "instead wait for mail, then write the notice to standard error and end with status 2")
+	wake := cmd.Flags().Bool("wake", false, "instead wait for mail or a job, then write the notice to standard error and end with status 2")
 	return a.serves(cmd, func(ctx context.Context, c *client.Client) error {
 		h := hook.Hook{Client: c, Seat: a.Seat}
 		if a.standsAside() {
