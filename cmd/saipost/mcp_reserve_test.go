@@ -66,7 +66,8 @@ func TestReservationsOverMCPEndWithTheirServer(t *testing.T) {
 func TestReservationsOverMCPEndWithTheirOwnJob(t *testing.T) {
 	r := newRepository(t)
 	worker, other := r.agent("alice"), r.agent("alice")
-	added := testrig.Decode[struct{ Job string }](t, run(t, r.home, "job", "add", "--as", "bob", "--to", "alice", "--json", "Work"))
+	printed := run(t, r.home, "job", "add", "--as", "bob", "--to", "alice", "--json", "Work")
+	added := testrig.Decode[struct{ Job string }](t, printed)
 	worker.must("Work", "job", "action", "take")
 	worker.must("until your job ends", "reserve", "paths", "a.go")
 	other.must("until your conversation ends", "reserve", "paths", "b.go")
@@ -87,7 +88,8 @@ func TestTheHookAndTheServerKnowOneConversation(t *testing.T) {
 		alice.must("^Nothing", "reserve")
 	}
 
-	call := &sdk.CallToolParams{Meta: sdk.Meta{"sessionId": "named"}, Name: "reserve", Arguments: map[string]string{"paths": "a.go"}}
+	call := &sdk.CallToolParams{Name: "reserve", Arguments: map[string]string{"path": "a.go"}}
+	call.Meta = sdk.Meta{"sessionId": "named"}
 	_, err := alice.CallTool(t.Context(), call)
 	testrig.Must(t, err)
 	alice.must(`^"a.go" by you`, "reserve")

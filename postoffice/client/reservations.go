@@ -13,7 +13,9 @@ import (
 // Calling it again extends the reservations, and never shortens one.
 //
 // One that is made while the seat has taken a job also ends when that job's lease does.
-func (c *Client) Reserve(ctx context.Context, r postoffice.Reserving, span time.Duration) ([]postoffice.Reservation, error) {
+func (c *Client) Reserve(
+	ctx context.Context, r postoffice.Reserving, span time.Duration,
+) ([]postoffice.Reservation, error) {
 	granted, err := call(ctx, c, op.Reserve, op.Reserving{Reserving: r, ForMillis: millis(span)})
 	return granted.Items, err
 }

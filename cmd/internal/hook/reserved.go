@@ -82,7 +82,8 @@ func describeHeld(held []heldFile) string {
 		if len(name) > 80 {
 			name = "..." + name[len(name)-77:]
 		}
-		fmt.Fprintf(&text, "- %s is reserved by %s until %s\n", refusal.Quote(name), f.Held.Holder(), when.Stamp(f.Held.Until))
+		until := when.Stamp(f.Held.Until)
+		fmt.Fprintf(&text, "- %s is reserved by %s until %s\n", refusal.Quote(name), f.Held.Holder(), until)
 	}
 	if more := len(held) - filesNamed; more > 0 {
 		fmt.Fprintf(&text, "- and %d more of its files\n", more)

@@ -170,6 +170,12 @@ func (l Locator) Patterns(typed []string) (paths []postoffice.Path, err error) {
 
 // pattern refuses a path that leaves the project here for none, as /src/a.go would for src/a.go.
 func (l Locator) pattern(here tree, text string) (postoffice.Path, error) {
+	if isGone(l.absolute(text)) {
+		text = strings.Trim(text, " \ufeff") // as in {a, b}, or the first line of a saved list
+	}
+	if text == "" {
+		return postoffice.Path{}, refusal.BadPath.New("a path is empty")
+	}
 	if below, found := strings.CutPrefix(text, "~/"); found {
 		home, err := os.UserHomeDir()
 		if err != nil {
@@ -229,7 +235,8 @@ func Show(path, here postoffice.Path) string {
 	if path.Project == here.Project && here.Pattern == "**" {
 		return path.Pattern
 	}
-	if below, found := strings.CutPrefix(path.Pattern, here.Pattern); found && below != "" && path.Project == here.Project {
+	below, found := strings.CutPrefix(path.Pattern, here.Pattern)
+	if found && below != "" && path.Project == here.Project {
 		return below
 	}
 	folder := path.Project

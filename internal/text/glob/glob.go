@@ -212,8 +212,9 @@ func firstBraces(text string) (first []int) {
 		case text[i] == ',' && top >= 0:
 			open[top] = append(open[top], i)
 		case text[i] == '}' && top >= 0:
-			if len(open[top]) > 1 && (first == nil || open[top][0] < first[0]) {
-				first = append(open[top], i)
+			open[top] = append(open[top], i)
+			if len(open[top]) > 2 && (first == nil || open[top][0] < first[0]) {
+				first = open[top]
 			}
 			open = open[:top]
 		}

@@ -158,7 +158,8 @@ func TestSpelling(t *testing.T) {
 
 func TestExpand(t *testing.T) {
 	for text, want := range map[string]string{
-		"{a,b/c}.{x,y}": "[a.x a.y b/c.x b/c.y]", "a{,{b,c}}": "[a ab ac]", "{{name}}/{a": "[{{name}}/{a]", `\{a,b}`: `[\{a,b}]`,
+		"{a,b/c}.{x,y}": "[a.x a.y b/c.x b/c.y]", "a{,{b,c}}": "[a ab ac]",
+		"{{name}}/{a": "[{{name}}/{a]", `\{a,b}`: `[\{a,b}]`,
 	} {
 		got, err := Expand(text)
 		testrig.Must(t, err)

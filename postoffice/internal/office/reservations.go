@@ -24,7 +24,9 @@ func (o *Office) pathsCall(
 }
 
 // Reserve gives the caller all of some paths, or none.
-func (o *Office) Reserve(ctx context.Context, c Caller, in op.Reserving) (out op.List[postoffice.Reservation], err error) {
+func (o *Office) Reserve(
+	ctx context.Context, c Caller, in op.Reserving,
+) (out op.List[postoffice.Reservation], err error) {
 	if c.operator {
 		return out, refusal.SeatRequired.New("only a seat reserves paths")
 	}

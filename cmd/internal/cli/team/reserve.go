@@ -44,8 +44,8 @@ Reserving again extends it. The operator can release anyone's.`
   saipost reserve --as w1 --release`
 	r := &reserving{App: a.App}
 	front.Flag(a.App, cmd, &r.span, "for", "hold them for this `span` (default: 1h)", leaseSpan)
-	cmd.Flags().StringVar(&r.job, "job", "", "end them with the job of this `id` (default: with the jobs that the seat has taken)")
-	cmd.Flags().BoolVar(&r.release, "release", false, "end your reservations within the paths, or with none in this project")
+	cmd.Flags().StringVar(&r.job, "job", "", "end them with the job of this `id` (default: the seat's taken jobs)")
+	cmd.Flags().BoolVar(&r.release, "release", false, "end yours within the paths, or with no path in this project")
 	cmd.Flags().BoolVar(&r.all, "all", false, "list or release your own in every project; for the operator, everybody's")
 	return a.Calls(cmd, r.run)
 }
@@ -54,7 +54,8 @@ func (r *reserving) run(ctx context.Context, c *client.Client, args []string) er
 	reserves := len(args) > 0 && !r.release
 	switch {
 	case !reserves && (r.span != 0 || r.job != ""):
-		return refusal.Usage.New("--for and --job go with paths to reserve").WithHint("To extend a reservation, name it again.")
+		return refusal.Usage.New("--for and --job go with paths to reserve").
+			WithHint("To extend a reservation, name it again.")
 	case r.all && len(args) > 0:
 		return refusal.Usage.New("--all takes no path").WithHint("`saipost reserve .` reserves all of a folder.")
 	case reserves && isGuessedCommand(args[0]):
