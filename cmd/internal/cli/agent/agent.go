@@ -75,7 +75,9 @@ func (a *app) hook() *cobra.Command {
 	cmd := front.Command("hook --as SEAT", "Tell an agent's host of new mail, as one of its hooks")
 	cmd.Long = `Read a host's hook JSON, and print one notice if the seat has mail that the conversation
 has not been told of. A notice has headers only, and a topic only if a rule of the seat's
-names it. Before a tool edits a file that another has reserved, stop that call once and say
+names it. It also tells of jobs that the seat could take. One that would give the agent a turn is
+held back once the seat has had its wakes_per_hour.
+Before a tool edits a file that another has reserved, stop that call once and say
 who holds it. When the conversation ends, release its reservations.
 It ends within 2 s with status 0, whatever goes wrong. ` + "`saipost setup`" + ` installs it.`
 	cmd.Example = `  echo '{"hook_event_name":"SessionStart","session_id":"1"}' | saipost hook --as bob`
