@@ -1,6 +1,11 @@
 package main
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/saipost/saipost/internal/testrig"
+)
 
 func TestAGuessedArgumentIsTheFieldThatItMeans(t *testing.T) {
 	_, _, alice, bob := inProject(t)
@@ -30,4 +35,30 @@ func TestPlainGuessesAtMailWork(t *testing.T) {
 	alice.must("about login-page: "+whole, "open", "id", report)
 	claim := alice.must(`^Recorded the fact (\w+)`, "promote", "id", report, "reason", "It blocks the release")
 	bob.must(whole, "ledger", "id", claim)
+}
+
+func TestAGuessedValueIsTheOneThatItMeans(t *testing.T) {
+	_, folder, alice, bob := inProject(t)
+	id := alice.must(acceptedID, "send", "to", "bob", "text", `={"tests":3}`, "priority", "High")
+	alice.must("^"+id, "scan", "state", "sent")
+	alice.must("tests", "open", "id", id)
+	bob.must("^"+id+".*urgent", "wait", "from", "@alice", "timeout", "2m")
+	bob.must(`\n\{"tests":3\}\n`, "open", "id", id, "mark_read", "=true")
+	alice.refused("Its claim_kind is fact", "send", "to", "bob", "text", "It fails", "claim_kind", "rumour")
+	alice.refused(`"priority" is not a field`, "send", "to", "bob", "text", "Now", "priority", "high", "urgent", "=false")
+
+	testrig.Write(t, filepath.Join(folder, "test.log"), []byte("PASS\n"))
+	for evidence, shown := range map[string]string{"test.log": "attached files.*test.log", "3 passed": "Evidence:\n3 passed"} {
+		job := alice.must(addedJob, "job", "action", "create", "to", "bob", "title", "Login", "description", "Fix it")
+		alice.must("^"+job, "job", "status", "pending")
+		bob.must("Subject: Login\n\nFix it", "job", "action", "claim")
+		bob.must("Fix it", "open", "id", job)
+		bob.must("is done", "job", "action", "complete", "job_id", job, "result", "Fixed", "evidence", evidence)
+		alice.must("Fixed.*"+shown, "open", "id", alice.must(`^(\w+) from bob result`, "scan"))
+	}
+
+	memory := alice.must(`^(\w+)`, "remember", "action", "save", "text", "The queue stalls")
+	bob.must(memory, "recall", "query", "queue", "kind", "memories")
+	alice.must("revision 1", "doc_write", "name", "a.md", "base", "=0", "op", "create", "content", "# A")
+	alice.refused("UNKNOWN_PATCH_OP", "doc_write", "name", "a.md", "base", "=1", "op", "replace", "content", "# B")
 }

@@ -18,11 +18,12 @@ import (
 
 // NewJob is a job before it is sealed.
 type NewJob struct {
-	To     string   // a seat, or @ and a list
-	After  []string // the ids of jobs that must be done first
-	Topic  string
-	Urgent bool // it is taken before those that are not
-	Text   []byte
+	To      string   // a seat, or @ and a list
+	After   []string // the ids of jobs that must be done first
+	Topic   string
+	Urgent  bool   // it is taken before those that are not
+	Subject string // goes as the first line of Text
+	Text    []byte
 	// Attachments are sealed as the text is, and last as long.
 	Attachments []Attachment
 	// Key makes AddJob safe to repeat, also after a crash: the same key and content give the first job again.
@@ -39,7 +40,7 @@ func (t Team) AddJob(ctx context.Context, n NewJob) (added postoffice.Job, err e
 		return added, refusal.Usage.New("a job is for one seat, or for one list").
 			WithHint("For any one of several seats, run `saipost list add NAME SEAT...`, and give --to @NAME.")
 	}
-	letter := Letter{To: []string{roster.JobsInbox}, Topic: n.Topic, Urgent: n.Urgent, Key: n.Key}
+	letter := Letter{To: []string{roster.JobsInbox}, Topic: n.Topic, Subject: n.Subject, Urgent: n.Urgent, Key: n.Key}
 	letter.Payload, letter.Attachments = append([]byte{}, n.Text...), n.Attachments
 	if letter, err = c.complete(ctx, letter); err != nil {
 		return added, err

@@ -59,6 +59,9 @@ func parseArguments[In any](tool string, schema *jsonschema.Schema, raw json.Raw
 	if text, isText := given.(string); isText && strings.HasPrefix(strings.TrimSpace(text), "{") {
 		return parseArguments[In](tool, schema, json.RawMessage(text))
 	}
+	if members, isObject := given.(map[string]any); isObject {
+		readGuesses(tool, schema, members)
+	}
 	given, err = conform("the arguments", schema, given)
 	if err == nil {
 		raw, _ = json.Marshal(given) // it was decoded from JSON
@@ -217,7 +220,6 @@ func conformMembers(name string, schema *jsonschema.Schema, value any) (_ map[st
 	if !ok {
 		return nil, refusal.Usage.New("%s must be an object", name)
 	}
-	renameGuesses(schema, members)
 	for _, field := range slices.Sorted(maps.Keys(members)) {
 		switch property, member := schema.Properties[field], members[field]; {
 		case property == nil:

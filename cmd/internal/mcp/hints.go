@@ -11,10 +11,10 @@ import (
 
 // hints replace those that would send an agent to a command line it may not have.
 var hints = map[refusal.Code]string{
-	refusal.UnknownEnvelope:    "Take an id from scan. Only a message's recipient can open it.",
-	refusal.BadEnvelopeID:      "Give an id as scan shows it.",
+	refusal.UnknownEnvelope:    "Take an id from scan: only its recipient and its sender can open a message. A job's id is for the job tool.",
+	refusal.BadEnvelopeID:      "Give one id, as a result shows it.",
 	refusal.BadCursor:          "Leave the cursor out, to start from the oldest.",
-	refusal.BadInterest:        "A subject is one word. To watch a claim, give the id that follows its kind.",
+	refusal.BadInterest:        "A subject has dashes for its spaces. To watch a claim, give the id that follows its kind.",
 	refusal.BadKind:            "The kinds are " + strings.Join(compose.KindNames(), ", ") + ".",
 	refusal.AlreadyExpired:     "Its payload is gone. Ask its sender to send it again.",
 	refusal.EvidenceRequired:   "Ask its sender for the claim with evidence, or with falsify as a hypothesis.",
@@ -31,7 +31,7 @@ var hints = map[refusal.Code]string{
 	refusal.UnknownJob:         "The job tool with no arguments lists the jobs that you added, took or may take.",
 	refusal.StaleLease:         "Stop working on it, as another worker may have it. No result was sent: if yours is of use, mail it to the job's author.",
 	refusal.JobEnded:           "Nothing was changed or sent. Any work on it can stop.",
-	refusal.UnknownList:        "The seats tool shows the lists, and the job tool's action join makes one.",
+	refusal.UnknownList:        "For a seat, leave the @ out. The seats tool shows the lists, and the job tool's action join makes one.",
 }
 
 func (s *server) describeRefusal(refused *refusal.Error) string {
@@ -40,6 +40,10 @@ func (s *server) describeRefusal(refused *refusal.Error) string {
 	switch {
 	case refused.Code == refusal.NotOpened && strings.Contains(hint, "saipost "):
 		hint = "Read it with open first, to its last page."
+	case refused.Code == refusal.BadKind && strings.Contains(refused.Message, "kind of record"):
+		hint = refused.Hint
+	case strings.Contains(refused.Message, "is a job, which has a result"):
+		hint = "Its result comes as mail, so wait without answers_to. The job tool says how it stands."
 	case refused.Code == refusal.EmptyInput && !strings.Contains(hint, "evidence"):
 		hint = "Give the message in text."
 	case strings.HasSuffix(refused.Message, "could not be promoted; nothing was sent"):
@@ -47,7 +51,7 @@ func (s *server) describeRefusal(refused *refusal.Error) string {
 	case strings.Contains(hint, "saipost ledger claim") && refused.Code != refusal.EvidenceRequired:
 		hint = "Call promote again with restate: what the message shows, in one line of your own."
 	case refused.Code == refusal.UnknownRecipientSeat && strings.HasPrefix(hint, "Nearest"), refused.Code == refusal.UnknownSeat && strings.HasPrefix(hint, "Nearest"):
-		hint = nearest + ". The seats tool lists them all."
+		hint = nearest + ". The seats tool lists them all. A list is written @NAME, and everybody is @all."
 	case refused.Code == refusal.SeatRetired && strings.HasPrefix(strings.ToLower(refused.Message), strings.ToLower(s.seat)+" "):
 		hint = "That is your own seat: you can still read your mail. Tell your user; only the operator can bring the seat back."
 	case refused.Code == refusal.OfficeBusy || refused.Code == refusal.OfficeUnreachable:

@@ -15,21 +15,23 @@ import (
 )
 
 type jobArgs struct {
-	Action  string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel; join or leave (seats to or from the @list in to)"`
-	ID      string `json:"id,omitempty"`
-	To      string `json:"to,omitempty" jsonschema:"a seat or @list"`
-	Text    string `json:"text,omitempty" jsonschema:"the job, or its result"`
-	After   string `json:"after,omitempty" jsonschema:"ids of jobs to do first"`
-	Urgent  bool   `json:"urgent,omitempty"`
-	Topic   string `json:"topic,omitempty"`
-	Key     string `json:"key,omitempty"`
-	Attach  string `json:"attach,omitempty" jsonschema:"-"`
-	Seats   string `json:"seats,omitempty"`
-	Seconds *int   `json:"timeout_seconds,omitempty"`
-	Offset  int    `json:"offset,omitempty"`
-	Cursor  string `json:"cursor,omitempty"`
-	State   string `json:"state,omitempty" jsonschema:"-"`
-	Limit   int    `json:"limit,omitempty" jsonschema:"-"`
+	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel; join or leave (seats to or from the @list in to)"`
+	ID       string `json:"id,omitempty"`
+	To       string `json:"to,omitempty" jsonschema:"a seat or @list"`
+	Text     string `json:"text,omitempty" jsonschema:"the job, or its result"`
+	After    string `json:"after,omitempty" jsonschema:"ids of jobs to do first"`
+	Urgent   bool   `json:"urgent,omitempty"`
+	Topic    string `json:"topic,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Attach   string `json:"attach,omitempty" jsonschema:"-"`
+	Subject  string `json:"subject,omitempty" jsonschema:"-"`
+	Evidence string `json:"evidence,omitempty" jsonschema:"-"`
+	Seats    string `json:"seats,omitempty"`
+	Seconds  *int   `json:"timeout_seconds,omitempty"`
+	Offset   int    `json:"offset,omitempty"`
+	Cursor   string `json:"cursor,omitempty"`
+	State    string `json:"state,omitempty" jsonschema:"-"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"-"`
 }
 
 // jobAction is one use of the job tool.
@@ -41,10 +43,10 @@ type jobAction struct {
 
 var jobActions = []jobAction{
 	{"list show status get read", "id offset to state limit cursor", (*server).listJobs},
-	{"add create new post submit assign", "to text after urgent topic key attach", (*server).addJob},
+	{"add create new post submit assign", "to subject text after urgent topic key attach", (*server).addJob},
 	{"take claim next wait", "id offset", (*server).takeJob},
-	{"done finish complete finished completed", "id text key attach", (*server).jobDone},
-	{"fail failed", "id text key attach", (*server).jobFailed},
+	{"done finish complete finished completed", "id text evidence attach key", (*server).jobDone},
+	{"fail failed", "id text evidence attach key", (*server).jobFailed},
 	{"release abandon", "id", (*server).releaseJob},
 	{"cancel", "id", (*server).cancelJob},
 	{"join", "to seats", (*server).joinList},
@@ -57,7 +59,7 @@ func (s *server) job(ctx context.Context, in jobArgs) (string, error) {
 		return "", refusal.Usage.New("text needs an action").WithHint("Give add for a new job, or done or fail to end yours.")
 	}
 	for _, action := range jobActions {
-		if !strings.Contains(" "+action.names+" ", " "+cmp.Or(typed, "list")+" ") {
+		if !hasWord(action.names, cmp.Or(typed, "list")) {
 			continue
 		}
 		given := in
@@ -69,8 +71,8 @@ func (s *server) job(ctx context.Context, in jobArgs) (string, error) {
 		}
 		return action.run(s, ctx, in)
 	}
-	const hint = "Give list, add, take, done, fail, cancel, join or leave. A job that you took stays yours without renewing."
-	return "", refusal.From(unknownAction(typed)).WithHint(hint)
+	return "", refusal.From(unknownAction(typed)).WithHint("Give list, add, take, done, fail, cancel, join or leave. " +
+		"A job stays yours without renewing. To tell its author of progress, use send with its id as reply_to.")
 }
 
 func (s *server) addJob(ctx context.Context, in jobArgs) (string, error) {
@@ -85,7 +87,7 @@ func (s *server) addJob(ctx context.Context, in jobArgs) (string, error) {
 	}
 	job, err := s.client.Team("").AddJob(ctx, client.NewJob{
 		To: to[0], After: listOf(in.After), Topic: in.Topic, Urgent: in.Urgent, Key: in.Key,
-		Text: []byte(in.Text), Attachments: attachments,
+		Subject: in.Subject, Text: []byte(in.Text), Attachments: attachments,
 	})
 	if err != nil {
 		return "", err

@@ -35,6 +35,9 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if in.File+in.Save != "" {
 		return s.openFiles(ctx, in)
 	}
+	if s.leases.find(in.ID) != nil {
+		return s.showJob(ctx, jobArgs{ID: in.ID, Offset: in.Offset})
+	}
 	opened, err := s.fetch(ctx, in)
 	if err != nil {
 		return "", err
@@ -61,7 +64,7 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 		cites := len(record.Fields().Evidence)
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
 	}
-	if opened.State == postoffice.Unread {
+	if opened.State == postoffice.Unread && s.isSelf(opened.To) {
 		text += s.markReadIfWhole(ctx, f, opened.ID, shown, in.Offset)
 	}
 	return s.header(opened.Item) + "\n" + text, nil

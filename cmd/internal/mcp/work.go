@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,8 +121,7 @@ func (s *server) finishJob(ctx context.Context, in jobArgs, result client.Result
 	if err != nil {
 		return "", err
 	}
-	result.Text = []byte(in.Text)
-	result.Attachments, err = s.attachmentsOf(ctx, in.Attach)
+	result.Text, result.Attachments, err = s.resultOf(ctx, in)
 	if err != nil {
 		return "", err
 	}
@@ -137,6 +137,17 @@ func (s *server) finishJob(ctx context.Context, in jobArgs, result client.Result
 		return ended + ". The result was not sent, as no mail can reach " + job.From + ".", nil
 	}
 	return ended + ", and " + job.From + " has the result.", nil
+}
+
+// resultOf attaches evidence that is files, and puts any other under the text. A result is no claim.
+func (s *server) resultOf(ctx context.Context, in jobArgs) (text []byte, files []client.Attachment, err error) {
+	if pathsIn(in.Evidence) != nil {
+		files, err = s.attachmentsOf(ctx, in.Evidence)
+	} else if in.Evidence != "" {
+		in.Text += "\n\nEvidence:\n" + in.Evidence
+	}
+	attached, errAttached := s.attachmentsOf(ctx, in.Attach)
+	return []byte(in.Text), append(attached, files...), cmp.Or(err, errAttached)
 }
 
 // finishAgain answers for a job that is not held. It never borrows the job's newest lease,
