@@ -16,13 +16,14 @@ var guessedFields = map[string]string{
 	"description": "text", "task": "text", "memory": "text", "decision": "text", "reason": "text", "title": "subject",
 
 	"recipient": "to", "recipients": "to", "list": "to", "members": "seats", "sender": "from", "type": "kind",
-	"inreplyto": "reply_to", "idempotencykey": "key", "dependson": "after", "status": "state",
+	"inreplyto": "reply_to", "thread": "reply_to", "replyto": "answers_to", "name": "to",
+	"idempotencykey": "key", "dependson": "after", "status": "state",
 
 	"attachment": "attach file", "attachments": "attach", "files": "attach paths", "file": "attach paths", "replyall": "all",
-	"filename": "file", "saveto": "save", "path": "paths", "filepath": "paths", "pattern": "paths", "patterns": "paths",
+	"filename": "file", "saveto": "save", "path": "paths name", "filepath": "paths", "pattern": "paths", "patterns": "paths",
 
-	"messageid": "id thread reply_to", "jobid": "id", "job": "id", "claimid": "id", "threadid": "thread",
-	"id": "ids thread", "ids": "id",
+	"messageid": "id thread reply_to", "jobid": "id", "job": "id", "claimid": "id", "threadid": "thread reply_to",
+	"id": "ids thread name", "ids": "id",
 
 	"timeout": "timeout_seconds", "seconds": "timeout_seconds", "q": "query", "search": "query words", "query": "words",
 	"op": "action", "action": "op verdict", "revision": "base", "baserevision": "base", "document": "name",

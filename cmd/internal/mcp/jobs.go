@@ -15,7 +15,7 @@ import (
 )
 
 type jobArgs struct {
-	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel; join or leave (seats to or from the @list in to)"`
+	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel, or join or leave: edit the @list in to"`
 	ID       string `json:"id,omitempty"`
 	To       string `json:"to,omitempty" jsonschema:"a seat or @list"`
 	Text     string `json:"text,omitempty" jsonschema:"the job, or its result"`
@@ -23,7 +23,7 @@ type jobArgs struct {
 	Urgent   bool   `json:"urgent,omitempty"`
 	Topic    string `json:"topic,omitempty"`
 	Key      string `json:"key,omitempty"`
-	Attach   string `json:"attach,omitempty" jsonschema:"-"`
+	Attach   string `json:"attach,omitempty"`
 	Subject  string `json:"subject,omitempty" jsonschema:"-"`
 	Evidence string `json:"evidence,omitempty" jsonschema:"-"`
 	Seats    string `json:"seats,omitempty"`

@@ -27,7 +27,7 @@ func (s *server) addTools() {
 	addTool(s, "open", writesOnce, s.open, "Read a message and mark it read.")
 	addTool(s, "seats", reads, s.seats, "List seats and @lists.")
 	addTool(s, "job", overturns, s.job,
-		"Work for exactly one seat. take waits up to 50 s and holds the job until done or fail mails its author.")
+		"Hand out or do jobs. take waits up to 50 s and makes one yours alone, until done or fail mails the result.")
 	addTool(s, "reserve", writesOnce, s.reserve,
 		"Reserve files, folders or globs before you edit them. With no paths, list who holds what.")
 
