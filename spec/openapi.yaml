@@ -1358,6 +1358,12 @@ paths:
       summary: "Count a wake of a seat's agent."
       x-operation: {name: "count a wake of a seat's agent", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/leases/release:
+    post:
+      summary: "Free a job that was taken."
+      x-operation: {name: "free a job that was taken", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {attempt: {type: string}, begun: {type: boolean}}}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

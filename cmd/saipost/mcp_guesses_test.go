@@ -32,6 +32,7 @@ func TestPlainGuessesAtMailWork(t *testing.T) {
 	report := bob.must(acceptedID, "send", "reply_to", task, "kind", "result", "subject", "login page",
 		"text", "## Findings\n- the cookie expires\n- only on Safari", "evidence", "FAIL TestLogin")
 	const whole = "## Findings ¶ - the cookie expires ¶ - only on Safari"
+	alice.must("about login-page", "triage", "subjects", "login page")
 	alice.must("about login-page: "+whole, "open", "id", report)
 	claim := alice.must(`^Recorded the fact (\w+)`, "promote", "id", report, "reason", "It blocks the release")
 	bob.must(whole, "ledger", "id", claim)

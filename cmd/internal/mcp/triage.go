@@ -32,6 +32,11 @@ type triageArgs struct {
 
 func (in triageArgs) interest() sailang.Interest {
 	interest := sailang.Interest{Subjects: listOf(in.Subjects), Watched: listOf(in.Watch)}
+	for subject := range strings.SplitSeq(unbracketed(in.Subjects), ",") {
+		if words := strings.Fields(subject); len(words) > 1 { // they may be one subject, as a claim has it
+			interest.Subjects = append(interest.Subjects, strings.Join(words, "-"))
+		}
+	}
 	for atom := range strings.FieldsFuncSeq(unbracketed(in.Atoms), func(r rune) bool { return r == ',' || r == '\n' }) {
 		if words := strings.Fields(atom); len(words) > 0 { // as a result spells it, or with _
 			interest.Atoms = append(interest.Atoms, strings.Join(words, "_"))

@@ -16,7 +16,6 @@ import (
 func (a *API) ledgerRoutes() []route {
 	o := a.office
 	return []route{
-		direct(op.ReleaseJob, a.office.ReleaseJob),
 		handle(op.CommitEntries, func(r *request, in promotion.Submission) (out op.Committed, err error) {
 			out.Entries, err = o.Commit(r.ctx, r.caller, in)
 			return out, err

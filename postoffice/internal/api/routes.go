@@ -87,6 +87,7 @@ func (a *API) routes() []route {
 		}),
 		direct(op.AddJobPart, o.AddJobPart),
 		direct(op.FetchJob, o.FetchJob),
+		direct(op.ReleaseJob, o.ReleaseJob),
 		direct(op.RenewJob, o.RenewJob),
 		direct(op.FinishJob, o.FinishJob),
 		direct(op.CancelJob, o.CancelJob),
