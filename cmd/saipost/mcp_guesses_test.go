@@ -24,7 +24,7 @@ func TestAGuessedArgumentIsTheFieldThatItMeans(t *testing.T) {
 
 func TestPlainGuessesAtMailWork(t *testing.T) {
 	_, _, alice, bob := inProject(t)
-	task := alice.must(acceptedID+" to bob, as the kind question, on the topic Fix-login-12$", "send",
+	task := alice.must(acceptedID+" to bob.*, as the kind question, on the topic Fix-login-12$", "send",
 		"to", "bob", "kind", "task", "topic", "Fix login, #12", "subject", "Login is broken", "text", "See the log")
 	bob.must("^"+task+" from alice question on Fix-login-12", "scan", "topic", "Fix login, #12")
 	bob.must("\nSubject: Login is broken\n\nSee the log\n", "open", "id", task)

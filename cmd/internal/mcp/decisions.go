@@ -19,7 +19,7 @@ type decideArgs struct {
 	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, supersede, verify, contradict, dispute, reject, ratify, revoke or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
 	Text         string   `json:"text,omitempty" jsonschema:"the decision, or a reason"`
-	Evidence     string   `json:"evidence,omitempty"`
+	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Alternatives []string `json:"alternatives,omitempty"`
 	By           string   `json:"by,omitempty" jsonschema:"superseding id"`
 	Space        string   `json:"space,omitempty"`

@@ -15,7 +15,7 @@ import (
 )
 
 type jobArgs struct {
-	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel, or join or leave: edit the @list in to"`
+	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel; join or leave puts seats on or off the @list in to"`
 	ID       string `json:"id,omitempty"`
 	To       string `json:"to,omitempty" jsonschema:"a seat or @list"`
 	Text     string `json:"text,omitempty" jsonschema:"the job, or its result"`

@@ -88,7 +88,7 @@ type rememberArgs struct {
 	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, attest, hold, release, forget, reinforce, relate, conflict, merge, approve (a merge) or consolidate"`
 	IDs      []string `json:"ids,omitempty"`
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or a reason"`
-	Evidence string   `json:"evidence,omitempty"`
+	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Version  int64    `json:"version,omitempty" jsonschema:"that you update"`
 	Space    string   `json:"space,omitempty"`
 }

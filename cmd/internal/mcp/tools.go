@@ -25,7 +25,7 @@ func (s *server) addTools() {
 		"Sift unread mail: open what matters, sum up what may. U0 to U4 is how sure a sender is.")
 	addTool(s, "wait", reads, s.wait, "Wait up to 50 s for unread mail.")
 	addTool(s, "open", writesOnce, s.open, "Read a message and mark it read.")
-	addTool(s, "seats", reads, s.seats, "List seats and @lists.")
+	addTool(s, "seats", writesOnce, s.seats, "List seats, who is at work, and @lists.")
 	addTool(s, "job", overturns, s.job,
 		"Hand out or do jobs. take waits up to 50 s and makes one yours alone, until done or fail mails the result.")
 	addTool(s, "reserve", writesOnce, s.reserve,
