@@ -1312,7 +1312,7 @@ paths:
     post:
       summary: "Reserve paths."
       x-operation: {name: "reserve paths", who: "the seat that has it", max_body_bytes: 2097152, runs: quick}
-      requestBody: {content: {application/json: {schema: {allOf: [{allOf: [{type: object, properties: {session: {type: string}, server: {type: string}}}, {type: object, properties: {paths: {type: array, items: {type: object, properties: {project: {type: string}, path: {type: string}}}}, jobs: {type: array, items: {type: string}}}}]}, {type: object, properties: {for_ms: {type: integer}}}]}}}}
+      requestBody: {content: {application/json: {schema: {allOf: [{allOf: [{type: object, properties: {session: {type: string}, server: {type: string}}}, {type: object, properties: {paths: {type: array, items: {type: object, properties: {project: {type: string}, path: {type: string}}}}, jobs: {type: array, items: {type: string}}, no_job: {type: boolean}}}]}, {type: object, properties: {for_ms: {type: integer}}}]}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {allOf: [{type: object, properties: {project: {type: string}, path: {type: string}}}, {type: object, properties: {seat: {type: string}, until: {$ref: "#/components/schemas/Time"}, jobs: {type: array, items: {$ref: "#/components/schemas/Hash"}}, other_conversation: {type: boolean}}}]}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/reservations/conflicts:
     post:
