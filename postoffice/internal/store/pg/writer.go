@@ -55,7 +55,7 @@ func (s *pgStore) Update(ctx context.Context, scope store.Scope, change func(sto
 			return err
 		}
 		if err := change(w); err != nil {
-			return cmp.Or(w.err, err)
+			return cmp.Or(w.err, error(postgres.Own{Err: err}))
 		}
 		return w.flush()
 	})
