@@ -66,7 +66,7 @@ func (s *server) bundleOf(ctx context.Context, id string) (b bundle, err error) 
 	opened, err := s.goOn(ctx, id)
 	enclosures := opened.Enclosures
 	b = bundle{id: opened.ID, source: sourceOf(opened.From, opened.KeyRevoked)}
-	b.unread = opened.State == postoffice.Unread
+	b.unread = opened.State == postoffice.Unread && strings.EqualFold(opened.To, s.seat)
 	if errors.Is(err, refusal.UnknownEnvelope) {
 		job, errJob := s.client.ReopenJob(ctx, id)
 		if errJob == nil {
