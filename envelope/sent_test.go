@@ -2,7 +2,6 @@ package envelope
 
 import (
 	"encoding/hex"
-	"errors"
 	"testing"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -28,9 +27,9 @@ func TestOnlyTheKeyThatSignedRereads(t *testing.T) {
 	testrig.Equal(t, "for its sender", text, "words")
 
 	_, err = reread(sealed, later)
-	testrig.Equal(t, "with only a later key", errors.Is(err, refusal.NotRereadable), true)
+	testrig.Refused(t, err, refusal.NotRereadable)
 	_, err = reread(sealFixed(t, sample, []byte("words")), signer)
-	testrig.Equal(t, "sealed with a key that was drawn", errors.Is(err, refusal.NotRereadable), true)
+	testrig.Refused(t, err, refusal.NotRereadable)
 }
 
 // Stored mail depends on this derivation, so it must never change.

@@ -1,7 +1,6 @@
 package client_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -28,7 +27,7 @@ func TestMailSealedWithADrawnKeyIsListedButNotReread(t *testing.T) {
 
 	testrig.Equal(t, "listed", len(must(alice.Scan(ctx, postoffice.Query{Sent: true})).Items), 2)
 	_, err := alice.Peek(ctx, old.ID().Hex())
-	testrig.Equal(t, "refused", errors.Is(err, refusal.NotRereadable), true)
+	testrig.Refused(t, err, refusal.NotRereadable)
 	found := must(alice.Search(ctx, "word", postoffice.Query{}))
 	testrig.Equal(t, "found and unreadable", fmt.Sprint(len(found.Items), found.Unreadable), "1 1")
 }
