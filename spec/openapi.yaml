@@ -1360,7 +1360,7 @@ paths:
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/leases/release:
     post:
-      summary: "Free a job that was taken."
+      summary: "Free the job that the take with this `attempt` was given, if it still has it. With `begun`, that counts as a lease that ran out."
       x-operation: {name: "free a job that was taken", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
       requestBody: {content: {application/json: {schema: {type: object, properties: {attempt: {type: string}, begun: {type: boolean}}}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
@@ -1534,6 +1534,7 @@ components:
         audited_at: {$ref: "#/components/schemas/Time"}
         key_revoked: {type: boolean, description: The key that signed it has since been revoked.}
         unverified: {type: boolean, description: It was imported without a container to verify.}
+        job_ended: {type: string, enum: [DONE, FAILED, CANCELLED], description: "Only in the mail that tells how the job in `ref` ended."}
     Transfer:
       type: object
       properties:
