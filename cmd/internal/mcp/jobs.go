@@ -101,7 +101,8 @@ func (s *server) cancelJob(ctx context.Context, in jobArgs) (string, error) {
 	}
 	job, err := s.client.CancelJob(ctx, in.ID)
 	if errors.Is(err, refusal.Forbidden) {
-		return "", refusal.From(err).WithHint("A worker ends a job with the action fail, or leaves it to another with release.")
+		return "", refusal.From(err).
+			WithHint("A worker ends a job with the action fail, or leaves it to another with release.")
 	}
 	if err != nil {
 		return "", err

@@ -233,12 +233,18 @@ func SaveEvidence(ctx context.Context, a *front.App, c *client.Client, id envelo
 
 // ClaimFlags declares the flags that make a letter a claim, and returns what turns its text into one if any was given.
 func ClaimFlags(shared *front.App, cmd *cobra.Command) func(context.Context, *client.Client, *client.Letter) error {
-	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim but --subject implies it")
+	a, isClaim := &app{shared}, cmd.Flags().Bool("claim", false, "send the text as a claim that can be promoted; any flag about a claim implies it")
 	r := a.declareRecord(cmd, "claim-kind")
-	cmd.Flags().Lookup("subject").Usage = "what the message or the claim is about; this `text` is sealed with it"
+	// A subject alone makes a fact with no evidence. Only seal takes that: it could not be promoted, so is not sent.
+	subjectMakesClaim := cmd.Name() == "seal"
+	if !subjectMakesClaim {
+		cmd.Flags().Lookup("subject").Usage = "what the message or the claim is about; alone, this `text` makes no claim"
+	}
 	return func(ctx context.Context, c *client.Client, letter *client.Letter) error {
 		rest := *r
-		rest.fields.Subject = ""
+		if !subjectMakesClaim {
+			rest.fields.Subject = ""
+		}
 		if !*isClaim && !rest.shaped() && len(r.evidence) == 0 {
 			letter.Subject = r.fields.Subject
 			return nil
