@@ -77,6 +77,7 @@ type access struct {
 	replay      refusal.Code                     // of the rightful request, sent again
 	recorded    bool                             // each time, so that a replay does add something
 	quarantines bool                             // what it refuses
+	shows       string                           // a secret that its answer gives to every login
 	itemised    bool                             // its refusals are in an answer that succeeds
 }
 
@@ -257,7 +258,7 @@ func (w *world) try(row access, caller string) {
 		secrets = append(secrets, w.spaceSecrets...)
 	}
 	for _, secret := range secrets {
-		if bytes.Contains(answer, []byte(secret)) && !strings.Contains(row.request+body, secret) {
+		if bytes.Contains(answer, []byte(secret)) && !strings.Contains(row.request+body+row.shows, secret) {
 			w.t.Errorf("%s discloses %s: %s", what, secret, answer)
 		}
 	}

@@ -86,6 +86,7 @@ func (w *world) jobExamples() []access {
 		{request: "POST /v1/leases", body: `{"attempt":"0123456789abcdef"}`, except: notRetired},
 		{request: "POST /v1/leases/release", body: `{"attempt":"fedcba9876543210"}`},
 		{request: "GET /v1/jobs/" + kept},
+		{request: "GET /v1/presence", shows: kept}, // the id of a job that is taken, and nothing else of it
 		{request: "POST /v1/job-parts", body: w.jobPart(owner, postoffice.AttachmentTopic)},
 		{request: "POST /v1/jobs/" + kept + "/fetch", body: "{}"},
 		{request: "POST /v1/jobs/" + kept + "/renew", body: `{"lease":1}`, recorded: true},
