@@ -37,7 +37,7 @@ func TestABlockedSeatIsWaitingUntilItsProcessDies(t *testing.T) {
 					return testrig.Decode[postoffice.Who](t, run(t, lookIn, "who", "bob", "--json")).Seats[0].Presence == want
 				}
 			}
-			for _, args := range [][]string{{"wait"}, {"job", "take", "--timeout", "10m"}} {
+			for _, args := range [][]string{{"wait"}, {"ask", "--to", "alice", "--timeout", "10m", "There?"}, {"job", "take", "--timeout", "10m"}} {
 				waiter := command(waitIn, append(args, "--as", "BOB")...)
 				kill := begin(t, waiter)
 				eventually(t, args[0]+" is waiting", bobIs(postoffice.Waiting))
