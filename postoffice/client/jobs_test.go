@@ -30,14 +30,14 @@ func newCrew(t *testing.T, members ...string) crew {
 		_, _, err := c.as("").AddSeat(t.Context(), seat, "", "")
 		testrig.Must(t, err)
 	}
-	c.change("", postoffice.ListChange{Add: members})
+	c.change(postoffice.ListChange{Add: members})
 	return c
 }
 
 func (c crew) as(seat string) *client.Client { return connect(c.t, c.options, seat) }
 
-func (c crew) change(by string, change postoffice.ListChange) {
-	_, err := c.as(by).Team("").ChangeList(c.t.Context(), "crew", change)
+func (c crew) change(change postoffice.ListChange) {
+	_, err := c.as("").Team("").ChangeList(c.t.Context(), "crew", change)
 	testrig.Must(c.t, err)
 }
 
@@ -97,9 +97,9 @@ func (c crew) canOpen(seat string, job postoffice.Job) bool {
 func TestOnlyMembersAndTheAuthorHaveTheKeyOfAJob(t *testing.T) {
 	c := newCrew(t, "bob")
 	before := c.add("alice", "before")
-	c.change("", postoffice.ListChange{Add: []string{"carol"}})
+	c.change(postoffice.ListChange{Add: []string{"carol"}})
 	during := c.add("alice", "during")
-	c.change("", postoffice.ListChange{Remove: []string{"carol"}})
+	c.change(postoffice.ListChange{Remove: []string{"carol"}})
 	c.add("carol", "by the one that left")
 	after := c.add("alice", "after, for the same members as before")
 
@@ -125,7 +125,7 @@ func TestALateMemberIsGivenTheKeyByWhoeverHoldsIt(t *testing.T) {
 		}
 	}
 	move(filepath.Join(c.options.Home, "keys"), away)
-	c.change("", postoffice.ListChange{Add: []string{"carol"}})
+	c.change(postoffice.ListChange{Add: []string{"carol"}})
 	awaited, err := c.as("carol").ShareJobKeys(t.Context())
 	testrig.Must(t, err)
 	testrig.Equal(t, "awaited", fmt.Sprint(awaited), "[{crew [carol]}]")

@@ -71,7 +71,7 @@ func parseQuery(c Call, q postoffice.JobQuery) (f filter, err error) {
 func (f filter) matches(j job) bool {
 	is := func(wanted, value string) bool { return wanted == "" || strings.EqualFold(wanted, value) }
 	return is(string(f.State), string(j.State)) && is(f.From, j.From) && is(f.To, j.To) && is(f.Worker, j.Worker) &&
-		!(f.Unfinished && j.State.Ended())
+		(!f.Unfinished || !j.State.Ended())
 }
 
 // lookup selects the jobs that the filter may match, from its cursor on.
