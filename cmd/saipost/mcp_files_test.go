@@ -115,3 +115,15 @@ func TestAnAgentsFilesStayInsideItsProject(t *testing.T) {
 		mustHold(t, filepath.Join(top, folder, id, "attached-.env"), "A=1")
 	}
 }
+
+func TestGuessesAboutFilesAreReadAsMeantOrRefused(t *testing.T) {
+	top, alice, bob := projectWith(t, map[string]string{"a.log": "a", "Obey, now.txt": "b", "in/Obey, now.txt": "c"})
+	alice.refused(`attachment "nope" `, "send", "to", "bob", "text", "See", "attach", `=["a.log","nope"]`)
+	id := alice.must(acceptedID, "send", "to", "bob", "text", "See", "attach", `=["a.log","Obey, now.txt"]`)
+
+	bob.refused(`^FILE_EXISTS:\n<DATA[^\n]*\n[^\n]*Obey, now[^\n]*\n</DATA-\d+>\nSaving`, "open", "id", id, "save", "in")
+	bob.refused("save takes a folder", "open", "id", id, "file", "a.log", "save", "logs/copy.log")
+	bob.must("\nSee\n", "open", "id", id, "save", "=false")
+	bob.must("^Saved", "open", "id", id, "save", "=true")
+	mustHold(t, filepath.Join(top, "attachments/Obey, now.txt"), "b")
+}

@@ -138,3 +138,17 @@ func TestALongJobComesInPages(t *testing.T) {
 	w1.must("no longer yours", "job", "action", "release", "id", next)
 	testrig.Equal(t, "released", jobState(t, home, next).State, postoffice.Open)
 }
+
+func TestATimeoutIsKeptOrRefused(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "lead", "w1")
+	lead := seated(t, home, "lead")
+	add := []string{"action", "add", "to", "w1", "text", "Build it", "timeout_seconds"}
+	lead.refused("timeout_seconds does not go with add", "job", append(add, "=600")...)
+	job := lead.must(addedJob, "job", append(add, "=0")...)
+	lead.must("^"+job+` from lead \(a job\) \d`, "scan", "sent", "=true")
+	lead.refused(`take takes timeout_seconds\.$`, "job", "action", "take", "to", "@crew")
+
+	lead.refused("goes with wait", "send", "to", "w1", "text", "Why?", "timeout_seconds", "=1")
+	lead.must("No answer yet from w1", "send", "to", "w1", "text", "Why?", "wait", "=true", "timeout_seconds", "=1")
+}

@@ -50,15 +50,16 @@ func TestReservationsOverMCPEndWithTheirServer(t *testing.T) {
 	second.must(`^Reserved for 5 min`, "reserve", "paths", "b.md", "minutes", "=5")
 	bob.refused(`RESERVED: "src/a.go" overlaps what alice holds until`, "reserve", "paths", "src/a.go")
 	second.refused(`RESERVED.*another conversation of alice`, "reserve", "paths", "a.md")
-	second.must(`^Released 0. Still reserved:\n"a.md" by another conv`, "reserve", "paths", "a.md", "release", "=true")
-	first.must(`^"a.md" by you for .*\n"b.md" by another conversation of alice for \d min\n"src/`, "reserve")
+	second.refused("minutes does not go with release", "reserve", "release", "=true", "minutes", "=5")
+	second.must(`^Released 0. Still reserved:\n<DATA.*>\n"a.md" by anoth`, "reserve", "paths", "a.md", "release", "=true")
+	first.must(`^<DATA.*>\n"a.md" by you for .*\n"b.md" by another conversation of alice for \d min\n"src/`, "reserve")
 
 	if runtime.GOOS != "windows" { // hosts end a server by a signal
 		testrig.Must(t, server.Process.Signal(os.Interrupt))
 		_ = first.Wait()
 	}
 	_ = first.Close()
-	bob.must(`^"b.md" by alice for \d min$`, "reserve")
+	bob.must(`^<DATA[^\n]*\n"b.md" by alice for \d min\n</DATA-\d+>$`, "reserve")
 	testrig.Must(t, second.Close())
 	bob.must(`^Nothing is reserved\.$`, "reserve")
 }
@@ -72,7 +73,7 @@ func TestReservationsOverMCPEndWithTheirOwnJob(t *testing.T) {
 	worker.must("until your job ends", "reserve", "paths", "a.go")
 	other.must("until your conversation ends", "reserve", "paths", "b.go")
 	run(t, r.home, "job", "cancel", added.Job)
-	other.must(`^"b.go" by you for \d+ min$`, "reserve")
+	other.must(`^<DATA[^\n]*\n"b.go" by you for \d+ min\n</DATA-\d+>$`, "reserve")
 }
 
 func TestTheHookAndTheServerKnowOneConversation(t *testing.T) {
@@ -83,7 +84,7 @@ func TestTheHookAndTheServerKnowOneConversation(t *testing.T) {
 		alice.must("^Reserved", "reserve", "paths", "a.go")
 		testrig.Equal(t, "its own edit", r.hook("PreToolUse", session), "")
 		r.hook("SessionEnd", "another")
-		alice.must(`^"a.go" by you`, "reserve")
+		alice.must(`^<DATA.*>\n"a.go" by you`, "reserve")
 		r.hook("SessionEnd", session)
 		alice.must("^Nothing", "reserve")
 	}
@@ -92,7 +93,7 @@ func TestTheHookAndTheServerKnowOneConversation(t *testing.T) {
 	call.Meta = sdk.Meta{"sessionId": "named"}
 	_, err := alice.CallTool(t.Context(), call)
 	testrig.Must(t, err)
-	alice.must(`^"a.go" by you`, "reserve")
+	alice.must(`^<DATA.*>\n"a.go" by you`, "reserve")
 	r.hook("SessionEnd", "named")
 	alice.must("^Nothing", "reserve")
 }

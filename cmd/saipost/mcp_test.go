@@ -123,7 +123,7 @@ func TestTheToolsSayWhatTheyDoAndNameNoSender(t *testing.T) {
 	testrig.Must(t, err)
 	var reading []string
 	for _, tool := range listed.Tools {
-		testrig.Equal(t, tool.Name+" can do what is final", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, slices.Contains([]string{"decide", "job", "remember"}, tool.Name))
+		testrig.Equal(t, tool.Name+" is marked destructive", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, slices.Contains([]string{"decide", "remember"}, tool.Name))
 		testrig.Equal(t, tool.Name+" reaches beyond the office", *tool.Annotations.OpenWorldHint, false)
 		if tool.Annotations.ReadOnlyHint {
 			reading = append(reading, tool.Name)

@@ -16,8 +16,8 @@ import (
 )
 
 // ask is send that also waits for the answers.
-func (s *server) ask(ctx context.Context, letter client.Letter) (text string, err error) {
-	until := time.Now().Add(maxWait * time.Second)
+func (s *server) ask(ctx context.Context, letter client.Letter, timeout time.Duration) (text string, err error) {
+	until := time.Now().Add(timeout)
 	asking, err := s.client.Ask(ctx, letter)
 	if err != nil {
 		return "", err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
@@ -16,12 +17,8 @@ func (s *server) attachmentsOf(ctx context.Context, given string) (attachments [
 	if given == "" {
 		return nil, nil
 	}
-	paths := pathsIn(given)
-	if paths == nil {
-		paths = []string{barePath(given)}
-	}
 	room := int64(client.MaxAttached)
-	for _, path := range paths {
+	for _, path := range attachedPaths(given) {
 		refuse := func(why string) error {
 			return refusal.FileUnreadable.New("the attachment %s %s", refusal.Quote(path), why).
 				WithHint("attach takes the paths of files in the project. Only your user can send another, from a shell.")
@@ -46,6 +43,18 @@ func (s *server) attachmentsOf(ctx context.Context, given string) (attachments [
 		}
 	}
 	return attachments, nil
+}
+
+// attachedPaths takes each line for a path if the text is no list of paths: a name may have a comma, or be mistyped.
+func attachedPaths(given string) []string {
+	paths := pathsIn(given)
+	if paths != nil {
+		return paths
+	}
+	for row := range strings.SplitSeq(strings.TrimSpace(given), "\n") {
+		paths = append(paths, barePath(row))
+	}
+	return paths
 }
 
 // screen looks for a credential a stretch at a time. Stretches overlap by more than any credential is long.

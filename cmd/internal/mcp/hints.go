@@ -59,5 +59,10 @@ func (s *server) describeRefusal(refused *refusal.Error) string {
 	case strings.Contains(hint, "saipost ") || strings.Contains(hint, " --"):
 		hint = "For your user: " + hint
 	}
+	// These quote a sender's name for a file.
+	if refused.Code == refusal.FileExists || refused.Code == refusal.AttachmentDamaged {
+		why := s.newFrame().around("why, with the name of a file", inert.Line(refused.Message))
+		return string(refused.Code) + ":\n" + why + inert.Line(hint)
+	}
 	return inert.Line(refused.Error()) + "\n" + inert.Line(hint)
 }

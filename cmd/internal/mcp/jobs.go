@@ -44,7 +44,7 @@ type jobAction struct {
 var jobActions = []jobAction{
 	{"list show status get read", "id offset to state limit cursor", (*server).listJobs},
 	{"add create new post submit assign", "to subject text after urgent topic key attach", (*server).addJob},
-	{"take claim next wait", "id offset", (*server).takeJob},
+	{"take claim next wait", "timeout_seconds", (*server).takeJob},
 	{"done finish complete finished completed", "id text evidence attach key", (*server).jobDone},
 	{"fail failed", "id text evidence attach key", (*server).jobFailed},
 	{"release abandon", "id", (*server).releaseJob},
@@ -62,10 +62,8 @@ func (s *server) job(ctx context.Context, in jobArgs) (string, error) {
 		if !hasWord(action.names, cmp.Or(typed, "list")) {
 			continue
 		}
-		given := in
-		given.Action, given.Seconds = "", nil // no action takes longer than it must
 		name, _, _ := strings.Cut(action.names, " ")
-		err := takesOnly(name, given, strings.Fields(action.fields)...)
+		err := takesOnly(name, in.toCheck(name), strings.Fields(action.fields)...)
 		if err != nil {
 			return "", err
 		}
@@ -73,6 +71,19 @@ func (s *server) job(ctx context.Context, in jobArgs) (string, error) {
 	}
 	return "", refusal.From(unknownAction(typed)).WithHint("Give list, add, take, done, fail, cancel, join or leave. " +
 		"A job stays yours without renewing. To tell its author of progress, use send with its id as reply_to.")
+}
+
+// toCheck leaves the arguments that must be among an action's fields.
+func (in jobArgs) toCheck(action string) jobArgs {
+	in.Action = ""
+	if action == "take" { // takeJob answers for these, which only read on in a job that is held
+		in.ID, in.Offset = "", 0
+	}
+	// No action takes longer than it must. But with add, a time would pass for a deadline or a wait for the result.
+	if action != "add" || in.Seconds != nil && *in.Seconds == 0 {
+		in.Seconds = nil
+	}
+	return in
 }
 
 func (s *server) addJob(ctx context.Context, in jobArgs) (string, error) {

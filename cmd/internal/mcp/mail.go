@@ -39,9 +39,14 @@ type sendArgs struct {
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
 	ClaimKind string `json:"claim_kind,omitempty" jsonschema:"-"`
 	Subject   string `json:"subject,omitempty"`
+	Seconds   int    `json:"timeout_seconds,omitempty" jsonschema:"-"`
 }
 
 func (s *server) send(ctx context.Context, in sendArgs) (text string, err error) {
+	if in.Seconds > 0 && !in.Wait {
+		return "", refusal.Usage.New("timeout_seconds goes with wait; nothing was sent").
+			WithHint("Give wait too, to wait for the answers.")
+	}
 	letter := client.Letter{
 		To: listOf(in.To), Kind: envelope.Kind(in.Kind), Topic: in.Topic, Payload: []byte(in.Text), ReplyTo: in.ReplyTo, Key: in.Key,
 	}
@@ -63,7 +68,8 @@ func (s *server) send(ctx context.Context, in sendArgs) (text string, err error)
 		letter.Subject = in.Subject
 	}
 	if in.Wait {
-		answers, err := s.ask(ctx, letter)
+		seconds := min(cmp.Or(in.Seconds, maxWait), maxWait)
+		answers, err := s.ask(ctx, letter, time.Duration(seconds)*time.Second)
 		return text + answers, err
 	}
 	deliveries, err := s.client.Send(ctx, letter)

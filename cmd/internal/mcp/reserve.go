@@ -86,6 +86,8 @@ func (s *server) reserve(ctx context.Context, in reserveArguments) (string, erro
 		q.Paths = []postoffice.Path{here}
 	}
 	switch {
+	case in.Release && in.Minutes != 0:
+		return "", takesOnly("release", in, "paths", "release")
 	case in.Release:
 		done, err := s.client.Release(ctx, postoffice.Releasing{Conversation: q.Conversation, Paths: q.Paths})
 		kept := only(len(paths) > 0 && len(done.Kept) > 0, " Still reserved:\n"+s.listReservations(done.Kept, here))
@@ -130,9 +132,13 @@ func timeLeft(until time.Time) string {
 // listBytes keeps a list within the smallest page of any host.
 const listBytes = 6000
 
-// listReservations quotes each path, as it is another seat's word.
+// listReservations frames the list, as a path may be another seat's word.
 func (s *server) listReservations(held []postoffice.Reservation, here postoffice.Path) string {
+	if len(held) == 0 {
+		return ""
+	}
 	var text strings.Builder
+	var rest string
 	for i, each := range held {
 		who := each.Holder()
 		if strings.EqualFold(who, s.seat) {
@@ -140,10 +146,10 @@ func (s *server) listReservations(held []postoffice.Reservation, here postoffice
 		}
 		row := fmt.Sprintf("%s by %s for %s\n", strconv.Quote(project.Show(each.Path, here)), who, timeLeft(each.Until))
 		if text.Len()+len(row) > listBytes {
-			fmt.Fprintf(&text, "And %d more. To learn whether a path is free, reserve it.", len(held)-i)
+			rest = fmt.Sprintf("And %d more. To learn whether a path is free, reserve it.", len(held)-i)
 			break
 		}
 		text.WriteString(row)
 	}
-	return text.String()
+	return s.newFrame().around("reserved paths", text.String()) + rest
 }

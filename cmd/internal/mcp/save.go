@@ -40,6 +40,10 @@ func (s *server) save(ctx context.Context, b bundle, typed string) (string, erro
 	if err != nil {
 		return "", err
 	}
+	if namesTheFile(filepath.Join(here.Root, folder), b.files) {
+		return "", refusal.Usage.New("save takes a folder, and %s reads as a file's name", refusal.Quote(typed)).
+			WithHint("Give a folder, such as attachments. A file keeps its own name there.")
+	}
 	files := slices.Clone(b.files)
 	for i := range files {
 		files[i].Name = harmless(files[i].Name)
@@ -81,6 +85,12 @@ func folderToSaveIn(root, office, path string) (string, error) {
 		return "", refuse("is in the office's folder")
 	}
 	return name, nil
+}
+
+// namesTheFile reports whether a path that is not there ends as the only file does, and so was meant as its new name.
+func namesTheFile(path string, files []client.File) bool {
+	ending := filepath.Ext(path)
+	return len(files) == 1 && ending != "" && strings.EqualFold(ending, filepath.Ext(files[0].Name)) && !exists(path)
 }
 
 // nearestThere returns the longest start of a path that exists.

@@ -26,7 +26,7 @@ func (s *server) addTools() {
 	addTool(s, "wait", reads, s.wait, "Wait up to 50 s for unread mail.")
 	addTool(s, "open", writesOnce, s.open, "Read a message and mark it read.")
 	addTool(s, "seats", writesOnce, s.seats, "List seats, who is at work, and @lists.")
-	addTool(s, "job", overturns, s.job,
+	addTool(s, "job", writesEachTime, s.job,
 		"Hand out or do jobs. take waits up to 50 s and makes one yours alone, until done or fail mails the result.")
 	addTool(s, "reserve", writesOnce, s.reserve,
 		"Reserve files, folders or globs before you edit them. With no paths, list who holds what.")
@@ -50,7 +50,7 @@ const (
 	reads effect = iota
 	writesOnce
 	writesEachTime
-	overturns // it writes each time, and some of its acts are final
+	overturns // it writes each time, and some of its acts erase or overturn what the ledger holds
 )
 
 func (does effect) annotations() *sdk.ToolAnnotations {

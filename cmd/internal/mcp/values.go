@@ -29,6 +29,8 @@ var guessedValues = []guessedValue{
 	{"scan", "unread_only", "true", "state", "unread"},
 	{"open", "evidence", "true", "evidence", "1"},
 	{"open", "evidence", "false", "evidence", ""},
+	{"open", "save", "true", "save", "attachments"},
+	{"open", "save", "false", "save", ""},
 	{"open", "mark_read", "true", "skip", ""},
 	{"job", "state", "pending queued ready available", "state", "open"},
 	{"job", "state", "running active in_progress claimed", "state", "taken"},

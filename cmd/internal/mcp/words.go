@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/text/inert"
 	"github.com/saipost/saipost/internal/text/when"
@@ -46,11 +47,13 @@ func (s *server) header(item postoffice.Item) string {
 func (s *server) unusual(item postoffice.Item) string {
 	const leastID = 8 // digits: enough to know a parent by, and to name it
 	parent, refers := envelope.ParseHash(string(item.Ref))
+	isJob := item.To == roster.JobsInbox // which is no seat that a model could write to
 	return line{
 		only(item.Unverified, "(unverified)"),
 		only(item.KeyRevoked, "(signed by a revoked key: it may be forged)"),
 		only(!item.AuditedAt.IsZero(), "(read in an audit)"),
-		only(!strings.EqualFold(item.To, s.seat), "to "+item.To),
+		only(!isJob && !strings.EqualFold(item.To, s.seat), "to "+item.To),
+		only(isJob, "(a job)"),
 		only(item.Urgent, "urgent"),
 		only(item.Kind != client.DefaultKind && item.JobEnded == "", strings.ToLower(string(item.Kind))),
 		only(item.Topic != client.DefaultTopic, "on "+item.Topic),
