@@ -50,6 +50,9 @@ func (c *Client) Wait(
 			return page, err
 		}
 		c.link.LetGo()
+		if left() == 0 && !page.More { // before the pause, so that a last look finds a job that has failed meanwhile
+			return page, nil
+		}
 		q.Cursor = page.Cursor
 		if polling && !page.More {
 			pause := left()
@@ -59,9 +62,6 @@ func (c *Client) Wait(
 			if err := poll.awaitChange(ctx, seen, pause); err != nil {
 				return page, err
 			}
-		}
-		if left() == 0 && !page.More {
-			return page, nil
 		}
 	}
 }
