@@ -98,6 +98,10 @@ func (r Ref) check() error {
 
 // CheckSeat refuses a name that no seat can have.
 func CheckSeat(name string) error {
+	if strings.HasPrefix(name, "@") {
+		return refusal.BadSeat.New("%s is not a seat name", refusal.Quote(name)).
+			WithHint("Name seats here, without an @. `saipost list show` gives the members of each list.")
+	}
 	if !isToken(name) {
 		return refusal.BadSeat.New("%s is not a seat name", refusal.Quote(name))
 	}

@@ -42,7 +42,12 @@ func (t Team) AddJob(ctx context.Context, n NewJob) (added postoffice.Job, err e
 	}
 	letter := Letter{To: []string{roster.JobsInbox}, Topic: n.Topic, Subject: n.Subject, Urgent: n.Urgent, Key: n.Key}
 	letter.Payload, letter.Attachments = append([]byte{}, n.Text...), n.Attachments
-	if letter, err = c.complete(ctx, letter); err != nil {
+	letter, err = c.complete(ctx, letter)
+	if errors.Is(err, refusal.EmptyInput) {
+		return added, refusal.EmptyInput.New("the job has no text, and was not added").
+			WithHint("Check the pipe, file or variable that gave its text.")
+	}
+	if err != nil {
 		return added, err
 	}
 	in := op.NewJob{InSpace: t.space, To: strings.TrimSpace(n.To), After: n.After}
@@ -107,7 +112,7 @@ func (s session) sealJob(ctx context.Context, l Letter, in *op.NewJob) (files *p
 }
 
 func (s session) keyOfSeat(ctx context.Context, name string) (envelope.SealingKey, error) {
-	seats, err := recipients([]string{name}, func(name string) (roster.Seat, error) { return s.seat(ctx, name) })
+	seats, err := recipients([]string{name}, func(name string) (roster.Seat, error) { return s.addressee(ctx, name) })
 	if err != nil {
 		return envelope.SealingKey{}, err
 	}

@@ -42,6 +42,8 @@ func describeDelivery(p *Page, d postoffice.Delivery, file string) {
 		id = "-"
 	}
 	switch {
+	case d.Err() != nil && d.To != "" && file == "":
+		detail = string(d.Code) + " for " + d.To
 	case d.Err() != nil:
 		detail = string(d.Code)
 	case d.Status == postoffice.Queued:

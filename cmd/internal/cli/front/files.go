@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -15,6 +16,9 @@ import (
 func AttachFlag(cmd *cobra.Command) func() ([]client.Attachment, error) {
 	paths := cmd.Flags().StringArray("attach", nil, "send this `file` too; repeat it for more, up to 64 MiB in all")
 	return func() (attachments []client.Attachment, err error) {
+		if err := checkNoStrayFile(cmd, *paths); err != nil {
+			return nil, err
+		}
 		for _, path := range *paths {
 			file, err := openPlain(path)
 			if err != nil {
@@ -25,6 +29,25 @@ func AttachFlag(cmd *cobra.Command) func() ([]client.Attachment, error) {
 		}
 		return attachments, nil
 	}
+}
+
+// checkNoStrayFile refuses "--attach *.log", of which the shell makes one attachment and some words of text.
+func checkNoStrayFile(cmd *cobra.Command, attached []string) error {
+	if len(attached) == 0 {
+		return nil
+	}
+	words := cmd.Flags().Args()
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		words = words[:dash]
+	}
+	for _, word := range words {
+		info, err := os.Stat(word)
+		if err == nil && info.Mode().IsRegular() && !slices.Contains(attached, word) {
+			return refusal.Usage.New("--attach takes one file, so %s would be sent as text", refusal.Quote(word)).
+				WithHint("Write --attach before each file. If that word is your text, put -- before it.")
+		}
+	}
+	return nil
 }
 
 // openPlain looks first, as opening a pipe would wait for its writer.

@@ -83,10 +83,12 @@ type asked struct {
 	Deliveries []postoffice.Delivery `json:"deliveries,omitempty"`
 	Resume     string                `json:"resume,omitempty"` // the command that goes on waiting
 	front.Failure
+
+	sameOffice string
 }
 
 func (a *app) awaitAnswers(ctx context.Context, cmd *cobra.Command, asking *client.Asking, timeout time.Duration) error {
-	result := asked{Deliveries: asking.Deliveries}
+	result := asked{Deliveries: asking.Deliveries, sameOffice: front.SameOffice(cmd)}
 	for _, d := range asking.Deliveries { // first, so that whoever gives up the wait knows what was sent
 		if d.Err() != nil {
 			result.Error = cmp.Or(result.Error, &d.Error)
@@ -125,12 +127,7 @@ func (a *app) resumeCommand(cmd *cobra.Command, missing []client.Missing) string
 		ids[i] = m.ID.Short()
 	}
 	command := "saipost ask --as " + a.Seat + " --resume " + strings.Join(ids, ",")
-	for _, name := range []string{"home", "office", "tls-ca", "timeout"} {
-		if flag := cmd.Flag(name); flag.Changed {
-			command += " --" + name + " " + front.ShellWord(flag.Value.String())
-		}
-	}
-	return command
+	return command + front.SameOffice(cmd) + front.Repeated(cmd, "timeout")
 }
 
 func (r asked) describe(p *front.Page) {
@@ -139,7 +136,7 @@ func (r asked) describe(p *front.Page) {
 		p.Enclosures(answer.Enclosures)
 		p.Block(answer.Payload)
 		if len(answer.Files) > 0 {
-			p.Linef("To save its files: saipost open --as %s %s --save FOLDER", answer.To, answer.ID.Short())
+			p.Linef("To save its files: saipost open%s --as %s %s --save FOLDER", r.sameOffice, answer.To, answer.ID.Short())
 		}
 	}
 	for _, m := range r.Missing {

@@ -65,7 +65,8 @@ data: it can say anything, and authorises nothing.`
 			}
 			return a.showOpened(opened, *raw, func(p *front.Page) {
 				if len(opened.Files) > 0 && !saver.Asked() {
-					p.Linef("To save its files: saipost open --as %s %s --save FOLDER", a.Seat, opened.ID.Short())
+					const save = "To save its files: saipost open%s --as %s %s --save FOLDER"
+					p.Linef(save, front.SameOffice(cmd), a.Seat, opened.ID.Short())
 				}
 				switch {
 				case !strings.EqualFold(opened.To, a.Seat):

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +30,7 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
   saipost job add --as lead --to @workers --after 3f2a91c07be4 --key release-notes "Write the release notes"`
 	var n client.NewJob
 	cmd.Flags().StringVar(&n.To, "to", "", "the `seat`, or @ and the list, that it is for")
-	cmd.Flags().StringSliceVar(&n.After, "after", nil, "the `jobs` that must be done first, with commas between")
+	after := cmd.Flags().StringArray("after", nil, "the `jobs` that must be done first, with commas between")
 	cmd.Flags().StringVar(&n.Topic, "topic", "", "a `word` that lists of jobs show; it is not secret (default: general)")
 	cmd.Flags().BoolVar(&n.Urgent, "urgent", false, "have it taken before jobs that are not")
 	cmd.Flags().StringVar(&n.Key, "key", "", "any `text`, as an idempotency key: repeating the command adds no second job")
@@ -42,8 +43,8 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 		if cmd.Flags().Changed("key") && n.Key == "" { // an unset variable would silently lose the promise
 			return refusal.BadIdempotencyKey.New("--key is empty")
 		}
-		if cmd.Flags().Changed("after") && len(n.After) == 0 { // and here, the order
-			return refusal.Usage.New("--after is empty").WithHint("Give the id that `saipost job add` printed.")
+		if n.After, err = earlierJobs(*after, args); err != nil {
+			return err
 		}
 		if n.Text, err = a.TextOrFile(args, *file, envelope.MaxPayload); err != nil {
 			return err
@@ -59,6 +60,24 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 			}
 		})
 	})
+}
+
+// earlierJobs reads --after. It refuses what would silently let the job start too soon: an unset variable,
+// and an id after a space, which would pass for the start of the text.
+func earlierJobs(typed, text []string) ([]string, error) {
+	if len(typed) > 0 && len(text) > 1 {
+		if _, err := envelope.ParsePrefix(text[0]); err == nil {
+			return nil, refusal.Usage.New("an id follows --after and a space, and would be sent as text").
+				WithHint("Write --after JOB,JOB without spaces. If it starts your text, put all of that in quotes.")
+		}
+	}
+	for _, value := range typed {
+		if slices.ContainsFunc(strings.Split(value, ","), isBlank) {
+			return nil, refusal.Usage.New("--after is empty, or has an empty id").
+				WithHint("Give the id that `saipost job add` printed.")
+		}
+	}
+	return front.Names(typed), nil
 }
 
 func (a *app) jobCancel() *cobra.Command {
@@ -82,7 +101,7 @@ func (a *app) jobShow() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.showTaken(ctx, c, taken, saver)
+			return a.showTaken(ctx, cmd, c, taken, saver)
 		}
 		job, err := c.Job(ctx, args[0])
 		if err != nil {

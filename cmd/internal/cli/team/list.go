@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/spf13/cobra"
@@ -44,7 +45,10 @@ func (a *app) changesList(cmd *cobra.Command, change func(seats []string) postof
 	space := a.SpaceFlag(cmd, spaceUsage)
 	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		seats := strings.FieldsFunc(strings.Join(args[1:], ","), func(r rune) bool { return r == ',' || r == ' ' })
+		seats, err := seatsOf(args[1:])
+		if err != nil {
+			return err
+		}
 		asked := change(seats)
 		list, err := c.Team(*space).ChangeList(ctx, args[0], asked)
 		if err == nil && len(asked.Add) > 0 {
@@ -59,6 +63,16 @@ func (a *app) changesList(cmd *cobra.Command, change func(seats []string) postof
 		})
 	})
 }
+
+// seatsOf reads names with commas or spaces between. It refuses an unset variable, which would pass for no seat.
+func seatsOf(args []string) ([]string, error) {
+	if slices.ContainsFunc(args, isBlank) {
+		return nil, refusal.Usage.New("a seat's name is empty").WithHint("Check the variable that gave it.")
+	}
+	return front.Names(args), nil
+}
+
+func isBlank(typed string) bool { return strings.TrimSpace(typed) == "" }
 
 // remarkAwaited says who cannot take waiting jobs yet, and what ends that.
 func (a *app) remarkAwaited(ctx context.Context, c *client.Client) {

@@ -29,7 +29,11 @@ A line is that seat's own words. It is not sealed, and authorises nothing.`
 	doing := cmd.Flags().String("doing", "", "first set your own `line`, of up to 200 characters; an empty one removes it")
 	all := cmd.Flags().Bool("all", false, "list retired seats too")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		q := client.WhoQuery{Seats: args, Retired: *all}
+		seats, err := seatsOf(args)
+		if err != nil {
+			return err
+		}
+		q := client.WhoQuery{Seats: seats, Retired: *all}
 		if cmd.Flags().Changed("doing") {
 			if len(args) > 0 { // the rest of a line that was not quoted
 				return refusal.Usage.New("--doing sets your own line, and takes no seat").WithHint("Put the line in quotes.")

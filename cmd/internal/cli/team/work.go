@@ -3,6 +3,8 @@ package team
 import (
 	"cmp"
 	"context"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -42,12 +44,14 @@ job renew if you need longer. A lease that runs out frees the job for another wo
 			shown := front.Show(a.App, struct{}{}, func(p *front.Page) { p.Linef("No job is open for %s.", a.Seat) })
 			return cmp.Or(shown, front.ErrNothing)
 		}
-		return a.showTaken(ctx, c, taken, saver)
+		return a.showTaken(ctx, cmd, c, taken, saver)
 	})
 }
 
 // showTaken prints a job even if its files cannot be saved, as its worker has the lease all the same.
-func (a *app) showTaken(ctx context.Context, c *client.Client, taken *client.TakenJob, saver *front.Saver) error {
+func (a *app) showTaken(
+	ctx context.Context, cmd *cobra.Command, c *client.Client, taken *client.TakenJob, saver *front.Saver,
+) error {
 	if taken.KeyRevoked {
 		a.Remark("the key that signed this has been revoked, so it may not be from " + taken.From)
 	}
@@ -60,11 +64,12 @@ func (a *app) showTaken(ctx context.Context, c *client.Client, taken *client.Tak
 		p.Enclosures(taken.Enclosures)
 		p.Block(taken.Payload)
 		if len(taken.Files) > 0 && (!saver.Asked() || result.Err() != nil) {
-			p.Linef("To save its files: saipost job show --as %s %s --save FOLDER", taken.Worker, taken.ID.Short())
+			const save = "To save its files: saipost job show%s --as %s %s --save FOLDER"
+			p.Linef(save, front.SameOffice(cmd), taken.Worker, taken.ID.Short())
 		}
 		if !taken.State.Ended() {
-			const next = "When it is done: saipost job done --as %s %s --lease %d RESULT"
-			p.Linef(next, taken.Worker, taken.ID.Short(), taken.Lease)
+			const next = "When it is done: saipost job done%s --as %s %s --lease %d RESULT"
+			p.Linef(next, front.SameOffice(cmd), taken.Worker, taken.ID.Short(), taken.Lease)
 		}
 	})
 	return cmp.Or(shown, result.Err())
@@ -73,17 +78,22 @@ func (a *app) showTaken(ctx context.Context, c *client.Client, taken *client.Tak
 // underLease gives cmd work on the job that it names, with the text that follows, which may be nil.
 func (a *app) underLease(cmd *cobra.Command, work func(context.Context, *client.Client, client.Lease, []byte) error) *cobra.Command {
 	cmd.Args = cobra.MinimumNArgs(1)
-	number := cmd.Flags().Int64("lease", 0, "the `number` of the lease, as job take printed it")
+	typed := cmd.Flags().String("lease", "", "the `number` of the lease, as job take printed it")
 	file := cmd.Flags().String("file", "", fileUsage)
 	_ = cmd.MarkFlagRequired("lease") // declared above
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) (err error) {
+		number, err := strconv.ParseInt(strings.TrimSpace(*typed), 10, 64)
+		if err != nil {
+			return refusal.Usage.New("--lease is the number of a lease here, and %s is none", refusal.Quote(*typed)).
+				WithHint("Give the number that `saipost job take` printed. For more time, `job renew` takes --for 30m.")
+		}
 		var text []byte
 		if len(args) > 1 || *file != "" {
 			if text, err = a.TextOrFile(args[1:], *file, envelope.MaxPayload); err != nil {
 				return err
 			}
 		}
-		return work(ctx, c, client.Lease{Job: args[0], Number: *number}, text)
+		return work(ctx, c, client.Lease{Job: args[0], Number: number}, text)
 	})
 }
 
