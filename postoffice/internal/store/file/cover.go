@@ -1,6 +1,9 @@
 package file
 
 import (
+	"time"
+
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/internal/storage/logstore"
 	"github.com/saipost/saipost/postoffice/internal/store"
@@ -37,5 +40,27 @@ func (r *row) firstCopy(b *logstore.Batch) (first row, found bool) {
 	}
 	first, found = rowByID(b.View, hashFrom(&note))
 	b.Delete(key)
+	r.claimParts(b)
 	return first, found && r.Accompanies(first.Message)
+}
+
+// claimParts takes from a new message's parts the deadline that they had as orphans. Each sweep would otherwise
+// judge every live cover, and one with a budget would never get past them.
+func (r *row) claimParts(b *logstore.Batch) {
+	if r.IsPart() {
+		return
+	}
+	var stale []derived.Key
+	for key := range b.Range(partKey(envelope.Ref(r.ID.String()), r.Header), "") {
+		_, number := key.CutInt()
+		part := rowAt(b.View, number)
+		asOrphan := part.ReceivedAt.Add(store.OrphanLife)
+		hours, _ := part.TTL.Hours()
+		if part.KeptUntil.IsZero() && time.Duration(hours)*time.Hour != store.OrphanLife {
+			stale = append(stale, part.deadlineKey(asOrphan))
+		}
+	}
+	for _, key := range stale {
+		b.Delete(key)
+	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // layout must change whenever a table does, so that older indexes are rebuilt.
-const layout = "mail-9"
+const layout = "mail-10"
 
 // The tables. A message's number is its ordinal in the inbox of Everyone.
 const (
@@ -116,8 +116,12 @@ func (r row) file(b *logstore.Batch, sign int64) {
 		enter(receiptTable.Name(r.To).Int(r.ReceivedAt.Unix()).Int(r.number), nil)
 	}
 	for _, deadline := range r.Deadlines() {
-		enter(deadlineTable.Name(r.To).Int(deadline.Unix()).Int(r.number), nil)
+		enter(r.deadlineKey(deadline), nil)
 	}
+}
+
+func (r row) deadlineKey(deadline time.Time) derived.Key {
+	return deadlineTable.Name(r.To).Int(deadline.Unix()).Int(r.number)
 }
 
 type inbox struct {
