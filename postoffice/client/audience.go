@@ -144,6 +144,10 @@ func (c *Client) answeringAll(ctx context.Context, l Letter, me string) (Letter,
 			WithHint("Give the id. To write to every seat of the project, send to @all.")
 	}
 	opened, err := c.Peek(ctx, l.ReplyTo)
+	if errors.Is(err, refusal.UnknownEnvelope) || opened.To == roster.JobsInbox { // a job has only two seats
+		l.ReplyAll = false
+		return c.answering(ctx, l, me)
+	}
 	if err != nil {
 		return l, err
 	}

@@ -20,7 +20,7 @@ func (c *Client) AbandonJob(ctx context.Context, taken *TakenJob) error {
 	return err
 }
 
-// undoTake frees the job that a take may have been given as its context ended.
+// undoTake frees the job that a take which failed may have been given.
 func (c *Client) undoTake(ctx context.Context, attempt string) {
 	const patience = time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)

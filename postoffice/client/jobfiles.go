@@ -78,6 +78,7 @@ func (s session) jobEnclosures(
 }
 
 // deliverResultFiles delivers the files of a sealed result, which nobody sees until that has followed.
+// A retired author gets neither, and its job still ends.
 func (s session) deliverResultFiles(
 	ctx context.Context, result envelope.Parsed, to roster.Seat, files []attached,
 ) error {
@@ -86,7 +87,7 @@ func (s session) deliverResultFiles(
 	}
 	parcel := outbox.Parcel{ID: result.ID(), Files: s.client.pack(result, to, files).each}
 	refused, err := s.deliverFiles(ctx, parcel)
-	if err == nil && refused.Status != "" {
+	if err == nil && refused.Status != "" && refused.Code != refusal.SeatRetired {
 		return refused.Err()
 	}
 	return err

@@ -45,7 +45,7 @@ const lookForLeases = time.Second
 // TakeJob takes the first open job that is for the seat or its lists: urgent ones first, and then the oldest.
 // No other worker gets it until the lease has run out; zero asks for 15 minutes.
 // It waits up to timeout for one, and then returns nil. A negative timeout never ends.
-// If ctx ends first, no job is left taken.
+// If ctx ends first, or the job's keys are not as they were pinned, no job is left taken.
 func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (taken *TakenJob, err error) {
 	me, err := c.identity("take a job")
 	if err != nil {
@@ -57,7 +57,7 @@ func (c *Client) TakeJob(ctx context.Context, lease, timeout time.Duration) (tak
 	defer func() {
 		if taken != nil {
 			taken.attempt = in.Attempt
-		} else if err != nil && ctx.Err() != nil {
+		} else if err != nil && ctx.Err() != nil || errors.Is(err, refusal.PeerKeysChanged) {
 			c.undoTake(ctx, in.Attempt)
 		}
 	}()

@@ -60,6 +60,15 @@ func (k jobKey) serves(seat roster.Seat) bool {
 	})
 }
 
+// isSpoiled reports whether a seat's share of a queue's key is sealed to a key that was revoked, and so may be lost.
+func (r *reader) isSpoiled(seat roster.Seat, queue string) bool {
+	if len(seat.Revoked) == 0 {
+		return false
+	}
+	k, _ := get[jobKey](r, "key/"+queue)
+	return !k.serves(seat)
+}
+
 func (k jobKey) isHeldBy(seat string) bool {
 	return seat == k.Author || slices.ContainsFunc(k.Takers, func(t taker) bool { return t.Seat == seat })
 }

@@ -107,15 +107,18 @@ func hasRunOut(lease store.Found, now time.Time) bool {
 // takeable returns the first open jobs of the caller's own queue, and of those that it has these shares for.
 func (r *reader) takeable(c Call, shares []store.Found, limit int) (open []job) {
 	lookups := []store.Lookup{{Prefix: "open/" + seatQueue(c.Seat) + "/", Limit: limit}}
+	seat := c.Seats.Seat(c.Seat)
 	for _, found := range shares {
-		lookups = append(lookups, store.Lookup{Prefix: "open/" + lastPart(found.Name) + "/", Limit: limit})
+		if queue := lastPart(found.Name); !r.isSpoiled(seat, queue) {
+			lookups = append(lookups, store.Lookup{Prefix: "open/" + queue + "/", Limit: limit})
+		}
 	}
 	heads := slices.Concat(r.store.Team(lookups...)...)
 	slices.SortFunc(heads, func(a, b store.Found) int { return strings.Compare(lastPart(a.Name), lastPart(b.Name)) })
 	for _, head := range heads {
 		j := decode[job](r, head)
 		id, isForList := j.list()
-		if isForList && id.isEverybody() && id.Space != c.Seats.Seat(c.Seat).DefaultSpace() { // it has left the project
+		if isForList && id.isEverybody() && id.Space != seat.DefaultSpace() { // it has left the project
 			continue
 		}
 		open = append(open, j)

@@ -17,7 +17,11 @@ func (r Rules) TakenBy(ctx context.Context, c Call, id envelope.Prefix) (taken T
 		if j.Worker != c.Seat {
 			return refusal.StaleLease.New("%s has no lease on job %s, and only its worker reads it", c.Seat, j.ID.Short())
 		}
-		held, _ := get[share](rows, shareName(j.Queue, c.Seat))
+		held, holds := get[share](rows, shareName(j.Queue, c.Seat))
+		if _, isForList := j.list(); isForList && !holds {
+			return refusal.Forbidden.New("%s has no key of job %s, as %s has changed since", c.Seat, j.ID.Short(), j.To).
+				WithHint("Ask %s, which added it, to send its text and files as mail.", j.From)
+		}
 		taken = Taken{Job: j.Job, Share: held.Container}
 		return nil
 	})
