@@ -74,7 +74,9 @@ func TestWriteAFixture(t *testing.T) {
 }
 
 // unsettled names the members that follow the calendar, the machine or the state of the indexes, or that a release may reword.
-var unsettled = map[string]bool{"overdue": true, "score": true, "diagnosis": true, "rebuilt": true, "message": true, "hint": true}
+var unsettled = map[string]bool{
+	"overdue": true, "presence": true, "score": true, "diagnosis": true, "rebuilt": true, "message": true, "hint": true,
+}
 
 // agreed returns a JSON value with varies wherever another differs from it.
 func agreed(a, b json.RawMessage) json.RawMessage {
@@ -186,7 +188,11 @@ func (f fixture) serve() (d *daemon, address string) {
 func (f fixture) answers() json.RawMessage {
 	answers := map[string]json.RawMessage{}
 	for question := range strings.Lines(string(testrig.Read(f.t, f.path("questions")))) {
-		answers[strings.TrimSpace(question)] = json.RawMessage(f.run(strings.Fields(question)...))
+		args := strings.Fields(question)
+		if args[0] == "status" { // the first release listed retired seats unasked
+			args = append(args, "--all")
+		}
+		answers[strings.TrimSpace(question)] = json.RawMessage(f.run(args...))
 	}
 	text, err := json.Marshal(answers)
 	testrig.Must(f.t, err)

@@ -38,7 +38,8 @@ func TestLongCommandsDrawABarOnATerminalAndClearIt(t *testing.T) {
 	t.Parallel()
 	home, file := t.TempDir(), filepath.Join(t.TempDir(), "b.tar")
 	run(t, home, "init", "alice", "bob")
-	run(t, home, "send", "--as", "alice", "--to", "alice,bob", "hello")
+	run(t, home, "send", "--as", "alice", "--to", "alice", "hello")
+	run(t, home, "send", "--as", "alice", "--to", "bob", "hello")
 	run(t, home, "remember", "--as", "alice", "The cache is cold")
 	draws := func(home, want string, args ...string) {
 		t.Helper()

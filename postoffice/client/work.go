@@ -155,6 +155,7 @@ func (c *Client) RenewJob(ctx context.Context, lease Lease, span time.Duration) 
 func (c *Client) ReportProgress(ctx context.Context, job postoffice.Job, text []byte) error {
 	letter, _ := Result{Text: text}.letter(job)
 	letter.To = []string{job.From}
+	letter.Key = "progress " + job.ID.Hex() + " " + envelope.HashOf(text).Hex() // a repeat says nothing new
 	sent, err := c.Send(ctx, letter)
 	if err != nil {
 		return err

@@ -119,15 +119,13 @@ var errMoved = errors.New("the job is no longer as it was seen")
 // mail before its transaction begins, so they were sealed for that.
 func (r Rules) stop(ctx context.Context, c Call, seen job, notices []store.Carried, change func(writer, *job) error) error {
 	scope := store.Scope{Arriving: notices, Team: store.TeamWork, Priority: store.ForReading}
-	var moved bool // a store would take any error but a refusal for its own failure
-	err := r.update(ctx, scope, func(rows writer) error {
+	return r.update(ctx, scope, func(rows writer) error {
 		j, err := rows.job(Call{Seats: c.Seats}, seen.ID.Prefix())
 		if err != nil {
 			return err
 		}
-		moved = j.State != seen.State || j.Lease != seen.Lease || !j.LeaseUntil.Equal(seen.LeaseUntil)
-		if moved {
-			return nil
+		if j.State != seen.State || j.Lease != seen.Lease || !j.LeaseUntil.Equal(seen.LeaseUntil) {
+			return errMoved
 		}
 		for _, notice := range notices {
 			if _, _, err := mail.Deliver(rows.tx, notice, mail.Terms{}); err != nil {
@@ -136,10 +134,6 @@ func (r Rules) stop(ctx context.Context, c Call, seen job, notices []store.Carri
 		}
 		return change(rows, &j)
 	})
-	if err == nil && moved {
-		return errMoved
-	}
-	return err
 }
 
 // notices seals the office's own word about a job, in its thread, to each of the seats that mail can reach.
