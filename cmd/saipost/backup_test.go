@@ -122,6 +122,7 @@ func repacked(t *testing.T, all []member) []byte {
 }
 
 func TestADamagedBackupIsRefusedByNameAndLeavesNothing(t *testing.T) {
+	oneAtATime(t)
 	t.Parallel()
 	home, file := t.TempDir(), filepath.Join(t.TempDir(), "b.tar")
 	run(t, home, "init", "alice", "bob")

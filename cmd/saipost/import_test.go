@@ -12,6 +12,7 @@ import (
 func vectorPath(name string) string { return testrig.Repository("../shared/vectors/magpie/" + name) }
 
 func TestImportPrintsMagpiesSevenFields(t *testing.T) {
+	oneAtATime(t)
 	for _, c := range testrig.Lines[struct {
 		ID, File, Key string
 		Expected      map[string]json.RawMessage

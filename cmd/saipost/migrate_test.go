@@ -29,6 +29,7 @@ func (f fixture) answersAsBeforeAMove() {
 }
 
 func TestAnOfficeMovesWhole(t *testing.T) {
+	oneAtATime(t)
 	archive := testrig.Read(t, filepath.Join(fixtures, unreleased+".tar.gz"))
 	movedIn := func(t *testing.T) (f fixture, dsn string, moved postoffice.Moved) {
 		f, dsn = unpack(t, archive), pgrig.Shared(t).Empty(t)

@@ -69,6 +69,7 @@ func refusalOf(t *testing.T, home string, args ...string) refusal.Error {
 }
 
 func TestSaimailsSampleMakesTheRoundTrip(t *testing.T) {
+	oneAtATime(t)
 	home, again := t.TempDir(), filepath.Join(t.TempDir(), "mail")
 	sample, seats := sampleFolder(t)
 	run(t, home, "init")
@@ -103,6 +104,7 @@ func TestSaimailsSampleMakesTheRoundTrip(t *testing.T) {
 }
 
 func TestASpoiltSaimailFolderAddsNothing(t *testing.T) {
+	oneAtATime(t)
 	home := t.TempDir()
 	_, seats := sampleFolder(t)
 	run(t, home, "init")

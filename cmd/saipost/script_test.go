@@ -16,6 +16,14 @@ import (
 	"github.com/saipost/saipost/postoffice/testdata/backuptest"
 )
 
+// oneAtATime marks a test that runs many commands, and never two at once. It has no race to show, and takes
+// minutes under the race detector, so -short leaves it out.
+func oneAtATime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out long runs of commands one at a time")
+	}
+}
+
 // TestScripts runs each script of testdata/both against an empty office: without a daemon, with one, and with one on PostgreSQL.
 func TestScripts(t *testing.T) {
 	for _, way := range []string{"without a daemon", "with a daemon", "on PostgreSQL"} {

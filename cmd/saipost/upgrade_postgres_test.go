@@ -127,6 +127,7 @@ func hasRows(t *testing.T, conn *pgx.Conn, from string) (has bool) {
 }
 
 func TestEveryDatabaseFixtureOpensWhole(t *testing.T) {
+	oneAtATime(t)
 	for _, archive := range glob(t, databaseFixtures+"/*.tar.gz") {
 		for name, test := range map[string]func(servedFixture){
 			"as it was left":        func(f servedFixture) { f.start().answersAsRecorded() },

@@ -35,6 +35,7 @@ func glob(t *testing.T, pattern string) []string {
 }
 
 func TestEveryFixtureOpensWhole(t *testing.T) {
+	oneAtATime(t)
 	for _, archive := range glob(t, fixtures+"/*.tar.gz") {
 		for name, test := range map[string]func(fixture){
 			"as it was left":  fixture.answersAsRecorded,

@@ -57,6 +57,7 @@ func checkStates(t *testing.T, home, space string, states []stratumState) {
 }
 
 func TestStratumsRealTraceGivesItsProjections(t *testing.T) {
+	oneAtATime(t)
 	home, trace := t.TempDir(), filepath.Join(t.TempDir(), "trace")
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	states := testrig.Lines[stratumState](t, testrig.Vector(t, "stratum/genesis-epochs.jsonl"))
@@ -80,6 +81,7 @@ func TestStratumsRealTraceGivesItsProjections(t *testing.T) {
 }
 
 func TestStratumsCasesGiveTheirVerdicts(t *testing.T) {
+	oneAtATime(t)
 	home, log := t.TempDir(), filepath.Join(t.TempDir(), "log")
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	run(t, home, "init")
