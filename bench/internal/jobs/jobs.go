@@ -25,13 +25,8 @@ const (
 func small(r *rig.Run) int { return r.Small / messagesPerJob }
 func large(r *rig.Run) int { return r.Large / messagesPerJob }
 
-// OnFiles compares an office in files with JetStream, and a large one with a small one.
-func OnFiles(ctx context.Context, r *rig.Run) error {
-	if err := besideJetStream(ctx, r); err != nil {
-		return err
-	}
-	return atScale(ctx, r, files)
-}
+// OnFiles compares a large office in files with a small one.
+func OnFiles(ctx context.Context, r *rig.Run) error { return atScale(ctx, r, files) }
 
 // OnPostgreSQL compares a large office with a small one, each on a server of its own.
 func OnPostgreSQL(ctx context.Context, r *rig.Run) error {

@@ -21,7 +21,8 @@ type peerWork struct {
 	publishes bool
 }
 
-func besideJetStream(ctx context.Context, r *rig.Run) (err error) {
+// BesideJetStream compares a small office in files with a work queue that syncs.
+func BesideJetStream(ctx context.Context, r *rig.Run) (err error) {
 	program, err := jetstream.Build(ctx, r)
 	if err != nil {
 		return err
