@@ -42,7 +42,7 @@ func describeDelivery(p *Page, d postoffice.Delivery, file string) {
 		id = "-"
 	}
 	switch {
-	case d.Err() != nil && d.To != "" && file == "":
+	case d.Status == postoffice.Refused && d.To != "" && file == "":
 		detail = string(d.Code) + " for " + d.To
 	case d.Err() != nil:
 		detail = string(d.Code)
