@@ -61,20 +61,23 @@ func (j job) rank() string {
 	return "1" + sortable(j.Number)
 }
 
+// filing has the number for the key, as the jobs that are at work then lie together, however many have ended.
 func (j job) filing() []string {
 	number := sortable(j.Number)
-	names := []string{"job/" + j.ID.Hex(), listedUnfinished + number}
+	names := []string{"work/" + number, "job/" + j.ID.Hex()}
+	if j.State.Ended() {
+		return append(names, listedEnded+sortable(math.MaxInt64-j.EndedAt.Unix())+sortable(math.MaxInt64-j.Number))
+	}
+	names = append(names, listedUnfinished+number)
 	switch j.State {
 	case postoffice.Open:
 		return append(names, "open/"+j.Queue+"/"+j.rank())
 	case postoffice.Blocked:
 		// It is looked at again only when the first that it waits for is done.
 		return append(names, "held/"+j.Queue+"/"+number, "after/"+j.Waiting[0].Hex()+"/"+number)
-	case postoffice.Taken:
+	default:
 		return append(names, "held/"+j.Queue+"/"+number, "taken/"+j.Worker+"/"+j.Attempt,
 			"lease/"+sortable(j.LeaseUntil.UnixMilli())+number)
-	default:
-		return []string{names[0], listedEnded + sortable(math.MaxInt64-j.EndedAt.Unix()) + sortable(math.MaxInt64-j.Number)}
 	}
 }
 

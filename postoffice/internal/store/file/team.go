@@ -2,6 +2,7 @@ package file
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
@@ -22,25 +23,38 @@ func teamRowAt(v *derived.View, key string) (row store.TeamRow, found bool) {
 	return row, true
 }
 
-// foldTeamRow replaces the row that has the same key.
+// namesOf returns all that a row is filed under, which for a deleted one is nothing.
+func namesOf(row store.TeamRow) []string {
+	if row.Value == nil {
+		return nil
+	}
+	return append([]string{row.Key}, row.Names...)
+}
+
+// foldTeamRow replaces the row that has the same key. It leaves alone the names that the row keeps,
+// as each would have a page of the index's file written again.
 func foldTeamRow(b *logstore.Batch, row *store.TeamRow) {
-	if old, found := teamRowAt(b.View, row.Key); found {
-		for _, name := range old.Names {
+	old, _ := teamRowAt(b.View, row.Key)
+	before, after := namesOf(old), namesOf(*row)
+	for _, name := range before {
+		if !slices.Contains(after, name) {
 			b.Delete(teamNameTable + derived.Key(name))
+		}
+	}
+	for _, name := range after {
+		if !slices.Contains(before, name) {
+			b.Put(teamNameTable+derived.Key(name), []byte(row.Key))
 		}
 	}
 	if row.Value == nil {
 		b.Delete(teamRowTable + derived.Key(row.Key))
-		b.Delete(teamNameTable + derived.Key(row.Key))
 		return
 	}
 	record := derived.Record(nil).Text(string(row.Value))
 	for _, name := range row.Names {
 		record = record.Text(name)
-		b.Put(teamNameTable+derived.Key(name), []byte(row.Key))
 	}
 	b.Put(teamRowTable+derived.Key(row.Key), record)
-	b.Put(teamNameTable+derived.Key(row.Key), []byte(row.Key))
 }
 
 func (r reader) Team(lookups ...store.Lookup) [][]store.Found {
