@@ -11,16 +11,17 @@ import (
 	"github.com/saipost/saipost/postoffice/internal/store"
 )
 
-func teamRowAt(v *derived.View, key string) (row store.TeamRow, found bool) {
+// teamRowAt returns the zero row for a key that none has.
+func teamRowAt(v *derived.View, key string) (row store.TeamRow) {
 	f, found := v.Fields(teamRowTable + derived.Key(key))
 	if !found {
-		return row, false
+		return row
 	}
 	row = store.TeamRow{Key: key, Value: json.RawMessage(f.Text())}
 	for len(f) > 0 {
 		row.Names = append(row.Names, f.Text())
 	}
-	return row, true
+	return row
 }
 
 // namesOf returns all that a row is filed under, which for a deleted one is nothing.
@@ -34,7 +35,7 @@ func namesOf(row store.TeamRow) []string {
 // foldTeamRow replaces the row that has the same key. It leaves alone the names that the row keeps,
 // as each would have a page of the index's file written again.
 func foldTeamRow(b *logstore.Batch, row *store.TeamRow) {
-	old, _ := teamRowAt(b.View, row.Key)
+	old := teamRowAt(b.View, row.Key)
 	before, after := namesOf(old), namesOf(*row)
 	for _, name := range before {
 		if !slices.Contains(after, name) {
@@ -63,7 +64,7 @@ func (r reader) Team(lookups ...store.Lookup) [][]store.Found {
 		prefix := teamNameTable + derived.Key(lookup.Prefix)
 		after := teamNameTable + derived.Key(lookup.After)
 		for name, key := range r.v.Range(prefix, max(prefix, after.After())) {
-			row, _ := teamRowAt(r.v, string(key))
+			row := teamRowAt(r.v, string(key))
 			answers[i] = append(answers[i], store.Found{Name: string(name[len(teamNameTable):]), TeamRow: row})
 			if len(answers[i]) == lookup.Limit {
 				break
@@ -88,7 +89,7 @@ func (w *writer) WakeWorkers() { w.woken = append(w.woken, roster.JobsInbox) }
 
 func teamEvents(v *view, emit func(event)) {
 	for key := range v.Range(teamRowTable, "") {
-		row, _ := teamRowAt(v.View, string(key[len(teamRowTable):]))
+		row := teamRowAt(v.View, string(key[len(teamRowTable):]))
 		emit(event{Team: &row})
 	}
 }
