@@ -205,6 +205,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		w.try(row, retired)
 	}
 	w.call(operator, "POST /v1/seats/erin/placings", `{"retired":false}`, "")
+	table = w.table() // with new jobs, as retiring erin cancelled hers
 
 	// The control: each request was a good one, and each secret is there to be disclosed.
 	var answers []byte

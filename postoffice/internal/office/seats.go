@@ -54,11 +54,25 @@ func (o *Office) Enrol(ctx context.Context, c Caller, want roster.Seat) (roster.
 }
 
 // Place changes a seat's origin group, its project, its membership of a space, or whether it is retired. A repeat changes nothing.
+// The jobs for a retired seat are cancelled. If a crash cuts that short, a repeat or the next sweep finishes it.
 func (o *Office) Place(ctx context.Context, c Caller, in op.Placing) (roster.Seat, error) {
 	name := string(in.Seat)
-	return o.state(ctx, c, name, func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
+	place := func(seats roster.Roster, key envelope.SigningKey) (roster.Statement, bool, error) {
 		return seats.Place(name, in.Placing, key, o.now())
-	})
+	}
+	seat, err := o.state(ctx, c, name, place)
+	if err != nil || seat.CheckActive() == nil {
+		return seat, err
+	}
+	return seat, o.cancelJobsOfRetired(ctx)
+}
+
+func (o *Office) cancelJobsOfRetired(ctx context.Context) error {
+	call, err := o.teamCall(ctx, Operator())
+	if err != nil {
+		return err
+	}
+	return o.team.CancelJobsOfRetired(ctx, call)
 }
 
 // Rotate gives a seat new keys. A seat that is not retired may do this itself, as its private keys may be on its machine alone.

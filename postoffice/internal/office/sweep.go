@@ -161,6 +161,7 @@ func (o *Office) expire(
 	if c.operator && !moreToExpire && !moreToErase {
 		addProblems(report, o.config.Ledger.FinishErasing(ctx))
 		addProblems(report, o.team.SweepReservations(ctx, asOf))
+		addProblems(report, o.cancelJobsOfRetired(ctx))
 	}
 	if reading != nil { // last, as on a full disk there is room only now
 		addProblems(report, o.store.TrustClock(ctx, *reading))

@@ -108,7 +108,8 @@ the ledger stay. The seat's mail expires as before.`
 
 func (a *app) seatRetire() *cobra.Command {
 	cmd := front.Command("retire NAME", "Stop a seat from sending, receiving and writing")
-	cmd.Long = "Stop a seat from sending, receiving and writing to the ledger. Whoever writes to it is told so.\nIt can still read its mail until that expires, and its name stays taken."
+	cmd.Long = "Stop a seat from sending, receiving and writing to the ledger. Whoever writes to it is told so.\nIt can still read its mail until that expires, and its name stays taken.\n" +
+		"Unfinished jobs for it are cancelled, and their authors are told."
 	cmd.Example = "  saipost seat retire reviewer-1\n  saipost seat retire reviewer-1 --undo"
 	cmd.ValidArgsFunction = a.Offering(front.SeatNames)
 	undo := cmd.Flags().Bool("undo", false, "bring it back")
