@@ -18,31 +18,44 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// queryFlags declares the flags that scan and wait share, and returns what they say.
-func (a *app) queryFlags(cmd *cobra.Command) *postoffice.Query {
-	q := &postoffice.Query{Raise: map[string]postoffice.Verdict{}}
+// filterFlags declares the flags that scan, wait and search share, and returns what they say.
+func (a *app) filterFlags(cmd *cobra.Command, toUsage string) *postoffice.Query {
+	q := &postoffice.Query{}
 	flags := cmd.Flags()
 	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
-	flags.StringVar(&q.To, "to", "", "only mail to this `seat`: for the operator, or with --sent or --owed")
+	flags.StringVar(&q.To, "to", "", toUsage)
 	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
 	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
 	front.Flag(a.App, cmd, &q.Since, "since", "only mail received at or after this `time`, or span ago", front.Past)
 	front.Flag(a.App, cmd, &q.Until, "until", "only mail received before this `time`, or span ago", front.Past)
 	flags.StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
 	flags.IntVar(&q.Limit, "limit", postoffice.DefaultLimit, "the most `messages` to list")
-	flags.IntVar(&q.Budget, "budget", postoffice.MaxRows, "the most `rows` to look at")
-	raise := flags.StringSlice("raise", nil, "raise a message's verdict for this listing: `ID=VERDICT`")
 	a.CompleteSeats(cmd, "from", "to")
 	front.CompleteWords(cmd, "kind", compose.KindNames()...)
+	a.Before(cmd, func() error { return checkNotZero("limit", q.Limit) })
+	return q
+}
+
+func checkNotZero(what string, rows int) error {
+	if rows == 0 {
+		return refusal.BadBudget.New("0 could mean none or all; a %s is from 1 to %d", what, postoffice.MaxRows)
+	}
+	return nil
+}
+
+// queryFlags is filterFlags, with the flags that only scan and wait have.
+func (a *app) queryFlags(cmd *cobra.Command) *postoffice.Query {
+	q := a.filterFlags(cmd, "only mail to this `seat`: for the operator, or with --sent or --owed")
+	q.Raise = map[string]postoffice.Verdict{}
+	flags := cmd.Flags()
+	flags.IntVar(&q.Budget, "budget", postoffice.MaxRows, "the most `rows` to look at")
+	raise := flags.StringSlice("raise", nil, "raise a message's verdict for this listing: `ID=VERDICT`")
 	a.Before(cmd, func() error {
-		if q.Limit == 0 || q.Budget == 0 {
-			return refusal.BadBudget.New("0 could mean none or all; a limit or a row budget is from 1 to %d", postoffice.MaxRows)
-		}
 		for _, pair := range *raise {
 			id, verdict, _ := strings.Cut(pair, "=")
 			q.Raise[id] = postoffice.Verdict(verdict)
 		}
-		return nil
+		return checkNotZero("row budget", q.Budget)
 	})
 	return q
 }

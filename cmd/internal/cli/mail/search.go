@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
-	"github.com/saipost/saipost/cmd/internal/compose"
-	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
@@ -21,24 +19,10 @@ Letter case does not matter, and a word may be a part of a longer one. Attached 
 
 It decrypts in memory, marks nothing read and spends no open. To search the ledger, use recall.`
 	cmd.Example = "  saipost search --as bob flaky arm64\n  saipost search --as bob --sent --to alice --since 3d migration"
-	var q postoffice.Query
-	flags := cmd.Flags()
-	flags.BoolVar(&q.Sent, "sent", false, "only mail that you sent")
-	flags.StringVar(&q.From, "from", "", "only mail from this `seat`")
-	flags.StringVar(&q.To, "to", "", "only mail to this `seat`")
-	flags.StringVar((*string)(&q.Kind), "kind", "", "only this `kind`")
-	flags.StringVar(&q.Topic, "topic", "", "only this `topic`, exactly as spelled")
-	front.Flag(a.App, cmd, &q.Since, "since", "only mail received at or after this `time`, or span ago", front.Past)
-	front.Flag(a.App, cmd, &q.Until, "until", "only mail received before this `time`, or span ago", front.Past)
-	flags.StringVar(&q.Cursor, "cursor", "", "go on from the `cursor` of an earlier page")
-	flags.IntVar(&q.Limit, "limit", postoffice.DefaultLimit, "the most `messages` to list")
-	a.CompleteSeats(cmd, "from", "to")
-	front.CompleteWords(cmd, "kind", compose.KindNames()...)
+	q := a.filterFlags(cmd, "only mail to this `seat`")
+	cmd.Flags().BoolVar(&q.Sent, "sent", false, "only mail that you sent")
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
-		if q.Limit == 0 {
-			return refusal.BadBudget.New("0 could mean none or all; a limit is from 1 to %d", postoffice.MaxRows)
-		}
-		found, err := c.Search(ctx, strings.Join(args, " "), q)
+		found, err := c.Search(ctx, strings.Join(args, " "), *q)
 		return front.Answer(a.App, found, err, func(p *front.Page) { a.describeFound(p, c, found) })
 	})
 }
