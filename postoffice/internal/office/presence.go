@@ -154,6 +154,12 @@ func (o *Office) Who(ctx context.Context, c Caller, in op.PresenceFilter) (who p
 	if err != nil {
 		return who, err
 	}
+	for _, seat := range seats {
+		_, err := o.knownSeats().Find(seat.Name) // mail can name parties that are no seats
+		if err != nil {
+			return who, err
+		}
+	}
 	if len(in.Names) == 0 && !in.Retired {
 		seats = slices.DeleteFunc(slices.Clone(seats), func(seat roster.Seat) bool { return seat.CheckActive() != nil })
 	}

@@ -154,13 +154,22 @@ func refuseFor(conflicts []postoffice.Conflict) error {
 	var parts []string
 	for _, conflict := range conflicts[:min(len(conflicts), conflictsNamed)] {
 		held := conflict.Held
-		path := refusal.Quote(glob.Unescape(conflict.Asked.Pattern))
+		path := refusal.Quote(spelt(conflict.Asked))
 		parts = append(parts, fmt.Sprintf("%s overlaps what %s holds until %s", path, held.Holder(), when.Stamp(held.Until)))
 	}
 	if more := len(conflicts) - conflictsNamed; more > 0 {
 		parts = append(parts, fmt.Sprintf("%d more of the paths are held too", more))
 	}
 	return refusal.Reserved.New("%s", strings.Join(parts, "; "))
+}
+
+// spelt writes a path from its project's top, or in full if that is the top of a file system.
+func spelt(path postoffice.Path) string {
+	top, _, isTop := strings.Cut(path.Project, "/#")
+	if isTop && !strings.Contains(top, "/") {
+		return top + "/" + glob.Unescape(path.Pattern)
+	}
+	return glob.Unescape(path.Pattern)
 }
 
 // mayRelease is true of the caller's own, and for the operator of all.

@@ -61,8 +61,14 @@ func (a *app) addressedFlags(cmd *cobra.Command) readLetter {
 		if slices.ContainsFunc(*to, func(name string) bool { return strings.TrimSpace(name) == "" }) {
 			return letter, refusal.Usage.New("--to has an empty name; after a space, the next name would be sent as text").WithHint("Write --to bob,carol without spaces.")
 		}
+		names := front.Names(*to)
+		stray := front.StrayRecipients(ctx, cmd, c, "", names)
+		if len(stray) > 0 {
+			both := strings.Join(slices.Concat(names, stray), ",")
+			return letter, front.RefuseStray(stray, "Write --to "+both+" without spaces.")
+		}
 		letter, err = read(ctx, c, text)
-		letter.To = front.Names(*to)
+		letter.To = names
 		if *ref != "" {
 			letter.Ref = envelope.Ref("sha256:" + strings.TrimPrefix(strings.ToLower(*ref), "sha256:"))
 		}

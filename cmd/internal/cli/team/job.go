@@ -43,6 +43,10 @@ The text is TEXT, a file, or with - standard input. It is sealed, and waits unti
 		if cmd.Flags().Changed("key") && n.Key == "" { // an unset variable would silently lose the promise
 			return refusal.BadIdempotencyKey.New("--key is empty")
 		}
+		stray := front.StrayRecipients(ctx, cmd, c, *space, []string{n.To})
+		if len(stray) > 0 {
+			return front.RefuseStray(stray, "A job is for one seat or one @list, which `saipost list add NAME SEAT...` makes.")
+		}
 		if n.After, err = earlierJobs(*after, args); err != nil {
 			return err
 		}
@@ -107,11 +111,11 @@ func (a *app) jobShow() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.showJob(ctx, c, job)
+		return a.showJob(ctx, cmd, c, job)
 	})
 }
 
-func describe(p *front.Page, job postoffice.Job) {
+func describe(p *front.Page, cmd *cobra.Command, job postoffice.Job) {
 	var after []string
 	for _, id := range job.After {
 		after = append(after, id.Short())
@@ -130,7 +134,7 @@ func describe(p *front.Page, job postoffice.Job) {
 		p.Field("Ended", when.Stamp(job.EndedAt))
 	}
 	if job.Result != (envelope.Hash{}) {
-		p.Field("Result", fmt.Sprintf("saipost open --as %s %s", job.From, job.Result.Short()))
+		p.Field("Result", fmt.Sprintf("saipost open%s --as %s %s", front.SameOffice(cmd), job.From, job.Result.Short()))
 	}
 }
 

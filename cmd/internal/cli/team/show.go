@@ -8,10 +8,11 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/spf13/cobra"
 )
 
 // showJob gives the job's author its text too, until that expires.
-func (a *app) showJob(ctx context.Context, c *client.Client, job postoffice.Job) error {
+func (a *app) showJob(ctx context.Context, cmd *cobra.Command, c *client.Client, job postoffice.Job) error {
 	shown := struct {
 		postoffice.Job
 		Payload      []byte         `json:"payload_b64,omitempty"`
@@ -24,7 +25,7 @@ func (a *app) showJob(ctx context.Context, c *client.Client, job postoffice.Job)
 		shown.Enclosures = opened.Enclosures
 	}
 	return front.Show(a.App, shown, func(p *front.Page) {
-		describe(p, job)
+		describe(p, cmd, job)
 		p.Enclosures(shown.Enclosures)
 		if shown.PayloadError != nil {
 			p.Field("Text", shown.PayloadError.Error())

@@ -60,7 +60,7 @@ func (a *app) showTaken(
 		front.Failure
 	}{taken, front.Failed(saver.Save(ctx, c, taken.Enclosures))}
 	shown := front.Show(a.App, result, func(p *front.Page) {
-		describe(p, taken.Job)
+		describe(p, cmd, taken.Job)
 		p.Enclosures(taken.Enclosures)
 		p.Block(taken.Payload)
 		if len(taken.Files) > 0 && (!saver.Asked() || result.Err() != nil) {
