@@ -53,7 +53,7 @@ func TestADaemonDoesNotStartWhereCommitsMayBeLost(t *testing.T) {
 }
 
 func twoDaemonsServe(t *testing.T, dsn string) {
-	shared := startFleet(t, dsn, 2, "alice", "bob", "carol", "dave", "erin")
+	shared := startFleet(t, dsn, 2, "alice", "bob", "carol", "dave", "erin", "w1", "w2", "w3")
 	for _, test := range []struct {
 		name string
 		run  func(*fleet)
@@ -62,6 +62,9 @@ func twoDaemonsServe(t *testing.T, dsn string) {
 		{"a cursor and a waiter", (*fleet).wakesAWaiter},
 		{"an idempotency key", (*fleet).sharesKeys},
 		{"one envelope to both", (*fleet).filesOnce},
+		{"each job to one worker", (*fleet).handsOutJobsOnce},
+		{"a waiting worker and its lease", (*fleet).sharesLeases},
+		{"racing reservations", (*fleet).letsOneSeatReserve},
 		{"racing document writes", (*fleet).letsOneWriterWin},
 		{"concurrent sweeps", (*fleet).sharesASweep},
 		{"an erasure", (*fleet).erasesEverywhere},
