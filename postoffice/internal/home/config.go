@@ -96,6 +96,9 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		return refuse("line %d: %s is not a setting", line, refusal.Quote(unknown.Errors[0].Key()[0]))
 	case errors.As(err, &malformed):
 		line, _ := malformed.Position()
+		if unseen := unseenIn(text, line); unseen != "" {
+			return refuse("line %d has %s, which TOML does not take", line, unseen)
+		}
 		return refuse(`line %d repeats a setting, or is not like ttl = "14d", with its quotes and unit, quarantine_mib = 32 or recall_audit = true`, line)
 	case err != nil:
 		return refuse("%v", err)
@@ -159,6 +162,20 @@ func ParsePolicy(path string, text []byte) (office.Policy, error) {
 		policy.MinFreeBytes = new(*n << 20)
 	}
 	return policy, nil
+}
+
+// unseenIn names a character of a line, counted from 1, that an editor shows as good white space.
+func unseenIn(text []byte, line int) string {
+	lines := strings.Split(string(text), "\n")
+	typed := strings.TrimSuffix(lines[min(line, len(lines))-1], "\r")
+	setting, _, _ := strings.Cut(typed, "#")
+	switch {
+	case strings.Contains(typed, "\r"):
+		return "a carriage return with no line feed"
+	case strings.Contains(setting, "\u00a0"):
+		return "a no-break space"
+	}
+	return ""
 }
 
 // parsePeriod takes no span so long that the clock's guard would refuse each sweep.
