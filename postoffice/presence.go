@@ -44,7 +44,7 @@ type Who struct {
 // Wakes counts the turns that an agent was given for mail or jobs, in the hour since the first of them.
 type Wakes struct {
 	Count int64 `json:"count"`
-	// PausedUntil is set once the count has reached wakes_per_hour. Nothing wakes the agent before then.
+	// PausedUntil is set once the count has reached wakes_per_hour. Only urgent mail wakes the agent before then.
 	PausedUntil time.Time `json:"paused_until,omitzero"`
 }
 

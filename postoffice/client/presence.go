@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/saipost/saipost/internal/refusal"
@@ -34,12 +35,19 @@ func (c *Client) SetDoing(ctx context.Context, line string) error {
 
 // SpendWake is for a program that is about to give a model a turn because mail or a job has come.
 // Once the seat has had its wakes_per_hour it is refused as RATE_LIMITED, and the program leaves the model idle.
-func (c *Client) SpendWake(ctx context.Context) (postoffice.Wakes, error) {
+// If mail is what the turn is for, an urgent item of it can still wake the seat: three times for each sender.
+func (c *Client) SpendWake(ctx context.Context, mail ...postoffice.Item) (postoffice.Wakes, error) {
 	seat, err := c.ownName("be woken")
 	if err != nil {
 		return postoffice.Wakes{}, err
 	}
-	return call(ctx, c, op.SpendWake, op.Wake{Seat: seat})
+	wake := op.Wake{Seat: seat}
+	for _, item := range mail {
+		if item.Tier() == postoffice.UrgentTier && !slices.Contains(wake.UrgentFrom, item.From) {
+			wake.UrgentFrom = append(wake.UrgentFrom, item.From)
+		}
+	}
+	return call(ctx, c, op.SpendWake, wake)
 }
 
 // News returns the mail and the open jobs that are new since the cursor of earlier news, which may be empty.

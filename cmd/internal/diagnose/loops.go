@@ -11,7 +11,7 @@ func (f *findings) loops(status postoffice.Status) {
 		"to whom. If this is no loop, raise wakes_per_hour in config.toml."
 	for _, seat := range status.Seats {
 		if until := seat.Wakes.PausedUntil; !until.IsZero() {
-			f.fault("loops", hint, "%s was woken %d times in an hour, as in a loop, and is not woken again before %s",
+			f.fault("loops", hint, "%s was woken %d times in an hour, as in a loop, and only urgent mail wakes it before %s",
 				seat.Seat, seat.Wakes.Count, when.Stamp(until))
 		}
 	}

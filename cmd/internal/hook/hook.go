@@ -84,7 +84,7 @@ func (h Hook) tell(ctx context.Context, told string, wakes bool, write func(noti
 	}
 	notice, err := h.notice(ctx, news)
 	if err == nil && wakes {
-		_, err = h.Client.SpendWake(ctx)
+		_, err = h.Client.SpendWake(ctx, news.Mail...)
 	}
 	if err == nil {
 		err = write(notice)

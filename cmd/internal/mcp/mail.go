@@ -168,7 +168,7 @@ func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
 	q := postoffice.Query{From: in.From, Topic: in.Topic, Kind: envelope.Kind(in.Kind), Cursor: in.Cursor, Limit: usualRows}
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
 	if err == nil && len(page.Items) > 0 {
-		err = s.wake(ctx)
+		err = s.wake(ctx, page.Items...)
 	}
 	if err != nil {
 		return "", err

@@ -5,12 +5,13 @@ import (
 	"errors"
 
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
 )
 
 // wake counts the end of a wait for mail, which gives the model a turn as a hook's wake does.
 // Only the limit fails it: no other fault is worth keeping mail back for.
-func (s *server) wake(ctx context.Context) error {
-	_, err := s.client.SpendWake(ctx)
+func (s *server) wake(ctx context.Context, mail ...postoffice.Item) error {
+	_, err := s.client.SpendWake(ctx, mail...)
 	if !errors.Is(err, refusal.RateLimited) {
 		return nil
 	}

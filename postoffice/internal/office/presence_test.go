@@ -119,6 +119,32 @@ func TestASeatIsWokenAHundredTimesAnHour(t *testing.T) {
 	testrig.Must(t, wake(bob))
 }
 
+func TestUrgentMailWakesAPausedSeatAFewTimesForEachSender(t *testing.T) {
+	r := newRig(t, "alice", "bob")
+	granted := func(tries int, urgentFrom ...string) (count int) {
+		for range tries {
+			_, err := r.SpendWake(t.Context(), bob, op.Wake{Seat: "bob", UrgentFrom: urgentFrom})
+			if err == nil {
+				count++
+			} else {
+				testrig.Refused(t, err, refusal.RateLimited)
+			}
+		}
+		return count
+	}
+	for range 2 {
+		testrig.Equal(t, "a loop of urgent mail", granted(200, "alice"), 103)
+		testrig.Equal(t, "ordinary mail", granted(1), 0)
+		testrig.Equal(t, "a seat outside the loop", granted(10, "alice", "lead"), 3)
+		crowd := 0
+		for i := range 200 {
+			crowd += granted(1, strings.Repeat("w", i+1))
+		}
+		testrig.Equal(t, "all other senders", crowd, 94)
+		r.clock = r.clock.Add(time.Hour)
+	}
+}
+
 func TestABacklogOfJobsIsToldOnce(t *testing.T) {
 	old := postoffice.Job{ID: envelope.Hash{1}, AddedAt: start}
 	changed := func(change func(*postoffice.Job)) postoffice.Job {

@@ -36,4 +36,6 @@ type NewsQuery struct {
 // Wake names the seat whose agent is about to be woken.
 type Wake struct {
 	Seat SeatName `json:"-"`
+	// UrgentFrom is the senders of the urgent mail that it is woken for, without any that its rules ignore.
+	UrgentFrom []string `json:"urgent_from,omitempty"`
 }

@@ -33,5 +33,6 @@ func WaitingUntil(seat string) Activity { return Activity("wait-" + seat) }
 // Doing is a seat's setting of its line, which is the text.
 func Doing(seat string) Activity { return Activity("doing-" + seat) }
 
-// Woken is the first wake of a seat's hour. The text is the count of them since, in decimal.
+// Woken is the first wake of a seat's hour. The text is the count of them since, in decimal,
+// and after a space each, a tag of the sender for each wake past the limit.
 func Woken(seat string) Activity { return Activity("woken-" + seat) }
