@@ -49,4 +49,6 @@ func TestARingOfWaitingAgentsEnds(t *testing.T) {
 	}
 	ring[0].refused(`RATE_LIMITED.*wakes_per_hour.*end your turn`, "wait")
 	ring[0].must(`^\w{12} from carol`, "scan")
+	run(t, home, "send", "--as", "bob", "--to", "alice", "--urgent", "STOP")
+	ring[0].must(`^\w{12} from bob`, "wait")
 }
