@@ -51,6 +51,8 @@ func TestFiftyProcessesRaceADaemonThatComesAndGoes(t *testing.T) {
 	others.Go(func() { tallies = askHooks(t, home, over) })
 	others.Go(func() { harassDaemon(t, home, seed, over) })
 	racers.Wait()
+	// On a slow machine the fifty may all be turned away from one kind of call. The history must still hold each.
+	logs = append(logs, runRacer(t, racerOrders{Home: home, Seed: seed, Number: uint64(len(logs)), EachKind: true}))
 	close(over)
 	others.Wait()
 

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -47,6 +48,7 @@ type racerOrders struct {
 	Home         string
 	Seed, Number uint64
 	Turns        int
+	EachKind     bool // in order, instead of taking turns at random
 }
 
 // racerLog is what it answers.
@@ -110,6 +112,13 @@ func (r *racer) race() (err error) {
 	common := []func(){r.send, r.sendOnce, r.redeliver, r.count, r.listUnread, r.wait, r.open, r.keep, r.dismiss, r.sweep, r.put}
 	rare := []func(){r.promote, r.remember, r.changeSeat, r.backUp, r.check}
 	r.send()
+	if r.EachKind {
+		for _, call := range slices.Concat(rare, common) {
+			r.turn++
+			call()
+		}
+		return nil
+	}
 	for r.turn = 1; r.turn < r.Turns; r.turn++ {
 		if n := int(r.Number)*r.Turns + r.turn; n%rareEvery == 0 {
 			rare[n/rareEvery%len(rare)]()
