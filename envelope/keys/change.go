@@ -77,7 +77,7 @@ func (d Dir) extend(seat string, custody Custody, more func(have secrets) secret
 			err = d.syncNames()
 		}
 		if err == nil {
-			return Identity{seat, all}, nil
+			return Identity{name: seat, keys: all}, nil
 		} else if !errors.Is(err, errOvertaken) {
 			return Identity{}, err
 		}

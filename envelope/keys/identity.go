@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"slices"
+	"sync"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
@@ -15,6 +16,37 @@ const tagLabel = "saipost tag key 1"
 type Identity struct {
 	name string
 	keys secrets
+
+	expanded *expanded // may be nil
+}
+
+// expanded remembers the keys that secrets stand for, as each takes as long to work out as a signature.
+type expanded struct {
+	signing, opening sync.Map
+}
+
+func (id Identity) signingKey(seed envelope.Secret) envelope.SigningKey {
+	if id.expanded == nil {
+		return envelope.NewSigningKey(seed)
+	}
+	return once(&id.expanded.signing, seed, envelope.NewSigningKey)
+}
+
+func (id Identity) openingKey(secret envelope.Secret) envelope.OpeningKey {
+	if id.expanded == nil {
+		return envelope.NewOpeningKey(secret)
+	}
+	return once(&id.expanded.opening, secret, envelope.NewOpeningKey)
+}
+
+func once[Key envelope.SigningKey | envelope.OpeningKey](
+	known *sync.Map, secret envelope.Secret, expand func(envelope.Secret) Key,
+) Key {
+	key, found := known.Load(secret)
+	if !found {
+		key, _ = known.LoadOrStore(secret, expand(secret))
+	}
+	return key.(Key)
 }
 
 // String keeps the keys out of logs and errors.
@@ -29,7 +61,7 @@ func (id Identity) Seat() string { return id.name }
 // Signing returns the newest signing key.
 func (id Identity) Signing() (envelope.SigningKey, error) {
 	if seed := newest(id.keys.Seeds); seed != nil {
-		return envelope.NewSigningKey(*seed), nil
+		return id.signingKey(*seed), nil
 	}
 	return envelope.SigningKey{}, refusal.PrivateKeyAbsent.New("%s has no private signing key here", id.name)
 }
@@ -37,7 +69,7 @@ func (id Identity) Signing() (envelope.SigningKey, error) {
 // Signers returns every signing key, newest first.
 func (id Identity) Signers() (keys []envelope.SigningKey) {
 	for _, seed := range slices.Backward(id.keys.Seeds) {
-		keys = append(keys, envelope.NewSigningKey(seed))
+		keys = append(keys, id.signingKey(seed))
 	}
 	return keys
 }
@@ -45,7 +77,7 @@ func (id Identity) Signers() (keys []envelope.SigningKey) {
 // Opening returns every opening key.
 func (id Identity) Opening() (keys []envelope.OpeningKey) {
 	for _, secret := range id.keys.Openings {
-		keys = append(keys, envelope.NewOpeningKey(secret))
+		keys = append(keys, id.openingKey(secret))
 	}
 	return keys
 }

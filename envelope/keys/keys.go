@@ -101,7 +101,7 @@ func (d Dir) Seat(name string) (Identity, error) {
 		}
 		keys, err := d.unlock(f)
 		if err == nil {
-			return Identity{f.seat, keys}, nil
+			return Identity{name: f.seat, keys: keys, expanded: &d.memory.expanded}, nil
 		}
 		if !d.movedAway(f, err) {
 			return Identity{}, err

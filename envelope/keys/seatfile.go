@@ -71,12 +71,21 @@ func (f keyFile) storing(s stored) (keyFile, error) {
 	return f.holding(append(text, '\n'))
 }
 
+// read looks at the disk each time, so that another process's change is seen at once.
 func (d Dir) read(f keyFile) (keyFile, error) {
 	text, err := disk.ReadFile(d.fs, f.path, maxKeyFile)
 	if err != nil {
 		return keyFile{}, err
 	}
-	return f.holding(text)
+	last := d.memory.lastRead.Load()
+	if last != nil && last.path == f.path && last.seat == f.seat && bytes.Equal(last.text, text) {
+		return *last, nil
+	}
+	read, err := f.holding(text)
+	if err == nil {
+		d.memory.lastRead.Store(&read)
+	}
+	return read, err
 }
 
 func (d Dir) fileOf(seat string) keyFile {

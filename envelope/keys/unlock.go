@@ -3,6 +3,7 @@ package keys
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
@@ -12,6 +13,8 @@ import (
 // so that goroutines which need the same passphrase share one question.
 type memory struct {
 	spellings sync.Map // of seats, by the names that they were asked for under
+	lastRead  atomic.Pointer[keyFile]
+	expanded  expanded
 
 	sync.Mutex
 	keys    map[string]secrets // by the text of their file

@@ -61,14 +61,21 @@ func (c *Client) reach(ctx context.Context, f func(session) error) error {
 
 // identity returns the private keys of the seat that the client speaks for.
 func (c *Client) identity(doing string) (keys.Identity, error) {
-	if c.seat == "" {
-		return keys.Identity{}, refusal.SeatRequired.New("only a seat can %s", doing)
+	if err := c.mustBeSeat(doing); err != nil {
+		return keys.Identity{}, err
 	}
 	id, err := c.keys.Seat(c.seat)
 	if errors.Is(err, refusal.PrivateKeyAbsent) && !c.link.Remote() {
 		err = cmp.Or(c.home.Check(), err)
 	}
 	return id, err
+}
+
+func (c *Client) mustBeSeat(doing string) error {
+	if c.seat == "" {
+		return refusal.SeatRequired.New("only a seat can %s", doing)
+	}
+	return nil
 }
 
 // signers returns the seat's name and its keys, newest first, or for the operator no name and the office's key.

@@ -189,7 +189,7 @@ func (r Result) letter(job postoffice.Job) (Letter, postoffice.JobState) {
 // FinishJob ends a job, and sends the result to its author as mail in the job's thread: both, or neither.
 // It is refused as RenewJob is. Calling it again sends nothing twice.
 func (c *Client) FinishJob(ctx context.Context, lease Lease, result Result) (finished postoffice.Job, err error) {
-	if _, err := c.identity("finish a job"); err != nil {
+	if err := c.mustBeSeat("finish a job"); err != nil {
 		return finished, err
 	}
 	if result.files, err = measure(result.Attachments); err != nil {

@@ -50,7 +50,8 @@ type OS struct{}
 
 // OpenFile implements FS.
 func (OS) OpenFile(path string, flag int) (File, error) {
-	f, err := os.OpenFile(path, flag, 0o600)
+	// O_NONBLOCK means nothing for a plain file. Without it Go makes four system calls to set it and clear it again.
+	f, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, 0o600)
 	if err != nil {
 		return nil, err
 	}

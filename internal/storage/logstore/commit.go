@@ -69,6 +69,11 @@ func (s *folded[E]) enqueue(updates []func(*Tx[E]) error, work func()) []error {
 		case s.writer <- struct{}{}:
 			s.asWriter(work)
 		}
+		select {
+		case <-done: // rather than take another turn, for others, while its own caller waits
+			return errs
+		default:
+		}
 	}
 }
 

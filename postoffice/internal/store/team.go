@@ -17,6 +17,8 @@ type Lookup struct {
 	Prefix string
 	After  string // a whole name; empty is the start
 	Limit  int    // at least 1
+	// Whole says that Prefix is a whole name, so that a store need not scan. Longer names may still be found.
+	Whole bool
 }
 
 // Found is a team row, and the name under which a Lookup found it.

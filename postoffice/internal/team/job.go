@@ -102,8 +102,10 @@ func (r *reader) isVisible(c Call, j job, lists listCache) (bool, error) {
 
 // job finds a job that the caller can see. Any other is unknown to it.
 func (r *reader) job(c Call, prefix envelope.Prefix) (job, error) {
+	lookup := every("job/" + prefix.String())
+	lookup.Whole = len(prefix.String()) == len(envelope.Hash{}.Hex())
 	var found []job
-	for _, j := range all[job](r, every("job/"+prefix.String())) {
+	for _, j := range all[job](r, lookup) {
 		visible, err := r.isVisible(c, j, listCache{})
 		if err != nil {
 			return j, err
@@ -129,7 +131,7 @@ func (r *reader) jobs(ids []envelope.Hash) (jobs []job) {
 	}
 	lookups := make([]store.Lookup, len(ids))
 	for i, id := range ids {
-		lookups[i] = first("job/" + id.Hex())
+		lookups[i] = named("job/" + id.Hex())
 	}
 	for _, found := range slices.Concat(r.store.Team(lookups...)...) {
 		jobs = append(jobs, decode[job](r, found))

@@ -73,7 +73,7 @@ func (r Rules) Take(ctx context.Context, c Call, attempt string, span time.Durat
 // take reports overdue, and takes nothing, if a lease has run out: that job may be the one to go first.
 func (w writer) take(c Call, attempt string, span time.Duration, freed bool) (taken *Taken, overdue bool) {
 	mine := "taken/" + c.Seat + "/" + attempt
-	found := w.store.Team(first("lease/"), first(mine), every("takes/"+c.Seat+"/"))
+	found := w.store.Team(first("lease/"), named(mine), every("takes/"+c.Seat+"/"))
 	earliest, repeats, shares := found[0], found[1], found[2]
 	if !freed && len(earliest) > 0 && hasRunOut(earliest[0], c.Now) {
 		return nil, true

@@ -46,6 +46,8 @@ func (r Rules) update(ctx context.Context, scope store.Scope, change func(writer
 
 func first(prefix string) store.Lookup { return store.Lookup{Prefix: prefix, Limit: 1} }
 
+func named(name string) store.Lookup { return store.Lookup{Prefix: name, Limit: 1, Whole: true} }
+
 func every(prefix string) store.Lookup { return store.Lookup{Prefix: prefix, Limit: math.MaxInt32} }
 
 func (r *reader) find(lookup store.Lookup) []store.Found { return r.store.Team(lookup)[0] }
@@ -59,7 +61,7 @@ func decode[T row](r *reader, found store.Found) (value T) {
 
 // get returns the row with exactly this name.
 func get[T row](r *reader, name string) (value T, found bool) {
-	rows := r.find(first(name))
+	rows := r.find(named(name))
 	if len(rows) == 0 || rows[0].Name != name {
 		return value, false
 	}

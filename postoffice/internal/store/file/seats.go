@@ -14,6 +14,9 @@ func (s *fileStore) Statements(_ context.Context, count int64) ([]roster.Stateme
 }
 
 func statementsAfter(v *derived.View, count int64) (statements []roster.Statement) {
+	if numberAt(v, statementCountKey) == count { // as with almost every request
+		return nil
+	}
 	for _, value := range v.Range(statementTable, statementTable.Int(count+1)) {
 		f := derived.Fields(value)
 		statements = append(statements, roster.Statement{Text: []byte(f.Text()), Signature: []byte(f.Text())})

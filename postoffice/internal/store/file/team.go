@@ -62,6 +62,12 @@ func (r reader) Team(lookups ...store.Lookup) [][]store.Found {
 	answers := make([][]store.Found, len(lookups))
 	for i, lookup := range lookups {
 		prefix := teamNameTable + derived.Key(lookup.Prefix)
+		if lookup.Whole {
+			if key, found := r.v.Get(prefix); found {
+				answers[i] = []store.Found{{Name: lookup.Prefix, TeamRow: teamRowAt(r.v, string(key))}}
+			}
+			continue
+		}
 		after := teamNameTable + derived.Key(lookup.After)
 		for name, key := range r.v.Range(prefix, max(prefix, after.After())) {
 			row := teamRowAt(r.v, string(key))
