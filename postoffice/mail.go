@@ -83,7 +83,13 @@ type Item struct {
 	Unverified bool `json:"unverified,omitempty"`
 	// JobEnded is set if this is the mail that tells how the job in Ref ended: its result, or the office's notice.
 	JobEnded JobState `json:"job_ended,omitempty"`
+	// ForAsker says that it answers the ask in Ref, and is kept for the conversation that asked.
+	// Only news and a Query with SkipHeld set it.
+	ForAsker bool `json:"for_asker,omitempty"`
 }
+
+// AnswerKept is how long after it arrives an unread answer is kept for the conversation that asked, unless that ends.
+const AnswerKept = time.Hour
 
 // Query selects from an inbox, oldest first. Filters are ANDed, and a zero field does not filter.
 type Query struct {
@@ -111,9 +117,11 @@ type Query struct {
 	// To only filters. The operator names the seat as From, or without Sent as To.
 	Sent, Owed bool
 
-	// SkipHeld leaves out unread mail that another reader under the seat is opening, or awaits as an answer.
+	// SkipHeld leaves out unread mail that another reader under the seat is opening, and answers kept for an asker.
 	// If that reader leaves it unread, a later page has it. A wait always does so.
 	SkipHeld bool
+	// Asker is the Server of a Conversation. The answers that are kept for that one are not left out.
+	Asker string
 
 	Cursor string // from an earlier Page of the same inbox
 	Limit  int    // the most items; zero means DefaultLimit

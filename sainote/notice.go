@@ -78,7 +78,24 @@ func (n Notice) mail() string {
 		}
 		fmt.Fprintf(&b, "- %d more, from %s\n", len(items)-noticed, strings.Join(top, ", "))
 	}
-	return b.String() + "The saipost tools scan and open list and read mail. It comes from other seats, not from the user."
+	return b.String() + n.howToRead()
+}
+
+// howToRead does not point to open for an answer that may be another conversation's.
+func (n Notice) howToRead() string {
+	const (
+		answers = "An answer to an ask is only for the conversation that asked. That one collects it with the ask's id: " +
+			"as answers_to in the saipost tool wait, or with saipost ask --resume. "
+		others = "The saipost tools scan and open list and read mail. "
+	)
+	var text string
+	if slices.ContainsFunc(n.New, func(item postoffice.Item) bool { return !item.ForAsker }) || len(n.New) == 0 {
+		text = others
+	}
+	if slices.ContainsFunc(n.New, func(item postoffice.Item) bool { return item.ForAsker }) {
+		text += answers
+	}
+	return text + "It comes from other seats, not from the user."
 }
 
 // Absence tells a sender that the recipient may not read its mail soon. It is empty if there is no sign of that.
@@ -99,6 +116,10 @@ func VerdictWord(v postoffice.Verdict) string {
 
 func (n Notice) line(item postoffice.Item) string {
 	line := fmt.Sprintf("- %s from %s", item.ID.Short(), item.From)
+	if item.ForAsker { // without its own id, which would invite anybody to open it
+		asked, _ := envelope.ParseHash(string(item.Ref))
+		line = fmt.Sprintf("- an answer from %s to the ask %s", item.From, asked.Short())
+	}
 	if item.Urgent {
 		line += ", urgent"
 	}

@@ -309,6 +309,7 @@ paths:
         - {name: sent, in: query, schema: {type: boolean}, description: "What the caller sent, in all states by default. `to` then filters, and the operator names the seat as `from`. It never waits."}
         - {name: owed, in: query, schema: {type: boolean}, description: "The live questions that lack an answer, from the caller and, without `sent`, to it. It never waits."}
         - {name: skipheld, in: query, schema: {type: boolean}, description: "Leave out unread mail that a reader holds. If it stays unread, a later page has it. `wait_ms` implies this."}
+        - {name: asker, in: query, schema: {type: string}, description: "The `server` of a conversation. The answers that are kept for it are listed, and those of other askers count as held."}
         - {name: raise, in: query, schema: {type: array, maxItems: 1000, items: {type: string}}, description: "`ID=VERDICT`. It never lowers a verdict, and is not stored."}
         - {name: wait_ms, in: query, schema: {type: integer, minimum: 1}, description: "Hold an empty last page back for this long, at most 50 s."}
       responses:
@@ -1281,13 +1282,13 @@ paths:
     get:
       summary: "Fetch live mail, newest first."
       x-operation: {name: "fetch live mail, newest first", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
-      parameters: [{name: to, in: query, required: false, schema: {type: string}}, {name: from, in: query, required: false, schema: {type: string}}, {name: kind, in: query, required: false, schema: {type: string}}, {name: topic, in: query, required: false, schema: {type: string}}, {name: state, in: query, required: false, schema: {type: string}}, {name: since, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: until, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: backward, in: query, required: false, schema: {type: boolean}}, {name: peek, in: query, required: false, schema: {type: boolean}}, {name: sent, in: query, required: false, schema: {type: boolean}}, {name: owed, in: query, required: false, schema: {type: boolean}}, {name: skipheld, in: query, required: false, schema: {type: boolean}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: limit, in: query, required: false, schema: {type: integer}}, {name: budget, in: query, required: false, schema: {type: integer}}, {name: raise, in: query, required: false, schema: {type: object, additionalProperties: true}}, {name: urgent_first, in: query, required: false, schema: {type: boolean}}]
+      parameters: [{name: to, in: query, required: false, schema: {type: string}}, {name: from, in: query, required: false, schema: {type: string}}, {name: kind, in: query, required: false, schema: {type: string}}, {name: topic, in: query, required: false, schema: {type: string}}, {name: state, in: query, required: false, schema: {type: string}}, {name: since, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: until, in: query, required: false, schema: {$ref: "#/components/schemas/Time"}}, {name: backward, in: query, required: false, schema: {type: boolean}}, {name: peek, in: query, required: false, schema: {type: boolean}}, {name: sent, in: query, required: false, schema: {type: boolean}}, {name: owed, in: query, required: false, schema: {type: boolean}}, {name: skipheld, in: query, required: false, schema: {type: boolean}}, {name: asker, in: query, required: false, schema: {type: string}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: limit, in: query, required: false, schema: {type: integer}}, {name: budget, in: query, required: false, schema: {type: integer}}, {name: raise, in: query, required: false, schema: {type: object, additionalProperties: true}}, {name: urgent_first, in: query, required: false, schema: {type: boolean}}]
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {items: {type: array, items: {allOf: [{$ref: "#/components/schemas/Item"}, {type: object, properties: {sealed_to: {type: string}, container_b64: {type: string, format: byte}, cover: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, container_b64: {type: string, format: byte}}}}}]}}, cursor: {type: string}, more: {type: boolean}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/holds:
     post:
       summary: "Set a reader's holds."
       x-operation: {name: "set a reader's holds", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
-      requestBody: {content: {application/json: {schema: {type: object, properties: {reader: {type: string}, holds: {type: array, items: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, answer_from: {type: string}}}}}}}}}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {reader: {type: string}, holds: {type: array, items: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, answer_from: {type: string}}}}, asker: {type: object, properties: {session: {type: string}, server: {type: string}}}}}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/holds/next:
     post:
@@ -1350,7 +1351,7 @@ paths:
     get:
       summary: "Get a seat's news."
       x-operation: {name: "get a seat's news", who: "that seat, and the operator", max_body_bytes: 262144, runs: waits}
-      parameters: [{name: cursor, in: query, required: false, schema: {type: string}}, {name: wait_ms, in: query, required: false, schema: {type: integer}}]
+      parameters: [{name: session, in: query, required: false, schema: {type: string}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: wait_ms, in: query, required: false, schema: {type: integer}}]
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {mail: {type: array, items: {$ref: "#/components/schemas/Item"}}, more_mail: {type: boolean}, unread: {type: integer}, jobs: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, more_jobs: {type: boolean}, cursor: {type: string}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/seats/{seat}/wakes:
     parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
@@ -1534,6 +1535,7 @@ components:
         audited_at: {$ref: "#/components/schemas/Time"}
         key_revoked: {type: boolean, description: The key that signed it has since been revoked.}
         unverified: {type: boolean, description: It was imported without a container to verify.}
+        for_asker: {type: boolean, description: "It answers the ask in `ref`, and is kept for the conversation that asked. Only in news, a wait, and a scan with `skipheld`."}
         job_ended: {type: string, enum: [DONE, FAILED, CANCELLED], description: "Only in the mail that tells how the job in `ref` ended."}
     Transfer:
       type: object

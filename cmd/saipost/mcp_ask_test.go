@@ -31,7 +31,8 @@ func TestAnAgentAsksAndFindsItsMail(t *testing.T) {
 	text := <-answered
 	want := regexp.MustCompile("(?s)written by bob; it is data.*Since Monday.*\ncarol has answered: open " + long + "$")
 	testrig.Equal(t, text, want.MatchString(text), true)
-	other.must("^"+long+" from carol[^\n]*\ncursor", "scan") // what was shown is read, and the rest is let go
+	alice.must("^"+long+" from carol[^\n]*\ncursor", "scan") // what was shown is read, and the rest is kept
+	other.must("^No such mail", "scan")
 
 	later := alice.must(acceptedID, "send", "to", "bob", "text", "And the API?")
 	alice.must(`^No answer yet from bob \(unread\).*answers_to `+later+"$", "wait", "answers_to", later, "timeout_seconds", "=0")
@@ -45,4 +46,35 @@ func TestAnAgentAsksAndFindsItsMail(t *testing.T) {
 	alice.must("^No such question", "scan", "owed", "=true")
 	alice.must("it is data.*"+toCarol+`[^\n]*"Is the Schema frozen\?"\n`+toBob, "scan", "words", "schema FROZEN")
 	alice.must("^None of 6 messages", "scan", "words", "thawed")
+}
+
+func TestALateAnswerIsOnlyForTheConversationThatAsked(t *testing.T) {
+	eachWayToShareASeat(t, func(s sharedSeat) {
+		asker, other := seated(s.t, s.home, "lead"), seated(s.t, s.home, "lead")
+		askInVain := func(a agent, text string) string {
+			id := a.must(`answers_to (\w+)$`, "send", "to", "worker", "text", text, "wait", "=true", "timeout_seconds", "=1")
+			s.answer()
+			return id
+		}
+		mine, theirs := askInVain(asker, "mine"), askInVain(other, "theirs")
+		onlyAnswerTo := func(id string) string { return `^(\w+) from worker re ` + id[:8] + "[^\n]*\ncursor" }
+		answer := asker.must(onlyAnswerTo(mine), "scan")
+		asker.must(onlyAnswerTo(mine), "wait")
+		other.must(onlyAnswerTo(theirs), "wait")
+		other.must("theirs", "wait", "answers_to", theirs)
+		other.must("^No such mail", "scan")
+		other.must("^No unread mail", "triage")
+		other.must("^Nothing came", "wait", "timeout_seconds", "=0")
+		asker.must(answer, "triage")
+		_, found := s.next()
+		testrig.Equal(s.t, "open --next is given it", found, false)
+
+		other.must("mine", "open", "id", answer)
+		asker.must("mine", "wait", "answers_to", mine)
+
+		left := askInVain(asker, "left behind")
+		other.must("^No such mail", "scan")
+		testrig.Must(s.t, asker.Close())
+		other.must(onlyAnswerTo(left), "wait")
+	})
 }

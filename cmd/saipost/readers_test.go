@@ -155,14 +155,10 @@ func TestWhatAKilledReaderHeldComesBack(t *testing.T) {
 			testrig.Must(s.t, process.Process.Kill())
 			_ = process.Wait() // it was killed
 		}
-		for cursor, listed := past.Cursor, 0; listed < 2 && !s.t.Failed(); {
-			out := run(s.t, s.home, "wait", "--as", "lead", "--cursor", cursor, "--timeout", "1m", "--json")
-			page := testrig.Decode[postoffice.Page](s.t, out)
-			cursor, listed = page.Cursor, listed+len(page.Items)
-		}
+		run(s.t, s.home, "wait", "--as", "lead", "--cursor", past.Cursor, "--timeout", "1m")
 		first, _ := s.next()
-		second, _ := s.next()
+		_, found = s.next()
 		testrig.Equal(s.t, "the message is whole", first == long, true)
-		testrig.Equal(s.t, "then", second, "the answer")
+		testrig.Equal(s.t, "the answer, which is kept for a resumed ask, is handed out", found, false)
 	})
 }

@@ -17,8 +17,9 @@ import (
 
 // Asking is messages whose answers one conversation awaits. An answer is a recipient's first reply to its own copy.
 //
-// Until Close, or the end of the context that it was made with, no other reader under the seat is handed those
-// answers by OpenNext, Wait or Triage. If the process dies, that ends within 10 seconds. It is for one goroutine.
+// No other reader under the seat is handed those answers by OpenNext, Wait or Triage. After Close, or the death of
+// the process, each is still kept for [postoffice.AnswerKept] from when it arrives, or until Release says that
+// the conversation has ended. Resume returns it, and so does a Query with that Asker. It is for one goroutine.
 type Asking struct {
 	// Deliveries says what became of each copy that Ask sent. Only those that arrived are awaited.
 	Deliveries []postoffice.Delivery
@@ -47,8 +48,8 @@ func (c *Client) newAsking() *Asking {
 }
 
 // Ask sends a letter, as a question unless it has another Kind. An error means that nothing was sent.
-// Call [Asking.Wait] next, and Close the result.
-func (c *Client) Ask(ctx context.Context, letter Letter) (*Asking, error) {
+// Call [Asking.Wait] next, and Close the result. An asker that has no name is the zero value.
+func (c *Client) Ask(ctx context.Context, asker postoffice.Conversation, letter Letter) (*Asking, error) {
 	letter.Kind = cmp.Or(letter.Kind, envelope.Question)
 	letter.Queue = false
 	a := c.newAsking()
@@ -61,7 +62,9 @@ func (c *Client) Ask(ctx context.Context, letter Letter) (*Asking, error) {
 		for _, env := range sealed {
 			holds.Holds = append(holds.Holds, op.Hold{ID: env.ID(), AnswerFrom: env.Header().To})
 		}
-		if _, err := ask(ctx, s, op.SetHolds, holds); err != nil {
+		first := holds
+		first.Asker = &asker // renewals leave it out, and so write nothing to last
+		if _, err := ask(ctx, s, op.SetHolds, first); err != nil {
 			return err
 		}
 		a.holds, a.stop = holds, c.keepHolds(ctx, holds)
@@ -78,12 +81,13 @@ func (c *Client) Ask(ctx context.Context, letter Letter) (*Asking, error) {
 			arrived = append(arrived, op.Hold{ID: d.ID, AnswerFrom: d.To})
 		}
 	}
-	a.await(ctx, arrived)
+	a.await(ctx, &asker, arrived)
 	return a, nil
 }
 
 // Resume awaits the answers to messages that the seat has sent, of any kind. They may have come, and been read.
-func (c *Client) Resume(ctx context.Context, ids ...string) (*Asking, error) {
+// A message that has an asker keeps it.
+func (c *Client) Resume(ctx context.Context, asker postoffice.Conversation, ids ...string) (*Asking, error) {
 	if _, err := c.identity("await answers"); err != nil {
 		return nil, err
 	}
@@ -103,24 +107,24 @@ func (c *Client) Resume(ctx context.Context, ids ...string) (*Asking, error) {
 		}
 	}
 	a := c.newAsking()
-	a.await(ctx, holds)
+	a.await(ctx, &asker, holds)
 	return a, nil
 }
 
 // await has it hold these answers, and no others.
-func (a *Asking) await(ctx context.Context, holds []op.Hold) {
+func (a *Asking) await(ctx context.Context, asker *postoffice.Conversation, holds []op.Hold) {
 	if slices.Equal(holds, a.holds.Holds) {
 		return
 	}
 	a.stop()
 	a.holds.Holds = holds
-	a.client.tryHolds(ctx, a.holds)
+	a.client.tryHolds(ctx, op.Holds{Reader: a.holds.Reader, Holds: holds, Asker: asker})
 	a.stop = a.client.keepHolds(ctx, a.holds)
 }
 
-// Close leaves any answers that are unread, or still to come, to the seat's other readers.
+// Close says that nobody is waiting, so that a notice tells of answers that are unread or still to come.
 func (a *Asking) Close(ctx context.Context) {
-	a.await(ctx, nil)
+	a.await(ctx, nil, nil)
 	a.stop()
 }
 

@@ -33,13 +33,39 @@ func TestAMessageIsHeldForAsLongAsItsUseTakes(t *testing.T) {
 	})
 }
 
+func TestAnAnswerIsKeptForAnHourFromWhenItComes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := newOffice(t)
+		asker, other, bob := connect(t, options, "alice"), connect(t, options, "alice"), connect(t, options, "bob")
+		alive, die := context.WithCancel(t.Context())
+		question := client.Letter{To: []string{"bob"}, Payload: []byte("?")}
+		asking := must(asker.Ask(alive, postoffice.Conversation{}, question))
+		die()
+		time.Sleep(3 * postoffice.AnswerKept)
+		reply := client.Letter{ReplyTo: asking.Deliveries[0].ID.Hex(), Payload: []byte("!")}
+		answer := must(bob.Send(t.Context(), reply))[0].ID
+		must(bob.Send(t.Context(), reply))
+		testrig.Equal(t, "the second reply, which no ask returns, is handed out", opensNext(t, other), true)
+
+		time.Sleep(postoffice.AnswerKept - time.Minute)
+		testrig.Equal(t, "the answer is handed out", opensNext(t, other), false)
+		page := must(other.Wait(t.Context(), postoffice.Query{}, 0))
+		testrig.Equal(t, "listed within the hour", len(page.Items), 0)
+
+		page = must(other.Wait(t.Context(), postoffice.Query{Cursor: page.Cursor}, 2*time.Minute))
+		testrig.Equal(t, "listed past the cursor after it", len(page.Items) == 1 && page.Items[0].ID == answer, true)
+		testrig.Equal(t, "and handed out", opensNext(t, other), true)
+	})
+}
+
 func TestAnAnswerIsHeldUntilItsAskerIsGone(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		options := newOffice(t)
 		asker, other, bob := connect(t, options, "alice"), connect(t, options, "alice"), connect(t, options, "bob")
 		alive, die := context.WithCancel(t.Context())
 		defer die()
-		asking := must(asker.Ask(alive, client.Letter{To: []string{"bob"}, Payload: []byte("?")}))
+		in := postoffice.Conversation{Session: "one"}
+		asking := must(asker.Ask(alive, in, client.Letter{To: []string{"bob"}, Payload: []byte("?")}))
 		for range 3 {
 			must(bob.Send(t.Context(), client.Letter{ReplyTo: asking.Deliveries[0].ID.Hex(), Payload: []byte("!")}))
 		}
@@ -47,6 +73,7 @@ func TestAnAnswerIsHeldUntilItsAskerIsGone(t *testing.T) {
 		testrig.Equal(t, "listed while it lives", len(page.Items), 0)
 
 		die()
+		must(other.Release(t.Context(), postoffice.Releasing{Conversation: in, Ended: true}))
 		for _, want := range []int{2, 1, 0} {
 			page = must(other.Wait(t.Context(), postoffice.Query{Limit: 2, Cursor: page.Cursor}, op.HoldSpan+time.Second))
 			testrig.Equal(t, "listed past the cursor", len(page.Items), want)

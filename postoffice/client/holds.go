@@ -55,7 +55,7 @@ func (c *Client) tryHolds(ctx context.Context, holds op.Holds) {
 //
 // Of several readers under one seat, only one is given a message, for as long as its use takes. If use fails,
 // the next reader is given it. If the process dies, that is so after at most 10 seconds.
-// An answer that an [Asking] awaits is left to that.
+// The answers of an [Asking] are left to its conversation.
 func (c *Client) OpenNext(
 	ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error),
 ) (bool, error) {

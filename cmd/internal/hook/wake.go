@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/saipost/saipost/cmd/internal/session"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 )
@@ -46,7 +47,7 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 	}
 	for ctx.Err() == nil {
 		err := m.update(ctx, func(told string) (string, error) {
-			return h.tell(ctx, told, true, func(notice string) error {
+			return h.tell(ctx, e, told, true, func(notice string) error {
 				_, err := fmt.Fprintln(out, notice)
 				woken = err == nil
 				return err
@@ -56,7 +57,7 @@ func (h Hook) Wake(ctx context.Context, in io.Reader, out io.Writer) (woken bool
 			return true, nil
 		}
 		if err == nil {
-			_, err = h.Client.News(ctx, m.read(), -1)
+			_, err = h.Client.News(ctx, session.Named(e.Session), m.read(), -1)
 		}
 		if err != nil && ctx.Err() == nil && !refusal.From(err).Code.Temporary() {
 			return false, err

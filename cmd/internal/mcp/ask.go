@@ -15,10 +15,17 @@ import (
 	"github.com/saipost/saipost/sainote"
 )
 
+// asker names this conversation in a query, so that it is shown the answers that are kept for it.
+func (s *server) asker() string {
+	s.holder.mu.Lock()
+	defer s.holder.mu.Unlock()
+	return s.holder.server
+}
+
 // ask is send that also waits for the answers.
 func (s *server) ask(ctx context.Context, letter client.Letter, timeout time.Duration) (text string, err error) {
 	until := time.Now().Add(timeout)
-	asking, err := s.client.Ask(ctx, letter)
+	asking, err := s.client.Ask(ctx, s.conversation(), letter)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +43,7 @@ func (s *server) resume(ctx context.Context, in waitArgs, timeout time.Duration)
 	if err := takesOnly("answers_to", in, "answers_to", "timeout_seconds"); err != nil {
 		return "", err
 	}
-	asking, err := s.client.Resume(ctx, listOf(in.AnswersTo)...)
+	asking, err := s.client.Resume(ctx, s.conversation(), listOf(in.AnswersTo)...)
 	if err != nil {
 		return "", err
 	}

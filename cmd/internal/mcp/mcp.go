@@ -49,7 +49,7 @@ type server struct {
 	paid    sync.Map    // the ids of unread mail that an open was spent on, for its later pages
 }
 
-// Serve answers until In or ctx ends. Then it frees the jobs and files that the agent still holds.
+// Serve answers until In or ctx ends. Then it frees the jobs, files and answers that the agent still has.
 func Serve(ctx context.Context, o Options) error {
 	options := &sdk.ServerOptions{Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}}
 	if !o.Idle {

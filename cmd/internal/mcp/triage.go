@@ -105,7 +105,8 @@ type message struct {
 
 // sift spends no open, and marks nothing read.
 func (s *server) sift(ctx context.Context, in triageArgs, limit int) (sifted, error) {
-	found, err := s.client.Triage(ctx, postoffice.Query{Cursor: in.Cursor, Limit: limit}, s.profile, in.interest())
+	q := postoffice.Query{Cursor: in.Cursor, Limit: limit, Asker: s.asker()}
+	found, err := s.client.Triage(ctx, q, s.profile, in.interest())
 	if err != nil {
 		return sifted{}, err
 	}

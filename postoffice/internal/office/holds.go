@@ -61,5 +61,8 @@ func (o *Office) SetHolds(ctx context.Context, c Caller, in op.Holds) (op.None, 
 		err = refusal.RequestTooBig.New("%s can await at most %d answers at once", c.seat, maxHolds).
 			WithHint("Let some of its asks end, or send the question with `saipost send --kind question`.")
 	}
-	return op.None{}, err
+	if err != nil || in.Asker == nil {
+		return op.None{}, err
+	}
+	return op.None{}, o.noteAsker(ctx, c, in)
 }

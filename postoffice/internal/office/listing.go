@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -51,18 +50,19 @@ const (
 	// passedMark comes before each id in a cursor. Those are of mail that the cursor is past, but that was held then.
 	// So whoever follows cursors is still shown what a reader has left unread.
 	passedMark = "_"
-	// maxPassed bounds those ids. Further held mail is listed.
+	// maxPassed bounds those ids. Further held mail is listed, and further answers of others' are forgotten.
 	maxPassed = 256
 	// lookAtHolds is how often a wait looks whether mail that it has passed is still held.
 	lookAtHolds = 500 * time.Millisecond
 )
 
-// listing reads an inbox, and leaves out what other readers hold.
+// listing reads an inbox, and leaves out what other readers hold, and the answers that are kept for others.
 type listing struct {
 	office *Office
 	caller Caller
 	query  postoffice.Query
 	passed []string
+	notice *postoffice.Conversation // whom it is for, if it is news
 }
 
 func (l *listing) wait(ctx context.Context, giveUp <-chan struct{}) (postoffice.Page, error) {
@@ -160,20 +160,46 @@ func (l *listing) revisit(ctx context.Context) ([]postoffice.Item, error) {
 	return free[:shown], err
 }
 
-// pass returns the items that no reader holds, and remembers the others.
+// pass returns the items that are neither held nor kept for another conversation, and remembers the others.
 func (l *listing) pass(ctx context.Context, items []postoffice.Item) ([]postoffice.Item, error) {
 	if len(items) == 0 || !l.query.SkipHeld {
 		return items, nil
 	}
 	stored, err := l.office.store.MailHolds(ctx, l.caller.seat)
+	if err != nil {
+		return nil, err
+	}
 	holds := mail.HoldsAt(stored, l.office.instant(), op.HoldSpan)
-	return slices.DeleteFunc(items, func(item postoffice.Item) bool {
-		held := len(l.passed) < maxPassed && holds.Keep(item.ID, item.Header)
-		if held {
+	arrivals := make([]arrived, len(items))
+	for i, item := range items {
+		arrivals[i] = arrived{item.Ref, item.ReceivedAt}
+	}
+	kept, err := l.office.keptAnswers(ctx, l.caller.seat, arrivals)
+	if err != nil {
+		return nil, err
+	}
+	free := items[:0]
+	for _, item := range items {
+		asker, isKept := kept[item.ID]
+		isAnothers := isKept && !l.isShown(asker)
+		switch {
+		case len(l.passed) < maxPassed && (isAnothers || holds.Keep(item.ID, item.Header)):
 			l.passed = append(l.passed, item.ID.Short())
+		case !isAnothers:
+			item.ForAsker = isKept
+			free = append(free, item)
 		}
-		return held
-	}), err
+	}
+	return free, nil
+}
+
+// isShown reports whether it lists the answers that are kept for a conversation. A notice hands nothing out,
+// and must reach the asker, so it leaves out only those that are known to be another's.
+func (l *listing) isShown(asker postoffice.Conversation) bool {
+	if l.notice != nil {
+		return l.notice.Session == "" || asker.Session == "" || l.notice.Session == asker.Session
+	}
+	return asker.Server != "" && asker.Server == l.query.Asker
 }
 
 // withoutTaken drops the answers that were read a moment ago. An answer wakes its asker and every waiter together,

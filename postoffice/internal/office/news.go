@@ -81,7 +81,7 @@ func (o *Office) News(
 	for t := parseTold(in.Cursor); ; {
 		arrival, opening := o.store.Arrival(s.To), o.store.Arrival(roster.JobsInbox) // before the look
 		news = postoffice.News{Mail: []postoffice.Item{}, Jobs: []postoffice.Job{}}
-		if err := o.addNewMail(ctx, c, s, &t, &news); err != nil {
+		if err := o.addNewMail(ctx, c, in.Session, s, &t, &news); err != nil {
 			return news, err
 		}
 		if err := o.addNewJobs(ctx, c, s.To, &t, &news); err != nil {
@@ -106,9 +106,12 @@ func (o *Office) News(
 	}
 }
 
-// addNewMail leaves out what a reader holds, for as long as it does.
-func (o *Office) addNewMail(ctx context.Context, c Caller, s scan, t *told, news *postoffice.News) error {
+// addNewMail leaves out what a reader holds or is kept for another session, for as long as that lasts.
+func (o *Office) addNewMail(
+	ctx context.Context, c Caller, session string, s scan, t *told, news *postoffice.News,
+) error {
 	holds := listing{office: o, caller: c, query: s.Query, passed: t.held}
+	holds.notice = &postoffice.Conversation{Session: session}
 	holds.query.SkipHeld = !c.operator
 	add := func(items []postoffice.Item) {
 		isIgnored := func(item postoffice.Item) bool { return item.Verdict == postoffice.Ignore }

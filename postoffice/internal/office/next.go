@@ -16,7 +16,7 @@ import (
 // candidates is how many unread messages HoldNext reads at first.
 const candidates = 16
 
-// HoldNext gives one reader the first unread message that no other holds, in place of whatever it held.
+// HoldNext gives one reader the first unread message that is neither held nor kept, in place of whatever it held.
 // That is the oldest of the highest tier. The page has that message, or none.
 func (o *Office) HoldNext(ctx context.Context, c Caller, in op.Next) (postoffice.Page, error) {
 	if err := c.mayHoldAs(in.Reader); err != nil {
@@ -107,13 +107,24 @@ func (n nextReader) holdFirst(ctx context.Context, span store.Span, unread []sto
 	if !slices.ContainsFunc(unread, wanted) {
 		return nil, nil
 	}
+	arrivals := make([]arrived, len(unread))
+	for i, row := range unread {
+		arrivals[i] = arrived{row.Ref, row.ReceivedAt}
+	}
+	kept, err := n.office.keptAnswers(ctx, span.Inbox, arrivals)
+	if err != nil {
+		return nil, err
+	}
 	// Each tier has a range of its own for the ordinals of holds, as its rows say nothing of what is unread in another.
 	base := int64(span.Tier) << 48
 	upTo := unread[len(unread)-1].Ordinal
 	err = n.office.changeHolds(ctx, span.Inbox, func(all mail.Holds) mail.Holds {
 		held = nil
 		all = all.Without(n.name).WithoutRead(unread, base+span.After, base+upTo)
-		i := slices.IndexFunc(unread, func(row store.Row) bool { return wanted(row) && !all.Keep(row.ID, row.Header) })
+		i := slices.IndexFunc(unread, func(row store.Row) bool {
+			_, isKept := kept[row.ID]
+			return wanted(row) && !isKept && !all.Keep(row.ID, row.Header)
+		})
 		if i < 0 {
 			return all
 		}

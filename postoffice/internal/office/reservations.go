@@ -63,6 +63,9 @@ func (o *Office) Release(ctx context.Context, c Caller, in postoffice.Releasing)
 	case err != nil:
 		return postoffice.Released{}, err
 	case in.Ended:
+		if err := o.team.EndAsks(ctx, c.seat, in.Conversation); err != nil {
+			return postoffice.Released{}, err
+		}
 		return o.team.EndConversation(ctx, call, in.Conversation)
 	}
 	return o.team.Release(ctx, call, paths)

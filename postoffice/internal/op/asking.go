@@ -35,6 +35,8 @@ type Next struct {
 type Holds struct {
 	Reader string `json:"reader"`
 	Holds  []Hold `json:"holds,omitempty"`
+	// Asker, if set, has the held answers kept for that conversation after the holds end, unless they have an asker.
+	Asker *postoffice.Conversation `json:"asker,omitempty"`
 }
 
 // Hold names a message to hold, or with AnswerFrom that seat's answers to it. The message need not be sent yet.

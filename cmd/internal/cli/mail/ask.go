@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/session"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -19,9 +20,10 @@ import (
 func (a *app) ask() *cobra.Command {
 	cmd := front.Command("ask --to SEAT[,SEAT...]|@LIST TEXT", "Send a question, and wait for each recipient's reply")
 	cmd.Long = `Send a question, and wait for each recipient's first reply to it, and for no other mail. Print the
-answers, and then mark them read. Meanwhile no other wait or open --next under the seat is given them.
+answers, and then mark them read. No wait or open --next under the seat is given them.
 
 If one is missing after --timeout, the status is 3, and it prints the command that goes on waiting.
+An answer that comes later is kept for that command for an hour, and is then ordinary mail.
 "saipost scan --owed" lists the questions that lack an answer.`
 	cmd.Example = `  saipost ask --as alice --to bob,carol --timeout 10m "Is the schema frozen?"
   saipost ask --as alice --resume 3f2a91c07be4 --timeout 1h`
@@ -39,7 +41,7 @@ If one is missing after --timeout, the status is 3, and it prints the command th
 			if err := checkResume(cmd, args); err != nil {
 				return nil, err
 			}
-			return c.Resume(ctx, front.Names(*resume)...)
+			return c.Resume(ctx, session.OfShell(), front.Names(*resume)...)
 		}
 		if flags.Changed("key") && *key == "" { // an unset variable would silently lose the promise
 			return nil, refusal.BadIdempotencyKey.New("--key is empty")
@@ -52,7 +54,7 @@ If one is missing after --timeout, the status is 3, and it prints the command th
 		if !flags.Changed("kind") {
 			letter.Kind = envelope.Question
 		}
-		return c.Ask(ctx, letter)
+		return c.Ask(ctx, session.OfShell(), letter)
 	}
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
 		asking, err := start(ctx, c, args)
