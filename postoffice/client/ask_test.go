@@ -33,6 +33,26 @@ func TestAMessageIsHeldForAsLongAsItsUseTakes(t *testing.T) {
 	})
 }
 
+func TestAReaderThatCannotRenewKeepsItsMessage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		options := newOffice(t)
+		send(t, options, "first")
+		send(t, options, "second")
+		stalled, other := connect(t, options, "bob"), connect(t, options, "bob")
+		renewing, stall := context.WithCancel(t.Context())
+		defer stall()
+		_, err := stalled.OpenNext(renewing, func(client.Opened) error {
+			stall()
+			time.Sleep(5 * op.HoldSpan)
+			testrig.Equal(t, "another reader gets the second", opensNext(t, other), true)
+			testrig.Equal(t, "and the first too", opensNext(t, other), false)
+			return renewing.Err()
+		}, nil)
+		testrig.Equal(t, "the use's error", errors.Is(err, context.Canceled), true)
+		testrig.Equal(t, "it gets the first after that", opensNext(t, other), true)
+	})
+}
+
 func TestAnAnswerIsKeptForAnHourFromWhenItComes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		options := newOffice(t)

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"sync"
 	"time"
 
@@ -55,6 +56,7 @@ func (c *Client) tryHolds(ctx context.Context, holds op.Holds) {
 //
 // Of several readers under one seat, only one is given a message, for as long as its use takes. If use fails,
 // the next reader is given it. If the process dies, that is so after at most 10 seconds.
+// A reader with another Home takes one that is suspended for that long to have died.
 // The answers of an [Asking] are left to its conversation.
 func (c *Client) OpenNext(
 	ctx context.Context, use func(Opened) error, skipped func(postoffice.Item, error),
@@ -68,10 +70,13 @@ func (c *Client) OpenNext(
 			return false, err
 		}
 		err = c.openHeld(ctx, next.Reader, page.Items[0], use)
-		if err == nil || !unreadable(err) {
+		switch {
+		case errors.Is(err, errAnothers):
+		case err == nil || !unreadable(err):
 			return err == nil, err
+		default:
+			skipped(page.Items[0], err)
 		}
-		skipped(page.Items[0], err)
 		next.Cursor = page.Cursor
 	}
 }
@@ -80,10 +85,30 @@ func (c *Client) OpenNext(
 func (c *Client) openHeld(ctx context.Context, reader string, item postoffice.Item, use func(Opened) error) error {
 	stop := c.keepHolds(ctx, op.Holds{Reader: reader, Holds: []op.Hold{{ID: item.ID}}})
 	defer stop()
-	err := c.open(ctx, item.ID.Hex(), use)
+	err := c.openAlone(ctx, item, use)
 	if err != nil {
 		stop()
 		c.tryHolds(ctx, op.Holds{Reader: reader})
 	}
 	return err
+}
+
+// errAnothers says that another reader has a message, or has had it.
+var errAnothers = errors.New("another reader has the message")
+
+// openAlone guards against a hold that ran out while its reader was suspended, whether that is this one or another.
+func (c *Client) openAlone(ctx context.Context, item postoffice.Item, use func(Opened) error) error {
+	end, free := c.home.BeginReading(item.ID)
+	defer end()
+	if !free {
+		return errAnothers
+	}
+	opened, err := c.Fetch(ctx, item.ID.Hex())
+	switch {
+	case err != nil:
+		return err
+	case opened.State != postoffice.Unread:
+		return errAnothers
+	}
+	return c.useThenMark(ctx, opened, use)
 }

@@ -46,6 +46,10 @@ func (c *Client) open(ctx context.Context, id string, use func(Opened) error) er
 	if err != nil {
 		return err
 	}
+	return c.useThenMark(ctx, opened, use)
+}
+
+func (c *Client) useThenMark(ctx context.Context, opened Opened, use func(Opened) error) error {
 	if !strings.EqualFold(opened.To, c.seat) {
 		return use(opened)
 	}
@@ -54,7 +58,7 @@ func (c *Client) open(ctx context.Context, id string, use func(Opened) error) er
 	if err := use(opened); err != nil || wasRead {
 		return err
 	}
-	_, err = c.Dismiss(ctx, opened.ID.Hex())
+	_, err := c.Dismiss(ctx, opened.ID.Hex())
 	return err
 }
 
