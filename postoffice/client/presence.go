@@ -52,7 +52,10 @@ func (c *Client) SpendWake(ctx context.Context, mail ...postoffice.Item) (postof
 
 // News returns the mail and the open jobs that are new since the cursor of earlier news, which may be empty.
 // It waits up to timeout for some. A negative timeout never ends.
-func (c *Client) News(ctx context.Context, cursor string, timeout time.Duration) (news postoffice.News, err error) {
+// It leaves out the answers that are kept for a conversation with another Session.
+func (c *Client) News(
+	ctx context.Context, to postoffice.Conversation, cursor string, timeout time.Duration,
+) (news postoffice.News, err error) {
 	seat, err := c.ownName("have news")
 	if err != nil {
 		return news, err
@@ -62,7 +65,7 @@ func (c *Client) News(ctx context.Context, cursor string, timeout time.Duration)
 	for {
 		seen, polling := local.VersionOf(c.home), false
 		err := c.use(ctx, func(s session) (err error) {
-			in := op.NewsQuery{Seat: seat, Cursor: cursor}
+			in := op.NewsQuery{Seat: seat, Session: to.Session, Cursor: cursor}
 			polling = s.InProcess()
 			if !polling { // in process, a wait would hold the lock
 				in.WaitMillis = int(millis(left()))

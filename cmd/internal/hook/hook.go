@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/saipost/saipost/cmd/internal/session"
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -66,7 +67,7 @@ func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 		if !e.carriesNotice() {
 			return told, nil
 		}
-		return h.tell(ctx, told, e.wakes(), func(notice string) error {
+		return h.tell(ctx, e, told, e.wakes(), func(notice string) error {
 			return json.NewEncoder(out).Encode(e.wrap(notice))
 		})
 	})
@@ -74,8 +75,10 @@ func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 
 // tell writes a notice if there is one, and only then moves the cursor. One that would give the agent a turn
 // is counted as a wake. If the seat has had all of those, it is refused, and the news stays for a later hook.
-func (h Hook) tell(ctx context.Context, told string, wakes bool, write func(notice string) error) (string, error) {
-	news, err := h.news(ctx, told)
+func (h Hook) tell(
+	ctx context.Context, e event, told string, wakes bool, write func(notice string) error,
+) (string, error) {
+	news, err := h.news(ctx, e, told)
 	if err != nil {
 		return told, err
 	}
@@ -96,9 +99,9 @@ func (h Hook) tell(ctx context.Context, told string, wakes bool, write func(noti
 }
 
 // news goes on past mail that the seat's rules ignore, for as long as a host can spare.
-func (h Hook) news(ctx context.Context, told string) (postoffice.News, error) {
+func (h Hook) news(ctx context.Context, e event, told string) (postoffice.News, error) {
 	for started := time.Now(); ; {
-		news, err := h.Client.News(ctx, told, 0)
+		news, err := h.Client.News(ctx, session.Named(e.Session), told, 0)
 		if err != nil || !news.Empty() || !news.MoreMail || time.Since(started) > patience/2 {
 			return news, err
 		}

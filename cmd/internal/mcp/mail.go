@@ -122,6 +122,7 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	q := postoffice.Query{State: postoffice.State(in.State), From: in.From, Topic: in.Topic, Cursor: in.Cursor, Limit: limit}
 	q.Kind = envelope.Kind(in.Kind)
 	q.To, q.Sent, q.Owed, q.SkipHeld = in.To, in.Sent, in.Owed, true
+	q.Asker = s.asker()
 	if in.Words != "" && in.Thread == "" {
 		return s.search(ctx, in.Words, q)
 	}
@@ -166,6 +167,7 @@ func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
 		return s.resume(ctx, in, time.Duration(seconds)*time.Second)
 	}
 	q := postoffice.Query{From: in.From, Topic: in.Topic, Kind: envelope.Kind(in.Kind), Cursor: in.Cursor, Limit: usualRows}
+	q.Asker = s.asker()
 	page, err := s.client.Wait(ctx, q, time.Duration(seconds)*time.Second)
 	if err == nil && len(page.Items) > 0 {
 		err = s.wake(ctx, page.Items...)
@@ -198,7 +200,8 @@ func (s *server) inboxPage(ctx context.Context, q postoffice.Query, page postoff
 	if text == "" {
 		text = none + "\n"
 		if filtered || q.Cursor != "" {
-			if unread, err := s.client.Scan(ctx, postoffice.Query{Limit: 1, SkipHeld: true}); err == nil && len(unread.Items) > 0 {
+			unread, err := s.client.Scan(ctx, postoffice.Query{Limit: 1, SkipHeld: true, Asker: q.Asker})
+			if err == nil && len(unread.Items) > 0 {
 				text += "Other mail is still unread: scan with no arguments lists it.\n"
 			}
 		}

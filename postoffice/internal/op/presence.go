@@ -29,6 +29,7 @@ type Doing struct {
 // NewsQuery asks for what is new since the cursor of earlier news, and may wait for some.
 type NewsQuery struct {
 	Seat       SeatName
+	Session    string // of the conversation that is to be told, if known
 	Cursor     string
 	WaitMillis int `url:"wait_ms"`
 }

@@ -117,6 +117,9 @@ func (a *app) showPage(c *client.Client, q postoffice.Query, found postoffice.Pa
 		if len(found.Items) == 0 {
 			a.noMail(p, c, q, found.More)
 		}
+		if len(found.Items) == 0 && found.Held > 0 {
+			p.Linef("%d left to other readers. The answer to an ask of yours comes with ask --resume ID.", found.Held)
+		}
 		showCursor(p, found.Cursor, found.More)
 	})
 }
