@@ -1358,6 +1358,7 @@ paths:
     post:
       summary: "Count a wake of a seat's agent."
       x-operation: {name: "count a wake of a seat's agent", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {type: object, properties: {urgent_from: {type: array, items: {type: string}}}}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/leases/release:
     post:

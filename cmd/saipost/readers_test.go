@@ -162,3 +162,28 @@ func TestWhatAKilledReaderHeldComesBack(t *testing.T) {
 		testrig.Equal(s.t, "the answer, which is kept for a resumed ask, is handed out", found, false)
 	})
 }
+
+func TestAnAskerOutlastsTheDaemon(t *testing.T) {
+	for _, store := range []string{"files", "PostgreSQL"} {
+		t.Run(store, func(t *testing.T) {
+			t.Parallel()
+			s := sharedSeat{t: t, home: t.TempDir()}
+			run(t, s.home, "init", "lead", "worker")
+			var args []string
+			if store == "PostgreSQL" {
+				args = []string{"--database", pgrig.Shared(t).Empty(t)}
+			}
+			first := mustStart(t, s.home, args...)
+			out, _ := command(s.home, "ask", "--as", "lead", "--to", "worker", "--timeout", "0s", "--json", "Now?").Output()
+			question := testrig.Decode[client.Answers](t, out).Missing[0].ID.Hex()
+			first.kill()
+			mustStart(t, s.home, args...)
+
+			run(t, s.home, "reply", "--as", "worker", question, "Late")
+			_, found := s.next()
+			testrig.Equal(t, "open --next is given it", found, false)
+			out = run(t, s.home, "ask", "--as", "lead", "--resume", question, "--timeout", "0s", "--json")
+			testrig.Equal(t, "the answer", string(testrig.Decode[client.Answers](t, out).Answers[0].Payload), "Late")
+		})
+	}
+}
