@@ -1356,7 +1356,7 @@ paths:
   /v1/seats/{seat}/wakes:
     parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
     post:
-      summary: "Count a wake of a seat's agent."
+      summary: "Count a wake of a seat's agent. Past the limit, each seat of `urgent_from` can wake it three more times."
       x-operation: {name: "count a wake of a seat's agent", who: "that seat, and the operator", max_body_bytes: 262144, runs: quick}
       requestBody: {content: {application/json: {schema: {type: object, properties: {urgent_from: {type: array, items: {type: string}}}}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {count: {type: integer}, paused_until: {$ref: "#/components/schemas/Time"}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
