@@ -9,6 +9,7 @@ import (
 	"github.com/saipost/saipost/bench/internal/jobs"
 	"github.com/saipost/saipost/bench/internal/ledgers"
 	"github.com/saipost/saipost/bench/internal/mail"
+	"github.com/saipost/saipost/bench/internal/quality"
 	"github.com/saipost/saipost/bench/internal/rig"
 	"github.com/saipost/saipost/bench/internal/tokens"
 )
@@ -29,6 +30,7 @@ var parts = []part{
 	{"jobs-files", jobs.OnFiles},
 	{"jobs-postgres", jobs.OnPostgreSQL},
 	{"ledger", ledgers.Measure},
+	{"quality", quality.Measure},
 	{"tokens", tokens.Measure},
 }
 
