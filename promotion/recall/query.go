@@ -149,9 +149,11 @@ func (item Item) freshness(now time.Time) float64 {
 
 func rounded(score float64) float64 { return math.Round(max(0, score)*1e6) / 1e6 }
 
-// Rank adjusts how well an item matches by its recency, reinforcement and conflict.
+// Rank adjusts how well an item matches by its recency, reinforcement and conflict. Each is a small share of the
+// match, so they order the items that match about as well, and never put a poor match before a good one.
 func (item Item) Rank(match float64, now time.Time) float64 {
-	return rounded(match + 0.2*item.freshness(now) + min(0.05*item.Reinforcement, 0.25) - min(0.08*item.Conflict, 0.4))
+	lift := 0.02*item.freshness(now) + min(0.025*item.Reinforcement, 0.1) - min(0.04*item.Conflict, 0.12)
+	return rounded(match * (1 + lift))
 }
 
 // Ripeness advises, from 0 to 1, how far an episodic memory deserves consolidating. It decides nothing.

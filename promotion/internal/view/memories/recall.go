@@ -1,10 +1,8 @@
 package memories
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/saipost/saipost/envelope"
@@ -17,10 +15,7 @@ import (
 )
 
 const (
-	phraseBonus = 0.25
-	hopShare    = 0.6
-	// alwaysJudged of the best matches are judged even if they cannot be hits, so that their denials are counted.
-	alwaysJudged = 50
+	hopShare = 0.6
 	// pageBytes is where a list of the newest ends early.
 	pageBytes = 8 << 20
 )
@@ -34,11 +29,13 @@ type asking struct {
 	now    time.Time
 	judged map[envelope.Hash]bool
 	result recall.Result
+	// matcher is set once byWords has been asked.
+	matcher *matcher
 }
 
 func newAsking(r *index.Reader, q recall.Query, now time.Time) *asking {
 	result := recall.Result{Space: r.Name, Items: []recall.Item{}, Denied: map[recall.Denial]int{}, Gate: q.Gate()}
-	return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, result}
+	return &asking{readerOf(r), q, now, map[envelope.Hash]bool{}, result, nil}
 }
 
 // gated reports whether the query is turned away before any search.
@@ -74,7 +71,7 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 		case len(q.Vector) > 0:
 			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "", p.ceiling)
 		case q.Text != "":
-			a.best(p.byWords(q.Text, q.Before, q.Budget+1), words.Fold(q.Text), p.ceiling)
+			a.best(a.byWords(p), words.Fold(q.Text), p.ceiling)
 		default:
 			a.newest(p)
 		}
@@ -139,47 +136,10 @@ func (a *asking) newest(p postings) {
 		if served && skip > 0 {
 			skip, read = skip-1, a.r.BytesRead
 		} else if served {
-			item.Score = item.Rank(0, a.now)
+			item.Score = item.Rank(1, a.now)
 			a.result.Items = append(a.result.Items, item)
 		}
 	}
-}
-
-func bestFirst(a, b recall.Item) int {
-	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Position, a.Position))
-}
-
-// best judges the candidates, which are in order. One more than the budget shows that it was reached.
-// Given a ceiling, it passes over those that could not displace a hit.
-func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
-	hits, wanted := a.result.Items, a.q.Offset+a.q.Limit+1 // one more shows that the list is cut
-	for n, c := range candidates[:min(len(candidates), a.q.Budget)] {
-		var bonus float64
-		if phrase != "" && c.match == 1 {
-			bonus = phraseBonus
-		}
-		if most != nil && n >= alwaysJudged && len(hits) == wanted {
-			hope := recall.Item{Score: most(c.position).Rank(c.match+bonus, a.now), Position: c.position}
-			if bestFirst(hits[len(hits)-1], hope) < 0 {
-				continue
-			}
-		}
-		item, served := a.judge(a.s.firstOf(a.r.At(c.position)))
-		if bonus > 0 && strings.Contains(words.Fold(item.Text), phrase) {
-			c.match += bonus
-		}
-		item.Score = item.Rank(c.match, a.now)
-		if served {
-			place, _ := slices.BinarySearchFunc(hits, item, bestFirst)
-			hits = slices.Insert(hits, place, item)[:min(len(hits)+1, wanted)]
-		}
-	}
-	a.result.Partial = len(candidates) > a.q.Budget
-	if a.q.Hop || a.q.HopConflicts {
-		hits = append(hits, top(a.neighbours(hits), wanted-len(hits))...)
-	}
-	a.result.More = len(hits) == wanted
-	a.result.Items = hits[min(len(hits), a.q.Offset):min(len(hits), wanted-1)]
 }
 
 func top(items []recall.Item, n int) []recall.Item {
@@ -197,7 +157,7 @@ func (a *asking) neighbours(hits []recall.Item) (found []recall.Item) {
 	for _, hit := range hits {
 		for _, list := range []derived.Key{a.s.OutOf(hit.ID), a.s.Into(hit.ID)} {
 			for _, link := range a.links(list, slices.Collect(maps.Keys(hopBonus))...) {
-				name, match := otherEnd(link, hit.ID), hopShare*hit.Score+hopBonus[link.Link.Relation]
+				name, match := otherEnd(link, hit.ID), (hopShare+hopBonus[link.Link.Relation])*hit.Score
 				if have, known := best[name]; (!known || match > have.match) && (a.q.HopConflicts || link.Link.Relation != standing.Contradicts) {
 					best[name] = path{match, hit.ID}
 				}

@@ -17,15 +17,16 @@ import (
 )
 
 // Layout must change whenever the tables or the terms do.
-const Layout = "search-4"
+const Layout = "search-5"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
 	coverTable  derived.Key = "c" // space -> how far it is taken in
-	countTable  derived.Key = "n" // space -> items
-	termTable   derived.Key = "t" // block, a hash of space and term -> offsets
+	countTable  derived.Key = "n" // space -> items, and the sum of their lengths
+	termTable   derived.Key = "t" // block, a hash of space and term -> postings
+	runTable    derived.Key = "k" // space, stretch -> its cohesion
 	blockTable  derived.Key = "b" // space, block
-	itemTable   derived.Key = "a" // space, position -> when it was written, and a hash of space and name
+	itemTable   derived.Key = "a" // space, position -> when it was written, a hash of space and name, and one of its text
 	vectorTable derived.Key = "v" // space, dimensions, position -> a vector of length 1
 	damageTable derived.Key = "d" // space, position
 
@@ -38,9 +39,16 @@ type Search struct{ *index.ContentFile }
 
 // use calls read with tables that cover r's snapshot of its space.
 func (x *Search) use(r *index.Reader, read func(postings)) error {
+	return x.Use(r, feedOf(r), postingsOf(r, read))
+}
+
+func feedOf(r *index.Reader) index.Feed {
 	take := func(b *derived.Batch, entries []index.Entry) { postings{b.View, r.Name}.take(b, r, entries) }
-	feed := index.Feed{List: r.Everything(), Cover: coverTable.Name(r.Name), Take: take}
-	return x.Use(r, feed, func(v *derived.View) { read(postings{v, r.Name}) })
+	return index.Feed{List: r.Everything(), Cover: coverTable.Name(r.Name), Take: take}
+}
+
+func postingsOf(r *index.Reader, read func(postings)) func(*derived.View) {
+	return func(v *derived.View) { read(postings{v, r.Name}) }
 }
 
 // postings is the tables of one space.
@@ -52,8 +60,6 @@ type postings struct {
 func (p postings) vectors(dimensions int) derived.Key {
 	return vectorTable.Name(p.space).Int(int64(dimensions))
 }
-
-func (p postings) items() int64 { return index.Number(p.View, countTable.Name(p.space)) }
 
 // newest yields the positions of a list that are before one, or with 0 all.
 func (p postings) newest(list derived.Key, before int64) iter.Seq2[int64, []byte] {
@@ -68,7 +74,7 @@ func (p postings) newest(list derived.Key, before int64) iter.Seq2[int64, []byte
 
 // take enters the next entries of the space.
 func (p postings) take(b *derived.Batch, r *index.Reader, entries []index.Entry) {
-	s, terms, items := space{r.Space}, termChanges{p, map[termInBlock]*offsets{}}, p.items()
+	s, terms := space{r.Space}, p.changes()
 	for _, e := range entries {
 		p.lift(b, s, e)
 		switch replaced, searched := s.searched(e); {
@@ -77,11 +83,9 @@ func (p postings) take(b *derived.Batch, r *index.Reader, entries []index.Entry)
 			terms.file(b, r, e, true)
 		case searched:
 			terms.file(b, r, e, true)
-			items++
 		}
 	}
 	terms.write(b)
-	b.Put(countTable.Name(p.space), derived.Record(nil).Int(items))
 }
 
 // searched reports whether search finds an entry, and the version that it then no longer finds.
@@ -93,12 +97,13 @@ func (s space) searched(e index.Entry) (replaced *index.Entry, _ bool) {
 }
 
 // file makes an entry found, or no longer found.
-func (c termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, found bool) {
-	put := b.Put
+func (c *termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, found bool) {
+	put, fileWords := b.Put, c.add
 	if !found {
-		put = func(key derived.Key, _ []byte) { b.Delete(key) }
+		put, fileWords = func(key derived.Key, _ []byte) { b.Delete(key) }, c.remove
 	}
 	text, vector := Text(r, e)
+	put(itemTable.Name(c.space).Int(-e.Position), c.written(e).Int(int64(printOf(text))))
 	if e.Is(promotion.Decision) {
 		text += "\n" + decisions.Considered(r, e)
 	}
@@ -106,20 +111,18 @@ func (c termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, foun
 		put(damageTable.Name(c.space).Int(-e.Position), nil)
 		r.Err = nil
 	}
-	put(itemTable.Name(c.space).Int(-e.Position), c.written(e))
-	for _, term := range words.Index(text) {
-		c.set(term, e.Position, found)
-	}
+	fileWords(e.Position, words.Index(text))
 	if len(vector) > 0 {
 		data, _ := binary.Append(nil, binary.LittleEndian, unit(vector)) // a slice of floats cannot fail
 		put(c.vectors(len(vector)).Int(-e.Position), data)
 	}
 }
 
-// A ceiling returns an item that ranks at least as high as the one at a position, without reading the log.
-type ceiling func(position int64) recall.Item
+// A ceiling returns an item that ranks at least as high as the one at a position, and the print of its text,
+// without reading the log.
+type ceiling func(position int64) (recall.Item, textPrint)
 
-// written is the value of an entry in itemTable.
+// written is the start of the value of an entry in itemTable.
 func (p postings) written(e index.Entry) derived.Record {
 	return derived.Record(nil).Time(e.At).Int(int64(e.At.Nanosecond())).Text(string(p.termHash(e.Name())))
 }
@@ -138,7 +141,7 @@ func (p postings) lift(b *derived.Batch, s space, e index.Entry) {
 	}
 }
 
-func (p postings) ceiling(position int64) (most recall.Item) {
+func (p postings) ceiling(position int64) (most recall.Item, text textPrint) {
 	f, _ := p.Fields(itemTable.Name(p.space).Int(-position))
 	most.Fresh = f.Time().Add(time.Duration(f.Int()))
 	name := derived.Key(f.Text())
@@ -148,7 +151,7 @@ func (p postings) ceiling(position int64) (most recall.Item) {
 	if _, reinforced := p.Get(reinforcedTable + name); reinforced {
 		most.Reinforcement = math.Inf(1)
 	}
-	return most
+	return most, textPrint(f.Int())
 }
 
 func later(a, b time.Time) time.Time {

@@ -16,15 +16,69 @@ import (
 // and a query reads one value a block for each term, however common that is.
 const blockSize = 1 << 15
 
-// offsets is the positions in one block that have a term: two bytes each, ascending.
-type offsets []byte
+// posting says that a text has a term.
+type posting struct {
+	offset uint16 // of its position in its block
+	times  uint8
+	length lengthClass
+}
 
-func (o offsets) count() int   { return len(o) / 2 }
-func (o offsets) at(i int) int { return int(binary.LittleEndian.Uint16(o[2*i:])) }
+// lengthClass is a text's length in words, to within 2%. All that are at most minLength are of class 0.
+type lengthClass uint8
 
-// before returns how many are less than offset.
-func (o offsets) before(offset int64) int {
-	return sort.Search(o.count(), func(i int) bool { return int64(o.at(i)) >= offset })
+const (
+	// minLength is the least that a text's length counts as. A few words say no more of a subject than a paragraph.
+	minLength   = 50
+	lengthRatio = 1.03 // between one class and the next
+)
+
+func classOf(length int) lengthClass {
+	class := math.Log(float64(max(length, minLength))/minLength) / math.Log(lengthRatio)
+	return lengthClass(min(math.Round(class), math.MaxUint8))
+}
+
+// classLengths has the length that each class stands for.
+var classLengths = func() (lengths [math.MaxUint8 + 1]float64) {
+	lengths[0] = minLength
+	for class := 1; class < len(lengths); class++ {
+		lengths[class] = lengths[class-1] * lengthRatio
+	}
+	return lengths
+}()
+
+// postingList is the postings of one term in one block, by ascending offset.
+type postingList []byte
+
+const postingSize = 4
+
+func (l postingList) count() int { return len(l) / postingSize }
+
+func (l postingList) at(i int) posting {
+	data := l[postingSize*i:][:postingSize]
+	return posting{binary.LittleEndian.Uint16(data), data[2], lengthClass(data[3])}
+}
+
+// before returns how many have a lower offset.
+func (l postingList) before(offset int64) int {
+	return sort.Search(l.count(), func(i int) bool { return int64(l.at(i).offset) >= offset })
+}
+
+// find returns where the posting at an offset is, or else would be.
+func (l postingList) find(offset int64) (i int, found bool) {
+	i = l.before(offset)
+	return i, i < l.count() && int64(l.at(i).offset) == offset
+}
+
+func (l *postingList) insert(p posting) {
+	at := postingSize * l.before(int64(p.offset))
+	*l = slices.Insert(*l, at, byte(p.offset), byte(p.offset>>8), p.times, byte(p.length))
+}
+
+func (l *postingList) delete(offset int64) {
+	i, found := l.find(offset)
+	if found {
+		*l = slices.Delete(*l, postingSize*i, postingSize*(i+1))
+	}
 }
 
 func (p postings) termHash(term string) derived.Key {
@@ -35,6 +89,12 @@ func (p postings) termHash(term string) derived.Key {
 // blocks lists, newest first, those that have a term of the space.
 func (p postings) blocks() derived.Key { return blockTable.Name(p.space) }
 
+// totals is how many texts a space has, and the sum of their lengths as they count.
+func (p postings) totals() (items, length int64) {
+	f, _ := p.Fields(countTable.Name(p.space))
+	return f.Int(), f.Int()
+}
+
 type termInBlock struct {
 	term  string
 	block int64
@@ -43,27 +103,51 @@ type termInBlock struct {
 // termChanges gathers what a batch does to the terms, so that each value is copied once.
 type termChanges struct {
 	postings
-	changed map[termInBlock]*offsets
+	changed       map[termInBlock]*postingList
+	stretches     map[int64]cohesion
+	items, length int64
 }
 
-// set adds a position to a term, or takes it away.
-func (c termChanges) set(term string, position int64, has bool) {
-	key, offset := termInBlock{term, position / blockSize}, position%blockSize
+func (p postings) changes() *termChanges {
+	c := &termChanges{postings: p, changed: map[termInBlock]*postingList{}, stretches: map[int64]cohesion{}}
+	c.items, c.length = p.totals()
+	return c
+}
+
+// list returns the postings of a term in the block of a position.
+func (c *termChanges) list(term string, position int64) *postingList {
+	key := termInBlock{term, position / blockSize}
 	list := c.changed[key]
 	if list == nil {
 		stored, _ := c.Get(termTable.Int(key.block) + c.termHash(term))
-		list = new(offsets(slices.Clone(stored)))
+		list = new(postingList(slices.Clone(stored)))
 		c.changed[key] = list
 	}
-	i := list.before(offset)
-	if had := i < list.count() && int64(list.at(i)) == offset; has && !had {
-		*list = slices.Insert(*list, 2*i, byte(offset), byte(offset>>8))
-	} else if had && !has {
-		*list = slices.Delete(*list, 2*i, 2*i+2)
-	}
+	return list
 }
 
-func (c termChanges) write(b *derived.Batch) {
+// add files a text at a position that has none.
+func (c *termChanges) add(position int64, text words.Text) {
+	c.observe(position, text)
+	offset, length := uint16(position%blockSize), classOf(text.Length)
+	for _, count := range text.Terms {
+		c.list(count.Term, position).insert(posting{offset, uint8(min(count.Times, math.MaxUint8)), length})
+	}
+	c.items++
+	c.length += int64(max(text.Length, minLength))
+}
+
+// remove takes away the text at a position.
+func (c *termChanges) remove(position int64, text words.Text) {
+	for _, count := range text.Terms {
+		c.list(count.Term, position).delete(position % blockSize)
+	}
+	c.list(shortTerm, position).delete(position % blockSize)
+	c.items--
+	c.length -= int64(max(text.Length, minLength))
+}
+
+func (c *termChanges) write(b *derived.Batch) {
 	blocks := map[int64]bool{}
 	for key, list := range c.changed {
 		blocks[key.block] = true
@@ -72,47 +156,10 @@ func (c termChanges) write(b *derived.Batch) {
 	for block := range blocks {
 		b.Put(c.blocks().Int(-block), nil)
 	}
-}
-
-// byWords returns the best positions by their share of the query's terms, of which a rare one weighs more.
-func (p postings) byWords(text string, before int64, most int) []candidate {
-	const maxTerms = 64
-	terms, before := words.Query(text), cmp.Or(before, math.MaxInt64)
-	var blocks []int64
-	for block := range p.newest(p.blocks(), 0) {
-		blocks = append(blocks, block)
+	for stretch, seen := range c.stretches {
+		b.Put(c.stretch(stretch), c.cohesion(stretch).plus(seen).record())
 	}
-	items := p.items()
-	var weights []float64
-	var total float64
-	lists := make([][]offsets, len(blocks)) // by block, then by term
-	for _, term := range terms[:min(len(terms), maxTerms)] {
-		hash, count := p.termHash(term), 0
-		for i, block := range blocks {
-			stored, _ := p.Get(termTable.Int(block) + hash)
-			n := offsets(stored).before(max(0, before) - block*blockSize)
-			lists[i], count = append(lists[i], stored[:2*n]), count+n
-		}
-		weight := math.Log(1 + float64(items)/float64(max(1, count)))
-		weights, total = append(weights, weight), total+weight
-	}
-	best, sums := shortlist{most: most}, new([blockSize]float64)
-	for i, block := range blocks {
-		for t, list := range lists[i] {
-			for n := range list.count() {
-				sums[list.at(n)] += weights[t]
-			}
-		}
-		for _, list := range lists[i] {
-			for n := list.count() - 1; n >= 0; n-- {
-				if offset := list.at(n); sums[offset] > 0 { // or an earlier term has offered it
-					best.offer(candidate{block*blockSize + int64(offset), sums[offset] / total})
-					sums[offset] = 0
-				}
-			}
-		}
-	}
-	return best.sorted()
+	b.Put(countTable.Name(c.space), derived.Record(nil).Int(c.items).Int(c.length))
 }
 
 // candidate is the position of an item's text, and how well that matches.
