@@ -14,8 +14,8 @@ import (
 
 const (
 	shortLength = 100 // in words
-	// shortTerm is one that no query asks for, and that every short text has.
-	shortTerm = " "
+	// everyText is a term that every text has, and that no query asks for.
+	everyText = " "
 
 	stretchSize = 64 // positions that have their cohesion together
 	window      = 32 // positions before a text in which its words are looked for
@@ -24,6 +24,8 @@ const (
 	// lenders is how many of the best matches count for their neighbours.
 	lenders = 50
 )
+
+var shortClass = classOf(shortLength)
 
 // neighbourWeights is what a word counts in a text that is one place away, and two.
 var neighbourWeights = [...]float64{0.3, 0.15}
@@ -58,37 +60,43 @@ func (p postings) inRun(position int64) bool {
 	return p.cohesion(stretch - 1).plus(p.cohesion(stretch)).plus(p.cohesion(stretch + 1)).holds()
 }
 
-// recent counts the postings of short texts in the window before an offset, and says if the last place has one.
-func (l postingList) recent(offset int64) (count int64, adjacent bool) {
-	short := classOf(shortLength)
-	for i := l.before(offset) - 1; i >= 0 && int64(l.at(i).offset) >= offset-window; i-- {
-		if p := l.at(i); p.length <= short {
-			count++
-			adjacent = adjacent || int64(p.offset) == offset-1
-		}
-	}
-	return count, adjacent
+func (length lengthClass) short() bool { return length <= shortClass }
+
+// recent is what the window before an offset has of a term.
+type recent struct {
+	short, long int64 // texts
+	adjacent    bool  // the last place has a short one
 }
 
-// observe adds a text that is about to be filed to the cohesion of its stretch.
-func (c *termChanges) observe(position int64, text words.Text) {
-	if classOf(text.Length) > classOf(shortLength) {
-		return
+func (l postingList) recent(offset int64) (r recent) {
+	for i := l.before(offset) - 1; i >= 0 && int64(l.at(i).offset) >= offset-window; i-- {
+		p := l.at(i)
+		if p.length.short() {
+			r.short++
+			r.adjacent = r.adjacent || int64(p.offset) == offset-1
+		} else {
+			r.long++
+		}
 	}
-	offset, shorts := position%blockSize, c.list(shortTerm, position)
-	texts, follows := shorts.recent(offset)
-	shorts.insert(posting{offset: uint16(offset)})
-	if !follows {
+	return r
+}
+
+// observe adds a text that is about to be filed to the cohesion of its stretch, if it and nearly all before it are short.
+func (c *termChanges) observe(position int64, text words.Text) {
+	offset, length, all := position%blockSize, classOf(text.Length), c.list(everyText, position)
+	texts := all.recent(offset)
+	all.insert(posting{offset: uint16(offset), length: length})
+	if !length.short() || !texts.adjacent || texts.long > texts.short/8 {
 		return
 	}
 	var seen cohesion
 	for _, count := range text.Terms {
-		with, adjacent := c.list(count.Term, position).recent(offset)
-		if with > rareIn {
+		with := c.list(count.Term, position).recent(offset)
+		if with.short > rareIn {
 			continue
 		}
-		seen.byChance += 1000 * with / texts
-		if adjacent {
+		seen.byChance += 1000 * with.short / texts.short
+		if with.adjacent {
 			seen.shared += 1000
 		}
 	}
@@ -122,7 +130,7 @@ func (m *matcher) inContext(found []candidate, lends func(position int64) bool) 
 func (m *matcher) lend(position int64, borrowed map[int64][]float64) {
 	for t := range m.terms {
 		p := m.posting(&m.terms[t], position)
-		if p.times == 0 || p.length > classOf(shortLength) {
+		if p.times == 0 || !p.length.short() {
 			continue
 		}
 		for i, weight := range neighbourWeights {
@@ -145,7 +153,7 @@ func (m *matcher) scoreWith(c candidate, borrowed []float64) (match float64) {
 		times[t] += float64(own.times)
 		length = max(length, own.length)
 	}
-	if length > classOf(shortLength) {
+	if !length.short() {
 		return c.match
 	}
 	for t := range m.terms {

@@ -142,7 +142,7 @@ func (c *termChanges) remove(position int64, text words.Text) {
 	for _, count := range text.Terms {
 		c.list(count.Term, position).delete(position % blockSize)
 	}
-	c.list(shortTerm, position).delete(position % blockSize)
+	c.list(everyText, position).delete(position % blockSize)
 	c.items--
 	c.length -= int64(max(text.Length, minLength))
 }
