@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/saipost/saipost/promotion/internal/words"
 )
@@ -107,13 +108,18 @@ func (m *matcher) score(term *askedTerm, times float64, length lengthClass) floa
 	return term.share * times / (times + saturation*(1-lengthWeight+lengthWeight*relativeLength))
 }
 
+// tally is what the terms so far have given a text.
+type tally struct {
+	match  float64
+	credit int32
+}
+
+// blankTallies keeps those of one block, all zero. Making them would double the cost of finding a rare word.
+var blankTallies = sync.Pool{New: func() any { return new([blockSize]tally) }}
+
 // best returns the texts that match best by their own words, in order.
 func (m *matcher) best(most int) []candidate {
-	type tally struct {
-		match  float64
-		credit int32
-	}
-	best, tallies := shortlist{most: most}, new([blockSize]tally)
+	best, tallies := shortlist{most: most}, blankTallies.Get().(*[blockSize]tally)
 	for i, block := range m.blocks {
 		for t := range m.terms {
 			term := &m.terms[t]
@@ -135,6 +141,7 @@ func (m *matcher) best(most int) []candidate {
 			}
 		}
 	}
+	blankTallies.Put(tallies)
 	return best.sorted()
 }
 
