@@ -7,45 +7,40 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
+	"github.com/saipost/saipost/cmd/internal/compose"
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice/client"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
 // accountFlags declares what an account is built from, and returns its builder.
 func (a *app) accountFlags(cmd *cobra.Command) func() (legacy.Packet, error) {
-	var f legacy.Fields
+	var f compose.Account
 	flags := cmd.Flags()
 	flags.StringVar(&f.Subject, "subject", "", "what a successor will ask for: a `word` of letters, digits and dashes")
 	flags.StringVar(&f.Scope, "scope", "", "where you observed this, as one line of `text`")
 	common := flags.StringArray("evidence", nil, "a `file` or sha256:HEX, for each of the first three findings that names none")
-	sections, evidence := []*legacy.Section{&f.Worked, &f.Failed, &f.Misleading, &f.Watch}, []*[]string{}
+	sections, evidence := []*compose.Finding{&f.Worked, &f.Failed, &f.Misleading, &f.Watch}, []*[]string{}
 	for i, flag := range [][2]string{{"worked", "what worked"}, {"failed", "what failed"}, {"misleading", "what looked right but was wrong"}, {"watch", "what to watch next"}} {
 		flags.StringVar(&sections[i].Text, flag[0], "", flag[1]+", as one line of `text`")
 		evidence = append(evidence, flags.StringArray(flag[0]+"-evidence", nil, "a `file` or sha256:HEX for that; may be repeated"))
 		cmd.MarkFlagsRequiredTogether("subject", "scope", flag[0])
 	}
-	return func() (legacy.Packet, error) {
-		for i, section := range sections {
-			if len(*evidence[i]) == 0 && section != &f.Watch {
-				evidence[i] = common
-			}
-			exhibits, err := a.exhibits(*evidence[i])
-			if err != nil {
-				return legacy.Packet{}, err
-			}
-			for _, x := range exhibits {
-				section.Evidence = append(section.Evidence, x.Digest())
-			}
+	return func() (_ legacy.Packet, err error) {
+		f.Evidence, err = a.exhibits(*common)
+		for i := 0; i < len(sections) && err == nil; i++ {
+			sections[i].Evidence, err = a.exhibits(*evidence[i])
 		}
-		f.Subject, f.Created = strings.ToLower(f.Subject), time.Now()
-		return legacy.Build(f)
+		if err != nil {
+			return legacy.Packet{}, err
+		}
+		return f.Packet()
 	}
 }
 
@@ -93,7 +88,7 @@ it is sent; otherwise it is printed. Evidence is cited by its digest, and does n
 		case err != nil:
 			return err
 		case cmd.Flags().Changed("to"):
-			deliveries, err := c.Send(ctx, client.Letter{To: front.Names(*to), Kind: legacy.Kind, Topic: legacy.Topic, Payload: packet.Bytes()})
+			deliveries, err := c.Send(ctx, compose.AccountLetter(packet, front.Names(*to)))
 			if err != nil {
 				return err
 			}
@@ -193,9 +188,7 @@ func (a *app) legacyShow() *cobra.Command {
 			}
 			result.Items = append(result.Items, shown)
 		}
-		for _, id := range found.Damaged {
-			a.Warn(refusal.LegacyEntryCorrupt.New("the entry %s is damaged, and is left out", id.Short()))
-		}
+		a.warnOfDamage(found.Damaged)
 		return front.Show(a.App, result, func(p *front.Page) { p.Lines(found.Text) })
 	})
 }
@@ -214,4 +207,41 @@ func (a *app) showSubjects(ctx context.Context, c *client.Client) (err error) {
 			p.Linef("%s has adopted no account in %s.", a.Seat, c.Office())
 		}
 	})
+}
+
+func (a *app) legacySearch() *cobra.Command {
+	cmd := front.Command("search WORDS...", "Find the accounts that the seat has adopted by their words")
+	cmd.Long = "Find the accounts that the seat has adopted and that have any of the words, the best match first.\nThey are decrypted here, so the office never learns the words."
+	cmd.Example = "  saipost legacy search --as bob retries cache"
+	return a.Calls(cmd, func(ctx context.Context, c *client.Client, args []string) error {
+		found, err := c.SearchLegacy(ctx, strings.Join(args, " "))
+		type hit struct {
+			shownEntry
+			Packet string `json:"packet"`
+		}
+		result := struct {
+			Items   []hit           `json:"items"`
+			Damaged []envelope.Hash `json:"damaged"`
+		}{[]hit{}, append([]envelope.Hash{}, found.Damaged...)}
+		for _, account := range found.Items {
+			shown := describeEntry(account.Entry)
+			shown.Doubts = account.Doubts
+			result.Items = append(result.Items, hit{shown, string(account.Packet().Bytes())})
+		}
+		a.warnOfDamage(found.Damaged)
+		return front.Answer(a.App, result, err, func(p *front.Page) {
+			for _, account := range found.Items {
+				p.Lines(sainote.Account(account.Entry, account.KeyRevoked, account.Unverified))
+			}
+			if len(found.Items) == 0 {
+				p.Linef("No account of %s has any of those words.", a.Seat)
+			}
+		})
+	})
+}
+
+func (a *app) warnOfDamage(entries []envelope.Hash) {
+	for _, id := range entries {
+		a.Warn(refusal.LegacyEntryCorrupt.New("the entry %s is damaged, and is left out", id.Short()))
+	}
 }
