@@ -87,6 +87,7 @@ type Remembered struct {
 	Expires time.Time       `json:"expires,omitzero"`
 	Sources []envelope.Hash `json:"sources,omitempty"` // the versions that it was made from
 	Merge   bool            `json:"merge,omitempty"`   // it takes their place, once another seat ratifies it
+	IDs     []envelope.Hash `json:"ids,omitempty"`     // of an imported one: the ImportedID of each id of its origin
 }
 
 // Prose is the content of a decision, a document or a memory.
@@ -99,6 +100,8 @@ type Prose struct {
 	Quote  *[2]int   `json:"quote,omitempty"`
 	Run    string    `json:"run,omitempty"`
 	Vector []float32 `json:"vector,omitempty"`
+
+	Origin *recall.Origin `json:"origin,omitempty"` // of an imported memory
 }
 
 // Promotion says that a claim came by mail.

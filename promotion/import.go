@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/internal/magpie"
-	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
 
@@ -78,22 +76,6 @@ func (d *Draft) Fork(copies []decision.Copy) {
 	}
 }
 
-// ImportMemories adds memories that recall denies until they are released.
-func (d *Draft) ImportMemories(memories []recall.Foreign) {
-	for _, m := range memories {
-		at, sound := len(d.submission.Entries), d.err == nil
-		// The same each time, and no help in guessing erased words.
-		origin := envelope.HashOf(d.Key.Sign("SAIPOST-MEMORY-ORIGIN-1", m.Origin[:]))
-		r := Record{Class: Memory, Memory: &Remembered{Class: m.Class, Expires: m.Expires}}
-		r = d.with(r, Prose{Text: m.Text, Vector: m.Vector})
-		e := Entry{Record: &r, Import: &Import{Format: FromMemories, Hash: origin}}
-		d.add(e, "")
-		if sound {
-			d.err = NameItem(d.err, at, e)
-		}
-	}
-}
-
 // NameItem makes the refusal of an imported entry say which item that is. at is its index in the submission.
 // Any other error stays as it is.
 func NameItem(err error, at int, e Entry) error {
@@ -108,27 +90,11 @@ func NameItem(err error, at int, e Entry) error {
 	return &named
 }
 
-// NameMemory adds to what NameItem said of a memory the id that it had in its file, which the office never sees.
-func NameMemory(err error, imported []recall.Foreign) error {
-	var refused *refusal.Error
-	if !errors.As(err, &refused) {
-		return err
-	}
-	var place int
-	item, why, _ := strings.Cut(refused.Message, ": ")
-	if _, other := fmt.Sscanf(item, "memory %d", &place); other != nil || place < 1 || place > len(imported) {
-		return err
-	}
-	named := *refused
-	named.Message = item + withID(imported[place-1].ID) + ": " + why
-	return &named
-}
-
 func itemOf(at int, e Entry) string {
 	switch {
 	case e.From(FromMagpie):
 		return fmt.Sprintf("line %d of the history", e.Import.Seq+1)
-	case e.From(FromMemories):
+	case e.From(FromMemories) && e.Record != nil:
 		return fmt.Sprint("memory ", at+1)
 	case e.Import != nil && e.Record != nil: // a decision event, of Stratum or of a fork
 		return fmt.Sprintf("event %d%s", e.Import.Seq, withID(e.Record.Name))

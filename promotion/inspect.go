@@ -42,6 +42,8 @@ func Inspect(e Entry, contents Contents) (needs []Link, err error) {
 	switch {
 	case e.From(FromMagpie):
 		return nil, inspectImport(e, contents)
+	case e.From(FromMemories) && e.Link != nil:
+		return nil, inspectImportedLink(e)
 	case e.Seat == "" && e.Import == nil && !e.Is(Artifact) && !e.Is(Bundle) && !e.Is(Rule) && !e.Does(Erase):
 		return nil, refusal.SeatRequired.New("the operator only imports and sets rules; any other entry needs a seat")
 	case e.Import != nil || OfAView(e):

@@ -59,7 +59,8 @@ func inspectView(e Entry, contents Contents) (err error) {
 	default:
 		m := r.Memory
 		if fits = fits && m != nil && (m.Class == recall.Semantic || m.Class == recall.Episodic && m.Sources == nil) && (r.Name == "") == (r.Base == 0) &&
-			(r.Base == 0 && e.Import == nil || m.Sources == nil && !m.Merge) && (r.Base == 0 || e.Import == nil); fits {
+			(r.Base == 0 && e.Import == nil || m.Sources == nil && !m.Merge) && (r.Base == 0 || e.Import == nil) &&
+			(m.IDs == nil || e.Import != nil && len(m.IDs) <= recall.MaxIDs); fits {
 			want.Name, want.Base, want.Memory, err = r.Name, r.Base, m, cmp.Or(checkCount(len(m.Sources)), when.Check(m.Expires))
 		}
 	}
@@ -89,6 +90,8 @@ func inspectProse(e Entry, contents Contents) error {
 	case !canonical || len(data) != e.Record.Size || isDocument && utf8.RuneCountInString(p.Text) != e.Record.Length ||
 		p.Shadow != nil && !e.Is(Decision) || p.Patch != nil && !isDocument || p.Quote != nil && p.Patch == nil || p.Vector != nil && !e.Is(Memory):
 		return malformed(e, "does not fit its content")
+	case !originFits(e, p.Origin):
+		return malformed(e, "does not fit the origin in its content")
 	case len(p.Run) > 256 || len(data) > 16*document.MaxText || !isDocument && len(data) > document.MaxText:
 		return refusal.ContentOversize.New("what goes with the text of the %s is too long", e.Type()).WithHint("Shorten it.")
 	case !isDocument && e.Import == nil && (blank(p.Text) || len(p.Text) > recall.MaxText):

@@ -44,7 +44,7 @@ var (
 	BadQuery     = define("BAD_QUERY", http.StatusBadRequest, "`saipost recall --help` lists what a query takes.")
 	RecallDenied = define("RECALL_DENIED", http.StatusForbidden, "`saipost memory explain` shows its history. An approver can read it with --override REASON.")
 	BadSources   = gate("BAD_SOURCES", "A merge takes two or more memories that are in conflict; a consolidation takes episodic ones.")
-	BadMemories  = gate("BAD_MEMORIES", `Give what `+"`saipost memory export`"+` wrote, or lines such as {"text":"...","class":"semantic"}.`)
+	BadMemories  = gate("BAD_MEMORIES", `Give what `+"`saipost memory export`"+` wrote, or lines such as {"text":"...","class":"semantic"}. For notes in Markdown, add --format markdown.`)
 )
 
 // Refusals of a document's name, of its text and of a patch to it.

@@ -18,8 +18,9 @@ import (
 
 // Ledger is one space of the office's ledger. An id may also be one that was imported into the space.
 type Ledger struct {
-	client *Client
-	space  string
+	client  *Client
+	space   string
+	purpose op.Purposed // of its reads, for the audit stream
 	// AllowSecret, if set, is why what looks like a credential in a write is none. It is recorded with the entry.
 	AllowSecret string
 }
@@ -74,7 +75,8 @@ func (l Ledger) Claims(ctx context.Context, from, limit int64) (ledger.Listing[l
 
 // Log lists entries from a position. A zero limit means 100.
 func (l Ledger) Log(ctx context.Context, from, limit int64) (ledger.Listing[ledger.Item], error) {
-	return witnessed(ctx, l, op.ListEntries, op.Range{InSpace: l.in(), From: from, Limit: limit})
+	page := op.Range{InSpace: l.in(), From: from, Limit: limit}
+	return witnessed(ctx, l, op.ListEntries, op.Log{Range: page, Purposed: l.purpose})
 }
 
 // Why explains a claim's standing under a policy. An empty one means standing.Default.

@@ -18,11 +18,17 @@ import (
 
 // Recall searches the space's claims, decisions and memories. It adds nothing to the log.
 func (l Ledger) Recall(ctx context.Context, q recall.Query) (recall.Result, error) {
-	return witnessed(ctx, l, op.RecallItems, op.Recall{InSpace: l.in(), Query: q})
+	return witnessed(ctx, l, op.RecallItems, op.Recall{InSpace: l.in(), Purposed: l.purpose, Query: q})
 }
 
 // Item describes one claim, decision or memory. If it is denied it has no text.
+// It is for a step of other work, so the audit stream leaves it out.
 func (l Ledger) Item(ctx context.Context, id string) (recall.Item, error) {
+	return l.partOf(op.ForLookup).RecallOne(ctx, id)
+}
+
+// RecallOne is Item for a reader that wants the item itself. The audit stream has it as a recall.
+func (l Ledger) RecallOne(ctx context.Context, id string) (recall.Item, error) {
 	if strings.TrimSpace(id) == "" {
 		return recall.Item{}, refusal.Usage.New("the id is empty")
 	}
@@ -35,7 +41,8 @@ func (l Ledger) Item(ctx context.Context, id string) (recall.Item, error) {
 
 // History lists the entries that bear on a claim, a decision or a memory, without their texts.
 func (l Ledger) History(ctx context.Context, id string) ([]ledger.Item, error) {
-	list, err := witnessed(ctx, l, op.ListHistory, op.Subject{InSpace: l.in(), ID: id})
+	subject := op.Subject{InSpace: l.in(), ID: id}
+	list, err := witnessed(ctx, l, op.ListHistory, op.History{Subject: subject, Purposed: l.purpose})
 	return list.Items, err
 }
 
@@ -71,14 +78,6 @@ func (l Ledger) Recalled(ctx context.Context, items []recall.Item) error {
 	}
 	_, err = l.submit(ctx, d)
 	return err
-}
-
-// Snapshot returns all that recall would serve now, with any vectors. It takes pages, so writes meanwhile may be missed.
-func (l Ledger) Snapshot(ctx context.Context) (recall.Snapshot, error) {
-	snapshot := recall.Snapshot{Schema: recall.Schema, At: time.Now().UTC().Truncate(time.Second)}
-	var err error
-	snapshot.Space, snapshot.Items, err = l.every(ctx, recall.Query{Vectors: true})
-	return snapshot, err
 }
 
 func (l Ledger) every(ctx context.Context, q recall.Query) (space string, items []recall.Item, err error) {
@@ -250,28 +249,4 @@ func (l Ledger) Mark(ctx context.Context, id string, act promotion.Act, level re
 	}
 	d.Verdict(verdict, reason)
 	return l.afterward(ctx, d, item.First.Hex())
-}
-
-// ReleaseImports releases all that is denied only for having been imported, and returns how many.
-func (l Ledger) ReleaseImports(ctx context.Context, reason string) (released int, err error) {
-	d, errDraft := l.draft(ctx)
-	_, items, err := l.every(ctx, recall.Query{Denial: recall.Unreleased})
-	if err := cmp.Or(errDraft, err); err != nil || len(items) == 0 {
-		return 0, err
-	}
-	for _, item := range items {
-		d.Verdict(promotion.Judgment{Act: promotion.Release, Target: item.First}, reason)
-	}
-	return l.submitImport(ctx, d)
-}
-
-// ImportMemories enters memories, whole or not at all, and returns how many were new. Only the operator or an approver may.
-func (l Ledger) ImportMemories(ctx context.Context, memories []recall.Foreign) (added int, err error) {
-	d, err := l.draftAsAnyone(ctx)
-	if err != nil || len(memories) == 0 {
-		return 0, err
-	}
-	d.ImportMemories(memories)
-	added, err = l.submitImport(ctx, d)
-	return added, promotion.NameMemory(err, memories)
 }

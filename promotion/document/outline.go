@@ -3,12 +3,9 @@ package document
 import (
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/saipost/saipost/promotion/internal/markdown"
 	"github.com/yuin/goldmark/v2/ast"
-	"github.com/yuin/goldmark/v2/parser"
-	"github.com/yuin/goldmark/v2/text"
-	"github.com/yuin/goldmark/v2/util"
 )
 
 // span is a range of bytes in a flattened text.
@@ -45,7 +42,7 @@ type outline struct {
 }
 
 // readDocument outlines a whole document, which may open with front matter.
-func readDocument(flat string) outline { return readFrom(flat, frontMatter(flat)) }
+func readDocument(flat string) outline { return readFrom(flat, markdown.FrontMatter(flat)) }
 
 // readFragment outlines a marker or some content.
 func readFragment(flat string) outline { return readFrom(flat, 0) }
@@ -54,7 +51,7 @@ func readFrom(flat string, bodyStart int) outline {
 	// A heading after the text shows whether its last block was closed.
 	const probe = "\n\n# end\n"
 	source := []byte(strings.Repeat("\n", bodyStart) + flat[bodyStart:] + probe)
-	root := blockParser().Parse(source)
+	root := markdown.Parse(source)
 
 	o := outline{text: flat, unclosed: -1}
 	o.literals = []span{{0, o.lineStart(max(0, bodyStart-1))}}
@@ -177,41 +174,4 @@ func filled(flat string) span {
 	}
 	lines := outline{text: flat}
 	return span{lines.lineStart(first), lines.nextLine(len(strings.TrimRight(flat, blank)))}
-}
-
-// blockParser reads blocks alone. Inline syntax and link definitions decide no position that a patch needs.
-var blockParser = sync.OnceValue(func() parser.Parser {
-	var blocks []util.PrioritizedValue[parser.BlockParser]
-	for priority, p := range []parser.BlockParser{
-		parser.NewSetextHeadingParser(),
-		parser.NewThematicBreakParser(),
-		shallow{parser.NewListParser()},
-		parser.NewListItemParser(),
-		parser.NewCodeBlockParser(),
-		parser.NewATXHeadingParser(),
-		parser.NewFencedCodeBlockParser(),
-		shallow{parser.NewBlockquoteParser()},
-		parser.NewHTMLBlockParser(),
-		parser.NewParagraphParser(),
-	} {
-		blocks = append(blocks, util.Prioritized(p, priority))
-	}
-	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(blocks...))
-})
-
-// maxNesting is how many blocks may be open before a further list or quote is read as text.
-// The parser visits every open block for every line, so without a bound its time is quadratic.
-const maxNesting = 20
-
-type shallow struct{ parser.BlockParser }
-
-func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	depth := 0
-	for node := parent; node.Parent() != nil; node = node.Parent() {
-		depth++
-	}
-	if depth >= maxNesting {
-		return nil, parser.NoChildren
-	}
-	return s.BlockParser.Open(parent, reader, pc)
 }

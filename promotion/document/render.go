@@ -4,6 +4,8 @@ import (
 	"path"
 	"strconv"
 	"strings"
+
+	"github.com/saipost/saipost/promotion/internal/markdown"
 )
 
 // Render returns the file for a revision of a document: its text with one added
@@ -57,7 +59,7 @@ func layout(name, text string) (lead, rest string, style commentStyle) {
 	case strings.HasPrefix(first, "<?xml"), strings.HasPrefix(first, "# syntax="):
 		at += min(len(first)+1, len(body))
 	case style != hashComment: // in YAML, --- separates documents
-		at += frontMatter(body)
+		at += markdown.FrontMatter(body)
 	}
 	return text[:at], text[at:], style
 }

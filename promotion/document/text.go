@@ -55,22 +55,3 @@ func unflatten(text string, offset int) int {
 	}
 	return at
 }
-
-// frontMatter returns the length of the YAML or TOML block that opens body,
-// with its closing line, or 0.
-func frontMatter(body string) int {
-	fence, end := "", 0
-	for line := range strings.Lines(body) {
-		end += len(line)
-		line = strings.TrimRight(line, " \t\r\n")
-		switch {
-		case fence == "" && line != "---" && line != "+++":
-			return 0
-		case fence == "":
-			fence = line
-		case line == fence:
-			return end
-		}
-	}
-	return 0
-}

@@ -93,6 +93,8 @@ func (g gate) common(needs []promotion.Link) (*index.Entry, error) {
 		if g.Erased(e.Record.Content) {
 			return nil, refusal.ContentErased.New("this text was erased from the space %s", g.Name)
 		}
+	case e.From(promotion.FromMemories):
+		return g.importedLink()
 	case e.Import != nil:
 		return g.imported()
 	case e.Is(promotion.Claim):
@@ -193,6 +195,21 @@ func (g gate) closureItem(key derived.Key) (*index.Entry, error) {
 		return &have, nil
 	case ok && !g.E.Record.Fits():
 		return nil, refusal.LedgerConflict.New("the space %s has other bytes under that key of its closure (entry %s)", g.Name, have.ID.Short())
+	}
+	return nil, nil
+}
+
+// importedLink admits a link only between imported memories, so that an import changes nothing that was said here.
+func (g gate) importedLink() (*index.Entry, error) {
+	link := g.E.Link
+	for _, end := range []string{link.Source, link.Target} {
+		first, _ := g.First(g.Named(promotion.Memory, end))
+		if !first.From(promotion.FromMemories) {
+			return nil, refusal.BadEntry.New("an imported link is between imported memories, and %s is none", refusal.Quote(end))
+		}
+	}
+	if same, found := g.First(g.EdgeList(link.Name)); found {
+		return &same, nil
 	}
 	return nil, nil
 }

@@ -35,11 +35,54 @@ const maxForeign = 100_000
 // Foreign is a memory to import.
 type Foreign struct {
 	Origin  envelope.Hash // the same whenever it is imported again
-	ID      string        // in its file, if it has one; only a refusal uses it
+	ID      string        // in its file, if it has one; it stands for the memory from then on
 	Text    string
 	Class   string
 	Vector  []float32
 	Expires time.Time
+	From    Origin // its IDs are those that it had before ID
+	Links   Links
+
+	// A refusal uses these.
+	Place   int    // among the memories of a JSON file, from 1
+	Secrets string // what looks like a credential in it, by the lines of a Markdown file
+}
+
+// Links names other memories by the ids that they are, or were, imported with.
+type Links struct {
+	ContradictedBy IDs `json:"contradicted_by"`
+	SupersededBy   IDs `json:"superseded_by"`
+	Supersedes     IDs `json:"supersedes"`
+	Sources        IDs `json:"sources"`
+	Related        IDs `json:"related"`
+}
+
+// IDs is a list of ids, or one alone.
+type IDs []string
+
+// UnmarshalJSON passes over what is no id, as another system may mean something else by the member's name.
+func (ids *IDs) UnmarshalJSON(data []byte) error {
+	var values []json.RawMessage
+	if json.Unmarshal(data, &values) != nil {
+		values = []json.RawMessage{data}
+	}
+	for _, value := range values {
+		if id := idOf(value); id != "" {
+			*ids = append(*ids, id)
+		}
+	}
+	return nil
+}
+
+// idOf reads a string or a number, and returns nothing for any other value.
+func idOf(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) == nil {
+		return strings.TrimSpace(text)
+	}
+	var number json.Number
+	_ = json.Unmarshal(value, &number) // it stays empty otherwise
+	return number.String()
 }
 
 type foreignJSON struct {
@@ -52,18 +95,19 @@ type foreignJSON struct {
 	Kind        Kind            `json:"kind"`
 	Vector      []float32       `json:"vector"`
 	Expires     time.Time       `json:"expires_at"`
-	Opponents   []string        `json:"contradicted_by"`
+	From        json.RawMessage `json:"origin"`
 	UnderReview bool            `json:"under_review"`
 	Status      string          `json:"status"`
+	Links
 }
 
-// caveats puts into words what counted against an item where it was, since its links do not come along.
+// caveats puts into words what counted against an item where it was, since the other side may not come along.
 func (o foreignJSON) caveats() string {
 	var words []string
 	if kind := map[Kind]string{Claim: cmp.Or(o.Class, "claim"), Decision: "decision", Foreclosure: "ruled out"}[o.Kind]; kind != "" {
 		words = append(words, kind)
 	}
-	if slices.Contains([]string{"disputed", "contradicted", "Refuted"}, o.Status) || len(o.Opponents) > 0 {
+	if slices.Contains([]string{"disputed", "contradicted", "Refuted"}, o.Status) || len(o.ContradictedBy) > 0 {
 		words = append(words, "was contested")
 	}
 	if o.UnderReview {
@@ -91,6 +135,7 @@ func ReadForeign(data []byte) (memories []Foreign, err error) {
 				"a bad vector or an expiry past the year 9999"
 			return nil, refusal.BadMemories.New(flaws, i+1, MaxText)
 		}
+		m.Place = i + 1
 		memories = append(memories, m)
 	}
 	return memories, nil
@@ -100,13 +145,16 @@ func notForeign(after int) error {
 	return refusal.BadMemories.New("what follows memory %d is not JSON of that form", after)
 }
 
+func tooMany() error {
+	return refusal.ContentOversize.New("an import has at most %d memories, and no longer list", maxForeign).
+		WithHint("Import it in several files.")
+}
+
 // splitForeign returns the text of each memory, oldest first.
 func splitForeign(data []byte) (objects []json.RawMessage, err error) {
-	tooMany := refusal.ContentOversize.New("an import has at most %d memories, and no longer list", maxForeign).
-		WithHint("Import it in several files.")
 	size := jsonsize.Of(data)
 	if max(size.Records, size.Longest) > maxForeign {
-		return nil, tooMany
+		return nil, tooMany()
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	for {
@@ -120,7 +168,7 @@ func splitForeign(data []byte) (objects []json.RawMessage, err error) {
 		}
 		objects = append(objects, objectsOf(value)...)
 		if len(objects) > maxForeign {
-			return nil, tooMany
+			return nil, tooMany()
 		}
 	}
 }
@@ -145,18 +193,22 @@ func objectsOf(value json.RawMessage) []json.RawMessage {
 // memory reports false if o is none.
 func (o foreignJSON) memory() (Foreign, bool) {
 	m := Foreign{
-		ID:      strings.Trim(cmp.Or(string(o.ID), string(o.SourceID)), `"`),
+		ID:      cmp.Or(idOf(o.ID), idOf(o.SourceID)),
 		Text:    o.Text,
 		Class:   cmp.Or(o.Class, o.MemoryClass, Episodic),
 		Vector:  o.Vector,
 		Expires: o.Expires.UTC().Truncate(time.Second),
+		Links:   o.Links,
+	}
+	if json.Unmarshal(o.From, &m.From) != nil || !m.From.Fits() { // it is another system's
+		m.From = Origin{}
 	}
 	if m.Text == "" && json.Unmarshal(o.Payload, &m.Text) != nil && o.Payload != nil {
 		var compact bytes.Buffer
 		_ = json.Compact(&compact, o.Payload) // it was decoded
 		m.Text = compact.String()
 	}
-	if was := o.caveats(); was != "" && m.Text != "" {
+	if was := o.caveats(); was != "" && m.Text != "" && !strings.HasPrefix(m.Text, "("+was+") ") {
 		m.Text = "(" + was + ") " + m.Text
 	}
 	if slices.Contains([]Kind{Claim, Decision, Foreclosure}, o.Kind) {

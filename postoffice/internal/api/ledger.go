@@ -23,7 +23,7 @@ func (a *API) ledgerRoutes() []route {
 		handle(op.GetHead, func(r *request, in op.Earlier) (ledger.Head, error) {
 			return o.Head(r.ctx, in.Size)
 		}),
-		handle(op.ListEntries, func(r *request, in op.Range) (ledger.Listing[ledger.Item], error) {
+		handle(op.ListEntries, func(r *request, in op.Log) (ledger.Listing[ledger.Item], error) {
 			return r.space.Ledger.Log(r.space.Name, in.From, in.Limit)
 		}),
 		handle(op.ListClaims, func(r *request, in op.Range) (ledger.Listing[ledger.Claim], error) {
@@ -87,8 +87,14 @@ func (a *API) ledgerRoutes() []route {
 			return r.space.Ledger.OpenChanges(r.space.Name, in.From, in.Limit)
 		}),
 
-		handle(op.ListHistory, func(r *request, in op.Subject) (op.List[ledger.Item], error) {
+		handle(op.ListHistory, func(r *request, in op.History) (op.List[ledger.Item], error) {
 			return list(r.space.Ledger.History(r.space.Name, in.ID))
+		}),
+		handle(op.ListRecalls, func(r *request, in op.Recorded) (ledger.Recalls, error) {
+			return r.space.Ledger.RecordedRecalls(r.space.Name, in.ID, in.Before, in.Limit)
+		}),
+		handle(op.ListImported, func(r *request, in op.Range) (ledger.Listing[recall.Imported], error) {
+			return r.space.Ledger.ImportedMemories(r.space.Name, in.From, in.Limit)
 		}),
 		handle(op.RecallItems, func(r *request, in op.Recall) (recall.Result, error) {
 			return o.Recall(r.ctx, r.caller, r.space, in.Query)

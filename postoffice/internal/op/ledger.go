@@ -16,7 +16,7 @@ var (
 		"commit entries", "POST /v1/ledger/entries", Author, upTo(maxSubmission), runs(Long))
 	GetHead = declare[Earlier, ledger.Head](
 		"get the newest checkpoint", "GET /v1/ledger/head", LoggedIn)
-	ListEntries = declare[Range, ledger.Listing[ledger.Item]](
+	ListEntries = declare[Log, ledger.Listing[ledger.Item]](
 		"list entries", "GET /v1/ledger/log", Members)
 	ListClaims = declare[Range, ledger.Listing[ledger.Claim]](
 		"list claims", "GET /v1/ledger/claims", Members)

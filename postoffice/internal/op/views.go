@@ -25,7 +25,7 @@ var (
 		"list writes of documents", "GET /v1/ledger/changes", Members)
 	ListConflicts = declare[Range, ledger.Listing[document.Change]](
 		"list open changes", "GET /v1/ledger/conflicts", Members)
-	ListHistory = declare[Subject, List[ledger.Item]](
+	ListHistory = declare[History, List[ledger.Item]](
 		"list an item's history", "GET /v1/ledger/history", Members)
 	RecallItems = declare[Recall, recall.Result](
 		"search a space", "POST /v1/ledger/recalls", Members, runs(Long))
@@ -61,5 +61,6 @@ type Changes struct {
 // Recall is a query of one space.
 type Recall struct {
 	InSpace
+	Purposed
 	recall.Query
 }

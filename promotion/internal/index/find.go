@@ -32,7 +32,7 @@ func (s Space) Find(typed string) ([]Entry, error) {
 			return s.All(list), nil
 		}
 	}
-	return found, err
+	return s.orImported(typed, found, err)
 }
 
 func (s Space) findByPrefix(typed string) ([]Entry, error) {

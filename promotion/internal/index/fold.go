@@ -43,10 +43,20 @@ func Fold(b *derived.Batch, text []byte, hash tlog.Hash, e *Entry) (erases []env
 	for _, list := range s.listsOf(*e) {
 		b.Put(list.Int(e.Position), nil)
 	}
+	if e.Note != nil {
+		for _, first := range e.Note.Recalled {
+			b.Put(s.RecordedRecalls(first).Int(-e.Position), nil)
+		}
+	}
 	if e.From(promotion.FromMagpie) {
 		increment(b, ImportTable.Name(s.Name))
 	}
 	return s.foldErasure(b, *e), nil
+}
+
+// RecordedRecalls lists the notes that have recalled an item, by their negated positions, so newest first.
+func (s Space) RecordedRecalls(first envelope.Hash) derived.Key {
+	return s.List(first.String(), "recorded recalls")
 }
 
 // listsOf returns the lists that a new entry joins.
@@ -59,7 +69,7 @@ func (s Space) listsOf(e Entry) []derived.Key {
 	case e.Is(promotion.Authorship), e.Is(promotion.Document), e.Is(promotion.Rule):
 		return lists // their views list them
 	case e.Record != nil && e.Record.Name == "" && promotion.OfAView(e.Entry):
-		return append(lists, s.Named(e.Record.Class, e.Name()))
+		return append(append(lists, s.listsOfImport(e)...), s.Named(e.Record.Class, e.Name()))
 	case e.Record != nil:
 		return append(lists, s.listsOfRecord(*e.Record)...)
 	case e.Verdict != nil:

@@ -14,7 +14,6 @@ import (
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice/client"
-	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
@@ -60,6 +59,7 @@ func overrideFlag(cmd *cobra.Command) func(context.Context, client.Ledger, *reca
 // queryFlags declares a query.
 func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) {
 	flags := cmd.Flags()
+	flags.StringVar(&q.ID, "id", "", "only the item with this `id`, which may be one that it was imported with")
 	flags.IntVar(&q.Limit, "limit", 10, "the most `hits`")
 	flags.IntVar(&q.Offset, "offset", 0, "skip this many `hits`")
 	flags.IntVar(&q.Budget, "budget", 2000, "the most `candidates` to judge, best first")
@@ -103,6 +103,9 @@ Nothing is written unless you ask.`
 	record := cmd.Flags().Bool("record", false, "record that the seat recalled the hits, which renews their freshness")
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
 		q.Text = strings.Join(args, " ")
+		if q.Text != "" && q.ID != "" {
+			return refusal.Usage.New("give either a QUERY or --id")
+		}
 		err := override(ctx, l, &q)
 		if q.Text != "" && q.Vector != nil {
 			a.Remark("with --vector the words of the query are not used")
@@ -139,7 +142,11 @@ func (a *app) memoryShow() *cobra.Command {
 	cmd.Example = "  saipost memory show 5b1e07a2c9d3"
 	override := overrideFlag(cmd)
 	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		item, err := l.Item(ctx, args[0])
+		read := l.RecallOne
+		if cmd.Flags().Changed("override") { // the recall follows the override
+			read = l.Item
+		}
+		item, err := read(ctx, args[0])
 		q := recall.Query{ID: args[0]}
 		if err == nil {
 			err = override(ctx, l, &q)
@@ -163,24 +170,5 @@ func (a *app) memoryShow() *cobra.Command {
 			result.Error = refusal.From(item.Err())
 		}
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) { describeItem(p, item) }), result.Failure.Err())
-	})
-}
-
-func (a *app) memoryExplain() *cobra.Command {
-	cmd := front.Command("explain ID", "Say why something is served or denied, and list its entries without their texts")
-	cmd.Example = "  saipost memory explain 5b1e07a2c9d3"
-	return a.reads(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		item, errItem := l.Item(ctx, args[0])
-		entries, err := l.History(ctx, args[0])
-		item.Text, item.Alternatives = "", nil
-		return front.Answer(a.App, struct {
-			recall.Item
-			Entries []ledger.Item `json:"entries"`
-		}{item, entries}, cmp.Or(errItem, err), func(p *front.Page) {
-			describeItem(p, item)
-			p.Linef("Recall %s it. Fresh as of %s, recalled %s on the record; reinforcement %g, conflict %g.",
-				map[bool]string{true: "serves", false: "denies"}[item.Denial == ""], when.Stamp(item.Fresh), front.Count(item.Recalls, "time", "times"), item.Reinforcement, item.Conflict)
-			entryTable(p, entries)
-		})
 	})
 }
