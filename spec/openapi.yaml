@@ -794,7 +794,7 @@ paths:
     get:
       summary: List a space's entries.
       x-operation: {name: "list entries", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
-      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}, {$ref: "#/components/parameters/For"}]
       responses:
         "200":
           description: One page.
@@ -1080,13 +1080,58 @@ paths:
     get:
       summary: List the entries that bear on a claim, a decision or a memory.
       x-operation: {name: "list an item's history", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
-      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}]
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/Subject"}, {$ref: "#/components/parameters/For"}]
       responses:
         "200":
           description: Oldest first, without their texts.
           content:
             application/json:
               schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Entry"}}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/recorded-recalls:
+    get:
+      summary: List who recalled a claim, a decision or a memory on the record.
+      x-operation: {name: "list an item's recorded recalls", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters:
+        - {$ref: "#/components/parameters/Space"}
+        - {$ref: "#/components/parameters/Subject"}
+        - {name: before, in: query, schema: {type: integer, minimum: 0}, description: "A position in the log, such as the `next` of the page before."}
+        - {name: limit, in: query, schema: {type: integer, maximum: 1000, default: 100}}
+      responses:
+        "200":
+          description: Notes, newest first, each cut down to that item.
+          content:
+            application/json:
+              schema: {type: object, required: [items], properties: {items: {type: array, items: {$ref: "#/components/schemas/Entry"}}, next: {type: integer}}}
+        default: {$ref: "#/components/responses/Refusal"}
+  /v1/ledger/imported:
+    get:
+      summary: List what imports of memories have brought, without the texts.
+      x-operation: {name: "list imported memories", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters: [{$ref: "#/components/parameters/Space"}, {$ref: "#/components/parameters/From"}, {$ref: "#/components/parameters/Limit"}]
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [space, items, next, more]
+                properties:
+                  space: {type: string}
+                  next: {type: integer}
+                  more: {type: boolean}
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [first_entry, mark, origin]
+                      properties:
+                        first_entry: {$ref: "#/components/schemas/Hash"}
+                        mark: {type: string, description: "The `hash` of its entry's `import`."}
+                        words: {type: string, description: "The hash of the words that it came with, with one space between them, unless they were erased."}
+                        origin: {$ref: "#/components/schemas/Origin"}
+                        denial: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
   /v1/ledger/recalls:
     post:
@@ -1102,6 +1147,7 @@ paths:
                 space: {type: string}
                 text: {type: string}
                 vector: {type: array, items: {type: number}}
+                for: {type: string, enum: [export, lookup], description: "What the read is part of, for the audit stream (views.md)."}
                 id: {type: string, description: "Only this item. If it is denied it comes without its text."}
                 limit: {type: integer, maximum: 1000, default: 10}
                 offset: {type: integer, maximum: 10000, description: "Hits to skip."}
@@ -1370,6 +1416,7 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer}
   parameters:
+    For: {name: for, in: query, schema: {type: string, enum: [export, lookup]}, description: "What the read is part of, for the audit stream (views.md)."}
     Seat: {name: seat, in: path, required: true, schema: {type: string}, description: In any letter case.}
     ID: {name: id, in: path, required: true, schema: {type: string}, description: "An id, or its first 8 or more hex digits."}
     Space: {name: space, in: query, schema: {type: string}, description: "The caller must be a member. By default that of the caller's project, or else main."}
@@ -1788,8 +1835,18 @@ components:
         expires_at: {$ref: "#/components/schemas/Time"}
         denial: {type: string}
         score: {type: number}
+        origin: {$ref: "#/components/schemas/Origin"}
+        related: {type: array, items: {type: string}, description: "What a memory was linked to with relates."}
         via: {type: string, description: "The hit that it is one hop from."}
         vector: {type: array, items: {type: number}}
+    Origin:
+      type: object
+      description: Where an imported memory came from, on its importer's word.
+      properties:
+        ids: {type: array, items: {type: string}, description: "Those that it had elsewhere, oldest first. Each stands for it here."}
+        file: {type: string}
+        line: {type: integer, description: "Of a Markdown file, when it was imported."}
+        number: {type: integer, description: That it had there in a numbered list.}
     Snapshot:
       type: object
       description: What `saipost memory export` prints.

@@ -165,6 +165,9 @@ func (r *Reader) edgeOf(e Entry) standing.Edge {
 		ID: e.EdgeID(), Relation: l.Relation, Source: l.Source, Target: l.Target, Scope: l.Scope,
 		Act: r.act(e), BroughtBy: e.Seat, Checks: r.acts(promotion.Check, e), Ratifications: r.acts(promotion.Ratify, e),
 	}
+	if e.From(promotion.FromMemories) { // its importer vouches only for the copying
+		edge.Seat = ""
+	}
 	if l.Relation == standing.Contradicts {
 		edge.SourceState = r.sourceState(l.Source, End)
 	}
