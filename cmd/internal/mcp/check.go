@@ -16,7 +16,7 @@ type checkArgs struct {
 	Verdict  string `json:"verdict" jsonschema:"confirms or disputes"`
 	Reason   string `json:"reason,omitempty"`
 	Evidence string `json:"evidence,omitempty" jsonschema:"against it"`
-	Space    string `json:"space,omitempty"`
+	Space    string `json:"space,omitempty" jsonschema:"-"`
 }
 
 const verdictHint = `Give verdict "confirms" if the evidence bears the claim out, or "disputes" with a reason if not.`

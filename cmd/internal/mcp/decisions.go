@@ -22,7 +22,7 @@ type decideArgs struct {
 	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Alternatives []string `json:"alternatives,omitempty"`
 	By           string   `json:"by,omitempty" jsonschema:"superseding id"`
-	Space        string   `json:"space,omitempty"`
+	Space        string   `json:"space,omitempty" jsonschema:"-"`
 }
 
 var markers = map[string]decision.Type{
@@ -141,7 +141,7 @@ type handoffArgs struct {
 	ID     string `json:"id,omitempty"`
 	Epoch  *int64 `json:"epoch,omitempty"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty"`
+	Space  string `json:"space,omitempty" jsonschema:"-"`
 }
 
 func (s *server) handoff(ctx context.Context, in handoffArgs) (string, error) {

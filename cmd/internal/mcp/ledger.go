@@ -20,7 +20,7 @@ type promoteArgs struct {
 	ID      string `json:"id"`
 	Reason  string `json:"reason"`
 	Restate string `json:"restate,omitempty" jsonschema:"for prose: your own claim from it"`
-	Space   string `json:"space,omitempty"`
+	Space   string `json:"space,omitempty" jsonschema:"-"`
 }
 
 func (s *server) promote(ctx context.Context, in promoteArgs) (string, error) {
@@ -66,7 +66,7 @@ type ledgerArgs struct {
 	ID     string `json:"id,omitempty"`
 	Links  bool   `json:"links,omitempty" jsonschema:"-"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty"`
+	Space  string `json:"space,omitempty" jsonschema:"-"`
 }
 
 func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {

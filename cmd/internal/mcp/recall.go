@@ -23,7 +23,7 @@ type recallArgs struct {
 	Hop    bool   `json:"hop,omitempty" jsonschema:"-"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty"`
+	Space  string `json:"space,omitempty" jsonschema:"-"`
 }
 
 func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
@@ -90,7 +90,7 @@ type rememberArgs struct {
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or a reason"`
 	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Version  int64    `json:"version,omitempty" jsonschema:"that you update"`
-	Space    string   `json:"space,omitempty"`
+	Space    string   `json:"space,omitempty" jsonschema:"-"`
 }
 
 var (
