@@ -167,6 +167,7 @@ func facts(d decision.Detail, plain func(string) string) (list []Fact) {
 	if len(d.Chain) > 1 {
 		add(map[bool]string{true: "Revises", false: "Acts on"}[(decision.Event{Type: d.Type}).Decides()], plain(ledger.ShortName(d.Chain[len(d.Chain)-2])))
 	}
+	add("Now", plain(strings.Join(Ties(d.Ties), "; ")))
 	if g := d.Grounds; g != nil {
 		add("Source", cited("", g.Source)+cited(", accepted in ", g.Acceptance)+": "+mandates[d.Mandate])
 	}
@@ -271,6 +272,8 @@ func Qualifications(item recall.Item) string {
 	list("CONTRADICTED by", item.ContradictedBy)
 	list("SUPERSEDED by", item.SupersededBy)
 	list("supersedes", item.Supersedes)
+	words = append(words, Ties(furtherTies(item))...)
+	add(item.InPlaceOf != "", "found IN PLACE OF "+ledger.ShortName(item.InPlaceOf)+", which it replaces")
 	if !slices.Equal(item.Sources, item.Supersedes) {
 		list("made from", item.Sources)
 	}

@@ -42,7 +42,7 @@ func TestACheckConfirmsOnlyWhatWasReadAndADisputeNeverSupports(t *testing.T) {
 	claim := bob.must(`^Recorded the fact (\w+)`, "promote", "id", mail, "reason", "worth keeping")
 	confirm := []string{"id", claim, "verdict", "confirms"}
 
-	carol.refused("verdict is missing.*confirms or disputes", "check", "id", claim, "reason", "WRONG, does not reproduce")
+	carol.refused("verdict is missing.*confirm, dispute", "check", "id", claim, "reason", "WRONG, does not reproduce")
 	carol.refused("not a verdict", "check", "id", claim, "verdict", "unsure")
 	carol.refused("needs a reason", "check", "id", claim, "verdict", "disputes")
 	carol.refused(`NOT_OPENED.*ledger tool, id \w{12}`, "check", confirm...)
@@ -53,15 +53,15 @@ func TestACheckConfirmsOnlyWhatWasReadAndADisputeNeverSupports(t *testing.T) {
 	carol.must("Conjectured", "ledger", "id", claim)
 
 	carol.pages("ledger", "id", evidence)
-	carol.must("^Recorded your check", "check", confirm...)
+	carol.must("^In effect.*CONFIRMED", "check", confirm...)
 	carol.must("\n[^\n]*is Supported", "ledger", "id", claim)
 
 	dispute := []string{"id", claim, "verdict", "disputes", "reason", "WRONG, does not reproduce"}
-	words := carol.must(`^Recorded your dispute.*evidence (\w+) contradicts`, "check", dispute...)
+	words := carol.must(`^In effect.*DISPUTED.*evidence (\w+) contradicts`, "check", dispute...)
 	carol.must("already", "check", dispute...)
 	carol.must("Conjectured.*contradicts it", "ledger", "id", claim)
 	bob.must("carol disputes.*does not reproduce", "ledger", "id", words)
-	bob.refused("no evidence that supports", "check", "id", words, "verdict", "confirms")
+	bob.refused("is no evidence that supports", "check", "id", words, "verdict", "confirms")
 
 	decided := alice.must(`decision (\w+)`, "decide", "text", "Retry twice", "evidence", "2 of 2 retries pass")
 	bob.refused("NOT_OPENED", "decide", "action", "verify", "id", decided)

@@ -107,7 +107,7 @@ func TestTwoAgentsConverseAndPromoteAClaim(t *testing.T) {
 
 	carol.must(claim+` from bob, current, Conjectured: "The retry test`, "ledger")
 	carol.must("FAIL TestRetry", "ledger", "id", carol.must(`Conjectured.*evidence (\w+) supports`, "ledger", "id", claim))
-	carol.must("^Recorded your check", "check", "id", claim, "verdict", "confirms")
+	carol.must("^In effect.*CONFIRMED", "check", "id", claim, "verdict", "confirms")
 	carol.must("Supported", "ledger", "id", claim)
 
 	bob.refused("restate", "promote", "id", question, "reason", "worth keeping")
@@ -123,7 +123,7 @@ func TestTheToolsSayWhatTheyDoAndNameNoSender(t *testing.T) {
 	testrig.Must(t, err)
 	var reading []string
 	for _, tool := range listed.Tools {
-		testrig.Equal(t, tool.Name+" is marked destructive", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, slices.Contains([]string{"decide", "remember"}, tool.Name))
+		testrig.Equal(t, tool.Name+" is marked destructive", !tool.Annotations.ReadOnlyHint && *tool.Annotations.DestructiveHint, slices.Contains([]string{"check", "decide", "remember"}, tool.Name))
 		testrig.Equal(t, tool.Name+" reaches beyond the office", *tool.Annotations.OpenWorldHint, false)
 		if tool.Annotations.ReadOnlyHint {
 			reading = append(reading, tool.Name)

@@ -12,61 +12,87 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-// Dispute records that the seat holds a claim to be wrong, as a contradicts link to it, and withdraws the seat's
-// checks in the claim's favour. The id is of the claim, or of evidence or a link that bears on only one.
-// The link comes from against. With nil it comes from the reason, filed as a report that can refute nothing.
-func (l Ledger) Dispute(ctx context.Context, id string, against *promotion.Exhibit, reason string) (Recorded, error) {
-	if against == nil && strings.TrimSpace(reason) == "" {
-		return Recorded{}, refusal.Usage.New("a dispute needs a reason, or evidence against the claim").
+// dispute links evidence against the item, or else the reason, filed as a report that can refute nothing. It is a link
+// for a decision too, as any seat may make one in any status, and as the move contradict would overturn the decision.
+func (w *correcting) dispute(ctx context.Context) error {
+	if w.leaveEnded() {
+		return nil
+	}
+	against, filing, reason := w.Evidence, w.filing(), w.Reason
+	if len(against) == 0 && strings.TrimSpace(reason) != "" {
+		against, filing.EvidenceKind, reason = w.report("disputes"), standing.ModelSelfReport, ""
+	}
+	joined, err := w.joined()
+	if err != nil {
+		return err
+	}
+	if len(against) == 0 && joined == nil {
+		return refusal.Usage.New("a dispute needs a reason, or evidence against the %s", w.item.Kind).
 			WithHint("Say in the reason what you found.")
 	}
-	d, subject, err := l.draftOn(ctx, id)
-	if err == nil && subject.Claim == nil {
-		subject, err = l.claimOf(ctx, id, subject)
+	w.stopVouching()
+	if joined != nil {
+		w.contradictWith(joined.ID, "")
 	}
-	if err != nil {
-		return Recorded{}, err
+	if joined != nil && !w.isDecision() {
+		w.d.Verdict(promotion.Judgment{Act: promotion.Check, Target: joined.Link, Digest: joined.Digest}, "")
 	}
-	claim := subject.Claim
-	filing := promotion.FilingOf(*subject.Entries[0].Record)
-	filing.Domain, filing.Scope = claim.Domain, claim.Scope
-	if against == nil {
-		// With the seat and the claim in it, no two disputes share their bytes, and so their fate.
-		words := fmt.Appendf(nil, "%s disputes %s: %s\n", d.Seat, ledger.ShortName(claim.ID), reason)
-		against, filing.EvidenceKind = new(promotion.ExhibitOf(words)), standing.ModelSelfReport
-		reason = ""
+	for _, x := range against {
+		w.contradictWith(w.d.Evidence(x, filing, "").Name, reason)
 	}
-	for _, check := range supportingChecks(subject, d.Seat) {
-		d.Verdict(promotion.Judgment{Act: promotion.Withdraw, Target: check.ID}, "")
+	err = w.commit(ctx)
+	w.answer.Effective = slices.Contains(w.item.DisputedBy, w.d.Seat)
+	if !w.answer.Effective {
+		w.note("It does not count, as the same objection was closed before, or the item has no standing. Give new evidence.")
 	}
-	source := d.Evidence(*against, filing, "")
-	d.Link(promotion.Link{Relation: standing.Contradicts, Source: source.Name, Target: claim.ID, Scope: claim.Scope}, reason)
-	return l.record(ctx, d)
+	return err
 }
 
-// claimOf shows the claim that the subject of an id bears on.
-func (l Ledger) claimOf(ctx context.Context, id string, subject ledger.Subject) (_ ledger.Subject, err error) {
-	uses := subject.Evidence
-	if slices.ContainsFunc(uses, func(c ledger.Citation) bool { return c.Claim != uses[0].Claim }) {
-		return subject, refusal.AmbiguousID.New("%s bears on several claims", refusal.Quote(id)).
-			WithHint("Give the id of the claim.")
+// joined returns another's evidence against the item, if the id is of that and the seat has read it.
+func (w *correcting) joined() (*ledger.Citation, error) {
+	uses := w.named.Evidence
+	if w.Read == nil || w.namesTheItem() || len(uses) != 1 || uses[0].Relation != standing.Contradicts {
+		return nil, nil
 	}
-	if len(uses) > 0 {
-		subject, err = l.Show(ctx, uses[0].Claim)
-	}
-	if err == nil && subject.Claim == nil {
-		err = refusal.NotAllowed.New("%s is not a claim", refusal.Quote(id)).
-			WithHint("Object to a decision with its move dispute or contradict, and to a memory with hold or conflict.")
-	}
-	return subject, err
+	_, err := w.onlyRead(uses)
+	return &uses[0], err
 }
 
-func supportingChecks(subject ledger.Subject, seat string) (checks []ledger.Item) {
-	for _, v := range subject.Verdicts {
-		supports := func(c ledger.Citation) bool { return c.Link == v.Verdict.Target && c.Relation == standing.Supports }
-		if v.Seat == seat && v.Verdict.Act == promotion.Check && !v.Withdrawn && slices.ContainsFunc(subject.Evidence, supports) {
-			checks = append(checks, v)
-		}
+func (w *correcting) namesTheItem() bool { return sortOf(w.named.Entries[0]).IsItem() }
+
+// report makes evidence of the reason. With the seat and the item in it, no two share their bytes, and so their fate.
+func (w *correcting) report(verb string) []promotion.Exhibit {
+	words := fmt.Appendf(nil, "%s %s %s: %s\n", w.d.Seat, verb, ledger.ShortName(w.item.ID), w.Reason)
+	return []promotion.Exhibit{promotion.ExhibitOf(words)}
+}
+
+// filing is that of new evidence about the item.
+func (w *correcting) filing() promotion.Filing {
+	filing := filingBeside(*w.subject.Entries[0].Record)
+	if w.subject.Claim != nil {
+		filing.Domain, filing.Scope = w.subject.Claim.Domain, w.subject.Claim.Scope
 	}
-	return checks
+	return filing
+}
+
+// filingBeside is how evidence about a record is filed. That a claim cites only a report makes none of later evidence.
+func filingBeside(r promotion.Record) promotion.Filing {
+	filing := promotion.FilingOf(r)
+	if r.Class == promotion.Claim && filing.EvidenceKind == standing.ModelSelfReport {
+		filing.EvidenceKind = ""
+	}
+	return filing
+}
+
+func (w *correcting) contradictWith(source, reason string) {
+	w.d.Link(promotion.Link{Relation: standing.Contradicts, Source: source, Target: w.item.ID, Scope: w.scope()}, reason)
+}
+
+// stopVouching withdraws the seat's attestations, and its checks in the item's favour. A decision's are moves, and stay.
+func (w *correcting) stopVouching() {
+	w.takeBack(func(v promotion.Judgment) bool {
+		supports := func(c ledger.Citation) bool { return c.Link == v.Target && c.Relation == standing.Supports }
+		checks := v.Act == promotion.Check && !w.isDecision() && slices.ContainsFunc(w.subject.Evidence, supports)
+		return checks || v.Act == promotion.Attest
+	})
 }

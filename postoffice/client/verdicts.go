@@ -82,7 +82,7 @@ func (l Ledger) Evidence(ctx context.Context, x promotion.Exhibit, filing promot
 		}
 		model.Name = item.Entry.String()
 	}
-	record := d.Evidence(x, filing.Or(promotion.FilingOf(model)), reason)
+	record := d.Evidence(x, filing.Or(filingBeside(model)), reason)
 	if bearing.Claim != "" {
 		d.Link(promotion.Link{Relation: bearing.Relation, Source: record.Name, Target: model.Name, Scope: model.Scope}, "")
 	}
@@ -98,29 +98,40 @@ func (l Ledger) Check(ctx context.Context, id string, examined *promotion.Exhibi
 	if err != nil {
 		return Recorded{}, err
 	}
-	found := slices.DeleteFunc(subject.Evidence, func(c ledger.Citation) bool { return examined != nil && c.Digest != examined.Digest() })
+	among := subject.Evidence
 	if subject.Claim != nil && examined == nil { // whoever checks a claim does not mean an objection to it
-		found = slices.DeleteFunc(found, func(c ledger.Citation) bool { return c.Relation != standing.Supports })
+		among = slices.DeleteFunc(among, func(c ledger.Citation) bool { return c.Relation != standing.Supports })
 	}
-	switch {
-	case len(found) == 0 && examined != nil:
-		return Recorded{}, refusal.EvidenceMismatch.New("no evidence linked to %s has these bytes, whose digest is %s", refusal.Quote(id), examined.Digest().Short())
-	case len(found) == 0:
-		return Recorded{}, refusal.UnknownEntry.New("%s has no link from evidence to a claim", refusal.Quote(id)).
-			WithHint("Add one with `saipost ledger evidence FILE --supports CLAIM`.")
-	case len(found) > 1:
-		return Recorded{}, refusal.AmbiguousID.New("%s has %d links from evidence to a claim", refusal.Quote(id), len(found)).
-			WithHint("Give the claim's id and the file that you examined, or the id of one link, such as %s or %s.", found[0].Link.Short(), found[1].Link.Short())
-	}
-	if err := l.confirm(ctx, found[0], examined); err != nil {
+	found, err := l.singleOut(ctx, id, among, examined)
+	if err != nil {
 		return Recorded{}, err
 	}
-	d.Verdict(promotion.Judgment{Act: promotion.Check, Target: found[0].Link, Digest: found[0].Digest}, reason)
+	d.Verdict(promotion.Judgment{Act: promotion.Check, Target: found.Link, Digest: found.Digest}, reason)
 	r, err := l.record(ctx, d)
 	if err == nil {
-		r.Subject, err = l.Show(ctx, found[0].Link.Hex())
+		r.Subject, err = l.Show(ctx, found.Link.Hex())
 	}
 	return r, err
+}
+
+// singleOut returns the one of some links that a check of an id is of.
+func (l Ledger) singleOut(
+	ctx context.Context, id string, among []ledger.Citation, examined *promotion.Exhibit,
+) (none ledger.Citation, _ error) {
+	found := slices.DeleteFunc(slices.Clone(among), func(c ledger.Citation) bool {
+		return examined != nil && c.Digest != examined.Digest()
+	})
+	switch {
+	case len(found) == 0 && examined != nil:
+		return none, refusal.EvidenceMismatch.New("no evidence linked to %s has these bytes, whose digest is %s", refusal.Quote(id), examined.Digest().Short())
+	case len(found) == 0:
+		return none, refusal.UnknownEntry.New("%s has no link from evidence to a claim", refusal.Quote(id)).
+			WithHint("Add one with `saipost ledger evidence FILE --supports CLAIM`.")
+	case len(found) > 1:
+		return none, refusal.AmbiguousID.New("%s has %d links from evidence to a claim", refusal.Quote(id), len(found)).
+			WithHint("Give the claim's id and the file that you examined, or the id of one link, such as %s or %s.", found[0].Link.Short(), found[1].Link.Short())
+	}
+	return found[0], l.confirm(ctx, found[0], examined)
 }
 
 // confirm makes sure that nobody signs for bytes that never passed through their hands.

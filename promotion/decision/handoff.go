@@ -34,6 +34,8 @@ type Detail struct {
 	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 	// Repeat, in the answer to a write, says that its seat had entered this already.
 	Repeat bool `json:"repeat,omitempty"`
+	// Ties are those of the present, and are left out at an earlier epoch.
+	standing.Ties
 
 	Moves       []Move `json:"moves"`
 	Invalidated []Move `json:"invalidations"` // of its evidence, unless they are overturned

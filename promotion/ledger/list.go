@@ -9,6 +9,8 @@ import (
 	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 const (
@@ -63,8 +65,14 @@ func (l *Ledger) Log(name string, from, limit int64) (Listing[Item], error) {
 
 // Claims lists a space's claims, from a position.
 func (l *Ledger) Claims(name string, from, limit int64) (Listing[Claim], error) {
-	return listing(l, name, func(r *index.Reader) (derived.Key, error) { return r.Claims(), nil }, from, limit, func(r *reader, e index.Entry) Claim {
+	var tiesOf func(index.Entry) standing.Ties
+	claims := func(r *index.Reader) (derived.Key, error) {
+		tiesOf = memories.TiesIn(r)
+		return r.Claims(), nil
+	}
+	return listing(l, name, claims, from, limit, func(r *reader, e index.Entry) Claim {
 		c := r.claim(r.All(r.Named(promotion.Claim, e.Record.Name)))
+		c.Ties = tiesOf(e)
 		c.Damaged = r.metDamage()
 		return c
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/internal/text/exactjson"
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/internal/index"
+	"github.com/saipost/saipost/promotion/internal/view/memories"
 	"github.com/saipost/saipost/promotion/standing"
 	"golang.org/x/mod/sumdb/tlog"
 )
@@ -167,6 +168,8 @@ type Why struct {
 	Erased      bool                 `json:"erased"`
 	Space       string               `json:"space"`
 	Checkpoint  Checkpoint           `json:"checkpoint"` // the history that it is a function of
+	// Ties are as the default policy has them, whichever was asked for.
+	standing.Ties
 }
 
 // Why resolves a claim at the newest checkpoint.
@@ -184,6 +187,7 @@ func (l *Ledger) Why(space, typed, typedPolicy string) (Why, error) {
 		why.Explanation = standing.Explain(why.Outcome)
 		for e := range r.Entries(r.Named(promotion.Claim, claim)) {
 			why.Statement, why.Erased = r.item(e).Text, lostItsText(r.View, e)
+			why.Ties = memories.TiesIn(&r.Reader)(e)
 			if e.Record.Untyped == "" {
 				break
 			}

@@ -76,6 +76,7 @@ type Claim struct {
 	Imported    bool                 `json:"imported"`
 	Erased      bool                 `json:"erased"`
 	Damaged     bool                 `json:"damaged,omitempty"` // in a listing: some content that it rests on could not be read
+	standing.Ties
 }
 
 func (r *reader) claim(assertions []index.Entry) Claim {
@@ -219,6 +220,8 @@ type Subject struct {
 	Evidence []Citation `json:"evidence"` // of a claim, of a link, or the uses of evidence
 	Links    []Item     `json:"links"`    // into it and out of it
 	Verdicts []Item     `json:"verdicts"` // on the entries and the links
+	// Ties are those of a claim, a decision or a memory.
+	standing.Ties
 	// BarredTo is the members that cannot enter its content again, if that is erased.
 	BarredTo []string `json:"barred_to,omitempty"`
 
@@ -233,8 +236,10 @@ func (l *Ledger) Show(space, typed string) (Subject, error) {
 			return Subject{}, err
 		}
 		subject, links := Subject{Space: space, Entries: r.items(found)}, r.LinksOf(found)
+		subject.Ties = memories.TiesIn(&r.Reader)(found[0])
 		if found[0].Is(promotion.Claim) {
 			subject.Claim = new(r.claim(found))
+			subject.Claim.Ties = subject.Ties
 		}
 		subject.BarredTo = r.barredTo(found[0])
 		subject.Links, subject.Verdicts = r.items(links), r.items(r.VerdictsOn(slices.Concat(found, links)))

@@ -41,12 +41,33 @@ func fold(b *derived.Batch, text []byte, hash tlog.Hash, e index.Entry) (erases 
 
 // Handoff projects a space's decisions at an epoch, or with nil at its newest.
 func (l *Ledger) Handoff(space string, epoch *int64) (decision.Handoff, error) {
-	return read(l, space, func(r *reader) (decision.Handoff, error) { return decisions.Handoff(&r.Reader, epoch) })
+	return read(l, space, func(r *reader) (decision.Handoff, error) {
+		h, err := decisions.Handoff(&r.Reader, epoch)
+		r.tie(h.Details, epoch)
+		return h, err
+	})
+}
+
+// tie gives decisions their ties, if the epoch is the present.
+func (r *reader) tie(details []decision.Detail, epoch *int64) {
+	if !decisions.IsPresent(&r.Reader, epoch) {
+		return
+	}
+	tiesOf := memories.TiesIn(&r.Reader)
+	for i, d := range details {
+		e, _ := r.ByID(d.Entry)
+		details[i].Ties = tiesOf(e)
+	}
 }
 
 // Decision describes one decision event at an epoch, or with nil at the newest.
 func (l *Ledger) Decision(space, typed string, epoch *int64) (decision.Detail, error) {
-	return read(l, space, func(r *reader) (decision.Detail, error) { return decisions.Show(&r.Reader, typed, epoch) })
+	return read(l, space, func(r *reader) (decision.Detail, error) {
+		d, err := decisions.Show(&r.Reader, typed, epoch)
+		one := []decision.Detail{d}
+		r.tie(one, epoch)
+		return one[0], err
+	})
 }
 
 // DecisionEvents returns every decision event of a space.

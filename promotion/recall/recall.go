@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/promotion/decision"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 // Kind is the sort of thing that is recalled.
@@ -99,6 +100,8 @@ type Item struct {
 	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 	// Repeat, in the answer to a write, says that its seat had entered this already.
 	Repeat bool `json:"repeat,omitempty"`
+	// InPlaceOf, in a hit, is the replaced item or the earlier version that the query found, and that led here.
+	InPlaceOf string `json:"in_place_of,omitempty"`
 
 	Evidence       Evidence         `json:"evidence"`
 	Status         string           `json:"status,omitempty"`       // a claim's standing by the default policy, or a decision's status
@@ -112,6 +115,7 @@ type Item struct {
 	Supersedes     []string         `json:"supersedes"`
 	Sources        []string         `json:"sources"` // what it was consolidated or merged from
 	Attestations   []Attestation    `json:"attestations"`
+	standing.Ties
 
 	Reinforcement float64   `json:"reinforcement"`
 	Conflict      float64   `json:"conflict"`
@@ -130,7 +134,12 @@ func (item Item) Err() error {
 	if item.Denial == "" {
 		return nil
 	}
-	return refusal.RecallDenied.New("the %s %s is denied as %s", item.Kind, item.First.Short(), item.Denial)
+	denied := refusal.RecallDenied.New("the %s %s is denied as %s", item.Kind, item.First.Short(), item.Denial)
+	successor, ours := envelope.ParseHash(item.Successor)
+	if ours {
+		denied.Message += ", and " + successor.Short() + " has taken its place"
+	}
+	return denied
 }
 
 // Result is the answer to a Query.

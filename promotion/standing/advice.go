@@ -15,7 +15,7 @@ func next(o Outcome) []string {
 		return []string{"Check the id and the space: `saipost ledger list` shows what is recorded."}
 	case o.Domain == "":
 		return []string{"No evidence can move a claim that lacks a valid domain. State it again with `saipost ledger claim`."}
-	case o.stands(Settled):
+	case o.stands(Settled), o.Policy == v6 && (o.Currentness == Superseded || o.Currentness == Withdrawn):
 		return nil
 	case !o.Policy.isMagpies():
 		return nextByChecks(o)
@@ -84,7 +84,7 @@ func closing(policy Policy, claim string) string {
 			"or an approver runs `saipost ledger ratify " + claim + "`"
 	}
 	return "its author withdraws it, or an approver who is independent of the claim " +
-		"runs `saipost ledger link invalidates` on its evidence, or supersedes the claim that it comes from"
+		"runs `saipost ledger link invalidates` on all its evidence, or supersedes the claim that it comes from"
 }
 
 func towardsSupported(o Outcome, claim string) (steps []string) {

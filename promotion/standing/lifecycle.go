@@ -100,9 +100,27 @@ func (h *hearing) sourceRecordFault(edge Edge) Reason {
 		return sourceWithdrawn
 	case Superseded:
 		return sourceSuperseded
-	default:
-		return ""
 	}
+	if isClaim && h.seats.policy == v6 && h.lostItsEvidence(source) {
+		return invalidated
+	}
+	return ""
+}
+
+// lostItsEvidence reports whether an opposing claim had evidence, and all of it is invalidated. That is for its owners
+// or an approver to say, and not for whoever brought a piece: anybody could bring one, only to invalidate it.
+func (h *hearing) lostItsEvidence(source Claim) (lost bool) {
+	for _, edge := range h.h.EdgesInto(source.ID) {
+		evidence, found := h.h.Evidence(edge.Source)
+		if edge.Relation != Supports || !found {
+			continue
+		}
+		lost = len(signers(h.invalidations(evidence, owners(source), h.parties))) > 0
+		if !lost {
+			return false
+		}
+	}
+	return lost
 }
 
 // currentness never asks whether a successor is current itself, so it looks

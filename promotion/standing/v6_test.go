@@ -112,6 +112,26 @@ func TestWhatClosesADisputeUnderV6(t *testing.T) {
 	}
 }
 
+func TestAnOpposingClaimEndsWithItsEvidence(t *testing.T) {
+	for seat, want := range map[string]Status{"dan": Settled, "boss": Settled, "bob": Supported, "kin": Supported} {
+		t.Run("invalidated by "+seat, func(t *testing.T) {
+			w := doubted()
+			w.edges["e2"].Withdrawn = true
+			w.link(w.assert("d", OperationalObservation, "it does not", "dan").ID, Contradicts, "c", "dan")
+			var pieces []string
+			for _, bytes := range []string{"one log", "another"} {
+				edge := w.offer(ExecutionEvidence, bytes, Supports, "bob")
+				edge.Target, pieces = "d", append(pieces, edge.Source)
+			}
+			w.link("", Invalidates, pieces[0], seat)
+			w.expect(t, v6, Supported)
+			w.link("", Invalidates, pieces[1], seat)
+			w.expect(t, v6, want)
+			w.expect(t, v5, Supported)
+		})
+	}
+}
+
 func TestRevokingADisputersKeySettlesNothing(t *testing.T) {
 	w := doubted()
 	w.edges["e2"].KeyRevoked = true

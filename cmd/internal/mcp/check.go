@@ -2,129 +2,114 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice/client"
 	"github.com/saipost/saipost/promotion/ledger"
+	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
+	"github.com/saipost/saipost/sainote"
 )
 
 type checkArgs struct {
 	ID       string `json:"id"`
-	Verdict  string `json:"verdict" jsonschema:"confirms or disputes"`
+	Verdict  string `json:"verdict" jsonschema:"confirm, dispute, replace or retract"`
 	Reason   string `json:"reason,omitempty"`
-	Evidence string `json:"evidence,omitempty" jsonschema:"against it"`
+	Text     string `json:"text,omitempty" jsonschema:"the replacement"`
+	By       string `json:"by,omitempty" jsonschema:"or its id"`
+	Evidence string `json:"evidence,omitempty"`
+	Falsify  string `json:"falsify,omitempty" jsonschema:"-"`
 	Space    string `json:"space,omitempty" jsonschema:"-"`
 }
 
-const verdictHint = `Give verdict "confirms" if the evidence bears the claim out, or "disputes" with a reason if not.`
+// verdictWords has the words that plainly mean an act. One that could mean two, such as accept, is refused.
+var verdictWords = map[recall.Act]string{
+	recall.Confirm: "confirm confirms confirmed verify verified agree attest support supports supported true valid holds",
+	recall.Dispute: "dispute disputes disputed wrong false incorrect invalid refute refutes refuted contradict contradicts " +
+		"disagree deny object challenge reject rejected decline",
+	recall.Replace: "replace replaces replaced supersede supersedes superseded update amend revise edit fix",
+	recall.Retract: "retract retracts retracted withdraw withdraws withdrawn forget delete remove",
+}
 
-func (s *server) check(ctx context.Context, in checkArgs) (string, error) {
-	l := s.client.Ledger(in.Space)
-	switch strings.ToLower(strings.TrimSpace(in.Verdict)) {
-	case "confirms", "confirm", "confirmed":
-		return s.confirm(ctx, l, in)
-	case "disputes", "dispute", "disputed":
-		return s.dispute(ctx, l, in)
+// mendWords mean to replace, but only beside new words.
+const mendWords = "correct corrects corrected correction outdated obsolete stale accept approve"
+
+const verdictHint = `Give the verdict confirm if it holds, dispute with a reason if not, replace with the right words in text, ` +
+	`or retract to end it. To accept a proposed replacement, give replace with the old id, and the new one in by.`
+
+func (in checkArgs) act() (recall.Act, error) {
+	word := strings.ToLower(strings.TrimSpace(in.Verdict))
+	for act, words := range verdictWords {
+		if hasWord(words, word) {
+			return act, nil
+		}
+	}
+	if hasWord(mendWords, word) && in.Text+in.By != "" {
+		return recall.Replace, nil
 	}
 	return "", refusal.Usage.New("%s is not a verdict", refusal.Quote(in.Verdict)).WithHint(verdictHint)
 }
 
-// confirm signs for each piece of evidence in the claim's favour that the agent has been shown whole.
-func (s *server) confirm(ctx context.Context, l client.Ledger, in checkArgs) (text string, err error) {
-	if in.Evidence != "" {
-		return "", refusal.Usage.New("a check that confirms is of the claim's own evidence").
-			WithHint("Leave evidence out, and say what you saw in reason.")
-	}
-	subject, err := l.Show(ctx, in.ID)
+func (s *server) check(ctx context.Context, in checkArgs) (string, error) {
+	act, err := in.act()
 	if err != nil {
 		return "", err
 	}
-	support := bearing(subject.Evidence, standing.Supports)
-	if len(support) == 0 {
-		return "", refusal.NoCheckedEvidence.New("%s has no evidence that supports a claim", refusal.Quote(in.ID)).
-			WithHint("There is nothing to confirm. The ledger tool shows a claim's evidence.")
+	if act != recall.Replace && in.Reason == "" {
+		in.Reason, in.Text = in.Text, ""
 	}
-	if slices.ContainsFunc(support, func(c ledger.Citation) bool { return c.Claim != support[0].Claim }) {
-		return "", refusal.AmbiguousID.New("that evidence supports several claims").WithHint("Give the claim's id.")
+	if in.By == "" && idForm.MatchString(strings.TrimSpace(in.Text)) {
+		in.By, in.Text = strings.TrimSpace(in.Text), ""
 	}
-	read, err := s.onlyRead(support)
+	err = checkNotPath("text", in.Text)
 	if err != nil {
 		return "", err
 	}
-	for _, c := range read {
-		signed, err := s.sign(ctx, l, c, in.Reason)
-		if err != nil {
-			return text, err
-		}
-		text += signed
+	evidence, took, err := s.evidenceOf(in.Evidence)
+	if err != nil {
+		return "", err
 	}
-	return text, nil
+	c, err := s.client.Ledger(in.Space).Correct(ctx, in.ID, client.Correction{
+		Act: act, Reason: in.Reason, Evidence: evidence, Text: in.Text, Falsify: in.Falsify, By: in.By, Read: s.shown.whole,
+	})
+	if err != nil {
+		return "", err
+	}
+	return s.corrected(c, in.Space) + took, nil
 }
 
-// dispute objects to a claim. Given evidence against the claim, it signs for that too.
-func (s *server) dispute(ctx context.Context, l client.Ledger, in checkArgs) (string, error) {
-	shown, took, err := s.exhibitOf(in.Evidence)
-	if err != nil {
-		return "", err
+func (s *server) corrected(c client.Corrected, space string) string {
+	spell := func(step recall.Step) string {
+		call := fmt.Sprintf("check with id %s, verdict %s", quoteID(step.ID), step.Act)
+		return call + only(step.By != "", ", by "+quoteID(step.By)) + only(space != "", ", space "+space)
 	}
-	subject, err := l.Show(ctx, in.ID)
-	if err != nil {
-		return "", err
-	}
-	var against []ledger.Citation
-	if subject.Claim == nil && len(subject.Evidence) == 1 && subject.Evidence[0].Relation == standing.Contradicts {
-		against, err = s.onlyRead(subject.Evidence)
-	}
-	if err != nil {
-		return "", err
-	}
-	r, err := l.Dispute(ctx, in.ID, shown, in.Reason)
-	if err != nil {
-		return "", err
-	}
-	text := added(r.Added, "your dispute", r.Entry) + citations(r.Subject.Evidence) + took
-	if against == nil {
-		return text, nil
-	}
-	signed, err := s.sign(ctx, l, against[0], in.Reason)
-	return text + signed, err
-}
-
-func (s *server) sign(ctx context.Context, l client.Ledger, c ledger.Citation, reason string) (string, error) {
-	r, err := l.Check(ctx, c.Link.Hex(), nil, reason)
-	if err != nil {
-		return "", err
-	}
-	text := added(r.Added, "your check", r.Entry) + citations(r.Subject.Evidence)
-	for _, c := range r.Subject.Evidence {
-		own := slices.DeleteFunc(c.Checks, func(check standing.ActOutcome) bool {
-			return !strings.EqualFold(check.Seat, s.seat)
-		})
-		if len(own) > 0 && !slices.ContainsFunc(own, func(check standing.ActOutcome) bool { return check.Counts }) {
-			text += "Your check does not count: " + strings.ReplaceAll(string(own[0].Reason), "_", " ") + ".\n"
+	text := strings.Join(sainote.Effect(c.Effect, spell), "\n") + "\n"
+	text += only(c.Type != "" && !c.Added, sainote.Repeated+"\n")
+	text += only(len(c.Withheld) > 0, "The evidence "+sainote.Withheld(c.Withheld)+".\n")
+	var items string
+	for _, item := range []*recall.Item{c.Item, c.Replacement} {
+		if item != nil {
+			items += sainote.Qualifications(*item) + "\n"
 		}
 	}
-	return text, nil
+	if items != "" { // an imported id or author is another system's free text
+		text += s.newFrame().around("as it stands now", items)
+	}
+	return text + citations(c.Subject.Evidence)
+}
+
+// quoteID leaves an id of ours bare.
+func quoteID(id string) string {
+	short := ledger.ShortName(id)
+	if idForm.MatchString(short) {
+		return short
+	}
+	return refusal.Quote(short)
 }
 
 func bearing(all []ledger.Citation, relation standing.Relation) []ledger.Citation {
 	return slices.DeleteFunc(slices.Clone(all), func(c ledger.Citation) bool { return c.Relation != relation })
-}
-
-// onlyRead returns the evidence that this server has returned whole, and refuses if there is none.
-func (s *server) onlyRead(all []ledger.Citation) ([]ledger.Citation, error) {
-	read := slices.DeleteFunc(slices.Clone(all), func(c ledger.Citation) bool { return !s.shown.whole(c.Digest) })
-	if len(read) > 0 {
-		return read, nil
-	}
-	i := slices.IndexFunc(all, func(c ledger.Citation) bool { return c.Available })
-	if i < 0 {
-		return nil, refusal.ContentAbsent.New("the ledger lacks the exact bytes of the evidence, so you cannot sign for it").
-			WithHint("Ask whoever brought it for the bytes.")
-	}
-	return nil, refusal.NotOpened.New("you have not read the evidence to its end, so nothing was signed").
-		WithHint("Read every page with the ledger tool, id %s, and then decide.", all[i].Digest.Short())
 }

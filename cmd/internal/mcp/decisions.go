@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,12 +17,12 @@ import (
 )
 
 type decideArgs struct {
-	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, supersede, verify, contradict, dispute, reject, ratify, revoke or invalidate (id is evidence)"`
+	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, ratify or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
-	Text         string   `json:"text,omitempty" jsonschema:"the decision, or a reason"`
+	Text         string   `json:"text,omitempty"`
 	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Alternatives []string `json:"alternatives,omitempty"`
-	By           string   `json:"by,omitempty" jsonschema:"superseding id"`
+	By           string   `json:"by,omitempty" jsonschema:"-"`
 	Space        string   `json:"space,omitempty" jsonschema:"-"`
 }
 
@@ -34,18 +35,41 @@ func unknownAction(action string) error {
 	return refusal.Usage.New("%s is not an action", refusal.Quote(action)).WithHint("Take one from this tool's description.")
 }
 
+// noAction is unknownAction for a tool that a model may try to correct something with.
+func noAction(action string) error {
+	return refusal.From(unknownAction(action)).WithHint("Take one from this tool's description. " + useCheck)
+}
+
+const useCheck = "To confirm, dispute, replace or retract something, call check with its id."
+
+// pointToCheck gives a seat that may not change an item in one way the call that is open to it.
+func pointToCheck(err error) error {
+	if !errors.Is(err, refusal.NotAllowed) && !errors.Is(err, refusal.IllegalTransition) {
+		return err
+	}
+	return refusal.From(err).WithHint(useCheck + " Its answer says who must agree.")
+}
+
 func (s *server) decide(ctx context.Context, in decideArgs) (string, error) {
+	text, err := s.decideAs(ctx, in)
+	if hasWord("supersede reject dispute contradict", strings.ToLower(strings.TrimSpace(in.Action))) {
+		err = pointToCheck(err)
+	}
+	return text, err
+}
+
+func (s *server) decideAs(ctx context.Context, in decideArgs) (string, error) {
 	l, action := s.client.Ledger(in.Space), strings.ToLower(strings.TrimSpace(in.Action))
 	switch {
 	case action == "" && in.ID != "":
 		return "", refusal.Usage.New("id needs an action").
-			WithHint("Say what to do with that decision, such as dispute, or supersede to replace it with text.")
+			WithHint(useCheck)
 	case action == "", action == "add", action == "foreclose", action == "supersede" && in.By == "":
 		return s.resolve(ctx, l, cmp.Or(action, "add"), in)
 	case action == "invalidate":
 		return invalidate(ctx, l, in)
 	case markers[action] == "":
-		return "", unknownAction(action)
+		return "", noAction(action)
 	}
 	return s.move(ctx, l, action, in)
 }
@@ -77,7 +101,7 @@ func (s *server) resolve(ctx context.Context, l client.Ledger, action string, in
 	if len(in.Alternatives) > 0 {
 		r.Shadow = &decision.Shadow{Alternatives: in.Alternatives}
 	}
-	const stands = "The decision that you gave as id still stands: reject or supersede ends it.\n"
+	const stands = "The decision that you gave as id still stands: check can replace or retract it.\n"
 	d, err := l.Decide(ctx, r)
 	return nowIs(d, err, took+only(in.ID != "" && !r.Supersedes, stands))
 }
@@ -132,7 +156,7 @@ func (s *server) checkRead(ctx context.Context, l client.Ledger, id string, rela
 	subject, err := l.Show(ctx, d.Entry.Hex())
 	evidence := bearing(subject.Evidence, relation)
 	if err == nil && len(evidence) == 1 { // the move refuses any other number
-		_, err = s.onlyRead(evidence)
+		_, err = client.OnlyRead(evidence, s.shown.whole)
 	}
 	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
+	"github.com/saipost/saipost/sainote"
 )
 
 type promoteArgs struct {
@@ -89,7 +90,7 @@ func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {
 		return s.doc(ctx, docArgs{Change: in.ID, Offset: in.Offset, Space: in.Space})
 	case subject.Entries[0].Record != nil && slices.Contains([]promotion.Class{promotion.Decision, promotion.Memory}, subject.Entries[0].Record.Class):
 		text, err := s.recall(ctx, recallArgs{ID: in.ID, Offset: in.Offset, Space: in.Space}) // so that what is denied stays so
-		return text + citations(subject.Evidence), err
+		return text + only(subject.Successor == "", citations(subject.Evidence)), err
 	case subject.Entries[0].Record == nil:
 		item := subject.Entries[0]
 		return inert.Line(fmt.Sprintf("Entry %s is a %s by %s.", item.ID.Short(), item.Type, cmp.Or(item.Seat, "the operator"))) + "\n" + citations(subject.Evidence), nil
@@ -120,8 +121,8 @@ func (s *server) listClaims(ctx context.Context, l client.Ledger, from int) (str
 	}
 	var rows string
 	for _, c := range listing.Items {
-		const row = "%.200s from %s, %s, %s: %.120q"
-		rows += inert.Line(fmt.Sprintf(row, ledger.ShortName(c.ID), author(c), c.Currentness, c.Stands(), c.Statement)) + "\n"
+		const row = "%.200s from %s, %s, %s%.600s: %.120q"
+		rows += inert.Line(fmt.Sprintf(row, ledger.ShortName(c.ID), author(c), c.Currentness, c.Stands(), sainote.Beside(c.Ties), c.Statement)) + "\n"
 	}
 	more := only(listing.More, fmt.Sprintf("There is more: repeat the call with offset %d.", listing.Next))
 	return s.newFrame().around("the start of each claim, as its seat wrote it", rows) + more, nil
@@ -136,6 +137,10 @@ func (s *server) showClaim(ctx context.Context, l client.Ledger, subject ledger.
 	statement := c.Statement
 	if c.Record != nil && c.Record.Falsify != "" {
 		statement += "\nFalse if: " + c.Record.Falsify
+	}
+	ties := sainote.Ties(c.Ties) // in the fence, as an imported id is free text
+	if ties != nil {
+		statement += "\nNow: " + strings.Join(ties, "; ")
 	}
 	text, err := s.newFrame().page("claimed by "+author(c), []byte(statement), offset)
 	if c.Erased {

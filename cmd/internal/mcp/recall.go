@@ -52,7 +52,7 @@ func (s *server) recallOne(ctx context.Context, l client.Ledger, in recallArgs) 
 	if err := takesOnly("id", in, "id", "offset", "kind", "limit"); err != nil {
 		return "", err
 	}
-	item, err := l.Item(ctx, in.ID)
+	item, err := l.Follow(ctx, in.ID)
 	if err != nil || item.Text == "" {
 		return "", cmp.Or(err, item.Err())
 	}
@@ -85,7 +85,7 @@ func hits(items []recall.Item) (rows string, listed int) {
 }
 
 type rememberArgs struct {
-	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, attest, hold, release, forget, reinforce, relate, conflict, merge, approve (a merge) or consolidate"`
+	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, hold, release, reinforce, relate, conflict, merge, approve or consolidate"`
 	IDs      []string `json:"ids,omitempty"`
 	Text     string   `json:"text,omitempty" jsonschema:"the memory, or a reason"`
 	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
@@ -130,7 +130,7 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	}
 	switch {
 	case !unusual && action != "update" && marks[action] == "" && links[action] == "":
-		err = unknownAction(action)
+		err = noAction(action)
 	case err != nil:
 	case len(ids) < counts[0] || len(ids) > counts[1]:
 		err = refusal.Usage.New("%s takes %d to %d ids, not %d", action, counts[0], counts[1], len(ids)).WithHint("Take ids from recall.")
@@ -143,6 +143,9 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 	default:
 		m.Sources, m.Merge = ids, action == "merge"
 		item, err = l.Remember(ctx, m)
+	}
+	if action == "update" || action == "forget" {
+		err = pointToCheck(err)
 	}
 	if err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,9 +34,8 @@ func (s *server) addTools() {
 
 	addTool(s, "promote", writesOnce, s.promote, "Put an opened message's claim in the ledger for good.")
 	addTool(s, "ledger", reads, s.ledger, "List claims, or by id show a claim or evidence.")
-	addTool(s, "check", writesOnce, s.check, "Judge a claim, after reading its evidence with ledger.")
-	addTool(s, "decide", overturns, s.decide,
-		"Record a decision, or move one by id. verify and contradict sign that you read the evidence.")
+	addTool(s, "check", overturnsOnce, s.check, "Say that a claim, decision or memory is right or wrong, or correct it.")
+	addTool(s, "decide", overturns, s.decide, "Record a decision, or foreclose an option.")
 	addTool(s, "handoff", reads, s.handoff, "What the team decided and ruled out.")
 	addTool(s, "doc", reads, s.doc, "List shared documents, or read one, or a change's diff.")
 	addTool(s, "doc_write", writesEachTime, s.docWrite, "Change a shared document.")
@@ -49,6 +49,7 @@ type effect int
 const (
 	reads effect = iota
 	writesOnce
+	overturnsOnce // a repeat adds nothing, but some of its acts overturn what the ledger holds
 	writesEachTime
 	overturns // it writes each time, and some of its acts erase or overturn what the ledger holds
 )
@@ -58,7 +59,7 @@ func (does effect) annotations() *sdk.ToolAnnotations {
 		ReadOnlyHint: does == reads, IdempotentHint: does < writesEachTime, OpenWorldHint: new(false),
 	}
 	if does != reads { // the hint means nothing for a tool that only reads
-		hints.DestructiveHint = new(does == overturns)
+		hints.DestructiveHint = new(does == overturns || does == overturnsOnce)
 	}
 	return hints
 }
@@ -77,7 +78,8 @@ func addTool[In any](s *server, name string, does effect, run handler[In], descr
 			if err != nil {
 				return "", err
 			}
-			return run(ctx, in)
+			text, err := run(ctx, in)
+			return text, s.nameSort(ctx, spaceOf(in), err)
 		}), nil
 	})
 }
@@ -96,7 +98,10 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 	if err != nil && ctx.Err() != nil {
 		err = refusal.OfficeBusy.New("the office gave no answer in %v", callLimit)
 	}
-	if err != nil {
+	wrong, isMisplaced := errors.AsType[misplaced](err)
+	if isMisplaced {
+		text += wrong.Error() + "\n" + wrong.refused.Hint
+	} else if err != nil {
 		text += s.describeRefusal(refusal.From(err))
 	}
 	text = s.leases.news(ctx) + text

@@ -46,7 +46,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"split": strings.Split, "odd": func(n int) bool { return n%2 == 1 },
 		"short": ledger.ShortName, "excerpt": excerpt, "kinds": envelope.Kinds, "same": strings.EqualFold,
 		"trust": sainote.Trust, "facts": sainote.Facts, "signer": sainote.Signer, "qualifications": sainote.Qualifications,
-		"seal": sealOf, "standing": standingOf, "disputed": standing.Disputed,
+		"seal": sealOf, "standing": standingOf, "disputed": standing.Disputed, "ties": sainote.Ties,
 		"policy":   func() standing.Policy { return standing.Default },
 		"recalled": recalledDecision, "parent": parentOf,
 	}).ParseFS(assets, "assets/*.html"))

@@ -41,6 +41,11 @@ func (r *Reader) sourceState(name string, before int64) standing.Currentness {
 	if r.EndedBefore(first.ID, before) {
 		return standing.Withdrawn
 	}
+	for merge := range r.Entries(r.MergedInto(name)) {
+		if r.hasBefore(r.Verdicts(promotion.Ratify, merge.ID), before) && !r.EndedBefore(merge.ID, before) {
+			return standing.Superseded
+		}
+	}
 	for link := range r.Entries(r.Into(name)) {
 		if link.Link.Relation != standing.Supersedes || link.Position >= before {
 			continue

@@ -52,6 +52,9 @@ func (s Space) OutOf(source string) derived.Key         { return s.List(source, 
 func (s Space) statusChanges(claim string) derived.Key  { return s.List(claim, "status") }
 func (s Space) anchorsOf(bundleKind string) derived.Key { return s.List(bundleKind, "anchors") }
 
+// MergedInto lists the approved merges that have a memory as a source.
+func (s Space) MergedInto(memory string) derived.Key { return s.List(memory, "merged") }
+
 // EvidenceOf lists the records of some bytes as evidence.
 func (s Space) EvidenceOf(digest envelope.Hash) derived.Key {
 	return s.List(digest.String(), "evidence")

@@ -116,7 +116,7 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 		a.folder = c.Home()
 		err = a.prepare(cmd)
 		if err == nil {
-			err = run(ctx, c, args)
+			err = nameSort(ctx, cmd, c, run(ctx, c, args))
 		}
 		if err == nil || errors.Is(err, ErrNothing) { // one that failed may be run again, for the same mail
 			defer c.SweepIfDue(ctx)

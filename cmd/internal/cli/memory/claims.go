@@ -14,6 +14,7 @@ import (
 	"github.com/saipost/saipost/promotion"
 	"github.com/saipost/saipost/promotion/ledger"
 	"github.com/saipost/saipost/promotion/standing"
+	"github.com/saipost/saipost/sainote"
 	"github.com/spf13/cobra"
 )
 
@@ -137,6 +138,13 @@ func describeClaim(p *front.Page, c ledger.Claim) {
 	}
 }
 
+func describeTies(p *front.Page, ties standing.Ties) {
+	phrases := sainote.Ties(ties)
+	if phrases != nil {
+		p.Linef("Now: %s.", strings.Join(phrases, "; "))
+	}
+}
+
 func describeSubject(p *front.Page, s ledger.Subject) {
 	if s.Claim != nil {
 		describeClaim(p, *s.Claim)
@@ -144,6 +152,7 @@ func describeSubject(p *front.Page, s ledger.Subject) {
 	} else if r := s.Entries[0].Record; r != nil && r.Class == promotion.Evidence {
 		p.Linef("Evidence %s, of kind %s, in scope %s.", r.Digest, r.EvidenceKind, r.Scope)
 	}
+	describeTies(p, s.Ties)
 	citationTable(p, s.Evidence)
 	if len(s.Evidence) > 0 {
 		p.Line("")
@@ -214,7 +223,7 @@ func (a *app) ledgerList() *cobra.Command {
 			} else if c.Damaged {
 				text = "[damaged] " + text
 			}
-			p.Row(ledger.ShortName(c.ID), c.Stands(), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text)
+			p.Row(ledger.ShortName(c.ID), c.Stands(), kind, signer(cmp.Or(c.Sender, c.Seat)), string(c.Currentness), text+sainote.Beside(c.Ties))
 		}
 	})
 }
@@ -250,6 +259,7 @@ func (a *app) ledgerWhy() *cobra.Command {
 		why, err := l.Why(ctx, args[0], *policy)
 		return front.Answer(a.App, why, err, func(p *front.Page) {
 			statement(p, why.Statement, why.Erased)
+			describeTies(p, why.Ties)
 			explain(p, why.Explanation)
 			if why.Space != roster.MainSpace && len(why.Explanation.Next) > 0 {
 				p.Linef("Add --space %s to each ledger command.", why.Space)

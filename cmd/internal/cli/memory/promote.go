@@ -114,22 +114,31 @@ func (a *app) showRecorded(r client.Recorded, err error) error {
 		client.Recorded
 		Record string `json:"record,omitempty"`
 	}{Recorded: r}
-	what := cmp.Or(map[string]string{"withdraw": "withdrawal", "ratify": "ratification"}[r.Type], r.Type)
-	if record := r.Subject.Entries[0].Record; record != nil && record.Name != "" {
+	record := r.Subject.Entries[0].Record
+	if record != nil {
 		result.Record = record.Name
+	}
+	return front.Show(a.App, result, func(p *front.Page) { describeRecorded(p, r) })
+}
+
+func describeRecorded(p *front.Page, r client.Recorded) {
+	what := cmp.Or(map[string]string{
+		"withdraw": "withdrawal", "ratify": "ratification", "reject": "rejection", "attest": "attestation",
+		"expire": "expiry", "revoke": "revocation",
+	}[r.Type], r.Type)
+	record := r.Subject.Entries[0].Record
+	if record != nil && record.Name != "" {
 		what += " " + ledger.ShortName(record.Name)
 	}
-	return front.Show(a.App, result, func(p *front.Page) {
-		if r.Added {
-			p.Linef("Recorded the %s, as entry %s in the space %s.", what, r.Entry.Short(), r.Subject.Space)
-		} else {
-			p.Linef("Nothing was added: entry %s stands for this %s already.", r.Entry.Short(), what)
-		}
-		citationTable(p, r.Subject.Evidence)
-		if item := r.Subject.Entries[0]; item.Record != nil && len(item.Record.Withheld) > 0 {
-			p.Linef("It is %s.", withheld(item.Record.Withheld))
-		}
-	})
+	if r.Added {
+		p.Linef("Recorded the %s, as entry %s in the space %s.", what, r.Entry.Short(), r.Subject.Space)
+	} else {
+		p.Linef("Nothing was added: entry %s stands for this %s already.", r.Entry.Short(), what)
+	}
+	citationTable(p, r.Subject.Evidence)
+	if record != nil && len(record.Withheld) > 0 {
+		p.Linef("It is %s.", withheld(record.Withheld))
+	}
 }
 
 func (a *app) ledgerClaim() *cobra.Command {
@@ -209,35 +218,6 @@ An approver cannot close a contradiction of its own claim in this way.`
 	})
 }
 
-func (a *app) ledgerCheck() *cobra.Command {
-	cmd := front.Command("check ID [FILE]", "Sign that you examined a claim's evidence, and that it bears it out or not")
-	cmd.Long = `Sign that you examined a piece of evidence, and that it bears on its claim as their link says.
-
-ID is the claim, the evidence or their link. FILE is the copy that you examined; it
-must have the evidence's exact bytes. It can be left out if there is only one piece
-and the ledger has it: read it first, with ledger show --raw.
-
-A check by the claim's own sender or promoter is recorded, and does not count.
-
-A check confirms, whatever its reason says. If the claim does not hold, use --dispute:
-FILE is then your evidence against it, and without one --reason says what you found.`
-	cmd.Example = `  saipost ledger show --raw 0c4f9e6d21aa > test.log
-  saipost ledger check --as carol 5b1e07a2c9d3 test.log
-  saipost ledger check --as carol 5b1e07a2c9d3 --dispute --reason "passes 50 times of 50 here"`
-	reason := reasonFlag(cmd)
-	dispute := cmd.Flags().Bool("dispute", false, "record instead that the claim is wrong, and withdraw your checks for it")
-	return a.writes(cmd, func(ctx context.Context, l client.Ledger, args []string) error {
-		examined, err := a.examined(args)
-		if err != nil {
-			return err
-		}
-		if *dispute {
-			return a.showRecorded(l.Dispute(ctx, args[0], examined, *reason))
-		}
-		return a.showRecorded(l.Check(ctx, args[0], examined, *reason))
-	})
-}
-
 // ledgerVerdict is a command that acts on one id.
 func (a *app) ledgerVerdict(cmd *cobra.Command, act func(client.Ledger, context.Context, string, string) (client.Recorded, error)) *cobra.Command {
 	reason := reasonFlag(cmd)
@@ -288,11 +268,6 @@ func (a *app) ledgerGroup() *cobra.Command {
 		a.ledgerVerdict(&cobra.Command{
 			Use: "ratify ID", Short: "As an approver, put your signature to another's claim or link", Example: "  saipost ledger ratify --as lead 5b1e07a2c9d3",
 		}, client.Ledger.Ratify),
-		a.ledgerVerdict(&cobra.Command{
-			Use: "withdraw ID", Short: "Stop standing behind an entry of your own",
-			Long:    "Stop standing behind an entry of your own. It deletes nothing, and does not make a claim false.",
-			Example: "  saipost ledger withdraw --as bob 5b1e07a2c9d3 --reason \"no longer applies\"",
-		}, client.Ledger.Withdraw),
-		a.ledgerErase(), a.ledgerShow(), a.ledgerList(), a.ledgerLog(), a.ledgerWhy(),
+		a.ledgerWithdraw(), a.ledgerErase(), a.ledgerShow(), a.ledgerList(), a.ledgerLog(), a.ledgerWhy(),
 		a.ledgerReceipt(), a.ledgerCheckReceipt(), a.ledgerExport(), a.ledgerVerify(), a.ledgerKey(), a.ledgerCheckpoint(), a.ledgerAccept())
 }

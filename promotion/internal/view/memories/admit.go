@@ -95,7 +95,7 @@ func (g gate) sources(m promotion.Remembered) error {
 		return nil
 	}
 	for _, first := range firsts {
-		opponents, _ := g.opponents(first)
+		opponents, _ := g.opponents(first, g.conflicts(first))
 		if !slices.ContainsFunc(firsts, func(other index.Entry) bool { return slices.Contains(opponents, other.Name()) }) {
 			return refusal.BadSources.New("%s is in conflict with none of the others", first.ID.Short()).WithHint("Say that first, with `saipost memory conflict`.")
 		}

@@ -12,7 +12,7 @@ import (
 type space struct{ index.Space }
 
 func (s space) recalls(first envelope.Hash) derived.Key { return s.List(first.String(), "recalls") }
-func (s space) mergedInto(name string) derived.Key      { return s.List(name, "merged") }
+func (s space) mergedInto(name string) derived.Key      { return s.MergedInto(name) }
 func (s space) origin(hash envelope.Hash) derived.Key   { return s.List(hash.String(), "origin") }
 
 func recallable(e index.Entry) bool {

@@ -17,11 +17,12 @@ import (
 )
 
 type reader struct {
-	r *index.Reader
-	s space
+	r     *index.Reader
+	s     space
+	fates map[int64]*fate // by the position of an item's first entry
 }
 
-func readerOf(r *index.Reader) reader { return reader{r, space{r.Space}} }
+func readerOf(r *index.Reader) reader { return reader{r, space{r.Space}, map[int64]*fate{}} }
 
 func senderOf(e index.Entry) string { return cmp.Or(e.Record.Promotion, &promotion.Promotion{}).Sender }
 
@@ -34,7 +35,7 @@ func (m reader) links(list derived.Key, relations ...standing.Relation) []index.
 
 // successors returns what has taken the place of a memory.
 func (m reader) successors(first index.Entry) (names []string) {
-	for merge := range m.s.Entries(m.s.mergedInto(first.Name())) {
+	for merge := range m.s.Entries(m.s.MergedInto(first.Name())) {
 		if !m.s.Rejected(merge) && !m.s.Withdrawn(merge) {
 			names = append(names, merge.Name())
 		}
@@ -90,12 +91,22 @@ func otherEnd(link index.Entry, name string) string {
 	return link.Link.Source
 }
 
-// opponents returns what a memory or a decision is in open conflict with, and the weight of that.
-// Each is listed and weighed once for every seat that says so.
-func (m reader) opponents(first index.Entry) (names []string, weight float64) {
-	counted := map[[2]string]bool{}
+// conflicts returns the contradicts links to and from an item.
+func (m reader) conflicts(first index.Entry) []index.Entry {
 	into := m.links(m.s.Into(first.Name()), standing.Contradicts)
-	for _, link := range append(into, m.links(m.s.OutOf(first.Name()), standing.Contradicts)...) {
+	return append(into, m.links(m.s.OutOf(first.Name()), standing.Contradicts)...)
+}
+
+// openConflicts leaves out those of which a side has ended, or whose evidence was invalidated.
+func (m reader) openConflicts(first index.Entry) []index.Entry {
+	return slices.DeleteFunc(m.conflicts(first), func(link index.Entry) bool { return !m.isOpen(link) })
+}
+
+// opponents returns what a memory or a decision is in conflict with by some links, and the weight of that.
+// Each is listed and weighed once for every seat that says so.
+func (m reader) opponents(first index.Entry, conflicts []index.Entry) (names []string, weight float64) {
+	counted := map[[2]string]bool{}
+	for _, link := range conflicts {
 		name := otherEnd(link, first.Name())
 		other, found := m.s.named(name)
 		if found && m.ended(other) != "" || !found && !m.s.Has(m.s.Named(promotion.Evidence, name)) || counted[[2]string{name, link.Seat}] {
@@ -229,6 +240,7 @@ func (m reader) item(first index.Entry) recall.Item {
 	default:
 		m.describeMemory(&item, first, current)
 	}
+	item.Ties = m.ties(first)
 	for _, list := range []*[]string{&item.ContradictedBy, &item.SupersededBy, &item.Supersedes, &item.Sources} {
 		*list = slices.Compact(append([]string{}, slices.Sorted(slices.Values(*list))...))
 	}
@@ -238,7 +250,7 @@ func (m reader) item(first index.Entry) recall.Item {
 func (m reader) describeMemory(item *recall.Item, first, current index.Entry) {
 	item.Kind, item.Class, item.ExpiresAt = recall.Memory, first.Record.Memory.Class, current.Record.Memory.Expires
 	item.Evidence = m.evidence(current.ID.String(), m.plainly(current)) // so that an update leaves it behind
-	item.ContradictedBy, item.Conflict = m.opponents(first)
+	item.ContradictedBy, item.Conflict = m.opponents(first, m.openConflicts(first))
 	item.DisputedBy = standing.Disputers(m.r, m.r.OpenContradictions(first, first.Seat, index.End))
 	item.SupersededBy = m.successors(first)
 	for _, id := range first.Record.Memory.Sources {
@@ -270,7 +282,7 @@ func (m reader) describeDecision(item *recall.Item, first index.Entry) {
 	if item.Evidence == recall.None && len(d.Evidence) > 0 {
 		item.Evidence = recall.Cited
 	}
-	item.ContradictedBy, item.Conflict = m.opponents(first)
+	item.ContradictedBy, item.Conflict = m.opponents(first, m.openConflicts(first))
 	if len(d.DisputedBy) > 0 {
 		item.Conflict = max(item.Conflict, 1)
 	}
