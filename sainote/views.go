@@ -273,7 +273,8 @@ func Qualifications(item recall.Item) string {
 	list("SUPERSEDED by", item.SupersededBy)
 	list("supersedes", item.Supersedes)
 	words = append(words, Ties(furtherTies(item))...)
-	add(item.InPlaceOf != "", "found IN PLACE OF "+ledger.ShortName(item.InPlaceOf)+", which it replaces")
+	add(item.InPlaceOf != "" && item.InPlaceOf == item.ID, "found by the words of an EARLIER VERSION")
+	add(item.InPlaceOf != "" && item.InPlaceOf != item.ID, "found IN PLACE OF "+ledger.ShortName(item.InPlaceOf)+", which it replaces")
 	if !slices.Equal(item.Sources, item.Supersedes) {
 		list("made from", item.Sources)
 	}

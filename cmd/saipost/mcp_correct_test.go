@@ -75,8 +75,10 @@ func TestEverySortOfItemIsCorrectedInTheSameWay(t *testing.T) {
 		last := c.twice(c.bob, `^In effect: .* is REPLACED by (\w+)`,
 			"id", proposed, "verdict", "replace", "text", "The "+sort+" says port 82", "reason", "it moved again")
 		c.lead.must(last+" .*IN PLACE OF "+old+".*port 82", "recall", "id", old)
+		c.lead.must(last+" .*IN PLACE OF "+old+".*port 82", "recall", "query", "zebra"+sort)
+		c.lead.must(last+" .*IN PLACE OF "+old, "recall", "query", old)
 		c.bob.must("^NOT in effect.*id "+last+", verdict dispute", "check", "id", old, "verdict", "dispute", "reason", "no")
-		if !strings.Contains(run(t, c.home, "ledger", "show", old), "REPLACED by "+last) {
+		if !strings.Contains(string(run(t, c.home, "ledger", "show", old)), "REPLACED by "+last) {
 			t.Errorf("ledger show of a replaced %s does not lead to the end of its chain", sort)
 		}
 

@@ -100,7 +100,7 @@ type Item struct {
 	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 	// Repeat, in the answer to a write, says that its seat had entered this already.
 	Repeat bool `json:"repeat,omitempty"`
-	// InPlaceOf, in a hit, is the replaced item or the earlier version that the query found, and that led here.
+	// InPlaceOf, in a hit, is the replaced item that the query found. It is ID if that was an earlier version.
 	InPlaceOf string `json:"in_place_of,omitempty"`
 
 	Evidence       Evidence         `json:"evidence"`

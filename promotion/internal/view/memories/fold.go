@@ -12,7 +12,6 @@ import (
 type space struct{ index.Space }
 
 func (s space) recalls(first envelope.Hash) derived.Key { return s.List(first.String(), "recalls") }
-func (s space) mergedInto(name string) derived.Key      { return s.MergedInto(name) }
 func (s space) origin(hash envelope.Hash) derived.Key   { return s.List(hash.String(), "origin") }
 
 func recallable(e index.Entry) bool {
@@ -72,7 +71,7 @@ func Fold(b *derived.Batch, e, target index.Entry) {
 	case e.Does(promotion.Ratify) && target.Is(promotion.Memory):
 		for _, id := range target.Record.Memory.Sources {
 			source, _ := s.ByID(id)
-			b.Put(s.mergedInto(source.Name()).Int(target.Position), nil)
+			b.Put(s.MergedInto(source.Name()).Int(target.Position), nil)
 		}
 	case e.Note != nil:
 		for _, id := range e.Note.Recalled {

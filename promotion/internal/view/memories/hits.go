@@ -94,7 +94,7 @@ func (a *asking) phraseCeiling(c candidate, phrase string) float64 {
 
 // consider judges a candidate, and ranks it if it is served.
 func (a *asking) consider(c candidate, phrase string, ranked *ranking) {
-	item, served := a.judge(a.s.firstOf(a.r.At(c.position)))
+	item, served := a.judgeOrFollow(a.s.firstOf(a.r.At(c.position)))
 	if !served {
 		return
 	}

@@ -71,7 +71,7 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 		case len(q.Vector) > 0:
 			a.best(p.byCosine(q.Vector, q.Before, q.Budget+1), "", p.ceiling)
 		case q.Text != "":
-			a.best(a.byWords(p), words.Fold(q.Text), p.ceiling)
+			a.best(a.withTypedID(a.byWords(p)), words.Fold(q.Text), p.ceiling)
 		default:
 			a.newest(p)
 		}
@@ -183,6 +183,6 @@ func History(r *index.Reader, typed string) ([]index.Entry, error) {
 		return nil, err
 	}
 	entries := r.All(r.Named(first.Record.Class, first.Name()))
-	entries = slices.Concat(entries, r.LinksOf(entries), r.All(m.s.mergedInto(first.Name())))
+	entries = slices.Concat(entries, r.LinksOf(entries), r.All(m.s.MergedInto(first.Name())))
 	return index.ByPosition(append(entries, r.VerdictsOn(entries)...)), nil
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // Layout must change whenever the tables or the terms do.
-const Layout = "search-5"
+const Layout = "search-6"
 
 // The tables. A list holds negated positions, so it is newest first.
 const (
@@ -111,7 +111,7 @@ func (c *termChanges) file(b *derived.Batch, r *index.Reader, e index.Entry, fou
 		put(damageTable.Name(c.space).Int(-e.Position), nil)
 		r.Err = nil
 	}
-	fileWords(e.Position, words.Index(text))
+	fileWords(e.Position, words.Index(text+earlierWords(r, e, text)))
 	if len(vector) > 0 {
 		data, _ := binary.Append(nil, binary.LittleEndian, unit(vector)) // a slice of floats cannot fail
 		put(c.vectors(len(vector)).Int(-e.Position), data)
