@@ -115,7 +115,7 @@ func TestWhatWasVerifiedOrRatifiedTakesMoreToEnd(t *testing.T) {
 	c.bob.must("^In effect.*validated", "check", "id", verified, "verdict", "confirm", "evidence", "2 of 2 pass")
 	c.lead.must("^In effect.*verified, but not agreed", "check", "id", verified, "verdict", "dispute", "evidence", "3 needed")
 	c.alice.refused("needs a reason", "check", "id", verified, "verdict", "retract")
-	c.twice(c.alice, "^In effect.*DENIED as rejected", "id", verified, "verdict", "retract", "reason", "the load changed")
+	c.twice(c.alice, "^In effect.*(DENIED as rejected)", "id", verified, "verdict", "retract", "reason", "the load changed")
 
 	for _, act := range [][]string{{"verdict", "retract"}, {"verdict", "replace", "text", "Use two queues"}} {
 		declared := c.enter("decision", "Use one queue")
