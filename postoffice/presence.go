@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/saipost/saipost/envelope"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 // Presence says whether a seat is likely to read mail soon. It is advice, and may be a few seconds behind.
@@ -56,7 +57,9 @@ type News struct {
 	Jobs     []Job  `json:"jobs"`      // that the seat could take now, in the order that it would
 	MoreJobs bool   `json:"more_jobs"` // more are open than that
 	Cursor   string `json:"cursor"`    // for the next news, and no scan
+
+	Matters []recall.Matter `json:"matters"` // that wait for the seat in the ledger, the newest first
 }
 
 // Empty reports whether there is nothing to tell.
-func (n News) Empty() bool { return len(n.Mail)+len(n.Jobs) == 0 }
+func (n News) Empty() bool { return len(n.Mail)+len(n.Jobs)+len(n.Matters) == 0 }

@@ -8,12 +8,13 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/text/when"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 // noticed is the most messages, and the most senders, that a notice names.
 const noticed = 5
 
-// Notice tells an agent of new mail and jobs. A host shows it with its own authority, so it holds
+// Notice tells an agent of new mail, jobs and matters. A host shows it with its own authority, so it holds
 // no word that a sender chose: only ids, enrolled names, kinds, and topics that the seat named.
 type Notice struct {
 	Seat      string
@@ -23,17 +24,25 @@ type Notice struct {
 	Interests []postoffice.Interest
 	Jobs      []postoffice.Job // that the seat could take, in the order that it would
 	MoreJobs  bool
+	Matters   []recall.Matter
+	Briefing  []postoffice.BriefingCount // at the start of a conversation
 }
 
-// Render states facts, and gives no order.
+// Render states facts, and gives no order. With nothing to tell it is empty.
 func (n Notice) Render() string {
-	switch {
-	case len(n.Jobs) == 0:
-		return n.mail()
-	case len(n.New) == 0:
-		return n.jobs()
+	var parts []string
+	if len(n.New) > 0 {
+		parts = append(parts, n.mail())
 	}
-	return n.mail() + "\n" + n.jobs()
+	if len(n.Jobs) > 0 {
+		parts = append(parts, n.jobs())
+	}
+	if len(n.Briefing) > 0 { // which counts the matters
+		parts = append(parts, briefable(n.Seat, n.Briefing))
+	} else if len(n.Matters) > 0 {
+		parts = append(parts, Matters(n.Seat, n.Matters))
+	}
+	return strings.Join(parts, "\n")
 }
 
 func atLeast(count int, more bool) string {

@@ -1398,7 +1398,7 @@ paths:
       summary: "Get a seat's news."
       x-operation: {name: "get a seat's news", who: "that seat, and the operator", max_body_bytes: 262144, runs: waits}
       parameters: [{name: session, in: query, required: false, schema: {type: string}}, {name: cursor, in: query, required: false, schema: {type: string}}, {name: wait_ms, in: query, required: false, schema: {type: integer}}]
-      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {mail: {type: array, items: {$ref: "#/components/schemas/Item"}}, more_mail: {type: boolean}, unread: {type: integer}, jobs: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, more_jobs: {type: boolean}, cursor: {type: string}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {mail: {type: array, items: {$ref: "#/components/schemas/Item"}}, more_mail: {type: boolean}, unread: {type: integer}, jobs: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, more_jobs: {type: boolean}, cursor: {type: string}, matters: {type: array, items: {$ref: "#/components/schemas/Matter"}}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
   /v1/seats/{seat}/wakes:
     parameters: [{name: seat, in: path, required: true, schema: {type: string}}]
     post:
@@ -1412,6 +1412,23 @@ paths:
       x-operation: {name: "free a job that was taken", who: "the seat that has it", max_body_bytes: 262144, runs: quick}
       requestBody: {content: {application/json: {schema: {type: object, properties: {attempt: {type: string}, begun: {type: boolean}}}}}}
       responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/ledger/briefing:
+    get:
+      summary: "Get all that a briefing chooses from."
+      x-operation: {name: "get all that a briefing chooses from", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: space, in: query, required: false, schema: {type: string}}, {name: counts, in: query, required: false, schema: {type: boolean}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}, size: {type: integer}, decisions: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}, total: {type: integer}, estimated: {type: boolean}}}, ruled_out: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}, total: {type: integer}, estimated: {type: boolean}}}, claims: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}, total: {type: integer}, estimated: {type: boolean}}}, memories: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}, total: {type: integer}, estimated: {type: boolean}}}, disputed: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Recalled"}}, total: {type: integer}, estimated: {type: boolean}}}, changes: {type: array, items: {type: object, properties: {position: {type: integer}, new: {type: boolean}, item: {$ref: "#/components/schemas/Recalled"}, document: {type: object, properties: {entry: {$ref: "#/components/schemas/Hash"}, name: {type: string}, revision: {type: integer}, author: {type: string}}}}}}, ended: {type: integer}, earlier: {type: boolean}}}, {type: object, properties: {seat: {type: string}, at: {$ref: "#/components/schemas/Time"}, since: {type: integer}, matters: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Matter"}}, partial: {type: boolean}}}, unread: {type: integer}, jobs: {type: object, properties: {items: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}, from: {type: string}, to: {type: string}, topic: {type: string}, urgent: {type: boolean}, added_at: {$ref: "#/components/schemas/Time"}, cover: {$ref: "#/components/schemas/Hash"}, after: {type: array, items: {$ref: "#/components/schemas/Hash"}}, blocked_by: {type: array, items: {type: object, properties: {job: {$ref: "#/components/schemas/Hash"}, state: {type: string}}}}, worker: {type: string}, lease: {type: integer}, lease_until: {$ref: "#/components/schemas/Time"}, deaths: {type: integer}, ended_at: {$ref: "#/components/schemas/Time"}, result: {$ref: "#/components/schemas/Hash"}}}}, cursor: {type: string}, more: {type: boolean}}}, questions: {type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Item"}}, cursor: {type: string}, more: {type: boolean}, held: {type: integer}}}, accounts: {type: array, items: {type: object, properties: {entry: {$ref: "#/components/schemas/Hash"}, id: {$ref: "#/components/schemas/Hash"}, from: {type: string}, from_kid: {$ref: "#/components/schemas/Hash"}, to: {type: string}, to_kid: {$ref: "#/components/schemas/Hash"}, kind: {type: string}, topic: {type: string}, created: {$ref: "#/components/schemas/Time"}, ttl: {type: string}, ref: {type: string}, urgent: {type: boolean}, size: {type: integer}, received_at: {$ref: "#/components/schemas/Time"}, state: {type: string}, verdict: {type: string}, rule: {type: string}, opened_at: {$ref: "#/components/schemas/Time"}, kept_until: {$ref: "#/components/schemas/Time"}, expires_at: {$ref: "#/components/schemas/Time"}, expired_at: {$ref: "#/components/schemas/Time"}, audited_at: {$ref: "#/components/schemas/Time"}, key_revoked: {type: boolean}, unverified: {type: boolean}, job_ended: {type: string}, for_asker: {type: boolean}, sealed_to: {type: string}, container_b64: {type: string, format: byte}, cover: {type: object, properties: {id: {$ref: "#/components/schemas/Hash"}, container_b64: {type: string, format: byte}}}}}}, other_accounts: {type: integer}, offered: {type: array, items: {$ref: "#/components/schemas/Item"}}}}]}}}}, default: {$ref: "#/components/responses/Refusal"}}
+    post:
+      summary: "Record how far a seat was briefed."
+      x-operation: {name: "record how far a seat was briefed", who: "members of the space, and the operator", max_body_bytes: 262144, runs: quick}
+      requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {position: {type: integer}}}]}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {}}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/matters:
+    get:
+      summary: "List what waits in the ledger."
+      x-operation: {name: "list what waits in the ledger", who: "any login", max_body_bytes: 262144, runs: quick}
+      parameters: [{name: after, in: query, required: false, schema: {type: integer}}]
+      responses: {"200": {description: The answer., content: {application/json: {schema: {allOf: [{type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Matter"}}, partial: {type: boolean}}}, {type: object, properties: {cursor: {type: integer}}}]}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -1847,6 +1864,23 @@ components:
         file: {type: string}
         line: {type: integer, description: "Of a Markdown file, when it was imported."}
         number: {type: integer, description: That it had there in a numbered list.}
+    Matter:
+      description: Something in the ledger that waits for some seats. See ../docs/briefing.md.
+      type: object
+      required: [sort, space, id, for, entry, at, position]
+      properties:
+        sort: {type: string, enum: [change, merge, decision, replacement, conflict, dispute]}
+        space: {type: string}
+        id: {$ref: "#/components/schemas/Hash"}
+        kind: {type: string, description: "Of the item, unless it is a change."}
+        document: {type: string, description: "Of a change. Its writer chose it."}
+        replaces: {$ref: "#/components/schemas/Hash"}
+        other: {type: string, description: "The seat that proposed it, that disputes it, or whose revision it collided with."}
+        author: {type: string, description: "Of the change, or of what is disputed or would be replaced."}
+        for: {type: array, items: {type: string}, description: The seats that it waits for.}
+        entry: {$ref: "#/components/schemas/Hash"}
+        at: {$ref: "#/components/schemas/Time"}
+        position: {type: integer, description: Of the entry that raised it.}
     Snapshot:
       type: object
       description: What `saipost memory export` prints.

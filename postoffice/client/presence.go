@@ -50,7 +50,7 @@ func (c *Client) SpendWake(ctx context.Context, mail ...postoffice.Item) (postof
 	return call(ctx, c, op.SpendWake, wake)
 }
 
-// News returns the mail and the open jobs that are new since the cursor of earlier news, which may be empty.
+// News returns the mail, open jobs and matters that are new since the cursor of earlier news, which may be empty.
 // It waits up to timeout for some. A negative timeout never ends.
 // It leaves out the answers that are kept for a conversation with another Session.
 func (c *Client) News(

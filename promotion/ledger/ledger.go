@@ -63,6 +63,10 @@ func foldEvent(b *logstore.Batch, ev event) error {
 	}
 	erases, err := fold(b.Batch, ev.Leaf, tlog.RecordHash(ev.Leaf), e)
 	s := index.In(b.View, e.Space)
+	if err == nil && e.Space != "" { // here and not in fold, as an auditor has no use for those lists
+		e.Position = s.Size() - 1
+		memories.Track(b.Batch, e)
+	}
 	charge(b.Batch, e.Seat, int64(len(ev.Leaf))+entryOverhead)
 	for _, body := range ev.Bodies {
 		chargeContent(b.Batch, s.ContentKey(body.Digest), e.Seat, body.Size)

@@ -42,7 +42,11 @@ func Measure(ctx context.Context, r *rig.Run) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := report(ctx, r, counter, append(costs, ofJobs...)); err != nil {
+	ofBriefings, err := briefingCosts(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err := report(ctx, r, counter, slices.Concat(costs, ofJobs, ofBriefings)); err != nil {
 		return err
 	}
 	c, err := readCorpus(filepath.Join(r.Source, corpusDir))

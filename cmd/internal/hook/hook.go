@@ -1,4 +1,4 @@
-// Package hook tells an agent's host that mail or a job has come. Each notice is made
+// Package hook tells an agent's host that mail, a job or a matter has come. Each notice is made
 // from the office as it is now, so none is stale and none piles up.
 package hook
 
@@ -78,19 +78,23 @@ func (h Hook) answer(ctx context.Context, in io.Reader, out io.Writer) error {
 func (h Hook) tell(
 	ctx context.Context, e event, told string, wakes bool, write func(notice string) error,
 ) (string, error) {
+	started, begins := time.Now(), e.Name == "SessionStart" && !wakes
 	news, err := h.news(ctx, e, told)
 	if err != nil {
 		return told, err
 	}
-	if news.Empty() {
+	if news.Empty() && !begins {
 		return news.Cursor, nil
 	}
 	notice, err := h.notice(ctx, news)
+	if err == nil && begins {
+		notice.Briefing = h.briefCounts(ctx, started.Add(patience*3/4))
+	}
 	if err == nil && wakes {
 		_, err = h.Client.SpendWake(ctx, news.Mail...)
 	}
-	if err == nil {
-		err = write(notice)
+	if text := notice.Render(); err == nil && text != "" {
+		err = write(text)
 	}
 	if err != nil {
 		return told, err
@@ -109,11 +113,12 @@ func (h Hook) news(ctx context.Context, e event, told string) (postoffice.News, 
 	}
 }
 
-func (h Hook) notice(ctx context.Context, news postoffice.News) (string, error) {
+func (h Hook) notice(ctx context.Context, news postoffice.News) (sainote.Notice, error) {
 	settings, err := h.Client.Settings(ctx, h.Seat)
 	n := sainote.Notice{
 		Seat: settings.Seat, Interests: settings.Interests,
 		Unread: news.Unread, New: news.Mail, More: news.MoreMail, Jobs: news.Jobs, MoreJobs: news.MoreJobs,
+		Matters: news.Matters,
 	}
-	return n.Render(), err
+	return n, err
 }

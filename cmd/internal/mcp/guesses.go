@@ -13,7 +13,7 @@ import (
 // Names are in lower case, with no underscore. None may stand for a sender.
 var guessedFields = map[string]string{
 	"message": "text id", "body": "text content", "content": "text", "text": "content query reason", "result": "text",
-	"description": "text", "task": "text", "memory": "text", "decision": "text", "reason": "text", "title": "subject",
+	"description": "text", "task": "text query", "memory": "text", "decision": "text", "reason": "text", "title": "subject",
 
 	"recipient": "to", "recipients": "to", "list": "to", "members": "seats", "sender": "from", "type": "kind",
 	"inreplyto": "reply_to", "thread": "reply_to", "replyto": "answers_to", "name": "to",
@@ -26,6 +26,7 @@ var guessedFields = map[string]string{
 	"id": "ids thread name", "ids": "id",
 
 	"timeout": "timeout_seconds", "seconds": "timeout_seconds", "q": "query", "search": "query words", "query": "words",
+	"tokens": "budget", "maxtokens": "budget", "tokenbudget": "budget", "budgettokens": "budget",
 	"op": "action", "action": "op verdict", "revision": "base", "baserevision": "base", "document": "name",
 }
 

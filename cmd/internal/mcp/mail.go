@@ -179,7 +179,7 @@ func (s *server) wait(ctx context.Context, in waitArgs) (string, error) {
 	if in.Seconds != nil && *in.Seconds > maxWait {
 		none += " That is the longest for one call: repeat it to wait on."
 	}
-	return s.inboxPage(ctx, q, page, none), nil
+	return s.newMatters(ctx) + s.inboxPage(ctx, q, page, none), nil
 }
 
 func (s *server) listed(page postoffice.Page) (text string) {

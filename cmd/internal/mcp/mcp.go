@@ -44,6 +44,7 @@ type server struct {
 	warn    func(*refusal.Error)
 	leases  *leases
 	holder  holder
+	matters toldMatters
 	shown   progress    // of mail by its id, and of evidence by its digest
 	roomy   atomic.Bool // the host takes pages of the usual size
 	paid    sync.Map    // the ids of unread mail that an open was spent on, for its later pages

@@ -172,6 +172,8 @@ func (w *world) examples() []access {
 		{request: "POST /v1/legacies", body: w.adoption, except: notRetired},
 		{request: "GET /v1/legacies/" + w.legacy, except: anyone.and(refusal.LegacyUnknownEntry, strangers...)},
 
+		// Each member has a position of its own, which this leaves as it is.
+		{request: "POST /v1/ledger/briefing", body: `{"space":"research"}`, except: anyone.and(refusal.SeatRequired, operator)},
 		{request: "POST /v1/ledger/entries", body: w.entries, except: anyone.and(refusal.NotAllowed, strangers...)},
 		{request: "GET /v1/ledger/export", ownOnly: true},
 		{request: "GET /v1/ledger/export" + space},

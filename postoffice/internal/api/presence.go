@@ -11,6 +11,13 @@ func (a *API) presenceRoutes() []route {
 		direct(op.ListPresence, o.Who),
 		direct(op.SetDoing, o.SetDoing),
 		direct(op.SpendWake, o.SpendWake),
+		direct(op.ListMatters, o.Matters),
+		handle(op.GatherBriefing, func(r *request, in op.Briefing) (op.Material, error) {
+			return o.Material(r.ctx, r.caller, r.space, in.Counts)
+		}),
+		handle(op.MarkBriefed, func(r *request, in op.Briefed) (op.None, error) {
+			return op.None{}, o.MarkBriefed(r.ctx, r.caller, r.space, in.Position)
+		}),
 		handle(op.GetNews, func(r *request, in op.NewsQuery) (postoffice.News, error) {
 			giveUp, stop := a.waiting(r, in.WaitMillis)
 			defer stop()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 
@@ -57,6 +58,9 @@ func (o *Office) Commit(ctx context.Context, c Caller, submission promotion.Subm
 	}
 	written, err := o.config.Ledger.Commit(ctx, w, screened)
 	inDoubt := err != nil && refusal.From(err).Code.Temporary() // the entries may yet be on the disk
+	if err == nil || errors.Is(err, refusal.StaleWrite) {       // a stale write is kept, as a conflict
+		o.noteMatters(ctx, screened)
+	}
 	errElsewhere := o.eraseElsewhere(ctx, intents)
 	if errElsewhere == nil && !inDoubt {
 		o.fulfil(intents)

@@ -26,16 +26,22 @@ const (
 	newsJobs = 20
 )
 
-// told is how far a conversation has been told. As a cursor it is its fields, with full stops between.
+// told is how far a conversation has been told. As a cursor it is its fields, with full stops between,
+// and then any matters after a mattersMark.
 type told struct {
 	mail string   // a scan's cursor
 	held []string // the ids of mail that it is past, but that a reader held then
 	// backlog is when it was last told that more jobs are open than news looks at. That stood for all of them.
 	backlog int64
 	jobs    []string // the tags of those that it could last take
+	matters int64    // the cursor of those
 }
 
+const mattersMark = "~"
+
 func parseTold(cursor string) (t told) {
+	cursor, matters, _ := strings.Cut(cursor, mattersMark)
+	t.matters, _ = strconv.ParseInt(matters, 10, 64) // at worst, they are told again
 	fields := strings.Split(cursor, ".")
 	mail := strings.Split(fields[0], passedMark)
 	t.mail, t.held = mail[0], mail[1:min(len(mail), 1+maxPassed)]
@@ -47,11 +53,14 @@ func parseTold(cursor string) (t told) {
 }
 
 func (t told) String() string {
-	mail := strings.Join(append([]string{t.mail}, t.held...), passedMark)
-	if len(t.jobs) == 0 {
-		return mail
+	cursor := strings.Join(append([]string{t.mail}, t.held...), passedMark)
+	if len(t.jobs) > 0 {
+		cursor += fmt.Sprintf(".%d.%s", t.backlog, strings.Join(t.jobs, "."))
 	}
-	return fmt.Sprintf("%s.%d.%s", mail, t.backlog, strings.Join(t.jobs, "."))
+	if t.matters > 0 {
+		cursor += mattersMark + strconv.FormatInt(t.matters, 10)
+	}
+	return cursor
 }
 
 // jobTag changes when a job is freed, which is news again.
@@ -66,7 +75,7 @@ func (t told) has(job postoffice.Job) bool {
 	return slices.Contains(t.jobs, jobTag(job)) || wasOpen && !job.Urgent
 }
 
-// News gives the mail and the jobs that are new since a cursor. Unless giveUp is nil, it waits for some until
+// News gives the mail, jobs and matters that are new since a cursor. Unless giveUp is nil, it waits for some until
 // that is closed. A cursor that is not good starts from nothing, so that a restored office is told of again.
 func (o *Office) News(
 	ctx context.Context, c Caller, in op.NewsQuery, giveUp <-chan struct{},
@@ -87,6 +96,7 @@ func (o *Office) News(
 		if err := o.addNewJobs(ctx, c, s.To, &t, &news); err != nil {
 			return news, err
 		}
+		o.addNewMatters(ctx, c, s.To, &t, &news)
 		news.Cursor = t.String()
 		if !c.operator {
 			o.store.Note(ctx, store.Scanned(s.To), o.now())

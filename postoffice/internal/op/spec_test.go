@@ -17,6 +17,7 @@ import (
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/promotion/recall"
 )
 
 var update = flag.Bool("update", false, "rewrite the paths of spec/openapi.yaml")
@@ -153,6 +154,8 @@ var namedSchemas = map[reflect.Type]string{
 	reflect.TypeFor[postoffice.Item]():     "Item",
 	reflect.TypeFor[postoffice.Delivery](): "Delivery",
 	reflect.TypeFor[postoffice.Error]():    "Error",
+	reflect.TypeFor[recall.Item]():         "Recalled",
+	reflect.TypeFor[recall.Matter]():       "Matter",
 }
 
 // schema describes a type. Within lists the structs that it stands in, as one may hold itself.

@@ -17,7 +17,7 @@ import (
 )
 
 // Layout must change whenever a table does, so that older indexes are rebuilt.
-const Layout = "ledger-6"
+const Layout = "ledger-7"
 
 // The tables.
 const (

@@ -19,7 +19,8 @@ import (
 
 func (a *app) status() *cobra.Command {
 	cmd := front.Command("status", "Show each seat's backlog, and diagnose the set-up")
-	cmd.Long = `Show each seat's backlog, presence, last scan and mail overdue for a sweep. Then diagnose the set-up:
+	cmd.Long = `Show each seat's backlog, presence, last scan and mail overdue for a sweep, and what waits for it
+in the ledger: changes to approve, conflicts and disputes. Then diagnose the set-up:
 permissions, keys, the daemon, sweeping, loops, damage, and the hooks in this folder.
 A warning does not change the exit status.`
 	cmd.Example = "  saipost status\n  saipost status --as bob --json"
@@ -27,6 +28,7 @@ A warning does not change the exit status.`
 	return a.Calls(cmd, func(ctx context.Context, c *client.Client, _ []string) error {
 		var result struct {
 			*postoffice.Status
+			Matters   *waiting           `json:"matters,omitempty"`
 			Diagnosis []diagnose.Finding `json:"diagnosis"`
 			front.Failure
 		}
@@ -36,6 +38,9 @@ A warning does not change the exit status.`
 			return err
 		} else if err != nil { // what can be seen without the office may say why
 			result.Status, result.Error = nil, refusal.From(err)
+		}
+		if err == nil {
+			result.Matters = readWaiting(ctx, c)
 		}
 		result.Diagnosis = diagnose.Setup(ctx, c, result.Status)
 		enrolled := len(status.Seats)
@@ -51,6 +56,7 @@ A warning does not change the exit status.`
 		return cmp.Or(front.Show(a.App, result, func(p *front.Page) {
 			if err == nil {
 				describeStatus(p, c, status, enrolled-len(status.Seats))
+				result.Matters.describe(p, a.Seat, status.At)
 				p.Line("")
 			}
 			for _, f := range result.Diagnosis {

@@ -3,6 +3,7 @@
 package documents
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/saipost/saipost/envelope"
@@ -19,6 +20,11 @@ func (s space) changes(name string) derived.Key          { return s.List(strings
 func (s space) open() derived.Key                        { return s.List("", "open changes") }
 func (s space) firsts(class promotion.Class) derived.Key { return s.List("", "first", string(class)) }
 func (s space) fateKey(change envelope.Hash) derived.Key { return s.List(change.String(), "fate") }
+
+// proposed lists the changes that were born pending, with the document and the base of one.
+func (s space) proposed(r *promotion.Record) derived.Key {
+	return s.List(strings.ToLower(r.Name), "proposed", strconv.FormatInt(r.Base, 10))
+}
 
 func (s space) lineage(r *promotion.Record) index.Lineage { return s.Lineage(r.Class, r.Name) }
 
@@ -89,6 +95,7 @@ func Fold(b *derived.Batch, e, target index.Entry) {
 			f.state, f.collidedWith = document.Conflict, lineage.Head()
 		} else if s.ruling(e.Record.Name).Protected {
 			f.state = document.Pending
+			b.Put(s.proposed(e.Record).Int(e.Position), nil)
 		}
 		f.born = f.state
 		b.Put(s.changes(e.Record.Name).Int(e.Position), nil)
