@@ -230,7 +230,7 @@ func (s space) seemsDenied(first index.Entry) bool {
 	stated := inForce(first) || first.Is(promotion.Claim) &&
 		slices.ContainsFunc(s.All(s.Named(promotion.Claim, first.Name())), inForce)
 	return !stated || s.unreleased(first) || len(s.holds(first)) > 0 || s.Erased(s.current(first).Record.Content) ||
-		slices.ContainsFunc(s.All(s.mergedInto(first.Name())), inForce) ||
+		slices.ContainsFunc(s.All(s.MergedInto(first.Name())), inForce) ||
 		slices.ContainsFunc(s.All(s.Into(first.Name())), replaces)
 }
 
