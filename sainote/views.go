@@ -278,6 +278,7 @@ func Qualifications(item recall.Item) string {
 	if !slices.Equal(item.Sources, item.Supersedes) {
 		list("made from", item.Sources)
 	}
+	add(len(item.Copies) > 0, copiesOf(item))
 	add(item.Repeat, "there already, so nothing was added")
 	add(item.Via != "", "linked to "+ledger.ShortName(item.Via))
 	return inert.Line(strings.Join(words, "; "))

@@ -32,7 +32,12 @@ func (l Ledger) RecallOne(ctx context.Context, id string) (recall.Item, error) {
 	if strings.TrimSpace(id) == "" {
 		return recall.Item{}, refusal.Usage.New("the id is empty")
 	}
-	result, err := l.Recall(ctx, recall.Query{ID: id})
+	return l.one(ctx, recall.Query{ID: id})
+}
+
+// one answers a query by id.
+func (l Ledger) one(ctx context.Context, q recall.Query) (recall.Item, error) {
+	result, err := l.Recall(ctx, q)
 	if err != nil || len(result.Items) == 0 {
 		return recall.Item{}, cmp.Or(err, error(refusal.OfficeUnreachable.New("the office's answer has no item")))
 	}
@@ -107,6 +112,7 @@ type Memory struct {
 }
 
 // Remember enters a memory. If the seat has entered it already, the answer is that one, marked as a Repeat.
+// Unless it has sources, the answer lists as Similar the memories that say nearly the same.
 func (l Ledger) Remember(ctx context.Context, m Memory) (recall.Item, error) {
 	record := promotion.Record{Class: promotion.Memory, Memory: &promotion.Remembered{Class: recall.Episodic, Merge: m.Merge}}
 	if m.Semantic || m.Merge || len(m.Sources) > 0 {
@@ -187,7 +193,8 @@ func (l Ledger) remember(
 	if err != nil {
 		return recall.Item{}, err
 	}
-	item, err := l.Item(ctx, written.Entry.String())
+	isNew := record.Base == 0 && len(sources) == 0
+	item, err := l.partOf(op.ForLookup).one(ctx, recall.Query{ID: written.Entry.String(), Similar: isNew})
 	item.Repeat = written.Entry != signed
 	return item, err
 }

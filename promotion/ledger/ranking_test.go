@@ -11,6 +11,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/testrig"
 	"github.com/saipost/saipost/promotion"
+	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/recall"
 	"github.com/saipost/saipost/promotion/standing"
 )
@@ -128,4 +129,60 @@ func TestADeniedNeighbourLendsNothing(t *testing.T) {
 		r.finds("alice on the billing database", elsewhere, answer)
 		r.finds("billing database")
 	}
+}
+
+func TestCopiesAreOneHitOnEveryPage(t *testing.T) {
+	r := newRig(t)
+	const text = "The cache is in Redis"
+	disputed := r.remembered("alice", "the  cache is in\nREDIS")["the  cache is in\nREDIS"]
+	held := r.remembered("dave", text)[text]
+	var others []string
+	for i := range 2 * 50 { // so that the first copy is past those that are always judged
+		others = append(others, fmt.Sprint("cache ", i))
+	}
+	rival := r.remembered("bob", others...)[others[0]]
+	r.passed = 30 * 24 * time.Hour
+	r.remembered("carol", text)
+	r.remembered("bob", text)
+	r.write("carol", func(d *promotion.Draft) { relate(d, rival.String(), standing.Contradicts, disputed.String()) })
+	r.judge("dave", promotion.Hold, held)
+
+	hit := r.hits(recall.Query{Text: "cache", Limit: 1})[0]
+	testrig.Equal(t, "the hit's author", hit.Author, "bob")
+	testrig.Equal(t, "copies", len(hit.Copies), 2)
+	testrig.Equal(t, "their authors", hit.Copies[0].Author+" "+hit.Copies[1].Author, "carol alice")
+	testrig.Equal(t, "a copy's opponent", fmt.Sprint(hit.Copies[1].ContradictedBy), fmt.Sprint([]envelope.Hash{rival}))
+
+	whole := r.hits(recall.Query{Text: "cache", Limit: 200})
+	var paged []recall.Item
+	for offset := 0; offset < len(whole); offset += 30 {
+		paged = append(paged, r.hits(recall.Query{Text: "cache", Limit: 30, Offset: offset})...)
+	}
+	testrig.Equal(t, "hits", len(whole), len(others)+1)
+	testrig.Equal(t, "pages", encoded[[]recall.Item](t)(paged, nil), encoded[[]recall.Item](t)(whole, nil))
+	testrig.Equal(t, "by one author", r.hits(recall.Query{Text: "redis", Author: "alice"})[0].First, disputed)
+	testrig.Equal(t, "the list of the newest", len(r.hits(recall.Query{Limit: 200})), len(others)+3)
+}
+
+func TestDecidingAndRulingOutAreNotCopies(t *testing.T) {
+	r := newRig(t)
+	r.write("bob", func(d *promotion.Draft) {
+		decide(d, "Redis", "")
+		event := decision.Event{Type: decision.Foreclosure, Birth: decision.Asserted}
+		d.Record(promotion.Record{Class: promotion.Decision, Event: &event}, &promotion.Prose{Text: "Redis"}, "")
+	})
+	r.finds("redis", "Redis", "Redis")
+}
+
+func TestSimilarMemoriesAreThoseThatAreServed(t *testing.T) {
+	r := newRig(t)
+	const near, held = "The deploy key is rotated every 30 days", "The deploy key rotates every 60 days"
+	const text = "Deploy keys rotate every 90 days"
+	entries := r.remembered("alice", near, held, "The deploy failed", "Logs rotate")
+	r.judge("alice", promotion.Hold, entries[held])
+	id := r.remembered("bob", text)[text].String()
+	testrig.Equal(t, "similar", textsOf(r.hits(recall.Query{ID: id, Similar: true})[0].Similar), near)
+	testrig.Equal(t, "unasked", len(r.hits(recall.Query{ID: id})[0].Similar), 0)
+	denied := r.hits(recall.Query{ID: entries[held].String(), Similar: true})[0]
+	testrig.Equal(t, "to what is denied", len(denied.Similar), 0)
 }

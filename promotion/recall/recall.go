@@ -127,6 +127,12 @@ type Item struct {
 	Score  float64   `json:"score"`
 	Via    string    `json:"via,omitempty"`    // the hit that it is one hop from
 	Vector []float32 `json:"vector,omitempty"` // only if the query asks
+
+	// Copies are the other matches with the text of a hit, newest first.
+	Copies []Copy `json:"copies,omitempty"`
+	// Similar, in the answer to remembering, is up to three memories that say nearly the same. The Score of each
+	// is the share of words that the two have in common.
+	Similar []Item `json:"similar,omitempty"`
 }
 
 // Err refuses an item that is denied.

@@ -154,5 +154,6 @@ func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) 
 		return s.newFrame().around("from the ledger", sainote.Qualifications(item)), nil
 	}
 	unapproved := item.Denial == recall.Unapproved
-	return sainote.Qualifications(item) + "\n" + took + only(unapproved, "Another seat must approve it."), nil
+	return sainote.Qualifications(item) + "\n" + took + only(unapproved, "Another seat must approve it.") +
+		s.nearDuplicates(item), nil
 }

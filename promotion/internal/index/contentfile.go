@@ -97,6 +97,8 @@ type Feed struct {
 	Cover derived.Key // where the file notes the position to go on from, and the id of the last entry taken in
 	// Take enters the next entries, of which there are at most batchSize.
 	Take func(*derived.Batch, []Entry)
+	// OneStep takes in only one batch, for a reader that would rather have old tables than wait.
+	OneStep bool
 }
 
 // step enters one batch, and says how many entries that had.
@@ -158,6 +160,9 @@ func (f *ContentFile) follow(r *Reader, feed Feed) error {
 		if err == nil && f.unflushed >= 4*batchSize {
 			f.unflushed = 0
 			_ = f.db.Flush(nil) // the changes stay in memory
+		}
+		if feed.OneStep {
+			break
 		}
 	}
 	return err

@@ -45,12 +45,16 @@ func (a *app) remembers(cmd *cobra.Command, ids int, run func(context.Context, c
 
 func (a *app) remember() *cobra.Command {
 	cmd := front.Command("remember TEXT", "Put a memory in the ledger, for recall to find")
-	cmd.Long = "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed."
+	cmd.Long = "Put a memory in the ledger, for every member of the space to recall. It needs no evidence,\nand says so when it has none. It is signed, and not sealed. It shows the memories that say\nnearly the same, so that you can keep only one."
 	cmd.Example = "  saipost remember --as alice \"retry_queue stalls when the disk is full\" --evidence stall.log\n  saipost remember --as alice --semantic --expires 30d \"Staging runs version 4\""
 	semantic := cmd.Flags().Bool("semantic", false, "it says what is so, and not what happened")
 	return a.remembers(cmd, 0, func(ctx context.Context, l client.Ledger, m client.Memory, _ []string) error {
 		m.Semantic = *semantic
-		return a.showItem(l.Remember(ctx, m))
+		item, err := l.Remember(ctx, m)
+		return front.Answer(a.App, item, err, func(p *front.Page) {
+			p.Line(sainote.Qualifications(item))
+			nearDuplicates(p, item, cmd.Flag("space").Value.String())
+		})
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/promotion/internal/words"
 	"github.com/saipost/saipost/promotion/recall"
 )
@@ -29,19 +30,45 @@ func printOf(text string) textPrint {
 	return textPrint(hash.Sum32())
 }
 
+// copyKey is equal for the items that are one hit. To decide a thing is not to rule it out, so the kind counts.
+// What is denied is a copy of nothing, as that would tell its words.
+func copyKey(item recall.Item) envelope.Hash {
+	if item.Denial != "" {
+		return item.First
+	}
+	said := append([]string{string(item.Kind), item.Text}, item.Alternatives...)
+	return envelope.HashOf([]byte(sameWords(strings.Join(said, " \x00 "))))
+}
+
 func bestFirst(a, b recall.Item) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Position, a.Position))
 }
 
-// ranking keeps the best items that it is offered.
+// ranking keeps the best items that it is offered, and of the copies of a text only the best.
 type ranking struct {
 	wanted int
 	hits   []recall.Item
+	keys   map[int64]envelope.Hash         // by position
+	copies map[envelope.Hash][]recall.Copy // all that were offered, by key
 }
 
-func newRanking(wanted int) *ranking { return &ranking{wanted, []recall.Item{}} }
+func newRanking(wanted int) *ranking {
+	return &ranking{wanted, []recall.Item{}, map[int64]envelope.Hash{}, map[envelope.Hash][]recall.Copy{}}
+}
 
 func (r *ranking) offer(item recall.Item) {
+	key := copyKey(item)
+	r.keys[item.Position] = key
+	r.copies[key] = append(r.copies[key], item.AsCopy())
+	if len(r.copies[key]) > 1 {
+		rival := slices.IndexFunc(r.hits, func(hit recall.Item) bool { return r.keys[hit.Position] == key })
+		if rival >= 0 && bestFirst(r.hits[rival], item) < 0 {
+			return
+		}
+		if rival >= 0 {
+			r.hits = slices.Delete(r.hits, rival, rival+1)
+		}
+	}
 	place, _ := slices.BinarySearchFunc(r.hits, item, bestFirst)
 	r.hits = slices.Insert(r.hits, place, item)[:min(len(r.hits)+1, r.wanted)]
 }
@@ -49,6 +76,18 @@ func (r *ranking) offer(item recall.Item) {
 // excludes reports whether an item could not be a hit.
 func (r *ranking) excludes(item recall.Item) bool {
 	return len(r.hits) == r.wanted && bestFirst(r.hits[r.wanted-1], item) < 0
+}
+
+// withCopies returns the hits, each with its other copies, newest first.
+func (r *ranking) withCopies() []recall.Item {
+	for i, hit := range r.hits {
+		others := slices.DeleteFunc(r.copies[r.keys[hit.Position]], func(c recall.Copy) bool { return c.ID == hit.ID })
+		slices.SortFunc(others, func(a, b recall.Copy) int { return cmp.Compare(b.Position, a.Position) })
+		if len(others) > 0 {
+			r.hits[i].Copies = others
+		}
+	}
+	return r.hits
 }
 
 // best judges the candidates, which are in order. One more than the budget shows that it was reached.
@@ -75,7 +114,7 @@ func (a *asking) best(candidates []candidate, phrase string, most ceiling) {
 		}
 		delete(passedOver, text)
 	}
-	hits := ranked.hits
+	hits := ranked.withCopies()
 	a.result.Partial = len(candidates) > a.q.Budget
 	if a.q.Hop || a.q.HopConflicts {
 		hits = append(hits, top(a.neighbours(hits), wanted-len(hits))...)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/internal/refusal"
-	"github.com/saipost/saipost/internal/storage/derived"
 	"github.com/saipost/saipost/promotion/internal/index"
 	"github.com/saipost/saipost/promotion/internal/words"
 	"github.com/saipost/saipost/promotion/recall"
@@ -58,6 +57,7 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 			return a.result, err
 		}
 		if item, served := a.judge(first); served {
+			item.Similar = x.similar(a, item)
 			a.result.Items = append(a.result.Items, item)
 		}
 		return a.result, nil
@@ -153,11 +153,11 @@ func (a *asking) neighbours(hits []recall.Item) (found []recall.Item) {
 		match float64
 		via   string
 	}
-	best := map[string]path{}
+	best, followed := map[string]path{}, slices.Collect(maps.Keys(hopBonus))
 	for _, hit := range hits {
-		for _, list := range []derived.Key{a.s.OutOf(hit.ID), a.s.Into(hit.ID)} {
-			for _, link := range a.links(list, slices.Collect(maps.Keys(hopBonus))...) {
-				name, match := otherEnd(link, hit.ID), (hopShare+hopBonus[link.Link.Relation])*hit.Score
+		for _, same := range append([]recall.Copy{hit.AsCopy()}, hit.Copies...) {
+			for _, link := range append(a.links(a.s.OutOf(same.ID), followed...), a.links(a.s.Into(same.ID), followed...)...) {
+				name, match := otherEnd(link, same.ID), (hopShare+hopBonus[link.Link.Relation])*hit.Score
 				if have, known := best[name]; (!known || match > have.match) && (a.q.HopConflicts || link.Link.Relation != standing.Contradicts) {
 					best[name] = path{match, hit.ID}
 				}
