@@ -81,7 +81,9 @@ func Split(text string) ([]Note, []Omission, error) {
 }
 
 func open(text string) *file {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff")) + "\n"
+	// Text pasted from a page has no-break spaces, after which a dash would start no bullet.
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
+	text = plain.Replace(strings.TrimPrefix(text, "\ufeff")) + "\n"
 	f := &file{text: text, definitions: map[string]line{}, findings: map[int][]secrets.Finding{}}
 	at := 0
 	for l := range strings.Lines(text) {

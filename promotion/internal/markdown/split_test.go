@@ -49,6 +49,7 @@ var cases = map[string][]string{
 		"3 Mocks > for db/**, api/**: Tests use a real database", "11 Mocks > for db/**, api/**: **Why:** a mock hid a fault",
 		"9-9 " + string(Setting),
 	},
+	"no-break spaces":           {"-\u00a0one\n-\u00a0two", "1 one", "2 two"},
 	"a rule is no front matter": {"---\n- one\n\n---\n- two", "2 one", "5 two"},
 	"a long lead-in": {
 		strings.Repeat("Much is said. ", 20) + "So avoid:\n- globals",
