@@ -8,6 +8,7 @@ import (
 	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/sailang"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/legacy"
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/postoffice/client"
 )
@@ -63,6 +64,9 @@ func (s *server) open(ctx context.Context, in openArgs) (string, error) {
 	if notRecord == nil {
 		cites := len(record.Fields().Evidence)
 		text += fmt.Sprintf("This is a claim; its evidence count is %d. The promote tool can make it part of the ledger.\n", cites)
+	}
+	if opened.Kind == legacy.Kind && opened.Topic == legacy.Topic && s.isSelf(opened.To) {
+		text += "This is an account for a successor. The legacy tool keeps it for good, with action adopt and this id.\n"
 	}
 	if opened.State == postoffice.Unread && s.isSelf(opened.To) {
 		text += s.markReadIfWhole(ctx, f, opened.ID, shown, in.Offset)

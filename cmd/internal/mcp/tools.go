@@ -41,6 +41,8 @@ func (s *server) addTools() {
 	addTool(s, "doc_write", writesEachTime, s.docWrite, "Change a shared document.")
 	addTool(s, "recall", reads, s.recall, "Search claims, decisions and memories, or read one by id.")
 	addTool(s, "remember", overturns, s.remember, "Keep a memory in the ledger, or act on some by id.")
+	addTool(s, "legacy", writesEachTime, s.legacy,
+		"Accounts left for a seat's successor. action: search (default), write or adopt.")
 }
 
 // effect is what a tool does to the office. None reaches beyond it.

@@ -1,0 +1,150 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/saipost/saipost/cmd/internal/compose"
+	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice"
+	"github.com/saipost/saipost/sainote"
+)
+
+type legacyArgs struct {
+	Action string `json:"action,omitempty"`
+	Query  string `json:"query,omitempty"`
+	ID     string `json:"id,omitempty" jsonschema:"-"`
+	Offset int    `json:"offset,omitempty" jsonschema:"-"`
+
+	Subject    string `json:"subject,omitempty" jsonschema:"-"`
+	Scope      string `json:"scope,omitempty" jsonschema:"-"`
+	Worked     string `json:"worked,omitempty" jsonschema:"-"`
+	Failed     string `json:"failed,omitempty" jsonschema:"-"`
+	Misleading string `json:"misleading,omitempty" jsonschema:"-"`
+	Watch      string `json:"watch,omitempty" jsonschema:"-"`
+	Evidence   string `json:"evidence,omitempty" jsonschema:"-"`
+	To         string `json:"to,omitempty" jsonschema:"-"`
+	Text       string `json:"text,omitempty" jsonschema:"-"` // only to be answered with the fields
+}
+
+const accountFields = "Call again with action write and these arguments, all text: subject (a few words that a successor " +
+	"would ask for), scope (where you saw this), worked, failed, misleading (what looked right but was wrong), " +
+	"watch (what to watch next) and evidence (text or file paths). Where there is nothing to report, say so. " +
+	"It is kept for your own seat, unless you name others in to."
+
+func (s *server) legacy(ctx context.Context, in legacyArgs) (string, error) {
+	action := strings.ToLower(strings.TrimSpace(in.Action))
+	writes := in.Worked+in.Failed+in.Misleading+in.Watch+in.Text != ""
+	switch {
+	case action == "write", action == "" && writes:
+		return s.writeAccount(ctx, in)
+	case action == "adopt", action == "" && in.ID != "":
+		return s.adoptAccount(ctx, in)
+	case action == "", action == "search", action == "show", action == "list", action == "read":
+		return s.searchAccounts(ctx, in)
+	}
+	return "", unknownAction(action)
+}
+
+func (s *server) accountOf(in legacyArgs) (account compose.Account, took string, err error) {
+	var missing []string
+	need := func(name, value string) string {
+		if strings.TrimSpace(value) == "" {
+			missing = append(missing, name)
+		}
+		return strings.Join(strings.Fields(value), " ")
+	}
+	account.Subject, account.Scope = need("subject", in.Subject), need("scope", in.Scope)
+	account.Worked.Text, account.Failed.Text = need("worked", in.Worked), need("failed", in.Failed)
+	account.Misleading.Text, account.Watch.Text = need("misleading", in.Misleading), need("watch", in.Watch)
+	need("evidence", in.Evidence)
+	switch {
+	case missing != nil:
+		return account, "", refusal.Usage.New("the account lacks %s; nothing was written", strings.Join(missing, ", ")).
+			WithHint(accountFields)
+	case in.Query+in.ID+in.Text != "":
+		return account, "", refusal.Usage.New("an account has no query, id or text; nothing was written").WithHint(accountFields)
+	}
+	account.Evidence, took, err = s.evidenceOf(in.Evidence)
+	if errors.Is(err, refusal.EmptyInput) {
+		err = refusal.LegacyEvidenceRequired.New("an account needs evidence; nothing was written").
+			WithHint("Give a file's path, or a few lines of what you saw.")
+	}
+	return account, took, err
+}
+
+// writeAccount also adopts the seat's own copy, whose mail would otherwise expire before a successor came.
+func (s *server) writeAccount(ctx context.Context, in legacyArgs) (string, error) {
+	account, text, err := s.accountOf(in)
+	if err != nil {
+		return "", err
+	}
+	packet, err := account.Packet()
+	if err != nil {
+		return "", err
+	}
+	deliveries, err := s.client.Send(ctx, compose.AccountLetter(packet, listOf(cmp.Or(in.To, s.seat))))
+	for _, d := range deliveries {
+		switch {
+		case d.Status != postoffice.Accepted && d.Status != postoffice.Duplicate:
+			text += line{string(d.Status), "to", d.To, string(d.Code)}.String() + "\n"
+			err = cmp.Or(err, d.Err())
+		case s.isSelf(d.To):
+			_, errKeep := s.client.Dismiss(ctx, d.ID.Hex())
+			var kept string
+			if errKeep == nil {
+				kept, errKeep = s.adoptAccount(ctx, legacyArgs{ID: d.ID.Hex()})
+			}
+			text += cmp.Or(kept, "Sent "+d.ID.Short()+" to your own seat, but it is yet to be opened and adopted.\n")
+			err = cmp.Or(err, errKeep)
+		default:
+			text += fmt.Sprintf("Sent %s to %s, who keeps it by adopting it.\n", d.ID.Short(), d.To)
+		}
+	}
+	return text, err
+}
+
+func (s *server) adoptAccount(ctx context.Context, in legacyArgs) (string, error) {
+	id := cmp.Or(in.ID, in.Query) // the one argument that the definition shows
+	if id == "" {
+		return "", refusal.Usage.New("adopt needs id: that of a message with an account, which you have opened").
+			WithHint("Find it with scan, under the topic legacy.")
+	}
+	if err := takesOnly("adopt", in, "action", "id", "query"); err != nil {
+		return "", err
+	}
+	entry, added, err := s.client.Adopt(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("The account %s is %skept for %s for good, outside the ledger.\n",
+		entry.ID().Short(), only(!added, "already "), s.seat), nil
+}
+
+func (s *server) searchAccounts(ctx context.Context, in legacyArgs) (string, error) {
+	if err := takesOnly("search", in, "action", "query", "subject", "scope", "offset"); err != nil {
+		return "", err
+	}
+	query := strings.TrimSpace(in.Query + " " + in.Subject + " " + in.Scope)
+	found, err := s.client.SearchLegacy(ctx, query)
+	if err != nil {
+		return "", err
+	}
+	var accounts strings.Builder
+	for _, a := range found.Items {
+		accounts.WriteString(sainote.Account(a.Entry, a.KeyRevoked, a.Unverified))
+	}
+	var text string
+	switch {
+	case len(found.Items) > 0:
+		text, err = s.newFrame().page("accounts left for your seat, which prove nothing", []byte(accounts.String()), in.Offset)
+	case query != "":
+		text = "No account of " + s.seat + " has any of those words. Leave query out to list all.\n"
+	default:
+		text = s.seat + " has adopted no account. One that was sent to you is in scan, under the topic legacy.\n"
+	}
+	return text + only(len(found.Damaged) > 0, fmt.Sprintf("Left out, as they are damaged: %d.\n", len(found.Damaged))), err
+}
