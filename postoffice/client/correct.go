@@ -60,13 +60,13 @@ func (l Ledger) Correct(ctx context.Context, id string, c Correction) (Corrected
 	return w.answer, nil
 }
 
-// Follow is Item, but for one that was replaced it returns the successor, which then says so in InPlaceOf.
+// Follow is RecallOne, but for one that was replaced it returns the successor, which then says so in InPlaceOf.
 func (l Ledger) Follow(ctx context.Context, id string) (recall.Item, error) {
-	item, err := l.Item(ctx, id)
+	item, err := l.RecallOne(ctx, id)
 	if err != nil || item.Successor == "" {
 		return item, err
 	}
-	successor, err := l.Item(ctx, item.Successor)
+	successor, err := l.RecallOne(ctx, item.Successor)
 	if err != nil || successor.Denial != "" {
 		return item, err
 	}

@@ -47,7 +47,7 @@ func (v *visit) entry(l client.Ledger) (p entryPage, err error) {
 		*p.Decision, err = l.Decision(v.ctx, cmp.Or(record.Name, p.First.ID.Hex()), nil)
 	case record != nil && record.Class == promotion.Memory:
 		p.Memory = new(recall.Item)
-		*p.Memory, err = l.Item(v.ctx, v.Param("id"))
+		*p.Memory, err = l.RecallOne(v.ctx, v.Param("id"))
 	}
 	if err != nil {
 		return p, err

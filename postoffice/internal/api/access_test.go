@@ -181,6 +181,7 @@ func (w *world) examples() []access {
 		{request: "GET /v1/ledger/document" + space + "&name=space-secret.md"},
 		{request: "GET /v1/ledger/change" + space + "&id=" + w.change},
 		{request: "GET /v1/ledger/history" + space + "&id=" + w.decision},
+		{request: "GET /v1/ledger/recorded-recalls" + space + "&id=" + w.decision},
 		{request: "POST /v1/ledger/copies", body: `{"space":"research","targets":[]}`},
 		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`},
 

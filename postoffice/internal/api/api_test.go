@@ -160,6 +160,9 @@ func (r *rig) useViews() {
 	}
 	r.call("bob", "POST /v1/ledger/copies", `{"targets":["`+decided.String()+`"]}`, "")
 	r.call("alice", "POST /v1/ledger/recalls", `{"vectors":true}`, "")
+	r.call("alice", "POST /v1/ledger/recalls", `{"for":"fun"}`, refusal.BadRequest)
+	r.call("alice", "GET /v1/ledger/recorded-recalls?id="+decided.Hex(), "", "")
+	r.call("alice", "GET /v1/ledger/imported", "", "")
 	r.call("alice", "POST /v1/ledger/recalls", `{"space":"research"}`, refusal.NotAMember)
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"net/http"
@@ -59,10 +60,12 @@ func handle[In, Out any](o op.Op[In, Out], handler func(*request, In) (Out, erro
 		if checked, ok := any(in).(interface{ Validate() error }); ok && err == nil {
 			err = checked.Validate()
 		}
-		if err != nil {
-			return nil, err
+		var out Out
+		if err == nil {
+			out, err = handler(r, in)
 		}
-		out, err := handler(r, in)
+		errStream := r.office.Stream(office.Request{Caller: r.caller, Space: r.space.Name, In: in, Out: out, Err: err})
+		err = cmp.Or(err, errStream)
 		if err != nil {
 			return nil, err
 		}

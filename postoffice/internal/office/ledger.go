@@ -3,12 +3,9 @@ package office
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
-	"time"
 
-	"github.com/saipost/saipost/envelope"
 	"github.com/saipost/saipost/envelope/roster"
 	"github.com/saipost/saipost/internal/refusal"
 	"github.com/saipost/saipost/postoffice"
@@ -188,30 +185,5 @@ func (o *Office) Recall(ctx context.Context, c Caller, s Space, q recall.Query) 
 		return recall.Result{}, err
 	}
 	q.MemoryMaxAge = policy.RecallMaxAge
-	result, err := s.Ledger.Recall(s.Name, c.seat, q, o.now())
-	if err == nil && policy.NoteRecalls {
-		err = o.logRecall(c, q, result)
-	}
-	return result, err
-}
-
-// logRecall writes neither the query nor any text. What cannot be logged is not served.
-func (o *Office) logRecall(c Caller, q recall.Query, result recall.Result) error {
-	served := []string{}
-	for _, item := range result.Items {
-		if item.Text != "" {
-			served = append(served, item.ID)
-		}
-	}
-	line, _ := json.Marshal(struct { // it holds nothing that could fail
-		At         time.Time             `json:"at"`
-		Space      string                `json:"space"`
-		Seat       string                `json:"seat"`
-		Served     []string              `json:"served"`
-		Considered int                   `json:"considered"`
-		Denied     map[recall.Denial]int `json:"denied"`
-		Gate       recall.Denial         `json:"gate,omitempty"`
-		Override   envelope.Hash         `json:"override,omitzero"`
-	}{o.now(), result.Space, c.seat, served, result.Considered, result.Denied, result.Gate, q.Override})
-	return o.config.LogRecall(append(line, '\n'))
+	return s.Ledger.Recall(s.Name, c.seat, q, o.now())
 }

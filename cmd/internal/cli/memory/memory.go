@@ -16,7 +16,7 @@ func Commands(shared *front.App) []*cobra.Command {
 		a.ledgerGroup(),
 		front.Group("record", "Build or check a SAIL1 record, the form that a claim travels in", a.recordNew(), a.recordCheck()),
 		front.Group("legacy", "Leave an account for a successor, or adopt and read one",
-			a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow()),
+			a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow(), a.legacySearch()),
 		a.spaceGroup(),
 		front.Group("import", "Bring in another system's history", a.importMagpie(), a.importStratum(), a.importSaimail()),
 		a.exportGroup(),
