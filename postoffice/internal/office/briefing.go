@@ -54,20 +54,12 @@ func (o *Office) Material(ctx context.Context, c Caller, s Space, onlyCounts boo
 	if err != nil {
 		return m, err
 	}
-	served := recall.Result{Space: s.Name, Denied: map[recall.Denial]int{}}
 	for item := range m.Survey.Items() {
 		if onlyCounts {
 			item.Text = ""
 		}
-		if !slices.ContainsFunc(served.Items, func(other recall.Item) bool { return other.First == item.First }) {
-			served.Items = append(served.Items, *item)
-		}
 	}
-	if policy.NoteRecalls && !onlyCounts {
-		served.Considered = len(served.Items)
-		err = o.logRecall(c, recall.Query{}, served)
-	}
-	return m, err
+	return m, nil
 }
 
 // addOwn adds what a seat has outside the ledger.
