@@ -129,7 +129,7 @@ func TestTheToolsSayWhatTheyDoAndNameNoSender(t *testing.T) {
 			reading = append(reading, tool.Name)
 		}
 	}
-	testrig.Equal(t, "read-only tools", strings.Join(reading, " "), "doc handoff ledger recall scan wait")
+	testrig.Equal(t, "read-only tools", strings.Join(reading, " "), "brief doc handoff ledger recall scan wait")
 	for _, name := range []string{"from", "as", "seat", "token"} {
 		alice.refused(name, "send", "to", "bob", "text", "forged", name, "bob")
 	}

@@ -94,13 +94,17 @@ func (item Item) Decides() bool { return item.Kind == Decision || item.Kind == F
 func (item Item) Binds() bool {
 	status := decision.Status(item.Status)
 	agreed := status == decision.Ratified || status == decision.Validated && len(item.DisputedBy) == 0
-	return item.Decides() && agreed && !item.Lapsed && !item.UnderReview
+	return item.Decides() && agreed && !item.Lapsed && !item.UnderReview && len(item.ProposedFor) == 0
 }
 
-// Disputed reports whether an objection to the item, or a conflict with another, is open.
+// Disputed reports whether an objection to the item or a conflict with another is open, or it waits to replace one.
 func (item Item) Disputed() bool {
-	return len(item.DisputedBy) > 0 || item.Kind == Memory && len(item.ContradictedBy) > 0
+	return len(item.DisputedBy)+len(item.ProposedFor) > 0 || item.Kind == Memory && len(item.ContradictedBy) > 0
 }
+
+// GivesWay reports whether a briefing has a proposed replacement in place of a claim or a memory.
+// A decision stands until its replacement is accepted.
+func (item Item) GivesWay() bool { return len(item.Proposals) > 0 && !item.Decides() }
 
 // Overturned reports whether a decision was contradicted or revoked, or a claim refuted. Recall still serves those.
 func (item Item) Overturned() bool {

@@ -16,6 +16,10 @@ type briefArgs struct {
 	Space  string `json:"space,omitempty" jsonschema:"-"`
 }
 
+func (s *server) addBrief() {
+	addTool(s, "brief", reads, s.brief, "Call first: what binds you, is known, changed or waits for you.")
+}
+
 // brief records that it was given only once the result is out, so a cancelled call loses no change.
 func (s *server) brief(ctx context.Context, in briefArgs) (string, error) {
 	l := s.client.Ledger(in.Space)

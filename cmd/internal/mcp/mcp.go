@@ -63,6 +63,7 @@ func Serve(ctx context.Context, o Options) error {
 		leases: &leases{client: o.Client, span: cmp.Or(o.lease, usualLease), warn: o.Warn},
 	}
 	if !o.Idle {
+		s.addBrief()
 		s.addTools()
 	}
 	// Closing ends the calls that are waiting. The SDK, given ctx, would wait for them.

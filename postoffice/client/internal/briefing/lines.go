@@ -109,14 +109,34 @@ func itemLine(item recall.Item, now time.Time) (l line, listed bool) {
 	l = line{key: item.First, id: item.Handle().Short(), text: item.Text, binds: item.Binds()}
 	l.about = phrases(
 		sortOf(item)+" "+author, age(item.At, now), trustIn(item), standing.Disputed(item.DisputedBy),
-		only(item.Disputed() && len(item.DisputedBy) == 0, "in CONFLICT with another"),
+		only(item.Disputed() && len(item.DisputedBy)+len(item.ProposedFor) == 0, "in CONFLICT with another"),
+		proposedFor(item), only(len(item.Proposals) > 0, "a replacement is proposed"), doubtIn(item),
 		only(item.KeyRevoked, "under a REVOKED key"),
 		only(item.Mandate == decision.NoMandate, "not asked for by the user"),
 	)
 	if !item.Decides() && !item.Disputed() && item.Text != "" { // copies of one text are one line
 		l.key = envelope.HashOf([]byte(string(item.Kind) + item.Class + " " + item.Text))
 	}
-	return l, item.Denial == ""
+	return l, item.Denial == "" && !item.GivesWay()
+}
+
+// proposedFor names what an item waits to replace, unless an import chose that id.
+func proposedFor(item recall.Item) string {
+	if len(item.ProposedFor) == 0 {
+		return ""
+	}
+	old, isHash := envelope.ParseHash(item.ProposedFor[0])
+	if !isHash {
+		return "PROPOSED in place of an import, not yet accepted"
+	}
+	return "PROPOSED in place of " + old.Short() + ", not yet accepted"
+}
+
+func doubtIn(item recall.Item) string {
+	if len(item.Doubts) == 0 {
+		return ""
+	}
+	return "drawn from a source that is " + strings.ToUpper(string(item.Doubts[0].State))
 }
 
 func sortOf(item recall.Item) string {
@@ -165,6 +185,9 @@ func changeLine(change recall.Change, now time.Time) (l line, listed bool) {
 
 func matterLine(m recall.Matter, space string) line {
 	id, about, _ := strings.Cut(m.String(), " ")
+	if m.Sort == recall.PendingReplacement {
+		about += " (to accept, replace that by this id; to decline, dispute this id)"
+	}
 	key := envelope.HashOf(fmt.Append(nil, m.Sort, m.ID, m.Entry, m.Other))
 	return line{key: key, id: id, about: phrases(about, only(m.Space != space, "in the space "+m.Space)), text: m.Document}
 }

@@ -75,6 +75,8 @@ type gatherer struct {
 // partOf is the section of an item, or none.
 func partOf(item recall.Item) postoffice.BriefingPart {
 	switch {
+	case item.GivesWay():
+		return ""
 	case item.Disputed() && !item.Binds():
 		return postoffice.BriefDisputes
 	case item.Overturned():
@@ -86,7 +88,8 @@ func partOf(item recall.Item) postoffice.BriefingPart {
 	}[item.Kind]
 }
 
-// narrowed returns the hits that belong in a section, and then all else of it that binds or rules something out.
+// narrowed returns the hits that belong in a section, and then all else of it that binds, rules something out,
+// or is proposed in place of a hit.
 func (g gatherer) narrowed(name postoffice.BriefingPart, all []recall.Item) (items []recall.Item) {
 	for _, hit := range g.Hits.Items {
 		if partOf(hit) == name {
@@ -95,7 +98,10 @@ func (g gatherer) narrowed(name postoffice.BriefingPart, all []recall.Item) (ite
 	}
 	for _, item := range all {
 		isHit := slices.ContainsFunc(g.Hits.Items, func(hit recall.Item) bool { return hit.First == item.First })
-		if !isHit && (item.Binds() || name == postoffice.BriefRuledOut) {
+		forHit := slices.ContainsFunc(g.Hits.Items, func(hit recall.Item) bool {
+			return slices.Contains(item.ProposedFor, hit.ID)
+		})
+		if !isHit && (forHit || item.Binds() || name == postoffice.BriefRuledOut) {
 			items = append(items, item)
 		}
 	}

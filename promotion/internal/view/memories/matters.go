@@ -72,9 +72,9 @@ func (m reader) matters(first index.Entry, now time.Time) []recall.Matter {
 	case item.Denial != "":
 		return nil
 	case item.Decides():
-		return append(m.disputes(first, item), m.pendingDecision(first, item, now)...)
+		return slices.Concat(m.disputes(first, item), m.proposals(first, item, now), m.pendingDecision(first, item, now))
 	}
-	return append(m.disputes(first, item), m.pendingReplacements(first, item, now)...)
+	return slices.Concat(m.disputes(first, item), m.proposals(first, item, now), m.bareReplacements(first, item, now))
 }
 
 // matter starts one about an item, which an entry raised.
@@ -95,6 +95,7 @@ func (m reader) authors(first index.Entry) []string {
 func (m reader) author(first index.Entry) string { return cmp.Or(m.authors(first)...) }
 
 // disputes gives one matter for each seat that objects, raised by its latest objection.
+// One that has proposed a replacement has that as its matter.
 func (m reader) disputes(first index.Entry, item recall.Item) (matters []recall.Matter) {
 	if !item.Disputed() {
 		return nil
@@ -119,6 +120,9 @@ func (m reader) disputes(first index.Entry, item recall.Item) (matters []recall.
 	objections = index.ByPosition(objections)
 	slices.Sort(objectors)
 	for _, objector := range slices.Compact(objectors) {
+		if slices.ContainsFunc(item.Proposals, func(p standing.Proposal) bool { return p.Seat == objector }) {
+			continue
+		}
 		raised := first
 		for _, e := range objections {
 			if m.speaker(e) == objector || e.Seat == objector {
@@ -163,7 +167,7 @@ func (m reader) pendingMerge(merge index.Entry, item recall.Item) []recall.Matte
 
 // pendingDecision is a decision that revises another seat's, or else one that awaits a check where there is an approver.
 func (m reader) pendingDecision(first index.Entry, item recall.Item, now time.Time) []recall.Matter {
-	if first.Import != nil || item.Overturned() {
+	if first.Import != nil || item.Overturned() || len(item.ProposedFor) > 0 {
 		return nil
 	}
 	parent, revises := m.s.named(first.Record.Event.Target)
@@ -178,11 +182,24 @@ func (m reader) pendingDecision(first index.Entry, item recall.Item, now time.Ti
 	return []recall.Matter{matter}
 }
 
-// pendingReplacements are the supersedes links into a claim or a memory that still holds, and so have had no effect.
-func (m reader) pendingReplacements(first index.Entry, item recall.Item, now time.Time) (matters []recall.Matter) {
+// proposals are the replacements that dispute an item until they are accepted.
+func (m reader) proposals(first index.Entry, item recall.Item, now time.Time) (matters []recall.Matter) {
+	for _, dispute := range item.Disputes {
+		if slices.Contains(item.Proposals, standing.Proposal{ID: dispute.With, Seat: dispute.Seat}) {
+			next, _ := m.s.named(dispute.With)
+			link, _ := m.s.ByID(dispute.Link)
+			matters = append(matters, m.replacement(first, m.itemFor(next, recall.Query{}, now), link, now)...)
+		}
+	}
+	return matters
+}
+
+// bareReplacements are the other supersedes links into a claim or a memory that still holds, which have had no effect.
+func (m reader) bareReplacements(first index.Entry, item recall.Item, now time.Time) (matters []recall.Matter) {
 	for _, link := range m.links(m.s.Into(item.ID), standing.Supersedes) {
 		next, found := m.s.named(link.Link.Source)
-		if !found || next.ID == first.ID || link.Import != nil || m.s.Rejected(link) {
+		proposed := slices.Contains(item.Proposals, standing.Proposal{ID: link.Link.Source, Seat: link.Seat})
+		if !found || proposed || next.ID == first.ID || link.Import != nil || m.s.Rejected(link) {
 			continue
 		}
 		scope := first.Record.Scope

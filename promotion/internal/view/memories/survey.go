@@ -35,6 +35,10 @@ func (v *Surveyor) Item(first index.Entry) recall.Item {
 		if len(item.Text) > recall.MaxExcerpt {
 			item.Text = strings.ToValidUTF8(strings.Clone(item.Text[:recall.MaxExcerpt]), "") + "…"
 		}
+		item.ProposedFor = slices.DeleteFunc(item.ProposedFor, func(name string) bool {
+			old, _ := v.s.named(name)
+			return v.denial(old) != ""
+		})
 		v.known[first.ID] = item
 	}
 	return item
@@ -65,9 +69,20 @@ func (v *Surveyor) Best(kind recall.Kind, want int) recall.Shortlist {
 	return list
 }
 
-// Disputed returns the items against which an objection is open, the latest first.
+// Disputed returns the items against which an objection is open, the latest first, and what is proposed in their place.
 func (v *Surveyor) Disputed(want int) recall.Shortlist {
 	list, judged := recall.Shortlist{Items: []recall.Item{}}, 0
+	seen := map[envelope.Hash]bool{}
+	add := func(item recall.Item) {
+		if seen[item.First] || item.Denial != "" || !item.Disputed() || item.Binds() || item.GivesWay() {
+			return
+		}
+		seen[item.First] = true
+		list.Total++
+		if len(list.Items) < want {
+			list.Items = append(list.Items, item)
+		}
+	}
 	for _, position := range v.s.listed(v.s.unsettled()) {
 		if judged == recall.MaxMatters {
 			list.Estimated = true
@@ -75,12 +90,11 @@ func (v *Surveyor) Disputed(want int) recall.Shortlist {
 		}
 		judged++
 		item := v.Item(v.r.At(position))
-		if item.Denial != "" || !item.Disputed() || item.Binds() {
-			continue
-		}
-		list.Total++
-		if len(list.Items) < want {
-			list.Items = append(list.Items, item)
+		add(item)
+		for _, proposal := range item.Proposals {
+			if first, found := v.s.named(proposal.ID); found {
+				add(v.Item(first))
+			}
 		}
 	}
 	return list
