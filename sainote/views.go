@@ -256,7 +256,7 @@ func Qualifications(item recall.Item) string {
 	add(true, item.At.Format(time.DateOnly))
 	add(item.Version > 1, fmt.Sprint("version ", item.Version))
 	add(item.Denial != "", "DENIED as "+string(item.Denial))
-	add(item.Imported, "imported, so all this is only claimed")
+	add(item.Imported, "imported"+origin(item.Origin)+", so all this is only claimed")
 	add(item.Status != "", statusOf(item))
 	add(len(item.DisputedBy) > 0, standing.Disputed(item.DisputedBy))
 	add(item.Kind == recall.Foreclosure && !decision.Status(item.Status).Overturned(), "RULED OUT")

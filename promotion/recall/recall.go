@@ -94,6 +94,10 @@ type Item struct {
 	Position int64         `json:"position"`
 	Version  int64         `json:"version"`
 	Imported bool          `json:"imported"`
+	// Origin is where an imported memory came from, and the ids that it had there.
+	Origin *Origin `json:"origin,omitempty"`
+	// Related lists what a memory was linked to with relates.
+	Related []string `json:"related,omitempty"`
 	// KeyRevoked says that a decision was made or moved under a key that has since been revoked.
 	KeyRevoked bool `json:"key_revoked,omitempty"`
 	// Withheld lists the evidence that held a credential, of which the ledger has only a redacted copy.

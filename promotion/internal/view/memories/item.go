@@ -239,6 +239,7 @@ func (m reader) item(first index.Entry) recall.Item {
 		m.describeDecision(&item, first)
 	default:
 		m.describeMemory(&item, first, current)
+		m.describeOrigin(&item, first)
 	}
 	item.Ties = m.ties(first)
 	for _, list := range []*[]string{&item.ContradictedBy, &item.SupersededBy, &item.Supersedes, &item.Sources} {
