@@ -65,6 +65,10 @@ func (a *app) memoryUpdate() *cobra.Command {
 	base := cmd.Flags().Uint32("base", 0, "the `version` that you read, which must be the current one; needed once another seat has updated it")
 	return a.remembers(cmd, 1, func(ctx context.Context, l client.Ledger, m client.Memory, args []string) error {
 		item, err := l.Update(ctx, args[0], int64(*base), m)
+		if errors.Is(err, refusal.NotAllowed) {
+			return refusal.From(err).
+				WithHint("`saipost ledger check %s --replace TEXT` replaces it, or proposes to.", front.ShellWord(args[0]))
+		}
 		if errors.Is(err, refusal.StaleWrite) {
 			return refusal.From(err).
 				WithHint("Read it with `saipost memory show %s`, and give that version as --base.", refusal.Quote(args[0]))
