@@ -34,7 +34,7 @@ type Detail struct {
 	Withheld []envelope.Hash `json:"withheld_evidence,omitempty"`
 	// Repeat, in the answer to a write, says that its seat had entered this already.
 	Repeat bool `json:"repeat,omitempty"`
-	// Ties are those of the present, and are left out at an earlier epoch.
+	// Ties are those of the present, and are left out if an epoch is named.
 	standing.Ties
 
 	Moves       []Move `json:"moves"`

@@ -48,9 +48,9 @@ func (l *Ledger) Handoff(space string, epoch *int64) (decision.Handoff, error) {
 	})
 }
 
-// tie gives decisions their ties, if the epoch is the present.
+// tie gives decisions their ties, which are of the present. A named epoch has none, so that it reads the same later.
 func (r *reader) tie(details []decision.Detail, epoch *int64) {
-	if !decisions.IsPresent(&r.Reader, epoch) {
+	if epoch != nil {
 		return
 	}
 	tiesOf := memories.TiesIn(&r.Reader)

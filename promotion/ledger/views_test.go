@@ -150,6 +150,9 @@ func TestViewsEqualAReplayAndThePastNeverChanges(t *testing.T) {
 			}
 			m.next = page.Next
 			if h := must[decision.Handoff](t)(r.Handoff("main", nil)); past[h.Epoch] == "" {
+				for i := range h.Details {
+					h.Details[i].Ties = standing.Ties{} // which a named epoch leaves out
+				}
 				past[h.Epoch] = encoded[decision.Handoff](t)(h, nil)
 				for _, d := range h.Details {
 					statuses[d.Status] = true

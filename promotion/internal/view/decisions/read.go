@@ -37,11 +37,6 @@ func (h history) epoch(asked *int64) (int64, error) {
 	return epoch, nil
 }
 
-// IsPresent reports whether an epoch is the newest, as nil is.
-func IsPresent(r *index.Reader, epoch *int64) bool {
-	return epoch == nil || *epoch == historyOf(r).count()-1
-}
-
 // Show describes the event that a typed id stands for.
 func Show(r *index.Reader, typed string, asked *int64) (decision.Detail, error) {
 	h := historyOf(r)
