@@ -22,7 +22,7 @@ import (
 type Entry struct {
 	Office envelope.Hash         `json:"office"`
 	Space  string                `json:"space"`
-	Seat   string                `json:"seat,omitempty"` // empty for the operator, who only imports and sets rules
+	Seat   string                `json:"seat,omitempty"` // empty for the operator, who only imports, embeds and sets rules
 	Key    envelope.VerifyingKey `json:"key"`
 	Nonce  string                `json:"nonce"`
 
@@ -51,6 +51,7 @@ const (
 	Document   Class = "document"   // one write of one
 	Rule       Class = "rule"       // the operator's, for some documents
 	Memory     Class = "memory"     // one version of one
+	Embedding  Class = "embedding"  // the vector of a claim, a decision or a memory
 )
 
 // Record brings something into a space.
@@ -79,6 +80,7 @@ type Record struct {
 	Map     *decision.Map     `json:"map,omitempty"` // of the bytes with Digest
 	Rule    *document.Rule    `json:"rule,omitempty"`
 	Memory  *Remembered       `json:"memory,omitempty"`
+	Embeds  *Embeds           `json:"embeds,omitempty"`
 }
 
 // Remembered is what a fold needs of a memory.

@@ -44,6 +44,8 @@ func Inspect(e Entry, contents Contents) (needs []Link, err error) {
 		return nil, inspectImport(e, contents)
 	case e.From(FromMemories) && e.Link != nil:
 		return nil, inspectImportedLink(e)
+	case e.Is(Embedding):
+		return nil, inspectEmbedding(e, contents)
 	case e.Seat == "" && e.Import == nil && !e.Is(Artifact) && !e.Is(Bundle) && !e.Is(Rule) && !e.Does(Erase):
 		return nil, refusal.SeatRequired.New("the operator only imports and sets rules; any other entry needs a seat")
 	case e.Import != nil || OfAView(e):

@@ -91,7 +91,7 @@ func secretsIn(e Entry, reason string, contents Contents) string {
 	case e.From(FromStratum):
 		line, _ := contents.Get(e.Import.Line)
 		report("event", cmp.Or(contents.describeSecrets(e.Import.Line), describeSecrets(stringsIn(line)...)))
-	case revises(e):
+	case revises(e), e.Is(Embedding):
 	case OfAView(e):
 		data, _ := contents.Get(e.Record.Content)
 		report(e.Type(), describeSecrets(stringsIn(data)...))
@@ -110,6 +110,8 @@ func namesIn(e Entry) []string {
 	var anchor *standing.Anchor
 	switch r := e.Record; {
 	case e.Is(Document) && r.Base > 0, e.Is(Rule): // the name is there already
+	case e.Is(Embedding):
+		names = append(names, cmp.Or(r.Embeds, &Embeds{}).Model.Name)
 	case OfAView(e):
 		members, _ := json.Marshal(r)
 		names = append(names, stringsIn(members)...)

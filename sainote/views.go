@@ -280,6 +280,7 @@ func Qualifications(item recall.Item) string {
 	}
 	add(len(item.Copies) > 0, copiesOf(item))
 	add(item.Repeat, "there already, so nothing was added")
+	add(item.Nearness != nil && item.Nearness.Only, byMeaning(item.Nearness))
 	add(item.Via != "", "linked to "+ledger.ShortName(item.Via))
 	return inert.Line(strings.Join(words, "; "))
 }
@@ -303,5 +304,5 @@ func Unserved(r recall.Result) (lines []string) {
 			lines = append(lines, note.text)
 		}
 	}
-	return lines
+	return append(lines, meaningNotes(r)...)
 }

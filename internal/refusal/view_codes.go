@@ -45,6 +45,11 @@ var (
 	RecallDenied = define("RECALL_DENIED", http.StatusForbidden, "`saipost memory explain` shows its history. An approver can read it with --override REASON.")
 	BadSources   = gate("BAD_SOURCES", "A merge takes two or more memories that are in conflict; a consolidation takes episodic ones.")
 	BadMemories  = gate("BAD_MEMORIES", `Give what `+"`saipost memory export`"+` wrote, or lines such as {"text":"...","class":"semantic"}. For notes in Markdown, add --format markdown.`)
+
+	BadEmbeddings = define("BAD_EMBEDDINGS", http.StatusBadRequest,
+		"Name an endpoint with `saipost embeddings use URL --model NAME`, or none with `saipost embeddings off`.")
+	EmbeddingsFailed = define("EMBEDDINGS_FAILED", http.StatusServiceUnavailable,
+		"Check that the endpoint runs. `saipost embeddings off` stops calling it.")
 )
 
 // Refusals of a document's name, of its text and of a patch to it.

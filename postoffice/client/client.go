@@ -48,6 +48,7 @@ type Client struct {
 	link  *transport.Link
 
 	jobKeys jobKeys
+	stall   stall
 }
 
 // New makes a client. It touches neither the office nor the network.

@@ -17,8 +17,9 @@ import (
 )
 
 // Recall searches the space's claims, decisions and memories. It adds nothing to the log.
+// After [Client.UseEmbeddings] it searches by meaning too, or says in WordsOnly why it could not.
 func (l Ledger) Recall(ctx context.Context, q recall.Query) (recall.Result, error) {
-	return witnessed(ctx, l, op.RecallItems, op.Recall{InSpace: l.in(), Purposed: l.purpose, Query: q})
+	return l.recallFused(ctx, q)
 }
 
 // Item describes one claim, decision or memory. If it is denied it has no text.

@@ -66,7 +66,11 @@ func (l Ledger) submit(ctx context.Context, d *promotion.Draft) ([]ledger.Writte
 	if err != nil {
 		return nil, err
 	}
-	return l.client.Submit(ctx, submission)
+	written, err := l.client.Submit(ctx, submission)
+	if err == nil {
+		l.client.Ledger(d.Space).embedWritten(ctx, written)
+	}
+	return written, err
 }
 
 // Submit commits entries that the client's seat signed with a promotion.Draft, all or none. A repeat adds nothing.
@@ -85,7 +89,7 @@ func (l Ledger) enter(ctx context.Context, d *promotion.Draft, id envelope.Hash)
 	if err != nil {
 		return ledger.Written{}, err
 	}
-	written, err := l.client.Submit(ctx, submission)
+	written, err := l.submit(ctx, d)
 	if err != nil {
 		return ledger.Written{}, err
 	}

@@ -95,6 +95,7 @@ func (g gate) common(needs []promotion.Link) (*index.Entry, error) {
 		}
 	case e.From(promotion.FromMemories):
 		return g.importedLink()
+	case e.Is(promotion.Embedding): // for its view to judge
 	case e.Import != nil:
 		return g.imported()
 	case e.Is(promotion.Claim):

@@ -112,6 +112,17 @@ func TestInARunANeighbourRaisesAMatchButMakesNone(t *testing.T) {
 	r.finds("Postgres", answer)
 }
 
+func TestEmbeddingsBetweenTextsDoNotEndARun(t *testing.T) {
+	r := newRig(t)
+	meaning := recall.Meaning{Model: recall.Model{Name: "toy", Dimensions: 1, Fingerprint: "0000000000000000"}}
+	meaning.Vector = []float32{1}
+	for _, text := range conversation() {
+		entry := r.remembered("bob", text)[text]
+		r.write("bob", func(d *promotion.Draft) { d.Embed(entry, meaning) })
+	}
+	r.finds("alice on the billing database", question, answer, elsewhere)
+}
+
 func TestUnrelatedNotesLendNothing(t *testing.T) {
 	notes := slices.Concat(chatter(0, 30), chatter(30, 30))
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(notes), func(i, j int) { notes[i], notes[j] = notes[j], notes[i] })

@@ -72,7 +72,7 @@ func (g gate) erase(target index.Entry) (*index.Entry, error) {
 	if g.E.Seat == "" {
 		return g.eraseCopy()
 	}
-	digests := g.Erasure(target)
+	digests := g.WrittenErasure(target) // no seat keeps a text from its author by embedding it
 	if len(digests) == 0 {
 		return &target, nil
 	}

@@ -31,6 +31,11 @@ type Query struct {
 	Budget int       `json:"budget,omitempty"` // the most candidates to judge, best first; zero means 2,000
 	Before int64     `json:"before,omitempty"` // a position in the log
 
+	// Meaning is that of Text, and fuses the hits by meaning with those by words. A client fills it in
+	// from its embeddings endpoint, unless WordsOnly is set.
+	Meaning   *Meaning `json:"meaning,omitempty"`
+	WordsOnly bool     `json:"-"`
+
 	Kind             Kind      `json:"kind,omitempty"` // decisions include foreclosures
 	Class            string    `json:"class,omitempty"`
 	Author           string    `json:"author,omitempty"`
@@ -92,7 +97,7 @@ func (q Query) Settled() (Query, error) {
 	err := cmp.Or(shape.Vector(q.Vector), spell(&q.Kind, "kind", Claim, Decision, Foreclosure, Memory), spell(&q.Evidence, "state of evidence", EvidenceStates()...),
 		spell(&q.Class, "class", Episodic, Semantic, "fact", "observation", "hypothesis", "goal", "value"),
 		spell(&q.Attested, "level", Levels()...), spell(&q.Denial, "denial", itemDenials...))
-	return q, err
+	return q, cmp.Or(err, q.Meaning.Check())
 }
 
 // Gate says why a query gets nothing at all, if it does.

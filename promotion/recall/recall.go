@@ -131,6 +131,8 @@ type Item struct {
 	Score  float64   `json:"score"`
 	Via    string    `json:"via,omitempty"`    // the hit that it is one hop from
 	Vector []float32 `json:"vector,omitempty"` // only if the query asks
+	// Nearness is set if the query has a Meaning, and the item a vector of its model.
+	Nearness *Nearness `json:"meaning,omitempty"`
 
 	// Copies are the other matches with the text of a hit, newest first.
 	Copies []Copy `json:"copies,omitempty"`
@@ -166,4 +168,8 @@ type Result struct {
 	// Next is the Before of the next page, for a query with no text or vector that has one.
 	Next    int64           `json:"next,omitempty"`
 	Damaged []envelope.Hash `json:"damaged,omitempty"` // entries whose content could not be read
+	// Compared is how many vectors the query's Meaning was compared with.
+	Compared int `json:"compared,omitempty"`
+	// WordsOnly says why a client that has an embeddings endpoint searched by words alone.
+	WordsOnly *refusal.Error `json:"words_only,omitempty"`
 }

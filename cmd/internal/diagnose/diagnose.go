@@ -25,7 +25,7 @@ import (
 
 // Finding is one fact about the set-up.
 type Finding struct {
-	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep, loops, storage or hooks
+	Check   string `json:"check"` // permissions, keys, daemon, config, disk, sweep, loops, storage, hooks or embeddings
 	OK      bool   `json:"ok"`
 	Message string `json:"message"`
 	Hint    string `json:"hint,omitempty"`

@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/saipost/saipost/internal/crash"
 	"github.com/saipost/saipost/internal/refusal"
+	"github.com/saipost/saipost/postoffice/client"
 )
 
 // Every word of a definition is in a model's context for the whole of a conversation. So a description says what
@@ -92,7 +93,8 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 	defer cancel()
 	defer s.client.KeepOpen()()
 	ctx, images := withImages(ctx)
-	var text string
+	var text, unembedded string
+	ctx = client.OnUnembedded(ctx, func(why *refusal.Error) { unembedded = "It was " + why.Message + ".\n" })
 	err := crash.Guard(func() (err error) {
 		text, err = work(ctx)
 		return err
@@ -106,7 +108,7 @@ func (s *server) answer(ctx context.Context, work func(context.Context) (string,
 	} else if err != nil {
 		text += s.describeRefusal(refusal.From(err))
 	}
-	text = s.leases.news(ctx) + text
+	text = s.leases.news(ctx) + unembedded + text
 	if damage := s.client.Damage(); damage != nil {
 		text = "Tell your user: " + damage.Message + ".\n" + text
 	}

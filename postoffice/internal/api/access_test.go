@@ -184,6 +184,7 @@ func (w *world) examples() []access {
 		{request: "GET /v1/ledger/recorded-recalls" + space + "&id=" + w.decision},
 		{request: "POST /v1/ledger/copies", body: `{"space":"research","targets":[]}`},
 		{request: "POST /v1/ledger/recalls", body: `{"space":"research"}`},
+		{request: "POST /v1/ledger/unembedded", body: `{"space":"research","limit":9}`},
 
 		// Last, as it ends the owner's login.
 		{request: "POST /v1/seats/erin/rotations", body: w.rotation, replay: refusal.LoginRequired, except: notRetired},

@@ -163,6 +163,8 @@ func (r *rig) useViews() {
 	r.call("alice", "POST /v1/ledger/recalls", `{"for":"fun"}`, refusal.BadRequest)
 	r.call("alice", "GET /v1/ledger/recorded-recalls?id="+decided.Hex(), "", "")
 	r.call("alice", "GET /v1/ledger/imported", "", "")
+	r.call("alice", "POST /v1/ledger/unembedded", `{"limit":9}`, "")
+	r.call("alice", "POST /v1/ledger/unembedded", `{"model":{"name":"m","dimensions":0,"fingerprint":""}}`, refusal.BadQuery)
 	r.call("alice", "POST /v1/ledger/recalls", `{"space":"research"}`, refusal.NotAMember)
 }
 

@@ -99,6 +99,9 @@ func (a *API) ledgerRoutes() []route {
 		handle(op.RecallItems, func(r *request, in op.Recall) (recall.Result, error) {
 			return o.Recall(r.ctx, r.caller, r.space, in.Query)
 		}),
+		handle(op.ListUnembedded, func(r *request, in op.Unembedded) (recall.Backlog, error) {
+			return o.Unembedded(r.ctx, r.space, in.Unembedded)
+		}),
 	}
 }
 

@@ -60,6 +60,7 @@ var leftOut = sync.OnceValue(func() *regexp.Regexp {
 		// These may hold bytes that have expired or were erased.
 		`(damaged|before-migrate-[^/]*)/.*`,
 		`config\.published`, // of a database that the office has left
+		`embeddings\.toml`,  // the machine's own, as no restore may choose where texts are sent
 	)
 })
 

@@ -29,6 +29,8 @@ var (
 		"list an item's history", "GET /v1/ledger/history", Members)
 	RecallItems = declare[Recall, recall.Result](
 		"search a space", "POST /v1/ledger/recalls", Members, runs(Long))
+	ListUnembedded = declare[Unembedded, recall.Backlog](
+		"list what lacks a vector", "POST /v1/ledger/unembedded", Members, runs(Long))
 )
 
 // Epoch names an epoch of a space's decisions. Nil means the newest.
@@ -56,6 +58,12 @@ type Changes struct {
 	InSpace
 	Name        string
 	From, Limit int64
+}
+
+// Unembedded asks what lacks a vector in one space.
+type Unembedded struct {
+	InSpace
+	recall.Unembedded
 }
 
 // Recall is a query of one space.

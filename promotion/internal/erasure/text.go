@@ -227,6 +227,7 @@ func saidIn(e promotion.Entry, get contents) (s said) {
 		prose, _ := exactjson.Unmarshal[promotion.Prose](data)
 		rest, _ := json.Marshal([]any{prose.Shadow, prose.Patch, prose.Run})
 		s = said{prose.Text, shape.Strings(rest)}
+	case e.Is(promotion.Embedding): // it has no words, and goes with its text
 	case e.Is(promotion.Claim):
 		record, _ := sailang.Parse(data)
 		s = said{record.Fields().Claim, []string{string(data)}}

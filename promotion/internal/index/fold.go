@@ -68,6 +68,9 @@ func (s Space) listsOf(e Entry) []derived.Key {
 	switch {
 	case e.Is(promotion.Authorship), e.Is(promotion.Document), e.Is(promotion.Rule):
 		return lists // their views list them
+	case e.Is(promotion.Embedding):
+		text, _ := s.ByID(e.Record.Embeds.Text)
+		return append(lists, s.Embeddings(text.TextContent()))
 	case e.Record != nil && e.Record.Name == "" && promotion.OfAView(e.Entry):
 		return append(append(lists, s.listsOfImport(e)...), s.Named(e.Record.Class, e.Name()))
 	case e.Record != nil:
@@ -117,9 +120,9 @@ func (s Space) listsOfRecord(r promotion.Record) (lists []derived.Key) {
 	return append(lists, s.Named(r.Class, r.Name))
 }
 
-// Erasure returns the content that erasing target removes: its own, and that of
+// WrittenErasure is the Erasure without the vectors of its texts: the content of target, and that of
 // every record of the same bytes, since another promotion's proof holds them too.
-func (s Space) Erasure(target Entry) (digests []envelope.Hash) {
+func (s Space) WrittenErasure(target Entry) (digests []envelope.Hash) {
 	digests = target.Contents()
 	if target.Record != nil && target.Record.Content != none {
 		for e := range s.Entries(s.Naming(target.Record.Content)) {

@@ -14,8 +14,9 @@ import (
 
 const (
 	// MaxText is the size of the largest text, in bytes.
-	MaxText       = 1 << 20
-	maxDimensions = 4096
+	MaxText = 1 << 20
+	// MaxDimensions is the length of the longest vector.
+	MaxDimensions = 4096
 	// Everything is the pattern that fits every name.
 	Everything = "*"
 )
@@ -56,8 +57,8 @@ func looksLikeUTF16(text string) bool {
 
 // Vector refuses a vector that has no direction. Having none is fine.
 func Vector(v []float32) error {
-	if len(v) > maxDimensions || len(v) > 0 && !slices.ContainsFunc(v, func(x float32) bool { return x != 0 }) {
-		return refusal.BadQuery.New("a vector has at most %d numbers, not all zero", maxDimensions).WithHint("Give one JSON array of numbers.")
+	if len(v) > MaxDimensions || len(v) > 0 && !slices.ContainsFunc(v, func(x float32) bool { return x != 0 }) {
+		return refusal.BadQuery.New("a vector has at most %d numbers, not all zero", MaxDimensions).WithHint("Give one JSON array of numbers.")
 	}
 	return nil
 }

@@ -114,6 +114,7 @@ func (a *App) Calls(cmd *cobra.Command, run func(ctx context.Context, c *client.
 		defer c.KeepOpen()()
 		a.damage = damageWatch{client: c, inJSON: a.JSON}
 		a.folder = c.Home()
+		ctx = client.OnUnembedded(ctx, a.Unembedded)
 		err = a.prepare(cmd)
 		if err == nil {
 			err = nameSort(ctx, cmd, c, run(ctx, c, args))

@@ -32,10 +32,11 @@ type App struct {
 	Home, Seat, Office, TLSCA string
 	JSON                      bool
 
-	steps   map[*cobra.Command][]func() error // see Before
-	folder  string                            // the office's, once Calls has found it
-	printed bool
-	damage  damageWatch
+	steps      map[*cobra.Command][]func() error // see Before
+	folder     string                            // the office's, once Calls has found it
+	printed    bool
+	damage     damageWatch
+	unembedded *refusal.Error
 }
 
 // Declare gives the root command the global flags.

@@ -112,7 +112,7 @@ func Show[T any](a *App, value T, forPeople func(*Page)) error {
 		if err := encoder.Encode(value); err != nil {
 			return refusal.OutputFailed.New("%v", err)
 		}
-		return a.Raw(a.damage.addTo(b.Bytes()))
+		return a.Raw(a.withWarnings(b.Bytes()))
 	}
 	out := Page{columns: a.Columns()}
 	forPeople(&out)
@@ -242,15 +242,28 @@ func (w *damageWatch) warning() *refusal.Error {
 	return w.seen
 }
 
-// addTo gives an encoded object the last member "journal_damage", if there is a warning.
-func (w *damageWatch) addTo(object []byte) []byte {
+// Unembedded tells of a text that was stored without its vector, now and in the result.
+func (a *App) Unembedded(why *refusal.Error) {
+	a.unembedded = why
+	a.Remark(why.Message + ". " + why.Hint)
+}
+
+// withWarnings gives an encoded result the last members "unembedded" and "journal_damage", if they apply.
+func (a *App) withWarnings(result []byte) []byte {
+	if !a.damage.inJSON {
+		return result
+	}
+	return withMember(withMember(result, "unembedded", a.unembedded), "journal_damage", a.damage.warning())
+}
+
+func withMember(object []byte, name string, warning *refusal.Error) []byte {
 	open, isObject := bytes.CutSuffix(object, []byte("}\n"))
-	if !w.inJSON || !isObject || w.warning() == nil {
+	if !isObject || warning == nil {
 		return object
 	}
 	if len(open) > len("{") {
 		open = append(open, ',')
 	}
-	warning, _ := json.Marshal(w.warning()) // strings cannot fail
-	return slices.Concat(open, []byte(`"journal_damage":`), warning, []byte("}\n"))
+	value, _ := json.Marshal(warning) // strings cannot fail
+	return slices.Concat(open, []byte(`"`+name+`":`), value, []byte("}\n"))
 }

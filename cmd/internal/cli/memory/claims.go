@@ -66,6 +66,8 @@ func citationTable(p *front.Page, citations []ledger.Citation) {
 func gist(item ledger.Item) string {
 	var parts []string
 	switch r, l := item.Record, item.Link; {
+	case r != nil && r.Embeds != nil:
+		parts = append(parts, "of entry", r.Embeds.Text.Short(), "by", r.Embeds.Model.Name)
 	case r != nil && r.Anchor != nil:
 		parts = append(parts, r.Anchor.BundleKind, r.Anchor.Run)
 	case r != nil && (r.Class == promotion.Document || r.Class == promotion.Rule):

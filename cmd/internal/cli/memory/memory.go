@@ -12,8 +12,8 @@ type app struct{ *front.App }
 func Commands(shared *front.App) []*cobra.Command {
 	a := &app{shared}
 	return []*cobra.Command{
-		a.brief(), a.promote(), a.remember(), a.recall(), a.memoryGroup(), a.decisionGroup(), a.docGroup(),
-		a.ledgerGroup(),
+		a.brief(), a.promote(), a.remember(), a.recall(), a.memoryGroup(), a.embeddingsGroup(),
+		a.decisionGroup(), a.docGroup(), a.ledgerGroup(),
 		front.Group("record", "Build or check a SAIL1 record, the form that a claim travels in", a.recordNew(), a.recordCheck()),
 		front.Group("legacy", "Leave an account for a successor, or adopt and read one",
 			a.legacyWrite(), a.legacyCheck(), a.legacyAdopt(), a.legacyShow(), a.legacySearch()),

@@ -81,6 +81,7 @@ func (a *app) queryFlags(cmd *cobra.Command, q *recall.Query) {
 	})
 	contested, maxConflict := flags.Bool("contested", false, "only what is contradicted; with =false only what is not"), flags.Float64("max-conflict", 0, "only with at most this `weight` of conflict")
 	uncertainty, threshold := flags.Float64("uncertainty", 0, "how unsure the caller is, as a `number` from 0 to 1"), flags.Float64("uncertainty-threshold", 0, "serve nothing to a caller whose uncertainty is below this `number`")
+	flags.BoolVar(&q.WordsOnly, "words-only", false, "do not ask the embeddings endpoint")
 	a.vectorFlag(cmd, &q.Vector, "rank by cosine instead of by words")
 	a.Before(cmd, func() error {
 		q.Contested, q.MaxConflict = given(cmd, "contested", contested), given(cmd, "max-conflict", maxConflict)

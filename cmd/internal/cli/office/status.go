@@ -43,6 +43,9 @@ A warning does not change the exit status.`
 			result.Matters = readWaiting(ctx, c)
 		}
 		result.Diagnosis = diagnose.Setup(ctx, c, result.Status)
+		if err == nil {
+			result.Diagnosis = append(result.Diagnosis, diagnose.Embeddings(ctx, c)...)
+		}
 		enrolled := len(status.Seats)
 		if !*all && a.Seat == "" {
 			status.Seats = slices.DeleteFunc(status.Seats, func(s postoffice.SeatStatus) bool { return s.Retired })

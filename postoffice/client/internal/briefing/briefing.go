@@ -172,6 +172,9 @@ func (p *page) notes() (text string) {
 		older := way{fmt.Sprint("saipost ledger log --from ", p.Since), "recall with no query"}
 		text += "Older changes are not listed (" + older.said(p.ForTools) + ").\n"
 	}
+	if p.Hits != nil && p.Hits.WordsOnly != nil {
+		text += "The query was searched by words alone; recall says why.\n"
+	}
 	if p.Hits != nil && len(p.Hits.Items) == 0 {
 		text += "Nothing matched the query.\n"
 	}

@@ -21,6 +21,8 @@ type gate struct {
 func Admit(in index.Gate) (*index.Entry, error) {
 	g, e := gate{in, readerOf(in.Reader)}, in.E
 	switch {
+	case e.Is(promotion.Embedding):
+		return g.embeds()
 	case e.From(promotion.FromMemories):
 		if same, found := in.First(g.s.origin(e.Import.Hash)); found {
 			return &same, nil

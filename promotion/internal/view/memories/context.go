@@ -20,6 +20,7 @@ const (
 	stretchSize = 64 // positions that have their cohesion together
 	window      = 32 // positions before a text in which its words are looked for
 	rareIn      = 3  // the most texts of a window that have a word which marks a subject
+	maxGap      = 2  // positions between neighbours, as the embedding of one may come before the next
 
 	// lenders is how many of the best matches count for their neighbours.
 	lenders = 50
@@ -65,15 +66,25 @@ func (length lengthClass) short() bool { return length <= shortClass }
 // recent is what the window before an offset has of a term.
 type recent struct {
 	short, long int64 // texts
-	adjacent    bool  // the last place has a short one
+	adjacent    bool  // the text before is a short one that has it
 }
 
-func (l postingList) recent(offset int64) (r recent) {
+// beside returns the offset of the next text, a step of 1 or -1 away, or -1 if none is near.
+func (l postingList) beside(offset, step int64) int64 {
+	for gap := int64(1); gap <= maxGap && offset >= 0; gap++ {
+		if _, found := l.find(offset + gap*step); found {
+			return offset + gap*step
+		}
+	}
+	return -1
+}
+
+func (l postingList) recent(offset, previous int64) (r recent) {
 	for i := l.before(offset) - 1; i >= 0 && int64(l.at(i).offset) >= offset-window; i-- {
 		p := l.at(i)
 		if p.length.short() {
 			r.short++
-			r.adjacent = r.adjacent || int64(p.offset) == offset-1
+			r.adjacent = r.adjacent || int64(p.offset) == previous
 		} else {
 			r.long++
 		}
@@ -84,14 +95,15 @@ func (l postingList) recent(offset int64) (r recent) {
 // observe adds a text that is about to be filed to the cohesion of its stretch, if it and nearly all before it are short.
 func (c *termChanges) observe(position int64, text words.Text) {
 	offset, length, all := position%blockSize, classOf(text.Length), c.list(everyText, position)
-	texts := all.recent(offset)
+	previous := all.beside(offset, -1)
+	texts := all.recent(offset, previous)
 	all.insert(posting{offset: uint16(offset), length: length})
 	if !length.short() || !texts.adjacent || texts.long > texts.short/8 {
 		return
 	}
 	var seen cohesion
 	for _, count := range text.Terms {
-		with := c.list(count.Term, position).recent(offset)
+		with := c.list(count.Term, position).recent(offset, previous)
 		if with.short > rareIn {
 			continue
 		}
@@ -127,19 +139,34 @@ func (m *matcher) inContext(found []candidate, lends func(position int64) bool) 
 	return found
 }
 
+// neighbours returns the positions of the texts about one, with their weights.
+func (m *matcher) neighbours(position int64) map[int64]float64 {
+	stored, _ := m.Get(termTable.Int(position/blockSize) + m.termHash(everyText))
+	weights, own := map[int64]float64{}, position%blockSize
+	for _, step := range []int64{-1, 1} {
+		offset := own
+		for _, weight := range neighbourWeights {
+			offset = postingList(stored).beside(offset, step)
+			if offset >= 0 {
+				weights[position-own+offset] = weight
+			}
+		}
+	}
+	return weights
+}
+
 func (m *matcher) lend(position int64, borrowed map[int64][]float64) {
+	neighbours := m.neighbours(position)
 	for t := range m.terms {
 		p := m.posting(&m.terms[t], position)
 		if p.times == 0 || !p.length.short() {
 			continue
 		}
-		for i, weight := range neighbourWeights {
-			for _, neighbour := range []int64{position - int64(i+1), position + int64(i+1)} {
-				if borrowed[neighbour] == nil {
-					borrowed[neighbour] = make([]float64, len(m.terms))
-				}
-				borrowed[neighbour][t] += weight * float64(p.times)
+		for neighbour, weight := range neighbours {
+			if borrowed[neighbour] == nil {
+				borrowed[neighbour] = make([]float64, len(m.terms))
 			}
+			borrowed[neighbour][t] += weight * float64(p.times)
 		}
 	}
 }

@@ -61,6 +61,8 @@ func (x *Search) Recall(r *index.Reader, q recall.Query, now time.Time) (recall.
 			a.result.Items = append(a.result.Items, item)
 		}
 		return a.result, nil
+	case q.Meaning != nil && q.Text != "" && len(q.Vector) == 0:
+		return x.fused(r, q, now)
 	}
 	err := x.use(r, func(p postings) {
 		a = newAsking(r, q, now)
@@ -183,6 +185,7 @@ func History(r *index.Reader, typed string) ([]index.Entry, error) {
 		return nil, err
 	}
 	entries := r.All(r.Named(first.Record.Class, first.Name()))
+	entries = append(entries, m.embeddingsOf(entries)...)
 	entries = slices.Concat(entries, r.LinksOf(entries), r.All(m.s.MergedInto(first.Name())))
 	return index.ByPosition(append(entries, r.VerdictsOn(entries)...)), nil
 }
