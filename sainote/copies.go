@@ -47,7 +47,8 @@ func copiesOf(item recall.Item) string {
 		count = "1 more copy"
 	}
 	text := count + " by " + firstFew(authors, ", ")
-	if notes := append(doubted, differing...); len(notes) > 0 {
+	notes := slices.Concat(doubted, differing)
+	if len(notes) > 0 {
 		text += "; " + firstFew(notes, "; ")
 	}
 	return text

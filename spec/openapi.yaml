@@ -1165,6 +1165,7 @@ paths:
                 hop: {type: boolean}
                 hop_conflicts: {type: boolean}
                 vectors: {type: boolean, description: "Return each item's."}
+                similar: {type: boolean, description: "With id, also return the memories that say nearly the same."}
                 max_age_seconds: {type: integer}
                 attested: {type: string, description: "At least this level."}
                 attesters: {type: array, items: {type: string}}
@@ -1855,6 +1856,23 @@ components:
         origin: {$ref: "#/components/schemas/Origin"}
         related: {type: array, items: {type: string}, description: "What a memory was linked to with relates."}
         via: {type: string, description: "The hit that it is one hop from."}
+        copies:
+          type: array
+          description: The other matches with the text of a hit, newest first.
+          items:
+            type: object
+            required: [id, author, position, evidence]
+            properties:
+              id: {type: string}
+              author: {type: string}
+              position: {type: integer}
+              evidence: {type: string}
+              status: {type: string}
+              lapsed: {type: boolean}
+              under_review: {type: boolean}
+              disputed_by: {$ref: "#/components/schemas/DisputedBy"}
+              contradicted_by: {type: array, items: {type: string}}
+        similar: {type: array, items: {$ref: "#/components/schemas/Recalled"}, description: "Up to three near-duplicates, if the query asks."}
         vector: {type: array, items: {type: number}}
     Origin:
       type: object
