@@ -90,6 +90,10 @@ func (o *Office) describer(r Request) func(*event) {
 		if !in.Counts {
 			return func(e *event) { e.describeBriefing(r.Out.(op.Material).Survey) }
 		}
+	case op.Unembedded:
+		if in.Limit != 0 { // a count serves no text
+			return func(e *event) { e.describeBacklog(r.Out.(recall.Backlog)) }
+		}
 	case op.Log:
 		if in.For == op.ForExport {
 			return func(e *event) { e.Type = string(op.ForExport) }
@@ -116,6 +120,14 @@ func (e *event) describeBriefing(survey recall.Survey) {
 		if item.Text != "" && !slices.Contains(e.Served, item.ID) {
 			e.Served = append(e.Served, item.ID)
 		}
+	}
+}
+
+// describeBacklog lists as served the entries whose texts the client was given for its model.
+func (e *event) describeBacklog(backlog recall.Backlog) {
+	e.Type = "unembedded"
+	for _, text := range backlog.Texts {
+		e.Served = append(e.Served, text.Entry.String())
 	}
 }
 

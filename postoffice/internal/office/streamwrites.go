@@ -112,7 +112,7 @@ func partOfRecord(r promotion.Record) part {
 	switch r.Class {
 	case promotion.Claim, promotion.Decision, promotion.Document, promotion.Rule:
 		return part{role: stating, name: string(r.Class)}
-	case promotion.Evidence, promotion.Authorship:
+	case promotion.Evidence, promotion.Authorship, promotion.Embedding:
 		return part{role: aside, name: string(r.Class)}
 	}
 	return part{}

@@ -112,6 +112,7 @@ func itemLine(item recall.Item, now time.Time) (l line, listed bool) {
 		only(item.Disputed() && len(item.DisputedBy)+len(item.ProposedFor) == 0, "in CONFLICT with another"),
 		proposedFor(item), only(len(item.Proposals) > 0, "a replacement is proposed"), doubtIn(item),
 		only(item.KeyRevoked, "under a REVOKED key"),
+		only(item.Nearness != nil && item.Nearness.Only, "found BY MEANING ONLY"),
 		only(item.Mandate == decision.NoMandate, "not asked for by the user"),
 	)
 	if !item.Decides() && !item.Disputed() && item.Text != "" { // copies of one text are one line
