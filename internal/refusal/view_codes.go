@@ -47,9 +47,9 @@ var (
 	BadMemories  = gate("BAD_MEMORIES", `Give what `+"`saipost memory export`"+` wrote, or lines such as {"text":"...","class":"semantic"}. For notes in Markdown, add --format markdown.`)
 
 	BadEmbeddings = define("BAD_EMBEDDINGS", http.StatusBadRequest,
-		"Name an endpoint with `saipost embeddings use URL --model NAME`, or none with `saipost embeddings off`.")
+		"Your user names the endpoint, or turns it off; docs/embeddings.md says how.")
 	EmbeddingsFailed = define("EMBEDDINGS_FAILED", http.StatusServiceUnavailable,
-		"Check that the endpoint runs. `saipost embeddings off` stops calling it.")
+		"Check that the endpoint runs, or ask your user to.")
 )
 
 // Refusals of a document's name, of its text and of a patch to it.

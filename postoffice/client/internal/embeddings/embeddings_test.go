@@ -58,7 +58,8 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	} {
 		write(fileName, text)
 		_, err := Load(home)
-		if !errors.Is(err, refusal.BadEmbeddings) || strings.Contains(err.Error(), "hunter2") {
+		testrig.Refused(t, err, refusal.BadEmbeddings)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
