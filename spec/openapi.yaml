@@ -1430,6 +1430,12 @@ paths:
       x-operation: {name: "list what waits in the ledger", who: "any login", max_body_bytes: 262144, runs: quick}
       parameters: [{name: after, in: query, required: false, schema: {type: integer}}]
       responses: {"200": {description: The answer., content: {application/json: {schema: {allOf: [{type: object, properties: {items: {type: array, items: {$ref: "#/components/schemas/Matter"}}, partial: {type: boolean}}}, {type: object, properties: {cursor: {type: integer}}}]}}}}, default: {$ref: "#/components/responses/Refusal"}}
+  /v1/ledger/unembedded:
+    post:
+      summary: "List what lacks a vector."
+      x-operation: {name: "list what lacks a vector", who: "members of the space, and the operator", max_body_bytes: 262144, runs: long}
+      requestBody: {content: {application/json: {schema: {allOf: [{type: object, properties: {space: {type: string}}}, {type: object, properties: {model: {type: object, properties: {name: {type: string}, dimensions: {type: integer}, fingerprint: {type: string}}}, from: {type: integer}, before: {type: integer}, limit: {type: integer}}}]}}}}
+      responses: {"200": {description: The answer., content: {application/json: {schema: {type: object, properties: {space: {type: string}, texts: {type: array, items: {type: object, properties: {entry: {$ref: "#/components/schemas/Hash"}, words: {type: string}}}}, count: {type: integer}, next: {type: integer}}}}}}, default: {$ref: "#/components/responses/Refusal"}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

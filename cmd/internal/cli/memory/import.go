@@ -70,7 +70,7 @@ func (m *importing) run(ctx context.Context, l client.Ledger, files []string) er
 		return l.TakeIn(ctx, m.intake)
 	})
 	if errors.Is(err, refusal.NotAllowed) {
-		return refusal.From(err).WithHint("Ask an approver, or run it as the operator: with no --as, SAIPOST_SEAT or --release.")
+		return refusal.From(err).WithHint("Ask an approver or the operator to import it.")
 	}
 	if err != nil {
 		return err
