@@ -19,6 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/saipost/saipost/internal/testrig"
+	"github.com/saipost/saipost/internal/testrig/modelrig"
 )
 
 var fixtureName = flag.String("fixture", "", "write testdata/upgrade/`NAME`.tar.gz: a release's version, or "+unreleased)
@@ -45,9 +46,11 @@ func fixtureToWrite(t *testing.T, dir string) string {
 // TestWriteAFixture has the binary write an office, and records what it answers about it.
 func TestWriteAFixture(t *testing.T) {
 	archive, dir := fixtureToWrite(t, fixtures), t.TempDir()
+	endpoint := modelrig.Start(t)
 	if !t.Run("script", func(t *testing.T) {
 		runScripts(t, fixtures+"/source", func(env *testscript.Env) error {
 			env.Setenv("FIXTURE", dir)
+			env.Setenv("ENDPOINT", endpoint.URL)
 			env.Setenv("SAIPOST_HOME", filepath.Join(dir, "office"))
 			env.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state"))
 			return nil

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
@@ -60,7 +61,11 @@ func (f fixture) answersAsRecorded() {
 var corrected = map[string]string{
 	"/ledger show ID/evidence/0/checks/0/counts: true": "false",
 	`/ledger show ID/evidence/0/state: "checked"`:      `"available"`,
+	replacedHit + "/considered: 2":                     "3",
 }
+
+// replacedHit is a search that finds a memory which was merged. The first release did not serve its successor.
+const replacedHit = "/recall --vector [0,1]"
 
 var shortID = regexp.MustCompile(`\b[0-9a-f]{12}\b`)
 
@@ -75,6 +80,10 @@ func contains(t *testing.T, at string, got, recorded json.RawMessage) {
 		}
 	case got != nil && got[0] == '[' && recorded[0] == '[':
 		items, recordedItems := testrig.Decode[[]json.RawMessage](t, got), testrig.Decode[[]json.RawMessage](t, recorded)
+		if at == replacedHit+"/items" && len(items) > len(recordedItems) {
+			testrig.Equal(t, "the further hit is a successor", bytes.Contains(items[len(items)-1], []byte(`"in_place_of"`)), true)
+			items = items[:len(items)-1]
+		}
 		testrig.Equal(t, "items of "+at, len(items), len(recordedItems))
 		for i := range items {
 			contains(t, fmt.Sprint(at, "/", i), items[i], recordedItems[i])
@@ -153,7 +162,7 @@ func (f fixture) isRestored() {
 }
 
 // lacking is what no fixture has, as the script cannot leave it behind yet. README.md beside the fixtures says so.
-var lacking = map[string]bool{"ledger/erasing-*": true}
+var lacking = map[string]bool{"ledger/erasing-*": true, "embeddings.toml": true}
 
 // TestTheFixturesHoldEveryKindOfStoredThing takes its lists from the code and the specification, so a new kind fails it.
 func TestTheFixturesHoldEveryKindOfStoredThing(t *testing.T) {
