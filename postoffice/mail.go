@@ -84,7 +84,7 @@ type Item struct {
 	// JobEnded is set if this is the mail that tells how the job in Ref ended: its result, or the office's notice.
 	JobEnded JobState `json:"job_ended,omitempty"`
 	// ForAsker says that it answers the ask in Ref, and is kept for the conversation that asked.
-	// Only news and a Query with SkipHeld set it.
+	// Only news, a thread, a search and a Query with SkipHeld set it.
 	ForAsker bool `json:"for_asker,omitempty"`
 }
 

@@ -59,6 +59,8 @@ func TestALateAnswerIsOnlyForTheConversationThatAsked(t *testing.T) {
 		mine, theirs := askInVain(asker, "mine"), askInVain(other, "theirs")
 		onlyAnswerTo := func(id string) string { return `^(\w+) from worker re ` + id[:8] + "[^\n]*\ncursor" }
 		answer := asker.must(onlyAnswerTo(mine), "scan")
+		other.must("leave it unread unless this one did: "+answer, "scan", "thread", mine)
+		other.must("leave it unread unless this one did: "+answer, "scan", "words", "mine")
 		asker.must(onlyAnswerTo(mine), "wait")
 		other.must(onlyAnswerTo(theirs), "wait")
 		other.must("theirs", "wait", "answers_to", theirs)

@@ -32,8 +32,8 @@ type sendArgs struct {
 	ReplyTo   string `json:"reply_to,omitempty"`
 	All       bool   `json:"all,omitempty" jsonschema:"reply to all"`
 	Attach    string `json:"attach,omitempty" jsonschema:"file paths"`
-	Wait      bool   `json:"wait,omitempty" jsonschema:"up to 50 s for the answers"`
-	Urgent    bool   `json:"urgent,omitempty" jsonschema:"read before other mail; rationed"`
+	Wait      bool   `json:"wait,omitempty" jsonschema:"for the answers"`
+	Urgent    bool   `json:"urgent,omitempty" jsonschema:"read first; rationed"`
 	Key       string `json:"key,omitempty" jsonschema:"makes a retry safe"`
 	Evidence  string `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Falsify   string `json:"falsify,omitempty" jsonschema:"what would disprove it"`
@@ -106,8 +106,8 @@ type scanArgs struct {
 	Kind   string `json:"kind,omitempty" jsonschema:"-"`
 	To     string `json:"to,omitempty" jsonschema:"-"`
 	Sent   bool   `json:"sent,omitempty"`
-	Owed   bool   `json:"owed,omitempty" jsonschema:"unanswered questions, to or from you"`
-	Words  string `json:"words,omitempty" jsonschema:"search the text of your mail"`
+	Owed   bool   `json:"owed,omitempty" jsonschema:"unanswered questions"`
+	Words  string `json:"words,omitempty" jsonschema:"to search for"`
 	Thread string `json:"thread,omitempty" jsonschema:"a message id"`
 	Cursor string `json:"cursor,omitempty"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
@@ -144,7 +144,7 @@ func (s *server) scan(ctx context.Context, in scanArgs) (string, error) {
 	case q.Sent || q.Owed:
 		return s.shelved(q, page), nil
 	case in.Thread != "":
-		return cmp.Or(s.listed(page), "No more of this thread."), nil
+		return keptForAskers(page.Items) + cmp.Or(s.listed(page), "No more of this thread."), nil
 	}
 	return s.inboxPage(ctx, q, page, "No such mail for "+s.seat+"."), nil
 }

@@ -22,6 +22,7 @@ func (s *server) search(ctx context.Context, words string, q postoffice.Query) (
 		return "", err
 	}
 	var lines string
+	var listed []postoffice.Item
 	for i, hit := range found.Items {
 		next := s.header(hit.Item) + " " + inert.Line(strconv.Quote(hit.Excerpt)) + "\n"
 		if i > 0 && wireSize(lines+next) > smallPage-500 {
@@ -29,12 +30,24 @@ func (s *server) search(ctx context.Context, words string, q postoffice.Query) (
 			break
 		}
 		lines += next
+		listed = append(listed, hit.Item)
 	}
 	text := fmt.Sprintf("None of %d messages has all those words.\n", found.Searched)
 	if lines != "" {
 		text = s.newFrame().around("mail, newest first", lines)
 	}
-	return text + leftOut(found) + only(found.More, "There is more: repeat the call with cursor "+found.Cursor), nil
+	text += keptForAskers(listed) + leftOut(found)
+	return text + only(found.More, "There is more: repeat the call with cursor "+found.Cursor), nil
+}
+
+// keptForAskers is for a search or a thread, which list the answers to any of the seat's conversations.
+func keptForAskers(items []postoffice.Item) string {
+	var ids line
+	for _, item := range items {
+		ids = append(ids, only(item.ForAsker, item.ID.Short()))
+	}
+	const form = "Kept for the conversation that asked, so leave it unread unless this one did: %s\n"
+	return only(ids.String() != "", fmt.Sprintf(form, ids))
 }
 
 func leftOut(found client.Found) string {

@@ -30,6 +30,25 @@ type arrived struct {
 	at  time.Time
 }
 
+// markKept sets ForAsker in a listing that leaves no answer out.
+func (o *Office) markKept(ctx context.Context, c Caller, items []postoffice.Item) error {
+	var unread []arrived
+	for _, item := range items {
+		if item.State == postoffice.Unread && item.To == c.seat && item.Ref != "" {
+			unread = append(unread, arrived{item.Ref, item.ReceivedAt})
+		}
+	}
+	if unread == nil {
+		return nil
+	}
+	kept, err := o.keptAnswers(ctx, c.seat, unread)
+	for i, item := range items {
+		_, isKept := kept[item.ID]
+		items[i].ForAsker = isKept && item.State == postoffice.Unread
+	}
+	return err
+}
+
 // keptAnswers gives, by its id, the asker of each of a seat's messages that is kept for one.
 // Only a first answer is kept, as a resumed ask returns no other.
 func (o *Office) keptAnswers(

@@ -137,8 +137,11 @@ func (o *Office) Thread(ctx context.Context, c Caller, in op.Thread) (postoffice
 			page.Items = append(page.Items, item)
 		}
 	}
+	if err != nil {
+		return page, err
+	}
 	page.Items = o.withEndings(ctx, page.Items...)
-	return page, err
+	return page, o.markKept(ctx, c, page.Items)
 }
 
 // MarkRead records that the recipient has the payload.

@@ -174,6 +174,10 @@ func (o *Office) FetchLive(ctx context.Context, c Caller, q postoffice.Query) (o
 	if err != nil {
 		return op.Containers{}, err
 	}
+	err = o.markKept(ctx, c, page.Items)
+	if err != nil {
+		return op.Containers{}, err
+	}
 	ids := make([]envelope.Hash, len(page.Items))
 	for i, item := range page.Items {
 		ids[i] = item.ID
