@@ -36,3 +36,23 @@ func TestTheDefinitionsKeepToTheirBudget(t *testing.T) {
 		t.Errorf("a model is given %d bytes of definitions, which may be %.0f tokens", given.Len(), tokens)
 	}
 }
+
+// A host may hold its model to the schema. These are named by results, or reach what nothing else does.
+func TestTheDefinitionsListWhatAModelMustBeAbleToSend(t *testing.T) {
+	home := t.TempDir()
+	run(t, home, "init", "builder")
+	listed, err := seated(t, home, "builder").ListTools(t.Context(), nil)
+	testrig.Must(t, err)
+	needed := map[string]string{
+		"brief": "space", "check": "space by", "decide": "space by", "doc": "space", "doc_write": "space",
+		"handoff": "space", "ledger": "space links", "promote": "space", "recall": "space", "remember": "space",
+		"legacy": "id text offset", "seats": "after",
+	}
+	for _, tool := range listed.Tools {
+		schema, err := json.Marshal(tool.InputSchema)
+		testrig.Must(t, err)
+		for field := range strings.FieldsSeq(needed[tool.Name]) {
+			testrig.Equal(t, tool.Name+" lists "+field, strings.Contains(string(schema), `"`+field+`":{`), true)
+		}
+	}
+}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -170,4 +172,18 @@ func TestEachWayToSayThatItIsWrongWorksOrNamesTheCall(t *testing.T) {
 	c.bob.refused("is a memory", "handoff", "id", note)
 	c.bob.refused("is a decision", "job", "id", decided)
 	c.bob.refused("has nothing with the id", "check", "id", "0123456789ab", "verdict", "retract")
+}
+
+func TestOutdatedIsADisputeAndAnImportedIDStaysWhole(t *testing.T) {
+	c := newCorrecting(t)
+	memory := c.enter("memory", "The port is 80")
+	c.bob.refused("not a verdict", "check", "id", memory, "verdict", "outdated")
+	c.bob.must("is DISPUTED", "check", "id", memory, "verdict", "outdated", "reason", "it moved")
+
+	notes := filepath.Join(t.TempDir(), "notes.jsonl")
+	testrig.Must(t, os.WriteFile(notes, []byte(`{"id":"ops notes, 1","text":"The cache is cold"}`+"\n"), 0o600))
+	run(t, c.home, "memory", "import", "--as", "lead", notes)
+	c.bob.must("ops notes, 1", "remember", "action", "release", "ids", `=["ops notes, 1"]`)
+	c.bob.must("The cache is cold", "recall", "query", "cache")
+	c.bob.must(".", "remember", "action", "relate", "ids", memory+", "+c.enter("memory", "The host is new"))
 }

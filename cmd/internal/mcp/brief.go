@@ -13,7 +13,7 @@ import (
 type briefArgs struct {
 	Query  string `json:"query,omitempty"`
 	Budget int    `json:"budget,omitempty"`
-	Space  string `json:"space,omitempty" jsonschema:"-"`
+	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) addBrief() {

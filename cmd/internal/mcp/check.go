@@ -22,20 +22,23 @@ type checkArgs struct {
 	By       string `json:"by,omitempty" jsonschema:"or its id"`
 	Evidence string `json:"evidence,omitempty"`
 	Falsify  string `json:"falsify,omitempty" jsonschema:"-"`
-	Space    string `json:"space,omitempty" jsonschema:"-"`
+	Space    string `json:"space,omitempty"`
 }
 
 // verdictWords has the words that plainly mean an act. One that could mean two, such as accept, is refused.
 var verdictWords = map[recall.Act]string{
-	recall.Confirm: "confirm confirms confirmed verify verified agree attest support supports supported true valid holds",
+	recall.Confirm: "confirm confirms confirmed verify verified agree attest support supports supported true valid holds right",
 	recall.Dispute: "dispute disputes disputed wrong false incorrect invalid refute refutes refuted contradict contradicts " +
 		"disagree deny object challenge reject rejected decline",
 	recall.Replace: "replace replaces replaced supersede supersedes superseded update amend revise edit fix",
-	recall.Retract: "retract retracts retracted withdraw withdraws withdrawn forget delete remove",
+	recall.Retract: "retract retracts retracted withdraw withdraws withdrawn forget delete remove revoke retire",
 }
 
 // mendWords mean to replace, but only beside new words.
-const mendWords = "correct corrects corrected correction outdated obsolete stale accept approve"
+const mendWords = "correct corrects corrected correction accept approve " + datedWords
+
+// datedWords mean to dispute, beside a reason or evidence and no new words.
+const datedWords = "outdated obsolete stale"
 
 const verdictHint = `Give the verdict confirm if it holds, dispute with a reason if not, replace with the right words in text, ` +
 	`or retract to end it. To accept a proposed replacement, give replace with the old id, and the new one in by.`
@@ -49,6 +52,9 @@ func (in checkArgs) act() (recall.Act, error) {
 	}
 	if hasWord(mendWords, word) && in.Text+in.By != "" {
 		return recall.Replace, nil
+	}
+	if hasWord(datedWords, word) && in.Reason+in.Evidence != "" {
+		return recall.Dispute, nil
 	}
 	return "", refusal.Usage.New("%s is not a verdict", refusal.Quote(in.Verdict)).WithHint(verdictHint)
 }

@@ -17,13 +17,13 @@ import (
 )
 
 type decideArgs struct {
-	Action       string   `json:"action,omitempty" jsonschema:"add (default), foreclose, ratify or invalidate (id is evidence)"`
+	Action       string   `json:"action,omitempty" jsonschema:"add, foreclose, ratify or invalidate (id is evidence)"`
 	ID           string   `json:"id,omitempty"`
 	Text         string   `json:"text,omitempty"`
 	Evidence     string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Alternatives []string `json:"alternatives,omitempty"`
-	By           string   `json:"by,omitempty" jsonschema:"-"`
-	Space        string   `json:"space,omitempty" jsonschema:"-"`
+	By           string   `json:"by,omitempty"`
+	Space        string   `json:"space,omitempty"`
 }
 
 var markers = map[string]decision.Type{
@@ -165,7 +165,7 @@ type handoffArgs struct {
 	ID     string `json:"id,omitempty"`
 	Epoch  *int64 `json:"epoch,omitempty"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty" jsonschema:"-"`
+	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) handoff(ctx context.Context, in handoffArgs) (string, error) {

@@ -18,7 +18,7 @@ type docArgs struct {
 	Revision int64  `json:"revision,omitempty"`
 	Change   string `json:"change,omitempty"`
 	Offset   int    `json:"offset,omitempty"`
-	Space    string `json:"space,omitempty" jsonschema:"-"`
+	Space    string `json:"space,omitempty"`
 }
 
 func describeChange(c document.Change) string {
@@ -93,7 +93,7 @@ type docWriteArgs struct {
 	Content  *string `json:"content,omitempty"`
 	Marker   string  `json:"marker,omitempty" jsonschema:"a heading, or the text to replace"`
 	Resolves string  `json:"resolves,omitempty" jsonschema:"a conflict's id"`
-	Space    string  `json:"space,omitempty" jsonschema:"-"`
+	Space    string  `json:"space,omitempty"`
 }
 
 func (in docWriteArgs) check() error {

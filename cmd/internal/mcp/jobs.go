@@ -15,11 +15,11 @@ import (
 )
 
 type jobArgs struct {
-	Action   string `json:"action,omitempty" jsonschema:"list (default), add, take, done, fail, cancel; join or leave puts seats on or off the @list in to"`
+	Action   string `json:"action,omitempty" jsonschema:"list, add, take, done, fail, cancel; join or leave the @list in to"`
 	ID       string `json:"id,omitempty"`
 	To       string `json:"to,omitempty" jsonschema:"a seat or @list"`
-	Text     string `json:"text,omitempty" jsonschema:"the job, or its result"`
-	After    string `json:"after,omitempty" jsonschema:"ids of jobs to do first"`
+	Text     string `json:"text,omitempty" jsonschema:"the job, or result"`
+	After    string `json:"after,omitempty" jsonschema:"ids to do first"`
 	Urgent   bool   `json:"urgent,omitempty"`
 	Topic    string `json:"topic,omitempty"`
 	Key      string `json:"key,omitempty"`

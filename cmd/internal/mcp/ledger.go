@@ -21,7 +21,7 @@ type promoteArgs struct {
 	ID      string `json:"id"`
 	Reason  string `json:"reason"`
 	Restate string `json:"restate,omitempty" jsonschema:"for prose: your own claim from it"`
-	Space   string `json:"space,omitempty" jsonschema:"-"`
+	Space   string `json:"space,omitempty"`
 }
 
 func (s *server) promote(ctx context.Context, in promoteArgs) (string, error) {
@@ -65,9 +65,9 @@ func citationRows(all []ledger.Citation) string {
 
 type ledgerArgs struct {
 	ID     string `json:"id,omitempty"`
-	Links  bool   `json:"links,omitempty" jsonschema:"-"`
+	Links  bool   `json:"links,omitempty"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty" jsonschema:"-"`
+	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) ledger(ctx context.Context, in ledgerArgs) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/compose"
@@ -16,8 +17,9 @@ import (
 type legacyArgs struct {
 	Action string `json:"action,omitempty"`
 	Query  string `json:"query,omitempty"`
-	ID     string `json:"id,omitempty" jsonschema:"-"`
-	Offset int    `json:"offset,omitempty" jsonschema:"-"`
+	ID     string `json:"id,omitempty"`
+	Text   string `json:"text,omitempty"` // the fields below, as lines
+	Offset int    `json:"offset,omitempty"`
 
 	Subject    string `json:"subject,omitempty" jsonschema:"-"`
 	Scope      string `json:"scope,omitempty" jsonschema:"-"`
@@ -27,13 +29,47 @@ type legacyArgs struct {
 	Watch      string `json:"watch,omitempty" jsonschema:"-"`
 	Evidence   string `json:"evidence,omitempty" jsonschema:"-"`
 	To         string `json:"to,omitempty" jsonschema:"-"`
-	Text       string `json:"text,omitempty" jsonschema:"-"` // only to be answered with the fields
 }
 
-const accountFields = "Call again with action write and these arguments, all text: subject (a few words that a successor " +
-	"would ask for), scope (where you saw this), worked, failed, misleading (what looked right but was wrong), " +
-	"watch (what to watch next) and evidence (text or file paths). Where there is nothing to report, say so. " +
-	"It is kept for your own seat, unless you name others in to."
+const accountFields = "Call again with action write, and these lines in text. subject: a few words that a successor " +
+	"would ask for. scope: where you saw this. worked: ... failed: ... misleading: what looked right but was wrong. " +
+	"watch: what to watch next. evidence: text or file paths. Where there is nothing to report, say so. " +
+	"It is kept for your own seat, unless a line to: names others."
+
+// fieldLine is a line that may start a field, also as Markdown would have it.
+var fieldLine = regexp.MustCompile(`^(?:[-*#]+ )?\**([A-Za-z]+)\**:\**(.*)`)
+
+// withLines moves the lines of the text to the fields that they name. Any other line continues the one before it.
+// So does a label that comes again in the evidence, as a log may have any.
+func (in legacyArgs) withLines() (legacyArgs, error) {
+	fields := map[string]*string{
+		"subject": &in.Subject, "scope": &in.Scope, "worked": &in.Worked, "failed": &in.Failed,
+		"misleading": &in.Misleading, "watch": &in.Watch, "evidence": &in.Evidence, "to": &in.To,
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(in.Text, "\ufeff"))
+	in.Text = ""
+	open := &in.Text
+	for line := range strings.Lines(text) {
+		line = strings.TrimRight(line, "\r\n")
+		match := fieldLine.FindStringSubmatch(strings.TrimSpace(line))
+		if match == nil || fields[strings.ToLower(match[1])] == nil {
+			*open += "\n" + line
+			continue
+		}
+		name := strings.ToLower(match[1])
+		switch {
+		case *fields[name] == "":
+			open = fields[name]
+			*open = match[2]
+		case open == &in.Evidence:
+			*open += "\n" + line
+		default:
+			return in, refusal.Usage.New("the account has %s twice; nothing was written", name).WithHint(accountFields)
+		}
+	}
+	in.Evidence = strings.TrimSpace(in.Evidence)
+	return in, nil
+}
 
 func (s *server) legacy(ctx context.Context, in legacyArgs) (string, error) {
 	action := strings.ToLower(strings.TrimSpace(in.Action))
@@ -66,7 +102,7 @@ func (s *server) accountOf(in legacyArgs) (account compose.Account, took string,
 		return account, "", refusal.Usage.New("the account lacks %s; nothing was written", strings.Join(missing, ", ")).
 			WithHint(accountFields)
 	case in.Query+in.ID+in.Text != "":
-		return account, "", refusal.Usage.New("an account has no query, id or text; nothing was written").WithHint(accountFields)
+		return account, "", refusal.Usage.New("an account has no query or id, and no text before its first field; nothing was written").WithHint(accountFields)
 	}
 	account.Evidence, took, err = s.evidenceOf(in.Evidence)
 	if errors.Is(err, refusal.EmptyInput) {
@@ -78,6 +114,10 @@ func (s *server) accountOf(in legacyArgs) (account compose.Account, took string,
 
 // writeAccount also adopts the seat's own copy, whose mail would otherwise expire before a successor came.
 func (s *server) writeAccount(ctx context.Context, in legacyArgs) (string, error) {
+	in, err := in.withLines()
+	if err != nil {
+		return "", err
+	}
 	account, text, err := s.accountOf(in)
 	if err != nil {
 		return "", err
@@ -108,7 +148,7 @@ func (s *server) writeAccount(ctx context.Context, in legacyArgs) (string, error
 }
 
 func (s *server) adoptAccount(ctx context.Context, in legacyArgs) (string, error) {
-	id := cmp.Or(in.ID, in.Query) // the one argument that the definition shows
+	id := cmp.Or(in.ID, in.Query)
 	if id == "" {
 		return "", refusal.Usage.New("adopt needs id: that of a message with an account, which you have opened").
 			WithHint("Find it with scan, under the topic legacy.")
@@ -125,10 +165,10 @@ func (s *server) adoptAccount(ctx context.Context, in legacyArgs) (string, error
 }
 
 func (s *server) searchAccounts(ctx context.Context, in legacyArgs) (string, error) {
-	if err := takesOnly("search", in, "action", "query", "subject", "scope", "offset"); err != nil {
+	if err := takesOnly("search", in, "action", "query", "text", "subject", "scope", "offset"); err != nil {
 		return "", err
 	}
-	query := strings.TrimSpace(in.Query + " " + in.Subject + " " + in.Scope)
+	query := strings.TrimSpace(in.Query + " " + in.Text + " " + in.Subject + " " + in.Scope)
 	found, err := s.client.SearchLegacy(ctx, query)
 	if err != nil {
 		return "", err

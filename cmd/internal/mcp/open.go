@@ -16,9 +16,9 @@ import (
 type openArgs struct {
 	ID       string `json:"id"`
 	Offset   int    `json:"offset,omitempty"`
-	Evidence int    `json:"evidence,omitempty" jsonschema:"read its Nth evidence"`
+	Evidence int    `json:"evidence,omitempty" jsonschema:"read its Nth"`
 	File     string `json:"file,omitempty" jsonschema:"read this attachment"`
-	Save     string `json:"save,omitempty" jsonschema:"folder to save attachments in"`
+	Save     string `json:"save,omitempty" jsonschema:"folder for attachments"`
 	Skip     bool   `json:"skip,omitempty" jsonschema:"only mark it read"`
 }
 

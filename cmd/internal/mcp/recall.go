@@ -23,7 +23,7 @@ type recallArgs struct {
 	Hop    bool   `json:"hop,omitempty" jsonschema:"-"`
 	Limit  int    `json:"limit,omitempty" jsonschema:"-"`
 	Offset int    `json:"offset,omitempty"`
-	Space  string `json:"space,omitempty" jsonschema:"-"`
+	Space  string `json:"space,omitempty"`
 }
 
 func (s *server) recall(ctx context.Context, in recallArgs) (string, error) {
@@ -85,12 +85,12 @@ func hits(items []recall.Item) (rows string, listed int) {
 }
 
 type rememberArgs struct {
-	Action   string   `json:"action,omitempty" jsonschema:"add (default), update, hold, release, reinforce, relate, conflict, merge, approve or consolidate"`
+	Action   string   `json:"action,omitempty" jsonschema:"add, update, hold, release, reinforce, relate, conflict, merge, approve or consolidate"`
 	IDs      []string `json:"ids,omitempty"`
-	Text     string   `json:"text,omitempty" jsonschema:"the memory, or a reason"`
+	Text     string   `json:"text,omitempty"`
 	Evidence string   `json:"evidence,omitempty" jsonschema:"text or file path"`
 	Version  int64    `json:"version,omitempty" jsonschema:"that you update"`
-	Space    string   `json:"space,omitempty" jsonschema:"-"`
+	Space    string   `json:"space,omitempty"`
 }
 
 var (
@@ -115,8 +115,24 @@ func (in rememberArgs) check(action string) error {
 	return cmp.Or(takesOnly(action, in, fields...), checkNotPath("text", in.Text))
 }
 
+// idsIn takes apart a list that came as one text. An imported id may itself have a space or a comma, and stays whole.
+func idsIn(ctx context.Context, l client.Ledger, given []string) (ids []string) {
+	for _, text := range given {
+		parts := listOf(text)
+		if len(parts) > 0 && parts[0] != text {
+			_, err := l.Item(ctx, text)
+			if err == nil {
+				parts = []string{text}
+			}
+		}
+		ids = append(ids, parts...)
+	}
+	return ids
+}
+
 func (s *server) remember(ctx context.Context, in rememberArgs) (string, error) {
-	l, action, ids := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add")), listOf(strings.Join(in.IDs, " "))
+	l, action := s.client.Ledger(in.Space), strings.ToLower(cmp.Or(in.Action, "add"))
+	ids := idsIn(ctx, l, in.IDs)
 	counts, unusual := idCounts[action]
 	if !unusual {
 		counts = [2]int{1, 1}

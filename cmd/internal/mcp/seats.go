@@ -16,7 +16,7 @@ import (
 
 type seatsArgs struct {
 	Doing string `json:"doing,omitempty" jsonschema:"tell all what you work on; - clears"`
-	After string `json:"after,omitempty" jsonschema:"-"`
+	After string `json:"after,omitempty"`
 }
 
 func (s *server) seats(ctx context.Context, in seatsArgs) (string, error) {
