@@ -227,6 +227,9 @@ func saidIn(e promotion.Entry, get contents) (s said) {
 		prose, _ := exactjson.Unmarshal[promotion.Prose](data)
 		rest, _ := json.Marshal([]any{prose.Shadow, prose.Patch, prose.Run})
 		s = said{prose.Text, shape.Strings(rest)}
+		if origin := prose.Origin; origin != nil {
+			s.beside = slices.Concat(s.beside, origin.IDs, []string{origin.File})
+		}
 	case e.Is(promotion.Embedding): // it has no words, and goes with its text
 	case e.Is(promotion.Claim):
 		record, _ := sailang.Parse(data)
