@@ -19,12 +19,13 @@ const (
 )
 
 // judgeOrFollow is judge for a search, which serves the successor of an item that was replaced.
+// The words of a held item lead nowhere, as the hit would tell what they are about.
 func (a *asking) judgeOrFollow(first index.Entry) (item recall.Item, served bool) {
 	item, served = a.judge(first)
 	if served && item.Version > 1 && a.asksForEarlierWords(first, item.Text) {
 		item.InPlaceOf = item.ID
 	}
-	if served || item.Successor == "" || a.q.Denial != "" {
+	if served || item.Successor == "" || item.Denial == recall.Held || a.q.Denial != "" {
 		return item, served
 	}
 	next, _ := a.s.named(item.Successor)
