@@ -11,13 +11,14 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-const mostOfCopies = 5
+// mostNamed is how many of a kind one line names.
+const mostNamed = 5
 
 // firstFew joins the start of a list, and says how many it left out.
 func firstFew(list []string, separator string) string {
-	text := strings.Join(list[:min(len(list), mostOfCopies)], separator)
-	if len(list) > mostOfCopies {
-		text += fmt.Sprintf(" and %d more", len(list)-mostOfCopies)
+	text := strings.Join(list[:min(len(list), mostNamed)], separator)
+	if len(list) > mostNamed {
+		text += fmt.Sprintf(" and %d more", len(list)-mostNamed)
 	}
 	return text
 }

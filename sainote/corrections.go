@@ -11,19 +11,13 @@ import (
 	"github.com/saipost/saipost/promotion/standing"
 )
 
-// mostNamed is how many of a kind one line names.
-const mostNamed = 5
-
-// named lists some things by name, and says if there are more.
-func named[T any](all []T, between string, name func(T) string) string {
+// named is firstFew for things that have a name.
+func named[T any](all []T, separator string, name func(T) string) string {
 	var names []string
-	for _, one := range all[:min(len(all), mostNamed)] {
+	for _, one := range all {
 		names = append(names, name(one))
 	}
-	if len(all) > mostNamed {
-		names = append(names, "more")
-	}
-	return strings.Join(names, between)
+	return firstFew(names, separator)
 }
 
 // Ties words what other items mean for one, in phrases that hold only ids and the names of seats.
@@ -106,7 +100,6 @@ func whoCan(step recall.Step) string {
 	if step.Quorum == 0 {
 		return "The call is"
 	}
-	asIs := func(seat string) string { return seat }
 	approvers := "an approver"
 	if step.Quorum > 1 {
 		approvers = fmt.Sprintf("each of %d approvers", step.Quorum)
@@ -114,7 +107,7 @@ func whoCan(step recall.Step) string {
 	if len(step.Approvers) < step.Quorum {
 		approvers += " (the operator would have to add one)"
 	} else {
-		approvers += " (" + named(step.Approvers, ", ", asIs) + ")"
+		approvers += " (" + firstFew(step.Approvers, ", ") + ")"
 	}
-	return "It takes effect on this call by " + named(append(slices.Clone(step.Seats), approvers), " or ", asIs)
+	return "It takes effect on this call by " + firstFew(append(slices.Clone(step.Seats), approvers), " or ")
 }
