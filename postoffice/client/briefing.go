@@ -55,7 +55,7 @@ func (l Ledger) gatherBriefing(ctx context.Context, in *briefing.Input, task str
 		return err
 	}
 	if task != "" {
-		hits, err := l.partOf(op.ForLookup).Recall(ctx, recall.Query{Text: task, Limit: briefedHits})
+		hits, err := l.Recall(ctx, recall.Query{Text: task, Limit: briefedHits})
 		if err != nil {
 			return err
 		}
