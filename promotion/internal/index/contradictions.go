@@ -47,7 +47,7 @@ func (r *Reader) sourceState(name string, before int64) standing.Currentness {
 		}
 	}
 	for link := range r.Entries(r.Into(name)) {
-		if link.Link.Relation != standing.Supersedes || link.Position >= before {
+		if link.Link.Relation != standing.Supersedes || link.Position >= before || r.AwaitsRelease(link, before) {
 			continue
 		}
 		// The gate judges who supersedes a decision, and that is final.

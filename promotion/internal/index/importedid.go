@@ -32,6 +32,16 @@ func (s Space) listsOfImport(e Entry) []derived.Key {
 	return append(byID, s.ImportedMemories())
 }
 
+// AwaitsRelease reports whether a link came with an import, and its source was not released before a position.
+// Such a link replaces nothing, or words that no member has let in could end a memory that one has.
+func (s Space) AwaitsRelease(link Entry, before int64) bool {
+	if !link.From(promotion.FromMemories) {
+		return false
+	}
+	source, _ := s.First(s.Named(promotion.Memory, link.Link.Source))
+	return !s.hasBefore(s.Verdicts(promotion.Release, source.ID), before)
+}
+
 // findImported returns the versions of the memory that was imported with an id that has a prefix, or none.
 // One that is forgotten gives way to any other, and of several others none is chosen.
 func (s Space) findImported(typed string, prefix envelope.Prefix) ([]Entry, error) {

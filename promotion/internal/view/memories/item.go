@@ -352,5 +352,5 @@ func (m reader) sealedUnderRevokedKey(assertion index.Entry) bool {
 func Supersedes(r *index.Reader, link, first index.Entry) bool {
 	_, found := space{r.Space}.named(link.Link.Source)
 	entitled := link.Seat == first.Seat || r.Approver(link.Seat)
-	return found && entitled && r.Stands(link)
+	return found && entitled && r.Stands(link) && !r.AwaitsRelease(link, index.End)
 }

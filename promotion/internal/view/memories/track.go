@@ -225,7 +225,8 @@ func (s space) seemsDenied(first index.Entry) bool {
 	replaces := func(link index.Entry) bool {
 		entitled := link.Seat == first.Seat || link.Seat == senderOf(first) || first.Is(promotion.Decision) ||
 			s.judged(promotion.Ratify, link)
-		return link.Link.Relation == standing.Supersedes && entitled && inForce(link)
+		return link.Link.Relation == standing.Supersedes && entitled && inForce(link) &&
+			!s.AwaitsRelease(link, index.End)
 	}
 	stated := inForce(first) || first.Is(promotion.Claim) &&
 		slices.ContainsFunc(s.All(s.Named(promotion.Claim, first.Name())), inForce)
