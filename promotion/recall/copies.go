@@ -1,5 +1,10 @@
 package recall
 
+import "strings"
+
+// CopyText is a text without its differences of case and spacing, and so is equal for its copies.
+func CopyText(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
+
 // Copy is an item that is not listed, as a hit of its kind has the same text but for case and spacing.
 // It has what may tell it from that hit.
 type Copy struct {

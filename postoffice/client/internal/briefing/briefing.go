@@ -57,6 +57,11 @@ func Compose(in Input) postoffice.Briefing {
 			open = slices.DeleteFunc(open, func(other *section) bool { return other == s })
 		}
 	}
+	if p.Hits != nil {
+		for _, s := range p.sections {
+			s.bindingFirst()
+		}
+	}
 	p.lengthen()
 	return p.briefing()
 }

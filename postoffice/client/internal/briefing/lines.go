@@ -3,6 +3,7 @@ package briefing
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -109,28 +110,58 @@ func itemLine(item recall.Item, now time.Time) (l line, listed bool) {
 	l = line{key: item.First, id: item.Handle().Short(), text: item.Text, binds: item.Binds()}
 	l.about = phrases(
 		sortOf(item)+" "+author, age(item.At, now), trustIn(item), standing.Disputed(item.DisputedBy),
-		only(item.Disputed() && len(item.DisputedBy)+len(item.ProposedFor) == 0, "in CONFLICT with another"),
-		proposedFor(item), only(len(item.Proposals) > 0, "a replacement is proposed"), doubtIn(item),
+		conflictOf(item), proposedFor(item), proposalFor(item), doubtIn(item),
 		only(item.KeyRevoked, "under a REVOKED key"),
 		only(item.Nearness != nil && item.Nearness.Only, "found BY MEANING ONLY"),
 		only(item.Mandate == decision.NoMandate, "not asked for by the user"),
 	)
 	if !item.Decides() && !item.Disputed() && item.Text != "" { // copies of one text are one line
-		l.key = envelope.HashOf([]byte(string(item.Kind) + item.Class + " " + item.Text))
+		l.key = envelope.HashOf([]byte(string(item.Kind) + item.Class + " " + recall.CopyText(item.Text)))
 	}
 	return l, item.Denial == "" && !item.GivesWay()
 }
 
-// proposedFor names what an item waits to replace, unless an import chose that id.
+// safeName shortens the id of an item, and hides one that an import chose.
+func safeName(id string) string {
+	hash, isHash := envelope.ParseHash(id)
+	if !isHash {
+		return "an import"
+	}
+	return hash.Short()
+}
+
+// conflictOf names an item on the other side of a dispute, unless the two are the sides of a proposal.
+func conflictOf(item recall.Item) string {
+	others := slices.Clone(item.Contradicts)
+	for _, dispute := range item.Disputes {
+		if !dispute.Evidence {
+			others = append(others, dispute.With)
+		}
+	}
+	others = slices.DeleteFunc(others, func(id string) bool {
+		proposes := func(p standing.Proposal) bool { return p.ID == id }
+		return slices.Contains(item.ProposedFor, id) || slices.ContainsFunc(item.Proposals, proposes)
+	})
+	if len(others) > 0 {
+		return "in CONFLICT with " + safeName(others[0])
+	}
+	return only(item.Disputed() && len(item.DisputedBy)+len(item.ProposedFor) == 0, "in CONFLICT with another")
+}
+
+// proposedFor names what an item waits to replace.
 func proposedFor(item recall.Item) string {
 	if len(item.ProposedFor) == 0 {
 		return ""
 	}
-	old, isHash := envelope.ParseHash(item.ProposedFor[0])
-	if !isHash {
-		return "PROPOSED in place of an import, not yet accepted"
+	return "PROPOSED in place of " + safeName(item.ProposedFor[0]) + ", not yet accepted"
+}
+
+// proposalFor names what waits to replace an item.
+func proposalFor(item recall.Item) string {
+	if len(item.Proposals) == 0 {
+		return ""
 	}
-	return "PROPOSED in place of " + old.Short() + ", not yet accepted"
+	return "a replacement is proposed (" + safeName(item.Proposals[0].ID) + ")"
 }
 
 func doubtIn(item recall.Item) string {

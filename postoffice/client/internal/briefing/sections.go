@@ -89,11 +89,19 @@ func partOf(item recall.Item) postoffice.BriefingPart {
 }
 
 // narrowed returns the hits that belong in a section, and then all else of it that binds, rules something out,
-// or is proposed in place of a hit.
-func (g gatherer) narrowed(name postoffice.BriefingPart, all []recall.Item) (items []recall.Item) {
+// or is proposed in place of a hit. What binds takes turns with the rest, so that neither crowds the other out.
+func (g gatherer) narrowed(name postoffice.BriefingPart, all []recall.Item) []recall.Item {
+	var binding, others []recall.Item
+	add := func(item recall.Item) {
+		if item.Binds() {
+			binding = append(binding, item)
+		} else {
+			others = append(others, item)
+		}
+	}
 	for _, hit := range g.Hits.Items {
 		if partOf(hit) == name {
-			items = append(items, hit)
+			add(hit)
 		}
 	}
 	for _, item := range all {
@@ -102,10 +110,29 @@ func (g gatherer) narrowed(name postoffice.BriefingPart, all []recall.Item) (ite
 			return slices.Contains(item.ProposedFor, hit.ID)
 		})
 		if !isHit && (forHit || item.Binds() || name == postoffice.BriefRuledOut) {
-			items = append(items, item)
+			add(item)
+		}
+	}
+	return inTurns(binding, others)
+}
+
+func inTurns(first, second []recall.Item) (items []recall.Item) {
+	for i := range max(len(first), len(second)) {
+		if i < len(first) {
+			items = append(items, first[i])
+		}
+		if i < len(second) {
+			items = append(items, second[i])
 		}
 	}
 	return items
+}
+
+// bindingFirst undoes the turns that the lines of a narrowed section took.
+func (s *section) bindingFirst() {
+	binding := slices.DeleteFunc(slices.Clone(s.lines), func(l line) bool { return !l.binds })
+	others := slices.DeleteFunc(s.lines, func(l line) bool { return l.binds })
+	s.lines = append(binding, others...)
 }
 
 func (g gatherer) items(s section, list recall.Shortlist) *section {

@@ -18,15 +18,12 @@ const (
 	alwaysJudged = 50
 )
 
-// sameWords is a text without its differences of case and spacing.
-func sameWords(text string) string { return strings.Join(strings.Fields(strings.ToLower(text)), " ") }
-
 // textPrint is equal for the copies of a text, and seldom for others.
 type textPrint uint32
 
 func printOf(text string) textPrint {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(sameWords(text))) // it never fails
+	_, _ = hash.Write([]byte(recall.CopyText(text))) // it never fails
 	return textPrint(hash.Sum32())
 }
 
@@ -37,7 +34,7 @@ func copyKey(item recall.Item) envelope.Hash {
 		return item.First
 	}
 	said := append([]string{string(item.Kind), item.Text}, item.Alternatives...)
-	return envelope.HashOf([]byte(sameWords(strings.Join(said, " \x00 "))))
+	return envelope.HashOf([]byte(recall.CopyText(strings.Join(said, " \x00 "))))
 }
 
 func bestFirst(a, b recall.Item) int {
