@@ -1165,7 +1165,7 @@ paths:
                 hop: {type: boolean}
                 hop_conflicts: {type: boolean}
                 vectors: {type: boolean, description: "Return each item's."}
-                similar: {type: boolean, description: "With id, also return the memories that say nearly the same."}
+                similar: {type: boolean, description: "With id, also return the items of its kind that say nearly the same."}
                 max_age_seconds: {type: integer}
                 attested: {type: string, description: "At least this level."}
                 attesters: {type: array, items: {type: string}}

@@ -23,6 +23,9 @@ func (w *correcting) confirm(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if len(examined) == 0 && w.leaveEnded() {
+		return nil
+	}
 	if len(examined) > 0 && examined[0].Relation == standing.Contradicts {
 		w.answer.Act = recall.Dispute
 		w.note("That evidence is against it, so you signed that it contradicts the %s.", w.item.Kind)
@@ -137,9 +140,6 @@ func (w *correcting) sign(ctx context.Context, examined []ledger.Citation) error
 }
 
 func (w *correcting) attest(ctx context.Context) error {
-	if w.leaveEnded() {
-		return nil
-	}
 	if w.item.Denial != "" { // nobody vouches for words that were kept from them
 		return w.item.Err()
 	}

@@ -57,6 +57,7 @@ func (l Ledger) Correct(ctx context.Context, id string, c Correction) (Corrected
 	if err != nil {
 		return Corrected{}, err
 	}
+	w.noteCopies()
 	return w.answer, nil
 }
 
@@ -111,6 +112,7 @@ type correcting struct {
 	named    ledger.Subject // what the id stands for
 	subject  ledger.Subject // the item: that, or what that bears on
 	item     recall.Item    // zero if an entry is to be retracted
+	copies   []string       // the ids of others with its words, if the act would end it
 	approver bool
 }
 
@@ -138,7 +140,9 @@ func (w *correcting) begin(ctx context.Context) (err error) {
 	default:
 		name = uses[0].Claim
 	}
-	w.item, err = w.l.Item(ctx, name)
+	ends := w.Act == recall.Replace || w.Act == recall.Retract
+	w.item, err = w.l.partOf(op.ForLookup).one(ctx, recall.Query{ID: name, Similar: ends})
+	w.copies, w.item.Similar = copiesOf(w.item), nil
 	if err == nil && w.item.First != w.named.Entries[0].ID {
 		w.subject, err = w.l.Show(ctx, w.item.First.Hex())
 	}

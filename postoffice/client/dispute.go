@@ -30,6 +30,7 @@ func (w *correcting) dispute(ctx context.Context) error {
 		return refusal.Usage.New("a dispute needs a reason, or evidence against the %s", w.item.Kind).
 			WithHint("Say in the reason what you found.")
 	}
+	wasProposed := len(w.item.ProposedFor) > 0
 	w.stopVouching()
 	if joined != nil {
 		w.contradictWith(joined.ID, "")
@@ -42,6 +43,9 @@ func (w *correcting) dispute(ctx context.Context) error {
 	}
 	err = w.commit(ctx)
 	w.answer.Effective = slices.Contains(w.item.DisputedBy, w.d.Seat)
+	if err == nil && wasProposed && len(w.item.ProposedFor) == 0 {
+		w.note("That declines it as a replacement. Its objection to the old item stays open until it is retracted.")
+	}
 	if !w.answer.Effective {
 		w.note("It does not count, as the same objection was closed before, or the item has no standing. Give new evidence.")
 	}

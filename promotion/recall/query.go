@@ -50,7 +50,7 @@ type Query struct {
 	Hop          bool `json:"hop,omitempty"` // also what is one link from a hit
 	HopConflicts bool `json:"hop_conflicts,omitempty"`
 	Vectors      bool `json:"vectors,omitempty"` // return each item's
-	Similar      bool `json:"similar,omitempty"` // with ID, also return the memories that say nearly the same
+	Similar      bool `json:"similar,omitempty"` // with ID, also return those of its kind that say nearly the same
 
 	MaxAgeSeconds int64         `json:"max_age_seconds,omitempty"` // since it was fresh
 	MemoryMaxAge  time.Duration `json:"-"`                         // the office's own, which only memories have

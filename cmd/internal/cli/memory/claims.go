@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/saipost/saipost/cmd/internal/cli/front"
@@ -144,6 +145,9 @@ func describeTies(p *front.Page, ties standing.Ties) {
 	phrases := sainote.Ties(ties)
 	if phrases != nil {
 		p.Linef("Now: %s.", strings.Join(phrases, "; "))
+	}
+	if slices.ContainsFunc(ties.Disputes, func(d standing.Dispute) bool { return d.Evidence }) {
+		p.Line("To read the evidence or the reason of an objection: saipost ledger show --raw ID")
 	}
 }
 

@@ -59,29 +59,31 @@ func (w *waiting) describeOwn(p *front.Page, seat string, now time.Time) {
 		} else {
 			p.Linef("  %s (%q, %s)", m, m.Document, front.Ago(m.At, now, ""))
 		}
-		p.Linef("      saipost %s --as %s --space %s", answerTo(m), seat, m.Space)
+		for _, command := range answersTo(m) {
+			p.Linef("      saipost %s --as %s --space %s", command, seat, m.Space)
+		}
 	}
 	if len(w.Items) > listedMatters {
 		p.Line("  --json lists the rest.")
 	}
 }
 
-// answerTo is the command that settles a matter, or shows what would.
-func answerTo(m recall.Matter) string {
+// answersTo lists the commands that show a matter or settle it. One that reads comes before one that accepts.
+func answersTo(m recall.Matter) []string {
 	id := m.ID.Short()
 	switch m.Sort {
 	case recall.PendingChange:
-		return "doc approve " + id
+		return []string{"doc approve " + id}
 	case recall.OpenConflict:
-		return "doc diff " + id
+		return []string{"doc diff " + id}
 	case recall.PendingMerge:
-		return "memory approve " + id
+		return []string{"ledger show " + id, "memory approve " + id}
 	case recall.PendingDecision:
-		return "decision show " + id
+		return []string{"decision show " + id}
 	case recall.PendingReplacement:
-		return fmt.Sprintf("ledger check %s --by %s", m.Replaces.Short(), id)
+		return []string{"recall --id " + id, fmt.Sprintf("ledger check %s --by %s", m.Replaces.Short(), id)}
 	}
-	return "ledger show " + id
+	return []string{"ledger show " + id}
 }
 
 // describeAll counts the matters of each seat, and names those that wait for none.

@@ -183,9 +183,13 @@ func (m reader) pendingDecision(first index.Entry, item recall.Item, now time.Ti
 }
 
 // proposals are the replacements that dispute an item until they are accepted.
+// One that several seats propose is one matter, raised by the first.
 func (m reader) proposals(first index.Entry, item recall.Item, now time.Time) (matters []recall.Matter) {
+	seen := map[string]bool{}
 	for _, dispute := range item.Disputes {
-		if slices.Contains(item.Proposals, standing.Proposal{ID: dispute.With, Seat: dispute.Seat}) {
+		proposed := slices.Contains(item.Proposals, standing.Proposal{ID: dispute.With, Seat: dispute.Seat})
+		if proposed && !seen[dispute.With] {
+			seen[dispute.With] = true
 			next, _ := m.s.named(dispute.With)
 			link, _ := m.s.ByID(dispute.Link)
 			matters = append(matters, m.replacement(first, m.itemFor(next, recall.Query{}, now), link, now)...)

@@ -30,8 +30,9 @@ func likeness(a, b map[string]bool) float64 {
 	return 2 * float64(shared) / float64(max(1, len(a)+len(b)))
 }
 
-// similar returns the served memories that say nearly what an item does, the nearest first. It is advice, so it
-// neither fails nor waits: a search file that is far behind takes one step, and answers for what it covers.
+// similar returns the served items of its kind that say nearly what one does, the nearest first. It is
+// advice, so it neither fails nor waits: a search file that is far behind takes one step,
+// and answers for what it covers.
 func (x *Search) similar(a *asking, item recall.Item) (found []recall.Item) {
 	if !a.q.Similar || item.Text == "" {
 		return nil
@@ -68,7 +69,7 @@ func (p postings) sharingRareWords(gist map[string]bool) []candidate {
 	return m.best(textsCompared)
 }
 
-// compare describes the item at a position if it is another memory, is served, and has nearly the words of gist.
+// compare describes the item at a position if it is another of its kind, is served, and has nearly the words of gist.
 func (a *asking) compare(position int64, item recall.Item, gist map[string]bool) (other recall.Item, alike bool) {
 	first := a.s.firstOf(a.r.At(position))
 	if first.ID == item.First {
@@ -81,5 +82,5 @@ func (a *asking) compare(position int64, item recall.Item, gist map[string]bool)
 	}
 	other = a.item(first)
 	other.Score, other.Vector = score, nil
-	return other, other.Kind == recall.Memory && a.q.Deny(other, a.now) == ""
+	return other, other.Kind == item.Kind && a.q.Deny(other, a.now) == ""
 }
