@@ -22,7 +22,9 @@ func TestAnAccountIsWrittenAdoptedAndFoundOnlyByItsSeat(t *testing.T) {
 	bob.must("^bob has adopted no account", "legacy")
 	bob.refused("NOT_OPENED", "legacy", "action", "adopt", "id", sent)
 	bob.must("The legacy tool", "open", "id", sent)
-	bob.must("is kept for bob", "legacy", "action", "adopt", "id", sent)
+	bob.refused("no such account", "legacy", "action", "read", "id", sent)
+	kept := bob.must(`(\w+) is kept for bob`, "legacy", "id", sent)
+	bob.must("blaming the cache", "legacy", "id", kept)
 	bob.must("already kept", "legacy", "action", "adopt", "query", sent)
 	bob.must("by alice.*blaming the cache", "legacy")
 

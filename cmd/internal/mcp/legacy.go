@@ -77,8 +77,14 @@ func (s *server) legacy(ctx context.Context, in legacyArgs) (string, error) {
 	switch {
 	case action == "write", action == "" && writes:
 		return s.writeAccount(ctx, in)
-	case action == "adopt", action == "" && in.ID != "":
+	case action == "adopt":
 		return s.adoptAccount(ctx, in)
+	case action == "" && in.ID != "": // an account's id, or else a message's
+		text, err := s.searchAccounts(ctx, in)
+		if errors.As(err, new(misplaced)) {
+			return s.adoptAccount(ctx, in)
+		}
+		return text, err
 	case action == "", action == "search", action == "show", action == "list", action == "read":
 		return s.searchAccounts(ctx, in)
 	}
@@ -165,7 +171,7 @@ func (s *server) adoptAccount(ctx context.Context, in legacyArgs) (string, error
 }
 
 func (s *server) searchAccounts(ctx context.Context, in legacyArgs) (string, error) {
-	if err := takesOnly("search", in, "action", "query", "text", "subject", "scope", "offset"); err != nil {
+	if err := takesOnly("search", in, "action", "query", "id", "text", "subject", "scope", "offset"); err != nil {
 		return "", err
 	}
 	query := strings.TrimSpace(in.Query + " " + in.Text + " " + in.Subject + " " + in.Scope)
@@ -175,12 +181,17 @@ func (s *server) searchAccounts(ctx context.Context, in legacyArgs) (string, err
 	}
 	var accounts strings.Builder
 	for _, a := range found.Items {
-		accounts.WriteString(sainote.Account(a.Entry, a.KeyRevoked, a.Unverified))
+		if strings.HasPrefix(a.Entry.ID().Hex(), strings.TrimPrefix(in.ID, "sha256:")) {
+			accounts.WriteString(sainote.Account(a.Entry, a.KeyRevoked, a.Unverified))
+		}
 	}
 	var text string
 	switch {
-	case len(found.Items) > 0:
+	case accounts.Len() > 0:
 		text, err = s.newFrame().page("accounts left for your seat, which prove nothing", []byte(accounts.String()), in.Offset)
+	case in.ID != "":
+		refused := refusal.UnknownEntry.New("%s has adopted no such account as %s", s.seat, refusal.Quote(in.ID))
+		err = misplaced{refused.WithHint("Give no arguments, to list all. A message's id goes with the action adopt.")}
 	case query != "":
 		text = "No account of " + s.seat + " has any of those words. Leave query out to list all.\n"
 	default:
