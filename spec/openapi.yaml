@@ -1607,7 +1607,7 @@ components:
         audited_at: {$ref: "#/components/schemas/Time"}
         key_revoked: {type: boolean, description: The key that signed it has since been revoked.}
         unverified: {type: boolean, description: It was imported without a container to verify.}
-        for_asker: {type: boolean, description: "It answers the ask in `ref`, and is kept for the conversation that asked. Only in news, a wait, and a scan with `skipheld`."}
+        for_asker: {type: boolean, description: "It answers the ask in `ref`, and is kept for the conversation that asked. Only in news, a wait, a thread, a search, and a scan with `skipheld`."}
         job_ended: {type: string, enum: [DONE, FAILED, CANCELLED], description: "Only in the mail that tells how the job in `ref` ended."}
     Transfer:
       type: object

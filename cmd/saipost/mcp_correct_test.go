@@ -174,6 +174,15 @@ func TestEachWayToSayThatItIsWrongWorksOrNamesTheCall(t *testing.T) {
 	c.bob.refused("has nothing with the id", "check", "id", "0123456789ab", "verdict", "retract")
 }
 
+func TestProposalsForEachOtherHideNothingFromABriefing(t *testing.T) {
+	c := newCorrecting(t)
+	port, host := c.enter("memory", "The port is 80"), c.enter("memory", "The host is new")
+	c.bob.must("^NOT in effect", "check", "id", port, "verdict", "replace", "by", host)
+	c.bob.must("^NOT in effect", "check", "id", host, "verdict", "replace", "by", port)
+	c.lead.briefing("The port is 80")
+	c.lead.briefing("The host is new")
+}
+
 func TestOutdatedIsADisputeAndAnImportedIDStaysWhole(t *testing.T) {
 	c := newCorrecting(t)
 	memory := c.enter("memory", "The port is 80")

@@ -102,10 +102,6 @@ func (item Item) Disputed() bool {
 	return len(item.DisputedBy)+len(item.ProposedFor) > 0 || item.Kind == Memory && len(item.ContradictedBy) > 0
 }
 
-// GivesWay reports whether a briefing has a proposed replacement in place of a claim or a memory.
-// A decision stands until its replacement is accepted.
-func (item Item) GivesWay() bool { return len(item.Proposals) > 0 && !item.Decides() }
-
 // Overturned reports whether a decision was contradicted or revoked, or a claim refuted. Recall still serves those.
 func (item Item) Overturned() bool {
 	if item.Decides() {

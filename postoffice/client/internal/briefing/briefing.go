@@ -192,7 +192,7 @@ func (p *page) next() int64 {
 		return 0
 	}
 	for i, change := range p.Changes {
-		l, listed := changeLine(change, p.At)
+		l, listed := p.changeLine(change)
 		switch {
 		case !listed || p.shown[l.key]:
 		case i == 0:

@@ -10,6 +10,7 @@ import (
 	"github.com/saipost/saipost/postoffice"
 	"github.com/saipost/saipost/promotion/decision"
 	"github.com/saipost/saipost/promotion/recall"
+	"github.com/saipost/saipost/promotion/standing"
 )
 
 func listOf(kind recall.Kind, count int, text string) recall.Shortlist {
@@ -82,5 +83,26 @@ func TestChangesThatDoNotFitComeInTheNextBriefing(t *testing.T) {
 	}
 	for text, times := range told {
 		testrig.Equal(t, "times told of "+text, times, 1)
+	}
+}
+
+func TestAProposalHidesAnItemOnlyWhileItIsRecentUnopposedAndNamesIt(t *testing.T) {
+	shown := func(change func(in *Input, proposal *recall.Item)) bool {
+		in := Input{Budget: postoffice.DefaultBriefing}
+		in.Disputed = listOf(recall.Memory, 2, "words")
+		old, proposal := &in.Disputed.Items[0], &in.Disputed.Items[1]
+		old.ID, old.DisputedBy = old.First.String(), []string{"carol"}
+		old.Proposals, proposal.ProposedFor = []standing.Proposal{{Seat: "carol"}}, []string{old.ID}
+		change(&in, proposal)
+		return strings.Contains(Compose(in).Text, old.Text)
+	}
+	testrig.Equal(t, "beside a plain proposal", shown(func(*Input, *recall.Item) {}), false)
+	for name, change := range map[string]func(*Input, *recall.Item){
+		"is old":         func(in *Input, _ *recall.Item) { in.At = in.At.Add(standInSpan) },
+		"is disputed":    func(_ *Input, p *recall.Item) { p.DisputedBy = []string{"bob"} },
+		"has a proposal": func(_ *Input, p *recall.Item) { p.Proposals = []standing.Proposal{{Seat: "bob"}} },
+		"is for two":     func(_ *Input, p *recall.Item) { p.ProposedFor = append([]string{"other"}, p.ProposedFor...) },
+	} {
+		testrig.Equal(t, "beside one that "+name, shown(change), true)
 	}
 }

@@ -118,7 +118,7 @@ func itemLine(item recall.Item, now time.Time) (l line, listed bool) {
 	if !item.Decides() && !item.Disputed() && item.Text != "" { // copies of one text are one line
 		l.key = envelope.HashOf([]byte(string(item.Kind) + item.Class + " " + recall.CopyText(item.Text)))
 	}
-	return l, item.Denial == "" && !item.GivesWay()
+	return l, item.Denial == ""
 }
 
 // safeName shortens the id of an item, and hides one that an import chose.
@@ -206,9 +206,10 @@ func trustIn(item recall.Item) string {
 	return "not agreed"
 }
 
-func changeLine(change recall.Change, now time.Time) (l line, listed bool) {
+func (in Input) changeLine(change recall.Change) (l line, listed bool) {
 	if change.Item != nil {
-		return itemLine(*change.Item, now)
+		l, listed = itemLine(*change.Item, in.At)
+		return l, listed && !in.givesWay(*change.Item)
 	}
 	d := change.Document
 	about := fmt.Sprintf("revision %d by %s of the document", d.Number, d.Author)

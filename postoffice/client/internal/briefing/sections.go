@@ -75,8 +75,6 @@ type gatherer struct {
 // partOf is the section of an item, or none.
 func partOf(item recall.Item) postoffice.BriefingPart {
 	switch {
-	case item.GivesWay():
-		return ""
 	case item.Disputed() && !item.Binds():
 		return postoffice.BriefDisputes
 	case item.Overturned():
@@ -141,7 +139,8 @@ func (g gatherer) items(s section, list recall.Shortlist) *section {
 		items = g.narrowed(s.name, items)
 	}
 	for _, item := range items {
-		if l, listed := itemLine(item, g.At); listed {
+		l, listed := itemLine(item, g.At)
+		if listed && !g.givesWay(item) {
 			l.about = phrases(l.about, g.changed[item.First])
 			s.lines = append(s.lines, l)
 		}
@@ -211,7 +210,7 @@ func (g gatherer) changes() *section {
 	s := &section{name: postoffice.BriefChanges, title: "Since your last briefing", weight: 2}
 	s.way = way{"in the next briefing", "in the next briefing"}
 	for _, change := range g.Changes {
-		l, listed := changeLine(change, g.At)
+		l, listed := g.changeLine(change)
 		if change.Item != nil {
 			l.about = phrases(l.about, g.changed[change.Item.First])
 		}

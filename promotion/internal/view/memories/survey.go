@@ -74,7 +74,7 @@ func (v *Surveyor) Disputed(want int) recall.Shortlist {
 	list, judged := recall.Shortlist{Items: []recall.Item{}}, 0
 	seen := map[envelope.Hash]bool{}
 	add := func(item recall.Item) {
-		if seen[item.First] || item.Denial != "" || !item.Disputed() || item.Binds() || item.GivesWay() {
+		if seen[item.First] || item.Denial != "" || !item.Disputed() || item.Binds() {
 			return
 		}
 		seen[item.First] = true
