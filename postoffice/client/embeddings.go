@@ -119,7 +119,7 @@ func (c *Client) withMeaning(ctx context.Context, q recall.Query) (_ recall.Quer
 	settled, err := q.Settled()
 	byWords := settled.Text != "" && q.ID == "" && len(q.Vector) == 0 && q.Meaning == nil
 	if err != nil || !byWords || q.WordsOnly {
-		return q, nil
+		return q, nil //nolint:nilerr // the office refuses a bad query
 	}
 	endpoint, err := embeddings.Load(c.Home())
 	if err != nil {

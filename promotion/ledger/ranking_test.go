@@ -83,9 +83,9 @@ func TestRelevanceOutweighsAgeReinforcementAndConflict(t *testing.T) {
 	r.finds("queue disk stalls", best, newer, older, poor)
 }
 
-// chatter is short texts, each of which takes up a word of the one before.
-func chatter(from, count int) (texts []string) {
-	for i := from; i < from+count; i++ {
+// chatter is thirty short texts, each of which takes up a word of the one before.
+func chatter(from int) (texts []string) {
+	for i := from; i < from+30; i++ {
 		texts = append(texts, fmt.Sprintf("from topic%d on to topic%d", i, i+1))
 	}
 	return texts
@@ -98,7 +98,7 @@ const (
 )
 
 func conversation() []string {
-	return slices.Concat(chatter(0, 30), []string{question, answer}, chatter(30, 30), []string{elsewhere})
+	return slices.Concat(chatter(0), []string{question, answer}, chatter(30), []string{elsewhere})
 }
 
 func TestInARunANeighbourRaisesAMatchButMakesNone(t *testing.T) {
@@ -124,7 +124,7 @@ func TestEmbeddingsBetweenTextsDoNotEndARun(t *testing.T) {
 }
 
 func TestUnrelatedNotesLendNothing(t *testing.T) {
-	notes := slices.Concat(chatter(0, 30), chatter(30, 30))
+	notes := slices.Concat(chatter(0), chatter(30))
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(notes), func(i, j int) { notes[i], notes[j] = notes[j], notes[i] })
 	r := newRig(t)
 	r.remembered("bob", slices.Concat(notes[:30], []string{question, answer}, notes[30:], []string{elsewhere})...)

@@ -70,7 +70,7 @@ func measureSet(ctx context.Context, r *rig.Run, name string, groups []*group) e
 	_, err = exec.LookPath("sqlite3")
 	if err != nil {
 		r.Progress("FTS5 is not measured: the program sqlite3 is not installed")
-		return nil
+		return nil //nolint:nilerr // the part is left out, and has said why
 	}
 	peer, err := score(groups, func(g *group) ([][]string, error) { return byFTS5(ctx, g) })
 	if err != nil {

@@ -54,7 +54,7 @@ func (o *Office) Material(ctx context.Context, c Caller, s Space, onlyCounts boo
 	if err != nil {
 		return m, err
 	}
-	for item := range m.Survey.Items() {
+	for item := range m.Items() {
 		if onlyCounts {
 			item.Text = ""
 		}

@@ -52,7 +52,7 @@ func (o *Office) Stream(r Request) error {
 	}
 	policy, err := o.config.Policy()
 	if err != nil || !policy.NoteRecalls {
-		return nil // the operation has asked for the policy too, if it needs one
+		return nil //nolint:nilerr // the operation has asked for the policy too, if it needs one
 	}
 	e := event{At: o.now(), Space: r.Space, Seat: r.Caller.seat, Served: []string{}, Denied: map[recall.Denial]int{}}
 	if in, ok := r.In.(interface{ SpaceName() string }); ok && e.Space == "" && in.SpaceName() != "" {

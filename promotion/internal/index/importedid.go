@@ -66,7 +66,7 @@ func (s Space) findImported(typed string, prefix envelope.Prefix) ([]Entry, erro
 		return nil, refusal.AmbiguousID.New("several memories were imported with the id %s", refusal.Quote(typed)).
 			WithHint("Give the id that one has here: %s. Forgetting the others frees the imported id.", strings.Join(own, ", "))
 	}
-	found := append(live, forgotten...)
+	found := slices.Concat(live, forgotten)
 	if len(found) == 0 {
 		return nil, nil
 	}

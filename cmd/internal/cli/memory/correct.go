@@ -116,7 +116,7 @@ func (a *app) correct(ctx context.Context, l client.Ledger, id string, c client.
 			}
 		}
 	})
-	return cmp.Or(shown, result.Failure.Err())
+	return cmp.Or(shown, result.Err())
 }
 
 func commandFor(step recall.Step, space string) string {

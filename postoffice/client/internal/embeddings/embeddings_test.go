@@ -20,7 +20,7 @@ func TestURLsAsPeopleTypeThem(t *testing.T) {
 	const local = "http://localhost:11434/v1/embeddings"
 	for typed, want := range map[string]string{
 		"localhost:11434":                       local,
-		" HTTP://LocalHost:11434/ \n":           local,
+		" HTTP://LocalHost:11434/ \n":           local, //nolint:gocritic // as it is pasted
 		"http://localhost:11434/v1":             local,
 		"http://localhost:11434/v1/":            local,
 		"http://localhost:11434/v1/embeddings/": local,

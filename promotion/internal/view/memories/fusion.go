@@ -126,7 +126,7 @@ func fuse(query string, byWords, byMeaning []recall.Item) []recall.Item {
 		hits[place].Score = share(place)
 		switch {
 		case place < leaders:
-			hits[place].Score += 1
+			hits[place].Score++
 		case hit.Nearness == nil && place < fusedDepth: // its words speak for the vector that it lacks
 			hits[place].Score *= 2
 		}
