@@ -130,7 +130,7 @@ func inTurns(first, second []recall.Item) (items []recall.Item) {
 func (s *section) bindingFirst() {
 	binding := slices.DeleteFunc(slices.Clone(s.lines), func(l line) bool { return !l.binds })
 	others := slices.DeleteFunc(s.lines, func(l line) bool { return l.binds })
-	s.lines = append(binding, others...)
+	s.lines = slices.Concat(binding, others)
 }
 
 func (g gatherer) items(s section, list recall.Shortlist) *section {
