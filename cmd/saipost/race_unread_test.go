@@ -4,6 +4,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -69,11 +70,14 @@ func checkTallies(t *testing.T, tallies []tally, spans map[string]*unreadSpan) {
 	t.Logf("unread counts in the race: %v; the history allowed only one answer to %v", asked, exact)
 }
 
-// firstNotice is what a new conversation is told. It is empty without mail, and if the hook gave up.
+var mailCounts = regexp.MustCompile(`\w+ has \d+ unread.*`)
+
+// firstNotice is what a new conversation is told of its mail, and not of its briefing.
+// It is empty without mail, and if the hook gave up.
 func firstNotice(t *testing.T, home, seat string) string {
 	cmd := command(home, "hook", "--as", seat)
 	cmd.Stdin = strings.NewReader(`{"hook_event_name":"SessionStart","session_id":"1"}`)
-	return hookOutput(t, cmd)
+	return mailCounts.FindString(hookOutput(t, cmd))
 }
 
 // askHooks runs each seat's hook in turn. On a busy machine all the hooks of a short race may give up.
